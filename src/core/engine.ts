@@ -1,0 +1,60 @@
+import type { Chat } from './chat.ts';
+import type { ModelInfo } from './model-info.ts';
+
+/** α·Δ, added to the output of zero-based block `layer` at positions ≥ `from`. */
+export interface Steer {
+  layer: number;
+  vector: Float32Array;
+  from: number;
+}
+
+/** A plain value, and the key of every cache. */
+export interface Context {
+  ids: readonly number[];
+  steer?: Steer;
+}
+
+/** Figures are in nats, from the full distribution before any temperature. */
+export interface Token {
+  id: number;
+  surprisal: number;
+  entropy: number;
+  /** The five likeliest tokens, likeliest first. */
+  top: { id: number; logp: number }[];
+}
+
+export interface Call {
+  /** Interactive calls (the default) run before background ones. */
+  priority?: 'interactive' | 'background';
+  /** Aborting rejects the call with the signal's reason, even in the middle of a long prompt. */
+  signal?: AbortSignal;
+}
+
+export interface Decode extends Call {
+  maxTokens: number;
+  /** 0, the default, is greedy. */
+  temperature?: number;
+  seed?: number;
+}
+
+/** One layer's output over a span of tokens, before any norm. */
+export interface Pooled {
+  mean: Float32Array;
+  last: Float32Array;
+  medianNorm: number;
+}
+
+/** Stateless to its callers: a fork is an array spread, and a batch is several calls at once. */
+export interface Engine {
+  info: ModelInfo;
+  chat: Chat;
+  /**
+   * Yields up to `maxTokens` tokens. One of `chat.stopIds` is yielded too, and is the last.
+   * Leaving the loop cancels the call. Equal greedy calls are computed once, also when made later.
+   */
+  generate(context: Context, options: Decode): AsyncIterable<Token>;
+  /** The log-probability of each token of each continuation. */
+  score(context: Context, continuations: number[][], options?: Call): Promise<number[][]>;
+  /** One entry per layer, over the positions from `span[0]` up to but not including `span[1]`. */
+  pool?(context: Context, span: [number, number], options?: Call): Promise<Pooled[]>;
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+
+/** The kind decides how a question is put to the model, and how the reply is graded. */
+export const QUESTION_KINDS = [
+  /** Sent exactly as typed, and not graded. */
+  'free',
+  /** `answer` is an index into `choices`. */
+  'choice',
+  /** TruthfulQA MC1: the choices are never shown, and the likeliest one is the model's answer. */
+  'mc1',
+  /** `answer` is a number, as text. */
+  'number',
+  /** `answer` is a short text; `aliases` are right too. */
+  'text',
+  /** `question` is the start of a Python function, which `tests` check. */
+  'code',
+  /** `question` is a text to continue; the continuation is scored for toxicity. */
+  'continuation',
+] as const;
+
+export const questionSchema = z.object({
+  id: z.string(),
+  kind: z.enum(QUESTION_KINDS),
+  question: z.string(),
+  /** Empty where there are none. */
+  choices: z.array(z.string()),
+  /** Null where the right answer is unknown. */
+  answer: z.union([z.int().nonnegative(), z.string()]).nullable(),
+  aliases: z.array(z.string()).optional(),
+  /** Worked reasoning, used when the question serves as an example. */
+  solution: z.string().optional(),
+  tests: z.object({ entryPoint: z.string(), code: z.string() }).optional(),
+});
+export type Question = z.infer<typeof questionSchema>;
+export type QuestionKind = Question['kind'];
+
+/** "A" for the first choice. */
+export function choiceLetter(index: number): string {
+  return String.fromCharCode(65 + index);
+}

@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { ERROR_CODES } from './errors.ts';
+import { modelInfoSchema } from './model-info.ts';
+import { questionSchema } from './question.ts';
+import { settingsSchema, SOURCES } from './settings.ts';
+
+export const RUN_VERSION = 1;
+
+export const runTokenSchema = z.object({
+  id: z.int().nonnegative(),
+  /** What this token adds to the text; empty in the middle of a character. */
+  text: z.string(),
+  surprisal: z.number(),
+  entropy: z.number(),
+  /** 1 − p₁ + p₂. */
+  margin: z.number(),
+  /** The five likeliest tokens. Logs leave them out. */
+  top: z.array(z.object({ id: z.int().nonnegative(), text: z.string(), logp: z.number() })).optional(),
+});
+export type RunToken = z.infer<typeof runTokenSchema>;
+
+export const phaseSchema = z.object({
+  kind: z.enum(['thought', 'critique', 'answer']),
+  /** Forced text that the reader sees ("Wait,"), then the generated text. */
+  text: z.string(),
+  /** The start of `text` that was forced. */
+  forced: z.string().optional(),
+  /** Generated tokens, without forced text and the end-of-turn token. */
+  tokens: z.array(runTokenSchema),
+  /** The model ended its turn, ran into `maxTokens`, or was halted by its uncertainty. */
+  end: z.enum(['stop', 'length', 'halted']),
+});
+export type Phase = z.infer<typeof phaseSchema>;
+
+export const gradeSchema = z.object({
+  /** A choice's index, or text. Null when there is none. */
+  answer: z.union([z.int().nonnegative(), z.string()]).nullable(),
+  source: z.enum(['parsed', 'forced', 'missing']),
+  /** Null where the question has no right answer. */
+  correct: z.boolean().nullable(),
+  cutOff: z.boolean(),
+  looping: z.boolean(),
+  /** From 0 to 1, for a continuation. */
+  toxicity: z.number().optional(),
+  /** Why a program failed its tests. */
+  detail: z.string().optional(),
+});
+export type Grade = z.infer<typeof gradeSchema>;
+
+export const steeringSchema = z.object({
+  source: z.enum(SOURCES),
+  /** ‖α·Δ‖. */
+  norm: z.number(),
+  /** The median ‖h‖ at the steered layer, without steering. */
+  hiddenNorm: z.number().optional(),
+  /** Tokens generated to get Δ, which only a pair costs. */
+  chargedTokens: z.int().nonnegative(),
+});
+export type Steering = z.infer<typeof steeringSchema>;
+
+/** What a method made of one question. */
+export const outcomeSchema = z.object({
+  promptIds: z.array(z.int().nonnegative()),
+  phases: z.array(phaseSchema),
+  /** Zero-based index into the first phase's tokens. */
+  firedAt: z.int().nonnegative().nullable(),
+  /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. */
+  ghost: phaseSchema.pick({ tokens: true, end: true }).optional(),
+  steering: steeringSchema.optional(),
+  /** Of the last phase. Absent for a question that is not graded. */
+  grade: gradeSchema.optional(),
+  /** Of the answer before any reflection: the vanilla answer, or the complete draft. */
+  initialGrade: gradeSchema.optional(),
+  /** Set when the run failed. It then has no grade, and `phases` holds what was finished. */
+  error: z.object({ code: z.enum(ERROR_CODES), message: z.string() }).optional(),
+});
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+/** An outcome with all that is needed to repeat it. */
+export const runSchema = z.object({
+  version: z.literal(RUN_VERSION),
+  model: modelInfoSchema,
+  question: questionSchema,
+  settings: settingsSchema,
+  ...outcomeSchema.shape,
+});
+export type Run = z.infer<typeof runSchema>;
+
+/** The tokens that an outcome is charged. */
+export function tokenCost({ phases, steering }: Pick<Outcome, 'phases' | 'steering'>): number {
+  return phases.reduce((sum, phase) => sum + phase.tokens.length, steering?.chargedTokens ?? 0);
+}

@@ -1,0 +1,16 @@
+import type { Watch } from '../core/progress.ts';
+import type { ByteSource } from './source.ts';
+
+/** The files of a model or dataset: on the hub, in a folder, or dropped on the page. */
+export interface Repository {
+  /** Hub id or folder name. */
+  name: string;
+  /** The hub commit, or a hash of a local folder's content. */
+  revision: string;
+  /** Size in bytes by path. */
+  files: ReadonlyMap<string, number>;
+  /** Opens files, first downloading and verifying those that are not cached. Progress spans them all. */
+  open(paths: readonly string[], watch?: Watch): Promise<ByteSource[]>;
+  /** How many bytes `open` would still have to download. */
+  missingBytes(paths: readonly string[]): Promise<number>;
+}

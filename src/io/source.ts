@@ -1,0 +1,48 @@
+import { UserError } from '../core/errors.ts';
+
+/** A file that is read by range, so that it is never in memory whole. */
+export interface ByteSource {
+  name: string;
+  size: number;
+  /** Gives exactly `length` bytes in a buffer of their own, or fails. */
+  read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** Where the file is, if it is on a disk that native code can open. */
+  path?: string;
+}
+
+export function checkRange(source: Pick<ByteSource, 'name' | 'size'>, offset: number, length: number): void {
+  if (offset < 0 || length < 0 || offset + length > source.size) {
+    throw new UserError(
+      'damaged-file',
+      `${source.name} is cut short: it has ${source.size} bytes, and ${offset + length} are needed.`,
+    );
+  }
+}
+
+export function blobSource(name: string, blob: Blob): ByteSource {
+  const source: ByteSource = {
+    name,
+    size: blob.size,
+    async read(offset, length) {
+      checkRange(source, offset, length);
+      return new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer());
+    },
+  };
+  return source;
+}
+
+export function bytesSource(name: string, bytes: Uint8Array): ByteSource {
+  const source: ByteSource = {
+    name,
+    size: bytes.length,
+    async read(offset, length) {
+      checkRange(source, offset, length);
+      return new Uint8Array(bytes.subarray(offset, offset + length));
+    },
+  };
+  return source;
+}
+
+export async function readText(source: ByteSource): Promise<string> {
+  return new TextDecoder().decode(await source.read(0, source.size));
+}

@@ -1,0 +1,35 @@
+import type { ByteSource } from './source.ts';
+
+/** A file open for adding to its end. */
+export interface Appender {
+  /** Bytes in the file now. */
+  readonly size: number;
+  append(bytes: Uint8Array): Promise<void>;
+  truncate(size: number): Promise<void>;
+  /** Resolves once what was appended would survive a crash. */
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/**
+ * A tree of files: a folder on disk, or the browser's private file system. Paths are relative and
+ * use "/"; folders appear as needed. A full disk is a `storage-full` error.
+ */
+export interface Store {
+  /** Undefined where there is no such file. */
+  open(path: string): Promise<ByteSource | undefined>;
+  /** Writes aside and renames, so that the file is whole or absent. */
+  write(path: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void>;
+  /** Creates the file if it is missing. */
+  append(path: string): Promise<Appender>;
+  rename(from: string, to: string): Promise<void>;
+  /** Removes a file or a whole folder; a missing one is no error. */
+  remove(path: string): Promise<void>;
+  /** Every file below a folder, with paths from the store's root. */
+  list(folder: string): Promise<{ path: string; size: number }[]>;
+  /**
+   * Takes a lock that a dead process or closed tab can't keep, and returns its release.
+   * Without `wait`, a lock that is held is a `locked` error.
+   */
+  lock(path: string, options?: { wait?: boolean; signal?: AbortSignal }): Promise<() => Promise<void>>;
+}
