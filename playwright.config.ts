@@ -1,0 +1,22 @@
+import { defineConfig } from '@playwright/test';
+import { findChromium } from './scripts/chromium.js';
+
+const PORT = Number(process.env.E2E_PORT ?? 4871);
+const baseURL = `http://127.0.0.1:${PORT}`;
+
+/** Tests the built app, so run `npm run build` first. */
+export default defineConfig({
+  testDir: 'e2e',
+  workers: 1,
+  forbidOnly: Boolean(process.env.CI),
+  reporter: 'list',
+  // Machines differ tenfold, so time limits only catch hangs.
+  timeout: 600_000,
+  expect: { timeout: 240_000 },
+  use: {
+    baseURL,
+    viewport: { width: 1440, height: 900 },
+    launchOptions: { executablePath: findChromium(), args: ['--enable-unsafe-webgpu'] },
+  },
+  webServer: { command: `node bin/thinktwice.js serve --port ${PORT}`, url: baseURL, timeout: 120_000 },
+});

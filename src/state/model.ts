@@ -1,0 +1,89 @@
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { ModelInfo } from '../core/model-info.ts';
+import { probeAdapter } from '../gpu/backends/adapter.ts';
+import { DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
+import type { Failure } from '../worker/job.ts';
+import type { ModelChoice } from '../worker/model-choice.ts';
+import { fetchPublicText } from './public-file.ts';
+import { createTask } from './task.ts';
+import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';
+
+export type Catalog = ReturnType<typeof parseCatalog>;
+
+interface ModelState {
+  catalog: Catalog;
+  /** This browser's WebGPU adapter, if it has one. */
+  adapter?: Awaited<ReturnType<typeof probeAdapter>>;
+  choice: ModelChoice;
+  /** What loading `choice` would download. No load is offered until this is known. */
+  bytes?: number;
+  /** The last choice whose load was started, also on an earlier visit. */
+  started?: ModelChoice;
+  /** The model in the worker. */
+  info?: ModelInfo;
+  /** Why the worker, and the model with it, went away. */
+  loss?: Failure;
+}
+
+export const useModel = create<ModelState>()(
+  persist(
+    (): ModelState => ({ catalog: [], choice: { id: DEFAULT_MODEL, weights: 'q8', backend: 'auto' } }),
+    {
+      name: 'thinktwice.model',
+      version: 1,
+      partialize: ({ started }) => ({ started }),
+    },
+  ),
+);
+
+export const sizeTask = createTask();
+export const loadTask = createTask();
+
+onWorkerLost((loss) => {
+  const { info, started, choice } = useModel.getState();
+  if (!info) return;
+  // The model was stored before it ran, so loading it again downloads nothing.
+  useModel.setState({ info: undefined, loss, choice: started ?? choice, bytes: 0 });
+});
+
+/** Reads the catalog. The hub is asked only about a model that this browser has begun to load before. */
+export async function startModels(): Promise<void> {
+  void probeAdapter().then((adapter) => useModel.setState({ adapter }));
+  const { started, choice } = useModel.getState();
+  if (started) void chooseModel(started);
+  const catalog = parseCatalog(await fetchPublicText('models/catalog.json'));
+  useModel.setState({ catalog });
+  if (useModel.getState().choice === choice) {
+    useModel.setState({ bytes: catalog.find(({ id }) => id === choice.id)?.downloadBytes });
+  }
+}
+
+/** Changes the choice and looks up its size. Downloads no weights. */
+export function chooseModel(change: Partial<ModelChoice>): Promise<void> {
+  const choice = { ...useModel.getState().choice, ...change };
+  useModel.setState({ choice, bytes: undefined });
+  return sizeTask.start(async ({ signal }) => {
+    useModel.setState({ bytes: await runJob('size', choice, { signal }) });
+  });
+}
+
+/** Loads the choice in a new worker, since only ending a worker gives its memory back. */
+export async function loadModel(): Promise<void> {
+  const { choice } = useModel.getState();
+  sizeTask.cancel();
+  stopWorker();
+  useModel.setState({ started: choice, info: undefined, loss: undefined });
+  await loadTask.start(async (watch) => {
+    useModel.setState({ info: await runJob('load', choice, watch) });
+  });
+  const state = useModel.getState();
+  if (state.choice !== choice || loadTask.useState.getState().running) return;
+  if (state.info) useModel.setState({ bytes: 0 });
+  else await chooseModel({});
+}
+
+/** "SmolLM2-360M-Instruct" for "HuggingFaceTB/SmolLM2-360M-Instruct". */
+export function shortName(id: string): string {
+  return id.slice(id.lastIndexOf('/') + 1);
+}

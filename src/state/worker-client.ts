@@ -1,0 +1,87 @@
+import { proxy, type Remote, wrap } from 'comlink';
+import { type ErrorCode, UserError } from '../core/errors.ts';
+import type { Watch } from '../core/progress.ts';
+import { errorOf, type Failure, failureOf, type JobEvent } from '../worker/job.ts';
+import type { JobInput, JobName, JobResult, JobUpdate } from '../worker/jobs.ts';
+import type { WorkerApi } from '../worker/main.ts';
+
+export interface JobWatch<Update> extends Watch {
+  onUpdate?: (update: Update) => void;
+}
+
+interface Connection {
+  worker: Worker;
+  api: Remote<WorkerApi>;
+  /** Aborted, with the reason, when the worker ends. */
+  life: AbortController;
+}
+
+/** After these the runtime can't be trusted, and only a new worker helps. */
+const FATAL_CODES: (ErrorCode | undefined)[] = ['device-lost', 'out-of-memory'];
+
+let connection: Connection | undefined;
+let lastId = 0;
+const lossListeners = new Set<(failure: Failure) => void>();
+
+function connect(): Connection {
+  const worker = new Worker(new URL('../worker/main.ts', import.meta.url), { type: 'module' });
+  worker.addEventListener('error', (event) => {
+    if (connection?.worker !== worker) return;
+    const cause = event.message ? ` (${event.message})` : '';
+    lose(new UserError('device-lost', `The worker that runs the model stopped${cause}.`));
+  });
+  return { worker, api: wrap<WorkerApi>(worker), life: new AbortController() };
+}
+
+function lose(error: Error): void {
+  stopWorker(error);
+  for (const listener of lossListeners) listener(failureOf(error));
+}
+
+/** Frees the model and rejects every job under way. The next job starts a new worker. */
+export function stopWorker(reason?: Error): void {
+  connection?.worker.terminate();
+  connection?.life.abort(reason);
+  connection = undefined;
+}
+
+/** Listens for the worker's loss to a crash, a lost device or a lack of memory. */
+export function onWorkerLost(listener: (failure: Failure) => void): void {
+  lossListeners.add(listener);
+}
+
+/** For a failure that a job returns as a value: ends the worker if it can't go on after that. */
+export function checkFatal(failure: Failure | undefined): void {
+  if (failure && FATAL_CODES.includes(failure.code)) lose(errorOf(failure));
+}
+
+/** Runs one of `JOBS` in the worker. Aborting rejects at once, and nothing is reported after the end. */
+export function runJob<Name extends JobName>(
+  name: Name,
+  input: JobInput<Name>,
+  { signal, onProgress, onUpdate }: JobWatch<JobUpdate<Name>> = {},
+): Promise<JobResult<Name>> {
+  if (signal?.aborted) return Promise.reject(signal.reason);
+  const { api, life } = (connection ??= connect());
+  const id = ++lastId;
+  const stop = signal ? AbortSignal.any([signal, life.signal]) : life.signal;
+  const done = new AbortController();
+  const report = (event: JobEvent): void => {
+    if (done.signal.aborted) return;
+    if ('progress' in event) onProgress?.(event.progress);
+    else onUpdate?.(event.update as JobUpdate<Name>);
+  };
+
+  return new Promise<JobResult<Name>>((resolve, reject) => {
+    const cancel = (): void => {
+      void api.cancel(id);
+      reject(stop.reason);
+    };
+    stop.addEventListener('abort', cancel, { signal: done.signal });
+    api.start(id, name, input, proxy(report)).then((reply) => {
+      if ('result' in reply) return resolve(reply.result as JobResult<Name>);
+      reject(errorOf(reply.failure));
+      checkFatal(reply.failure);
+    }, reject);
+  }).finally(() => done.abort());
+}

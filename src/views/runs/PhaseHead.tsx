@@ -1,0 +1,33 @@
+import type { ReactNode } from 'react';
+import type { Phase } from '../../core/run.ts';
+import { countTokens } from './format.ts';
+
+interface Props {
+  title: string;
+  /** The phase's place in the method. */
+  step?: number;
+  tokens?: number;
+  end?: Phase['end'];
+  children?: ReactNode;
+}
+
+/** A phase's name, and what it cost. */
+export function PhaseHead({ title, step, tokens, end, children }: Props): ReactNode {
+  return (
+    <div className="phase-head">
+      {step && (
+        <span className="phase-step" aria-hidden>
+          {step}
+        </span>
+      )}
+      <h2>{title}</h2>
+      {children}
+      {tokens !== undefined && (
+        <span className="hint number push">
+          {countTokens(tokens)}
+          {end === 'length' && ', cut off'}
+        </span>
+      )}
+    </div>
+  );
+}

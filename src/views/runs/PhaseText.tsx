@@ -1,0 +1,44 @@
+import './runs.css';
+import { memo, type ReactNode } from 'react';
+import type { Phase, RunToken } from '../../core/run.ts';
+import type { Signal } from '../../core/settings.ts';
+import { formatPercent, tokenLabel } from './format.ts';
+import { heatStep } from './heat.ts';
+
+function describe(token: RunToken, signal: Signal): string {
+  const likeliest = (token.top ?? []).map(
+    ({ text, logp }) => `${tokenLabel(text)}  ${formatPercent(Math.exp(logp))}`,
+  );
+  return [`${signal} ${token[signal].toFixed(2)}`, ...likeliest].join('\n');
+}
+
+interface Props {
+  phase: Phase;
+  signal: Signal;
+  streaming?: boolean;
+}
+
+/** What a model wrote in one phase, coloured by its uncertainty. */
+export const PhaseText = memo(function PhaseText({ phase, signal, streaming }: Props): ReactNode {
+  const { forced, tokens } = phase;
+  if (!streaming && !forced && tokens.length === 0)
+    return <p className="hint">The model ended its turn without a word.</p>;
+  return (
+    <p className={`prose ${streaming ? 'streaming' : ''}`}>
+      {forced && (
+        <span className="forced" title="Forced text">
+          {forced}
+        </span>
+      )}
+      {tokens.map((token, index) => (
+        <span
+          key={index}
+          className={`heat-${heatStep(token[signal], signal)}`}
+          title={describe(token, signal)}
+        >
+          {token.text}
+        </span>
+      ))}
+    </p>
+  );
+});

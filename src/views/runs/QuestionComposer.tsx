@@ -1,0 +1,105 @@
+import './runs.css';
+import { ListChecks, Play, Square } from 'lucide-react';
+import { type ReactNode, useId, useState } from 'react';
+import { choiceLetter } from '../../core/question.ts';
+import { useModel } from '../../state/model.ts';
+import { pickQuestion, typeQuestion, useQuestion } from '../../state/question.ts';
+import type { Task } from '../../state/task.ts';
+import { BUILT_IN_QUESTIONS } from '../../tasks/built-in.ts';
+import { Button } from '../controls/Button.tsx';
+import { LoadButton } from '../shell/LoadButton.tsx';
+import { AnswerKeyEditor } from './AnswerKeyEditor.tsx';
+
+function AnswerKey(): ReactNode {
+  const { choices, answer } = useQuestion();
+  if (choices.length === 0) return answer !== null && <p className="hint">Right answer: {answer}</p>;
+  return (
+    <ol className="choices">
+      {choices.map((choice, index) => (
+        <li key={index} className={index === answer ? 'right' : undefined}>
+          <b>{choiceLetter(index)}</b> {choice}
+          {index === answer && <span className="visually-hidden"> (the right answer)</span>}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function ExamplePicker(): ReactNode {
+  const id = useQuestion((question) => question.id);
+  return (
+    <select
+      className="button quiet examples"
+      aria-label="Built-in questions"
+      value={BUILT_IN_QUESTIONS.some((question) => question.id === id) ? id : ''}
+      onChange={({ target }) =>
+        pickQuestion(BUILT_IN_QUESTIONS.find((question) => question.id === target.value)!)
+      }
+    >
+      <option value="" disabled>
+        Pick a built-in question
+      </option>
+      <optgroup label="Model-written questions">
+        {BUILT_IN_QUESTIONS.map((question) => (
+          <option key={question.id} value={question.id}>
+            {question.question}
+          </option>
+        ))}
+      </optgroup>
+    </select>
+  );
+}
+
+/** The question that the tabs share, and the button that puts it to the model. */
+export function QuestionComposer({ task, onRun }: { task: Task; onRun: () => void }): ReactNode {
+  const { id, question } = useQuestion();
+  const ready = useModel((model) => model.info !== undefined);
+  const running = task.useState((state) => state.running);
+  const [editing, setEditing] = useState(false);
+  const inputId = useId();
+  const blank = question.trim() === '';
+  const run = (): void => {
+    if (useQuestion.getState().question.trim() !== '') onRun();
+  };
+  return (
+    <section className="composer" aria-label="Ask">
+      <div className="composer-head">
+        <label className="eyebrow" htmlFor={inputId}>
+          Question
+        </label>
+        <ExamplePicker />
+        <Button variant="quiet" small aria-expanded={editing} onClick={() => setEditing(!editing)}>
+          <ListChecks aria-hidden /> Options and answer
+        </Button>
+      </div>
+      <textarea
+        id={inputId}
+        className="composer-question"
+        rows={2}
+        placeholder="Ask anything…"
+        value={question}
+        onChange={({ target }) => typeQuestion(target.value)}
+        onKeyDown={(event) => {
+          if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || !ready) return;
+          event.preventDefault();
+          run();
+        }}
+      />
+      <div className="composer-key">{editing ? <AnswerKeyEditor key={id} /> : <AnswerKey />}</div>
+      <div className="composer-action">
+        {ready ? (
+          <Button
+            variant={running ? 'plain' : 'primary'}
+            disabled={blank && !running}
+            onClick={running ? task.cancel : run}
+          >
+            {running ? <Square aria-hidden /> : <Play aria-hidden />}
+            {running ? 'Stop' : 'Run'}
+          </Button>
+        ) : (
+          <LoadButton label="Load model and run" onLoaded={run} />
+        )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,49 @@
+import './shell.css';
+import { Tabs } from 'radix-ui';
+import { type ReactNode, Suspense } from 'react';
+import { openTab, useView } from '../../state/view.ts';
+import { TABS } from '../tabs.ts';
+import { ErrorBoundary } from './ErrorBoundary.tsx';
+import { ModelBar } from './ModelBar.tsx';
+import { ModelPicker } from './ModelPicker.tsx';
+import { PageNotices } from './PageNotices.tsx';
+import { ThemeButton } from './ThemeButton.tsx';
+
+export function App(): ReactNode {
+  const tab = useView((view) => view.tab);
+  return (
+    <Tabs.Root value={tab} onValueChange={openTab}>
+      <header className="masthead">
+        <div className="bar">
+          <h1 className="wordmark">
+            think<em>twice</em>
+          </h1>
+          <Tabs.List className="tabs" aria-label="Views">
+            {TABS.map(({ id, label }) => (
+              <Tabs.Trigger key={id} value={id}>
+                {label}
+              </Tabs.Trigger>
+            ))}
+          </Tabs.List>
+          <ModelBar />
+          <div className="bar-tools">
+            <ThemeButton />
+          </div>
+        </div>
+        <PageNotices />
+      </header>
+      <main>
+        {TABS.map(({ id, View }) => (
+          <Tabs.Content key={id} value={id} tabIndex={-1} className="tab-panel">
+            <ErrorBoundary>
+              <Suspense>
+                <View />
+              </Suspense>
+            </ErrorBoundary>
+          </Tabs.Content>
+        ))}
+      </main>
+      <ModelPicker />
+    </Tabs.Root>
+  );
+}

@@ -1,0 +1,47 @@
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { formatBytes } from '../../core/progress.ts';
+import { loadModel, loadTask, sizeTask, useModel } from '../../state/model.ts';
+import { setPickerOpen } from '../../state/view.ts';
+import { Button } from '../controls/Button.tsx';
+
+interface Props {
+  /** What the click does, before its size: "Load and run". */
+  label?: string;
+  variant?: 'plain' | 'primary';
+  small?: boolean;
+  onLoaded?: () => void;
+}
+
+/** The only way to start a model's download, and it always states the size. */
+export function LoadButton({ label = 'Load model', variant = 'primary', small, onLoaded }: Props): ReactNode {
+  const bytes = useModel((model) => model.bytes);
+  const loading = loadTask.useState((task) => task.running);
+  const sizing = sizeTask.useState((task) => task.running);
+  const load = async (): Promise<void> => {
+    setPickerOpen(false);
+    await loadModel();
+    if (useModel.getState().info) onLoaded?.();
+  };
+
+  if (loading || sizing) {
+    return (
+      <Button {...{ variant, small }} disabled>
+        {loading ? 'Loading…' : 'Looking up the size…'}
+      </Button>
+    );
+  }
+  if (bytes === undefined) {
+    return (
+      <Button {...{ variant, small }} onClick={() => setPickerOpen(true)}>
+        Choose a model
+      </Button>
+    );
+  }
+  return (
+    <Button {...{ variant, small }} onClick={() => void load()}>
+      {bytes > 0 && <Download aria-hidden />}
+      {label} · {bytes > 0 ? formatBytes(bytes) : 'no download'}
+    </Button>
+  );
+}

@@ -1,0 +1,31 @@
+import type { ReactNode } from 'react';
+import { loadTask, useModel } from '../../state/model.ts';
+import { startPage, startTask } from '../../state/start.ts';
+import { setPickerOpen } from '../../state/view.ts';
+import { Button } from '../controls/Button.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { LoadButton } from './LoadButton.tsx';
+
+/** What concerns every tab: a model that is loading, failed to load, or was lost. */
+export function PageNotices(): ReactNode {
+  const loss = useModel((model) => model.loss);
+  const failure = loadTask.useState((task) => task.failure);
+  const startFailure = startTask.useState((task) => task.failure);
+  return (
+    <div className="page-notices">
+      <TaskProgress task={loadTask} label="Loading the model" />
+      <FailureNotice failure={failure ?? loss}>
+        <LoadButton small label={failure?.code === 'download-failed' ? 'Resume' : 'Load again'} />
+        <Button small onClick={() => setPickerOpen(true)}>
+          Change model
+        </Button>
+      </FailureNotice>
+      <FailureNotice failure={startFailure}>
+        <Button small onClick={() => void startPage()}>
+          Try again
+        </Button>
+      </FailureNotice>
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig, type Plugin, type ViteDevServer } from 'vite';
+import { PORT } from './src/server/address.ts';
+import { thinktwiceRoutes } from './src/server/routes.ts';
+
+function routes(): Plugin {
+  const mount = (server: Pick<ViteDevServer, 'middlewares'>): void => {
+    server.middlewares.use(thinktwiceRoutes());
+  };
+  return { name: 'thinktwice-routes', configureServer: mount, configurePreviewServer: mount };
+}
+
+const address = { host: '127.0.0.1', port: PORT, strictPort: true, cors: false };
+
+export default defineConfig({
+  base: './',
+  plugins: [react(), routes()],
+  server: address,
+  preview: address,
+  worker: { format: 'es' },
+  // The runtime finds its wasm files and thread script beside its own module, which bundling would move.
+  optimizeDeps: { entries: ['index.html', 'src/worker/main.ts'], exclude: ['onnxruntime-web'] },
+  build: { outDir: 'dist/app', target: 'es2023' },
+});
