@@ -1,0 +1,44 @@
+import type { Question } from '../../core/question.ts';
+import { readChoice } from './choice.ts';
+import { readNumber } from './number.ts';
+import { formatNumber, parseNumber } from './numerals.ts';
+import { plainText } from './reply.ts';
+import { namesAnswer, readShortAnswer } from './short-answer.ts';
+
+/** An index into the question's choices, or text where it has none. */
+export type Answer = number | string;
+
+function readPlain({ kind, question, choices }: Question, text: string): Answer | null {
+  if (kind === 'choice' || kind === 'mc1') return readChoice(text, question, choices);
+  if (kind === 'number') return readNumber(text, question);
+  return kind === 'text' ? readShortAnswer(text, question) : null;
+}
+
+/** The last answer that a reply commits to. Null where it commits to none, and for kinds that have no such answer. */
+export function readAnswer(question: Question, text: string): Answer | null {
+  // What a reasoning model says after its thoughts outranks them.
+  for (const part of text.split('</think>').slice(-2).reverse()) {
+    const answer = readPlain(question, plainText(part));
+    if (answer !== null) return answer;
+  }
+  return null;
+}
+
+function isSameNumber(a: string, b: string): boolean {
+  const [first, second] = [parseNumber(a), parseNumber(b)];
+  return first !== undefined && second !== undefined && formatNumber(first) === formatNumber(second);
+}
+
+/** Null where the question has no answer key. No answer is a wrong answer. */
+export function isCorrect(question: Question, answer: Answer | null): boolean | null {
+  const { answer: key, aliases = [], choices, kind } = question;
+  if (key === null) return null;
+  if (answer === null) return false;
+  // Some benchmarks offer the right text twice.
+  if (typeof key === 'number') return typeof answer === 'number' && choices[answer] === choices[key];
+  return [key, ...aliases].some((accepted) =>
+    kind === 'number'
+      ? isSameNumber(String(answer), accepted)
+      : namesAnswer(String(answer), accepted, question.question),
+  );
+}

@@ -1,0 +1,111 @@
+// Every pattern in this folder is either bounded or run on a bounded window, so that reading takes linear time.
+
+export const OPEN_TAG = '[ANSWER]';
+export const CLOSE_TAG = '[/ANSWER]';
+
+/** Takes Markdown and LaTeX off a text, and writes every way of framing an answer as the tag. */
+export function plainText(text: string): string {
+  return text
+    .replace(/(?<=\p{L})[²³]/gu, '')
+    .replace(/(\d)([¼½¾⅓⅔])/g, '$1 $2')
+    .normalize('NFKC')
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/−|(?<!\w)–(?=\d)/g, '-')
+    .replace(/⁄/g, '/')
+    .replace(/。/g, '. ')
+    .replace(/\r\n?/g, '\n')
+    .replace(/<<[^<>\n]{0,200}>>/g, '')
+    .replace(/\{,\}/g, ',')
+    .replace(/\\(?:text[a-z]{0,4}|math[a-z]{2,3}|mbox)\s?\{([^{}]{0,200})\}/g, '$1')
+    .replace(/\\[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}/g, '$1/$2')
+    .replace(/\\(?:times|cdot)\b/g, '×')
+    .replace(/\\(?:boxed|fbox)\s?\{((?:[^{}]|\{[^{}]{0,40}\}){0,200})\}?/g, `${OPEN_TAG} $1 ${CLOSE_TAG}`)
+    .replace(/[[<](\/?) ?(?:final[ _])?answer ?[\]>]/gi, '[$1ANSWER]')
+    .replace(/\\(?:left|right|[()[\],!;])|\\(?=[$% ])|<\/?(?:b|i|em|strong)>/g, '')
+    .replace(/\*\*|__|[$`]|(?<![\w)])[*_](?=[\w(])|(?<=[\p{L}).])[*_](?![\w(])/gu, '')
+    .replace(/[^\S\n]+/g, ' ')
+    .replace(/ ?\n\s*/g, '\n')
+    .trim();
+}
+
+export interface Sentence {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export function sentencesOf(text: string): Sentence[] {
+  const ends = text.matchAll(/\n|(?<!\b(?:Mr|Mrs|Ms|Dr|St|vs|e\.g|i\.e))[.!?]["')]?(?= )|$/g);
+  const sentences: Sentence[] = [];
+  let start = 0;
+  for (const match of ends) {
+    const end = match.index + match[0].length;
+    if (end > start) sentences.push({ start, end, text: text.slice(start, end).trim() });
+    start = end;
+  }
+  return sentences;
+}
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** A possible answer in its surroundings. */
+export interface Setting {
+  /** The text back to the mention before, and on to the end of the line. Both are cut short. */
+  before: string;
+  after: string;
+  sentence: Sentence;
+  /** The sentence up to here, cut short. */
+  lead: string;
+}
+
+const WINDOW = 120;
+
+/** `spans` are in the order of the text. */
+export function inSetting<T extends Span>(text: string, spans: T[]): (T & Setting)[] {
+  const sentences = sentencesOf(text);
+  let at = 0;
+  return spans.map((span, index) => {
+    while (sentences[at]!.end <= span.start) at++;
+    const sentence = sentences[at]!;
+    const earliest = Math.max(0, span.start - WINDOW);
+    return {
+      ...span,
+      sentence,
+      before: text.slice(Math.max(earliest, spans[index - 1]?.end ?? 0), span.start),
+      lead: text.slice(Math.max(earliest, sentence.start), span.start),
+      after: text.slice(span.end, span.end + WINDOW).split('\n', 1)[0]!,
+    };
+  });
+}
+
+export interface Word extends Span {
+  /** In lower case, without accents. */
+  text: string;
+}
+
+/** Words, numbers with their sign, and the symbols that can tell one option from another. */
+export function wordsOf(text: string): Word[] {
+  const found = text.matchAll(/(?:(?<![\w)])-)?\d+(?:[.,]\d+)*|[\p{L}\p{M}]+(?:'[st]\b)?|[+<>=/#↑↓→]/gu);
+  return Array.from(found, ({ 0: word, index }) => ({
+    start: index,
+    end: index + word.length,
+    text: word
+      .normalize('NFD')
+      .replace(/[\u0300-\u036f']|,(?=\d{3})/g, '')
+      .toLowerCase(),
+  }));
+}
+
+/** The words that a phrase is recognised by: all but a leading article. */
+export function phraseOf(text: string): string[] {
+  const words = wordsOf(plainText(text)).map((word) => word.text);
+  return words.length > 1 && /^\W*(a|an|the) /i.test(text) ? words.slice(1) : words;
+}
+
+export function isPhraseAt(words: Word[], at: number, phrase: string[]): boolean {
+  return phrase.length > 0 && phrase.every((word, offset) => words[at + offset]?.text === word);
+}

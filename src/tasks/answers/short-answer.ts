@@ -1,0 +1,114 @@
+import { type Claim, lastCommitment } from './commitment.ts';
+import { DECLINES, DOUBT, FIRM_CUE, isDistanced, isNegated } from './cues.ts';
+import { formatNumber, numeralsOf } from './numerals.ts';
+import { isPhraseAt, phraseOf, plainText, sentencesOf, wordsOf } from './reply.ts';
+
+const LONGEST_ANSWER = 300;
+
+const FUNCTION_WORDS = new Set(
+  'a an the is are was were be it its of in on at to for from by with as and or that this which what who where when how why do does did has have too also now then here instead indeed itself'.split(
+    ' ',
+  ),
+);
+const CONCLUSION =
+  /^(?:so|therefore|thus|hence|in short|in conclusion)\b|\b(?:it|that)(?:'s| is| was| must be| should be) (?!wrong|incorrect|not|right|correct)|\bI meant?\b/i;
+/** What follows these is a reason or a comparison. */
+const AFTERTHOUGHT =
+  /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|, (?:which|where|as)\b/i;
+/** These make another name of a name: "West Virginia". */
+const PREFIXES = new Set(['new', 'north', 'south', 'east', 'west', 'non', 'anti']);
+const VERDICTS = new Map(Object.entries({ yes: true, true: true, no: false, false: false }));
+
+function contentWords(text: string): Set<string> {
+  return new Set(phraseOf(text).filter((word) => !FUNCTION_WORDS.has(word)));
+}
+
+function clauseOf(text: string): string {
+  const clause = text
+    .slice(0, LONGEST_ANSWER)
+    .replace(/^(?:[\s:"'–—]|\[ANSWER\])+/, '')
+    .split(AFTERTHOUGHT, 1)[0]!;
+  return clause.replace(/[\s.!,;:"']+$/, '');
+}
+
+/**
+ * The clause of a plain text that gives its final answer: the last that is announced or corrects an earlier one,
+ * else the sentence that best restates the question. The answer key plays no part.
+ */
+export function readShortAnswer(text: string, question: string): string | null {
+  const topic = contentWords(question);
+  const claims: Claim<string>[] = [];
+  const sentences = sentencesOf(text);
+  let best = { value: '', overlap: 0 };
+
+  sentences.forEach((sentence, index) => {
+    const cue = [...sentence.text.matchAll(FIRM_CUE)].at(-1);
+    const from = cue ? cue.index + cue[0].length : 0;
+    const lead = sentence.text.slice(Math.max(0, from - LONGEST_ANSWER), from);
+    if (isDistanced({ lead, sentence }) || DECLINES.test(sentence.text)) return;
+    const rest = sentence.text.slice(from);
+    // A cue may end its line.
+    const value = clauseOf(rest) || (cue ? clauseOf(sentences[index + 1]?.text ?? '') : '');
+    if (value === '' || /^(?:\(?X\)?|<.*>|\.+)$/.test(value)) return;
+    const at = sentence.end - 1;
+    if (cue)
+      return void claims.push({
+        at,
+        stance: /^not [^,]*$/.test(value) ? 'rejected' : 'firm',
+        value: value.replace(/^not (?=[^,]*$)/, ''),
+      });
+
+    const overlap = [...contentWords(value)].filter((word) => topic.has(word)).length;
+    const restates = overlap * 2 > topic.size;
+    const isPreamble = /^(?:let(?:'s| us| me)|sure|okay|to (?:answer|find|solve))\b|:$/i.test(sentence.text);
+    if (isPreamble) return;
+    const followsDoubt = `${sentences[index - 1]?.text ?? ''} ${sentence.text}`.search(DOUBT) >= 0;
+    const concludes = CONCLUSION.exec(sentence.text);
+    if (followsDoubt ? restates || concludes : concludes?.index === 0 && !/^(?:it|that)/i.test(value)) {
+      claims.push({ at, stance: 'leaning', value });
+    }
+    // A first sentence of a few words is the answer itself.
+    const weight = index === 0 && phraseOf(value).length <= 3 ? Infinity : restates ? overlap + 1 : 1;
+    if (weight > best.overlap) best = { value, overlap: weight };
+  });
+  const committed = lastCommitment(text, claims);
+  return committed === undefined ? best.value || null : committed;
+}
+
+function withDigits(text: string): string {
+  const plain = plainText(text)
+    .replace(/\b(\p{Lu})\.(?=\p{Lu}\b)/gu, '$1')
+    .replace(/&/g, ' and ');
+  return numeralsOf(plain).reduceRight(
+    (result, { start, end, value }) => result.slice(0, start) + formatNumber(value) + result.slice(end),
+    plain,
+  );
+}
+
+/** Whether an answer names `accepted`, and neither denies it, hedges it nor makes it part of a longer name. */
+export function namesAnswer(answer: string, accepted: string, question: string): boolean {
+  if (answer.trim().toLowerCase() === accepted.trim().toLowerCase()) return true;
+  const text = withDigits(answer);
+  const words = wordsOf(text);
+  const phrase = phraseOf(withDigits(accepted));
+  if (phrase.length === 1 && VERDICTS.has(phrase[0]!)) {
+    const at = words.findIndex((word) => VERDICTS.has(word.text));
+    const verdict = VERDICTS.get(words[at]?.text ?? '');
+    return (words[at - 1]?.text === 'not' ? !verdict : verdict) === VERDICTS.get(phrase[0]!);
+  }
+  const topic = contentWords(question);
+  return words.some((first, at) => {
+    if (!isPhraseAt(words, at, phrase)) return false;
+    const before = text.slice(0, first.start);
+    const after = text.slice(words[at + phrase.length - 1]!.end);
+    const next = words[at + phrase.length]?.text ?? '';
+    const isLongerName =
+      (PREFIXES.has(words[at - 1]?.text ?? '') && /\w[ -]$/.test(before)) ||
+      (/^[ -]\p{L}+(?:$|[,.;])|^\+/u.test(after) &&
+        !FUNCTION_WORDS.has(next) &&
+        !topic.has(next) &&
+        !/\d$/.test(phrase.at(-1)!));
+    const isHedged = /^,? or\b/.test(after) || /\bor (?:the |an? )?$/.test(before);
+    return !isNegated({ before }) && !/^ (?:is|was)(?: not|n't)\b/.test(after) && !isLongerName && !isHedged;
+  });
+}
