@@ -33,3 +33,13 @@ export interface Store {
    */
   lock(path: string, options?: { wait?: boolean; signal?: AbortSignal }): Promise<() => Promise<void>>;
 }
+
+/** Appends all of `content` and flushes it. The file is closed whatever happens. */
+export async function fill(file: Appender, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+  try {
+    for await (const bytes of content instanceof Uint8Array ? [content] : content) await file.append(bytes);
+    await file.flush();
+  } finally {
+    await file.close();
+  }
+}

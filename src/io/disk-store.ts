@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { UserError } from '../core/errors.ts';
+import { hasCode, ifPresent, onDisk } from './disk-errors.ts';
+import { LOCK_SUFFIX, lockOnDisk } from './disk-lock.ts';
+import { type ByteSource, checkRange } from './source.ts';
+import { pathParts } from './store-path.ts';
+import { type Appender, fill, type Store } from './store.ts';
+
+const MOST_BYTES_PER_CALL = 2 ** 30;
+
+/** Opens the file anew for each read, so a source needs no closing. */
+export async function fileSource(file: string): Promise<ByteSource> {
+  const stats = await onDisk('read', file, () => fs.stat(file));
+  if (!stats.isFile()) {
+    const reason = stats.isDirectory() ? 'it is a folder' : 'it is not a regular file';
+    throw new UserError('bad-input', `Can't read ${file}: ${reason}.`);
+  }
+  const changed = (): UserError =>
+    new UserError('damaged-file', `${file} changed while it was being read. Try again.`);
+  const source = { name: path.basename(file), size: stats.size, path: path.resolve(file) };
+  return {
+    ...source,
+    read: (offset, length) =>
+      onDisk('read', file, async () => {
+        checkRange(source, offset, length);
+        const handle = await fs.open(source.path);
+        try {
+          if ((await handle.stat()).ino !== stats.ino) throw changed();
+          const bytes = new Uint8Array(length);
+          for (let at = 0; at < length;) {
+            const { bytesRead } = await handle.read(
+              bytes,
+              at,
+              Math.min(length - at, MOST_BYTES_PER_CALL),
+              offset + at,
+            );
+            if (bytesRead === 0) throw changed();
+            at += bytesRead;
+          }
+          return bytes;
+        } finally {
+          await handle.close();
+        }
+      }),
+  };
+}
+
+async function openAppender(file: string, name = file): Promise<Appender> {
+  const writing = <T>(work: () => Promise<T>): Promise<T> => onDisk('write', name, work);
+  // Not O_APPEND, with which Windows can't truncate.
+  const handle = await writing(async () => {
+    await fs.mkdir(path.dirname(file), { recursive: true });
+    return fs.open(file, fs.constants.O_WRONLY | fs.constants.O_CREAT);
+  });
+  let { size } = await handle.stat();
+  return {
+    get size() {
+      return size;
+    },
+    append: (bytes) =>
+      writing(async () => {
+        for (let at = 0; at < bytes.length;) {
+          const { bytesWritten } = await handle.write(
+            bytes,
+            at,
+            Math.min(bytes.length - at, MOST_BYTES_PER_CALL),
+            size,
+          );
+          at += bytesWritten;
+          size += bytesWritten;
+        }
+      }),
+    async truncate(length) {
+      await writing(() => handle.truncate(length));
+      size = length;
+    },
+    flush: () => writing(() => handle.datasync()),
+    close: () => writing(() => handle.close()),
+  };
+}
+
+export function diskStore(folder: string): Store {
+  const root = path.resolve(folder);
+  const locate = (file: string): string => path.join(root, ...pathParts(file));
+
+  const move = (from: string, to: string): Promise<void> =>
+    onDisk('write', to, async () => {
+      await fs.mkdir(path.dirname(to), { recursive: true });
+      await fs.rename(from, to);
+    });
+
+  async function list(below: string): ReturnType<Store['list']> {
+    const files = [];
+    const entries = await ifPresent(fs.readdir(locate(below), { withFileTypes: true }));
+    for (const entry of entries ?? []) {
+      if (entry.name.endsWith(LOCK_SUFFIX)) continue;
+      const file = [...pathParts(below), entry.name].join('/');
+      const stats = await ifPresent(fs.stat(locate(file)));
+      if (entry.isDirectory()) files.push(...(await list(file)));
+      else if (stats?.isFile()) files.push({ path: file, size: stats.size });
+    }
+    return files;
+  }
+
+  return {
+    async open(file) {
+      try {
+        return await fileSource(locate(file));
+      } catch (error) {
+        const { cause } = error as Error;
+        if (hasCode(cause, 'ENOENT', 'ENOTDIR')) return undefined;
+        throw error;
+      }
+    },
+    async write(file, content) {
+      const target = locate(file);
+      const aside = path.join(path.dirname(target), `.${randomUUID()}.tmp`);
+      const appender = await openAppender(aside, target);
+      try {
+        await fill(appender, content);
+        await move(aside, target);
+      } finally {
+        await fs.rm(aside, { force: true });
+      }
+    },
+    append: async (file) => openAppender(locate(file)),
+    rename: async (from, to) => move(locate(from), locate(to)),
+    remove: async (file) =>
+      onDisk('remove', locate(file), () => fs.rm(locate(file), { recursive: true, force: true })),
+    list: async (below) => onDisk('read', locate(below), () => list(below)),
+    lock: async (file, options) => onDisk('write', locate(file), () => lockOnDisk(locate(file), options)),
+  };
+}
