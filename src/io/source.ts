@@ -46,3 +46,12 @@ export function bytesSource(name: string, bytes: Uint8Array): ByteSource {
 export async function readText(source: ByteSource): Promise<string> {
   return new TextDecoder().decode(await source.read(0, source.size));
 }
+
+/** For what can be made again: a missing or damaged file gives undefined. */
+export async function readJsonOrNothing(source: ByteSource | undefined): Promise<unknown> {
+  try {
+    return source && JSON.parse(await readText(source));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,28 @@
+import type { AddressInfo } from 'node:net';
+import path from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
+import { packageRoot } from '../../io/node-paths.ts';
+import { PORT } from '../../server/address.ts';
+import { startAppServer } from '../../server/app-server.ts';
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError('Give a whole number up to 65535.');
+}
+
+export function register(program: Command): void {
+  program
+    .command('serve')
+    .description('serve the playground on this machine, with models from the Hugging Face cache')
+    .option(
+      '--port <number>',
+      'the browser keeps separate storage for each port; 0 picks a free one',
+      parsePort,
+      PORT,
+    )
+    .action(async ({ port }: { port: number }) => {
+      const server = await startAppServer(path.join(packageRoot(), 'dist', 'app'), port);
+      console.log(`http://localhost:${(server.address() as AddressInfo).port}/`);
+      console.error('The playground is running. Press Ctrl+C to stop it.');
+    });
+}

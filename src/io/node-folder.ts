@@ -1,0 +1,68 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { z } from 'zod';
+import { UserError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
+import { ifPresent, onDisk } from './disk-errors.ts';
+import { diskStore, fileSource } from './disk-store.ts';
+import { sha256Schema } from './hub-client.ts';
+import { type HashMemo, type LocalOptions, localRepository } from './local-repository.ts';
+import { cacheFolder } from './node-paths.ts';
+import type { Repository } from './repository.ts';
+import { type ByteSource, readJsonOrNothing } from './source.ts';
+
+const MAX_ENTRIES = 10_000;
+/** Smaller files are quick to hash, and can change within one tick of the disk's clock. */
+const REMEMBER_FROM_BYTES = 2 ** 20;
+const memoSchema = z.object({ version: z.literal(1), stamp: z.string(), sha256: sha256Schema });
+
+/** Remembers a file's hash for as long as the file is untouched. */
+function diskMemo(env?: NodeJS.ProcessEnv): HashMemo {
+  const store = diskStore(cacheFolder(env));
+  return async (source, compute) => {
+    if (source.size < REMEMBER_FROM_BYTES) return compute();
+    const { size, ino, mtimeNs, ctimeNs } = await fs.stat(source.path!, { bigint: true });
+    const stamp = [size, ino, mtimeNs, ctimeNs].join(' ');
+    const file = `hashes/${hashOf(source.path!)}.json`;
+    const known = memoSchema.safeParse(await readJsonOrNothing(await store.open(file))).data;
+    if (known?.stamp === stamp) return known.sha256;
+    const memo = { version: 1, stamp, sha256: await compute() };
+    // Without a cache the next start is only slower.
+    await store.write(file, new TextEncoder().encode(JSON.stringify(memo))).catch(() => undefined);
+    return memo.sha256;
+  };
+}
+
+async function sourcesBelow(root: string): Promise<Map<string, ByteSource>> {
+  const sources = new Map<string, ByteSource>();
+  const folders = [''];
+  let entries = 0;
+  for (const folder of folders) {
+    for (const entry of await fs.readdir(path.join(root, folder), { withFileTypes: true })) {
+      if (entry.name.startsWith('.')) continue;
+      if (++entries > MAX_ENTRIES) {
+        throw new UserError(
+          'bad-input',
+          `${root} holds more than ${MAX_ENTRIES} files. Name a folder within it.`,
+        );
+      }
+      const name = folder + entry.name;
+      const file = path.join(root, name);
+      if (entry.isDirectory()) folders.push(`${name}/`);
+      else if ((await ifPresent(fs.stat(file)))?.isFile()) sources.set(name, await fileSource(file));
+    }
+  }
+  return sources;
+}
+
+/** A folder, or one file as a repository of its own. */
+export async function openFolder(
+  place: string,
+  options: LocalOptions & { env?: NodeJS.ProcessEnv },
+): Promise<Repository> {
+  const name = path.basename(path.resolve(place));
+  const sources = await onDisk('read', place, async () =>
+    (await fs.stat(place)).isDirectory() ? sourcesBelow(place) : new Map([[name, await fileSource(place)]]),
+  );
+  return localRepository(name, sources, options, diskMemo(options.env));
+}
