@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { UserError } from '../core/errors.ts';
+import { fingerprint } from '../core/hash.ts';
+import { type ModelInfo, WEIGHTS } from '../core/model-info.ts';
+import type { Settings } from '../core/settings.ts';
+import { parseJson, validateVersioned } from '../core/validate.ts';
+import { readText } from '../io/source.ts';
+import type { Store } from '../io/store.ts';
+import { POSING_PROMPTS } from '../prompting/pose.ts';
+import { DEFAULT_PROMPTS } from '../prompting/prompts.ts';
+
+export const CALIBRATION_VERSION = 1;
+
+/** Below public/. */
+export const SHIPPED_CALIBRATIONS = 'models/calibrations/shipped.json';
+
+const keySchema = z.object({
+  revision: z.string(),
+  adapter: z.string().nullable(),
+  weights: z.enum(WEIGHTS),
+  /** A hash of all that shapes a draft besides the model and the question. */
+  prompt: z.string(),
+});
+export type CalibrationKey = z.infer<typeof keySchema>;
+
+const series = z.array(z.number());
+
+/** Every signal at every token of each draft, so that any signal, w and rate can be derived. */
+export const calibrationSchema = z.object({
+  version: z.literal(CALIBRATION_VERSION),
+  key: keySchema,
+  /** The model's name and the questions' origin, for people. */
+  model: z.string(),
+  questions: z.string(),
+  /** The share of questions that the default τ fires on. */
+  rate: z.number().min(0).max(1),
+  maxTokens: z.int().positive(),
+  drafts: z.array(z.object({ surprisal: series, entropy: series, margin: series })).min(1),
+  /** Questions that were left out because their draft failed. */
+  failed: z.int().nonnegative(),
+});
+export type Calibration = z.infer<typeof calibrationSchema>;
+
+export const shippedSchema = z.object({
+  version: z.literal(CALIBRATION_VERSION),
+  calibrations: z.array(calibrationSchema),
+});
+
+export interface Calibrations {
+  /** The user's own, then the shipped one, as far as they exist. */
+  find(key: CalibrationKey): Promise<Calibration[]>;
+  save(calibration: Calibration): Promise<void>;
+}
+
+export function calibrationKey(
+  model: Pick<ModelInfo, 'revision' | 'adapter' | 'weights'>,
+  { prompts, system, options, protocol, temperature }: Settings,
+): CalibrationKey {
+  const texts = POSING_PROMPTS.map((name) => prompts[name] ?? DEFAULT_PROMPTS[name]);
+  return {
+    revision: model.revision,
+    adapter: model.adapter ?? null,
+    weights: model.weights,
+    prompt: fingerprint({ texts, system, options, protocol, temperature }),
+  };
+}
+
+/** Keeps the user's calibrations in `store`. `readShipped` gives the text of `SHIPPED_CALIBRATIONS`. */
+export function calibrationShelf(store: Store, readShipped: () => Promise<string>): Calibrations {
+  const pathOf = (key: CalibrationKey): string => `calibrations/${fingerprint(key)}.json`;
+  const parse = <T>(schema: z.ZodType<T>, text: string, what: string): T =>
+    validateVersioned(schema, CALIBRATION_VERSION, parseJson(text, what), what);
+  let shipped: Calibration[] | undefined;
+
+  async function own(key: CalibrationKey): Promise<Calibration[]> {
+    const file = await store.open(pathOf(key));
+    if (!file) return [];
+    const text = await readText(file);
+    try {
+      return [parse(calibrationSchema, text, `The saved calibration ${file.path ?? file.name}`)];
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      throw new UserError(error.code, `${error.message} Calibrate again to replace it, or set τ.`);
+    }
+  }
+
+  return {
+    async find(key) {
+      shipped ??= parse(shippedSchema, await readShipped(), SHIPPED_CALIBRATIONS).calibrations;
+      return [...(await own(key)), ...shipped.filter((item) => fingerprint(item.key) === fingerprint(key))];
+    },
+    save: (calibration) =>
+      store.write(pathOf(calibration.key), new TextEncoder().encode(JSON.stringify(calibration))),
+  };
+}

@@ -1,0 +1,16 @@
+import type { Engine } from '../core/engine.ts';
+import type { ControlVector } from '../steering/control-vector.ts';
+import type { Trigger } from '../steering/trigger.ts';
+import type { CodeRunner } from '../tasks/code/runner.ts';
+import type { Calibrations } from './calibration-shelf.ts';
+
+/** A model, with whatever else the methods and their grading may need. */
+export interface Lab {
+  engine: Engine;
+  vector?: ControlVector;
+  trigger?: Trigger;
+  runCode?: CodeRunner;
+  /** From 0 to 1. */
+  toxicity?: (text: string) => Promise<number>;
+  calibrations?: Calibrations;
+}

@@ -1,0 +1,48 @@
+import type { Call, Engine, Pooled } from '../core/engine.ts';
+import { UserError } from '../core/errors.ts';
+import type { Settings } from '../core/settings.ts';
+import { idsThrough, type Reply } from '../prompting/reply.ts';
+import type { Deltas } from './vectors.ts';
+
+export function checkSteerable(engine: Engine): asserts engine is Required<Engine> {
+  if (engine.pool) return;
+  throw new UserError(
+    'unsupported-model',
+    'This runtime gives no access to hidden states, so it cannot steer. Load the model from its own files.',
+  );
+}
+
+function poolFrom(engine: Engine, ids: readonly number[], from: number, call: Call): Promise<Pooled[]> {
+  checkSteerable(engine);
+  return engine.pool({ ids }, [from, ids.length], call);
+}
+
+/** The reflection's hidden state minus the first answer's, each over its own tokens, at every layer. */
+export async function pairDeltas(
+  engine: Engine,
+  initial: Reply,
+  reflection: Reply,
+  pool: Settings['pool'],
+  call: Call = {},
+): Promise<Deltas> {
+  if (initial.phase.tokens.length === 0 || reflection.phase.tokens.length === 0) {
+    throw new UserError(
+      'bad-input',
+      'One answer of the pair is empty, so it gives no Δ. Try another question.',
+    );
+  }
+  const [before, after] = await Promise.all(
+    [initial, reflection].map((reply) => poolFrom(engine, idsThrough(reply), reply.context.ids.length, call)),
+  );
+  return after!.map((layer, index) => layer[pool].map((value, at) => value - before![index]![pool][at]!));
+}
+
+/** The median ‖h‖ of a prompt at every layer. The first token's is 100 times larger, and is left out. */
+export async function hiddenNorms(
+  engine: Engine,
+  ids: readonly number[],
+  call: Call = {},
+): Promise<number[]> {
+  const layers = await poolFrom(engine, ids, Math.min(1, ids.length - 1), call);
+  return layers.map(({ medianNorm }) => medianNorm);
+}

@@ -1,0 +1,52 @@
+import { f16round } from '@petamoriken/float16';
+import type { Steer } from '../core/engine.ts';
+import { UserError } from '../core/errors.ts';
+import { type Random, standardNormal } from '../core/random.ts';
+import type { Settings } from '../core/settings.ts';
+
+/** A Δ for each layer. */
+export type Deltas = Float32Array[];
+
+export function norm(vector: Float32Array): number {
+  return Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
+}
+
+export function meanVector(vectors: readonly Float32Array[]): Float32Array {
+  return vectors[0]!.map((_, at) => vectors.reduce((sum, vector) => sum + vector[at]!, 0) / vectors.length);
+}
+
+/** A vector of zeros has no direction, and stays as it is. */
+export function scaledTo(vector: Float32Array, length: number): Float32Array {
+  const factor = length / (norm(vector) || 1);
+  return vector.map((value) => value * factor);
+}
+
+/** Every direction is equally likely. */
+export function randomDirection(size: number, random: Random): Float32Array {
+  return Float32Array.from({ length: size }, () => standardNormal(random));
+}
+
+function finite(vector: Float32Array, fault: string): Float32Array {
+  if (vector.every(Number.isFinite)) return vector;
+  throw new UserError('non-finite', fault);
+}
+
+/** Δ is rounded before use, so that a link can carry it exactly. */
+export function roundToF16(delta: Float32Array): Float32Array {
+  return finite(
+    delta.map(f16round),
+    'Δ has a value that does not fit 16 bits (±65504). Try another layer or source.',
+  );
+}
+
+/** h′ = h + α·Δ, for a reply to a prompt of `promptLength` tokens. */
+export function steerOf(
+  delta: Float32Array,
+  { layer, alpha, positions }: Pick<Settings, 'layer' | 'alpha' | 'positions'>,
+  promptLength: number,
+): Steer {
+  const scaled = delta.map((value) => alpha * value);
+  const vector = finite(scaled, `α = ${alpha} is too large to compute with.`);
+  // The last prompt token is the one that predicts the first token of the reply.
+  return { layer, vector, from: positions === 'all' ? 0 : promptLength - 1 };
+}
