@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createServer, type Server } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import path from 'node:path';
 import sirv from 'sirv';
 import { UserError } from '../core/errors.ts';
@@ -9,6 +9,13 @@ import { hubSettings } from '../io/node-hub-settings.ts';
 import { HOST } from './address.ts';
 import type { HubRouteOptions } from './hub-routes.ts';
 import { sendText, thinktwiceRoutes } from './routes.ts';
+
+/** The app finds its files relative to the page, so a mistyped page is sent to the root, not served in place. */
+function answerUnknown(request: IncomingMessage, response: ServerResponse): void {
+  const isPage = request.headers['sec-fetch-dest'] === 'document' && request.url !== '/';
+  if (isPage) response.writeHead(302, { Location: '/' }).end();
+  else sendText(response, 404, 'There is no such file.');
+}
 
 /** Serves the built app in `folder`, and hub files, on loopback. */
 export async function startAppServer(
@@ -26,10 +33,10 @@ export async function startAppServer(
   await hubSettings(options.env);
   const routes = thinktwiceRoutes(options);
   // `dev` looks each file up when it is asked for, so a rebuild needs no restart.
-  const app = sirv(folder, { dev: true, etag: true, single: true });
+  const app = sirv(folder, { dev: true, etag: true });
   const server = createServer((request, response) =>
     routes(request, response, (error) => {
-      if (!error) return app(request, response, () => sendText(response, 404, 'There is no such file.'));
+      if (!error) return app(request, response, () => answerUnknown(request, response));
       console.error(error);
       sendText(response, 500, 'The server failed. Its terminal says why.');
     }),

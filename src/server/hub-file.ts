@@ -9,8 +9,8 @@ const POLL_MS = 50;
 const PIECE_BYTES = 2 ** 20;
 
 /**
- * Yields a file's bytes while it is being downloaded, whichever process does that. The last byte waits
- * for the hash, so a reply that ends was read from a verified file.
+ * Yields a file's bytes while it is being downloaded, whichever process does that. The file's last byte
+ * waits for the hash. Earlier ones are sent unverified, so the page checks the hash too.
  */
 async function* follow(
   repository: HubRepository,
@@ -24,19 +24,21 @@ async function* follow(
     () => (settled = true),
     () => (settled = true),
   );
+  const last = repository.files.get(path)! - 1;
   let at = start;
   while (!settled) {
     // The partial file is renamed when it is complete, and removed when it is wrong.
     const piece = await repository
       .openPartial(path)
       .then((partial) => {
-        const length = Math.min(partial?.size ?? 0, end - 1, at + PIECE_BYTES) - at;
+        const length = Math.min(partial?.size ?? 0, last, end, at + PIECE_BYTES) - at;
         return length > 0 ? partial?.read(at, length) : undefined;
       })
       .catch(() => undefined);
     if (piece) yield piece;
     else await Promise.race([settling, sleep(POLL_MS)]);
     at += piece?.length ?? 0;
+    if (at === end && end > 0) return;
   }
   yield* chunksOf((await whole)[0]!, at, end);
 }
