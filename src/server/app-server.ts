@@ -47,7 +47,7 @@ export async function startAppServer(
     if (!hasCode(error, 'EADDRINUSE', 'EACCES')) throw error;
     const cause = hasCode(error, 'EACCES')
       ? `Port ${port} is not open to this user.`
-      : `Port ${port} is taken. If thinktwice is running already, open http://localhost:${port}/.`;
+      : `Port ${port} is taken. If thinktwice is running already, open http://${HOST}:${port}/.`;
     throw new UserError(
       'bad-input',
       `${cause} --port picks another, for which the browser keeps separate storage.`,

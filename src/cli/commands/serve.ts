@@ -2,7 +2,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { packageRoot } from '../../io/node-paths.ts';
-import { PORT } from '../../server/address.ts';
+import { HOST, PORT } from '../../server/address.ts';
 import { startAppServer } from '../../server/app-server.ts';
 
 function parsePort(text: string): number {
@@ -22,7 +22,7 @@ export function register(program: Command): void {
     )
     .action(async ({ port }: { port: number }) => {
       const server = await startAppServer(path.join(packageRoot(), 'dist', 'app'), port);
-      console.log(`http://localhost:${(server.address() as AddressInfo).port}/`);
+      console.log(`http://${HOST}:${(server.address() as AddressInfo).port}/`);
       console.error('The playground is running. Press Ctrl+C to stop it.');
     });
 }
