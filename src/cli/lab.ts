@@ -1,0 +1,70 @@
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Question } from '../core/question.ts';
+import type { Settings } from '../core/settings.ts';
+import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../experiments/calibration-shelf.ts';
+import { calibrate, describeTau, findTau } from '../experiments/calibration.ts';
+import type { Lab } from '../experiments/lab.ts';
+import { diskStore, fileSource } from '../io/disk-store.ts';
+import { cacheFolder, packageRoot } from '../io/node-paths.ts';
+import { checkVectorFits } from '../steering/control-vector.ts';
+import { readControlVector } from '../steering/read-control-vector.ts';
+import { type CodeFlags, openCodeRunner } from './code-runner.ts';
+import { type ModelFlags, openEngine } from './engine.ts';
+import { progressPrinter } from './progress.ts';
+import { readSettingsFlags, type SettingsFlags } from './settings-flags.ts';
+import { openToxicity } from './toxicity.ts';
+
+export type LabFlags = ModelFlags & SettingsFlags & CodeFlags & Parameters<typeof openToxicity>[0];
+
+export interface OpenLab extends Lab {
+  /** What the flags say, with this model's defaults. τ is null unless given: see `settleTau`. */
+  settings: Settings;
+  dispose(): Promise<void>;
+}
+
+export const SHIPPED_CALIBRATIONS_FILE = path.join(packageRoot(), 'public', SHIPPED_CALIBRATIONS);
+
+/** Loads the model, and the graders that the `graded` questions need. */
+export async function openLab(flags: LabFlags, graded: readonly Question[] = []): Promise<OpenLab> {
+  const has = (kind: Question['kind']): boolean => graded.some((question) => question.kind === kind);
+  const runCode = has('code') ? openCodeRunner(flags) : undefined;
+  const settingsFor = await readSettingsFlags(flags);
+  const vector =
+    flags.vector === undefined ? undefined : await readControlVector(await fileSource(flags.vector));
+  const calibrations = calibrationShelf(diskStore(cacheFolder()), () =>
+    readFile(SHIPPED_CALIBRATIONS_FILE, 'utf8'),
+  );
+
+  const engine = await openEngine(flags);
+  const dispose = async (): Promise<void> => engine.dispose();
+  try {
+    const lab: Lab = { engine, vector, runCode, calibrations };
+    const settings = settingsFor(lab);
+    if (vector) checkVectorFits(vector, engine.info);
+    for (const note of vector?.notes ?? []) console.error(`${vector!.name}: ${note}`);
+    return {
+      ...lab,
+      toxicity: has('continuation') ? await openToxicity(flags) : undefined,
+      settings,
+      dispose,
+    };
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+}
+
+/** The given τ, or the calibrated one. A set-up that has no calibration gets one now. */
+export async function settleTau(lab: Lab, settings: Settings, signal?: AbortSignal): Promise<number> {
+  if (settings.tau !== null) return settings.tau;
+  let found = await findTau(lab, settings);
+  if (!found) {
+    console.error(
+      'τ is not calibrated yet for this model, precision and prompt. Calibrating once on the built-in questions; --tau skips this.',
+    );
+    found = await calibrate(lab, settings, { signal, onProgress: progressPrinter() });
+  }
+  console.error(`Using τ = ${found.tau}, which ${describeTau(found)}.`);
+  return found.tau;
+}

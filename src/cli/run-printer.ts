@@ -1,0 +1,118 @@
+import { styleText } from 'node:util';
+import { choiceLetter, type Question } from '../core/question.ts';
+import { type Grade, type Outcome, type Phase, type Run, tokenCost } from '../core/run.ts';
+import type { Settings } from '../core/settings.ts';
+import { METHOD_INFO } from '../experiments/settings.ts';
+import { peakMean, signalValues, windowMean } from '../utd/window.ts';
+
+/** Tokens above these surprisals, in nats, are coloured. */
+const HEAT = [
+  [2, 'red'],
+  [1, 'yellow'],
+] as const;
+
+/** A model's text must not be able to move the cursor or recolour the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, (character) =>
+    character === '\r' ? '' : '\uFFFD',
+  );
+}
+
+function titleOf({ method }: Settings, kind: Phase['kind']): string {
+  const { gated, steers } = METHOD_INFO[method];
+  if (kind === 'critique') return 'Critique';
+  if (kind === 'thought' && (gated || method === 'always')) return 'Draft';
+  if (steers) return 'Steered answer';
+  if (method === 'wait' || method === 'reflect') return kind === 'thought' ? 'First answer' : 'Second answer';
+  return kind === 'thought' ? 'Answer' : 'Refined answer';
+}
+
+function describeGrade({ choices }: Question, { answer, source, correct, cutOff, looping }: Grade): string {
+  const text =
+    typeof answer === 'number' ? `(${choiceLetter(answer)}) ${choices[answer]}` : (answer ?? 'none');
+  const verdict = correct === null ? '' : correct ? ': right' : ': wrong';
+  const notes = [source === 'forced' && 'forced read-out', cutOff && 'cut off', looping && 'looping'].filter(
+    Boolean,
+  );
+  return `${text}${verdict}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
+}
+
+function describeGate({ phases: [draft], firedAt, settings: { signal, window, tau } }: Run): string {
+  const values = signalValues(draft!.tokens, signal);
+  const mean = firedAt === null ? peakMean(values, window) : windowMean(values, window, firedAt, true);
+  if (mean === null) return 'did not fire: the draft is empty';
+  return firedAt === null
+    ? `did not fire: mean ${signal} peaked at ${mean.toFixed(3)}, and τ = ${tau} (w = ${window})`
+    : `fired at token ${firedAt + 1}: mean ${signal} ${mean.toFixed(3)} > τ = ${tau} (w = ${window})`;
+}
+
+function describeSteering({ steering, settings: { layer, alpha, positions } }: Run): string {
+  const { source, norm, hiddenNorm } = steering!;
+  if (alpha === 0) return 'none, since α = 0';
+  const share = hiddenNorm ? `, ${Math.round((100 * norm) / hiddenNorm)}% of the median ‖h‖` : '';
+  return `${source} Δ at layer ${layer}, ${positions} positions, α = ${alpha}: ‖α·Δ‖ = ${norm.toFixed(1)}${share}`;
+}
+
+function describeCost(run: Run): string {
+  const parts = run.phases.map(
+    ({ kind, tokens }) => `${tokens.length} ${titleOf(run.settings, kind).toLowerCase()}`,
+  );
+  if (run.steering?.chargedTokens) parts.push(`${run.steering.chargedTokens} for the pair`);
+  const cutOff = run.phases.some(({ end }) => end === 'length') ? '; cut off by --max-tokens' : '';
+  return `${tokenCost(run)}${parts.length > 1 ? ` (${parts.join(' + ')})` : ''}${cutOff}`;
+}
+
+function summarize(run: Run): [label: string, text: string][] {
+  const { model, question, settings, grade, initialGrade } = run;
+  const hasSecondThoughts = run.phases.length > 1 || run.steering || settings.method === 'cot';
+  const lines: [string, string | false | undefined][] = [
+    ['Uncertainty', METHOD_INFO[settings.method].gated && describeGate(run)],
+    ['Protocol', run.phases.some(({ kind }) => kind === 'critique') && settings.protocol],
+    ['Steering', run.steering && describeSteering(run)],
+    ['Initially', hasSecondThoughts && initialGrade && describeGrade(question, initialGrade)],
+    ['Final answer', grade && describeGrade(question, grade)],
+    ['Tokens', describeCost(run)],
+    ['Model', `${model.name}, ${model.weights} on ${model.backend}`],
+  ];
+  return lines.filter((line): line is [string, string] => Boolean(line[1]));
+}
+
+export interface RunPrinter {
+  update(outcome: Outcome): void;
+  finish(run: Run): void;
+}
+
+/** Streams a run's phases as they are written, then sums it up. */
+export function runPrinter(settings: Settings, write: (text: string) => void, colours: boolean): RunPrinter {
+  const paint = (style: Parameters<typeof styleText>[0], text: string): string =>
+    colours ? styleText(style, text, { validateStream: false }) : text;
+  const printed: number[] = [];
+  let haltShown = false;
+
+  function update({ phases }: Outcome): void {
+    for (const [index, { kind, forced, tokens, end }] of phases.entries()) {
+      if (index === printed.length) {
+        write(`${index > 0 ? '\n\n' : ''}${paint(['bold', 'cyan'], titleOf(settings, kind))}\n`);
+        if (forced) write(paint('dim', printable(forced)));
+        printed.push(0);
+      }
+      for (const { text, surprisal } of tokens.slice(printed[index])) {
+        const heat = HEAT.find(([above]) => surprisal > above)?.[1];
+        write(heat ? paint(heat, printable(text)) : printable(text));
+      }
+      printed[index] = tokens.length;
+      if (end === 'halted' && !haltShown) write(paint('magenta', ' [halted]'));
+      haltShown ||= end === 'halted';
+    }
+  }
+
+  return {
+    update,
+    finish(run) {
+      if (printed.length > 0) write('\n\n');
+      if (run.error) return;
+      for (const [label, text] of summarize(run))
+        write(`${paint('dim', label.padEnd(13))} ${printable(text)}\n`);
+    },
+  };
+}

@@ -1,0 +1,124 @@
+import { type Command, Option } from 'commander';
+import { UserError } from '../core/errors.ts';
+import { formatBytes } from '../core/progress.ts';
+import { METHODS, type Settings, settingsSchema, SIGNALS, SOURCES } from '../core/settings.ts';
+import { parseJson } from '../core/validate.ts';
+import type { Lab } from '../experiments/lab.ts';
+import { DEFAULT_MAX_TOKENS, resolveSettings } from '../experiments/settings.ts';
+import { fileSource } from '../io/disk-store.ts';
+import { pickShots } from '../prompting/pose.ts';
+import { resolvePrompts } from '../prompting/prompts.ts';
+import { PAPER_PRESET } from '../utd/window.ts';
+import { openDataset } from './dataset.ts';
+import { parseCount, parseIndex, parseNonNegative, parseReal } from './number-flags.ts';
+
+const MAX_PROMPTS_BYTES = 1e6;
+const DEFAULT_SHOTS = 5;
+
+export interface SettingsFlags extends Partial<Omit<Settings, 'version' | 'prompts' | 'shots'>> {
+  prompts?: string;
+  shots?: number;
+  shotsFrom?: string;
+  vector?: string;
+}
+export type SettingName = keyof SettingsFlags;
+
+/** The flags that shape a draft's signal. */
+export const DRAFT_SETTINGS: SettingName[] = [
+  'maxTokens',
+  'temperature',
+  'seed',
+  'system',
+  'prompts',
+  'options',
+  'protocol',
+  'signal',
+  'window',
+];
+
+function settingOptions(): Record<string, Option[]> {
+  const { shape } = settingsSchema;
+  const value = (flags: string, help: string, parse: (text: string) => number): Option =>
+    new Option(flags, help).argParser(parse);
+  const oneOf = (flags: string, help: string, choices: readonly string[]): Option =>
+    new Option(flags, help).choices(choices);
+  return {
+    'Answering:': [
+      oneOf('--method <name>', 'default: vanilla', METHODS),
+      value('--max-tokens <n>', `limit for each phase (default: ${DEFAULT_MAX_TOKENS})`, parseCount),
+      value('--temperature <t>', 'sample instead of decoding greedily', parseNonNegative),
+      value('--seed <n>', 'for everything random (default: 0)', parseIndex),
+      new Option('--system <text>', "system message (default: the chat template's)"),
+      new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/prompts.md)'),
+      oneOf('--options <mode>', 'default: hidden for models under 1B', shape.options.options),
+      value(
+        '--shots <n>',
+        `worked examples for cot (default with --shots-from: ${DEFAULT_SHOTS})`,
+        parseIndex,
+      ),
+      new Option('--shots-from <file>', 'dataset to draw the examples from'),
+    ],
+    'Deliberation:': [
+      oneOf('--protocol <name>', 'trained is for a model tuned on traces', shape.protocol.options),
+      oneOf('--signal <name>', `measure of uncertainty (default: ${PAPER_PRESET.signal})`, SIGNALS),
+      value('--window <w>', `tokens in the mean (default: ${PAPER_PRESET.window})`, parseCount),
+      value('--tau <τ>', `threshold (default: calibrated; the paper's is ${PAPER_PRESET.tau})`, parseReal),
+      oneOf('--halt <when>', 'stop the draft where it fires, or let it end', shape.halt.options),
+    ],
+    'Steering:': [
+      oneOf('--source <name>', 'where Δ comes from; the last three are controls', SOURCES),
+      new Option('--vector <file>', 'GGUF control vector; implies --source vector'),
+      value('--layer <m>', 'zero-based block whose output is steered (default: half the depth)', parseIndex),
+      value('--alpha <α>', 'strength (default: 1)', parseReal),
+      oneOf('--positions <which>', 'tokens to steer (default: all)', shape.positions.options),
+      oneOf('--pool <how>', "over a pair's answer tokens (default: mean)", shape.pool.options),
+    ],
+  };
+}
+
+/** Adds the shared flags: `only` some, or all `except` those that a command defines its own way. */
+export function addSettingsOptions(
+  command: Command,
+  { only, except = [] }: { only?: SettingName[]; except?: SettingName[] } = {},
+): Command {
+  for (const [group, options] of Object.entries(settingOptions())) {
+    for (const option of options) {
+      const name = option.attributeName() as SettingName;
+      const isTaken = command.options.some(({ long }) => long === option.long);
+      if (isTaken || except.includes(name) || (only && !only.includes(name))) continue;
+      command.addOption(option.helpGroup(group));
+    }
+  }
+  return command;
+}
+
+export async function readPrompts(file: string): Promise<Settings['prompts']> {
+  const source = await fileSource(file);
+  if (source.size > MAX_PROMPTS_BYTES) {
+    throw new UserError(
+      'bad-input',
+      `${file} is over the limit of ${formatBytes(MAX_PROMPTS_BYTES)} for prompts.`,
+    );
+  }
+  const bytes = await source.read(0, source.size);
+  // Windows tools often save UTF-16, or their own code page.
+  const marked = { 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] as number];
+  let text = new TextDecoder(marked).decode(bytes);
+  if (!marked && text.includes('\uFFFD')) text = new TextDecoder('windows-1252').decode(bytes);
+  return resolvePrompts(parseJson(text, file), file);
+}
+
+/** Reads the files that the flags name. Call it before the model loads, so that a mistake costs no wait. */
+export async function readSettingsFlags(flags: SettingsFlags): Promise<(lab: Lab) => Settings> {
+  const { shots, shotsFrom } = flags;
+  if (shots && !shotsFrom)
+    throw new UserError('bad-input', '--shots needs --shots-from FILE to draw examples from.');
+  const prompts = flags.prompts === undefined ? undefined : await readPrompts(flags.prompts);
+  const examples = shotsFrom === undefined ? undefined : (await openDataset(shotsFrom, {})).questions;
+  return (lab) => {
+    const settings = resolveSettings({ ...flags, prompts, shots: [] }, lab.engine.info, lab);
+    return examples
+      ? { ...settings, shots: pickShots(examples, shots ?? DEFAULT_SHOTS, settings) }
+      : settings;
+  };
+}
