@@ -1,8 +1,9 @@
 import { defineConfig } from '@playwright/test';
 import { findChromium } from './scripts/chromium.js';
+import { HOST } from './src/server/address.ts';
 
 const PORT = Number(process.env.E2E_PORT ?? 4871);
-const baseURL = `http://127.0.0.1:${PORT}`;
+const baseURL = `http://${HOST}:${PORT}`;
 
 /** Tests the built app, so run `npm run build` first. */
 export default defineConfig({

@@ -1,6 +1,6 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig, type Plugin, type ViteDevServer } from 'vite';
-import { PORT } from './src/server/address.ts';
+import { HOST, PORT } from './src/server/address.ts';
 import { thinktwiceRoutes } from './src/server/routes.ts';
 
 function routes(): Plugin {
@@ -10,7 +10,7 @@ function routes(): Plugin {
   return { name: 'thinktwice-routes', configureServer: mount, configurePreviewServer: mount };
 }
 
-const address = { host: '127.0.0.1', port: PORT, strictPort: true, cors: false };
+const address = { host: HOST, port: PORT, strictPort: true, cors: false };
 
 export default defineConfig({
   base: './',

@@ -5,7 +5,7 @@ import { probeAdapter } from '../gpu/backends/adapter.ts';
 import { DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
 import type { Failure } from '../worker/job.ts';
 import type { ModelChoice } from '../worker/model-choice.ts';
-import { fetchPublicText } from './public-file.ts';
+import { fetchPublicText } from '../worker/public-file.ts';
 import { createTask } from './task.ts';
 import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';
 
@@ -52,7 +52,7 @@ export async function startModels(): Promise<void> {
   void probeAdapter().then((adapter) => useModel.setState({ adapter }));
   const { started, choice } = useModel.getState();
   if (started) void chooseModel(started);
-  const catalog = parseCatalog(await fetchPublicText('models/catalog.json'));
+  const catalog = parseCatalog(await fetchPublicText('models/catalog.json', document.baseURI));
   useModel.setState({ catalog });
   if (useModel.getState().choice === choice) {
     useModel.setState({ bytes: catalog.find(({ id }) => id === choice.id)?.downloadBytes });
@@ -75,7 +75,7 @@ export async function loadModel(): Promise<void> {
   stopWorker();
   useModel.setState({ started: choice, info: undefined, loss: undefined });
   await loadTask.start(async (watch) => {
-    useModel.setState({ info: await runJob('load', choice, watch) });
+    useModel.setState({ info: await runJob('load', { ...choice, site: document.baseURI }, watch) });
   });
   const state = useModel.getState();
   if (state.choice !== choice || loadTask.useState.getState().running) return;

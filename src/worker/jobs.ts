@@ -8,7 +8,8 @@ export const JOBS = {
   size: async () => (await import('./jobs/size.ts')).size,
   load: async () => (await import('./jobs/load.ts')).load,
   ask: async () => (await import('./jobs/ask.ts')).ask,
-  calibrate: async () => (await import('./jobs/calibrate.ts')).calibrate,
+  findCalibration: async () => (await import('./jobs/calibration.ts')).findCalibration,
+  calibrate: async () => (await import('./jobs/calibration.ts')).calibrate,
   vector: async () => (await import('./jobs/vector.ts')).vector,
 };
 

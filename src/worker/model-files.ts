@@ -4,10 +4,13 @@ import type { Repository } from '../io/repository.ts';
 import type { Store } from '../io/store.ts';
 
 /** A hub repository, fetched through the page's own server and kept in the browser's storage. */
-export async function openHubFiles(id: string): Promise<{ repository: Repository; store: Store }> {
+export async function openHubFiles(
+  id: string,
+  signal: AbortSignal,
+): Promise<{ repository: Repository; store: Store }> {
   const store = await opfsStore();
   return {
     store,
-    repository: await openBrowserRepository(id, store, { endpoint: `${location.origin}/hub` }),
+    repository: await openBrowserRepository(id, store, { endpoint: `${location.origin}/hub`, signal }),
   };
 }

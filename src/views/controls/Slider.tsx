@@ -1,4 +1,4 @@
-import type { CSSProperties, ReactNode } from 'react';
+import type { CSSProperties, KeyboardEvent, ReactNode } from 'react';
 import { type Explained, Field } from './Field.tsx';
 import { useNumberEntry } from './number-entry.ts';
 
@@ -7,18 +7,46 @@ interface Props extends Explained {
   min: number;
   max: number;
   step?: number;
+  /** Values, in rising order, to which the slider snaps. */
+  stops?: number[];
+  /** The most that can be typed, where that is beyond the track. */
+  typedMax?: number;
   onChange: (value: number) => void;
   /** Stands between the track and the hint. */
   children?: ReactNode;
 }
 
+const DIRECTIONS: Record<string, number> = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 };
+
+function nearest(stops: number[], value: number): number {
+  return stops.reduce((best, stop) => (Math.abs(stop - value) < Math.abs(best - value) ? stop : best));
+}
+
 /** A slider whose value can also be typed. */
-export function Slider({ value, min, max, step = 1, onChange, children, ...explained }: Props): ReactNode {
+export function Slider({
+  value,
+  min,
+  max,
+  step = 1,
+  stops,
+  typedMax = max,
+  onChange,
+  children,
+  ...explained
+}: Props): ReactNode {
   const whole = Number.isInteger(step);
   const shown = whole ? String(value) : value.toFixed(2);
-  const { input, error } = useNumberEntry(shown, { min, max, whole }, onChange);
+  const { input, error } = useNumberEntry(shown, { min, max: typedMax, whole }, onChange);
   const place = (at: number): string => `${(100 * (at - min)) / (max - min)}%`;
   const fill = { '--from': place(Math.min(0, value)), '--to': place(Math.max(0, value)) } as CSSProperties;
+  // One step of the keys would snap straight back, so they go from stop to stop.
+  const stepToStop = (event: KeyboardEvent): void => {
+    const direction = DIRECTIONS[event.key];
+    if (!stops?.length || !direction) return;
+    event.preventDefault();
+    const ahead = stops.filter((stop) => direction * (stop - value) > 0);
+    if (ahead.length > 0) onChange(nearest(ahead, value));
+  };
   return (
     <Field
       {...explained}
@@ -32,7 +60,10 @@ export function Slider({ value, min, max, step = 1, onChange, children, ...expla
             className="slider"
             style={fill}
             {...{ min, max, step, value }}
-            onChange={({ target }) => onChange(target.valueAsNumber)}
+            onChange={({ target: { valueAsNumber } }) =>
+              onChange(stops?.length ? nearest(stops, valueAsNumber) : valueAsNumber)
+            }
+            onKeyDown={stepToStop}
             {...attributes}
           />
           {children}

@@ -1,7 +1,30 @@
 import type { ReactNode } from 'react';
-import { shortName } from '../../state/model.ts';
-import { useRuns } from '../../state/runs.ts';
+import { shortName, useModel } from '../../state/model.ts';
+import { useQuestion } from '../../state/question.ts';
+import { changeSince, type Origin, useRuns } from '../../state/runs.ts';
+import { sharedSettings, useSettings } from '../../state/settings.ts';
 import { Badge } from '../controls/Badge.tsx';
+import { Notice } from '../controls/Notice.tsx';
+
+function Outdated({ origin }: { origin: Origin }): ReactNode {
+  const question = useQuestion();
+  const shared = useSettings(sharedSettings);
+  const model = useModel((state) => state.info);
+  const change = changeSince(origin, { question, shared, model });
+  if (!change) return null;
+  return (
+    <Notice>
+      {change === 'question' ? (
+        <>
+          Below is the earlier question: <q>{origin.question.question}</q>
+        </>
+      ) : (
+        <>The {change} changed after the run below.</>
+      )}{' '}
+      Run to replace it.
+    </Notice>
+  );
+}
 
 /** Says where the runs on screen come from. Its children say what to try. */
 export function Provenance({ children }: { children: ReactNode }): ReactNode {
@@ -9,18 +32,21 @@ export function Provenance({ children }: { children: ReactNode }): ReactNode {
   if (!origin) return null;
   const { name, weights, backend } = origin.model;
   return (
-    <div className="provenance">
-      <p className="row">
-        {origin.recorded ? (
-          <Badge tone="fire">Recorded run</Badge>
-        ) : (
-          <Badge tone="good">Run on this device</Badge>
-        )}
-        <span className="hint">
-          {shortName(name)} · {backend} · {weights}
-        </span>
-      </p>
-      <p className="provenance-tip">{children}</p>
-    </div>
+    <>
+      <Outdated origin={origin} />
+      <div className="provenance">
+        <p className="row">
+          {origin.recorded ? (
+            <Badge tone="fire">Recorded run</Badge>
+          ) : (
+            <Badge tone="good">Run on this device</Badge>
+          )}
+          <span className="hint">
+            {shortName(name)} · {backend} · {weights}
+          </span>
+        </p>
+        <p className="provenance-tip">{children}</p>
+      </div>
+    </>
   );
 }

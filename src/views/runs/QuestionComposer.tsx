@@ -1,10 +1,9 @@
 import './runs.css';
 import { ListChecks, Play, Square } from 'lucide-react';
-import { type ReactNode, useId, useState } from 'react';
+import { memo, type ReactNode, useId, useState } from 'react';
 import { choiceLetter } from '../../core/question.ts';
 import { useModel } from '../../state/model.ts';
 import { pickQuestion, typeQuestion, useQuestion } from '../../state/question.ts';
-import type { Task } from '../../state/task.ts';
 import { BUILT_IN_QUESTIONS } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
@@ -50,11 +49,16 @@ function ExamplePicker(): ReactNode {
   );
 }
 
+interface Props {
+  running: boolean;
+  onRun: () => void;
+  onStop: () => void;
+}
+
 /** The question that the tabs share, and the button that puts it to the model. */
-export function QuestionComposer({ task, onRun }: { task: Task; onRun: () => void }): ReactNode {
+export const QuestionComposer = memo(function QuestionComposer({ running, onRun, onStop }: Props): ReactNode {
   const { id, question } = useQuestion();
   const ready = useModel((model) => model.info !== undefined);
-  const running = task.useState((state) => state.running);
   const [editing, setEditing] = useState(false);
   const inputId = useId();
   const blank = question.trim() === '';
@@ -91,7 +95,7 @@ export function QuestionComposer({ task, onRun }: { task: Task; onRun: () => voi
           <Button
             variant={running ? 'plain' : 'primary'}
             disabled={blank && !running}
-            onClick={running ? task.cancel : run}
+            onClick={running ? onStop : run}
           >
             {running ? <Square aria-hidden /> : <Play aria-hidden />}
             {running ? 'Stop' : 'Run'}
@@ -102,4 +106,4 @@ export function QuestionComposer({ task, onRun }: { task: Task; onRun: () => voi
       </div>
     </section>
   );
-}
+});

@@ -1,13 +1,7 @@
 import { diffWords } from 'diff';
 import { memo, type ReactNode } from 'react';
 
-export const WordDiff = memo(function WordDiff({
-  before,
-  after,
-}: {
-  before: string;
-  after: string;
-}): ReactNode {
+export default memo(function WordDiff({ before, after }: { before: string; after: string }): ReactNode {
   const parts = diffWords(before, after);
   if (!parts.some(({ added, removed }) => added || removed))
     return <p className="hint">Not a word changed.</p>;

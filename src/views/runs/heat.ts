@@ -10,12 +10,14 @@ interface SignalScale {
   hottest: number;
   /** The least that an axis spans. */
   axis: number;
+  /** The end of τ's slider. */
+  mostTau: number;
 }
 
 export const SCALES: Record<Signal, SignalScale> = {
-  surprisal: { label: 'Surprisal', unit: 'nats', hottest: 2.4, axis: 2 },
-  entropy: { label: 'Entropy', unit: 'nats', hottest: 4.2, axis: 3 },
-  margin: { label: 'Margin', unit: '1 − p₁ + p₂', hottest: 0.9, axis: 1 },
+  surprisal: { label: 'Surprisal', unit: 'nats', hottest: 2.4, axis: 2, mostTau: 3 },
+  entropy: { label: 'Entropy', unit: 'nats', hottest: 4.2, axis: 3, mostTau: 5 },
+  margin: { label: 'Margin', unit: '1 − p₁ + p₂', hottest: 0.9, axis: 1, mostTau: 1 },
 };
 
 export function heatStep(value: number, signal: Signal): number {

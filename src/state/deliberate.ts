@@ -1,0 +1,42 @@
+import type { Phase, Run } from '../core/run.ts';
+import { wholeDraft } from '../utd/replay.ts';
+import { calibrationLookedUp } from './calibration.ts';
+import { ask } from './runs.ts';
+import { createTask } from './task.ts';
+
+export const deliberateTask = createTask();
+
+/** The engine remembers the draft, so a second call pays only for a new halting point. */
+export function deliberate(): void {
+  void deliberateTask.start(async ({ signal }) => {
+    await calibrationLookedUp();
+    signal.throwIfAborted();
+    await ask('utd', signal);
+  });
+}
+
+export interface Draft {
+  /** With its ghost. */
+  phase: Phase;
+  /** False while more of it may come. */
+  ended: boolean;
+}
+
+export function isDeliberation({ settings }: Run): boolean {
+  return settings.method === 'utd';
+}
+
+export function draftOf(run: Run, finished: boolean): Draft | undefined {
+  const phase = wholeDraft(run);
+  if (!phase) return undefined;
+  // A ghost is written beside the critique, so only a whole first phase is known to be over before the run is.
+  return {
+    phase,
+    ended: finished ? phase.end !== 'halted' : run.phases.length > 1 && run.phases[0]!.end !== 'halted',
+  };
+}
+
+/** Whether this run's critique follows exactly `point` tokens of the draft. */
+export function haltsAt(run: Run, point: number | null): boolean {
+  return isDeliberation(run) && run.firedAt !== null && run.phases[0]?.tokens.length === point;
+}

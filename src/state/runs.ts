@@ -1,0 +1,96 @@
+import { create } from 'zustand';
+import { fingerprint } from '../core/hash.ts';
+import type { ModelInfo } from '../core/model-info.ts';
+import type { Question } from '../core/question.ts';
+import type { Run } from '../core/run.ts';
+import type { Method, Settings } from '../core/settings.ts';
+import { errorOf } from '../worker/job.ts';
+import type { JobInput } from '../worker/jobs.ts';
+import { useModel } from './model.ts';
+import { pickQuestion, useQuestion } from './question.ts';
+import { sharedSettings, showSettings, useSettings } from './settings.ts';
+import { checkFatal, runJob } from './worker-client.ts';
+
+/** What all the runs on screen have in common. */
+export interface Origin {
+  model: ModelInfo;
+  question: Question;
+  /** Only `sharedSettings` of these count. */
+  settings: Settings;
+  /** Made elsewhere, or earlier, and not by the model in this page. */
+  recorded: boolean;
+}
+
+interface RunsState {
+  origin?: Origin;
+  /** Finished runs, of every tab. The sliders look among them before any asks the model. */
+  runs: Run[];
+  /** Each method's run that is under way, was stopped, or failed. */
+  partial: Partial<Record<Method, Run>>;
+}
+
+export const useRuns = create<RunsState>(() => ({ runs: [], partial: {} }));
+
+/** Puts runs of one question on screen, with the settings of the first. They need no model. */
+export function showRuns(runs: [Run, ...Run[]]): void {
+  const { model, question, settings } = runs[0];
+  pickQuestion(question);
+  showSettings(settings, model);
+  useRuns.setState({ origin: { model, question, settings, recorded: true }, runs, partial: {} });
+}
+
+/** What the user has changed since the runs on screen were made. */
+export function changeSince(
+  origin: Origin,
+  now: { question: Question; shared: string; model?: ModelInfo },
+): 'question' | 'settings' | 'model' | undefined {
+  if (fingerprint(origin.question) !== fingerprint(now.question)) return 'question';
+  if (sharedSettings(origin.settings) !== now.shared) return 'settings';
+  return now.model && !origin.recorded && fingerprint(origin.model) !== fingerprint(now.model)
+    ? 'model'
+    : undefined;
+}
+
+/** Whether a new run would join those on screen, instead of replacing them. */
+export function isCurrent(): boolean {
+  const { origin } = useRuns.getState();
+  const model = useModel.getState().info;
+  const now = { question: useQuestion.getState(), shared: sharedSettings(useSettings.getState()), model };
+  return model !== undefined && origin?.recorded === false && changeSince(origin, now) === undefined;
+}
+
+/** Runs one method on the page's question and settings, and shows it as it streams. */
+export async function ask(
+  method: Method,
+  signal: AbortSignal,
+  extras?: Pick<JobInput<'ask'>, 'vector'>,
+): Promise<void> {
+  const model = useModel.getState().info;
+  if (!model) return;
+  const question = useQuestion.getState();
+  const settings = { ...useSettings.getState(), method };
+  if (!isCurrent())
+    useRuns.setState({ origin: { model, question, settings, recorded: false }, runs: [], partial: {} });
+
+  const { origin } = useRuns.getState();
+  const replaced = new AbortController();
+  const unsubscribe = useRuns.subscribe((state) => state.origin !== origin && replaced.abort());
+  const showPartial = (run?: Run): void =>
+    useRuns.setState(({ partial }) => ({ partial: { ...partial, [method]: run } }));
+  showPartial();
+  try {
+    const watch = { signal: AbortSignal.any([signal, replaced.signal]), onUpdate: showPartial };
+    const run = await runJob('ask', { question, settings, ...extras }, watch);
+    if (run.error) {
+      showPartial(run);
+      checkFatal(run.error);
+      throw errorOf(run.error);
+    }
+    useRuns.setState(({ runs, partial }) => ({
+      runs: [...runs, run],
+      partial: { ...partial, [method]: undefined },
+    }));
+  } finally {
+    unsubscribe();
+  }
+}

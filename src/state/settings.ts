@@ -1,0 +1,64 @@
+import { create } from 'zustand';
+import type { ModelInfo } from '../core/model-info.ts';
+import type { Settings, Signal } from '../core/settings.ts';
+import { defaultSettings } from '../experiments/settings.ts';
+import { useModel } from './model.ts';
+
+/** The page always has a τ line to draw. */
+export type PageSettings = Settings & { tau: number };
+
+/** Where τ starts while there is no calibration. The page says that it is a guess. */
+export const GUESSED_TAU: Record<Signal, number> = { surprisal: 0.8, entropy: 1.8, margin: 0.55 };
+
+/** Stands in until a recording or a model tells the real one. */
+const FIRST_SHAPE = { layers: 32, parameters: 0 };
+
+export const useSettings = create<PageSettings>(() => ({
+  ...defaultSettings(FIRST_SHAPE),
+  tau: GUESSED_TAU.surprisal,
+}));
+
+/** τ follows the calibration until it is pinned. `model` names the model that the settings were made for. */
+export const useSettingsFit = create<{ tauPinned: boolean; model?: string }>(() => ({ tauPinned: false }));
+
+/** Setting τ pins it; another signal has another scale, and so frees it. */
+export function changeSettings(change: Partial<PageSettings>): void {
+  const { signal, tau } = change;
+  if (signal !== undefined || tau !== undefined) useSettingsFit.setState({ tauPinned: tau !== undefined });
+  useSettings.setState({ ...(signal && { tau: GUESSED_TAU[signal] }), ...change });
+}
+
+/** Takes over a run's settings. */
+export function showSettings(settings: Settings, { name }: ModelInfo): void {
+  useSettingsFit.setState({ tauPinned: settings.tau !== null, model: name });
+  useSettings.setState({ ...settings, tau: settings.tau ?? GUESSED_TAU[settings.signal] }, true);
+}
+
+/** As one text, the settings that change the first answer or the prompts, and with them every run. */
+export function sharedSettings({
+  maxTokens,
+  temperature,
+  seed,
+  system,
+  prompts,
+  options,
+  protocol,
+}: Settings): string {
+  return JSON.stringify([
+    maxTokens,
+    temperature,
+    seed,
+    system,
+    Object.entries(prompts).sort(),
+    options,
+    protocol,
+  ]);
+}
+
+// Another model has other layers, reads options differently, and needs its own τ.
+useModel.subscribe(({ info }) => {
+  if (!info || info.name === useSettingsFit.getState().model) return;
+  const { options, layer } = defaultSettings(info);
+  useSettingsFit.setState({ model: info.name });
+  changeSettings({ options, layer, signal: useSettings.getState().signal });
+});

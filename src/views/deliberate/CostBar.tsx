@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import { countTokens } from '../runs/format.ts';
+
+interface Props {
+  /** Tokens of the draft, the critique and the refined answer. */
+  costs: number[];
+  /** Tokens of the whole draft, which is what not deliberating costs. */
+  baseline?: number;
+}
+
+const NAMES = ['draft', 'critique', 'answer'];
+
+export function CostBar({ costs, baseline }: Props): ReactNode {
+  const total = costs.reduce((sum, cost) => sum + cost, 0);
+  return (
+    <div className="cost">
+      <p className="number">
+        <strong>{countTokens(total)}</strong>{' '}
+        {!!baseline && (
+          <span className="hint">{(total / baseline).toFixed(1)}× the cost of answering once</span>
+        )}
+      </p>
+      <div className="cost-bar hint number">
+        {costs.map((cost, at) => (
+          <span key={at} style={{ flexGrow: cost }}>
+            {NAMES[at]} {cost}
+          </span>
+        ))}
+      </div>
+    </div>
+  );
+}

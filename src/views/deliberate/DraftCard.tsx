@@ -1,0 +1,88 @@
+import { type ReactNode, useMemo } from 'react';
+import type { Run } from '../../core/run.ts';
+import type { Draft } from '../../state/deliberate.ts';
+import { changeSettings, useSettings } from '../../state/settings.ts';
+import type { Gated } from '../../utd/replay.ts';
+import { signalValues, windowMeans } from '../../utd/window.ts';
+import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { HeatLegend } from '../runs/HeatLegend.tsx';
+import { PhaseHead } from '../runs/PhaseHead.tsx';
+import { Alternatives } from './Alternatives.tsx';
+import { DraftText } from './DraftText.tsx';
+import { SignalChart } from './SignalChart.tsx';
+
+const setTau = (tau: number): void => changeSettings({ tau });
+
+function Verdict({
+  gated: { firedAt, ghost },
+  means,
+}: {
+  gated: Gated;
+  means: (number | null)[];
+}): ReactNode {
+  if (firedAt !== null) {
+    return (
+      <p className="verdict fired number">
+        <strong>
+          {ghost ? 'Halted' : 'Fired'} at token {firedAt + 1}
+        </strong>
+        , where the mean reached {means[firedAt]!.toFixed(2)}.{' '}
+        {ghost
+          ? ghost.tokens.length > 0 && 'The grey text is what would have followed.'
+          : 'The draft was let finish.'}
+      </p>
+    );
+  }
+  const peak = means.reduce((most: number, mean) => Math.max(most, mean ?? -1), -1);
+  return (
+    <p className="verdict number">
+      {peak < 0 ? (
+        'There is no full window to judge.'
+      ) : (
+        <>
+          <strong>Never above τ.</strong> The mean peaks at {peak.toFixed(2)}.
+        </>
+      )}
+    </p>
+  );
+}
+
+interface Props {
+  run: Run;
+  draft: Draft;
+  gated: Gated;
+  streaming: boolean;
+}
+
+export function DraftCard({ run, draft, gated, streaming }: Props): ReactNode {
+  const { signal, window, tau } = useSettings();
+  const { tokens } = draft.phase;
+  const means = useMemo(
+    () => windowMeans(signalValues(tokens, signal), window, draft.ended),
+    [tokens, signal, window, draft.ended],
+  );
+  const kept = gated.phase.tokens.length;
+  const marks = { tokens, signal, window, firedAt: gated.firedAt, kept, streaming };
+  return (
+    <section className="card draft" aria-label="Draft" aria-busy={streaming}>
+      <div className="phase">
+        <PhaseHead title="Draft" step={1} tokens={kept} end={gated.phase.end} />
+        <DraftText {...marks} />
+        <div className="phase-foot draft-foot">
+          <Verdict {...{ gated, means }} />
+          {run.initialGrade && (
+            <p className="row">
+              <span className="hint">Whole draft</span>
+              <GradeBadges grade={run.initialGrade} question={run.question} />
+            </p>
+          )}
+          <HeatLegend signal={signal} />
+        </div>
+      </div>
+      <div className="phase">
+        <SignalChart {...marks} {...{ means, tau }} onTau={setTau} />
+        <Alternatives {...{ tokens, signal }} />
+      </div>
+    </section>
+  );
+}

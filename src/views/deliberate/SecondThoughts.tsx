@@ -1,0 +1,67 @@
+import { memo, type ReactNode } from 'react';
+import type { Run } from '../../core/run.ts';
+import type { Signal } from '../../core/settings.ts';
+import { deliberate } from '../../state/deliberate.ts';
+import { useModel } from '../../state/model.ts';
+import { Button } from '../controls/Button.tsx';
+import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { PhaseBody } from '../runs/PhaseBody.tsx';
+import { PhaseHead } from '../runs/PhaseHead.tsx';
+import { LoadButton } from '../shell/LoadButton.tsx';
+import { CostBar } from './CostBar.tsx';
+
+interface Props {
+  run: Run;
+  signal: Signal;
+  streaming: boolean;
+  /** The whole draft's text, and its length in tokens once that is known. */
+  draftText: string;
+  draftTokens?: number;
+}
+
+/** The critique and the refined answer of one halting point. */
+export const SecondThoughts = memo(function SecondThoughts({
+  run,
+  signal,
+  streaming,
+  draftText,
+  draftTokens,
+}: Props): ReactNode {
+  const [, critique, answer] = run.phases;
+  return (
+    <>
+      <div className="revision">
+        <section className="card phase" aria-label="Critique" aria-busy={streaming && !answer}>
+          <PhaseHead title="Critique" step={2} tokens={critique?.tokens.length} end={critique?.end} />
+          <PhaseBody phase={critique} signal={signal} streaming={streaming && !answer} />
+        </section>
+        <section className="card phase" aria-label="Refined answer" aria-busy={streaming}>
+          <PhaseHead title="Refined answer" step={3} tokens={answer?.tokens.length} end={answer?.end} />
+          {answer && (
+            <PhaseBody phase={answer} baseline={draftText} {...{ signal, streaming }}>
+              <GradeBadges grade={run.grade} question={run.question} />
+            </PhaseBody>
+          )}
+        </section>
+      </div>
+      <CostBar costs={run.phases.map(({ tokens }) => tokens.length)} baseline={draftTokens} />
+    </>
+  );
+});
+
+/** Offers to compute the second thoughts of a halting point that has none. */
+export const NoCritiqueYet = memo(function NoCritiqueYet(): ReactNode {
+  const ready = useModel((model) => model.info !== undefined);
+  return (
+    <div className="placeholder">
+      <p>There is no finished critique for this halting point yet.</p>
+      {ready ? (
+        <Button variant="primary" onClick={deliberate}>
+          Critique from here
+        </Button>
+      ) : (
+        <LoadButton variant="plain" label="Load model and critique" onLoaded={deliberate} />
+      )}
+    </div>
+  );
+});

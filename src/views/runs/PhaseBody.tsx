@@ -1,0 +1,50 @@
+import { GitCompareArrows } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useState } from 'react';
+import type { Phase } from '../../core/run.ts';
+import type { Signal } from '../../core/settings.ts';
+import { Button } from '../controls/Button.tsx';
+import { PhaseText } from './PhaseText.tsx';
+
+const WordDiff = lazy(() => import('./WordDiff.tsx'));
+
+interface Props {
+  /** Absent while the model is still on its way to this phase. */
+  phase?: Phase;
+  signal: Signal;
+  streaming: boolean;
+  /** With this, the text can also be seen as a word diff against it. */
+  baseline?: string;
+  /** Stands below the text: the grade. */
+  children?: ReactNode;
+}
+
+export function PhaseBody({ phase, signal, streaming, baseline, children }: Props): ReactNode {
+  const [comparing, setComparing] = useState(false);
+  const comparable = phase !== undefined && baseline !== undefined && !streaming;
+  const text = phase ? <PhaseText {...{ phase, signal, streaming }} /> : <p className="prose streaming" />;
+  return (
+    <>
+      {comparable && comparing ? (
+        <Suspense fallback={text}>
+          <WordDiff before={baseline} after={phase.text} />
+        </Suspense>
+      ) : (
+        text
+      )}
+      <div className="phase-foot row">
+        {children}
+        {comparable && (
+          <Button
+            variant="quiet"
+            small
+            className="push"
+            aria-pressed={comparing}
+            onClick={() => setComparing(!comparing)}
+          >
+            <GitCompareArrows aria-hidden /> Word diff
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import { Check, Dot, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Run } from '../../core/run.ts';
+import { useModel } from '../../state/model.ts';
+import { useRuns } from '../../state/runs.ts';
+import { useSettings } from '../../state/settings.ts';
+import { steeredRuns, turnDials } from '../../state/steer.ts';
+import { Slider } from '../controls/Slider.tsx';
+
+const MOST_ALPHA = 5;
+
+/** Where along α there are answers already, and whether they were right. */
+function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
+  return (
+    <div className="alpha-marks" aria-hidden>
+      {runs.map(({ settings: { alpha }, grade }) => {
+        const correct = grade?.correct ?? null;
+        const Mark = correct === null ? Dot : correct ? Check : X;
+        const tone = correct === null ? undefined : correct ? 'right' : 'wrong';
+        return <Mark key={alpha} className={tone} style={{ left: `${50 + (50 * alpha) / MOST_ALPHA}%` }} />;
+      })}
+    </div>
+  );
+}
+
+export function Dials(): ReactNode {
+  const settings = useSettings();
+  const runs = useRuns((state) => state.runs);
+  const origin = useRuns((state) => state.origin);
+  const loaded = useModel((model) => model.info);
+  const layers = (loaded ?? origin?.model)?.layers;
+  if (!layers) return null;
+  // With no model to ask, the sliders keep to what was recorded.
+  const stops = (dial: 'layer' | 'alpha'): number[] | undefined =>
+    loaded
+      ? undefined
+      : steeredRuns(runs, settings, 'layer', 'alpha')
+          .map((run) => run.settings[dial])
+          .sort((a, b) => a - b);
+  return (
+    <section className="card steer-dials" aria-label="Steering">
+      <Slider
+        label="Layer"
+        hint={`The block whose output gets the vector, of ${layers} counted from 0.`}
+        paper="16 of 32"
+        value={settings.layer}
+        min={0}
+        max={layers - 1}
+        stops={stops('layer')}
+        onChange={(layer) => turnDials({ layer })}
+      >
+        <div className="alpha-marks" />
+      </Slider>
+      <Slider
+        label="Strength α"
+        hint="How much of the vector is added: 0 is none, and below 0 steers away from reflection."
+        paper="1"
+        value={settings.alpha}
+        min={-MOST_ALPHA}
+        max={MOST_ALPHA}
+        step={0.25}
+        stops={stops('alpha')}
+        onChange={(alpha) => turnDials({ alpha })}
+      >
+        <AlphaMarks runs={steeredRuns(runs, settings, 'alpha')} />
+      </Slider>
+    </section>
+  );
+}

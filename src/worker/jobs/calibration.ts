@@ -1,0 +1,14 @@
+import type { Settings } from '../../core/settings.ts';
+import type { Calibration } from '../../experiments/calibration-shelf.ts';
+import { calibrate as calibrateLab, findTau } from '../../experiments/calibration.ts';
+import type { JobContext } from '../job.ts';
+import { currentLab } from '../session.ts';
+
+/** The user's own or the shipped calibration of the loaded model under these settings. */
+export async function findCalibration(settings: Settings): Promise<Calibration | undefined> {
+  return (await findTau(currentLab(), settings))?.calibration;
+}
+
+export async function calibrate(settings: Settings, watch: JobContext): Promise<Calibration> {
+  return (await calibrateLab(currentLab(), settings, watch)).calibration;
+}
