@@ -1,0 +1,67 @@
+/// <reference types="@webgpu/types" />
+import type { InferenceSession, TensorConstructor, TensorFactory } from 'onnxruntime-common';
+import { isAbort, messageOf, UserError } from '../../core/errors.ts';
+import type { Backend } from '../../core/model-info.ts';
+import type { Watch } from '../../core/progress.ts';
+import type { ByteSource } from '../../io/source.ts';
+
+/** One build of ONNX Runtime on one device. */
+export interface Runtime {
+  backend: Backend;
+  /** For people: "4 threads", or the adapter's name. */
+  device: string;
+  /** The most bytes that one tensor may have. */
+  bindingLimit: number;
+  /** The most bytes that caches of keys and values may take. */
+  cacheBudget: number;
+  Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
+  /** Present where tensors can stay on the GPU from run to run. */
+  gpu?: Gpu;
+  /** `files` are those that the graph names. */
+  createSession(graph: Uint8Array, files: ByteSource[], watch?: Watch): Promise<InferenceSession>;
+}
+
+export interface Gpu {
+  device: GPUDevice;
+  /** A software adapter, which is slow and has faults of its own. */
+  software: boolean;
+  /** Aborts with a `UserError` once the device is lost or reports a fault. */
+  broken: AbortSignal;
+}
+
+export const SESSION_OPTIONS: InferenceSession.SessionOptions = {
+  // The graph is written in its fused form, and rewriting it would only cost load time.
+  graphOptimizationLevel: 'disabled',
+  // Shapes change with nearly every run, and each would leave a plan behind.
+  enableMemPattern: false,
+  logSeverityLevel: 3,
+};
+
+/** Reads a graph's files into memory, for a runtime that can't open them itself. */
+export async function readExternalData(
+  files: ByteSource[],
+  watch: Watch = {},
+): Promise<{ path: string; data: Uint8Array }[]> {
+  const total = files.reduce((sum, { size }) => sum + size, 0);
+  const loaded = [];
+  let done = 0;
+  for (const file of files) {
+    watch.signal?.throwIfAborted();
+    loaded.push({ path: file.name, data: await file.read(0, file.size) });
+    watch.onProgress?.({ label: 'Loading weights', unit: 'bytes', done: (done += file.size), total });
+  }
+  return loaded;
+}
+
+/** ONNX Runtime reports every failure as text, or as a bare number on wasm. */
+export function explainFailure(error: unknown, { backend }: Pick<Runtime, 'backend'>): unknown {
+  if (error instanceof UserError || isAbort(error)) return error;
+  const message = messageOf(error);
+  if (/bad_alloc|out of memory|allocation failed|failed to allocate|could not allocate/i.test(message)) {
+    const advice = 'Choose fewer bits, a smaller model or a shorter prompt.';
+    return new UserError('out-of-memory', `The ${backend} backend ran out of memory. ${advice}`, {
+      cause: error,
+    });
+  }
+  return new UserError('backend-unavailable', `The ${backend} backend failed: ${message}`, { cause: error });
+}

@@ -1,0 +1,103 @@
+import { UserError } from '../../core/errors.ts';
+import { formatBytes } from '../../core/progress.ts';
+import type { ByteSource } from '../../io/source.ts';
+import type { Runtime } from '../backends/runtime.ts';
+import { type Part, rowBytes, scalesOffset } from '../weights/manifest.ts';
+import type { Prepared } from '../weights/prepare.ts';
+import { loadPart } from '../weights/table.ts';
+import { bytesOf } from '../weights/write-shard.ts';
+import { Graph, type Value } from './graph.ts';
+
+/** The rest of the wasm heap holds activations, a copy of the cache, and a matrix while it is repacked. */
+const WASM_BYTES = { expanded: 2.2e9, packed: 3e9 };
+
+const floatBytes = ({ rows, columns }: Part): number => 4 * rows * columns;
+
+/** A graph that points into prepared weights, with the operators that suit a runtime. */
+export class WeightedGraph extends Graph {
+  /** The files that the graph names. */
+  readonly files = new Set<ByteSource>();
+  /** The wasm build unpacks a quantized matrix on every call, so it gets floats where they fit. */
+  readonly expands: boolean;
+
+  constructor(
+    private readonly prepared: Prepared,
+    private readonly runtime: Pick<Runtime, 'backend' | 'bindingLimit'>,
+  ) {
+    super();
+    const { label, shardBytes, matrices } = prepared.manifest;
+    const parts = Object.values(matrices).flat();
+    const stored = shardBytes.reduce((sum, bytes) => sum + bytes, 0);
+    const onWasm = runtime.backend === 'wasm';
+    if (onWasm && stored > WASM_BYTES.packed) {
+      const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(WASM_BYTES.packed)}`;
+      throw new UserError(
+        'out-of-memory',
+        `${label} takes ${sizes}. Choose fewer bits, a smaller model or WebGPU.`,
+      );
+    }
+    this.expands =
+      onWasm &&
+      parts.some(({ packing }) => packing) &&
+      parts.reduce((sum, part) => sum + floatBytes(part), 0) <= WASM_BYTES.expanded;
+  }
+
+  /** An f32 matrix of one row. */
+  vector(name: string): Value {
+    const part = this.prepared.manifest.matrices[name]![0]!;
+    return this.external('float32', [part.columns], this.use(this.prepared.shards[part.shard]!), part.offset);
+  }
+
+  /** x · Wᵀ for x of [tokens, columns]. No operator here shares a scale between tokens. */
+  linear(x: Value, name: string): Value {
+    const products = this.prepared.manifest.matrices[name]!.flatMap((stored) => {
+      const [part, file] =
+        this.expands && stored.packing
+          ? this.expanded(stored)
+          : [stored, this.prepared.shards[stored.shard]!];
+      const step = Math.floor(this.runtime.bindingLimit / rowBytes(part.columns, part.packing).values);
+      const pieces: Value[] = [];
+      for (let start = 0; start < part.rows; start += step) {
+        pieces.push(this.product(x, part, this.use(file), start, Math.min(step, part.rows - start)));
+      }
+      return pieces;
+    });
+    return products.length === 1 ? products[0]! : this.op('Concat', products, { axis: 1 });
+  }
+
+  private product(x: Value, part: Part, file: string, start: number, rows: number): Value {
+    const { columns, packing } = part;
+    const width = rowBytes(columns, packing);
+    const offset = part.offset + start * width.values;
+    if (!packing)
+      return this.op('Gemm', [x, this.external('float32', [rows, columns], file, offset)], { transB: 1 });
+    const blocks = columns / packing.block;
+    const codes = this.external('uint8', [rows, blocks, width.values / blocks], file, offset);
+    const scales = this.external('float32', [rows, blocks], file, scalesOffset(part) + start * width.scales);
+    return this.op('com.microsoft.MatMulNBits', [x, codes, scales], {
+      K: columns,
+      N: rows,
+      bits: packing.bits,
+      block_size: packing.block,
+      // Level 4 rounds each block of activations to 8 bits. The native CPU is 13 times slower without it.
+      accuracy_level: this.runtime.backend === 'cpu' ? 4 : 0,
+    });
+  }
+
+  private expanded(part: Part): [Part, ByteSource] {
+    const file: ByteSource = {
+      name: `expanded-${part.shard}-${part.offset}.bin`,
+      size: floatBytes(part),
+      read: async (offset, length) => {
+        const values = (await loadPart(this.prepared, part))(0, part.rows);
+        return bytesOf(values).subarray(offset, offset + length) as Uint8Array<ArrayBuffer>;
+      },
+    };
+    return [{ ...part, packing: null, offset: 0 }, file];
+  }
+
+  private use(file: ByteSource): string {
+    this.files.add(file);
+    return file.name;
+  }
+}

@@ -1,0 +1,70 @@
+import type { LlamaConfig } from '../../models/llama-config.ts';
+import type { Value } from '../graph/graph.ts';
+import type { WeightedGraph } from '../graph/weighted-graph.ts';
+import type { Attention } from './attention.ts';
+import { summarize } from './summary.ts';
+
+/** The graph's inputs and outputs, besides those of its attention. */
+export interface LlamaPorts {
+  /** [tokens, hidden]. */
+  embeddings: Value;
+  /** For each layer, what to add to its output: [tokens, hidden], or one row for all. */
+  steering: Value[];
+  /** Which tokens reach the head, and the id that each asks about. */
+  askers: Value;
+  askedIds: Value;
+  /** Each layer's output, before any norm. */
+  hidden: Value[];
+  logp: Value;
+  summary: Value;
+}
+
+export function buildLlama(graph: WeightedGraph, config: LlamaConfig, attention: Attention): LlamaPorts {
+  const { layers, hiddenSize, mlpSize } = config;
+  const epsilon = { float: config.normEpsilon };
+  const embeddings = graph.input('embeddings', 'float32', ['tokens', hiddenSize]);
+  const askers = graph.input('askers', 'int32', ['asked']);
+  const askedIds = graph.input('askedIds', 'int32', ['asked', 1]);
+  const steering: Value[] = [];
+  const hidden: Value[] = [];
+
+  let residual = embeddings;
+  /** Adds to the residual stream, and gives the new stream's RMS norm. */
+  const addAndNorm = (update: Value, norm: string): Value => {
+    const [normed, , , sum] = graph.opWithOutputs(
+      'com.microsoft.SkipSimplifiedLayerNormalization',
+      [residual, update, graph.vector(norm)],
+      [true, false, false, true],
+      { epsilon },
+    );
+    residual = sum;
+    return normed;
+  };
+
+  let x = graph.op('SimplifiedLayerNormalization', [residual, graph.vector('0.attentionNorm')], {
+    epsilon,
+    axis: -1,
+  });
+  for (let layer = 0; layer < layers; layer++) {
+    const attended = attention.attend(graph.linear(x, `${layer}.qkv`), layer);
+    x = addAndNorm(graph.linear(attended, `${layer}.out`), `${layer}.mlpNorm`);
+
+    const [gate, up] = graph.split(graph.linear(x, `${layer}.gateUp`), 1, [mlpSize, mlpSize]);
+    const silu = graph.op('com.microsoft.QuickGelu', [gate], { alpha: { float: 1 } });
+    const update = graph.linear(graph.op('Mul', [silu, up]), `${layer}.down`);
+
+    const steer = graph.input(`steer.${layer}`, 'float32', [`steered.${layer}`, hiddenSize]);
+    x = addAndNorm(
+      graph.op('Add', [update, steer]),
+      layer + 1 < layers ? `${layer + 1}.attentionNorm` : 'norm',
+    );
+    steering.push(steer);
+    hidden.push(graph.output(residual));
+  }
+  attention.finish?.();
+
+  const logits = graph.linear(graph.op('Gather', [x, askers], { axis: 0 }), 'head');
+  const logp = graph.output(graph.op('LogSoftmax', [logits], { axis: 1 }));
+  const summary = graph.output(summarize(graph, logp, askedIds));
+  return { embeddings, steering, askers, askedIds, hidden, logp, summary };
+}

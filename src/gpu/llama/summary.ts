@@ -1,0 +1,30 @@
+import type { Graph, Value } from '../graph/graph.ts';
+import type { Prediction } from '../transformer.ts';
+
+const TOP = 5;
+const WIDTH = 2 * TOP + 2;
+const FLOAT = 1;
+
+/** Reduces log-probabilities of [rows, vocabulary] to a few numbers a row, so that logits never leave the device. */
+export function summarize(graph: Graph, logp: Value, askedIds: Value): Value {
+  const [topLogp, topIds] = graph.opWithOutputs('TopK', [logp, graph.integers(TOP)], [true, true], {
+    axis: 1,
+  });
+  const negativeEntropy = graph.op('ReduceSum', [
+    graph.op('Mul', [graph.op('Exp', [logp]), logp]),
+    graph.integers(1),
+  ]);
+  const asked = graph.op('GatherElements', [logp, askedIds], { axis: 1 });
+  return graph.op('Concat', [topLogp, graph.op('Cast', [topIds], { to: FLOAT }), negativeEntropy, asked], {
+    axis: 1,
+  });
+}
+
+export function readSummary(summary: Float32Array, row: number): Prediction {
+  const at = (index: number): number => summary[row * WIDTH + index]!;
+  return {
+    top: Array.from({ length: TOP }, (_, rank) => ({ id: at(TOP + rank), logp: at(rank) })),
+    entropy: Math.max(0, -at(2 * TOP)),
+    logp: at(2 * TOP + 1),
+  };
+}

@@ -1,0 +1,124 @@
+import type { Chat } from '../../core/chat.ts';
+import type { Call, Context, Decode, Engine, Pooled, Token } from '../../core/engine.ts';
+import { UserError } from '../../core/errors.ts';
+import type { ModelInfo } from '../../core/model-info.ts';
+import { seededRandom } from '../../core/random.ts';
+import type { Transformer } from '../transformer.ts';
+import { checkContext, checkIds } from './check-context.ts';
+import { greedy, sampler } from './choose-token.ts';
+import { Generation } from './generation.ts';
+import { end, type Job } from './job.ts';
+import { Pooling } from './pooling.ts';
+import { Scheduler } from './scheduler.ts';
+import type { Sequence } from './sequence.ts';
+
+/** Greedy results are remembered up to this many, which is at most some tens of megabytes in practice. */
+const REMEMBERED_GENERATIONS = 512;
+
+export interface LoadedEngine extends Required<Engine> {
+  /** Every token's log-probability after each position from `from` on, for comparing two models. */
+  distributions(context: Context, from: number): Promise<Float32Array[]>;
+  dispose(): Promise<void>;
+}
+
+type Feed = Pick<Job, 'wants' | 'firstWanted' | 'asks' | 'take'>;
+
+export function createEngine(
+  info: ModelInfo,
+  chat: Chat,
+  transformer: Transformer,
+  cacheBudget: number,
+): LoadedEngine {
+  const scheduler = new Scheduler(transformer, info.backend, cacheBudget);
+  const remembered = new Map<string, Generation>();
+
+  function generationOf(sequence: Sequence, { temperature = 0, seed = 0 }: Decode): Generation {
+    const { ids, steer } = sequence;
+    if (temperature > 0) {
+      // Steering is not in the key, so that answers at two strengths differ by the steering alone.
+      return new Generation(
+        { info, chat },
+        scheduler,
+        sequence,
+        sampler(temperature, seededRandom(seed, ids.join())),
+      );
+    }
+    const key = `${steer?.key}/${steer?.from}/${ids.join()}`;
+    const generation = remembered.get(key) ?? new Generation({ info, chat }, scheduler, sequence, greedy);
+    remembered.delete(key);
+    remembered.set(key, generation);
+    if (remembered.size > REMEMBERED_GENERATIONS) remembered.delete(remembered.keys().next().value!);
+    return generation;
+  }
+
+  async function* generate(context: Context, options: Decode): AsyncIterable<Token> {
+    yield* generationOf(checkContext(info, context), options).read(options);
+  }
+
+  /** Feeds a sequence that does not grow. */
+  function feed(
+    { ids, steer }: Sequence,
+    how: Feed,
+    { priority = 'interactive', signal }: Call = {},
+  ): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const onAbort = (): void => end(job, signal?.reason);
+      const onEnd = (error: unknown): void => {
+        signal?.removeEventListener('abort', onAbort);
+        if (error === undefined) resolve();
+        else reject(error);
+      };
+      const job: Job = { ...how, ids: [...ids], steer, priority, ended: false, onEnd };
+      signal?.addEventListener('abort', onAbort);
+      scheduler.submit(job);
+    });
+  }
+
+  async function score(context: Context, continuations: number[][], options?: Call): Promise<number[][]> {
+    const firstWanted = checkContext(info, context).ids.length - 1;
+    const sequences = continuations.map((ids) => {
+      checkIds(info, ids);
+      return checkContext(info, { ...context, ids: [...context.ids, ...ids.slice(0, -1)] });
+    });
+    return Promise.all(
+      continuations.map(async ([...ids], index) => {
+        const logps: number[] = [];
+        if (ids.length === 0) return logps;
+        const asks = (position: number): number => ids[position - firstWanted]!;
+        const take: Feed['take'] = ({ prediction }) => logps.push(prediction!.logp);
+        await feed(sequences[index]!, { wants: 'prediction', firstWanted, asks, take }, options);
+        return logps;
+      }),
+    );
+  }
+
+  async function pool(context: Context, [from, to]: [number, number], options?: Call): Promise<Pooled[]> {
+    if (
+      !Number.isInteger(from) ||
+      !Number.isInteger(to) ||
+      from < 0 ||
+      from >= to ||
+      to > context.ids.length
+    ) {
+      throw new UserError(
+        'bad-input',
+        `Tokens ${from} to ${to} are no span of a text of ${context.ids.length}.`,
+      );
+    }
+    const sequence = checkContext(info, { ...context, ids: context.ids.slice(0, to) });
+    const layers = Array.from({ length: info.layers }, () => new Pooling(info.hiddenSize));
+    const take: Feed['take'] = ({ hidden }) => layers.forEach((layer, index) => layer.add(hidden![index]!));
+    await feed(sequence, { wants: 'hidden', firstWanted: from, take }, options);
+    return layers.map((layer) => layer.result());
+  }
+
+  async function distributions(context: Context, from: number): Promise<Float32Array[]> {
+    const rows: Float32Array[] = [];
+    const take: Feed['take'] = ({ prediction }) => rows.push(prediction!.distribution!);
+    await feed(checkContext(info, context), { wants: 'distribution', firstWanted: from, take });
+    return rows;
+  }
+
+  return { info, chat, generate, score, pool, distributions, dispose: () => scheduler.dispose() };
+}

@@ -1,0 +1,161 @@
+import { UserError } from '../../core/errors.ts';
+import type { Fed, Output, Pass, Transformer } from '../transformer.ts';
+import { Batch, type Running } from './batch.ts';
+import { end, type Job } from './job.ts';
+import type { PrefixCache } from './prefix-cache.ts';
+import { type Cached, capacityFor, slabBytes } from './sequence.ts';
+
+function isSound({ prediction }: Output): boolean {
+  return !prediction || Number.isFinite(prediction.entropy + prediction.logp + prediction.top[0]!.logp);
+}
+
+function fed(job: Job, position: number, isLast: boolean): Fed {
+  // The last token of every pass reaches the head, where a non-finite value shows.
+  const wanted = position >= job.firstWanted && job.wants !== 'hidden';
+  const ask = wanted ? (job.asks?.(position) ?? 0) : isLast ? 0 : undefined;
+  return { id: job.ids[position]!, position, steer: job.steer, ask };
+}
+
+/** The jobs of one priority. Each waits, has its prompt fed in chunks, and then steps with the others. */
+export class Lane {
+  private waiting: Job[] = [];
+  private prefilling: Running | undefined;
+  private readonly batch: Batch;
+
+  constructor(
+    private readonly transformer: Transformer,
+    private readonly prefixes: PrefixCache,
+    budget: number,
+  ) {
+    this.batch = new Batch(transformer, budget);
+  }
+
+  get running(): Running[] {
+    return this.prefilling ? [...this.batch.members, this.prefilling] : [...this.batch.members];
+  }
+
+  get busy(): boolean {
+    return this.waiting.length > 0 || this.running.length > 0;
+  }
+
+  get bytes(): number {
+    return slabBytes(this.transformer, this.batch.slab) + slabBytes(this.transformer, this.prefilling?.slab);
+  }
+
+  add(job: Job): void {
+    this.waiting.push(job);
+  }
+
+  /** Lets go of ended jobs, and keeps their caches for later ones. */
+  sweep(): void {
+    this.waiting = this.waiting.filter(({ ended }) => !ended);
+    for (const running of this.running.reverse()) if (running.sequence.ended) this.retire(running);
+  }
+
+  /** Runs one pass. `live` gives the caches of all running jobs, from which a new one may start. */
+  async advance(live: () => Cached[]): Promise<void> {
+    this.admit(live);
+    const { prefilling, batch } = this;
+    if (prefilling && !this.readyToStep(prefilling)) {
+      const { sequence: job, length } = prefilling;
+      const count = Math.min(this.transformer.maxChunk, job.ids.length - length);
+      const tokens = Array.from({ length: count }, (_, index) =>
+        fed(job, length + index, index === count - 1),
+      );
+      return this.run(
+        'chunk',
+        tokens.map(() => prefilling),
+        tokens,
+      );
+    }
+    while (!batch.fits(0)) this.waiting.unshift(this.retire(batch.members.at(-1)!));
+    batch.reserve();
+    const members = [...batch.members];
+    return this.run(
+      'step',
+      members,
+      members.map(({ sequence, length }) => fed(sequence, length, true)),
+    );
+  }
+
+  /** Ends the running jobs, or failing those the next in line, and keeps nothing of them. */
+  fail(error: unknown): void {
+    const running = this.running.reverse();
+    for (const job of running.length > 0
+      ? running.map(({ sequence }) => sequence)
+      : this.waiting.slice(0, 1)) {
+      end(job, error);
+    }
+    for (const each of running) each.length = 0;
+    this.sweep();
+  }
+
+  private readyToStep({ sequence, length }: Running): boolean {
+    return sequence.ids.length - length === 1;
+  }
+
+  private admit(live: () => Cached[]): void {
+    for (;;) {
+      if (this.prefilling) {
+        const { slab, length } = this.prefilling;
+        if (!this.readyToStep(this.prefilling) || !this.batch.fits(1, length + 1)) return;
+        this.batch.add(this.prefilling);
+        this.prefilling = undefined;
+        slab.free();
+      }
+      const job = this.waiting[0];
+      if (!job || !this.batch.fits(1, job.ids.length + 1)) return;
+      const start = this.prefixes.longest(job, job.firstWanted, live());
+      const slab = this.transformer.allocate(1, capacityFor(this.transformer, job.ids.length));
+      if (start) slab.copyRow(0, start.slab, start.row, start.length);
+      this.prefilling = { sequence: job, length: start?.length ?? 0, slab, row: 0 };
+      this.waiting.shift();
+    }
+  }
+
+  private retire(running: Running): Job {
+    this.prefixes.save(running);
+    if (running === this.prefilling) {
+      running.slab.free();
+      this.prefilling = undefined;
+    } else {
+      this.batch.remove(running);
+    }
+    return running.sequence;
+  }
+
+  /** `owners` names the job of each token. */
+  private async run(kind: Pass['kind'], owners: Running[], tokens: Fed[]): Promise<void> {
+    const wants = (what: Job['wants']): boolean =>
+      owners.some(
+        ({ sequence }, token) => sequence.wants === what && tokens[token]!.position >= sequence.firstWanted,
+      );
+    const outputs = await this.transformer.forward({
+      slab: owners[0]!.slab,
+      kind,
+      tokens,
+      wantsDistribution: wants('distribution'),
+      wantsHidden: wants('hidden'),
+    });
+
+    const spoiled = new Set(owners.filter((_, token) => !isSound(outputs[token]!)));
+    owners.forEach((running, token) => {
+      if (spoiled.has(running)) return;
+      const job = running.sequence;
+      if (running.length++ >= job.firstWanted && !job.ended) {
+        job.firstWanted++;
+        job.take(outputs[token]!);
+      }
+      if (running.length === job.ids.length) end(job);
+    });
+    for (const running of spoiled) {
+      const advice = running.sequence.steer ? ' Lower α.' : '';
+      end(
+        running.sequence,
+        new UserError('non-finite', `The model computed a value that is not finite.${advice}`),
+      );
+      running.length = 0;
+    }
+    if (spoiled.size > 0 && kind === 'step') this.batch.scrub();
+  }
+}

@@ -1,0 +1,71 @@
+import type { Backend } from '../../core/model-info.ts';
+import { explainFailure } from '../backends/runtime.ts';
+import type { Transformer } from '../transformer.ts';
+import type { Job } from './job.ts';
+import { Lane } from './lane.ts';
+import { PrefixCache } from './prefix-cache.ts';
+
+/** Lets messages in. A timer would do so too, but a background tab runs one a second at most. */
+function nextTask(): Promise<void> {
+  return new Promise((resolve) => {
+    if (typeof setImmediate === 'function') return void setImmediate(resolve);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}
+
+/** Owns every cache, and runs one pass at a time for as long as there are jobs. */
+export class Scheduler {
+  private readonly prefixes: PrefixCache;
+  private readonly lanes: Record<Job['priority'], Lane>;
+  private working: Promise<void> | undefined;
+  private stopped: Error | undefined;
+
+  /** Each priority may take half of `budget` bytes, and finished sequences keep what is left. */
+  constructor(
+    private readonly transformer: Transformer,
+    private readonly backend: Backend,
+    private readonly budget: number,
+  ) {
+    this.prefixes = new PrefixCache(transformer);
+    const lane = (): Lane => new Lane(transformer, this.prefixes, budget / 2);
+    this.lanes = { interactive: lane(), background: lane() };
+  }
+
+  submit(job: Job): void {
+    this.lanes[job.priority].add(job);
+    this.working ??= this.work();
+  }
+
+  async dispose(): Promise<void> {
+    if (this.stopped) return;
+    this.stopped = new DOMException('The model was unloaded.', 'AbortError');
+    await this.working;
+    this.prefixes.shrinkTo(0);
+    await this.transformer.dispose();
+  }
+
+  private async work(): Promise<void> {
+    const lanes = [this.lanes.interactive, this.lanes.background];
+    for (;;) {
+      await nextTask();
+      let lane: Lane | undefined;
+      try {
+        for (lane of lanes) lane.sweep();
+        this.prefixes.shrinkTo(this.budget - lanes.reduce((sum, { bytes }) => sum + bytes, 0));
+        lane = lanes.find(({ busy }) => busy);
+        if (!lane) break;
+        if (this.stopped) lane.fail(this.stopped);
+        else await lane.advance(() => lanes.flatMap(({ running }) => running));
+      } catch (error) {
+        this.prefixes.shrinkTo(0);
+        lane?.fail(explainFailure(error, { backend: this.backend }));
+      }
+    }
+    this.working = undefined;
+  }
+}

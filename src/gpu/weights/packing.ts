@@ -1,0 +1,57 @@
+/**
+ * Block quantization in the layout of ONNX Runtime's MatMulNBits: value = scale × (code − 2^(bits−1)),
+ * with one scale for each block of a row, and 4-bit codes two to a byte, the first in the low half.
+ */
+export interface Packing {
+  bits: 4 | 8;
+  block: number;
+}
+
+export interface Packed {
+  codes: Uint8Array;
+  scales: Float32Array;
+}
+
+/** Rounds to nearest. A non-finite value gives a non-finite scale. */
+export function pack(values: Float32Array, { bits, block }: Packing): Packed {
+  const codes = new Uint8Array((values.length * bits) / 8);
+  const scales = new Float32Array(values.length / block);
+  for (let index = 0, from = 0; index < scales.length; index++, from += block) {
+    let lowest = 0;
+    let highest = 0;
+    for (let i = from; i < from + block; i++) {
+      lowest = Math.min(lowest, values[i]!);
+      highest = Math.max(highest, values[i]!);
+    }
+    const extreme = -lowest > highest ? lowest : highest;
+    // Of 16 codes none can be spared, so the extreme takes −8 whatever its sign.
+    scales[index] = bits === 8 ? Math.abs(extreme) / 127 : extreme / -8;
+    const inverse = scales[index] === 0 ? 0 : 1 / scales[index]!;
+    if (bits === 8) {
+      for (let i = from; i < from + block; i++) codes[i] = values[i]! * inverse + 128.5;
+    } else {
+      for (let i = from; i < from + block; i += 2) {
+        const first = Math.min(15, values[i]! * inverse + 8.5);
+        const second = Math.min(15, values[i + 1]! * inverse + 8.5);
+        codes[i >> 1] = first | (second << 4);
+      }
+    }
+  }
+  return { codes, scales };
+}
+
+export function unpack({ codes, scales }: Packed, { bits, block }: Packing): Float32Array<ArrayBuffer> {
+  const values = new Float32Array(scales.length * block);
+  for (let index = 0, from = 0; index < scales.length; index++, from += block) {
+    const scale = scales[index]!;
+    if (bits === 8) {
+      for (let i = from; i < from + block; i++) values[i] = scale * (codes[i]! - 128);
+    } else {
+      for (let i = from; i < from + block; i += 2) {
+        values[i] = scale * ((codes[i >> 1]! & 15) - 8);
+        values[i + 1] = scale * ((codes[i >> 1]! >> 4) - 8);
+      }
+    }
+  }
+  return values;
+}

@@ -1,0 +1,105 @@
+import { Float16Array } from '@petamoriken/float16';
+import { z } from 'zod';
+import { UserError } from '../core/errors.ts';
+import { parseJson, validate } from '../core/validate.ts';
+import type { ByteSource } from './source.ts';
+
+/** The format's own limit is 100 MB; a checkpoint of thousands of tensors needs under 1 MB. */
+const MAX_HEADER_BYTES = 16 << 20;
+const FLOAT_BYTES: Record<string, number | undefined> = { F32: 4, F16: 2, BF16: 2 };
+
+const count = z.int().nonnegative();
+const entrySchema = z.object({
+  dtype: z.string(),
+  shape: z.array(count),
+  data_offsets: z.tuple([count, count]),
+});
+const headerSchema = z.object({ __metadata__: z.record(z.string(), z.string()).nullish() }).loose();
+
+export interface StoredTensor {
+  shape: readonly number[];
+  /** `count` values from the `start`th on, as f32. */
+  read(start: number, count: number): Promise<Float32Array<ArrayBuffer>>;
+}
+
+export interface Safetensors {
+  metadata: Record<string, string>;
+  tensors: ReadonlyMap<string, StoredTensor>;
+}
+
+export function elementCount(shape: readonly number[]): number {
+  return shape.reduce((product, size) => product * size, 1);
+}
+
+let halfTable: Float32Array | undefined;
+
+/** Widens little-endian F32, F16 or BF16 values. */
+export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float32Array<ArrayBuffer> {
+  if (dtype === 'F32') return new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
+  const halves = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);
+  const values = new Float32Array(halves.length);
+  if (dtype === 'BF16') {
+    const bits = new Uint32Array(values.buffer);
+    for (let i = 0; i < halves.length; i++) bits[i] = halves[i]! << 16;
+  } else {
+    const everyHalf = (): Uint16Array => Uint16Array.from({ length: 1 << 16 }, (_, bits) => bits);
+    const table = (halfTable ??= Float32Array.from(new Float16Array(everyHalf().buffer)));
+    for (let i = 0; i < halves.length; i++) values[i] = table[halves[i]!]!;
+  }
+  return values;
+}
+
+/** Reads and checks the header. Values are read when they are asked for. */
+export async function openSafetensors(source: ByteSource): Promise<Safetensors> {
+  const damaged = (fault: string): UserError => new UserError('damaged-file', `${source.name} ${fault}.`);
+  const start = await source.read(0, Math.min(source.size, 9));
+  if (start[8] !== '{'.charCodeAt(0)) throw damaged(`is not a safetensors file${describeImpostor(start)}`);
+  const headerBytes = Number(new DataView(start.buffer, start.byteOffset).getBigUint64(0, true));
+  if (headerBytes > MAX_HEADER_BYTES) throw damaged(`is damaged: it claims a header of ${headerBytes} bytes`);
+
+  const what = `The header of ${source.name}`;
+  const json = parseJson(new TextDecoder().decode(await source.read(8, headerBytes)), what);
+  const { __metadata__: metadata, ...header } = validate(headerSchema, json, what, 'damaged-file');
+  const entries = Object.entries(validate(z.record(z.string(), entrySchema), header, what, 'damaged-file'));
+  entries.sort(
+    ([, a], [, b]) => a.data_offsets[0] - b.data_offsets[0] || a.data_offsets[1] - b.data_offsets[1],
+  );
+
+  const tensors = new Map<string, StoredTensor>();
+  let used = 0;
+  for (const [
+    name,
+    {
+      dtype,
+      shape,
+      data_offsets: [from, to],
+    },
+  ] of entries) {
+    const width = Object.hasOwn(FLOAT_BYTES, dtype) ? FLOAT_BYTES[dtype] : undefined;
+    if (from < used) throw damaged(`is damaged: ${name} overlaps another tensor`);
+    if (to < from || (width && to - from !== width * elementCount(shape))) {
+      throw damaged(`is damaged: ${name} has ${to - from} bytes, which do not fit its shape [${shape}]`);
+    }
+    if (8 + headerBytes + to > source.size) throw damaged(`is cut short: it ends before the end of ${name}`);
+    used = to;
+    tensors.set(name, {
+      shape,
+      async read(first, length) {
+        if (!width) {
+          const message = `${name} in ${source.name} has type ${dtype}. Only F32, F16 and BF16 can be read.`;
+          throw new UserError('unsupported-model', message);
+        }
+        return toFloat32(dtype, await source.read(8 + headerBytes + from + first * width, length * width));
+      },
+    });
+  }
+  return { metadata: metadata ?? {}, tensors };
+}
+
+/** What a file that begins with these bytes probably is instead, as the end of a sentence. */
+export function describeImpostor(start: Uint8Array): string {
+  const text = new TextDecoder().decode(start).trimStart();
+  if (start.length === 0) return ': it is empty';
+  if (text.startsWith('<') || text.startsWith('{')) return ': it looks like a saved error page';
+  return text.startsWith('version h') ? ': it is a Git LFS pointer, so run `git lfs pull`' : '';
+}

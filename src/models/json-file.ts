@@ -1,0 +1,40 @@
+import type { z } from 'zod';
+import { UserError } from '../core/errors.ts';
+import { formatBytes, type Watch } from '../core/progress.ts';
+import { parseJson, validate } from '../core/validate.ts';
+import type { Repository } from '../io/repository.ts';
+import { readText } from '../io/source.ts';
+
+/** Llama 3's tokenizer.json, the largest in use, has 17 MB. */
+const MAX_TEXT_BYTES = 64e6;
+
+/** A small file of a model, or undefined where it has none. */
+export async function readTextFile(
+  repository: Repository,
+  path: string,
+  watch?: Watch,
+): Promise<string | undefined> {
+  const size = repository.files.get(path);
+  if (size === undefined) return undefined;
+  if (size > MAX_TEXT_BYTES) {
+    const sizes = `${formatBytes(size)}, and the limit is ${formatBytes(MAX_TEXT_BYTES)}`;
+    throw new UserError('damaged-file', `${path} of ${repository.name} has ${sizes}.`);
+  }
+  const [source] = await repository.open([path], watch);
+  return readText(source!);
+}
+
+export async function readJsonFile<T>(
+  repository: Repository,
+  path: string,
+  schema: z.ZodType<T>,
+  watch?: Watch,
+): Promise<T | undefined> {
+  const text = await readTextFile(repository, path, watch);
+  const what = `${path} of ${repository.name}`;
+  return text === undefined ? undefined : validate(schema, parseJson(text, what), what, 'damaged-file');
+}
+
+export function missingFile(repository: Repository, path: string): never {
+  throw new UserError('unsupported-model', `${repository.name} has no ${path}, so it can't be loaded.`);
+}

@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { UserError } from '../core/errors.ts';
+import { validate } from '../core/validate.ts';
+
+/** Longer contexts are cut to this: the f32 cache of an 8B model takes 2 GB at this length. */
+export const MAX_CONTEXT = 8192;
+
+export interface LlamaConfig {
+  layers: number;
+  hiddenSize: number;
+  mlpSize: number;
+  heads: number;
+  kvHeads: number;
+  headSize: number;
+  vocabSize: number;
+  contextLength: number;
+  normEpsilon: number;
+  /** Radians per position for each pair of a head's values, after any scaling. */
+  ropeFrequencies: number[];
+  tiedHead: boolean;
+}
+
+const size = (limit: number): z.ZodInt => z.int().positive().max(limit);
+const positive = z.number().positive();
+
+const ropeSchema = z.object({
+  rope_theta: positive.optional(),
+  rope_type: z.string().optional(),
+  type: z.string().optional(),
+  factor: positive.optional(),
+  low_freq_factor: positive.optional(),
+  high_freq_factor: positive.optional(),
+  original_max_position_embeddings: positive.optional(),
+});
+
+const configSchema = z.object({
+  num_hidden_layers: size(512),
+  hidden_size: size(1 << 16),
+  intermediate_size: size(1 << 18),
+  num_attention_heads: size(1024),
+  num_key_value_heads: size(1024).nullish(),
+  head_dim: size(1024).nullish(),
+  vocab_size: size(1 << 22),
+  max_position_embeddings: z.int().positive(),
+  rms_norm_eps: positive,
+  hidden_act: z.string().default('silu'),
+  attention_bias: z.boolean().default(false),
+  mlp_bias: z.boolean().default(false),
+  tie_word_embeddings: z.boolean().default(false),
+  quantization_config: z.unknown().optional(),
+  // transformers 4 saves the first two, and transformers 5 the third.
+  rope_theta: positive.nullish(),
+  rope_scaling: ropeSchema.nullish(),
+  rope_parameters: ropeSchema.nullish(),
+});
+
+export function unsupported(name: string, reason: string): never {
+  throw new UserError('unsupported-model', `${name} can't be loaded: ${reason}.`);
+}
+
+export function baseFrequencies(theta: number, headSize: number): number[] {
+  return Array.from({ length: headSize / 2 }, (_, pair) => theta ** ((-2 * pair) / headSize));
+}
+
+function ropeFrequencies(name: string, config: z.infer<typeof configSchema>, headSize: number): number[] {
+  const rope = { ...config.rope_scaling, ...config.rope_parameters };
+  const theta = rope.rope_theta ?? config.rope_theta;
+  if (!theta)
+    unsupported(name, 'its config.json gives no rope_theta (for Llama 1 and 2, add "rope_theta": 10000)');
+  const frequencies = baseFrequencies(theta, headSize);
+  const type = rope.rope_type ?? rope.type ?? 'default';
+  if (type === 'default') return frequencies;
+
+  const {
+    factor,
+    low_freq_factor: low,
+    high_freq_factor: high,
+    original_max_position_embeddings: span,
+  } = rope;
+  if (type === 'linear' && factor) return frequencies.map((frequency) => frequency / factor);
+  if (type !== 'llama3' || !factor || !low || !high || !span || high <= low) {
+    unsupported(name, `its RoPE scaling "${type}" is unknown or incomplete (known: default, linear, llama3)`);
+  }
+  return frequencies.map((frequency) => {
+    const turns = (span * frequency) / (2 * Math.PI);
+    const unscaledShare = Math.min(1, Math.max(0, (turns - low) / (high - low)));
+    return frequency * (unscaledShare + (1 - unscaledShare) / factor);
+  });
+}
+
+export function parseLlamaConfig(name: string, json: Record<string, unknown>): LlamaConfig {
+  if (json.model_type !== 'llama') {
+    const type = typeof json.model_type === 'string' ? `"${json.model_type}"` : 'not stated';
+    unsupported(name, `its architecture is ${type}, and only "llama" is supported (Llama 3, SmolLM2)`);
+  }
+  const config = validate(configSchema, json, `config.json of ${name}`, 'damaged-file');
+  if (config.hidden_act !== 'silu') unsupported(name, `its activation is "${config.hidden_act}", not "silu"`);
+  if (config.attention_bias || config.mlp_bias) unsupported(name, 'its layers have biases');
+  if (config.quantization_config)
+    unsupported(name, 'it was quantized by another tool. Use the original checkpoint');
+
+  const heads = config.num_attention_heads;
+  const kvHeads = config.num_key_value_heads ?? heads;
+  const headSize = config.head_dim ?? config.hidden_size / heads;
+  if (heads % kvHeads !== 0) unsupported(name, `its ${heads} heads can't share ${kvHeads} key heads evenly`);
+  if (headSize % 16 !== 0) unsupported(name, `its head size, ${headSize}, is no multiple of 16`);
+  return {
+    layers: config.num_hidden_layers,
+    hiddenSize: config.hidden_size,
+    mlpSize: config.intermediate_size,
+    heads,
+    kvHeads,
+    headSize,
+    vocabSize: config.vocab_size,
+    contextLength: Math.min(config.max_position_embeddings, MAX_CONTEXT),
+    normEpsilon: config.rms_norm_eps,
+    ropeFrequencies: ropeFrequencies(name, config, headSize),
+    tiedHead: config.tie_word_embeddings,
+  };
+}
+
+export function parameterCount(config: LlamaConfig): number {
+  const { layers, hiddenSize, mlpSize, heads, kvHeads, headSize, vocabSize, tiedHead } = config;
+  const perLayer = 2 * (heads + kvHeads) * headSize + 3 * mlpSize + 2;
+  return hiddenSize * (layers * perLayer + (tiedHead ? 1 : 2) * vocabSize + 1);
+}
