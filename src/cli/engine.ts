@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Backend, BACKENDS, WEIGHTS, type Weights } from '../core/model-info.ts';
-import type { LoadedEngine } from '../gpu/load.ts';
+import { openNodeRuntime } from '../gpu/backends/node.ts';
+import type { EngineChoice, LoadedEngine } from '../gpu/load.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { cacheFolder } from '../io/node-paths.ts';
 import { openNodeRepository } from '../io/node-repository.ts';
@@ -29,22 +30,20 @@ export function addModelOptions(command: Command): Command {
     .option('--threads <count>', 'CPU threads (default: one per core, up to 8)', parseThreads);
 }
 
-export async function openEngine({
+export async function resolveModel({
   model,
   revision,
   weights,
   backend,
   threads,
-}: ModelFlags): Promise<LoadedEngine> {
-  // Commands that need no model start sooner without these.
-  const [{ loadEngine }, { openNodeRuntime }] = await Promise.all([
-    import('../gpu/load.ts'),
-    import('../gpu/backends/node.ts'),
-  ]);
+}: ModelFlags): Promise<EngineChoice> {
   const runtime = await openNodeRuntime(backend, threads);
   const repository = await openNodeRepository(model, { revision });
-  return loadEngine(
-    { repository, weights, runtime, store: diskStore(cacheFolder()) },
-    { onProgress: progressPrinter() },
-  );
+  return { repository, weights, runtime, store: diskStore(cacheFolder()) };
+}
+
+export async function openEngine(flags: ModelFlags): Promise<LoadedEngine> {
+  // Commands that need no model start sooner without it.
+  const { loadEngine } = await import('../gpu/load.ts');
+  return loadEngine(await resolveModel(flags), { onProgress: progressPrinter() });
 }

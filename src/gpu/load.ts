@@ -6,7 +6,7 @@ import type { Runtime } from './backends/runtime.ts';
 import { openLlama } from './llama/llama.ts';
 import { llamaWeights } from './llama/weights.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
-import { openPrepared, prepare, type WeightChoice } from './weights/prepare.ts';
+import { missingBytes, prepare, type WeightChoice } from './weights/prepare.ts';
 
 export type { LoadedEngine };
 
@@ -17,9 +17,7 @@ export interface EngineChoice extends WeightChoice {
 /** The bytes that `loadEngine` would still download. Refuses an unsupported model, from its config.json. */
 export async function downloadSize(choice: WeightChoice): Promise<number> {
   const { chatPaths, weights } = await openCheckpoint(choice.repository);
-  return choice.repository.missingBytes(
-    (await openPrepared(choice)) ? chatPaths : [...chatPaths, ...weights.paths],
-  );
+  return missingBytes(choice, chatPaths, weights);
 }
 
 export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promise<LoadedEngine> {

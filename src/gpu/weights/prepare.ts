@@ -29,8 +29,13 @@ function folderOf({ repository: { name, revision }, weights }: WeightChoice): st
   return `prepared/${weights}-${readable}-${fingerprint([MANIFEST_VERSION, revision])}`;
 }
 
+/** One lock for all precisions, since finishing one may delete the checkpoint that another reads. */
+function lockOf({ repository }: WeightChoice): string {
+  return `prepared/${fingerprint(repository.revision)}`;
+}
+
 /** Undefined where the weights are not prepared, or no longer whole. */
-export async function openPrepared(choice: WeightChoice): Promise<Prepared | undefined> {
+async function openPrepared(choice: WeightChoice): Promise<Prepared | undefined> {
   const folder = folderOf(choice);
   const file = await choice.store.open(`${folder}/manifest.json`);
   if (!file) return undefined;
@@ -91,7 +96,7 @@ export async function prepare(
 ): Promise<Prepared> {
   const ready = await openPrepared(choice);
   if (ready) return ready;
-  const release = await choice.store.lock(folderOf(choice), { wait: true, signal: watch.signal });
+  const release = await choice.store.lock(lockOf(choice), { wait: true, signal: watch.signal });
   try {
     const madeMeanwhile = await openPrepared(choice);
     if (madeMeanwhile) return madeMeanwhile;
@@ -104,4 +109,13 @@ export async function prepare(
   } finally {
     await release();
   }
+}
+
+/** What is still to download: `paths`, and the weights unless they are prepared. */
+export async function missingBytes(
+  choice: WeightChoice,
+  paths: readonly string[],
+  weights: WeightFiles,
+): Promise<number> {
+  return choice.repository.missingBytes((await openPrepared(choice)) ? paths : [...paths, ...weights.paths]);
 }
