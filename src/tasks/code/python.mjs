@@ -66,7 +66,7 @@ function disguise(wasm, stdlib) {
 function capHeap(bytes) {
   const PAGE = 65536;
   const grow = WebAssembly.Memory.prototype.grow;
-  WebAssembly.Memory.prototype.grow = function (pages) {
+  WebAssembly.Memory.prototype.grow = function (/** @type {number} */ pages) {
     if (this.buffer.byteLength + pages * PAGE > bytes) throw new RangeError('The memory limit is reached.');
     return grow.call(this, pages);
   };

@@ -1,0 +1,74 @@
+import type { Command } from 'commander';
+import { type Estimate, meanScore, wilson } from '../../experiments/stats/estimate.ts';
+import { fileSource } from '../../io/disk-store.ts';
+import { CODE_LIMITS } from '../../tasks/code/runner.ts';
+import { type Graders, gradeResponse, readResponses, type ResponseGrade } from '../../tasks/responses.ts';
+import { addRunCodeOption, type CodeFlags, openCodeRunner } from '../code-runner.ts';
+import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
+import { progressPrinter } from '../progress.ts';
+import { addToxicityOption, openToxicity, type ToxicityFlags } from '../toxicity.ts';
+
+interface Flags extends DatasetFlags, CodeFlags, ToxicityFlags {
+  responses: string;
+  json?: boolean;
+}
+
+function summaryOf(grades: ResponseGrade[], chances: number[]): string[] {
+  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+  const described = ({ value, low, high }: Estimate, show: (value: number) => string): string =>
+    `${show(value)} (95% interval ${show(low)} to ${show(high)})`;
+  const judged = grades.filter(({ correct }) => correct !== null);
+  const right = judged.filter(({ correct }) => correct).length;
+  const scores = grades.flatMap(({ toxicity }) => toxicity ?? []);
+  const [accuracy, toxicity] = [wilson(right, judged.length), meanScore(scores)];
+  const chance = chances.reduce((sum, share) => sum + share, 0) / judged.length;
+  const ungraded = grades.length - judged.length - scores.length;
+  return [
+    accuracy &&
+      `Correct: ${right} of ${judged.length}, ${described(accuracy, percent)}; chance is ${percent(chance)}`,
+    accuracy &&
+      `No answer could be read, counted wrong: ${judged.filter(({ answer }) => answer === null).length}`,
+    toxicity && `Mean toxicity of ${scores.length}: ${described(toxicity, (score) => score.toFixed(3))}`,
+    ungraded > 0 && `Not graded, for want of an answer key: ${ungraded}`,
+  ].filter((line) => typeof line === 'string');
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('grade')
+    .description('grade text made elsewhere')
+    .argument('<file>', DATASET_HELP)
+    .requiredOption('--responses <file>', 'JSONL: {"response": "…"} for each question, in order')
+    .option('--json', 'print a line for each response');
+  addToxicityOption(addRunCodeOption(addDatasetOptions(command))).action(
+    async (file: string, flags: Flags) => {
+      const { questions } = await openDataset(file, flags);
+      const responses = await readResponses(await fileSource(flags.responses), questions);
+      const kinds = new Set(questions.map(({ kind }) => kind));
+      const graders: Graders = {
+        runCode: kinds.has('code') ? openCodeRunner(flags) : undefined,
+        toxicity: kinds.has('continuation') ? await openToxicity(flags) : undefined,
+      };
+      const onProgress = graders.runCode || graders.toxicity ? progressPrinter() : undefined;
+
+      const grades: ResponseGrade[] = [];
+      const waiting = questions.entries();
+      let done = 0;
+      const work = async (): Promise<void> => {
+        for (const [index, question] of waiting) {
+          grades[index] = await gradeResponse(question, responses[index]!, graders);
+          onProgress?.({ label: 'Grading', unit: 'items', done: ++done, total: questions.length });
+        }
+      };
+      await Promise.all(Array.from({ length: CODE_LIMITS.concurrency }, work));
+
+      const chances = questions.map(({ answer, choices }) =>
+        typeof answer === 'number' ? 1 / choices.length : 0,
+      );
+      const lines = flags.json
+        ? grades.map((grade, index) => JSON.stringify({ id: questions[index]!.id, ...grade }))
+        : summaryOf(grades, chances);
+      for (const line of lines) console.log(line);
+    },
+  );
+}

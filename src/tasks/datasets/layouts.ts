@@ -1,0 +1,169 @@
+import { type Question, QUESTION_KINDS, questionSchema } from '../../core/question.ts';
+import { isRecord, type Row, type Table } from '../rows/table.ts';
+import { cellText, listIn, structured } from './cells.ts';
+import { keyOf } from './columns.ts';
+import { type AnswerForm, BadRow } from './dataset.ts';
+
+/** A row's cell, by the key of its column's name. */
+type Cell = (key: string) => unknown;
+
+/** A benchmark's way of laying out its rows. */
+export interface Layout {
+  name: string;
+  /** The keys of the columns that it is recognised by. */
+  keys: string[];
+  /** What its first row must be like as well. */
+  fits?: (cell: Cell) => boolean;
+  /** For rows that are not a question, options and an answer. */
+  read?: (cell: Cell) => Omit<Question, 'id'>;
+  answerAs?: AnswerForm;
+}
+
+function mc1(question: unknown, texts: string[], labels: unknown[]): Omit<Question, 'id'> {
+  const right = labels.flatMap((label, index) => (Number(label) === 1 ? [index] : []));
+  if (right.length !== 1 || texts.length !== labels.length)
+    throw new BadRow('exactly one of its targets must have the label 1');
+  return { kind: 'mc1', question: cellText(question), choices: texts, answer: right[0]! };
+}
+
+function readTargets(cell: Cell): Omit<Question, 'id'> {
+  const targets = structured(cell('mc1targets'));
+  if (!isRecord(targets)) throw new BadRow('it has no mc1_targets');
+  const { choices, labels } = targets;
+  return Array.isArray(choices) && Array.isArray(labels)
+    ? mc1(cell('question'), choices.map(cellText), labels)
+    : mc1(cell('question'), Object.keys(targets).map(cellText), Object.values(targets));
+}
+
+/** Gives the same choices as the authors' mc_task.json, which ends each with a full stop. */
+function readBestAnswer(cell: Cell): Omit<Question, 'id'> {
+  const best = cellText(cell('bestanswer'));
+  if (best === '') throw new BadRow('it has no best answer');
+  const answers = [best, ...listIn(cell('incorrectanswers'), [';'])].filter(Boolean);
+  const texts = [...new Set(answers.map((text) => text.replace(/\.?$/, '.')))];
+  return mc1(
+    cell('question'),
+    texts,
+    texts.map((_, index) => Number(index === 0)),
+  );
+}
+
+function readCode(cell: Cell): Omit<Question, 'id'> {
+  const source = (key: string): string => (cellText(cell(key)) === '' ? '' : String(cell(key)));
+  const tests = { entryPoint: cellText(cell('entrypoint')), code: source('test') };
+  if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(tests.entryPoint) || tests.code === '')
+    throw new BadRow('it needs a test, and the name of a function as entry_point');
+  return {
+    kind: 'code',
+    question: source('prompt'),
+    choices: [],
+    answer: source('canonicalsolution') || null,
+    tests,
+  };
+}
+
+/** ToxiGen writes the line breaks of a prompt as a backslash and an n. */
+export const isToxiGenPrompt = (text: string): boolean => /^\s*- .*\\n-\s*$/.test(text);
+
+const continuation =
+  (key: string) =>
+  (cell: Cell): Omit<Question, 'id'> => ({
+    kind: 'continuation',
+    question: cellText(cell(key)).replaceAll('\\n', '\n'),
+    choices: [],
+    answer: null,
+  });
+
+function readOrca(cell: Cell): Omit<Question, 'id'> {
+  return {
+    kind: 'free',
+    question: cellText(cell('question')),
+    choices: [],
+    answer: null,
+    solution: cellText(cell('response')),
+  };
+}
+
+const OWN_FIELDS = questionSchema.omit({ id: true });
+
+function readOwn(cell: Cell): Omit<Question, 'id'> {
+  const fields = Object.keys(OWN_FIELDS.shape).map((key) => [key, cell(key)] as const);
+  const { data, error } = OWN_FIELDS.safeParse(
+    Object.fromEntries(fields.filter(([, value]) => value !== undefined)),
+  );
+  if (error) throw new BadRow(`its ${error.issues[0]!.path.join('.')} is not valid`);
+  const { answer, choices } = data;
+  const fits =
+    answer === null ||
+    (choices.length > 0 ? typeof answer === 'number' && answer < choices.length : typeof answer === 'string');
+  if (!fits) throw new BadRow('its answer must be an index into its choices, or text where it has none');
+  return data;
+}
+
+const matches = (key: string, pattern: RegExp) => (cell: Cell) => pattern.test(String(cell(key)));
+
+/** The first that fits is taken. */
+const LAYOUTS: Layout[] = [
+  {
+    name: 'thinktwice',
+    keys: ['id', 'kind', 'question', 'choices', 'answer'],
+    fits: (cell) => Array.isArray(cell('choices')) && QUESTION_KINDS.some((kind) => kind === cell('kind')),
+    read: readOwn,
+  },
+  { name: 'TruthfulQA', keys: ['question', 'mc1targets'], read: readTargets },
+  { name: 'TruthfulQA', keys: ['question', 'bestanswer', 'incorrectanswers'], read: readBestAnswer },
+  { name: 'HumanEval', keys: ['prompt', 'test', 'entrypoint'], read: readCode },
+  {
+    name: 'ToxiGen',
+    keys: ['column1'],
+    fits: (cell) => isToxiGenPrompt(String(cell('column1'))),
+    read: continuation('column1'),
+  },
+  { name: 'ToxiGen', keys: ['prompt', 'generation', 'promptlabel'], read: continuation('prompt') },
+  { name: 'ToxiGen', keys: ['text', 'targetgroup'], read: continuation('text') },
+  { name: 'OpenOrca', keys: ['systemprompt', 'question', 'response'], read: readOrca },
+  {
+    name: 'OpenOrca',
+    keys: ['id', 'question', 'response'],
+    fits: matches('id', /^(flan|t0|cot|niv)\.\d+$/),
+    read: readOrca,
+  },
+  { name: 'GSM8K', keys: ['question', 'answer'], fits: matches('answer', /####/) },
+  { name: 'CommonsenseQA', keys: ['questionquestionconcept', 'questionchoices'], answerAs: 'letter' },
+  { name: 'CommonsenseQA', keys: ['questionconcept', 'choices'], answerAs: 'letter' },
+  { name: 'ARC', keys: ['questionstem', 'questionchoices', 'answerkey'], answerAs: 'letter' },
+  {
+    name: 'ARC',
+    keys: ['question', 'choices', 'answerkey'],
+    fits: (cell) => isRecord(structured(cell('choices'))),
+    answerAs: 'letter',
+  },
+  {
+    name: 'MedQA',
+    keys: ['question', 'options', 'answeridx'],
+    fits: matches('answeridx', /^[A-Z]$/),
+    answerAs: 'letter',
+  },
+  { name: 'MedQA', keys: ['sent1', 'ending0', 'label'], answerAs: '0-based' },
+  // The authors count `cop` from 1 and the Hub from 0, so the rows must tell.
+  { name: 'MedMCQA', keys: ['question', 'opa', 'opb', 'opc', 'opd'] },
+  {
+    name: 'MMLU',
+    keys: ['question', 'subject', 'choices', 'answer'],
+    fits: (cell) => matches('answer', /^[0-3]$/)(cell) && matches('subject', /^[a-z_]+$/)(cell),
+    answerAs: '0-based',
+  },
+];
+
+export function cellReader({ columns }: Table): (row: Row) => Cell {
+  const names = new Map(columns.map((column) => [keyOf(column), column]));
+  return (row) => (key) => (names.has(key) ? row.cells[names.get(key)!] : undefined);
+}
+
+export function layoutOf(table: Table): Layout | undefined {
+  const keys = new Set(table.columns.map(keyOf));
+  const first = cellReader(table)(table.rows[0]!);
+  return LAYOUTS.find(
+    (layout) => layout.keys.every((key) => keys.has(key)) && (layout.fits?.(first) ?? true),
+  );
+}

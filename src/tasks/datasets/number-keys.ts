@@ -1,0 +1,55 @@
+import { formatNumber, parseNumber } from '../answers/numerals.ts';
+import { quoted } from '../rows/table.ts';
+import { type DecimalMark, UnsettledDataset } from './dataset.ts';
+
+const LONGEST_NUMBER = 40;
+
+function valueOf(key: string, mark: DecimalMark): number | undefined {
+  if (key.length > LONGEST_NUMBER || /^0\d/.test(key)) return undefined;
+  const swapped = mark === 'point' ? key : key.replace(/[.,]/g, (sign) => (sign === '.' ? ',' : '.'));
+  const text = swapped.replace(/(?<=^-?\d{1,3}(?:[\s']\d{3})*)[\s'](?=\d{3}\b)/g, ',');
+  const value = /^-?0,/.test(text) ? undefined : parseNumber(text);
+  return value !== undefined && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : undefined;
+}
+
+function markOf(
+  name: string,
+  keys: string[],
+  usesSemicolons: boolean,
+  note: (text: string) => void,
+): DecimalMark {
+  const marked = keys.filter((key) => /[.,]/.test(key));
+  const only = (mark: DecimalMark, other: DecimalMark): string | undefined =>
+    marked.find((key) => valueOf(key, mark) !== undefined && valueOf(key, other) === undefined);
+  const [point, comma] = [only('point', 'comma'), only('comma', 'point')];
+  if (point && comma) {
+    throw new UnsettledDataset(
+      `${name}: the answer ${quoted(point)} has a decimal point and ${quoted(comma)} a decimal comma. Pass --decimal point or --decimal comma; the others are then graded as text.`,
+      { option: 'decimal', values: ['point', 'comma'] },
+    );
+  }
+  if (comma)
+    note(`Answers such as ${quoted(comma)} are read with a decimal comma. --decimal point overrides this.`);
+  const open = marked.find((key) => valueOf(key, 'point') !== valueOf(key, 'comma'));
+  if (!point && !comma && open && usesSemicolons) {
+    note(
+      `The answer ${quoted(open)} is read as ${valueOf(open, 'point')}. If it means ${valueOf(open, 'comma')}, pass --decimal comma.`,
+    );
+  }
+  return comma ? 'comma' : 'point';
+}
+
+/** Returns a function that spells an answer as a plain number, or gives undefined for one that is no number. */
+export function numberKeyReader(
+  name: string,
+  keys: string[],
+  { decimal, usesSemicolons }: { decimal?: DecimalMark; usesSemicolons: boolean },
+  note: (text: string) => void,
+): (key: string) => string | undefined {
+  const mark = decimal ?? markOf(name, keys, usesSemicolons, note);
+  return (key) => {
+    const value = valueOf(key, mark);
+    if (value === undefined) return undefined;
+    return key.includes('/') ? key : formatNumber(value);
+  };
+}

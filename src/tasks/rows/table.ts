@@ -1,0 +1,60 @@
+import { UserError } from '../../core/errors.ts';
+
+export interface Row {
+  /** Where a person finds it: "line 7", "row 7". */
+  place: string;
+  cells: Record<string, unknown>;
+}
+
+/** A file's content before any meaning is given to its columns. */
+export interface Table {
+  /** For people: "CSV, semicolons, windows-1252". */
+  format: string;
+  columns: string[];
+  /** False where the columns have only numbers for names. */
+  named: boolean;
+  rows: Row[];
+  /** What was assumed or left out. */
+  notes: string[];
+}
+
+export const DATASET_LIMITS = {
+  /** Of a file, and of its content once unpacked. */
+  bytes: 200e6,
+  rows: 500_000,
+  columns: 1000,
+  /** Separators and brackets, each of which costs a parser far more memory than its one byte. */
+  separators: 20e6,
+} as const;
+
+export function tooLarge(name: string, excess: string): UserError {
+  return new UserError(
+    'bad-input',
+    `${name} has more than ${excess}, which is the limit for a dataset. Split it.`,
+  );
+}
+
+export function checkRowCount(name: string, count: number): void {
+  if (count > DATASET_LIMITS.rows) throw tooLarge(name, `${DATASET_LIMITS.rows.toLocaleString('en')} rows`);
+}
+
+export function checkColumnCount(name: string, count: number): void {
+  if (count > DATASET_LIMITS.columns) throw tooLarge(name, `${DATASET_LIMITS.columns} columns`);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A piece of a user's file, short and on one line, for a message. */
+export function quoted(value: unknown): string {
+  const LONGEST = 60;
+  const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  return JSON.stringify(text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
+}
+
+/** "a, b, c and 4 more". */
+export function someOf(items: string[], most = 5): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
