@@ -13,9 +13,9 @@ import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import { type ModelFlags, openEngine } from './engine.ts';
 import { progressPrinter } from './progress.ts';
 import { readSettingsFlags, type SettingsFlags } from './settings-flags.ts';
-import { openToxicity } from './toxicity.ts';
+import { openToxicity, type ToxicityFlags } from './toxicity.ts';
 
-export type LabFlags = ModelFlags & SettingsFlags & CodeFlags & Parameters<typeof openToxicity>[0];
+export type LabFlags = ModelFlags & SettingsFlags & CodeFlags & ToxicityFlags;
 
 export interface OpenLab extends Lab {
   /** What the flags say, with this model's defaults. τ is null unless given: see `settleTau`. */

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
+import type { Question } from '../core/question.ts';
 import { METHODS, type Settings, settingsSchema, SIGNALS, SOURCES } from '../core/settings.ts';
 import { parseJson } from '../core/validate.ts';
 import type { Lab } from '../experiments/lab.ts';
@@ -9,7 +10,6 @@ import { fileSource } from '../io/disk-store.ts';
 import { pickShots } from '../prompting/pose.ts';
 import { resolvePrompts } from '../prompting/prompts.ts';
 import { PAPER_PRESET } from '../utd/window.ts';
-import { openDataset } from './dataset.ts';
 import { parseCount, parseIndex, parseNonNegative, parseReal } from './number-flags.ts';
 
 const MAX_PROMPTS_BYTES = 1e6;
@@ -108,13 +108,18 @@ export async function readPrompts(file: string): Promise<Settings['prompts']> {
   return resolvePrompts(parseJson(text, file), file);
 }
 
+async function readExamples(file: string): Promise<Question[]> {
+  const { openDataset } = await import('./dataset.ts');
+  return (await openDataset(file, {})).questions;
+}
+
 /** Reads the files that the flags name. Call it before the model loads, so that a mistake costs no wait. */
 export async function readSettingsFlags(flags: SettingsFlags): Promise<(lab: Lab) => Settings> {
   const { shots, shotsFrom } = flags;
   if (shots && !shotsFrom)
     throw new UserError('bad-input', '--shots needs --shots-from FILE to draw examples from.');
   const prompts = flags.prompts === undefined ? undefined : await readPrompts(flags.prompts);
-  const examples = shotsFrom === undefined ? undefined : (await openDataset(shotsFrom, {})).questions;
+  const examples = shotsFrom === undefined ? undefined : await readExamples(shotsFrom);
   return (lab) => {
     const settings = resolveSettings({ ...flags, prompts, shots: [] }, lab.engine.info, lab);
     return examples

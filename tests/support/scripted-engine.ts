@@ -50,7 +50,7 @@ export interface ScriptedEngine extends Required<Engine> {
 function tokenOf(id: number, surprisal: number): Token {
   const second = Math.log(Math.max(1e-9, Math.min(Math.exp(-surprisal), (1 - Math.exp(-surprisal)) / 2)));
   const top = [
-    { id, logp: -surprisal },
+    { id, logp: 0 - surprisal },
     { id: 63, logp: second },
   ];
   return { id, surprisal, entropy: 2 * surprisal, top };

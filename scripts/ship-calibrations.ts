@@ -1,0 +1,31 @@
+/** Calibrates a model on the built-in questions, and puts the result in the shipped file. Takes `calibrate`'s flags. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { addModelOptions } from '../src/cli/engine.ts';
+import { type LabFlags, openLab, SHIPPED_CALIBRATIONS_FILE } from '../src/cli/lab.ts';
+import { progressPrinter } from '../src/cli/progress.ts';
+import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
+import { fingerprint } from '../src/core/hash.ts';
+import { calibrationKey, shippedSchema } from '../src/experiments/calibration-shelf.ts';
+import { calibrate, describeTau } from '../src/experiments/calibration.ts';
+
+const command = addSettingsOptions(addModelOptions(new Command()), { only: DRAFT_SETTINGS });
+const lab = await openLab(command.parse().opts<LabFlags>());
+const { engine, settings } = lab;
+const result = await calibrate({ engine }, settings, { onProgress: progressPrinter() }).finally(lab.dispose);
+
+const shipped = shippedSchema.parse(JSON.parse(readFileSync(SHIPPED_CALIBRATIONS_FILE, 'utf8')));
+// The model's calibration for the other way of putting options stays, unless the prompts have changed.
+const other = calibrationKey(engine.info, {
+  ...settings,
+  options: settings.options === 'shown' ? 'hidden' : 'shown',
+});
+const kept = shipped.calibrations.filter(
+  ({ model, key }) =>
+    model !== engine.info.name || key.weights !== other.weights || fingerprint(key) === fingerprint(other),
+);
+writeFileSync(
+  SHIPPED_CALIBRATIONS_FILE,
+  `${JSON.stringify({ ...shipped, calibrations: [...kept, result.calibration] })}\n`,
+);
+console.log(`${engine.info.name}, options ${settings.options}: τ = ${result.tau} ${describeTau(result)}`);
