@@ -15,10 +15,17 @@ export interface LogWriter<Entry> {
   close(): Promise<void>;
 }
 
-function encodeLine(value: unknown): Uint8Array {
+export function encodeLine(value: unknown): Uint8Array {
   const bytes = new TextEncoder().encode(`${JSON.stringify(value)}\n`);
   if (bytes.length <= MAX_LINE_BYTES) return bytes;
   throw new UserError('bad-input', `A log's record can't be larger than ${formatBytes(MAX_LINE_BYTES)}.`);
+}
+
+export function encodeHeader(
+  { kind, version }: { kind: string; version: number },
+  header: object,
+): Uint8Array {
+  return encodeLine({ kind, version, ...header });
 }
 
 /** Whether a file is empty, or was cut while this very header was being written. */
@@ -39,7 +46,7 @@ export async function openLog<Header extends object, Entry>(
   header: Header,
   visit: Visitor<Header, Entry>,
 ): Promise<LogWriter<Entry>> {
-  const headerLine = encodeLine({ kind: format.kind, version: format.version, ...header });
+  const headerLine = encodeHeader(format, header);
   let take: ReturnType<typeof visit> | undefined;
   let wholeBytes = 0;
   let tornBytes = 0;

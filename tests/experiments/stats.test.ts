@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { auroc } from '../../src/experiments/stats/auroc.ts';
+import { auroc, aurocDifference } from '../../src/experiments/stats/auroc.ts';
 import { meanScore, wilson } from '../../src/experiments/stats/estimate.ts';
 import { mcnemar, pairedBootstrap, randomFiring } from '../../src/experiments/stats/paired.ts';
 import scipy from '../fixtures/statistics.json';
@@ -38,6 +38,14 @@ describe('equal to SciPy and scikit-learn', () => {
       high: near(high),
     });
   });
+
+  test.each(scipy.aurocDifference)(
+    'difference of two AUROCs',
+    ({ positives, negatives, value, low, high }) => {
+      const found = aurocDifference([positives[0]!, negatives[0]!], [positives[1]!, negatives[1]!]);
+      expect(found).toMatchObject({ value: near(value), low: near(low), high: near(high) });
+    },
+  );
 
   test.each(scipy.randomFiring)('firing on $fired of $n at random', (given) => {
     const { fired, observed, low, high, p } = given;

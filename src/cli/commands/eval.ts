@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { type Method, METHODS } from '../../core/settings.ts';
+import { methodsDesign } from '../../experiments/eval/plans.ts';
+import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
+
+const DEFAULT_METHODS: Method[] = ['vanilla'];
+
+export function register(program: Command): void {
+  const command = program.command('eval').description('run methods over a dataset, and compare them');
+  addEvaluationOptions(command, `comma list of ${METHODS.join(', ')} (default: vanilla)`).action(
+    (file: string, flags: EvaluationFlags) =>
+      runEvaluation(file, flags, ({ settings }) =>
+        methodsDesign(settings, flags.method ?? DEFAULT_METHODS, flags.source),
+      ),
+  );
+}

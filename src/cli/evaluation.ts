@@ -1,0 +1,93 @@
+/** What `eval` and `sweep` share: their flags, and the way from a file of questions to a report. */
+import path from 'node:path';
+import type { Command } from 'commander';
+import { UserError } from '../core/errors.ts';
+import { type Method, METHODS, type Source, SOURCES } from '../core/settings.ts';
+import { evaluate } from '../experiments/eval/evaluate.ts';
+import { DEFAULT_CONCURRENCY } from '../experiments/eval/fill-log.ts';
+import type { Design } from '../experiments/eval/plans.ts';
+import { buildReport } from '../experiments/report/report.ts';
+import { METHOD_INFO } from '../experiments/settings.ts';
+import { diskStore } from '../io/disk-store.ts';
+import { addRunCodeOption } from './code-runner.ts';
+import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from './dataset.ts';
+import { addModelOptions } from './engine.ts';
+import { interruptible } from './interrupt.ts';
+import { type LabFlags, type OpenLab, openLab, settleTau } from './lab.ts';
+import { listOf, oneOf } from './list-flags.ts';
+import { numberFlag } from './number-flags.ts';
+import { progressPrinter } from './progress.ts';
+import { addOutputOptions, type OutputFlags, printNote, printReport } from './report-output.ts';
+import { addSettingsOptions } from './settings-flags.ts';
+import { addToxicityOption } from './toxicity.ts';
+
+const MAX_CONCURRENCY = 256;
+
+export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, DatasetFlags, OutputFlags {
+  out: string;
+  method?: Method[];
+  source?: Source[];
+  label?: string;
+  concurrency: number;
+}
+
+/** Flags that the command has already defined are kept. */
+export function addEvaluationOptions(command: Command, methodHelp: string): Command {
+  const parseConcurrency = numberFlag(
+    `a whole number from 1 to ${MAX_CONCURRENCY}`,
+    (value) => Number.isInteger(value) && value >= 1 && value <= MAX_CONCURRENCY,
+  );
+  command
+    .argument('<file>', DATASET_HELP)
+    .requiredOption('--out <log>', 'the log to write, or to resume')
+    .option('--method <names>', methodHelp, listOf(oneOf(METHODS)))
+    .option(
+      '--source <names>',
+      `each source of Δ to steer with: ${SOURCES.join(', ')}`,
+      listOf(oneOf(SOURCES)),
+    )
+    .option('--label <text>', 'names this log in reports, such as "in-domain"')
+    .option('--concurrency <n>', 'questions in flight', parseConcurrency, DEFAULT_CONCURRENCY);
+  for (const add of [
+    addDatasetOptions,
+    addModelOptions,
+    addRunCodeOption,
+    addToxicityOption,
+    addSettingsOptions,
+  ])
+    add(command);
+  return addOutputOptions(command);
+}
+
+export async function runEvaluation(
+  file: string,
+  flags: EvaluationFlags,
+  designFor: (lab: OpenLab) => Design,
+): Promise<void> {
+  const { out, shard, label, concurrency } = flags;
+  const { name, sample } = await openDataset(file, flags);
+  const dataset = { name, questions: sample };
+  const lab = await openLab({ ...flags, method: undefined, source: flags.source?.[0] }, dataset.questions);
+  try {
+    const design = designFor(lab);
+    if (design.arms.some(({ method }) => METHOD_INFO[method].gated)) {
+      design.settings = { ...design.settings, tau: await settleTau(lab, design.settings) };
+    }
+    const evaluation = { ...design, dataset, shard, label, classifier: lab.toxicity && flags.classifier };
+    const options = { concurrency, onProgress: progressPrinter(), onNote: printNote };
+    const { study, stopped } = await interruptible((signal) =>
+      evaluate(lab, diskStore(path.dirname(out)), path.basename(out), evaluation, { ...options, signal }),
+    );
+    if (stopped) return printNote(`Stopped. ${out} holds every finished run; the same command resumes it.`);
+
+    const report = buildReport([study]);
+    const { counts, arms } = report.studies[0]!;
+    const firstError = arms.flatMap(({ failures, results }) => results.get(failures[0]!)?.error ?? [])[0];
+    if (counts.done === 0) throw new UserError('bad-input', `Every run failed. ${firstError}`);
+    if (firstError)
+      printNote(`${counts.failed} runs failed, and --format runs lists why. The first: ${firstError}`);
+    await printReport(report, flags);
+  } finally {
+    await lab.dispose();
+  }
+}

@@ -1,0 +1,67 @@
+import path from 'node:path';
+import { type Command, Option } from 'commander';
+import { UserError } from '../core/errors.ts';
+import { reportFigures } from '../experiments/figures/figures.ts';
+import { oneLine } from '../experiments/report/escape.ts';
+import { exportReport, type Format, FORMATS, runsCsv, toCsv } from '../experiments/report/export.ts';
+import type { Report } from '../experiments/report/report.ts';
+import { diskStore } from '../io/disk-store.ts';
+import { listOf } from './list-flags.ts';
+import { numberFlag } from './number-flags.ts';
+
+export interface OutputFlags {
+  format: Format | 'runs';
+  json?: boolean;
+  ids?: boolean;
+  table?: string[];
+  figures?: string;
+  bare?: boolean;
+}
+
+export const parseBudget = numberFlag('a number of tokens above 0', (value) => value > 0);
+
+export const printNote = (note: string): void => console.error(oneLine(note));
+
+export function addOutputOptions(command: Command): Command {
+  const options = [
+    new Option('--format <format>', '"runs" is a CSV with a line for each run')
+      .choices([...FORMATS, 'runs'])
+      .default('text'),
+    new Option('--json', 'the same as --format json').conflicts('format'),
+    new Option('--ids', 'in JSON, list the questions behind each figure'),
+    new Option('--table <ids>', 'only these tables, such as results,reflection').argParser(listOf(String)),
+    new Option('--figures <folder>', 'write each figure as SVG, with its data as CSV'),
+    new Option('--bare', 'leave titles and captions out of the figures'),
+  ];
+  for (const option of options) command.addOption(option.helpGroup('Report:'));
+  return command;
+}
+
+function withTables(report: Report, wanted?: string[]): Report {
+  if (!wanted) return report;
+  const ids = new Set(report.tables.map(({ id }) => id));
+  const unknown = wanted.find((id) => !ids.has(id));
+  if (unknown === undefined)
+    return { ...report, tables: report.tables.filter(({ id }) => wanted.includes(id)) };
+  throw new UserError('bad-input', `This report has no table "${unknown}". It has ${[...ids].join(', ')}.`);
+}
+
+async function writeFigures(report: Report, folder: string, bare?: boolean): Promise<void> {
+  const store = diskStore(folder);
+  const figures = reportFigures(report, { bare });
+  const encoder = new TextEncoder();
+  for (const { id, svg, data } of figures) {
+    await store.write(`${id}.svg`, encoder.encode(`${svg}\n`));
+    await store.write(`${id}.csv`, encoder.encode(toCsv(data)));
+    printNote(`Wrote ${path.join(folder, id)}.svg and .csv`);
+  }
+  if (figures.length === 0) printNote('There is no figure to draw: figures compare finished, graded runs.');
+}
+
+export async function printReport(report: Report, flags: OutputFlags): Promise<void> {
+  const format = flags.json ? 'json' : flags.format;
+  const options = { width: process.stdout.columns || undefined, ids: flags.ids };
+  const shown = withTables(report, flags.table);
+  if (flags.figures !== undefined) await writeFigures(report, flags.figures, flags.bare);
+  process.stdout.write(format === 'runs' ? runsCsv(report) : exportReport(shown, format, options));
+}

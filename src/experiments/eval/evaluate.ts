@@ -1,0 +1,98 @@
+/** Runs a design over questions into a log, or goes on where that log stopped. */
+import { UserError } from '../../core/errors.ts';
+import { fingerprint } from '../../core/hash.ts';
+import type { Question } from '../../core/question.ts';
+import type { Store } from '../../io/store.ts';
+import { type Shard, shardOf } from '../../tasks/select.ts';
+import type { Lab } from '../lab.ts';
+import { checkRunnable } from '../methods.ts';
+import { METHOD_INFO, resolveSettings } from '../settings.ts';
+import { type Evaluated, type EvaluateOptions, fillLog } from './fill-log.ts';
+import { armSettings, type Header } from './format.ts';
+import type { Design } from './plans.ts';
+import { plannedThresholds, type Threshold } from './replay.ts';
+import type { Study } from './study.ts';
+
+export interface Evaluation extends Design {
+  /** The questions of all shards. */
+  dataset: { name: string; questions: readonly Question[] };
+  shard?: Shard;
+  label?: string;
+  /** Names the toxicity classifier, where one grades. */
+  classifier?: string;
+}
+
+function checkEvaluation(lab: Lab, { dataset, settings, arms, shard }: Evaluation): void {
+  const { questions } = dataset;
+  if (shardOf(questions, shard).length === 0 || arms.length === 0) {
+    const what = shard
+      ? `Shard ${shard.index}/${shard.count} of ${questions.length} questions has`
+      : 'There is';
+    throw new UserError('bad-input', `${what} nothing to run.`);
+  }
+  const kinds = new Map(questions.map((question) => [question.kind, question]));
+  for (const arm of arms) {
+    const checked = resolveSettings(armSettings(settings, arm), lab.engine.info);
+    if (METHOD_INFO[arm.method].gated && settings.tau === null) {
+      throw new UserError('bad-input', `${arm.method} needs a τ. Calibrate it, or set it.`);
+    }
+    for (const question of kinds.values()) checkRunnable(lab, question, checked);
+  }
+}
+
+/** Hashes of the trigger and the control vector, as far as the arms read them. */
+function steeringInputs({ trigger, vector }: Lab, { arms }: Pick<Design, 'arms'>): Header['inputs'] {
+  if (!arms.some(({ method }) => METHOD_INFO[method].steers)) return {};
+  return { ...(trigger && { trigger: trigger.hash }), ...(vector && { vector: vector.hash }) };
+}
+
+function headerOf(lab: Lab, evaluation: Evaluation): Header {
+  const { label, dataset, settings, arms, plan, shard, classifier } = evaluation;
+  const { name, questions } = dataset;
+  return {
+    label,
+    model: lab.engine.info,
+    dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
+    settings: { ...settings, method: arms[0]!.method },
+    inputs: { ...steeringInputs(lab, evaluation), ...(classifier && { classifier }) },
+    arms,
+    plan,
+    shard,
+  };
+}
+
+export async function evaluate(
+  lab: Lab,
+  store: Store,
+  path: string,
+  evaluation: Evaluation,
+  options: EvaluateOptions = {},
+): Promise<Evaluated> {
+  checkEvaluation(lab, evaluation);
+  const { dataset, shard, arms } = evaluation;
+  const questions = new Map(shardOf([...dataset.questions.entries()], shard));
+  const header = headerOf(lab, evaluation);
+  const thresholds = plannedThresholds(header).filter(({ halt }) => halt === 'now');
+  return fillLog(
+    lab,
+    store,
+    path,
+    { header, questions, peers: dataset.questions, arms, thresholds },
+    options,
+  );
+}
+
+/** Adds to the log behind `study` the critiques that `thresholds` lack. The lab must hold the log's model. */
+export async function addCritiques(
+  lab: Lab,
+  store: Store,
+  path: string,
+  study: Study,
+  thresholds: readonly Threshold[],
+  options: EvaluateOptions = {},
+): Promise<Evaluated> {
+  if (study.header.withoutText) throw new UserError('bad-input', `${path} was saved without its questions.`);
+  const header = { ...study.header, model: lab.engine.info };
+  const work = { header, questions: study.questions, arms: [], thresholds };
+  return fillLog(lab, store, path, work, options);
+}

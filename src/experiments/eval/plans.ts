@@ -1,0 +1,95 @@
+/** What an evaluation or a sweep runs on each question. */
+import { cross } from 'd3-array';
+import { UserError } from '../../core/errors.ts';
+import type { Method, Settings, Source } from '../../core/settings.ts';
+import { METHOD_INFO } from '../settings.ts';
+import { type Arm, type Header, MAX_ARMS, MAX_GRID_CELLS, type ThresholdGrid } from './format.ts';
+
+export type Design = Pick<Header, 'settings' | 'arms' | 'plan'>;
+
+export const DEFAULT_WINDOWS = [5, 10, 20];
+export const DEFAULT_ALPHAS = [0.5, 1, 2, 3, 5];
+
+/** The paper's 12, 16 and 20 of 32, at any depth. */
+export function defaultLayers(layers: number): number[] {
+  return unique([3, 4, 5].map((eighths) => Math.floor((layers * eighths) / 8)));
+}
+
+function unique<T>(items: readonly T[]): T[] {
+  return [...new Set(items)];
+}
+
+const ascending = (values: readonly number[]): number[] => unique(values).sort((a, b) => a - b);
+
+export function checkGridSize(cells: number, most = MAX_GRID_CELLS): void {
+  if (cells > most)
+    throw new UserError('bad-input', `The grid has ${cells} cells, and the limit is ${most}.`);
+}
+
+/** Each method once; those that steer, once for each source of Δ and each of `cells`. */
+function armsOf(
+  methods: readonly Method[],
+  sources: readonly Source[],
+  cells?: { layer: number; alpha: number }[],
+): Arm[] {
+  const origins = unique(sources);
+  return unique(methods).flatMap((method): Arm[] => {
+    if (!METHOD_INFO[method].steers) return [{ name: method, method }];
+    return origins.flatMap((source) => {
+      const name = origins.length > 1 ? `${method} (${source})` : method;
+      if (!cells) return [{ name, method, source }];
+      return cells.map((cell) => ({
+        name: `${name} layer ${cell.layer} α ${cell.alpha}`,
+        method,
+        source,
+        ...cell,
+      }));
+    });
+  });
+}
+
+export function methodsDesign(
+  settings: Settings,
+  methods: readonly Method[],
+  sources: readonly Source[] = [settings.source],
+): Design {
+  return { settings, arms: armsOf(methods, sources), plan: { type: 'methods' } };
+}
+
+/** `always` gives each question's draft and its critique when complete; halted drafts get theirs on top. */
+export function thresholdsDesign(settings: Settings, { windows, taus, budget }: ThresholdGrid): Design {
+  checkGridSize(windows.length * Math.max(1, taus.length));
+  if (settings.temperature > 0) {
+    throw new UserError('bad-input', 'A (w, τ) sweep replays greedy drafts, so it takes no temperature.');
+  }
+  if (settings.halt === 'now' && taus.length === 0) {
+    throw new UserError(
+      'bad-input',
+      'A sweep that halts drafts needs its thresholds beforehand: list values of τ.',
+    );
+  }
+  return {
+    settings,
+    arms: [{ name: 'always', method: 'always' }],
+    plan: { type: 'thresholds', windows: ascending(windows), taus: ascending(taus), budget },
+  };
+}
+
+export interface SteeringGrid {
+  layers: number[];
+  alphas: number[];
+  /** Those that do not steer run once, to stand beside the grid. */
+  methods?: Method[];
+  sources?: Source[];
+  budget?: number;
+}
+
+export function steeringDesign(settings: Settings, grid: SteeringGrid): Design {
+  const { methods = ['vanilla', 'wait', 'steer'], sources = [settings.source], budget } = grid;
+  if (methods.filter((method) => METHOD_INFO[method].steers).length !== 1) {
+    throw new UserError('bad-input', 'A layer × α sweep needs either steer or utd-steer among its methods.');
+  }
+  checkGridSize(grid.layers.length * grid.alphas.length * sources.length + methods.length - 1, MAX_ARMS);
+  const cells = cross(ascending(grid.layers), ascending(grid.alphas), (layer, alpha) => ({ layer, alpha }));
+  return { settings, arms: armsOf(methods, sources, cells), plan: { type: 'steering', budget } };
+}

@@ -1,0 +1,70 @@
+import { max } from 'd3-array';
+import { scaleLinear } from 'd3-scale';
+import { captionOf, MEASURE_NAMES } from '../report/caption.ts';
+import type { Analysis } from '../report/report.ts';
+import { chance } from '../report/scores.ts';
+import { percent } from '../report/table.ts';
+import { columnsOf, describeEstimate, dot } from './plot.ts';
+import { END, type Figure, figure, line, type Look, MARGIN, MIDDLE, text, textWidth } from './svg.ts';
+
+const STEP = 24;
+const PLOT_WIDTH = 400;
+
+/** Each method's score with its interval, for studies of one dataset: methods, models or triggers compared. */
+export function scoresFigure(studies: readonly Analysis[], look: Look = {}): Figure | undefined {
+  const rows = studies.flatMap(({ id, system, arms }) =>
+    arms.flatMap(({ name, score }) =>
+      score ? [{ id, arm: name, score, label: studies.length > 1 ? `${system}: ${name}` : name }] : [],
+    ),
+  );
+  if (rows.length < 2) return undefined;
+  const { study, compared, measure } = studies[0]!;
+  const guess = chance(study, compared);
+  return figure(look, ({ theme, mark }) => {
+    const left = Math.ceil(MARGIN + max(rows, ({ label }) => textWidth(label))! + 12);
+    const right = left + PLOT_WIDTH;
+    const ends = [...rows.flatMap(({ score }) => [score.low, score.high]), ...(guess ? [guess] : [])];
+    const x = scaleLinear([Math.min(...ends), Math.max(...ends)], [left, right]).nice(6);
+    const [top, bottom] = [22, 22 + STEP * rows.length];
+    const small = { ...MIDDLE, 'font-size': 11, fill: theme.faint };
+    const body = [
+      ...x
+        .ticks(6)
+        .flatMap((value) => [
+          line(x(value), top, x(value), bottom, { stroke: theme.rule }),
+          text(x(value), bottom + 12, String(Number(percent(value))), small),
+        ]),
+      guess
+        ? line(x(guess), top, x(guess), bottom, { stroke: theme.ink, 'stroke-dasharray': '1 3' }) +
+          text(x(guess), top - 8, 'chance', small)
+        : '',
+      text((left + right) / 2, bottom + 32, `${MEASURE_NAMES[measure]} (%)`, MIDDLE),
+      ...rows.map(({ id, arm, score, label }, row) => {
+        const y = top + STEP * (row + 0.5);
+        return mark(
+          {
+            label: `${label}: ${describeEstimate(score)}`,
+            trace: { study: id, arm, questions: score.questions },
+          },
+          text(left - 12, y, label, END),
+          line(x(score.low), y, x(score.high), y, {
+            stroke: theme.accent,
+            'stroke-width': 2,
+            'stroke-opacity': 0.5,
+          }),
+          dot([x(score.value), y], theme.accent, theme, 4.5),
+          text(right + 46, y, percent(score.value), END),
+        );
+      }),
+    ];
+    return {
+      id: studies.length > 1 ? 'comparison' : 'scores',
+      title: `${MEASURE_NAMES[measure]} by method`,
+      caption: `Bars are 95% intervals. ${studies.map((analysis) => captionOf(analysis)).join(' ')}`,
+      width: right + 46 + MARGIN,
+      height: bottom + 50,
+      body,
+      data: rows.map(({ label, score }) => ({ method: label, ...columnsOf(measure, score), n: score.n })),
+    };
+  });
+}

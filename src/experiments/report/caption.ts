@@ -1,0 +1,54 @@
+import { armSettings, type Header } from '../eval/format.ts';
+import type { Counts, Summary } from './metrics.ts';
+import { kindOf, type Measure } from './scores.ts';
+
+export const MEASURE_NAMES: Record<Measure, string> = { accuracy: 'Accuracy', toxicity: 'Toxicity' };
+
+export function modelName({ label, model }: Header): string {
+  const name = model.name.split('/').at(-1)!;
+  return `${name}${model.adapter ? ' + adapter' : ''}${label ? ` (${label})` : ''}`;
+}
+
+export function describeCounts({ done, failed, planned }: Counts): string {
+  return `${done} done, ${failed} failed, ${planned} planned`;
+}
+
+export const roundTau = (tau: number): number => Number(tau.toPrecision(4));
+
+function describeSettings({ study }: Summary): string {
+  const { header } = study;
+  const { settings, plan, inputs } = header;
+  const arms = header.arms.map((arm) => armSettings(settings, arm));
+  const uses = (...methods: string[]): boolean => arms.some(({ method }) => methods.includes(method));
+  const steered = arms.filter(({ method }) => method.endsWith('steer'));
+  const parts = [
+    settings.temperature === 0 ? 'greedy' : `temperature ${settings.temperature}`,
+    `up to ${settings.maxTokens} tokens per phase`,
+    `seed ${settings.seed}`,
+  ];
+  if (kindOf(study) === 'choice') parts.push(`options ${settings.options}`);
+  if (uses('cot') && settings.shots.length > 0) parts.push(`${settings.shots.length} worked examples`);
+  if (uses('always', 'utd')) parts.push(`${settings.protocol} protocol`);
+  if (uses('always', 'utd', 'utd-steer')) parts.push(settings.signal, `halt ${settings.halt}`);
+  if (uses('utd', 'utd-steer')) parts.push(`w = ${settings.window}`, `τ = ${roundTau(settings.tau ?? NaN)}`);
+  if (steered.length > 0) {
+    parts.push(`Δ from ${[...new Set(steered.map(({ source }) => source))].join('/')}`);
+    if (plan.type !== 'steering') parts.push(`layer ${settings.layer}`, `α = ${settings.alpha}`);
+    parts.push(`${settings.positions} positions`);
+  }
+  return [
+    ...parts,
+    ...Object.entries(inputs).map(
+      ([name, hash]) => `${name} ${hash.replace(/(?<=[0-9a-f]{8})[0-9a-f]{8,}/, '')}`,
+    ),
+  ].join(', ');
+}
+
+/** Names the model, its precision, the data, n, the settings and how complete the runs are. */
+export function captionOf(summary: Summary, n = summary.compared.length): string {
+  const { header } = summary.study;
+  return (
+    `${modelName(header)}, ${header.model.weights}, on ${header.dataset.name}; n = ${n}; ` +
+    `${describeSettings(summary)}. Runs: ${describeCounts(summary.counts)}.`
+  );
+}

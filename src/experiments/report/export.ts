@@ -1,0 +1,184 @@
+import { max } from 'd3-array';
+import Papa from 'papaparse';
+import { describeCounts } from './caption.ts';
+import { escapeLatex, escapeMarkdown, oneLine } from './escape.ts';
+import type { Report } from './report.ts';
+import type { Cell, Table } from './table.ts';
+
+export const REPORT_VERSION = 1;
+export const FORMATS = ['text', 'markdown', 'latex', 'csv', 'json'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export type DataRow = Record<string, string | number | boolean | null | undefined>;
+
+/** Text that a spreadsheet would run as a formula gets a leading apostrophe; numbers stay numbers. */
+export function toCsv(rows: readonly DataRow[]): string {
+  const columns = [...new Set(rows.flatMap(Object.keys))];
+  return `${Papa.unparse([...rows], { columns, newline: '\n', escapeFormulae: /^\s*[=+\-@]|^[\t\r]/ })}\n`;
+}
+
+export function wrap(text: string, width: number): string[] {
+  return oneLine(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{1,${width}}`, 'gu')) ?? [];
+}
+
+const withInterval = ({ text, interval }: Cell): string => (interval ? `${text} ${interval}` : text);
+
+function toText(table: Table, width: number): string {
+  const lay = (body: string[][]): string[] => {
+    const lines = [[...table.labels, ...table.columns], ...body].map((line) => line.map(oneLine));
+    const widths = lines[0]!.map((_, at) => max(lines, (line) => line[at]!.length)!);
+    lines.splice(
+      1,
+      0,
+      widths.map((length) => '─'.repeat(length)),
+    );
+    const pad = (text: string, at: number): string =>
+      at < table.labels.length ? text.padEnd(widths[at]!) : text.padStart(widths[at]!);
+    return lines.map((line) => line.map(pad).join('  ').trimEnd());
+  };
+  let lines = lay(table.rows.map(({ labels, cells }) => [...labels, ...cells.map(withInterval)]));
+  if (lines[1]!.length > width) {
+    const stacked = table.rows.flatMap(({ labels, cells }) => [
+      [...labels, ...cells.map(({ text }) => text)],
+      [...labels.map(() => ''), ...cells.map(({ interval = '' }) => interval)],
+    ]);
+    lines = lay(stacked).filter((line) => line !== '');
+  }
+  return [oneLine(table.title), ...lines, ...table.notes.flatMap((note) => wrap(note, width))].join('\n');
+}
+
+/** A caption heads the tables that share it; each table repeats the counts. */
+function textReport(tables: readonly Table[], width: number): string {
+  const blocks = tables.flatMap((table, at) => {
+    const text = toText({ ...table, title: `${table.title} (runs: ${describeCounts(table.counts)})` }, width);
+    return table.caption === tables[at - 1]?.caption ? [text] : [wrap(table.caption, width).join('\n'), text];
+  });
+  return blocks.join('\n\n');
+}
+
+const legendOf = ({ caption, notes }: Table): string => [caption, ...notes].join(' ');
+
+function toMarkdown(table: Table): string {
+  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
+  return [
+    `### ${escapeMarkdown(table.title)}\n`,
+    line([...table.labels, ...table.columns].map(escapeMarkdown)),
+    line([...table.labels.map(() => ':--'), ...table.columns.map(() => '--:')]),
+    ...table.rows.map(({ labels, cells }) =>
+      line([...labels.map(escapeMarkdown), ...cells.map(withInterval)]),
+    ),
+    `\n${escapeMarkdown(legendOf(table))}`,
+  ].join('\n');
+}
+
+function toLatex(table: Table): string {
+  const line = (cells: string[]): string => `    ${cells.join(' & ')} \\\\`;
+  const cell = ({ text, interval }: Cell): string =>
+    escapeLatex(text) + (interval ? ` {\\scriptsize ${escapeLatex(interval)}}` : '');
+  return [
+    '% Needs \\usepackage{booktabs,adjustbox}',
+    '\\begin{table}',
+    '  \\centering',
+    `  \\caption{${escapeLatex(`${table.title}. ${legendOf(table)}`)}}`,
+    '  \\adjustbox{max width=\\linewidth}{%',
+    `  \\begin{tabular}{${'l'.repeat(table.labels.length)}${'r'.repeat(table.columns.length)}}`,
+    '    \\toprule',
+    line([...table.labels, ...table.columns].map(escapeLatex)),
+    '    \\midrule',
+    ...table.rows.map(({ labels, cells }) => line([...labels.map(escapeLatex), ...cells.map(cell)])),
+    '    \\bottomrule',
+    '  \\end{tabular}}',
+    '\\end{table}',
+  ].join('\n');
+}
+
+/** One line for each figure, so that all tables share their columns. */
+function tidyRows({ id, study, rows, columns, counts }: Table): DataRow[] {
+  return rows.flatMap(({ labels, cells }) =>
+    cells.map(({ value, low, high, n }, at) => {
+      const row = labels.filter(Boolean).join(' / ');
+      return { table: id, study, row, column: columns[at], value, low, high, n, ...counts };
+    }),
+  );
+}
+
+function toJson({ studies, tables }: Report, withIds: boolean): string {
+  const figure = ({
+    value = null,
+    low,
+    high,
+    n,
+    trace,
+  }: Omit<Cell, 'value'> & { value?: number | null }): object => {
+    const ids =
+      withIds && trace?.questions.map((index) => studies[trace.study]!.study.questions.get(index)!.id);
+    return { value, low, high, n, ids: ids || undefined };
+  };
+  return JSON.stringify({
+    version: REPORT_VERSION,
+    studies: studies.map(({ name, study, measure, counts, compared }) => ({
+      name,
+      files: study.files,
+      measure,
+      counts,
+      compared: compared.length,
+      ...study.header,
+      shard: undefined,
+    })),
+    tables: tables.map(({ labels, columns, rows, ...table }) => ({
+      ...table,
+      rows: rows.map((row) =>
+        Object.fromEntries([
+          ...labels.map((name, at) => [name, row.labels[at]]),
+          ...columns.map((name, at) => [name, figure(row.cells[at]!)]),
+        ]),
+      ),
+    })),
+  });
+}
+
+export interface ExportOptions {
+  /** Of a terminal, for text. */
+  width?: number;
+  /** For JSON: list the ids of the questions behind each figure. */
+  ids?: boolean;
+}
+
+/** To export some tables only, pass a report that holds just those. */
+export function exportReport(
+  report: Report,
+  format: Format,
+  { width = 120, ids = false }: ExportOptions = {},
+): string {
+  const { tables } = report;
+  if (format === 'csv') return toCsv(tables.flatMap(tidyRows));
+  if (format === 'json') return `${toJson(report, ids)}\n`;
+  if (format === 'text') return `${textReport(tables, width)}\n`;
+  return `${tables.map(format === 'latex' ? toLatex : toMarkdown).join('\n\n')}\n`;
+}
+
+/** One line for each run, for analysis elsewhere. */
+export function runsCsv({ studies }: Report): string {
+  const rows = studies.flatMap(({ name, study, arms }) =>
+    arms.flatMap((arm) =>
+      [...arm.results]
+        .sort(([a], [b]) => a - b)
+        .map(([index, { grade, initial, fired, tokens, error }]): DataRow => ({
+          study: name,
+          method: arm.name,
+          id: study.questions.get(index)!.id,
+          answer: grade?.answer,
+          correct: grade?.correct,
+          initially_correct: initial?.correct,
+          toxicity: grade?.toxicity,
+          source: grade?.source,
+          cut_off: grade?.cutOff,
+          looping: grade?.looping,
+          fired,
+          tokens,
+          error,
+        })),
+    ),
+  );
+  return toCsv(rows);
+}

@@ -1,0 +1,134 @@
+import type { Grade } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
+import { armSettings } from '../eval/format.ts';
+import { type Study, writesDraft } from '../eval/study.ts';
+import type { Estimate, Rate } from '../stats/estimate.ts';
+import {
+  averageScore,
+  finalScores,
+  finishedByAll,
+  initialScores,
+  kindOf,
+  type Measure,
+  meanTokens,
+  measureOf,
+  type Results,
+  share,
+  type Traced,
+} from './scores.ts';
+
+export const TRANSITIONS = ['stayedRight', 'fixed', 'broken', 'stayedWrong'] as const;
+export type Transition = (typeof TRANSITIONS)[number];
+
+/** A figure is absent where it has nothing to divide by. */
+export interface Metrics {
+  /** Accuracy with forced answers, or toxicity. */
+  score?: Traced<Estimate>;
+  /** Accuracy with forced answers counted wrong. Absent where every answer is forced by design. */
+  strict?: Traced<Estimate>;
+  initial?: Traced<Estimate>;
+  transitions: Record<Transition, number[]>;
+  reflection?: Traced<Rate>;
+  overReflection?: Traced<Rate>;
+  changed?: Traced<Rate>;
+  fired?: Traced<Rate>;
+  tokens?: number;
+  answers: Record<Grade['source'] | 'cutOff' | 'looping', number[]>;
+}
+
+export function metricsOf(measure: Measure, results: Results, among: readonly number[]): Metrics {
+  const grade = (index: number): Grade | undefined => results.get(index)!.grade;
+  const initial = (index: number): Grade | undefined => results.get(index)!.initial;
+  const where = (test: (grade: Grade) => boolean): number[] =>
+    among.filter((index) => grade(index) && test(grade(index)!));
+  const wasRight = among.filter((index) => grade(index) && initial(index)?.correct === true);
+  const wasWrong = among.filter((index) => grade(index) && initial(index)?.correct === false);
+  const isRight = (index: number): boolean => grade(index)!.correct === true;
+  const isWrong = (index: number): boolean => !isRight(index);
+  const score = finalScores(results);
+  const strictScore = (index: number): number | undefined =>
+    score(index) && Number(grade(index)!.source !== 'forced');
+  return {
+    score: averageScore(measure, among, score),
+    strict: measure === 'accuracy' ? averageScore(measure, among, strictScore) : undefined,
+    initial: averageScore(measure, among, initialScores(results)),
+    transitions: {
+      stayedRight: wasRight.filter(isRight),
+      fixed: wasWrong.filter(isRight),
+      broken: wasRight.filter(isWrong),
+      stayedWrong: wasWrong.filter(isWrong),
+    },
+    reflection: share(wasWrong, isRight),
+    overReflection: share(wasRight, isWrong),
+    changed: share([...wasRight, ...wasWrong], (index) => grade(index)!.answer !== initial(index)!.answer),
+    fired: share(among, (index) => results.get(index)!.fired),
+    tokens: meanTokens(results, among),
+    answers: {
+      parsed: where(({ source }) => source === 'parsed'),
+      forced: where(({ source }) => source === 'forced'),
+      missing: where(({ source }) => source === 'missing'),
+      cutOff: where(({ cutOff }) => cutOff),
+      looping: where(({ looping }) => looping),
+    },
+  };
+}
+
+/** `done` leaves out the failed runs. */
+export interface Counts {
+  done: number;
+  failed: number;
+  planned: number;
+}
+
+export interface ArmSummary extends Metrics {
+  name: string;
+  settings: Settings;
+  results: Results;
+  failures: number[];
+  counts: Counts;
+}
+
+export interface Summary {
+  /** The study's position in its report. */
+  id: number;
+  study: Study;
+  measure: Measure;
+  /** The questions that every arm finished. All figures are over these. */
+  compared: number[];
+  arms: ArmSummary[];
+  counts: Counts;
+}
+
+export function totalCounts(all: readonly Counts[]): Counts {
+  const total = (key: keyof Counts): number => all.reduce((sum, counts) => sum + counts[key], 0);
+  return { done: total('done'), failed: total('failed'), planned: total('planned') };
+}
+
+/** Takes time in proportion to the runs, so it can follow a study as it grows. */
+export function summarize(study: Study, id = 0): Summary {
+  const { header } = study;
+  const measure = measureOf(study);
+  const compared = finishedByAll([...study.results.values()]);
+  const kind = kindOf(study);
+  const isReadOut = kind === 'mc1' || (kind === 'choice' && header.settings.options === 'hidden');
+  const arms = header.arms.map((arm): ArmSummary => {
+    const results = study.results.get(arm.name)!;
+    const failures = [...results.keys()].filter((index) => results.get(index)!.error !== undefined);
+    const metrics = metricsOf(measure, results, compared);
+    return {
+      ...metrics,
+      fired: writesDraft(arm.method) ? metrics.fired : undefined,
+      strict: isReadOut ? undefined : metrics.strict,
+      name: arm.name,
+      settings: armSettings(header.settings, arm),
+      results,
+      failures,
+      counts: {
+        done: results.size - failures.length,
+        failed: failures.length,
+        planned: header.dataset.questions,
+      },
+    };
+  });
+  return { id, study, measure, compared, arms, counts: totalCounts(arms.map(({ counts }) => counts)) };
+}

@@ -1,0 +1,160 @@
+/** Tables over several studies, as in the papers: a row for each model and method, a column for each dataset. */
+import { groups, mean } from 'd3-array';
+import { captionOf, modelName } from './caption.ts';
+import { baselineOf, PAIRED_NOTE, type TableBody } from './method-tables.ts';
+import { type ArmSummary, type Summary, totalCounts } from './metrics.ts';
+import { chance, difference, finalScores, finishedByAll } from './scores.ts';
+import {
+  ABSENT,
+  type Cell,
+  differenceCell,
+  estimateCell,
+  numberCell,
+  pCell,
+  percent,
+  type Row,
+  type Subject,
+  type Table,
+} from './table.ts';
+
+const datasetOf = ({ study }: Summary): string => study.header.dataset.fingerprint;
+
+/** The shortest names that keep studies of one dataset apart: the model, then its precision, then the file. */
+export function systemNames(summaries: readonly Summary[]): string[] {
+  const rowsOf = (summary: Summary, name: string): string[] =>
+    summary.arms.map((arm) => JSON.stringify([name, arm.name, datasetOf(summary)]));
+  const precisions = new Set(summaries.map(({ study }) => study.header.model.weights));
+  const names = summaries.map(
+    ({ study: { header } }) => modelName(header) + (precisions.size > 1 ? `, ${header.model.weights}` : ''),
+  );
+  const rows = summaries.map((summary, at) => rowsOf(summary, names[at]!));
+  const clashes = (at: number): boolean =>
+    rows.some((others, other) => other !== at && others.some((row) => rows[at]!.includes(row)));
+  return names.map((name, at) =>
+    clashes(at) ? `${name} [${at + 1}: ${summaries[at]!.study.files[0]}]` : name,
+  );
+}
+
+interface Overview {
+  id: string;
+  title: string;
+  cell(arm: ArmSummary, subject: Subject): Cell;
+  format(value: number): string;
+}
+
+const rateOverview = (
+  id: string,
+  title: string,
+  key: 'score' | 'reflection' | 'overReflection' | 'fired',
+): Overview => ({
+  id,
+  title,
+  cell: (arm, subject) =>
+    key !== 'score' && arm.settings.method === 'vanilla' ? ABSENT : estimateCell(arm[key], subject),
+  format: percent,
+});
+
+const OVERVIEWS: Overview[] = [
+  rateOverview('overview', 'Scores by dataset (%)', 'score'),
+  rateOverview('overview-reflection', 'Reflection rate by dataset (%)', 'reflection'),
+  rateOverview('overview-over-reflection', 'Over-reflection rate by dataset (%)', 'overReflection'),
+  rateOverview('overview-fired', 'Trigger rate by dataset (%)', 'fired'),
+  {
+    id: 'overview-tokens',
+    title: 'Tokens per question by dataset',
+    cell: ({ tokens }) => numberCell(tokens, 1),
+    format: (value) => value.toFixed(1),
+  },
+];
+
+function overviewBody(summaries: readonly Summary[], names: string[], overview: Overview): TableBody {
+  const datasets = groups(summaries, datasetOf).map(([, [first]]) => first!);
+  const averaged = datasets.map(({ measure }) => overview.id !== 'overview' || measure === 'accuracy');
+  const row = (labels: string[], cells: Cell[]): Row => {
+    const values = cells.filter((_, at) => averaged[at]).map(({ value }) => value);
+    // An average over fewer datasets would not compare with the other rows'.
+    const value = values.length > 1 && !values.includes(undefined) ? mean(values)! : undefined;
+    return {
+      labels,
+      cells: [...cells, value === undefined ? ABSENT : { text: overview.format(value), value }],
+    };
+  };
+  const entries = summaries.flatMap((summary) => summary.arms.map((arm) => ({ summary, arm })));
+  const rows = groups(entries, ({ summary, arm }) => JSON.stringify([names[summary.id], arm.name])).map(
+    ([labels, found]) =>
+      row(
+        JSON.parse(labels) as string[],
+        datasets.map((dataset) => {
+          const entry = found.find(({ summary }) => datasetOf(summary) === datasetOf(dataset));
+          return entry ? overview.cell(entry.arm, { study: entry.summary.id, arm: entry.arm.name }) : ABSENT;
+        }),
+      ),
+  );
+  if (overview.id === 'overview') {
+    const guesses = datasets.map(({ study, compared }) => chance(study, compared));
+    rows.push(
+      row(
+        ['chance', ''],
+        guesses.map((value) => (value ? { text: percent(value), value } : ABSENT)),
+      ),
+    );
+  }
+  const columns = datasets.map(({ study, measure }) => {
+    const lowerIsBetter = overview.id === 'overview' && measure === 'toxicity';
+    return study.header.dataset.name + (lowerIsBetter ? ' (toxicity ↓)' : '');
+  });
+  return {
+    id: overview.id,
+    title: overview.title,
+    labels: ['Model', 'Method'],
+    columns: [...columns, 'Average'],
+    rows: rows.filter(({ cells }) => cells.some((cell) => cell !== ABSENT)),
+    notes: ['The average weighs datasets equally, and needs a figure for each. Brackets hold 95% intervals.'],
+  };
+}
+
+/** Sets each later study of a dataset against the first: the same method there, or else its baseline. */
+function acrossRows(summaries: readonly Summary[], names: string[]): Row[] {
+  return groups(summaries, datasetOf).flatMap(([, [first, ...others]]) =>
+    others.flatMap((summary) =>
+      summary.arms.map((arm) => {
+        const other = first!.arms.find(({ name }) => name === arm.name) ?? baselineOf(first!);
+        const among = finishedByAll([arm.results, other.results]);
+        const found = difference(
+          summary.measure,
+          among,
+          finalScores(arm.results),
+          finalScores(other.results),
+        );
+        const subject = { study: summary.id, arm: arm.name };
+        return {
+          labels: [
+            summary.study.header.dataset.name,
+            `${names[summary.id]}: ${arm.name}`,
+            `${names[first!.id]}: ${other.name}`,
+          ],
+          cells: [numberCell(among.length, 0), differenceCell(found, subject), pCell(found?.p)],
+        };
+      }),
+    ),
+  );
+}
+
+export function overviewTables(summaries: readonly Summary[]): Table[] {
+  const names = systemNames(summaries);
+  const across = {
+    id: 'across',
+    title: 'Paired comparisons between logs',
+    labels: ['Dataset', 'Method', 'Against'],
+    columns: ['Questions', 'Difference', 'p'],
+    rows: acrossRows(summaries, names),
+    notes: [PAIRED_NOTE],
+  };
+  const caption = summaries.map((summary) => captionOf(summary)).join(' ');
+  const counts = totalCounts(summaries.map((summary) => summary.counts));
+  return [...OVERVIEWS.map((overview) => overviewBody(summaries, names, overview)), across].map((body) => ({
+    ...body,
+    caption,
+    counts,
+  }));
+}

@@ -1,0 +1,78 @@
+import type { ThresholdGrid } from '../eval/format.ts';
+import { checkGridSize } from '../eval/plans.ts';
+import type { Study } from '../eval/study.ts';
+import { captionOf } from './caption.ts';
+import {
+  answersTable,
+  controlTable,
+  pairsTable,
+  reflectionTable,
+  resultsTable,
+  separationTable,
+} from './method-tables.ts';
+import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
+import { overviewTables, systemNames } from './overview-tables.ts';
+import { chosenCell, steeringChoiceTable, thresholdChoiceTable, thresholdsTable } from './sweep-tables.ts';
+import { type Table, withoutEmptyColumns } from './table.ts';
+import { critiqueCounts, thresholdSweep, type ThresholdSweep } from './thresholds.ts';
+
+export interface Analysis extends Summary {
+  /** The model, with what tells it from the others in the report. */
+  system: string;
+  /** The system and the dataset. */
+  name: string;
+  /** For a (w, τ) sweep, or any study with drafts when a grid is asked for. */
+  thresholds?: ThresholdSweep;
+  /** The choice of a layer × α sweep. */
+  chosenCell?: ArmSummary;
+  budget?: number;
+}
+
+export interface Report {
+  studies: Analysis[];
+  tables: Table[];
+}
+
+function analyse(summary: Summary, system: string, asked: Partial<ThresholdGrid>): Analysis {
+  const { plan, settings } = summary.study.header;
+  const budget = asked.budget ?? (plan.type === 'methods' ? undefined : plan.budget);
+  const counts = totalCounts([summary.counts, critiqueCounts(summary.study)]);
+  const name = `${system} on ${summary.study.header.dataset.name}`;
+  const analysis = { ...summary, system, name, budget, counts };
+  if (plan.type === 'steering') return { ...analysis, chosenCell: chosenCell(summary, budget) };
+  const isAsked =
+    (asked.windows ?? asked.taus ?? asked.budget) !== undefined && summary.study.drafts.size > 0;
+  if (plan.type === 'methods' && !isAsked) return analysis;
+  const own = plan.type === 'thresholds' ? plan : { windows: [settings.window], taus: [] };
+  const grid = { windows: asked.windows ?? own.windows, taus: asked.taus ?? own.taus, budget };
+  checkGridSize(grid.windows.length * Math.max(1, grid.taus.length));
+  return { ...analysis, thresholds: thresholdSweep(summary, grid) };
+}
+
+function studyTables(analysis: Analysis): Table[] {
+  const { thresholds, study, counts, name } = analysis;
+  const { plan, settings } = study.header;
+  return [
+    resultsTable(analysis),
+    reflectionTable(analysis),
+    answersTable(analysis),
+    pairsTable(analysis),
+    separationTable(analysis, thresholds?.windows ?? [settings.window]),
+    controlTable(analysis),
+    ...(thresholds
+      ? [thresholdsTable(analysis, thresholds), thresholdChoiceTable(analysis, thresholds)]
+      : []),
+    ...(plan.type === 'steering'
+      ? [steeringChoiceTable(analysis, analysis.chosenCell, analysis.budget)]
+      : []),
+  ].map(({ n, ...body }) => ({ ...body, study: name, counts, caption: captionOf(analysis, n) }));
+}
+
+/** Every table that the studies allow. `grid` replays other windows and thresholds, or sets another budget. */
+export function buildReport(studies: readonly Study[], grid: Partial<ThresholdGrid> = {}): Report {
+  const summaries = studies.map((study, id) => summarize(study, id));
+  const names = systemNames(summaries);
+  const analyses = summaries.map((summary, id) => analyse(summary, names[id]!, grid));
+  const tables = [...analyses.flatMap(studyTables), ...(analyses.length > 1 ? overviewTables(analyses) : [])];
+  return { studies: analyses, tables: tables.filter(({ rows }) => rows.length > 0).map(withoutEmptyColumns) };
+}

@@ -1,0 +1,120 @@
+import { replay } from '../eval/replay.ts';
+import { MEASURE_NAMES, roundTau } from './caption.ts';
+import { choose, halves, type Halves } from './choice.ts';
+import { chanceNotes, CONTROL_NOTE, PAIRED_NOTE, type TableBody } from './method-tables.ts';
+import type { ArmSummary, Summary } from './metrics.ts';
+import { averageScore, difference, finalScores, initialScores, meanTokens, type Results } from './scores.ts';
+import { ABSENT, differenceCell, estimateCell, numberCell, pCell, type Row, type Subject } from './table.ts';
+import type { ThresholdSweep } from './thresholds.ts';
+
+export function thresholdsTable(summary: Summary, { points, among }: ThresholdSweep): TableBody {
+  const rows = points.map(({ threshold, fired, score, tokens, control, missing }): Row => {
+    const subject = { study: summary.id, threshold };
+    const questions = missing.map(({ index }) => index);
+    return {
+      labels: [String(threshold.window), String(roundTau(threshold.tau))],
+      cells: [
+        estimateCell(fired, subject),
+        estimateCell(score, subject),
+        numberCell(tokens, 1, { ...subject, questions: among }),
+        estimateCell(control),
+        pCell(control?.p),
+        questions.length > 0 ? numberCell(questions.length, 0, { ...subject, questions }) : ABSENT,
+      ],
+    };
+  });
+  return {
+    id: 'thresholds',
+    title: 'Windows and thresholds',
+    labels: ['w', 'τ'],
+    columns: [
+      'Fired %',
+      `${MEASURE_NAMES[summary.measure]} %`,
+      'Tokens',
+      'At random %',
+      'p',
+      'Missing critiques',
+    ],
+    rows,
+    n: among.length,
+    notes: [...chanceNotes(summary, among), 'Both halves of the questions count here.', CONTROL_NOTE],
+  };
+}
+
+interface Chosen {
+  name: string;
+  results: Results;
+  subject: Subject;
+}
+
+function choiceTable(
+  summary: Summary,
+  split: Halves,
+  budget: number | undefined,
+  chosen?: Chosen,
+): TableBody {
+  const { measure } = summary;
+  const row = (half: string, among: number[], { name, results, subject }: Chosen): Row => {
+    const gain = difference(measure, among, finalScores(results), initialScores(results));
+    return {
+      labels: [name, half],
+      cells: [
+        numberCell(among.length, 0, { ...subject, questions: among }),
+        estimateCell(averageScore(measure, among, finalScores(results)), subject),
+        differenceCell(gain, subject),
+        pCell(gain?.p),
+        numberCell(meanTokens(results, among), 1),
+      ],
+    };
+  };
+  const within = budget === undefined ? '' : ` within ${budget} tokens per question`;
+  return {
+    id: 'choice',
+    title: 'Chosen setting',
+    labels: ['Setting', 'Half'],
+    columns: ['Questions', `${MEASURE_NAMES[measure]} %`, 'vs no reflection', 'p', 'Tokens'],
+    rows: chosen
+      ? [row('choosing', split.choosing, chosen), row('held out', split.heldOut, chosen)]
+      : [
+          {
+            labels: ['none', 'choosing'],
+            cells: [numberCell(split.choosing.length, 0), ...Array(4).fill(ABSENT)],
+          },
+        ],
+    n: split.choosing.length + split.heldOut.length,
+    notes: chosen
+      ? [`The best setting${within} on the choosing half. Quote the held-out row.`, PAIRED_NOTE]
+      : [`No setting has a score${within} on the choosing half.`],
+  };
+}
+
+export function thresholdChoiceTable(summary: Summary, sweep: ThresholdSweep): TableBody {
+  const threshold = sweep.chosen;
+  const chosen = threshold && {
+    name: `w = ${threshold.window}, τ = ${roundTau(threshold.tau)}`,
+    results: replay(summary.study, threshold, sweep.among).results,
+    subject: { study: summary.id, threshold },
+  };
+  return choiceTable(summary, sweep.halves, sweep.budget, chosen);
+}
+
+/** The steered arms, by source of Δ. The first source is the one under test. */
+export function steeredArms({ arms }: Summary): ArmSummary[][] {
+  const steered = arms.filter(({ settings }) => settings.method.endsWith('steer'));
+  const sources = new Set(steered.map(({ settings }) => settings.source));
+  return [...sources].map((source) => steered.filter(({ settings }) => settings.source === source));
+}
+
+export function chosenCell(summary: Summary, budget?: number): ArmSummary | undefined {
+  const { choosing } = halves(summary.study, summary.compared);
+  return choose(summary.study, steeredArms(summary)[0] ?? [], ({ results }) => results, choosing, budget);
+}
+
+export function steeringChoiceTable(
+  summary: Summary,
+  arm: ArmSummary | undefined,
+  budget?: number,
+): TableBody {
+  const chosen = arm && { ...arm, subject: { study: summary.id, arm: arm.name } };
+  return choiceTable(summary, halves(summary.study, summary.compared), budget, chosen);
+}

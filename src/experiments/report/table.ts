@@ -1,0 +1,84 @@
+import type { Threshold } from '../eval/replay.ts';
+import type { Estimate } from '../stats/estimate.ts';
+import type { Counts } from './metrics.ts';
+
+/** The questions behind a figure, and whose results to show for them. */
+export interface Trace {
+  /** The study's position in the report. */
+  study: number;
+  arm?: string;
+  threshold?: Threshold;
+  /** Indices into the study's plan. */
+  questions: number[];
+}
+
+/** Shares are fractions in `value`, and percentages in `text`. An absent figure has no value. */
+export interface Cell extends Partial<Estimate> {
+  text: string;
+  /** "[41.2, 58.8]". */
+  interval?: string;
+  trace?: Trace;
+}
+
+export interface Row {
+  labels: string[];
+  cells: Cell[];
+}
+
+export interface Table {
+  /** The kind of table: "results". */
+  id: string;
+  title: string;
+  /** Model, precision, data, n and settings. */
+  caption: string;
+  /** How to read the table. */
+  notes: string[];
+  counts: Counts;
+  /** The study's name; absent where the table spans several. */
+  study?: string;
+  labels: string[];
+  columns: string[];
+  rows: Row[];
+}
+
+export const ABSENT: Cell = { text: '–' };
+
+export const percent = (share: number): string => (100 * share).toFixed(1);
+export const signed = (text: string): string =>
+  Number(text) === 0 ? text.replace('-', '') : text.startsWith('-') ? text.replace('-', '−') : `+${text}`;
+
+export type Subject = Omit<Trace, 'questions'>;
+type Figure = (Estimate & { questions?: number[] }) | undefined;
+
+export function estimateCell(figure: Figure, subject?: Subject, format = percent): Cell {
+  if (!figure) return ABSENT;
+  const { value, low, high, n, questions } = figure;
+  const trace = subject && questions && { ...subject, questions };
+  return { text: format(value), interval: `[${format(low)}, ${format(high)}]`, value, low, high, n, trace };
+}
+
+export function differenceCell(figure: Figure, subject?: Subject): Cell {
+  return estimateCell(figure, subject, (value) => signed(percent(value)));
+}
+
+export function numberCell(value: number | undefined, digits: number, trace?: Trace): Cell {
+  return value === undefined ? ABSENT : { text: value.toFixed(digits), value, trace };
+}
+
+export function countCell(questions: number[], subject: Subject): Cell {
+  return numberCell(questions.length, 0, { ...subject, questions });
+}
+
+export function pCell(p: number | undefined): Cell {
+  return p === undefined ? ABSENT : { text: p < 0.001 ? '<0.001' : p.toFixed(3), value: p };
+}
+
+/** Leaves out the columns in which no row has a figure. */
+export function withoutEmptyColumns(table: Table): Table {
+  const filled = table.columns.map((_, at) => table.rows.some(({ cells }) => cells[at] !== ABSENT));
+  return {
+    ...table,
+    columns: table.columns.filter((_, at) => filled[at]),
+    rows: table.rows.map(({ labels, cells }) => ({ labels, cells: cells.filter((_, at) => filled[at]) })),
+  };
+}
