@@ -24,13 +24,19 @@ interface Props {
 /** Knows nothing of τ or the pointer, so that neither makes the chart draw again. */
 export const Curve = memo(function Curve({ values, means, span, top }: Props): ReactNode {
   const points = values.map((value, index) => ({ token: index + 1, value, mean: means[index] }));
+  // Half a token at each end, so that the first and last steps are as wide as the others.
+  const padded = [
+    { token: 0.5, value: values[0] },
+    ...points,
+    { token: values.length + 0.5, value: values.at(-1) },
+  ];
   const lonely = means.filter((mean) => mean !== null).length === 1;
   return (
     <ComposedChart
       responsive
       width="100%"
       height="100%"
-      data={points}
+      data={padded}
       margin={{ top: INSET.top, right: INSET.right, bottom: 0, left: 0 }}
       accessibilityLayer={false}
     >

@@ -1,7 +1,7 @@
 import { type KeyboardEvent, memo, type PointerEvent, type ReactNode } from 'react';
 import type { RunToken } from '../../core/run.ts';
 import type { Signal } from '../../core/settings.ts';
-import { heatStep } from '../runs/heat.ts';
+import { TokenText } from '../runs/TokenText.tsx';
 import { pointAt, usePointed } from './pointed.ts';
 
 /** Tokens are drawn in blocks, so that moving τ or the pointer redraws only the blocks that change. */
@@ -29,14 +29,14 @@ const Block = memo(function Block({
   return tokens.slice(start, start + BLOCK).map((token, offset) => {
     const index = start + offset;
     const classes = [
-      index >= ghostFrom ? 'ghost' : `heat-${heatStep(token[signal], signal)}`,
+      index >= ghostFrom && 'ghost',
       index >= windowFrom && index <= firedAt && 'in-window',
       index === firedAt && 'fired',
       index === pointed && 'pointed',
     ];
     return (
       <span key={index} data-index={index} className={classes.filter(Boolean).join(' ')}>
-        {token.text}
+        <TokenText {...{ token, signal }} />
       </span>
     );
   });
@@ -54,7 +54,7 @@ interface Props {
 
 export function DraftText({ tokens, signal, window, firedAt, kept, streaming }: Props): ReactNode {
   const point = ({ target }: PointerEvent): void => {
-    const { index } = (target as HTMLElement).dataset;
+    const index = (target as HTMLElement).closest<HTMLElement>('[data-index]')?.dataset.index;
     if (index !== undefined) pointAt(Number(index));
   };
   const step = (event: KeyboardEvent): void => {

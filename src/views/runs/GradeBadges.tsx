@@ -26,7 +26,7 @@ export function GradeBadges({ grade, question }: { grade?: Grade; question: Ques
           className="hint"
           title="The answer was not parsed from the text. It is the one that the model finds likeliest after that text."
         >
-          forced read-out
+          forced
         </span>
       )}
       {looping && <Badge tone="fire">looping</Badge>}

@@ -38,10 +38,11 @@ export function PhaseBody({ phase, signal, streaming, baseline, children }: Prop
             variant="quiet"
             small
             className="push"
+            title="Word by word, against the first answer"
             aria-pressed={comparing}
             onClick={() => setComparing(!comparing)}
           >
-            <GitCompareArrows aria-hidden /> Word diff
+            <GitCompareArrows aria-hidden /> Diff
           </Button>
         )}
       </div>

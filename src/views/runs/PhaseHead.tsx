@@ -8,11 +8,13 @@ interface Props {
   step?: number;
   tokens?: number;
   end?: Phase['end'];
+  /** Further cost, after a plus sign: "58 for the pair". */
+  charged?: string;
   children?: ReactNode;
 }
 
 /** A phase's name, and what it cost. */
-export function PhaseHead({ title, step, tokens, end, children }: Props): ReactNode {
+export function PhaseHead({ title, step, tokens, end, charged, children }: Props): ReactNode {
   return (
     <div className="phase-head">
       {step && (
@@ -26,6 +28,7 @@ export function PhaseHead({ title, step, tokens, end, children }: Props): ReactN
         <span className="hint number push">
           {countTokens(tokens)}
           {end === 'length' && ', cut off'}
+          {charged && ` + ${charged}`}
         </span>
       )}
     </div>

@@ -3,7 +3,7 @@ import { memo, type ReactNode } from 'react';
 import type { Phase, RunToken } from '../../core/run.ts';
 import type { Signal } from '../../core/settings.ts';
 import { formatPercent, tokenLabel } from './format.ts';
-import { heatStep } from './heat.ts';
+import { TokenText } from './TokenText.tsx';
 
 function describe(token: RunToken, signal: Signal): string {
   const likeliest = (token.top ?? []).map(
@@ -31,13 +31,7 @@ export const PhaseText = memo(function PhaseText({ phase, signal, streaming }: P
         </span>
       )}
       {tokens.map((token, index) => (
-        <span
-          key={index}
-          className={`heat-${heatStep(token[signal], signal)}`}
-          title={describe(token, signal)}
-        >
-          {token.text}
-        </span>
+        <TokenText key={index} {...{ token, signal }} title={describe(token, signal)} />
       ))}
     </p>
   );

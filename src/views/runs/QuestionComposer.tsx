@@ -4,7 +4,7 @@ import { memo, type ReactNode, useId, useState } from 'react';
 import { choiceLetter } from '../../core/question.ts';
 import { useModel } from '../../state/model.ts';
 import { pickQuestion, typeQuestion, useQuestion } from '../../state/question.ts';
-import { BUILT_IN_QUESTIONS } from '../../tasks/built-in.ts';
+import { BUILT_IN_LABEL, BUILT_IN_QUESTIONS } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
 import { AnswerKeyEditor } from './AnswerKeyEditor.tsx';
@@ -25,20 +25,19 @@ function AnswerKey(): ReactNode {
 }
 
 function ExamplePicker(): ReactNode {
-  const id = useQuestion((question) => question.id);
   return (
     <select
       className="button quiet examples"
       aria-label="Built-in questions"
-      value={BUILT_IN_QUESTIONS.some((question) => question.id === id) ? id : ''}
+      value=""
       onChange={({ target }) =>
         pickQuestion(BUILT_IN_QUESTIONS.find((question) => question.id === target.value)!)
       }
     >
       <option value="" disabled>
-        Pick a built-in question
+        Built-in questions
       </option>
-      <optgroup label="Model-written questions">
+      <optgroup label={`These are ${BUILT_IN_LABEL}`}>
         {BUILT_IN_QUESTIONS.map((question) => (
           <option key={question.id} value={question.id}>
             {question.question}

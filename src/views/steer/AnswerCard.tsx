@@ -4,11 +4,12 @@ import type { Signal } from '../../core/settings.ts';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 import { PhaseBody } from '../runs/PhaseBody.tsx';
 import { PhaseHead } from '../runs/PhaseHead.tsx';
+import { Strength } from './Strength.tsx';
 
 interface Props {
   title: string;
   /** How this answer comes about, in a line. */
-  recipe: ReactNode;
+  recipe: string;
   run?: Run;
   streaming: boolean;
   signal: Signal;
@@ -17,7 +18,6 @@ interface Props {
   /** Stands in for a run that is neither there nor under way. */
   empty: ReactNode;
   highlight?: boolean;
-  children?: ReactNode;
 }
 
 /** One method's last phase, with its cost and grade. */
@@ -30,10 +30,11 @@ export function AnswerCard({
   baseline,
   empty,
   highlight,
-  children,
 }: Props): ReactNode {
   // "Wait," starts with the vanilla answer, which has its own card.
-  const phase = run?.phases[run.settings.method === 'wait' ? 1 : 0];
+  const waits = run?.settings.method === 'wait';
+  const phase = run?.phases[waits ? 1 : 0];
+  const charged = phase ? tokenCost(run) - phase.tokens.length : 0;
   return (
     <section
       className={`card phase answer-card ${highlight ? 'highlight' : ''}`}
@@ -41,8 +42,15 @@ export function AnswerCard({
       aria-busy={streaming}
     >
       <div>
-        <PhaseHead title={title} tokens={phase && tokenCost(run)} end={streaming ? undefined : phase?.end} />
-        <p className="hint answer-recipe">{recipe}</p>
+        <PhaseHead
+          title={title}
+          tokens={phase?.tokens.length}
+          charged={charged > 0 ? `${charged} ${waits ? 'before' : 'for the pair'}` : undefined}
+          end={streaming ? undefined : phase?.end}
+        />
+        <p className="hint answer-recipe">
+          {recipe} {run?.steering && <Strength steering={run.steering} />}
+        </p>
       </div>
       {phase || streaming ? (
         <PhaseBody {...{ phase, signal, streaming, baseline }}>
@@ -51,7 +59,6 @@ export function AnswerCard({
       ) : (
         <div className="placeholder">{empty}</div>
       )}
-      {children}
     </section>
   );
 }

@@ -53,7 +53,7 @@ export function Dials(): ReactNode {
       </Slider>
       <Slider
         label="Strength α"
-        hint="How much of the vector is added: 0 is none, and below 0 steers away from reflection."
+        hint="How much of Δ is added; below 0 steers away from reflection. Marks show the answers so far, right or wrong."
         paper="1"
         value={settings.alpha}
         min={-MOST_ALPHA}

@@ -19,7 +19,6 @@ import { QuestionComposer } from '../runs/QuestionComposer.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
 import { Dials } from './Dials.tsx';
 import { SteerRail } from './SteerRail.tsx';
-import { Strength } from './Strength.tsx';
 
 export default function SteerTab(): ReactNode {
   const settings = useSettings();
@@ -57,7 +56,7 @@ export default function SteerTab(): ReactNode {
           />
           <AnswerCard
             title="“Wait,”"
-            recipe="After that answer, a second turn is forced to begin with doubt. The count covers both."
+            recipe="After that answer, a second turn is forced to begin with doubt. "
             run={wait ?? partial.wait}
             streaming={baselines.running && !wait}
             {...{ signal, empty, baseline }}
@@ -65,14 +64,12 @@ export default function SteerTab(): ReactNode {
           <AnswerCard
             highlight
             title="Steered"
-            recipe={`The vanilla prompt, with ${String(alpha).replace('-', '−')} × Δ added at layer ${layer}.`}
+            recipe={`Answers once, with ${String(alpha).replace('-', '−')} × Δ added at layer ${layer}.`}
             run={steered}
             streaming={steering.running && !finished}
             empty={source === 'vector' && !hasVector ? <p>Open a control vector to steer with.</p> : empty}
             {...{ signal, baseline }}
-          >
-            <Strength steering={steered?.steering} />
-          </AnswerCard>
+          />
         </div>
         <HeatLegend signal={signal} />
       </div>

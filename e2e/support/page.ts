@@ -1,0 +1,90 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import AxeBuilder from '@axe-core/playwright';
+import { test as base, expect, type Page } from '@playwright/test';
+import { startAppServer } from '../../src/server/app-server.ts';
+import { FIRST_SCREEN, parseRecording } from '../../src/state/recording.ts';
+import { type FakeHub, startFakeHub } from '../../tests/support/fake-hub.ts';
+
+export { expect };
+
+export const TINY = 'test/tiny';
+const TINY_FOLDER = 'tests/fixtures/tiny-llama';
+
+export const firstScreen = () => parseRecording(readFileSync(`public/${FIRST_SCREEN}`, 'utf8'));
+
+/** `hub` opens the page on a server of its own, whose hub is a stand-in. Any uncaught error fails a test. */
+export const test = base.extend<{ hub: FakeHub }>({
+  page: async ({ page }, use) => {
+    const errors: Error[] = [];
+    page.on('pageerror', (error) => errors.push(error));
+    await use(page);
+    expect(errors).toEqual([]);
+  },
+  hub: async ({ page }, use) => {
+    const mamba = JSON.stringify({ architectures: ['MambaForCausalLM'], model_type: 'mamba' });
+    const hub = await startFakeHub({
+      repos: { [TINY]: TINY_FOLDER, 'test/gated': TINY_FOLDER, 'test/mamba': { 'config.json': mamba } },
+      gated: { 'test/gated': 'hf_not_given' },
+    });
+    const folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-page-'));
+    const server = await startAppServer('dist/app', 0, { env: hub.env(folder) });
+    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+    await expect(page.getByText('Recorded run', { exact: true })).toBeVisible();
+    await use(hub);
+    server.closeAllConnections();
+    server.close();
+    await hub.close();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  },
+});
+
+export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
+export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
+export const modelChip = (page: Page) => page.getByRole('button', { name: /^Model:/ });
+export const openTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
+export const typeValue = (page: Page, slider: string, value: number) =>
+  page.getByLabel(`${slider}, typed`).fill(String(value));
+
+/** Leaves the picker open. */
+export async function lookUpModel(page: Page, id: string) {
+  if (!(await page.getByRole('dialog').isVisible())) await modelChip(page).click();
+  await page.getByLabel('Another model').fill(id);
+  await button(page, 'Look up').click();
+}
+
+export async function startLoading(page: Page, id = TINY, backend = 'Auto') {
+  await lookUpModel(page, id);
+  await page.getByRole('radio', { name: backend, exact: true }).check();
+  await page
+    .getByRole('dialog')
+    .getByRole('button', { name: /^Load .* · / })
+    .click();
+}
+
+export async function loadModel(page: Page, id = TINY, backend: 'Auto' | 'WebGPU' = 'Auto') {
+  await startLoading(page, id, backend);
+  await expect(modelChip(page)).toContainText(/(wasm|webgpu) · q8/);
+}
+
+export async function setMaxTokens(page: Page, count: number) {
+  const field = page.getByLabel('Max tokens');
+  if (!(await field.isVisible())) await page.getByText('Generation', { exact: true }).click();
+  await field.fill(String(count));
+}
+
+/** Runs a question in the open tab, and waits for the end. */
+export async function ask(page: Page, question: string) {
+  await page.getByRole('textbox', { name: 'Question', exact: true }).fill(question);
+  await button(page, 'Run').click();
+  await expect(button(page, 'Run')).toBeVisible();
+}
+
+export async function expectAccessible(page: Page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  expect(violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ target }) => target).join(', ')}`)).toEqual(
+    [],
+  );
+}

@@ -1,0 +1,62 @@
+/**
+ * Records the runs that the page shows before any download: one question, a critique for every halting
+ * point that the τ line can reach, and a layer × α grid.
+ *
+ *   npx tsx scripts/record-first-screen.ts [BUILT_IN_QUESTION_ID]
+ */
+import { writeFileSync } from 'node:fs';
+import { openLab, settleTau } from '../src/cli/lab.ts';
+import type { Run } from '../src/core/run.ts';
+import type { Settings } from '../src/core/settings.ts';
+import { runMethod } from '../src/experiments/methods.ts';
+import { DEFAULT_MODEL } from '../src/models/catalog.ts';
+import { FIRST_SCREEN, type Recording, RECORDING_VERSION } from '../src/state/recording.ts';
+import { BUILT_IN_QUESTIONS } from '../src/tasks/built-in.ts';
+import { haltingPoint, replay, wholeDraft } from '../src/utd/replay.ts';
+
+const QUESTION = 'camel';
+const MAX_TOKENS = 256;
+const LAYERS = [8, 16, 24];
+const ALPHAS = [-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5];
+/** Every place of the τ line. */
+const TAUS = Array.from({ length: 301 }, (_, step) => step / 100);
+
+const id = process.argv[2] ?? QUESTION;
+const question = BUILT_IN_QUESTIONS.find((item) => item.id === id);
+if (!question) throw new Error(`No built-in question has the id "${id}".`);
+
+const lab = await openLab({ model: DEFAULT_MODEL, weights: 'q8', maxTokens: MAX_TOKENS });
+const base = { ...lab.settings, tau: await settleTau(lab, lab.settings) };
+const run = async (change: Partial<Settings>): Promise<Run> => {
+  const result = await runMethod(lab, question, { ...base, ...change }, { keepDraft: true });
+  if (result.error) throw new Error(result.error.message);
+  return result;
+};
+
+const first = await run({ method: 'utd' });
+const draft = wholeDraft(first)!;
+const rules = [...TAUS.map((tau) => ({ tau, halt: 'now' as const })), { tau: 0, halt: 'end' as const }];
+const byPoint = new Map(rules.map((rule) => [haltingPoint(replay(draft, { ...base, ...rule })), rule]));
+byPoint.delete(null);
+byPoint.delete(haltingPoint(replay(draft, base)));
+
+const rest = await Promise.all([
+  ...[...byPoint.values()].map((rule) => run({ method: 'utd', ...rule })),
+  run({ method: 'vanilla' }),
+  run({ method: 'wait' }),
+]);
+// This one makes the pair, which the others then share.
+await run({ method: 'steer' });
+const grid = await Promise.all(
+  LAYERS.flatMap((layer) => ALPHAS.map((alpha) => run({ method: 'steer', layer, alpha }))),
+);
+await lab.dispose();
+
+// To keep the file small, only the first run keeps its alternatives, and figures keep four decimals.
+const lean = JSON.parse(
+  JSON.stringify([...rest, ...grid], (key, value) => (key === 'top' ? undefined : value)),
+) as Run[];
+const recording: Recording = { version: RECORDING_VERSION, runs: [first, ...lean] };
+const text = JSON.stringify(recording, (_, value) => (typeof value === 'number' ? +value.toFixed(4) : value));
+writeFileSync(new URL(`../public/${FIRST_SCREEN}`, import.meta.url), `${text}\n`);
+console.error(`Recorded ${recording.runs.length} runs in public/${FIRST_SCREEN}.`);
