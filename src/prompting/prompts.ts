@@ -82,14 +82,14 @@ export const PROMPTS = {
     ...FOLLOWS,
     label: 'Critique',
     description: 'Asks for a critique of the draft, in the prompted protocol.',
-    text: 'Check what you just wrote. Point out anything in it that is wrong, doubtful or missing.',
+    text: 'Critique your answer in two sentences. What might be wrong with it?',
   },
   critiqueStart: {
     ...FORCED,
     label: 'Start of the critique',
     description:
       'The forced start of a prompted critique, which keeps a small model from repeating its draft.',
-    text: '',
+    text: 'One possible problem with my answer is that',
   },
   revise: {
     ...FOLLOWS,
