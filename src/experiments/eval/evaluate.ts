@@ -8,7 +8,7 @@ import type { Lab } from '../lab.ts';
 import { checkRunnable } from '../methods.ts';
 import { METHOD_INFO, resolveSettings } from '../settings.ts';
 import { type Evaluated, type EvaluateOptions, fillLog } from './fill-log.ts';
-import { armSettings, type Header } from './format.ts';
+import { armSettings, type Header, MAX_QUESTIONS } from './format.ts';
 import type { Design } from './plans.ts';
 import { plannedThresholds, type Threshold } from './replay.ts';
 import type { Study } from './study.ts';
@@ -29,6 +29,9 @@ function checkEvaluation(lab: Lab, { dataset, settings, arms, shard }: Evaluatio
       ? `Shard ${shard.index}/${shard.count} of ${questions.length} questions has`
       : 'There is';
     throw new UserError('bad-input', `${what} nothing to run.`);
+  }
+  if (questions.length > MAX_QUESTIONS) {
+    throw new UserError('bad-input', `A log takes up to ${MAX_QUESTIONS} questions. Run a sample of them.`);
   }
   const kinds = new Map(questions.map((question) => [question.kind, question]));
   for (const arm of arms) {

@@ -6,6 +6,7 @@ import { type Settings, settingsSchema } from '../../core/settings.ts';
 import type { LogFormat } from '../../io/record-log-read.ts';
 import { storedOutcomeSchema } from './stored-outcome.ts';
 
+export const MAX_QUESTIONS = 1_000_000;
 export const MAX_ARMS = 500;
 export const MAX_GRID_CELLS = 1000;
 
@@ -37,7 +38,11 @@ const headerSchema = z.object({
   label: z.string().optional(),
   model: modelInfoSchema,
   /** The planned questions of all shards together. */
-  dataset: z.object({ name: z.string(), questions: z.int().positive(), fingerprint: z.string() }),
+  dataset: z.object({
+    name: z.string(),
+    questions: z.int().positive().max(MAX_QUESTIONS),
+    fingerprint: z.string(),
+  }),
   settings: settingsSchema,
   /** Hashes of what else decides the results, such as a trigger or a classifier. */
   inputs: z.record(z.string(), z.string()),

@@ -4,9 +4,10 @@ import { steeredArms } from '../report/sweep-tables.ts';
 import { frontier } from '../report/thresholds.ts';
 import { sortedValues } from './heatmap.ts';
 import { scoresFigure } from './scores.ts';
-import { HEAT_METRICS, steeringHeatmap, tradeOffFigure } from './steering.ts';
+import { HEAT_METRICS, steeringHeatmap } from './steering.ts';
 import type { Figure, Look } from './svg.ts';
 import { frontierFigure, thresholdHeatmap } from './thresholds.ts';
+import { tradeOffFigure } from './trade-off.ts';
 import { transitionsFigure } from './transitions.ts';
 
 function ownFrontier(analysis: Analysis, look: Look): Figure | undefined {

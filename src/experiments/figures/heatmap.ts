@@ -11,6 +11,7 @@ import {
   swatch,
   tag,
   text,
+  textWidth,
   type Theme,
 } from './svg.ts';
 
@@ -51,8 +52,10 @@ export function drawHeatmap(
   const cellWidth = Math.max(NARROWEST_CELL, Math.floor(GRID_WIDTH / columns.values.length));
   const [top, right] = [12, LEFT + cellWidth * columns.values.length];
   const bottom = top + CELL_HEIGHT * rows.values.length;
-  const [low, high] = extent(cells, ({ value }) => value);
-  const shade = scaleLinear([low ?? 0, high ?? 1], [0.04, DEEPEST]);
+  // One cell that loops would otherwise take the whole scale.
+  const sound = cells.filter(({ looping }) => !looping);
+  const [low, high] = extent(sound.length > 1 ? sound : cells, ({ value }) => value);
+  const shade = scaleLinear([low ?? 0, high ?? 1], [0.04, DEEPEST]).clamp(true);
   const small = { 'font-size': 11, fill: theme.faint };
   const unknown = { fill: theme.background, stroke: theme.faint, 'stroke-dasharray': '2 3' };
   const outline = { fill: 'none', stroke: theme.ink, 'stroke-width': 2 };
@@ -97,7 +100,7 @@ export function drawHeatmap(
     }),
     text(LEFT + 42 + 9 * SCALE_STEPS, keyY, `${scale.format(to)} ${scale.label}`, small),
   ];
-  const key = legend(keys, LEFT + 220, keyY - 8, right + MARGIN);
+  const key = legend(keys, LEFT + 162 + textWidth(scale.label, 11), keyY - 8, right + MARGIN);
 
   const body = [
     ...boxes,

@@ -163,7 +163,7 @@ export function frontierFigure(
       id: 'frontier',
       title: `${name} against tokens, from never to always`,
       caption:
-        'Each dot is a value of τ; the coloured band is the 95% interval. ' +
+        `Each dot is a value of τ${halted ? ' whose critiques all exist' : ''}; the coloured band is the 95% interval. ` +
         (controls.length > 0
           ? 'The grey band holds 95% of the ways to critique as many complete drafts at random. '
           : '') +

@@ -17,8 +17,10 @@ export function toCsv(rows: readonly DataRow[]): string {
   return `${Papa.unparse([...rows], { columns, newline: '\n', escapeFormulae: /^\s*[=+\-@]|^[\t\r]/ })}\n`;
 }
 
+/** Breaks at spaces, though never within "w = 10". */
 export function wrap(text: string, width: number): string[] {
-  return oneLine(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{1,${width}}`, 'gu')) ?? [];
+  const lines = new RegExp(`\\S.{0,${width - 1}}(?:(?<!=)(?= [^=])|$)|\\S{1,${width}}`, 'gu');
+  return oneLine(text).match(lines) ?? [];
 }
 
 const withInterval = ({ text, interval }: Cell): string => (interval ? `${text} ${interval}` : text);
