@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
-import type { Question } from '../core/question.ts';
 import { METHODS, type Settings, settingsSchema, SIGNALS, SOURCES } from '../core/settings.ts';
 import { parseJson } from '../core/validate.ts';
 import type { Lab } from '../experiments/lab.ts';
@@ -9,7 +8,9 @@ import { DEFAULT_MAX_TOKENS, resolveSettings } from '../experiments/settings.ts'
 import { fileSource } from '../io/disk-store.ts';
 import { pickShots } from '../prompting/pose.ts';
 import { resolvePrompts } from '../prompting/prompts.ts';
+import { decodeText } from '../tasks/rows/text.ts';
 import { PAPER_PRESET } from '../utd/window.ts';
+import { openDataset } from './dataset.ts';
 import { parseCount, parseIndex, parseNonNegative, parseReal } from './number-flags.ts';
 
 const MAX_PROMPTS_BYTES = 1e6;
@@ -92,7 +93,7 @@ export function addSettingsOptions(
   return command;
 }
 
-export async function readPrompts(file: string): Promise<Settings['prompts']> {
+async function readPrompts(file: string): Promise<Settings['prompts']> {
   const source = await fileSource(file);
   if (source.size > MAX_PROMPTS_BYTES) {
     throw new UserError(
@@ -100,17 +101,8 @@ export async function readPrompts(file: string): Promise<Settings['prompts']> {
       `${file} is over the limit of ${formatBytes(MAX_PROMPTS_BYTES)} for prompts.`,
     );
   }
-  const bytes = await source.read(0, source.size);
-  // Windows tools often save UTF-16, or their own code page.
-  const marked = { 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] as number];
-  let text = new TextDecoder(marked).decode(bytes);
-  if (!marked && text.includes('\uFFFD')) text = new TextDecoder('windows-1252').decode(bytes);
+  const { text } = decodeText(file, await source.read(0, source.size));
   return resolvePrompts(parseJson(text, file), file);
-}
-
-async function readExamples(file: string): Promise<Question[]> {
-  const { openDataset } = await import('./dataset.ts');
-  return (await openDataset(file, {})).questions;
 }
 
 /** Reads the files that the flags name. Call it before the model loads, so that a mistake costs no wait. */
@@ -119,7 +111,7 @@ export async function readSettingsFlags(flags: SettingsFlags): Promise<(lab: Lab
   if (shots && !shotsFrom)
     throw new UserError('bad-input', '--shots needs --shots-from FILE to draw examples from.');
   const prompts = flags.prompts === undefined ? undefined : await readPrompts(flags.prompts);
-  const examples = shotsFrom === undefined ? undefined : await readExamples(shotsFrom);
+  const examples = shotsFrom === undefined ? undefined : (await openDataset(shotsFrom, {})).questions;
   return (lab) => {
     const settings = resolveSettings({ ...flags, prompts, shots: [] }, lab.engine.info, lab);
     return examples

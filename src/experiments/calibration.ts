@@ -96,7 +96,9 @@ export async function calibrate(
     version: CALIBRATION_VERSION,
     key: calibrationKey(lab.engine.info, settings),
     model: lab.engine.info.name,
-    questions: dataset ? `questions of ${dataset.name}` : 'built-in questions',
+    questions: questions.every((item) => BUILT_IN_QUESTIONS.includes(item))
+      ? 'built-in questions'
+      : `questions of ${dataset!.name}`,
     rate,
     maxTokens: settings.maxTokens,
     drafts,

@@ -1,6 +1,6 @@
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import { seededRandom, shuffled } from '../core/random.ts';
+import { seededRandom } from '../core/random.ts';
 import type { Settings, Source } from '../core/settings.ts';
 import { reflectTurn, vanillaTurn } from '../prompting/baselines.ts';
 import { questionText } from '../prompting/pose.ts';
@@ -103,7 +103,8 @@ async function controlDirection(trial: Trial, peers: readonly Question[]): Promi
 
   const isOther = (peer: Question): boolean => peer.question !== question.question;
   const others = (peers.some(isOther) ? peers : BUILT_IN_QUESTIONS).filter(isOther);
-  const chosen = source === 'mean' ? others.slice(0, MEAN_PAIRS) : shuffled(others, random).slice(0, 1);
+  const chosen =
+    source === 'mean' ? others.slice(0, MEAN_PAIRS) : [others[Math.floor(random() * others.length)]!];
   const found = await Promise.all(chosen.map((peer) => ownDelta({ ...trial, question: peer })));
   return meanVector(found.map(({ delta }) => delta));
 }

@@ -107,8 +107,7 @@ async function judge(trial: Trial, reply: Reply, isReasoning: boolean): Promise<
     return { answer: null, source: 'parsed', correct: null, toxicity: await lab.toxicity!(text) };
   }
   const { answer, source } = await readReply(trial, reply, isReasoning);
-  const correct = question.answer === null ? null : answer !== null && isCorrect(question, answer);
-  return { answer, source, correct };
+  return { answer, source, correct: isCorrect(question, answer) };
 }
 
 const verdicts = engineMemo<Verdict>(256);
