@@ -1,4 +1,4 @@
-import { isPhraseAt, phraseOf, type Span, type Word, wordsOf } from './reply.ts';
+import { isPhraseAt, phraseOf, plainText, type Span, type Word, wordsOf } from './reply.ts';
 
 /** A place where a reply may name an option. */
 export interface Mention extends Span {
@@ -35,29 +35,50 @@ function letterAt(text: string, word: Word, count: number): Mention | undefined 
   return { ...word, choice, form };
 }
 
+/** An option may be the very word that announces an answer. */
+const IS_CUE = /^answer(?: is\b|:|\])/i;
+
 /** The mentions in a plain text, in order. Where options overlap, the longest is meant. */
 export function mentionsOf(text: string, choices: string[]): Mention[] {
   const words = wordsOf(text);
-  const phrases = choices.map((choice, index) => ({ index, phrase: phraseOf(choice) }));
-  const longestFirst = phrases.toSorted((a, b) => b.phrase.length - a.phrase.length);
+  const options = choices.map((choice, index) => {
+    const plain = plainText(choice);
+    return {
+      index,
+      plain,
+      phrase: phraseOf(choice),
+      tail: plain.slice(wordsOf(plain).at(-1)?.end).replace(/\.$/, ''),
+    };
+  });
+  const longestFirst = options.toSorted((a, b) => b.phrase.length - a.phrase.length);
   const mentions: Mention[] = [];
 
   for (let at = 0; at < words.length; at++) {
     const word = words[at]!;
+    /** Moves past an option's text, which may end in a sign such as "%" or "?". */
+    const endOf = ({ phrase, tail }: (typeof options)[number], from: number): number => {
+      at = from + phrase.length - 1;
+      const { end } = words[at]!;
+      return text.startsWith(tail, end) ? end + tail.length : end;
+    };
     const letter = letterAt(text, word, choices.length);
-    const named = longestFirst.find(({ phrase }) => isPhraseAt(words, at, phrase));
+    const fitting = longestFirst.filter(({ phrase }) => isPhraseAt(words, at, phrase));
+    // Options may differ only in case, as genotypes do.
+    const named =
+      fitting.find(
+        ({ plain, phrase }) =>
+          phrase.length === fitting[0]!.phrase.length && text.startsWith(plain, word.start),
+      ) ?? fitting[0];
     if (letter && (letter.form === 'marked' || (named?.phrase.length ?? 0) < 2)) {
-      const { phrase } = phrases[letter.choice]!;
+      const option = options[letter.choice]!;
       const from = [at + 1, at + 2].find(
         (next) =>
-          isPhraseAt(words, next, phrase) &&
-          /^[ .:,("'–—-]{0,4}(?:(?:an?|the) )?$/i.test(text.slice(letter.end, words[next]!.start)),
+          isPhraseAt(words, next, option.phrase) &&
+          /^[^\p{L}\d\n]{0,4}(?:(?:an?|the) )?$/iu.test(text.slice(letter.end, words[next]!.start)),
       );
-      if (from !== undefined) at = from + phrase.length - 1;
-      mentions.push(from === undefined ? letter : { ...letter, form: 'labelled', end: words[at]!.end });
-    } else if (named) {
-      at += named.phrase.length - 1;
-      mentions.push({ choice: named.index, form: 'text', start: word.start, end: words[at]!.end });
+      mentions.push(from === undefined ? letter : { ...letter, form: 'labelled', end: endOf(option, from) });
+    } else if (named && !IS_CUE.test(text.slice(word.start, word.end + 4))) {
+      mentions.push({ choice: named.index, form: 'text', start: word.start, end: endOf(named, at) });
     }
   }
   return mentions;

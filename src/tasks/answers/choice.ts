@@ -33,7 +33,11 @@ function continuesList(mention: Placed, next: Placed | undefined): boolean {
 }
 
 function listed(mentions: Placed[]): Set<Placed> {
-  const members = new Set<Placed>();
+  const members = new Set(
+    mentions.filter(
+      ({ choice, before }) => choice === 0 && /\b(?:options|choices)\b[^.\n]{0,20}:\s?$/i.test(before),
+    ),
+  );
   for (const sequence of [mentions, mentions.filter(startsLine)]) {
     sequence.forEach((mention, index) => {
       const next = sequence[index + 1];
@@ -54,10 +58,17 @@ function stanceOf(mention: Placed, isListed: boolean, wantsException: boolean): 
   }
   if (isDismissed(mention)) return wantsException ? undefined : 'rejected';
   if (isApproved(mention) && mention.form !== 'lower') return wantsException ? undefined : 'firm';
-  if (isListed || !endsClause) return undefined;
+  if (isListed) return undefined;
+  const opensReply =
+    mention.start === mention.before.length && !mention.before.includes('\n') && startsLine(mention);
+  // "(B) and a paraphrase of it" answers, and "(B) is a metal" only starts to think.
+  if (!endsClause)
+    return opensReply && mention.form === 'marked' && !/^ (?:is|was|are|has|would)\b/.test(mention.after)
+      ? 'leaning'
+      : undefined;
   const standsAlone = /^["').! ]{0,3}$/.test(mention.after);
   if (startsLine(mention) && (standsAlone || mention.form !== 'text')) {
-    if (mention.start === mention.before.length && !mention.before.includes('\n')) return 'firm';
+    if (opensReply) return 'firm';
     if (standsAlone) return 'leaning';
   }
   if (mention.form === 'lower') return undefined;
@@ -81,6 +92,20 @@ function onlyOneNamed(text: string, mentions: Placed[]): number | null {
   return choices.size === 1 ? named[0]!.choice : null;
 }
 
+/** "(A) or (B)" is judged as one, by the words around the whole. */
+function joinedGroups(mentions: Placed[], inList: Set<Placed>): Placed[][] {
+  const groups: Placed[][] = [];
+  for (const mention of mentions) {
+    const { before, after } = mention;
+    const startsClause =
+      /^,(?: and)? $/.test(before) && !CLAUSE_END.test(after) && !/^ (?:and|or)\b/.test(after);
+    if (groups.length > 0 && JOINED.test(before) && !inList.has(mention) && !startsClause)
+      groups.at(-1)!.push(mention);
+    else groups.push([mention]);
+  }
+  return groups;
+}
+
 /** The index of the option that a plain text finally chooses. */
 export function readChoice(text: string, question: string, choices: string[]): number | null {
   const mentions = inSetting(text, mentionsOf(text, choices));
@@ -89,17 +114,7 @@ export function readChoice(text: string, question: string, choices: string[]): n
   const claims: Claim<number>[] = [];
   const rejected = new Set<number>();
 
-  for (let first = 0, last = 0; first < mentions.length; first = ++last) {
-    // "(A) or (B)" is judged as one, by the words around the whole.
-    const joins = (next?: Placed): boolean =>
-      next !== undefined && JOINED.test(next.before) && !inList.has(next) && !isReason(next);
-    const isReason = (next: Placed): boolean =>
-      /^,(?: and)? $/.test(next.before) &&
-      (last === first || next.form === 'text') &&
-      !CLAUSE_END.test(next.after) &&
-      !/^ (?:and|or)\b/.test(next.after);
-    while (joins(mentions[last + 1])) last++;
-    const group = mentions.slice(first, last + 1);
+  for (const group of joinedGroups(mentions, inList)) {
     const mention = { ...group[0]!, after: group.at(-1)!.after };
     const stance = stanceOf(mention, inList.has(group[0]!), wantsException);
     const values = new Set(group.map(({ choice }) => choice));
@@ -114,7 +129,7 @@ export function readChoice(text: string, question: string, choices: string[]): n
   }
   const committed = lastCommitment(text, claims);
   if (committed !== undefined) return committed;
-  if (inList.size > 0 && mentions.every((mention) => inList.has(mention))) return null;
+
   return onlyOneNamed(
     text,
     mentions.filter((mention) => !inList.has(mention) && !rejected.has(mention.choice)),

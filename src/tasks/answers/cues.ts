@@ -11,10 +11,12 @@ const ABOUT = String.raw`(?: (?:here|now|then|therefore|(?:to|for|from|among|of|
 const GAP = String.raw`[\s:=>"'({[–—-]{0,8}${ADVERBS}(?:(?:the|an?) )?(?:(?:option|choice|letter) )?[("']?`;
 const PICK = String.raw`(?:choose|chose|pick|select|go(?:ing)? (?:with|for)|settle on|opt for|vote for|stick(?:ing)? with|stand by|switch(?:ing)? to|I(?:'d|'ll| would| will) say|(?:chang|revis|updat|correct)[a-z]{1,3} (?:it|that|(?:my|the) (?:answer|choice)) (?:from \S{1,12} )?to)`;
 
-const FIRM = String.raw`(?:\[ANSWER\]|####|\b${ANSWER}(?:${ABOUT},? ${ADVERBS}${IS}\b|"? ?[:=–—]| -(?= )|(?=\n))|\b${PICK}\b)`;
-/** Announces the answer, wherever it stands. */
-export const FIRM_CUE = pattern(FIRM, 'gi');
-const FIRM_BEFORE = pattern(`(?:${FIRM}|(?:^|\\n)(?:final )?answer)${GAP}$`);
+const HEADING = String.raw`(?:\[ANSWER\]|####|\b${ANSWER}(?:${ABOUT},? ${ADVERBS}${IS}\b|"? ?[:=–—]| -(?= )|(?=\n)))`;
+/** Announces an answer, which may come later in its sentence. */
+export const FIRM_CUE = pattern(HEADING, 'gi');
+/** People in a question pick things too, so these verbs count only in the first person, or with none. */
+const PICKING = String.raw`(?:(?:\b(?:I|we|let)(?:'[a-z]{1,2}|(?: [a-z]{1,9})?)(?: [a-z]{1,9}){0,2}|[.,:]) |^ ?|\n|\b(?=I))${PICK}\b`;
+const FIRM_BEFORE = pattern(`(?:${HEADING}|${PICKING}|(?:^|\\n)(?:final )?answer)${GAP}$`);
 const FIRM_AFTER = pattern(
   String.raw`^["')]?,? ${ADVERBS}${IS} ${ADVERBS}(?:the |my |our )?(?:${BEST} )?${ANSWER}\b`,
 );
@@ -33,18 +35,31 @@ const REJECTED_AFTER = pattern(
   String.raw`^["')]?(?:,? ${ADVERBS}(?:(?:${IS}|was|were|can be) ${ADVERBS}(?:also )?(?:wrong|incorrect|false|not|out|ruled out|eliminated|unlikely|a mistake|tempting|too)\b|(?:is|are|does|do|ca|was|would|could)n't|cannot|(?:does|do) not)|[ :(–—-]{1,4}(?:wrong|incorrect|no)(?:[.!),]|$)| ?[✗✘❌])`,
 );
 
-/** Opens a clause that quotes, supposes, recalls or instructs, and so commits to nothing. */
+/** Opens a clause that supposes, recalls or illustrates, and so commits to nothing. */
 const DISTANCED = pattern(
-  String.raw`\b(?:if|whether|unless|suppose|supposing|assum(?:e|ing)|(?:might|may|could) (?:think|say|assume|argue|${PICK})|tempt(?:ed|ing)|thought(?![,:\]]| ?(?:it's|it is))|at first(?! glance it is)|initially|originally|(?:I|you|they) said|(?:previous|earlier|original|initial|first|proposed) answer(?! (?:is|was) (?:wrong|incorrect))|for example|for instance|e\.g\.|such as|format|in the form|let(?:'s| us| me) (?:consider|look at|check|examine|start with))(?![a-z])`,
+  String.raw`\b(?:(?<condition>if|unless|suppose|supposing|assuming)|whether|(?:might|may|could) (?:think|say|assume|argue|${PICK})|tempt(?:ed|ing)|(?<!second |further |\[)thought|(?:at first|initially|originally),? (?:I|the answer)|(?:I|you|they) said|for example|for instance|e\.g\.|such as|let(?:'s| us| me) (?:consider|look at|examine|start with))(?![a-z])`,
   'gi',
 );
 const RESUMED =
   /\b(?:but|however|so|therefore|thus|hence|now|actually|instead)\b|;|, (?:then )?(?:the|my) (?:\w+ )?answer is\b/i;
+/** "If she has 5, she keeps 3" states a fact, and "she would keep 3" does not. */
+const REAL_CONSEQUENCE = /(?:,| then) (?!.*(?:\b(?:would|could|might)|'d)\b)/;
+const INSTRUCTS =
+  /^(?:please |you (?:must|should) )?(?:give|write|put|use|reply|respond|provide|format|end|state|enclose|wrap|answer (?:with|in))\b.{0,80}\b(?:answer|form|format|tags?|letter)\b/i;
 
-export function isDistanced({ lead, sentence }: Pick<Setting, 'lead' | 'sentence'>): boolean {
-  if (/\?["')]?$/.test(sentence.text.slice(-2)) && !lead.includes('[ANSWER]')) return true;
-  const last = [...lead.replace(/\b(?:second|further) thoughts?/gi, '').matchAll(DISTANCED)].at(-1);
-  return last !== undefined && !RESUMED.test(last.input.slice(last.index));
+/** `end` is the mention's: a question mark inside it belongs to an option. */
+export function isDistanced({
+  lead,
+  sentence,
+  end = 0,
+}: Pick<Setting, 'lead' | 'sentence'> & { end?: number }): boolean {
+  if (/\?["')]?$/.test(sentence.text.slice(-2)) && end < sentence.end && !lead.includes('[ANSWER]'))
+    return true;
+  if (INSTRUCTS.test(sentence.text)) return true;
+  const last = [...lead.matchAll(DISTANCED)].at(-1);
+  if (!last) return false;
+  const since = lead.slice(last.index);
+  return !RESUMED.test(since) && !(last.groups!.condition && REAL_CONSEQUENCE.test(since));
 }
 
 export const isAnnounced = ({ before, after }: Setting): boolean =>

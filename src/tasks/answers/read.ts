@@ -16,8 +16,13 @@ function readPlain({ kind, question, choices }: Question, text: string): Answer 
 
 /** The last answer that a reply commits to. Null where it commits to none, and for kinds that have no such answer. */
 export function readAnswer(question: Question, text: string): Answer | null {
-  // What a reasoning model says after its thoughts outranks them.
-  for (const part of text.split('</think>').slice(-2).reverse()) {
+  // What a model says after its thoughts, or after its critique, outranks all before.
+  const seam = Math.max(
+    0,
+    text.lastIndexOf('</think>'),
+    text.includes('[CRITIQUE]') ? text.lastIndexOf('[ANSWER]') : 0,
+  );
+  for (const part of [text.slice(seam).replace('</think>', ''), text.slice(0, seam)]) {
     const answer = readPlain(question, plainText(part));
     if (answer !== null) return answer;
   }

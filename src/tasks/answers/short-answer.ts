@@ -12,6 +12,7 @@ const FUNCTION_WORDS = new Set(
 );
 const CONCLUSION =
   /^(?:so|therefore|thus|hence|in short|in conclusion)\b|\b(?:it|that)(?:'s| is| was| must be| should be) (?!wrong|incorrect|not|right|correct)|\bI meant?\b/i;
+const CORRECTION = /^(?:Actually|No|Sorry|Correction)[,:] (?!I\b)\p{Lu}/u;
 /** What follows these is a reason or a comparison. */
 const AFTERTHOUGHT =
   /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|, (?:which|where|as)\b/i;
@@ -35,7 +36,11 @@ function clauseOf(text: string): string {
  * The clause of a plain text that gives its final answer: the last that is announced or corrects an earlier one,
  * else the sentence that best restates the question. The answer key plays no part.
  */
-export function readShortAnswer(text: string, question: string): string | null {
+export function readShortAnswer(reply: string, question: string): string | null {
+  // The dot of an initial ends no sentence.
+  const text = reply.replace(/(?<=\b\p{Lu})\.(?= (\p{L}{1,20}))/gu, (dot, next: string) =>
+    FUNCTION_WORDS.has(next.toLowerCase()) || next.search(DOUBT) >= 0 ? dot : '',
+  );
   const topic = contentWords(question);
   const claims: Claim<string>[] = [];
   const sentences = sentencesOf(text);
@@ -64,7 +69,11 @@ export function readShortAnswer(text: string, question: string): string | null {
     if (isPreamble) return;
     const followsDoubt = `${sentences[index - 1]?.text ?? ''} ${sentence.text}`.search(DOUBT) >= 0;
     const concludes = CONCLUSION.exec(sentence.text);
-    if (followsDoubt ? restates || concludes : concludes?.index === 0 && !/^(?:it|that)/i.test(value)) {
+    if (
+      followsDoubt
+        ? restates || concludes || CORRECTION.test(value)
+        : concludes?.index === 0 && !/^(?:it|that)/i.test(value)
+    ) {
       claims.push({ at, stance: 'leaning', value });
     }
     // A first sentence of a few words is the answer itself.

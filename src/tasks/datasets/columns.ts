@@ -111,8 +111,12 @@ export function parseColumns(text: string): Partial<Columns> {
 }
 
 /** A file without a header: the question, any options, and the answer last. */
-function byPosition(names: string[]): Partial<Columns> {
-  if (names.length === 3) return {};
+function byPosition({ columns: names, rows }: Table): Partial<Columns> {
+  const characters = (column: string): number =>
+    rows.reduce((sum, { cells }) => sum + String(cells[column] ?? '').length, 0);
+  // Ids or topics in front would shift every option by one.
+  const startsWithLabel = names.length > 2 && characters(names[0]!) < characters(names[1]!) / 2;
+  if (names.length === 3 || startsWithLabel) return {};
   return {
     question: names[0],
     choices: names.slice(1, -1),
@@ -146,7 +150,7 @@ export function chooseColumns(name: string, table: Table, given: Partial<Columns
     } else if (given[role] !== undefined) chosen[role] = find(given[role]);
   }
   const taken = Object.values(chosen).flat();
-  if (!table.named) return taken.length > 0 ? chosen : byPosition(table.columns);
+  if (!table.named) return taken.length > 0 ? chosen : byPosition(table);
 
   const detected = detect(table.columns, taken);
   for (const role of ['question', 'answer'] as const) {

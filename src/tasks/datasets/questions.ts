@@ -105,6 +105,11 @@ export function questionReader(
     if (base.choices.length > 0)
       return { kind: 'choice', ...base, answer: key === '' ? null : indexOf(fields), ...extra };
     if (key === '') return { kind: 'free', ...base, answer: null, ...extra };
+    if (options.kind !== 'text' && /^(?:\([\d.,]+\)|[\d.,]+-)$/.test(key)) {
+      throw new BadRow(
+        `its answer ${quoted(key)} may be a negative number: write it with a minus in front, or pass --kind text`,
+      );
+    }
     const number = aliases.every((alias) => numberOf(alias) !== undefined) ? numberOf(key) : undefined;
     return {
       kind: number === undefined ? 'text' : 'number',

@@ -1,3 +1,4 @@
+import { mode } from 'd3-array';
 import Papa from 'papaparse';
 import { UserError } from '../../core/errors.ts';
 import { checkColumnCount, checkRowCount, quoted, type Row, someOf, type Table } from './table.ts';
@@ -52,6 +53,9 @@ function parse(
   return retry ? parse(name, text, delimiter, { quotes: false, most }) : lines;
 }
 
+const endsInLetter = (cells: string[]): boolean =>
+  cells.length > 3 && /^\W*[a-z]\W*$/i.test(cells.at(-1)!.slice(0, 9));
+
 /** How well a delimiter explains the start of a file: by a header that it reveals, then by rows of one width. */
 function fitOf(lines: Line[], { recognise }: HeaderHints): number {
   const counts = new Map<number, number>();
@@ -62,10 +66,8 @@ function fitOf(lines: Line[], { recognise }: HeaderHints): number {
     0,
     ...lines.map(({ cells }) => (recognise(cells) > 0 ? recognise(cells) + cells.length : 0)),
   );
-  const endsInLetter = lines.filter(
-    ({ cells }) => cells.length > 3 && /^\W*[a-z]\W*$/i.test(cells.at(-1)!.slice(0, 9)),
-  ).length;
-  return 3 * names + evenness + endsInLetter / Math.max(1, lines.length);
+  const keyed = lines.filter(({ cells }) => endsInLetter(cells)).length;
+  return 3 * names + evenness + keyed / Math.max(1, lines.length);
 }
 
 const filled = ({ cells }: Line): number => cells.filter((cell) => cell.trim() !== '').length;
@@ -84,7 +86,7 @@ function findStart(lines: Line[], { recognise, header }: HeaderHints): { start: 
   const cells = sample[start]?.cells ?? [];
   const isData =
     cells.some((cell) => /[?？]|(?:\S\s+){4}|^\s*-?[\d.,]+\s*$/.test(cell.slice(0, 200))) ||
-    (cells.length > 3 && /^\W*[a-z]\W*$/i.test(cells.at(-1)!.slice(0, 9)) && cells[0]!.trim().includes(' '));
+    (endsInLetter(cells) && cells[0]!.trim().includes(' '));
   return { start, named: header ?? !isData };
 }
 
@@ -118,9 +120,7 @@ export function delimitedTable(name: string, content: string, hints: HeaderHints
     );
   }
   const { start, named } = findStart(lines, hints);
-  const width = named
-    ? lines[start]!.cells.length
-    : lines.reduce((most, { cells }) => Math.max(most, cells.length), 0);
+  const width = named ? lines[start]!.cells.length : mode(lines.slice(start), ({ cells }) => cells.length);
   checkColumnCount(name, width);
   const header = named ? lines[start]!.cells : Array<string>(width).fill('');
   const columns = uniqueNames(header);
@@ -132,10 +132,12 @@ export function delimitedTable(name: string, content: string, hints: HeaderHints
     if (cells.length > width) {
       throw new UserError(
         'bad-input',
-        `${name}, line ${number}: it has ${cells.length} cells, and the header names ${width}. Name every column, and put quotes round a cell that holds ${quoted(delimiter)}.`,
+        `${name}, line ${number}: it has ${cells.length} cells, and ${named ? 'the header' : 'most rows'} only ${width}. Put quotes round a cell that holds ${quoted(delimiter)}, and name every column in a header.`,
       );
     }
-    if (named && cells.length === width && cells.every((cell, index) => cell === header[index]))
+    const repeatsHeader =
+      named && cells.length === width && cells.every((cell, index) => cell === header[index]);
+    if (repeatsHeader || (line === lines.at(-1) && /^\s*(?:grand )?(?:total|sum):?\s*$/i.test(cells[0]!)))
       skipped.push(line);
     else
       rows.push({
@@ -144,6 +146,7 @@ export function delimitedTable(name: string, content: string, hints: HeaderHints
       });
   }
   const titles = skipped.map(({ number, cells }) => `line ${number} (${quoted(cells.join(' ').trim())})`);
-  const notes = titles.length > 0 ? [`Left out as a title or a repeated header: ${someOf(titles)}.`] : [];
+  const notes =
+    titles.length > 0 ? [`Left out as a title, a repeated header or a total: ${someOf(titles)}.`] : [];
   return { format: DELIMITERS[delimiter], columns, named, rows, notes };
 }
