@@ -10,7 +10,7 @@ const CHUNK_BYTES = 1 << 20;
 const NEWLINE = 10;
 
 export interface LogFormat<Header extends object, Entry> {
-  /** Opens the first line, and tells this format from every other file. */
+  /** In the first line, and tells this format from every other file. */
   kind: string;
   version: number;
   /** For messages: "an evaluation log". */
@@ -57,9 +57,12 @@ async function* wholeLines(source: ByteSource): AsyncGenerator<{ bytes: Uint8Arr
 }
 
 async function checkKind(source: ByteSource, format: { kind: string; description: string }): Promise<void> {
-  const start = new TextDecoder().decode(await source.read(0, Math.min(200, source.size)));
-  const kind = /^\{\s*"kind"\s*:\s*"([\w-]+)"/.exec(start)?.[1];
-  if (kind === format.kind) return;
+  const start = new TextDecoder().decode(await source.read(0, Math.min(CHUNK_BYTES, source.size)));
+  // Tools such as jq may have sorted the header's keys.
+  const firstLine = /^\{.*/.exec(start)?.[0] ?? '';
+  const kinds = [...firstLine.matchAll(/"kind"\s*:\s*"([\w-]+)"/g)].map((match) => match[1]);
+  if (kinds.includes(format.kind)) return;
+  const [kind] = kinds;
   const found = source.size === 0 ? ': it is empty' : kind ? `: its kind is "${kind}"` : '';
   throw new UserError('bad-input', `${source.name} is not ${format.description}${found}.`);
 }

@@ -80,10 +80,11 @@ test('a log has one writer', async () => {
   await expect(writeMissing(store)).rejects.toMatchObject({ code: 'locked' });
 });
 
-test('Windows line ends, a byte-order mark and a record longer than a chunk are read', async () => {
+test('sorted keys, Windows line ends, a byte-order mark and a record longer than a chunk are read', async () => {
   const long = 'x'.repeat(3e6);
   const seen: string[] = [];
-  const text = `\uFEFF${WHOLE}"${long}"\n\n`.replaceAll('\n', '\r\n');
+  const sorted = WHOLE.replace(/.*/, '{"a":0,"kind":"notes","seed":1,"version":1}');
+  const text = `\uFEFF${sorted}"${long}"\n\n`.replaceAll('\n', '\r\n');
   await readLog(bytesSource('log', encode(text)), format, () => (note) => seen.push(note));
   expect(seen).toEqual([...NOTES, long]);
 });

@@ -31,7 +31,7 @@ export function systemNames(summaries: readonly Summary[]): string[] {
   const clashes = (at: number): boolean =>
     rows.some((others, other) => other !== at && others.some((row) => rows[at]!.includes(row)));
   return names.map((name, at) =>
-    clashes(at) ? `${name} [${at + 1}: ${summaries[at]!.study.files[0]}]` : name,
+    clashes(at) ? `${name} [${at + 1}: ${summaries[at]!.study.files[0]!.split(/[\\/]/).at(-1)}]` : name,
   );
 }
 
