@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { median } from 'd3-array';
 import { addModelOptions } from '../src/cli/engine.ts';
 import { type LabFlags, openLab } from '../src/cli/lab.ts';
+import { parseCount } from '../src/cli/number-flags.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
 import type { Run } from '../src/core/run.ts';
 import { runMethod } from '../src/experiments/methods.ts';
@@ -15,16 +16,22 @@ function wordRuns(text: string): string[] {
   return words.slice(RUN_LENGTH - 1).map((_, at) => words.slice(at, at + RUN_LENGTH).join(' '));
 }
 
-/** Whether over half of the critique's four-word runs, forced text aside, are in the draft. */
-function repeatsDraft({ phases: [draft, critique] }: Run): boolean {
-  const drafted = new Set(wordRuns(draft!.text));
-  const runs = wordRuns(critique!.text.slice(critique!.forced?.length));
-  return runs.filter((run) => drafted.has(run)).length > runs.length / 2;
+/** Whether over half of a phase's four-word runs, forced text aside, are in the phase before it. */
+function repeats({ phases }: Run, index: number): boolean {
+  const before = new Set(wordRuns(phases[index - 1]!.text));
+  const { text, forced } = phases[index]!;
+  const runs = wordRuns(text.slice(forced?.length));
+  return runs.filter((run) => before.has(run)).length > runs.length / 2;
 }
 
 const command = addSettingsOptions(addModelOptions(new Command()), { only: DRAFT_SETTINGS });
-const lab = await openLab({ ...command.parse().opts<LabFlags>(), method: 'always' });
-const runs = await Promise.all(BUILT_IN_QUESTIONS.map((question) => runMethod(lab, question, lab.settings)));
+const flags = command
+  .option('--first <n>', 'questions to use', parseCount)
+  .parse()
+  .opts<LabFlags & { first?: number }>();
+const lab = await openLab({ ...flags, method: 'always' });
+const questions = BUILT_IN_QUESTIONS.slice(0, flags.first);
+const runs = await Promise.all(questions.map((question) => runMethod(lab, question, lab.settings)));
 await lab.dispose();
 
 const count = (holds: (run: Run) => unknown): number => runs.filter(holds).length;
@@ -34,7 +41,8 @@ console.log({
   questions: runs.length,
   shortestDraft: Math.min(...lengths),
   medianDraft: median(lengths),
-  repeatsDraft: count(repeatsDraft),
+  critiqueRepeatsDraft: count((run) => repeats(run, 1)),
+  answerRepeatsCritique: count((run) => repeats(run, 2)),
   rightDrafts: count((run) => run.initialGrade?.correct),
   wrongToRight: count((run) => !run.initialGrade?.correct && run.grade?.correct),
   rightToWrong: count((run) => run.initialGrade?.correct && !run.grade?.correct),

@@ -50,7 +50,7 @@ function settingOptions(): Record<string, Option[]> {
       value('--temperature <t>', 'sample instead of decoding greedily', parseNonNegative),
       value('--seed <n>', 'for everything random (default: 0)', parseIndex),
       new Option('--system <text>', "system message (default: the chat template's)"),
-      new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/prompts.md)'),
+      new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/methods.md)'),
       oneOf('--options <mode>', 'default: hidden for models under 1B', shape.options.options),
       value(
         '--shots <n>',

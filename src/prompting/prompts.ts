@@ -95,7 +95,7 @@ export const PROMPTS = {
     ...FOLLOWS,
     label: 'Revision',
     description: 'Asks for the refined answer after the critique, in the prompted protocol.',
-    text: 'With that check in mind, answer again.\n\n{task}',
+    text: 'Now write your final answer, fixing any real problem.\n\n{task}',
   },
   letterReadOut: {
     ...FORCED,

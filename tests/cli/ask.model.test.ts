@@ -10,7 +10,7 @@ it('halts a real draft at the shipped τ, then critiques and refines it', async 
   const cache = mkdtempSync(path.join(tmpdir(), 'thinktwice-'));
   onTestFinished(() => rmSync(cache, { recursive: true }));
   const flags = '--model HuggingFaceTB/SmolLM2-135M-Instruct --method utd --max-tokens 24 --json'.split(' ');
-  const { code, stdout, stderr } = await cli(['ask', 'Why do cats purr?', ...flags], {
+  const { code, stdout, stderr } = await cli(['ask', 'Tell me a surprising fact about cats.', ...flags], {
     THINKTWICE_CACHE: cache,
   });
   expect(code, stderr).toBe(0);
@@ -24,5 +24,6 @@ it('halts a real draft at the shipped τ, then critiques and refines it', async 
   const surprisals = draft.tokens.map(({ surprisal }) => surprisal);
   expect(firingPoint(surprisals, 10, settings.tau)).toBe(firedAt);
   expect(critique.text).not.toContain(draft.text);
-  expect(answer.text).toMatch(/purr/i);
+  expect(answer.text).not.toContain(critique.forced);
+  expect(answer.text).toMatch(/\bcats?\b/i);
 });
