@@ -92,9 +92,7 @@ const PRINT_PEAK = `data:text/javascript,process.on('exit',()=>console.error(pro
 const main = path.join(import.meta.dirname, '../src/cli/main.ts');
 const folder = await mkdtemp(path.join(tmpdir(), 'bench-report-'));
 try {
-  for (const runs of process.argv.length > 2
-    ? process.argv.slice(2).map(Number)
-    : [25_000, 50_000, 100_000]) {
+  for (const runs of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [25_000, 100_000]) {
     const log = path.join(folder, 'log.jsonl');
     await writeFile(log, madeUpLog(Math.ceil(runs / design.arms.length)));
     const start = performance.now();
