@@ -8,8 +8,10 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: ['**/*.model.test.ts'] },
+        test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: ['**/*.{model,vulkan}.test.ts'] },
       },
+      // These need a Vulkan driver, which .ci/run installs.
+      { extends: true, test: { name: 'vulkan', include: ['tests/**/*.vulkan.test.ts'] } },
       {
         extends: true,
         test: {

@@ -1,46 +1,27 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import type { Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { type BrowserContext, expect, test } from '@playwright/test';
-import { build } from 'vite';
 import { hashOf } from '../src/core/hash.ts';
-import { startAppServer } from '../src/server/app-server.ts';
 import { STORE_CONTRACT } from '../tests/io/store-contract.ts';
 import { type FakeHub, startFakeHub } from '../tests/support/fake-hub.ts';
+import { serveWorker, type WorkerSite } from './worker-page.ts';
 
 const weights = randomBytes(4_000_000);
-let folder: string;
 let hub: FakeHub;
-let server: Server;
-let origin: string;
+let site: WorkerSite;
 
 test.beforeAll(async () => {
-  folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-'));
-  const outDir = path.join(folder, 'app');
-  const entry = path.join(import.meta.dirname, 'storage-worker.ts');
-  const lib = { entry, formats: ['es' as const], fileName: 'worker' };
-  await build({ configFile: false, publicDir: false, logLevel: 'error', build: { outDir, lib } });
-  const page = `<script>new Worker('worker.js', { type: 'module' }).onmessage = () => (document.title = 'ready')</script>`;
-  writeFileSync(path.join(outDir, 'index.html'), page);
   hub = await startFakeHub({ repos: { 'lab/tiny': { 'model.safetensors': weights } } });
-  server = await startAppServer(outDir, 0, { env: hub.env(folder) });
-  origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  site = await serveWorker('storage-worker.ts', hub.env);
 });
 
 test.afterAll(async () => {
-  server.close().closeAllConnections();
+  site.close();
   await hub.close();
-  rmSync(folder, { recursive: true });
 });
 
 async function openTab(context: BrowserContext) {
-  const page = await context.newPage();
-  const [worker] = await Promise.all([page.waitForEvent('worker'), page.goto(origin)]);
-  await expect(page).toHaveTitle('ready');
-  return { page, worker, download: (endpoint: string) => worker.evaluate(`download('${endpoint}')`) };
+  const tab = await site.open(context);
+  return { ...tab, download: (endpoint: string) => tab.call('download', endpoint) };
 }
 
 test("the browser's file system keeps the contract of a store", async ({ context }) => {
@@ -63,6 +44,7 @@ test('a second tab takes over the download of one that is closed', async ({ cont
 });
 
 test('full storage is named, and the download goes on once there is room', async ({ context }) => {
+  const { origin } = site;
   const full = await openTab(context);
   const devtools = await context.newCDPSession(full.page);
   await devtools.send('Storage.overrideQuotaForOrigin', { origin, quotaSize: 2_000_000 });

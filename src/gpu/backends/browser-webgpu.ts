@@ -2,21 +2,9 @@ import mjs from 'onnxruntime-web/ort-wasm-simd-threaded.asyncify.mjs?url';
 import wasm from 'onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm?url';
 import * as ort from 'onnxruntime-web/webgpu';
 import { UserError } from '../../core/errors.ts';
+import { Graph } from '../graph/graph.ts';
 import { describeAdapter } from './adapter.ts';
-import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
-
-const FEATURES: GPUFeatureName[] = ['shader-f16', 'subgroups'];
-const LIMITS = [
-  'maxBufferSize',
-  'maxStorageBufferBindingSize',
-  'maxStorageBuffersPerShaderStage',
-  'maxComputeWorkgroupStorageSize',
-  'maxComputeWorkgroupsPerDimension',
-  'maxComputeInvocationsPerWorkgroup',
-  'maxComputeWorkgroupSizeX',
-  'maxComputeWorkgroupSizeY',
-  'maxComputeWorkgroupSizeZ',
-] as const;
+import { explainFailure, readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
 
 /** After a fault a device goes on without a word and gives zeros, so no later result may be trusted. */
 function watchDevice(device: GPUDevice): AbortSignal {
@@ -40,14 +28,29 @@ function watchDevice(device: GPUDevice): AbortSignal {
   return broken.signal;
 }
 
+/**
+ * The runtime takes buffers only from a device of its own making, which it makes with its first session and
+ * drops with its last. So an empty session is opened, and never released.
+ */
+async function runtimeDevice(): Promise<GPUDevice> {
+  const graph = new Graph();
+  graph.output(graph.op('Neg', [graph.input('x', 'float32', [1])]));
+  try {
+    await ort.InferenceSession.create(graph.serialize(), {
+      ...SESSION_OPTIONS,
+      executionProviders: ['webgpu'],
+    });
+    return await ort.env.webgpu.device;
+  } catch (error) {
+    throw explainFailure(error, { backend: 'webgpu' });
+  }
+}
+
 export async function webgpuRuntime(adapter: GPUAdapter): Promise<Runtime> {
   ort.env.wasm.wasmPaths = { mjs, wasm };
   ort.env.wasm.numThreads = 1;
   const { name, hardware } = describeAdapter(adapter);
-  const device = await adapter.requestDevice({
-    requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)),
-    requiredLimits: Object.fromEntries(LIMITS.map((limit) => [limit, adapter.limits[limit]])),
-  });
+  const device = await runtimeDevice();
   return {
     backend: 'webgpu',
     device: hardware ? name : `${name} (software)`,
@@ -58,7 +61,7 @@ export async function webgpuRuntime(adapter: GPUAdapter): Promise<Runtime> {
     async createSession(graph, files, watch) {
       return ort.InferenceSession.create(graph, {
         ...SESSION_OPTIONS,
-        executionProviders: [{ name: 'webgpu', device }],
+        executionProviders: ['webgpu'],
         externalData: await readExternalData(files, watch),
       });
     },

@@ -11,6 +11,9 @@ import { Graph, type Value } from './graph.ts';
 /** The rest of the wasm heap holds activations, a copy of the cache, and a matrix while it is repacked. */
 const WASM_BYTES = { expanded: 2.2e9, packed: 3e9 };
 
+/** Kernels take rows in tiles, and have a slower path for a remainder. */
+const TILE_ROWS = 16;
+
 const floatBytes = ({ rows, columns }: Part): number => 4 * rows * columns;
 
 /** A graph that points into prepared weights, with the operators that suit a runtime. */
@@ -55,7 +58,8 @@ export class WeightedGraph extends Graph {
         this.expands && stored.packing
           ? this.expanded(stored)
           : [stored, this.prepared.shards[stored.shard]!];
-      const step = Math.floor(this.runtime.bindingLimit / rowBytes(part.columns, part.packing).values);
+      const tileBytes = TILE_ROWS * rowBytes(part.columns, part.packing).values;
+      const step = TILE_ROWS * Math.max(1, Math.floor(this.runtime.bindingLimit / tileBytes));
       const pieces: Value[] = [];
       for (let start = 0; start < part.rows; start += step) {
         pieces.push(this.product(x, part, this.use(file), start, Math.min(step, part.rows - start)));

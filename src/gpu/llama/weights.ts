@@ -1,3 +1,4 @@
+import { UserError } from '../../core/errors.ts';
 import type { Weights } from '../../core/model-info.ts';
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Matrix, Tensors } from '../../models/tensors.ts';
@@ -6,6 +7,12 @@ import type { Wanted } from '../weights/layout.ts';
 /** The matrices that the Llama graph uses, in groups that are read separately. */
 export function llamaWeights(config: LlamaConfig, weights: Weights, tensors: Tensors): Wanted[][] {
   const { hiddenSize, mlpSize, heads, kvHeads, headSize, vocabSize } = config;
+  if (tensors.has(`model.layers.${config.layers}.input_layernorm.weight`)) {
+    throw new UserError(
+      'damaged-file',
+      `The weights have more than the ${config.layers} layers that are configured.`,
+    );
+  }
   const norms: Wanted[] = [
     { name: 'norm', sources: [tensors.get('model.norm.weight', hiddenSize)], weights: 'f32' },
   ];

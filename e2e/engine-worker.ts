@@ -1,0 +1,54 @@
+/** Runs the engine's tests in a worker, as the page runs the engine. */
+import { openBrowserRuntime } from '../src/gpu/backends/browser.ts';
+import type { Runtime } from '../src/gpu/backends/runtime.ts';
+import { loadEngine } from '../src/gpu/load.ts';
+import { openBrowserRepository } from '../src/io/browser-repository.ts';
+import { memoryStore } from '../src/io/memory-store.ts';
+import reference from '../tests/fixtures/smollm2-135m-reference.json' with { type: 'json' };
+import {
+  answerDistributions,
+  generated,
+  greedyError,
+  meanKl,
+  type Reference,
+} from '../tests/gpu/reference.ts';
+import { checkContract } from '../tests/gpu/rig.ts';
+
+let runtime: Runtime;
+const store = memoryStore();
+
+const jobs = {
+  async open(backend?: 'wasm' | 'webgpu') {
+    runtime = await openBrowserRuntime(backend);
+    return `${runtime.backend}: ${runtime.device}`;
+  },
+
+  contract: (title: string, endpoint: string) =>
+    checkContract(title, runtime, (name) => openBrowserRepository(`lab/${name}`, store, { endpoint })),
+
+  async loseDevice(endpoint: string) {
+    const repository = await openBrowserRepository('lab/tiny-llama', store, { endpoint });
+    const engine = await loadEngine({ repository, weights: 'q8', store, runtime });
+    const running = generated(engine, { ids: [5, 6] }, { maxTokens: 200 }).catch(({ code }) => code);
+    await generated(engine, { ids: [5, 6] }, { maxTokens: 2 });
+    runtime.gpu!.device.destroy();
+    return [await running, await engine.score({ ids: [7] }, [[8]]).catch(({ code }) => code)];
+  },
+
+  async parity() {
+    const load = async (weights: 'f32' | 'q8') => {
+      const store = memoryStore();
+      const model = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+      const repository = await openBrowserRepository(model, store, { endpoint: `${location.origin}/hub` });
+      return loadEngine({ repository, weights, store, runtime });
+    };
+    const f32 = await load('f32');
+    const error = await greedyError(f32, reference as Reference, 5);
+    const exact = await answerDistributions(f32, reference as Reference);
+    await f32.dispose();
+    return { error, kl: meanKl(exact, await answerDistributions(await load('q8'), reference as Reference)) };
+  },
+};
+
+Object.assign(self, jobs);
+postMessage('ready');

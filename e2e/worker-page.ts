@@ -1,0 +1,40 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { type BrowserContext, expect } from '@playwright/test';
+import { build } from 'vite';
+import { startAppServer } from '../src/server/app-server.ts';
+
+/** Serves a page that only starts one of this folder's workers, which posts a message when it is ready. */
+export async function serveWorker(file: string, envFor?: (folder: string) => NodeJS.ProcessEnv) {
+  const folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'thinktwice-')));
+  const entry = JSON.stringify(path.relative(folder, path.join(import.meta.dirname, file)));
+  const script = `new Worker(new URL(${entry}, import.meta.url), { type: 'module' }).onmessage = () => (document.title = 'ready')`;
+  writeFileSync(path.join(folder, 'index.html'), `<script type="module">${script}</script>`);
+  await build({
+    root: folder,
+    configFile: false,
+    logLevel: 'error',
+    worker: { format: 'es' },
+    build: { minify: false },
+  });
+  const server = await startAppServer(path.join(folder, 'dist'), 0, { env: envFor?.(folder) });
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    origin,
+    async open(context: BrowserContext) {
+      const page = await context.newPage();
+      const [worker] = await Promise.all([page.waitForEvent('worker'), page.goto(origin)]);
+      await expect(page).toHaveTitle('ready');
+      const call = (job: string, ...args: unknown[]) => worker.evaluate(`${job}(...${JSON.stringify(args)})`);
+      return { page, worker, call };
+    },
+    close() {
+      server.close().closeAllConnections();
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+export type WorkerSite = Awaited<ReturnType<typeof serveWorker>>;
