@@ -51,9 +51,11 @@ test('a download can be cancelled, and one that is cut off resumes', async ({ pa
   await expect.poll(() => hub.downloads().some(({ url }) => url.endsWith(WEIGHTS))).toBe(true);
   await button(page, 'Cancel').click();
 
-  hub.inject({ match: WEIGHTS, cutAfter: 50_000 }, { match: WEIGHTS, status: 400 });
+  await page.context().route(`**/${WEIGHTS}`, (route) => route.fulfill({ status: 400 }));
   await button(page, /^Load · \d+ kB$/).click();
   await expect(alert(page)).toContainText('The download failed');
+  await page.context().unrouteAll();
+  hub.inject({ match: WEIGHTS, cutAfter: 50_000 });
   await button(page, /^Resume · \d+ kB$/).click();
   await expectUsable(page);
   expect(hub.downloads().findLast(({ url }) => url.endsWith(WEIGHTS))!.headers.range).toMatch(/^bytes=[1-9]/);
@@ -118,6 +120,12 @@ test('bad questions, prompts, layers and vectors leave the page usable', async (
     const turnEnds = (ids: number[]) => ids.filter((id) => id === 2).length;
     expect(turnEnds(plain!)).toBeGreaterThan(0);
     expect(turnEnds(special!)).toBe(turnEnds(plain!));
+  });
+
+  await test.step('a model with no calibration', async () => {
+    await expect(page.getByText('this τ is a guess')).toBeVisible();
+    await button(page, 'Calibrate').click();
+    await expect(page.getByText(/This τ fires on 1\d of 40 built-in questions/)).toBeVisible();
   });
 
   await test.step('a prompt beyond the context', async () => {

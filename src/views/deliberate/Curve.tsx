@@ -65,8 +65,8 @@ export const Curve = memo(function Curve({ values, means, span, top }: Props): R
         dataKey="value"
         type="step"
         stroke="none"
-        fill="var(--heat-4)"
-        fillOpacity={0.7}
+        fill="var(--bars)"
+        fillOpacity={1}
         activeDot={false}
         isAnimationActive={false}
       />

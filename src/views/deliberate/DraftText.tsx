@@ -1,50 +1,36 @@
-import { type KeyboardEvent, memo, type PointerEvent, type ReactNode } from 'react';
+import { type KeyboardEvent, memo, type PointerEvent, type ReactNode, useState } from 'react';
 import type { RunToken } from '../../core/run.ts';
 import type { Signal } from '../../core/settings.ts';
 import { TokenText } from '../runs/TokenText.tsx';
 import { pointAt, usePointed } from './pointed.ts';
+import { type Box, useTokenBoxes } from './token-boxes.ts';
 
-/** Tokens are drawn in blocks, so that moving τ or the pointer redraws only the blocks that change. */
-const BLOCK = 32;
-
-interface BlockProps {
+interface TokensProps {
   tokens: RunToken[];
   signal: Signal;
-  start: number;
-  /** These three are clamped to just outside the block, which keeps them equal while they are far away. */
-  windowFrom: number;
-  firedAt: number;
-  ghostFrom: number;
 }
 
-const Block = memo(function Block({
-  tokens,
-  signal,
-  start,
-  windowFrom,
-  firedAt,
-  ghostFrom,
-}: BlockProps): ReactNode {
-  const pointed = usePointed(({ index = -1 }) => (index >= start && index < start + BLOCK ? index : -1));
-  return tokens.slice(start, start + BLOCK).map((token, offset) => {
-    const index = start + offset;
-    const classes = [
-      index >= ghostFrom && 'ghost',
-      index >= windowFrom && index <= firedAt && 'in-window',
-      index === firedAt && 'fired',
-      index === pointed && 'pointed',
-    ];
-    return (
-      <span key={index} data-index={index} className={classes.filter(Boolean).join(' ')}>
-        <TokenText {...{ token, signal }} />
-      </span>
-    );
-  });
+const Tokens = memo(function Tokens({ tokens, signal }: TokensProps): ReactNode {
+  return tokens.map((token, index) => (
+    <span key={index} data-index={index}>
+      <TokenText {...{ token, signal }} />
+    </span>
+  ));
 });
 
-interface Props {
-  tokens: RunToken[];
-  signal: Signal;
+function PointedMark({ text, tokens }: { text: HTMLElement | null; tokens: RunToken[] }): ReactNode {
+  const { index = -1 } = usePointed();
+  const box = useTokenBoxes(text, tokens, index, index).at(-1);
+  return box && <div className="mark pointed" data-index={index} style={box} />;
+}
+
+/** The rest of this box's line, and every line below it. */
+function areaAfter({ left, top, width, height }: Box): string {
+  const [x, y, below] = [`${left + width}px`, `${top - 1}px`, `${top + height + 1}px`];
+  return `polygon(${x} ${y}, 100% ${y}, 100% 100%, 0 100%, 0 ${below}, ${x} ${below})`;
+}
+
+interface Props extends TokensProps {
   window: number;
   firedAt: number | null;
   /** The tokens after these many are ghost text. */
@@ -52,23 +38,33 @@ interface Props {
   streaming: boolean;
 }
 
+/**
+ * Restyling one token of a thousand lays out and paints them all. So the text never changes with τ:
+ * the marks lie over it, and the ghost is a grey copy that is clipped to what follows the halt.
+ */
 export function DraftText({ tokens, signal, window, firedAt, kept, streaming }: Props): ReactNode {
+  const [text, setText] = useState<HTMLElement | null>(null);
+  const last = firedAt ?? -1;
+  const lines = useTokenBoxes(text, tokens, Math.max(0, last - window + 1), last);
+  const halt = kept < tokens.length ? lines.at(-1) : undefined;
+
   const point = ({ target }: PointerEvent): void => {
     const index = (target as HTMLElement).closest<HTMLElement>('[data-index]')?.dataset.index;
     if (index !== undefined) pointAt(Number(index));
   };
   const step = (event: KeyboardEvent): void => {
-    const last = tokens.length - 1;
+    const end = tokens.length - 1;
     const from = usePointed.getState().index ?? firedAt ?? 0;
-    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: last }[event.key];
+    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: end }[event.key];
     if (to === undefined) return;
     event.preventDefault();
-    pointAt(Math.max(0, Math.min(last, to)));
+    const index = Math.max(0, Math.min(end, to));
+    pointAt(index);
+    text?.children[index]?.scrollIntoView({ block: 'nearest' });
   };
-  const fired = firedAt ?? -Infinity;
   return (
     <div
-      className={`prose draft-text ${streaming ? 'streaming' : ''}`}
+      className="draft-text"
       role="group"
       aria-label="Draft text. The left and right arrow keys step through its tokens."
       tabIndex={0}
@@ -77,20 +73,24 @@ export function DraftText({ tokens, signal, window, firedAt, kept, streaming }: 
       onKeyDown={step}
       onBlur={() => pointAt(undefined)}
     >
-      {Array.from({ length: Math.ceil(tokens.length / BLOCK) }, (_, block) => {
-        const start = block * BLOCK;
-        const near = (index: number): number => Math.max(start - 1, Math.min(start + BLOCK, index));
-        const touched = fired >= start && fired - window < start + BLOCK;
-        return (
-          <Block
-            key={block}
-            {...{ tokens, signal, start }}
-            windowFrom={touched ? near(fired - window + 1) : -1}
-            firedAt={touched ? near(fired) : -1}
-            ghostFrom={near(kept)}
-          />
-        );
-      })}
+      <div className="draft-layers">
+        <p ref={setText} className={`prose ${streaming ? 'streaming' : ''}`}>
+          <Tokens {...{ tokens, signal }} />
+        </p>
+        <p className="ghost" inert style={{ clipPath: halt ? areaAfter(halt) : 'inset(50%)' }}>
+          <Tokens {...{ tokens, signal }} />
+        </p>
+        <div className="marks">
+          {lines.map((box, line) => (
+            <div
+              key={line}
+              className={`mark in-window ${line === lines.length - 1 ? 'fired' : ''}`}
+              style={box}
+            />
+          ))}
+          <PointedMark {...{ text, tokens }} />
+        </div>
+      </div>
     </div>
   );
 }

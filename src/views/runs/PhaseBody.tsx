@@ -10,6 +10,8 @@ const WordDiff = lazy(() => import('./WordDiff.tsx'));
 interface Props {
   /** Absent while the model is still on its way to this phase. */
   phase?: Phase;
+  /** What the model is doing until then. */
+  awaiting?: string;
   signal: Signal;
   streaming: boolean;
   /** With this, the text can also be seen as a word diff against it. */
@@ -18,10 +20,14 @@ interface Props {
   children?: ReactNode;
 }
 
-export function PhaseBody({ phase, signal, streaming, baseline, children }: Props): ReactNode {
+export function PhaseBody({ phase, awaiting, signal, streaming, baseline, children }: Props): ReactNode {
   const [comparing, setComparing] = useState(false);
   const comparable = phase !== undefined && baseline !== undefined && !streaming;
-  const text = phase ? <PhaseText {...{ phase, signal, streaming }} /> : <p className="prose streaming" />;
+  const text = phase ? (
+    <PhaseText {...{ phase, signal, streaming }} />
+  ) : (
+    <p className="hint streaming">{awaiting}</p>
+  );
   return (
     <>
       {comparable && comparing ? (

@@ -25,13 +25,11 @@ function CatalogList(): ReactNode {
           <span className="row">
             <strong>{label}</strong>
             {adapter?.hardware && recommendedOnGpu && <Badge tone="accent">Recommended for your GPU</Badge>}
-            <span className="hint number push">
+            <span className="hint push">
               {formatBytes(downloadBytes)} · {licence}
             </span>
           </span>
-          <span className="hint">
-            {note} {adapter?.hardware && recommendedOnGpu}
-          </span>
+          <span className="hint">{note}</span>
         </label>
       ))}
     </div>

@@ -11,6 +11,7 @@ interface Props {
   /** How this answer comes about, in a line. */
   recipe: string;
   run?: Run;
+  awaiting?: string;
   streaming: boolean;
   signal: Signal;
   /** The text that "Changes" compares with. */
@@ -25,6 +26,7 @@ export function AnswerCard({
   title,
   recipe,
   run,
+  awaiting,
   streaming,
   signal,
   baseline,
@@ -53,7 +55,7 @@ export function AnswerCard({
         </p>
       </div>
       {phase || streaming ? (
-        <PhaseBody {...{ phase, signal, streaming, baseline }}>
+        <PhaseBody {...{ phase, awaiting, signal, streaming, baseline }}>
           {run && <GradeBadges grade={run.grade} question={run.question} />}
         </PhaseBody>
       ) : (

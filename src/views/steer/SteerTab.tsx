@@ -58,6 +58,7 @@ export default function SteerTab(): ReactNode {
             title="“Wait,”"
             recipe="After that answer, a second turn is forced to begin with doubt. "
             run={wait ?? partial.wait}
+            awaiting="Waiting for the vanilla answer"
             streaming={baselines.running && !wait}
             {...{ signal, empty, baseline }}
           />
@@ -66,6 +67,7 @@ export default function SteerTab(): ReactNode {
             title="Steered"
             recipe={`Answers once, with ${String(alpha).replace('-', '−')} × Δ added at layer ${layer}.`}
             run={steered}
+            awaiting={source === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined}
             streaming={steering.running && !finished}
             empty={source === 'vector' && !hasVector ? <p>Open a control vector to steer with.</p> : empty}
             {...{ signal, baseline }}
