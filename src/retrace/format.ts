@@ -1,0 +1,108 @@
+/** The trace log: a header line, then a line for each prompt, which holds its trace or why it has none. */
+import { z } from 'zod';
+import { fingerprint } from '../core/hash.ts';
+import { seededRandom } from '../core/random.ts';
+import type { LogFormat } from '../io/record-log-read.ts';
+
+export const TRACE_PARTS = ['question', 'draft', 'critique', 'answer'] as const;
+export type TracePartName = (typeof TRACE_PARTS)[number];
+
+export const SPLITS = ['train', 'validation'] as const;
+export type Split = (typeof SPLITS)[number];
+export const DEFAULT_VALIDATION_SHARE = 0.05;
+
+const traceSchema = z.object({
+  id: z.string(),
+  /** The whole user message, with any options and instructions. */
+  question: z.string().min(1),
+  draft: z.string().min(1),
+  critique: z.string().min(1),
+  answer: z.string().min(1),
+  /** The draft was meant to be right, and the critique to confirm it. */
+  sound: z.boolean(),
+  split: z.enum(SPLITS),
+});
+export type Trace = z.infer<typeof traceSchema>;
+
+export const REJECT_REASONS = {
+  'request-refused': 'The server refused the prompt',
+  refusal: 'The teacher declined',
+  'cut-off': 'Cut off',
+  malformed: 'Malformed',
+  duplicate: 'Duplicate',
+  'lazy-critique': 'Lazy critique',
+  unchanged: 'Refined answer equals the draft',
+  'wrong-answer': 'Wrong refined answer',
+  'unsound-draft': 'Wrong draft where a sound one was asked for',
+} as const;
+export type RejectReason = keyof typeof REJECT_REASONS;
+
+const rejectSchema = z.object({
+  id: z.string(),
+  question: z.string(),
+  rejected: z.enum(Object.keys(REJECT_REASONS) as RejectReason[]),
+  detail: z.string(),
+  /** What the teacher sent, unchanged. */
+  reply: z.string(),
+});
+export type Reject = z.infer<typeof rejectSchema>;
+
+/** The teacher's tokens, as its server counted them. */
+const usageSchema = z.object({ input: z.number().nonnegative(), output: z.number().nonnegative() });
+export type Usage = z.infer<typeof usageSchema>;
+
+export type TraceEntry = (Trace | Reject) & { usage?: Usage };
+export const isReject = <E extends Trace | Reject>(entry: E): entry is Extract<E, Reject> =>
+  'rejected' in entry;
+
+const paid = { usage: usageSchema.optional() };
+/** Unlike a union, this tells which field of a damaged line is at fault. */
+const entrySchema = z.looseObject({}).transform((value, context): TraceEntry => {
+  const { data, error } = ('rejected' in value ? loggedReject : loggedTrace).safeParse(value);
+  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+  return data ?? z.NEVER;
+});
+const [loggedTrace, loggedReject] = [traceSchema.extend(paid), rejectSchema.extend(paid)];
+
+const headerSchema = z.object({
+  /** The model that wrote the traces. */
+  teacher: z.string(),
+  /** The name of the file that the prompts came from. */
+  source: z.string(),
+  /** All else that decides a trace. A file that `retrace` did not make has none. */
+  job: z
+    .object({
+      /** A hash of every prompt in the source, with its id and answer key. */
+      prompts: z.string(),
+      metaPrompt: z.object({ flawed: z.string(), sound: z.string() }),
+      soundShare: z.number(),
+      validationShare: z.number(),
+      seed: z.int(),
+      temperature: z.number(),
+      maxTokens: z.int(),
+    })
+    .optional(),
+});
+export type TraceHeader = z.infer<typeof headerSchema>;
+
+export const TRACE_LOG: LogFormat<TraceHeader, TraceEntry> = {
+  kind: 'thinktwice-traces',
+  version: 1,
+  description: 'a trace log',
+  header: headerSchema,
+  record: entrySchema,
+  identity: ({ teacher, job }) => ({ teacher, ...job }),
+};
+
+/** Equal for texts that differ only in case and spacing. */
+export const normalised = (text: string): string =>
+  text.normalize('NFC').toLowerCase().replace(/\s+/g, ' ').trim();
+
+/** Follows from the question's text, so that no question is on both sides, in one file or several. */
+export function splitOf(question: string, validationShare: number): Split {
+  return seededRandom('split', normalised(question))() < validationShare ? 'validation' : 'train';
+}
+
+/** Names a trace by its content, whatever file it is in. */
+export const traceKey = (trace: Pick<Trace, TracePartName>): string =>
+  fingerprint(TRACE_PARTS.map((part) => trace[part]));
