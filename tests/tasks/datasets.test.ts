@@ -338,6 +338,7 @@ describe('refusals', () => {
     [Buffer.concat([Buffer.from('question\ncafé thé\n'), Buffer.of(0xff)]), 'line 3: the text stops'],
     [gzipSync('question\nWhy?').subarray(0, 20), 'incomplete gzip'],
     [parquet('arc').subarray(0, 200), 'incomplete Parquet'],
+    [parquet('arc').fill(0, 43, 44), 'broken header'],
   ])('%# names its cause', (content, cause) => expect(read(content)).rejects.toThrow(cause));
 
   test('a file over the limit is not read', async () => {

@@ -9,6 +9,7 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { checkSize, startsWith } from './bytes.ts';
 import { tableOfRows } from './json.ts';
+import { checkPageHeaders } from './parquet-pages.ts';
 import { checkRowCount, DATASET_LIMITS, type Row, type Table, tooLarge } from './table.ts';
 
 export const isParquet = (source: ByteSource): Promise<boolean> => startsWith(source, 'PAR1');
@@ -39,6 +40,9 @@ export async function* parquetRows(source: ByteSource): AsyncGenerator<Row> {
   const { compressors } = await import('hyparquet-compressors');
   let count = 0;
   for (const group of metadata.row_groups) {
+    for (const { meta_data: chunk } of group.columns) {
+      if (chunk) await checkPageHeaders(source, chunk).catch(damaged(source));
+    }
     const range = { rowStart: count, rowEnd: count + Number(group.num_rows) };
     const records = await parquetReadObjects({
       file: bufferOf(source),
