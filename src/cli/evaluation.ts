@@ -31,12 +31,16 @@ export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, Da
   concurrency: number;
 }
 
-/** Flags that the command has already defined are kept. */
-export function addEvaluationOptions(command: Command, methodHelp: string): Command {
+export function addConcurrencyOption(command: Command): Command {
   const parseConcurrency = numberFlag(
     `a whole number from 1 to ${MAX_CONCURRENCY}`,
     (value) => Number.isInteger(value) && value >= 1 && value <= MAX_CONCURRENCY,
   );
+  return command.option('--concurrency <n>', 'questions in flight', parseConcurrency, DEFAULT_CONCURRENCY);
+}
+
+/** Flags that the command has already defined are kept. */
+export function addEvaluationOptions(command: Command, methodHelp: string): Command {
   command
     .argument('<file>', DATASET_HELP)
     .requiredOption('--out <log>', 'the log to write, or to resume')
@@ -46,9 +50,9 @@ export function addEvaluationOptions(command: Command, methodHelp: string): Comm
       `each source of Δ to steer with: ${SOURCES.join(', ')}`,
       listOf(oneOf(SOURCES)),
     )
-    .option('--label <text>', 'names this log in reports, such as "in-domain"')
-    .option('--concurrency <n>', 'questions in flight', parseConcurrency, DEFAULT_CONCURRENCY);
+    .option('--label <text>', 'names this log in reports, such as "in-domain"');
   for (const add of [
+    addConcurrencyOption,
     addDatasetOptions,
     addModelOptions,
     addRunCodeOption,

@@ -50,3 +50,11 @@ export function steerOf(
   // The last prompt token is the one that predicts the first token of the reply.
   return { layer, vector, from: positions === 'all' ? 0 : promptLength - 1 };
 }
+
+/** Vectors of one size, as the rows of a matrix. */
+export function stacked(vectors: readonly Float32Array[]): Float32Array {
+  const width = vectors[0]?.length ?? 0;
+  const rows = new Float32Array(vectors.length * width);
+  vectors.forEach((vector, row) => rows.set(vector, row * width));
+  return rows;
+}

@@ -17,7 +17,7 @@ import { addRecord, emptyStudy, haltingPointOf, type Study } from './study.ts';
 export const DEFAULT_CONCURRENCY = 16;
 
 /** These belong to one question, and would happen again. Any other failure stops the job, and is not logged. */
-const QUESTION_FAILURES: ErrorCode[] = ['context-full', 'non-finite', 'bad-input'];
+export const QUESTION_FAILURES: ErrorCode[] = ['context-full', 'non-finite', 'bad-input'];
 
 export interface EvaluateOptions extends Watch {
   /** How many questions are in flight. */

@@ -1,0 +1,50 @@
+import path from 'node:path';
+import type { Command } from 'commander';
+import { UserError } from '../../core/errors.ts';
+import { checkPairable, makePairs } from '../../experiments/trigger/make-pairs.ts';
+import { pairSettingsSchema } from '../../experiments/trigger/pairs-format.ts';
+import { describeTally } from '../../experiments/trigger/tally.ts';
+import { addRunCodeOption } from '../code-runner.ts';
+import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
+import { addModelOptions } from '../engine.ts';
+import { addConcurrencyOption } from '../evaluation.ts';
+import { interruptible } from '../interrupt.ts';
+import { type LabFlags, openLab } from '../lab.ts';
+import { progressPrinter } from '../progress.ts';
+import { printNote } from '../report-output.ts';
+import { printable } from '../run-printer.ts';
+import { addSettingsOptions } from '../settings-flags.ts';
+import { diskStore } from '../../io/disk-store.ts';
+
+type Flags = LabFlags & DatasetFlags & { out: string; concurrency: number; json?: boolean };
+
+async function pairs(file: string, flags: Flags): Promise<void> {
+  const { shard, concurrency } = flags;
+  const out = path.resolve(flags.out);
+  const { name, sample } = await openDataset(file, flags);
+  const dataset = { name, questions: sample };
+  checkPairable({ dataset, shard });
+  const lab = await openLab(flags, sample);
+  const job = { dataset, shard, settings: lab.settings };
+  const options = { concurrency, onProgress: progressPrinter(), onNote: printNote };
+  const { tally, stopped } = await interruptible((signal) =>
+    makePairs(lab, diskStore(path.dirname(out)), path.basename(out), job, { ...options, signal }),
+  ).finally(lab.dispose);
+  if (stopped)
+    return printNote(`Stopped. ${flags.out} holds every finished pair; the same command resumes it.`);
+  if (Object.values(tally.transitions).every((count) => count === 0))
+    throw new UserError('bad-input', `No question gave a pair. ${tally.firstFailure}`);
+  console.log(flags.json ? JSON.stringify(tally) : printable(describeTally(tally)));
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('pairs')
+    .description("answer and reflect on each question, and store the pair's Δ at every layer")
+    .argument('<file>', DATASET_HELP)
+    .requiredOption('--out <folder>', 'the folder to write, or to resume')
+    .option('--json', 'print the counts as JSON');
+  for (const add of [addConcurrencyOption, addDatasetOptions, addModelOptions, addRunCodeOption])
+    add(command);
+  addSettingsOptions(command, { only: pairSettingsSchema.keyof().options }).action(pairs);
+}
