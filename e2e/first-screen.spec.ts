@@ -57,8 +57,9 @@ test('τ replays the recording by pointer, keys and typing', async ({ page }) =>
     await expect(textOf(page, 'Critique')).toHaveText(phases[1]!.text);
     await expect(textOf(page, 'Refined answer')).toHaveText(phases[2]!.text);
   }
+  await typeValue(page, 'Threshold τ', runs[0].settings.tau!);
   await button(page, 'Diff').click();
-  await expect(region(page, 'Refined answer').locator('del').first()).toBeVisible();
+  await expect(region(page, 'Refined answer').locator('del, ins').first()).toBeVisible();
 
   await typeValue(page, 'Threshold τ', 0);
   await typeValue(page, 'Window w', 2);

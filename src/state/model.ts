@@ -42,9 +42,8 @@ export const loadTask = createTask();
 
 onWorkerLost((loss) => {
   const { info, started, choice } = useModel.getState();
-  if (!info) return;
-  // The model was stored before it ran, so loading it again downloads nothing.
-  useModel.setState({ info: undefined, loss, choice: started ?? choice, bytes: 0 });
+  // A model that ran is stored, so loading it again downloads nothing.
+  useModel.setState({ info: undefined, loss, ...(info && { choice: started ?? choice, bytes: 0 }) });
 });
 
 /** Reads the catalog. The hub is asked only about a model that this browser has begun to load before. */

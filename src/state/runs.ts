@@ -4,12 +4,12 @@ import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import type { Run } from '../core/run.ts';
 import type { Method, Settings } from '../core/settings.ts';
-import { errorOf } from '../worker/job.ts';
+
 import type { JobInput } from '../worker/jobs.ts';
 import { useModel } from './model.ts';
 import { pickQuestion, useQuestion } from './question.ts';
 import { sharedSettings, showSettings, useSettings } from './settings.ts';
-import { checkFatal, runJob } from './worker-client.ts';
+import { jobError, runJob } from './worker-client.ts';
 
 /** What all the runs on screen have in common. */
 export interface Origin {
@@ -83,8 +83,7 @@ export async function ask(
     const run = await runJob('ask', { question, settings, ...extras }, watch);
     if (run.error) {
       showPartial(run);
-      checkFatal(run.error);
-      throw errorOf(run.error);
+      throw jobError(run.error);
     }
     useRuns.setState(({ runs, partial }) => ({
       runs: [...runs, run],

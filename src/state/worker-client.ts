@@ -1,7 +1,7 @@
 import { proxy, type Remote, wrap } from 'comlink';
-import { type ErrorCode, UserError } from '../core/errors.ts';
+import type { ErrorCode } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
-import { errorOf, type Failure, failureOf, type JobEvent } from '../worker/job.ts';
+import { errorOf, type Failure, type JobEvent } from '../worker/job.ts';
 import type { JobInput, JobName, JobResult, JobUpdate } from '../worker/jobs.ts';
 import type { WorkerApi } from '../worker/main.ts';
 
@@ -12,7 +12,7 @@ export interface JobWatch<Update> extends Watch {
 interface Connection {
   worker: Worker;
   api: Remote<WorkerApi>;
-  /** Aborted, with the reason, when the worker ends. */
+  /** Aborted when the worker ends. */
   life: AbortController;
 }
 
@@ -28,20 +28,21 @@ function connect(): Connection {
   worker.addEventListener('error', (event) => {
     if (connection?.worker !== worker) return;
     const cause = event.message ? ` (${event.message})` : '';
-    lose(new UserError('device-lost', `The worker that runs the model stopped${cause}.`));
+    lose({ code: 'device-lost', message: `The worker that runs the model stopped${cause}.` });
   });
   return { worker, api: wrap<WorkerApi>(worker), life: new AbortController() };
 }
 
-function lose(error: Error): void {
-  stopWorker(error);
-  for (const listener of lossListeners) listener(failureOf(error));
+/** The jobs end as cancelled, so that the cause is told once, by the listeners. */
+function lose(failure: Failure): void {
+  stopWorker();
+  for (const listener of lossListeners) listener(failure);
 }
 
-/** Frees the model and rejects every job under way. The next job starts a new worker. */
-export function stopWorker(reason?: Error): void {
+/** Frees the model and cancels every job under way. The next job starts a new worker. */
+export function stopWorker(): void {
   connection?.worker.terminate();
-  connection?.life.abort(reason);
+  connection?.life.abort();
   connection = undefined;
 }
 
@@ -50,9 +51,11 @@ export function onWorkerLost(listener: (failure: Failure) => void): void {
   lossListeners.add(listener);
 }
 
-/** For a failure that a job returns as a value: ends the worker if it can't go on after that. */
-export function checkFatal(failure: Failure | undefined): void {
-  if (failure && FATAL_CODES.includes(failure.code)) lose(errorOf(failure));
+/** The error to throw for a job's failure. Ends the worker if it can't go on after that. */
+export function jobError(failure: Failure): Error {
+  if (!FATAL_CODES.includes(failure.code)) return errorOf(failure);
+  lose(failure);
+  return new DOMException(failure.message, 'AbortError');
 }
 
 /** Runs one of `JOBS` in the worker. Aborting rejects at once, and nothing is reported after the end. */
@@ -79,9 +82,8 @@ export function runJob<Name extends JobName>(
     };
     stop.addEventListener('abort', cancel, { signal: done.signal });
     api.start(id, name, input, proxy(report)).then((reply) => {
-      if ('result' in reply) return resolve(reply.result as JobResult<Name>);
-      reject(errorOf(reply.failure));
-      checkFatal(reply.failure);
+      if ('result' in reply) resolve(reply.result as JobResult<Name>);
+      else reject(jobError(reply.failure));
     }, reject);
   }).finally(() => done.abort());
 }

@@ -5,4 +5,5 @@ import { DeliberateTab } from './deliberate/DeliberateTab.tsx';
 export const TABS: { id: string; label: string; View: ComponentType }[] = [
   { id: 'deliberate', label: 'Deliberate', View: DeliberateTab },
   { id: 'steer', label: 'Steer', View: lazy(() => import('./steer/SteerTab.tsx')) },
+  { id: 'evaluate', label: 'Evaluate', View: lazy(() => import('./evaluate/EvaluateTab.tsx')) },
 ];

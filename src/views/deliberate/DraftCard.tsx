@@ -16,8 +16,10 @@ const setTau = (tau: number): void => changeSettings({ tau });
 function Verdict({
   gated: { firedAt, ghost },
   means,
+  ended,
 }: {
   gated: Gated;
+  ended: boolean;
   means: (number | null)[];
 }): ReactNode {
   if (firedAt !== null) {
@@ -29,7 +31,7 @@ function Verdict({
         , where the mean reached {means[firedAt]!.toFixed(2)}.{' '}
         {ghost
           ? ghost.tokens.length > 0 && 'The grey text is what would have followed.'
-          : 'The draft was let finish.'}
+          : 'The draft runs to its end.'}
       </p>
     );
   }
@@ -40,7 +42,7 @@ function Verdict({
         'There is no full window to judge.'
       ) : (
         <>
-          <strong>Never above τ.</strong> The mean peaks at {peak.toFixed(2)}.
+          <strong>{ended ? 'Never' : 'Not yet'} above τ.</strong> The mean peaks at {peak.toFixed(2)}.
         </>
       )}
     </p>
@@ -66,10 +68,15 @@ export function DraftCard({ run, draft, gated, streaming }: Props): ReactNode {
   return (
     <section className="card draft" aria-label="Draft" aria-busy={streaming}>
       <div className="phase">
-        <PhaseHead title="Draft" step={1} tokens={kept} end={gated.phase.end} />
+        <PhaseHead
+          title="Draft"
+          step={1}
+          tokens={kept}
+          end={draft.ended || streaming || gated.ghost ? gated.phase.end : 'unfinished'}
+        />
         <DraftText {...marks} />
         <div className="phase-foot draft-foot">
-          <Verdict {...{ gated, means }} />
+          <Verdict {...{ gated, means }} ended={draft.ended} />
           {run.initialGrade && (
             <p className="row">
               <span className="hint">Whole draft</span>

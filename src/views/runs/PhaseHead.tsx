@@ -7,7 +7,8 @@ interface Props {
   /** The phase's place in the method. */
   step?: number;
   tokens?: number;
-  end?: Phase['end'];
+  /** "unfinished" is a phase of a run that was stopped or failed. */
+  end?: Phase['end'] | 'unfinished';
   /** Further cost, after a plus sign: "58 for the pair". */
   charged?: string;
   children?: ReactNode;
@@ -28,6 +29,7 @@ export function PhaseHead({ title, step, tokens, end, charged, children }: Props
         <span className="hint number push">
           {countTokens(tokens)}
           {end === 'length' && ', cut off'}
+          {end === 'unfinished' && ', unfinished'}
           {charged && ` + ${charged}`}
         </span>
       )}

@@ -12,7 +12,9 @@ interface Props {
   recipe: string;
   run?: Run;
   awaiting?: string;
-  streaming: boolean;
+  finished: boolean;
+  /** Whether the task that would finish it is under way. */
+  running: boolean;
   signal: Signal;
   /** The text that "Changes" compares with. */
   baseline?: string;
@@ -27,13 +29,15 @@ export function AnswerCard({
   recipe,
   run,
   awaiting,
-  streaming,
+  finished,
+  running,
   signal,
   baseline,
   empty,
   highlight,
 }: Props): ReactNode {
   // "Wait," starts with the vanilla answer, which has its own card.
+  const streaming = running && !finished;
   const waits = run?.settings.method === 'wait';
   const phase = run?.phases[waits ? 1 : 0];
   const charged = phase ? tokenCost(run) - phase.tokens.length : 0;
@@ -48,7 +52,7 @@ export function AnswerCard({
           title={title}
           tokens={phase?.tokens.length}
           charged={charged > 0 ? `${charged} ${waits ? 'before' : 'for the pair'}` : undefined}
-          end={streaming ? undefined : phase?.end}
+          end={finished || running ? phase?.end : 'unfinished'}
         />
         <p className="hint answer-recipe">
           {recipe} {run?.steering && <Strength steering={run.steering} />}

@@ -31,8 +31,8 @@ export default function SteerTab(): ReactNode {
 
   const vanilla = runOf(runs, 'vanilla');
   const wait = runOf(runs, 'wait');
-  const [finished] = steeredRuns(runs, settings);
-  const steered = finished ?? steeredRuns(partial.steer ? [partial.steer] : [], settings)[0];
+  const [known] = steeredRuns(runs, settings);
+  const steered = known ?? steeredRuns(partial.steer ? [partial.steer] : [], settings)[0];
   const baseline = vanilla?.phases[0]?.text;
   const empty = <p>{ready ? 'Run to see this answer.' : 'This answer needs the model.'}</p>;
   return (
@@ -51,7 +51,8 @@ export default function SteerTab(): ReactNode {
             title="Vanilla"
             recipe="The model answers once."
             run={vanilla ?? partial.vanilla}
-            streaming={baselines.running && !vanilla}
+            finished={!!vanilla}
+            running={baselines.running}
             {...{ signal, empty }}
           />
           <AnswerCard
@@ -59,7 +60,8 @@ export default function SteerTab(): ReactNode {
             recipe="After that answer, a second turn is forced to begin with doubt. "
             run={wait ?? partial.wait}
             awaiting="Waiting for the vanilla answer"
-            streaming={baselines.running && !wait}
+            finished={!!wait}
+            running={baselines.running}
             {...{ signal, empty, baseline }}
           />
           <AnswerCard
@@ -68,7 +70,8 @@ export default function SteerTab(): ReactNode {
             recipe={`Answers once, with ${String(alpha).replace('-', '−')} × Δ added at layer ${layer}.`}
             run={steered}
             awaiting={source === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined}
-            streaming={steering.running && !finished}
+            finished={!!known}
+            running={steering.running}
             empty={source === 'vector' && !hasVector ? <p>Open a control vector to steer with.</p> : empty}
             {...{ signal, baseline }}
           />
