@@ -339,6 +339,7 @@ describe('refusals', () => {
     [gzipSync('question\nWhy?').subarray(0, 20), 'incomplete gzip'],
     [parquet('arc').subarray(0, 200), 'incomplete Parquet'],
     [parquet('arc').fill(0, 43, 44), 'broken header'],
+    [parquet('arc').fill(3, 542, 543), 'differ from its schema'],
   ])('%# names its cause', (content, cause) => expect(read(content)).rejects.toThrow(cause));
 
   test('a file over the limit is not read', async () => {

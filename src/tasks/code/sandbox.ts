@@ -46,7 +46,7 @@ function perform(sandbox: Sandbox, job: Job, seconds: number, signal?: AbortSign
 }
 
 /** Rejects as soon as `signal` aborts, and leaves the work to those who share it. */
-function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+export function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal?.reason);
     signal?.addEventListener('abort', abort);

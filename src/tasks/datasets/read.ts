@@ -6,6 +6,7 @@ import { readTable } from '../rows/read-table.ts';
 import { isRecord, quoted, type Row, someOf, type Table } from '../rows/table.ts';
 import { withShuffledChoices } from '../select.ts';
 import { cellText } from './cells.ts';
+import { collectQuestions } from './collect.ts';
 import { askForColumns, chooseColumns, headerScore, keyOf } from './columns.ts';
 import {
   BadRow,
@@ -89,55 +90,6 @@ function checkColumns(
   return { question, choices, ...others };
 }
 
-function readRows(
-  name: string,
-  rows: Row[],
-  read: (row: Row, index: number) => Question,
-  options: ReadOptions,
-  note: (text: string) => void,
-): Question[] {
-  const questions: Question[] = [];
-  const faults: string[] = [];
-  const [unkeyed, renamed]: [string[], string[]] = [[], []];
-  const ids = new Set<string>();
-  for (const [index, row] of rows.entries()) {
-    try {
-      const question = read(row, index);
-      if (question.question === '') throw new BadRow('its question is empty');
-      if (ids.has(question.id)) renamed.push(row.place);
-      while (ids.has(question.id)) question.id += `#${index + 1}`;
-      ids.add(question.id);
-      if (question.answer === null && question.kind !== 'continuation' && !question.tests)
-        unkeyed.push(row.place);
-      questions.push(question);
-    } catch (error) {
-      if (!(error instanceof BadRow)) throw error;
-      faults.push(`${row.place}: ${error.message}`);
-    }
-  }
-  if (questions.length === 0) {
-    throw new UnsettledDataset(
-      `${name}, ${faults[0]}. No row can be read: check --columns and --answer-as.`,
-      { option: 'columns' },
-    );
-  }
-  if (faults.length > 0 && !options.skipBadRows) {
-    const others =
-      faults.length > 1
-        ? ` Other bad rows: ${someOf(faults.slice(1).map((fault) => fault.split(':')[0]!))}.`
-        : '';
-    throw new UnsettledDataset(`${name}, ${faults[0]}.${others} Mend the file, or pass --skip-bad-rows.`, {
-      option: 'skipBadRows',
-    });
-  }
-  if (faults.length > 0) note(`Left out ${faults.length} of ${rows.length} rows: ${someOf(faults)}.`);
-  if (renamed.length > 0)
-    note(`These repeat an id, and have their row's number added to it: ${someOf(renamed)}.`);
-  if (unkeyed.length === questions.length) note('No question has an answer, so none can be graded.');
-  else if (unkeyed.length > 0) note(`These have no answer, and are not graded: ${someOf(unkeyed)}.`);
-  return questions;
-}
-
 function datasetOf(name: string, table: Table, preview: Preview, options: ReadOptions): Dataset {
   const notes = new Set(table.notes);
   const note = (text: string): void => void notes.add(text);
@@ -171,7 +123,7 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
   }
   const idOf = ({ cells }: Row, index: number): string =>
     (chosen.id && cellText(cells[chosen.id])) || String(index + 1);
-  const questions = readRows(
+  const questions = collectQuestions(
     name,
     table.rows,
     (row, index) => asKind({ id: idOf(row, index), ...read(row) }, options.kind),
@@ -203,25 +155,4 @@ export async function readDataset(source: ByteSource, options: ReadOptions = {})
     if (error instanceof UnsettledDataset) error.preview = preview;
     throw error;
   }
-}
-
-/** Several files as one dataset. Ids start with the label of their part. */
-export function joinDatasets(name: string, parts: { label: string; dataset: Dataset }[]): Dataset {
-  const first = parts[0]!.dataset;
-  if (parts.length === 1) return { ...first, name };
-  const isShared = (note: string): boolean => parts.every(({ dataset }) => dataset.notes.includes(note));
-  return {
-    ...first,
-    name,
-    questions: parts.flatMap(({ label, dataset }) =>
-      dataset.questions.map((question) => ({ ...question, id: `${label}/${question.id}` })),
-    ),
-    notes: [
-      ...new Set(
-        parts.flatMap(({ label, dataset }) =>
-          dataset.notes.map((note) => (isShared(note) ? note : `${label}: ${note}`)),
-        ),
-      ),
-    ],
-  };
 }

@@ -9,7 +9,7 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { checkSize, startsWith } from './bytes.ts';
 import { tableOfRows } from './json.ts';
-import { checkPageHeaders } from './parquet-pages.ts';
+import { checkRowGroup } from './parquet-checks.ts';
 import { checkRowCount, DATASET_LIMITS, type Row, type Table, tooLarge } from './table.ts';
 
 export const isParquet = (source: ByteSource): Promise<boolean> => startsWith(source, 'PAR1');
@@ -31,8 +31,9 @@ function damaged(source: ByteSource): (error: unknown) => never {
   };
 }
 
+// Its search for geometry columns never ends on some damaged schemas.
 const metadataOf = (source: ByteSource): Promise<FileMetaData> =>
-  parquetMetadataAsync(bufferOf(source)).catch(damaged(source));
+  parquetMetadataAsync(bufferOf(source), { geoparquet: false }).catch(damaged(source));
 
 /** Holds one row group in memory at a time. */
 export async function* parquetRows(source: ByteSource): AsyncGenerator<Row> {
@@ -40,9 +41,7 @@ export async function* parquetRows(source: ByteSource): AsyncGenerator<Row> {
   const { compressors } = await import('hyparquet-compressors');
   let count = 0;
   for (const group of metadata.row_groups) {
-    for (const { meta_data: chunk } of group.columns) {
-      if (chunk) await checkPageHeaders(source, chunk).catch(damaged(source));
-    }
+    await checkRowGroup(source, metadata, group).catch(damaged(source));
     const range = { rowStart: count, rowEnd: count + Number(group.num_rows) };
     const records = await parquetReadObjects({
       file: bufferOf(source),

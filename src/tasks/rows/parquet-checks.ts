@@ -1,4 +1,11 @@
-import type { ColumnMetaData } from 'hyparquet';
+// hyparquet trusts a file's structure, and some damage sends it into an endless loop. These checks come first.
+import {
+  type ColumnMetaData,
+  type FileMetaData,
+  parquetSchema,
+  type RowGroup,
+  type SchemaTree,
+} from 'hyparquet';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import type { ByteSource } from '../../io/source.ts';
 
@@ -11,8 +18,7 @@ function hasCounts(struct: Struct, fields: number[], most: number | bigint): boo
     .every((count) => Number.isInteger(count) && Number(count) >= 0 && Number(count) <= most);
 }
 
-/** hyparquet trusts the lengths in a page's header, and never returns where damage has taken one away. */
-export async function checkPageHeaders(source: ByteSource, chunk: ColumnMetaData): Promise<void> {
+async function checkPageHeaders(source: ByteSource, chunk: ColumnMetaData): Promise<void> {
   const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
   const bytes = await source.read(start, Number(chunk.total_compressed_size));
   const reader = { view: new DataView(bytes.buffer), offset: 0 };
@@ -28,4 +34,19 @@ export async function checkPageHeaders(source: ByteSource, chunk: ColumnMetaData
     if (!isSound) throw new Error(`a page of ${chunk.path_in_schema.join('.')} has a broken header`);
     reader.offset += Number(header.field_3);
   }
+}
+
+function leafPaths({ children, path }: SchemaTree): string[] {
+  return children.length > 0 ? children.flatMap(leafPaths) : [path.join('.')];
+}
+
+export async function checkRowGroup(
+  source: ByteSource,
+  metadata: FileMetaData,
+  group: RowGroup,
+): Promise<void> {
+  const stored = group.columns.map((column) => column.meta_data?.path_in_schema.join('.'));
+  if (String(stored) !== String(leafPaths(parquetSchema(metadata))))
+    throw new Error('its columns differ from its schema');
+  for (const column of group.columns) await checkPageHeaders(source, column.meta_data!);
 }
