@@ -51,18 +51,22 @@ export type Reject = z.infer<typeof rejectSchema>;
 const usageSchema = z.object({ input: z.number().nonnegative(), output: z.number().nonnegative() });
 export type Usage = z.infer<typeof usageSchema>;
 
-export type TraceEntry = (Trace | Reject) & { usage?: Usage };
+export type TraceEntry = (Trace | Reject) & {
+  /** The prompt's position in its source, from 0. */
+  row?: number;
+  usage?: Usage;
+};
 export const isReject = <E extends Trace | Reject>(entry: E): entry is Extract<E, Reject> =>
   'rejected' in entry;
 
-const paid = { usage: usageSchema.optional() };
+const origin = { row: z.int().nonnegative().optional(), usage: usageSchema.optional() };
 /** Unlike a union, this tells which field of a damaged line is at fault. */
 const entrySchema = z.looseObject({}).transform((value, context): TraceEntry => {
   const { data, error } = ('rejected' in value ? loggedReject : loggedTrace).safeParse(value);
   for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
   return data ?? z.NEVER;
 });
-const [loggedTrace, loggedReject] = [traceSchema.extend(paid), rejectSchema.extend(paid)];
+const [loggedTrace, loggedReject] = [traceSchema.extend(origin), rejectSchema.extend(origin)];
 
 const headerSchema = z.object({
   /** The model that wrote the traces. */
@@ -75,6 +79,7 @@ const headerSchema = z.object({
       /** A hash of every prompt in the source, with its id and answer key. */
       prompts: z.string(),
       metaPrompt: z.object({ flawed: z.string(), sound: z.string() }),
+      options: z.enum(['shown', 'hidden']),
       soundShare: z.number(),
       validationShare: z.number(),
       seed: z.int(),

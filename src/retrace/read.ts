@@ -2,8 +2,7 @@
 import { UserError } from '../core/errors.ts';
 import { parseJson, validate, validateVersioned } from '../core/validate.ts';
 import type { ByteSource } from '../io/source.ts';
-import { chunksOf, isGzip } from '../tasks/rows/bytes.ts';
-import { isParquet } from '../tasks/rows/parquet.ts';
+import { isGzip } from '../tasks/rows/bytes.ts';
 import { readTable } from '../tasks/rows/read-table.ts';
 import { streamRows } from '../tasks/rows/stream.ts';
 import { quoted, type Row, someOf } from '../tasks/rows/table.ts';
@@ -18,10 +17,9 @@ import {
   type TraceEntry,
   type TraceHeader,
 } from './format.ts';
+import { headOf, isStreamed } from './sniff.ts';
 import { fieldOf, partOf } from './spellings.ts';
 
-/** Smaller files are read whole, which allows for any encoding. */
-const STREAM_FROM_BYTES = 8e6;
 const BLOCK_BYTES = 2 ** 16;
 const NEWLINE = 10;
 
@@ -30,17 +28,6 @@ export interface ReadTracesOptions {
   validationShare?: number;
   onNote?: (note: string) => void;
   signal?: AbortSignal;
-}
-
-/** The start of a file's content, as text. */
-export async function headOf(source: ByteSource): Promise<string> {
-  const decoder = new TextDecoder();
-  let head = '';
-  for await (const chunk of chunksOf(source)) {
-    head += decoder.decode(chunk, { stream: true });
-    if (head.length >= 2 * BLOCK_BYTES) break;
-  }
-  return head.trimStart();
 }
 
 const kindOf = (line: string): string | undefined => /"kind"\s*:\s*"(thinktwice-[\w-]+)"/.exec(line)?.[1];
@@ -91,7 +78,9 @@ function plainTrace(name: string, { place, cells }: Row, validationShare: number
   }
   const text = (field: string): string => String(fieldOf(cells, [field]) ?? '').trim();
   const question = partOf(cells, 'question');
-  const split = text('split') ? SPLIT_NAMES.get(text('split').toLowerCase()) : splitOf(question, validationShare);
+  const split = text('split')
+    ? SPLIT_NAMES.get(text('split').toLowerCase())
+    : splitOf(question, validationShare);
   if (!split) {
     const found = quoted(text('split'));
     throw new UserError('bad-input', `${name}, ${place}: split is ${found}. Write train or validation.`);
@@ -108,9 +97,7 @@ function plainTrace(name: string, { place, cells }: Row, validationShare: number
 }
 
 async function* plainRows(source: ByteSource, { onNote }: ReadTracesOptions): AsyncGenerator<Row> {
-  const isLarge = source.size >= STREAM_FROM_BYTES;
-  if ((await isParquet(source)) || (isLarge && /^\{.*\S/.test(await headOf(source))))
-    return yield* streamRows(source);
+  if (await isStreamed(source)) return yield* streamRows(source);
   const recognise = (names: string[]): number => {
     const record = Object.fromEntries(names.map((name) => [name, name]));
     return TRACE_PARTS.filter((part) => partOf(record, part) !== '').length;
@@ -135,7 +122,7 @@ export async function* readTraceEntries(
     const what = `${source.name}, ${row.place},`;
     // Logs that were joined end to end have a header each.
     if (cells.kind === TRACE_LOG.kind) validateVersioned(TRACE_LOG.header, TRACE_LOG.version, cells, what);
-    else if (('rejected' in cells && 'reply' in cells) || (isLog && 'usage' in cells))
+    else if (('rejected' in cells && 'reply' in cells) || (isLog && 'row' in cells))
       yield validate(TRACE_LOG.record, cells, what, 'damaged-file');
     else yield plainTrace(source.name, row, validationShare);
   }

@@ -43,7 +43,8 @@ export async function readReview(source: ByteSource): Promise<Review> {
   return validateVersioned(reviewSchema, VERSION, parseJson(text, name), name);
 }
 
-export const verdictOf = (review: Review, trace: Trace): Verdict | undefined => review.verdicts[traceKey(trace)];
+export const verdictOf = (review: Review, trace: Trace): Verdict | undefined =>
+  review.verdicts[traceKey(trace)];
 
 /** No verdict takes the earlier one back. */
 export function withVerdict(review: Review, trace: Trace, verdict: Verdict | undefined): Review {

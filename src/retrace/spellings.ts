@@ -16,8 +16,9 @@ export function fieldOf(record: Record<string, unknown>, names: readonly string[
   return fields.get(names.find((name) => fields.has(name)) ?? names[0]!);
 }
 
-/** A part's text; empty where it is missing or no text. A bare number is an answer too. */
+/** A part's text; empty where it is missing or no text. A bare number is an answer too, and a list of points a critique. */
 export function partOf(record: Record<string, unknown>, part: TracePartName): string {
   const value = fieldOf(record, SPELLINGS[part]);
+  if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value.join('\n').trim();
   return typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
 }

@@ -4,12 +4,17 @@ import {
   isReject,
   REJECT_REASONS,
   type RejectReason,
+  type Trace,
   TRACE_PARTS,
   type TraceEntry,
   type TraceHeader,
   type TracePartName,
   type Usage,
 } from './format.ts';
+import { reservoir } from './reservoir.ts';
+
+/** Tokenizing is slow, so a larger file is measured on a sample. */
+const MOST_MEASURED = 5000;
 
 export interface TraceStatistics {
   traces: number;
@@ -18,6 +23,8 @@ export interface TraceStatistics {
   rejected: Partial<Record<RejectReason, number>>;
   /** Absent without a tokenizer, and without traces. Markers and end tokens are not counted. */
   meanTokens?: Record<TracePartName, number>;
+  /** How many traces the means are taken over. */
+  measured: number;
   /** What the teacher's server reported, rejects included. */
   usage: Usage;
 }
@@ -26,8 +33,15 @@ export async function traceStatistics(
   entries: AsyncIterable<TraceEntry> | Iterable<TraceEntry>,
   { chat, onEntry }: { chat?: Pick<Chat, 'encode'>; onEntry?: () => void } = {},
 ): Promise<TraceStatistics> {
-  const found: TraceStatistics = { traces: 0, validation: 0, sound: 0, rejected: {}, usage: { input: 0, output: 0 } };
-  const tokens = { question: 0, draft: 0, critique: 0, answer: 0 };
+  const found: TraceStatistics = {
+    traces: 0,
+    validation: 0,
+    sound: 0,
+    measured: 0,
+    rejected: {},
+    usage: { input: 0, output: 0 },
+  };
+  const sample = reservoir<Trace>(MOST_MEASURED);
   for await (const entry of entries) {
     onEntry?.();
     found.usage.input += entry.usage?.input ?? 0;
@@ -39,11 +53,15 @@ export async function traceStatistics(
     found.traces++;
     if (entry.split === 'validation') found.validation++;
     if (entry.sound) found.sound++;
-    if (chat) for (const part of TRACE_PARTS) tokens[part] += chat.encode(entry[part]).length;
+    if (chat) sample.offer(entry);
   }
-  if (!chat || found.traces === 0) return found;
-  for (const part of TRACE_PARTS) tokens[part] /= found.traces;
-  return { ...found, meanTokens: tokens };
+  const measured = sample.items.length;
+  if (!chat || measured === 0) return found;
+  const meanTokens = { question: 0, draft: 0, critique: 0, answer: 0 };
+  for (const part of TRACE_PARTS)
+    meanTokens[part] =
+      sample.items.reduce((sum, trace) => sum + chat.encode(trace[part]).length, 0) / measured;
+  return { ...found, measured, meanTokens };
 }
 
 export const PART_LABELS: Record<TracePartName, string> = {
@@ -60,11 +78,12 @@ export interface StatisticsSection {
 
 /** The table as text, for the terminal and the page alike. */
 export function statisticsTable(
-  { traces, validation, sound, rejected, meanTokens, usage }: TraceStatistics,
+  { traces, validation, sound, rejected, meanTokens, measured, usage }: TraceStatistics,
   { header, tokenizer }: { header?: TraceHeader; tokenizer?: string } = {},
 ): StatisticsSection[] {
   const count = (label: string, value: number): [string, string] => [label, value.toLocaleString('en')];
   const reasons = Object.keys(REJECT_REASONS) as RejectReason[];
+  const sampled = measured < traces ? `, in a sample of ${measured.toLocaleString('en')}` : '';
   const sections: StatisticsSection[] = [
     {
       title: 'Traces',
@@ -78,7 +97,7 @@ export function statisticsTable(
       ],
     },
     {
-      title: `Mean tokens${tokenizer ? ` (${tokenizer})` : ''}`,
+      title: `Mean tokens${tokenizer ? ` (${tokenizer})` : ''}${sampled}`,
       rows: meanTokens ? TRACE_PARTS.map((part) => [PART_LABELS[part], meanTokens[part].toFixed(1)]) : [],
     },
     {
@@ -87,7 +106,8 @@ export function statisticsTable(
     },
     {
       title: "Teacher's tokens, by its own count",
-      rows: usage.input + usage.output > 0 ? [count('Read', usage.input), count('Written', usage.output)] : [],
+      rows:
+        usage.input + usage.output > 0 ? [count('Read', usage.input), count('Written', usage.output)] : [],
     },
   ];
   return sections.filter(({ rows }) => rows.length > 0);

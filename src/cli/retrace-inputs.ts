@@ -1,0 +1,56 @@
+/** What `retrace` reads before it asks anything: prompts, a meta-prompt, the student's tokenizer. */
+import { stat } from 'node:fs/promises';
+import type { Chat } from '../core/chat.ts';
+import { UserError } from '../core/errors.ts';
+import { parseJson } from '../core/validate.ts';
+import { fileSource } from '../io/disk-store.ts';
+import { expandHome } from '../io/node-paths.ts';
+import { openNodeRepository } from '../io/node-repository.ts';
+import { DEFAULT_MODEL } from '../models/catalog.ts';
+import { openCheckpoint } from '../models/checkpoint.ts';
+import { META_PROMPT, type MetaPrompt, resolveMetaPrompt } from '../retrace/meta-prompt.ts';
+import { linesSource, orcaSource, type PromptSource } from '../retrace/sources.ts';
+import { contentOf } from '../tasks/rows/bytes.ts';
+import { textOf } from '../tasks/rows/read-table.ts';
+import { type DatasetFlags, openDataset } from './dataset.ts';
+import { printNote } from './report-output.ts';
+
+async function ownSource(
+  file: string,
+  { columns, kind, header, encoding }: DatasetFlags,
+): Promise<PromptSource | undefined> {
+  if (columns || kind || header || !(await stat(file).catch(() => undefined))?.isFile()) return undefined;
+  const source = await fileSource(file);
+  return (
+    (await orcaSource(source)) ?? (/\.txt(\.gz)?$/i.test(file) ? linesSource(source, encoding) : undefined)
+  );
+}
+
+export async function openPrompts(name: string, flags: DatasetFlags): Promise<PromptSource> {
+  const own = await ownSource(expandHome(name), flags);
+  for (const note of own?.notes ?? []) printNote(`note: ${own!.name}: ${note}`);
+  if (own) return own;
+  const dataset = await openDataset(name, { ...flags, limit: undefined, shard: undefined });
+  return { name: dataset.name, questions: () => dataset.questions };
+}
+
+export async function openMetaPrompt(file: string | undefined): Promise<MetaPrompt> {
+  if (file === undefined) return META_PROMPT;
+  const { text } = textOf(file, await contentOf(await fileSource(expandHome(file))));
+  return resolveMetaPrompt(parseJson(text, file), file);
+}
+
+/** The tokenizer serves only the statistics, so a default that can't be fetched does not hold up the job. */
+export async function openStudent(
+  model: string | undefined,
+): Promise<{ name: string; chat: Chat } | undefined> {
+  const name = model ?? DEFAULT_MODEL;
+  try {
+    const checkpoint = await openCheckpoint(await openNodeRepository(name));
+    return { name, chat: await checkpoint.openChat() };
+  } catch (error) {
+    if (model !== undefined || !(error instanceof UserError)) throw error;
+    printNote(`Going on without the student's tokenizer. ${error.message}`);
+    return undefined;
+  }
+}

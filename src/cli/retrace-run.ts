@@ -1,0 +1,118 @@
+/** The way from `retrace`'s flags to its table. */
+import path from 'node:path';
+import { UserError } from '../core/errors.ts';
+import { oneLine } from '../experiments/report/escape.ts';
+import { estimateTraces, type RetraceEstimate } from '../experiments/retrace/estimate.ts';
+import { makeTraces } from '../experiments/retrace/make-traces.ts';
+import type { RetracePlan } from '../experiments/retrace/worklist.ts';
+import { diskStore } from '../io/disk-store.ts';
+import { expandHome } from '../io/node-paths.ts';
+import { readTraceEntries, readTraceHeader } from '../retrace/read.ts';
+import { surveyOf } from '../retrace/sources.ts';
+import { type StatisticsSection, statisticsTable, traceStatistics } from '../retrace/statistics.ts';
+import { baseUrlOf } from '../retrace/teacher-client.ts';
+import { KEY_VARIABLE } from '../retrace/teacher-errors.ts';
+import { onlyModelOf, openTeacher } from '../retrace/teacher.ts';
+import { type CodeFlags, openCodeRunner } from './code-runner.ts';
+import type { DatasetFlags } from './dataset.ts';
+import { interruptible } from './interrupt.ts';
+import { progressPrinter } from './progress.ts';
+import { printNote } from './report-output.ts';
+import { openMetaPrompt, openPrompts, openStudent } from './retrace-inputs.ts';
+
+export interface RetraceFlags
+  extends DatasetFlags, CodeFlags, Omit<RetracePlan['settings'], 'metaPrompt' | 'seed'> {
+  teacher: string;
+  teacherModel?: string;
+  out: string;
+  model?: string;
+  prompts?: string;
+  concurrency: number;
+  maxRequests?: number;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+function tableText(sections: StatisticsSection[]): string {
+  const width = Math.max(...sections.flatMap(({ rows }) => rows.map(([label]) => label.length)));
+  const linesOf = ({ title, rows }: StatisticsSection): string[] => [
+    oneLine(title),
+    ...rows.map(([label, value]) => `  ${label.padEnd(width)}  ${oneLine(value)}`),
+  ];
+  return sections.map((section) => linesOf(section).join('\n')).join('\n\n');
+}
+
+function estimateText(estimate: RetraceEstimate): string {
+  const count = (value: number): string => value.toLocaleString('en');
+  const rows: StatisticsSection['rows'] = [
+    ['Prompts done', count(estimate.finished)],
+    ['Requests to make', count(estimate.requests)],
+    ['Input tokens', `about ${count(estimate.inputTokens)}, ${estimate.inputBasis}`],
+    ['Output tokens', `about ${count(estimate.outputTokens)}, ${estimate.outputBasis}`],
+    ['Output tokens at most', count(estimate.mostOutputTokens)],
+  ];
+  return tableText([{ title: 'Dry run: nothing was sent or written', rows }]);
+}
+
+export async function runRetrace(file: string, flags: RetraceFlags): Promise<void> {
+  const { soundShare, validationShare, temperature, maxTokens, options, seed = 0, limit, shard } = flags;
+  const { concurrency, maxRequests, dryRun, json } = flags;
+  const endpoint = { url: baseUrlOf(flags.teacher), key: process.env[KEY_VARIABLE]?.trim() };
+  const out = expandHome(flags.out);
+  const [store, name] = [diskStore(path.dirname(out)), path.basename(out)];
+  const metaPrompt = await openMetaPrompt(flags.prompts);
+  const source = await openPrompts(file, flags);
+  printNote(`Reading ${source.name}`);
+  const survey = await surveyOf(source);
+  const student = await openStudent(flags.model);
+
+  const loggedTeacher = async (): Promise<string> => {
+    const log = await store.open(name);
+    return (log && (await readTraceHeader(log)))?.teacher ?? '';
+  };
+  const model = flags.teacherModel ?? (await (dryRun ? loggedTeacher() : onlyModelOf(endpoint)));
+  const settings = { metaPrompt, options, soundShare, validationShare, seed, temperature, maxTokens };
+  const plan = { source, survey, teacher: model, settings, limit, shard };
+  if (dryRun) {
+    const estimate = await estimateTraces(store, name, plan, { chat: student?.chat, maxRequests });
+    return console.log(json ? JSON.stringify(estimate) : estimateText(estimate));
+  }
+
+  const runCode = survey.kinds.has('code') ? openCodeRunner(flags) : undefined;
+  const teacher = openTeacher({ ...endpoint, model, temperature, maxTokens, maxRequests, onNote: printNote });
+  const resumes = `${flags.out} holds every finished prompt; the same command resumes it.`;
+  const end = await interruptible((signal) => {
+    signal.addEventListener('abort', () =>
+      printNote('Waiting briefly for replies that are under way. Ctrl-C ends that.'),
+    );
+    const watch = { signal, onProgress: progressPrinter(), onNote: printNote };
+    return makeTraces(teacher, store, name, plan, { concurrency, runCode, ...watch });
+  }).catch(async (error: unknown) => {
+    if (teacher.requests > 0 && error instanceof UserError && (await store.open(name))) printNote(resumes);
+    throw error;
+  });
+  if (end === 'stopped') return printNote(`Stopped. ${resumes}`);
+  if (end === 'capped') printNote(`Stopped at --max-requests ${maxRequests}. ${resumes}`);
+
+  const log = await store.open(name);
+  const statistics = await traceStatistics(log ? readTraceEntries(log) : [], { chat: student?.chat });
+  const about = { header: { teacher: model, source: source.name }, tokenizer: student?.name };
+  console.log(
+    json
+      ? JSON.stringify({
+          end,
+          requests: teacher.requests,
+          ...about.header,
+          tokenizer: about.tokenizer,
+          ...statistics,
+        })
+      : tableText(statisticsTable(statistics, about)),
+  );
+  if (end === 'incomplete')
+    throw new UserError(
+      'download-failed',
+      'Some prompts got no reply. The same command asks for just those.',
+    );
+  if (end === 'finished' && log && statistics.traces === 0)
+    throw new UserError('bad-input', `Every reply was rejected. Each line of ${flags.out} says why.`);
+}

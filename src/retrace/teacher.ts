@@ -1,0 +1,170 @@
+/** Asks an OpenAI-compatible server, and learns what it accepts. */
+import { z } from 'zod';
+import { UserError } from '../core/errors.ts';
+import { withRetries } from '../io/retry.ts';
+import { isRecord, quoted, someOf } from '../tasks/rows/table.ts';
+import { amend, type Dialect, FIRST_DIALECT, parametersOf, type Sampling } from './dialect.ts';
+import type { Usage } from './format.ts';
+import { type Endpoint, failureOf, openClient, TIMEOUT_MS, withoutKey } from './teacher-client.ts';
+import { errorFor, RequestCapReached, TeacherTrouble } from './teacher-errors.ts';
+
+const DELAYS_MS = [500, 1000, 2000, 4000, 8000, 16_000, 32_000];
+/** A shorter key is a placeholder such as "ollama", which a reply may well hold as a word. */
+const SHORTEST_SECRET = 16;
+
+export interface TeacherReply {
+  content: string;
+  refusal?: string;
+  finish?: string;
+  usage?: Usage;
+}
+
+export interface TeacherOptions extends Endpoint, Sampling {
+  model: string;
+  /** Retries count too. */
+  maxRequests?: number;
+  delaysMs?: readonly number[];
+  onNote?: (note: string) => void;
+}
+
+export interface Teacher {
+  readonly requests: number;
+  /** `stop` prevents further requests, and `drop` also gives up one that is under way. */
+  ask(prompt: string, signals: { stop: AbortSignal; drop: AbortSignal }): Promise<TeacherReply>;
+}
+
+const textParts = z
+  .array(z.object({ text: z.string().optional() }))
+  .transform((parts) => parts.map(({ text }) => text ?? '').join(''));
+const completionSchema = z.object({
+  choices: z
+    .array(
+      z.object({
+        message: z.object({
+          content: z.union([z.string(), textParts]).nullish(),
+          refusal: z.string().nullish(),
+        }),
+        finish_reason: z.string().nullish(),
+      }),
+    )
+    .min(1),
+  usage: z
+    .object({ prompt_tokens: z.number().nonnegative(), completion_tokens: z.number().nonnegative() })
+    .optional()
+    .catch(undefined),
+});
+
+export function openTeacher(options: TeacherOptions): Teacher {
+  const { key, model, maxRequests = Infinity, delaysMs = DELAYS_MS, onNote } = options;
+  const client = openClient(options);
+  const url = client.baseURL;
+  const secret = key && key.length >= SHORTEST_SECRET ? key : undefined;
+  const noted = new Set<string>();
+  let dialect = FIRST_DIALECT;
+  let requests = 0;
+  let hasAnswered = false;
+
+  function noteOnce(note: string, topic = note): void {
+    if (!noted.has(topic)) onNote?.(note);
+    noted.add(topic);
+  }
+
+  async function post(content: string, sent: Dialect, drop: AbortSignal): Promise<unknown> {
+    // The client never removes its listener, so each request gets a signal of its own.
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    drop.addEventListener('abort', abort);
+    // The client's own limit ends with the headers.
+    const timer = setTimeout(abort, TIMEOUT_MS);
+    try {
+      const body = { ...parametersOf(sent, options), model, messages: [{ role: 'user' as const, content }] };
+      return await client.chat.completions.create(body, { signal: request.signal });
+    } finally {
+      clearTimeout(timer);
+      drop.removeEventListener('abort', abort);
+    }
+  }
+
+  function replyIn(body: unknown): TeacherReply {
+    const { data } = completionSchema.safeParse(body);
+    if (!data) {
+      // Gateways report a failure behind them with status 200.
+      const isFailure = isRecord(body) && ('error' in body || 'choices' in body);
+      const said = quoted(withoutKey(JSON.stringify(body) ?? '', key));
+      if (hasAnswered || isFailure) throw new TeacherTrouble(`The teacher sent no completion (${said}).`);
+      throw new UserError('bad-input', `${url} sent ${said}, which is no chat completion. Check --teacher.`);
+    }
+    hasAnswered = true;
+    const { message, finish_reason: finish } = data.choices[0]!;
+    return {
+      content: withoutKey(message.content ?? '', secret),
+      refusal: withoutKey(message.refusal ?? '', secret) || undefined,
+      finish: finish ?? undefined,
+      usage: data.usage && { input: data.usage.prompt_tokens, output: data.usage.completion_tokens },
+    };
+  }
+
+  async function attempt(prompt: string, stop: AbortSignal, drop: AbortSignal): Promise<TeacherReply> {
+    stop.throwIfAborted();
+    if (requests >= maxRequests) throw new RequestCapReached();
+    requests++;
+    const sent = dialect;
+    let body: unknown;
+    try {
+      body = await post(prompt, sent, drop);
+    } catch (error) {
+      const failure = failureOf(error, key);
+      const { status, complaint } = failure;
+      // llama-cpp-python answers 500 to a parameter that it does not know.
+      const amendment = [400, 422, 500].includes(status ?? 0) && amend(sent, complaint);
+      if (amendment) {
+        if (dialect === sent) dialect = { ...sent, ...amendment.change };
+        noteOnce(amendment.note);
+        return attempt(prompt, stop, drop);
+      }
+      if (
+        !hasAnswered &&
+        status === undefined &&
+        /ECONNREFUSED|ENOTFOUND|bad port|certificate|SSL/i.test(complaint)
+      )
+        throw new UserError(
+          'bad-input',
+          `Can't reach ${url} (${complaint}). Start the server, or check --teacher.`,
+        );
+      const found = errorFor(failure, url);
+      if (found instanceof TeacherTrouble && !stop.aborted)
+        noteOnce(`${found.message} Such requests are tried again.`, String(status));
+      throw found;
+    }
+    return replyIn(body);
+  }
+
+  return {
+    get requests() {
+      return requests;
+    },
+    ask(prompt, { stop, drop }) {
+      // Requests that failed together should not come back together.
+      const patience = {
+        delaysMs: delaysMs.map((delay) => delay * (0.75 + Math.random() / 2)),
+        silenceMs: TIMEOUT_MS,
+      };
+      return withRetries(() => attempt(prompt, stop, drop), patience, { signal: stop });
+    },
+  };
+}
+
+/** The name of the model, for a server that has just one. */
+export async function onlyModelOf(endpoint: Endpoint): Promise<string> {
+  const client = openClient(endpoint);
+  const { data } = await client.models.list().catch((error: unknown) => {
+    const { message } = errorFor(failureOf(error, endpoint.key), client.baseURL);
+    throw new UserError(
+      'bad-input',
+      `There is no --teacher-model, and the server's models can't be listed. ${message}`,
+    );
+  });
+  if (data.length === 1 && typeof data[0]!.id === 'string') return data[0]!.id;
+  const names = data.length > 0 ? ` The server has ${someOf(data.map(({ id }) => quoted(id)))}.` : '';
+  throw new UserError('bad-input', `Name the teacher with --teacher-model.${names}`);
+}
