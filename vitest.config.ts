@@ -8,9 +8,23 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: ['**/*.{model,vulkan}.test.ts'] },
+        test: {
+          name: 'unit',
+          include: ['tests/**/*.test.ts'],
+          exclude: ['**/*.{model,llamacpp,vulkan}.test.ts'],
+        },
       },
-      // These need a Vulkan driver, which .ci/run installs.
+      // These need programs that .ci/run installs.
+      {
+        extends: true,
+        test: {
+          name: 'llamacpp',
+          include: ['tests/**/*.llamacpp.test.ts'],
+          fileParallelism: false,
+          testTimeout: 900_000,
+          hookTimeout: 900_000,
+        },
+      },
       { extends: true, test: { name: 'vulkan', include: ['tests/**/*.vulkan.test.ts'] } },
       {
         extends: true,

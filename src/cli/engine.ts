@@ -4,12 +4,13 @@ import { openNodeRuntime } from '../gpu/backends/node.ts';
 import type { EngineChoice, LoadedEngine } from '../gpu/load.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { cacheFolder } from '../io/node-paths.ts';
-import { openNodeRepository } from '../io/node-repository.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
+import { openModelFiles } from './model-files.ts';
 import { progressPrinter } from './progress.ts';
 
 export interface ModelFlags {
-  model: string;
+  model?: string;
+  adapter?: string;
   revision?: string;
   weights: Weights;
   backend?: Backend;
@@ -22,28 +23,37 @@ function parseThreads(text: string): number {
 }
 
 export function addModelOptions(command: Command): Command {
+  command
+    .option(
+      '--model <model>',
+      `a hub id, repo:Q4_K_M, a folder or a GGUF file (default: the adapter's base, or ${DEFAULT_MODEL})`,
+    )
+    .option('--adapter <adapter>', 'a LoRA adapter: a folder or a hub id')
+    .option('--revision <revision>', "the hub model's commit, branch or tag");
+  return addRuntimeOptions(command);
+}
+
+export function addRuntimeOptions(command: Command): Command {
   return command
-    .option('--model <model>', 'a hub id or a folder', DEFAULT_MODEL)
-    .option('--revision <revision>', "the hub model's commit, branch or tag")
     .addOption(new Option('--weights <precision>', 'precision of the weights').choices(WEIGHTS).default('q8'))
     .addOption(new Option('--backend <backend>', 'what computes (default: cpu)').choices(BACKENDS))
     .option('--threads <count>', 'CPU threads (default: one per core, up to 8)', parseThreads);
 }
 
-export async function resolveModel({
-  model,
-  revision,
-  weights,
-  backend,
-  threads,
-}: ModelFlags): Promise<EngineChoice> {
-  const runtime = await openNodeRuntime(backend, threads);
-  const repository = await openNodeRepository(model, { revision });
-  return { repository, weights, runtime, store: diskStore(cacheFolder()) };
+export async function resolveModel(flags: ModelFlags): Promise<EngineChoice> {
+  const runtime = await openNodeRuntime(flags.backend, flags.threads);
+  return {
+    ...(await openModelFiles(flags)),
+    weights: flags.weights,
+    runtime,
+    store: diskStore(cacheFolder()),
+  };
 }
 
 export async function openEngine(flags: ModelFlags): Promise<LoadedEngine> {
   // Commands that need no model start sooner without it.
   const { loadEngine } = await import('../gpu/load.ts');
-  return loadEngine(await resolveModel(flags), { onProgress: progressPrinter() });
+  const engine = await loadEngine(await resolveModel(flags), { onProgress: progressPrinter() });
+  for (const note of engine.notes ?? []) console.error(note);
+  return engine;
 }

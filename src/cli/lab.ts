@@ -2,18 +2,24 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
-import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../experiments/calibration-shelf.ts';
+import {
+  type Calibrations,
+  calibrationShelf,
+  SHIPPED_CALIBRATIONS,
+} from '../experiments/calibration-shelf.ts';
 import { calibrate, describeTau, findTau } from '../experiments/calibration.ts';
 import type { Lab } from '../experiments/lab.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
 import { readControlVector } from '../steering/read-control-vector.ts';
+import { checkTriggerFits } from '../steering/trigger-card.ts';
 import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import { type ModelFlags, openEngine } from './engine.ts';
 import { progressPrinter } from './progress.ts';
 import { readSettingsFlags, type SettingsFlags } from './settings-flags.ts';
 import { openToxicity, type ToxicityFlags } from './toxicity.ts';
+import { openNamedTrigger, openStarter } from './trigger.ts';
 
 export type LabFlags = ModelFlags & SettingsFlags & CodeFlags & ToxicityFlags;
 
@@ -25,6 +31,10 @@ export interface OpenLab extends Lab {
 
 export const SHIPPED_CALIBRATIONS_FILE = path.join(packageRoot(), 'public', SHIPPED_CALIBRATIONS);
 
+export function openCalibrations(): Calibrations {
+  return calibrationShelf(diskStore(cacheFolder()), () => readFile(SHIPPED_CALIBRATIONS_FILE, 'utf8'));
+}
+
 /** Loads the model, and the graders that the `graded` questions need. */
 export async function openLab(flags: LabFlags, graded: readonly Question[] = []): Promise<OpenLab> {
   const has = (kind: Question['kind']): boolean => graded.some((question) => question.kind === kind);
@@ -32,15 +42,16 @@ export async function openLab(flags: LabFlags, graded: readonly Question[] = [])
   const settingsFor = await readSettingsFlags(flags);
   const vector =
     flags.vector === undefined ? undefined : await readControlVector(await fileSource(flags.vector));
-  const calibrations = calibrationShelf(diskStore(cacheFolder()), () =>
-    readFile(SHIPPED_CALIBRATIONS_FILE, 'utf8'),
-  );
+  let trigger = await openNamedTrigger(flags);
+  const calibrations = openCalibrations();
 
   const engine = await openEngine(flags);
-  const dispose = async (): Promise<void> => engine.dispose();
+  const dispose = async (): Promise<void> => void (await Promise.all([engine.dispose(), trigger?.dispose()]));
   try {
-    const lab: Lab = { engine, vector, runCode, calibrations };
+    trigger ??= await openStarter(engine.info.name, flags);
+    const lab: Lab = { engine, vector, trigger, runCode, calibrations };
     const settings = settingsFor(lab);
+    if (trigger) checkTriggerFits(trigger, engine.info);
     if (vector) checkVectorFits(vector, engine.info);
     for (const note of vector?.notes ?? []) console.error(`${vector!.name}: ${note}`);
     return {

@@ -1,5 +1,6 @@
 import type { Chat } from './chat.ts';
 import type { ModelInfo } from './model-info.ts';
+import type { Tuning } from './tuning.ts';
 
 /** α·Δ, added to the output of zero-based block `layer` at positions ≥ `from`. */
 export interface Steer {
@@ -48,6 +49,9 @@ export interface Pooled {
 export interface Engine {
   info: ModelInfo;
   chat: Chat;
+  tuning?: Tuning;
+  /** What the user should be told about this set-up. */
+  notes?: string[];
   /**
    * Yields up to `maxTokens` tokens. One of `chat.stopIds` is yielded too, and is the last.
    * Leaving the loop cancels the call. Equal greedy calls are computed once, also when made later.

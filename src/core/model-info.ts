@@ -17,11 +17,15 @@ export const modelInfoSchema = z.object({
   vocabSize: z.int().positive(),
   contextLength: z.int().positive(),
   parameters: z.number().nonnegative(),
-  weights: z.enum(WEIGHTS),
+  /** One of `WEIGHTS`, or the type of a file that was quantized already: "Q4_K_M". */
+  weights: z.string(),
   backend: z.enum(BACKENDS),
   /** What really computes, for people: "4 threads, 8-bit values expanded to f32". */
   device: z.string(),
-  /** A hash of the merged adapter's content. */
+  /** The adapter's hub commit, or a hash of its content. */
   adapter: z.string().optional(),
+  adapterName: z.string().optional(),
+  /** The protocol that a tuned model says it speaks. */
+  protocol: z.enum(['prompted', 'trained']).optional(),
 });
 export type ModelInfo = z.infer<typeof modelInfoSchema>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
-import { type ModelInfo, WEIGHTS } from '../core/model-info.ts';
+import type { ModelInfo } from '../core/model-info.ts';
 import type { Settings } from '../core/settings.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
 import { readText } from '../io/source.ts';
@@ -17,7 +17,7 @@ export const SHIPPED_CALIBRATIONS = 'models/calibrations/shipped.json';
 const keySchema = z.object({
   revision: z.string(),
   adapter: z.string().nullable(),
-  weights: z.enum(WEIGHTS),
+  weights: z.string(),
   /** A hash of all that shapes a draft besides the model and the question. */
   prompt: z.string(),
 });

@@ -6,7 +6,12 @@ import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
 import { draftTurn } from '../utd/protocols.ts';
 import { DEFAULT_RATE, tauForRate, type Threshold } from '../utd/threshold.ts';
 import { peakMean, signalValues } from '../utd/window.ts';
-import { type Calibration, CALIBRATION_VERSION, calibrationKey } from './calibration-shelf.ts';
+import {
+  type Calibration,
+  CALIBRATION_VERSION,
+  calibrationKey,
+  calibrationSchema,
+} from './calibration-shelf.ts';
 import { runJob } from './eval/job.ts';
 import type { Lab } from './lab.ts';
 import { DEFAULT_MAX_TOKENS } from './settings.ts';
@@ -49,7 +54,14 @@ export async function findTau(
   { engine, calibrations }: Lab,
   settings: Settings,
 ): Promise<CalibratedTau | undefined> {
-  const candidates = (await calibrations?.find(calibrationKey(engine.info, settings))) ?? [];
+  const key = calibrationKey(engine.info, settings);
+  const packed = (engine.tuning?.calibrations ?? []).flatMap(
+    (item) => calibrationSchema.safeParse(item).data ?? [],
+  );
+  const candidates = [
+    ...((await calibrations?.find(key)) ?? []),
+    ...packed.filter((item) => item.key.prompt === key.prompt),
+  ];
   // Drafts that were cut short say too little about longer ones.
   const needed = Math.min(settings.maxTokens, DEFAULT_MAX_TOKENS);
   const calibration = candidates.find(

@@ -40,7 +40,7 @@ export const METHOD_INFO: Record<Method, MethodInfo> = {
   ),
 };
 
-type Shape = Pick<ModelInfo, 'layers' | 'parameters'>;
+type Shape = Pick<ModelInfo, 'layers' | 'parameters' | 'protocol'>;
 
 /** The sources of Δ that are loaded. A `Lab` will do. */
 interface Loaded {
@@ -59,7 +59,7 @@ export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}):
     prompts: DEFAULT_PROMPTS,
     shots: [],
     options: model.parameters < READS_LETTERS_FROM ? 'hidden' : 'shown',
-    protocol: 'prompted',
+    protocol: model.protocol ?? 'prompted',
     signal: PAPER_PRESET.signal,
     window: PAPER_PRESET.window,
     tau: null,

@@ -1,12 +1,18 @@
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
+import type { Repository } from '../io/repository.ts';
+import { readJsonOrNothing } from '../io/source.ts';
+import { adapterNotes, withAdapter } from '../models/adapt.ts';
+import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
+import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
+import type { Description } from '../models/description.ts';
 import { parameterCount } from '../models/llama-config.ts';
 import type { Runtime } from './backends/runtime.ts';
 import { openLlama } from './llama/llama.ts';
 import { llamaWeights } from './llama/weights.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
-import { missingBytes, prepare, type WeightChoice } from './weights/prepare.ts';
+import { missingBytes, prepare, preparedFolder, type WeightChoice } from './weights/prepare.ts';
 
 export type { LoadedEngine };
 
@@ -14,22 +20,41 @@ export interface EngineChoice extends WeightChoice {
   runtime: Runtime;
 }
 
-/** The bytes that `loadEngine` would still download. Refuses an unsupported model, from its config.json. */
+/** The bytes that `loadEngine` would still download. Refuses an unsupported model, where a config.json tells. */
 export async function downloadSize(choice: WeightChoice): Promise<number> {
-  const { chatPaths, weights } = await openCheckpoint(choice.repository);
-  return missingBytes(choice, chatPaths, weights);
+  const { smallPaths, weights } = await openCheckpoint(choice.repository);
+  const adapterBytes = (adapter: Repository): Promise<number> =>
+    adapter.missingBytes(adapter.files.has(ADAPTER_WEIGHTS) ? [ADAPTER_WEIGHTS] : []);
+  return (
+    (await missingBytes(choice, smallPaths, weights)) +
+    (choice.adapter ? await adapterBytes(choice.adapter) : 0)
+  );
+}
+
+function precisionOf({ quantization }: Description, { weights }: WeightChoice): string {
+  if (!quantization) return weights;
+  return weights === 'f32' ? `${quantization} as f32` : quantization;
 }
 
 export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promise<LoadedEngine> {
-  const { repository, weights, runtime } = choice;
+  const { repository, weights, runtime, store } = choice;
   const checkpoint = await openCheckpoint(repository, watch);
-  const { config } = checkpoint;
+  const adapter = choice.adapter && (await openAdapter(choice.adapter, watch));
+  const files = adapter ? withAdapter(checkpoint, adapter) : checkpoint;
+
+  // The description is kept with the prepared weights, since a GGUF download is freed once they exist.
+  const savedAt = `${preparedFolder(choice)}/description.json`;
+  const saved = (await readJsonOrNothing(await store.open(savedAt))) as Description | undefined;
+  const description = saved ?? (await files.describe(watch));
+  const { config, tuning } = description;
   // The chat comes first, so that a model without one is refused before its weights download.
-  const chat = await checkpoint.openChat(watch);
+  const chat = buildChat(repository.name, description.chat);
+  if (!saved) await store.write(savedAt, new TextEncoder().encode(JSON.stringify(description)));
+
   const prepared = await prepare(
     choice,
-    checkpoint.weights,
-    (tensors) => llamaWeights(config, weights, tensors),
+    files.weights,
+    (tensors) => llamaWeights(description, weights, tensors),
     watch,
   );
   const transformer = await openLlama(config, prepared, runtime, watch);
@@ -46,9 +71,12 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     vocabSize: config.vocabSize,
     contextLength: config.contextLength,
     parameters: parameterCount(config),
-    weights,
+    weights: precisionOf(description, choice),
     backend: runtime.backend,
     device: transformer.device,
+    ...(adapter && { adapter: adapter.revision, adapterName: adapter.name }),
+    ...(tuning && { protocol: tuning.protocol }),
   };
-  return createEngine(info, chat, transformer, runtime.cacheBudget);
+  const notes = adapter ? adapterNotes(adapter, repository.name) : [];
+  return { ...createEngine(info, chat, transformer, runtime.cacheBudget), tuning, notes };
 }

@@ -1,16 +1,16 @@
 import { Template } from '@huggingface/jinja';
 import type { Chat, Message } from '../core/chat.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { TextTokenizer } from './tokenizer.ts';
+import { unsupported } from './llama-config.ts';
+import { textTokenizer, type TokenizerJson } from './tokenizer.ts';
 
 /** Llama 3.2's template would write today's date, and no run could be repeated. This is Llama 3.1's default. */
 const PINNED_DATE = '26 Jul 2024';
 const REPLY = '\uE000reply\uE000';
 
-export interface ChatParts {
-  owner: string;
-  tokenizer: TextTokenizer;
-  template: string;
+export interface ChatFiles {
+  tokenizer: TokenizerJson;
+  template?: string;
   bosToken?: string;
   eosToken?: string;
   /** End tokens that the model's configuration lists. */
@@ -23,7 +23,11 @@ function anyOf(texts: Iterable<string>): RegExp {
   return new RegExp(escaped.join('|') || '(?!)', 'g');
 }
 
-export function buildChat({ owner, tokenizer, template, bosToken, eosToken, endIds }: ChatParts): Chat {
+export function buildChat(owner: string, files: ChatFiles): Chat {
+  const { bosToken, eosToken, endIds } = files;
+  const template =
+    files.template || unsupported(owner, 'it has no chat template. Choose an instruction-tuned model');
+  const tokenizer = textTokenizer(owner, files.tokenizer);
   const specialText = anyOf(tokenizer.specials.keys());
   const specialIds = new Set(tokenizer.specials.values());
   const markOf = (text: string): string => tokenizer.mark(tokenizer.specials.get(text)!);

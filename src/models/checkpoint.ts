@@ -1,27 +1,29 @@
 import { z } from 'zod';
 import type { Chat } from '../core/chat.ts';
 import type { Watch } from '../core/progress.ts';
+import { parseTuning, TUNING_FILE } from '../core/tuning.ts';
 import type { Repository } from '../io/repository.ts';
+import { isAdapter } from './adapter.ts';
 import { buildChat } from './chat-template.ts';
+import type { ModelFiles } from './description.ts';
+import { ggufFiles } from './gguf/checkpoint.ts';
+import { ggufPaths } from './gguf/choose.ts';
 import { missingFile, readJsonFile, readTextFile } from './json-file.ts';
-import { type LlamaConfig, parseLlamaConfig, unsupported } from './llama-config.ts';
-import { findSafetensors, type WeightFiles } from './tensors.ts';
-import { textTokenizer, tokenizerSchema } from './tokenizer.ts';
+import { parseLlamaConfig, unsupported } from './llama-config.ts';
+import { findSafetensors, hasSafetensors } from './tensors.ts';
+import { tokenizerSchema } from './tokenizer.ts';
 
-/** A Llama model whose configuration is known to be supported. Its large files may not be here yet. */
-export interface Checkpoint {
-  config: LlamaConfig;
-  weights: WeightFiles;
-  /** The files that `openChat` reads. */
-  chatPaths: readonly string[];
+export interface Checkpoint extends ModelFiles {
+  /** Downloads no safetensors. */
   openChat(watch?: Watch): Promise<Chat>;
 }
 
-const CHAT_FILES = [
+const SMALL_FILES = [
   'tokenizer.json',
   'tokenizer_config.json',
   'chat_template.jinja',
   'generation_config.json',
+  TUNING_FILE,
 ];
 
 const endsSchema = z
@@ -45,34 +47,42 @@ const tokenizerConfigSchema = z.object({
   eos_token: tokenText.nullish(),
 });
 
-export async function openCheckpoint(repository: Repository, watch?: Watch): Promise<Checkpoint> {
+async function transformersFiles(repository: Repository, watch?: Watch): Promise<ModelFiles> {
   const { name } = repository;
-  const json =
-    (await readJsonFile(repository, 'config.json', endsSchema, watch)) ??
-    missingFile(repository, 'config.json');
-  const config = parseLlamaConfig(name, json);
-
-  async function openChat(watch?: Watch): Promise<Chat> {
-    const settings = await readJsonFile(repository, 'tokenizer_config.json', tokenizerConfigSchema, watch);
-    const template =
-      (await readTextFile(repository, 'chat_template.jinja', watch)) ?? settings?.chat_template;
-    if (!template) unsupported(name, 'it has no chat template. Choose an instruction-tuned model');
-    const generation = await readJsonFile(repository, 'generation_config.json', endsSchema, watch);
-    const tokenizer = await readJsonFile(repository, 'tokenizer.json', tokenizerSchema, watch);
-    return buildChat({
-      owner: name,
-      tokenizer: textTokenizer(name, tokenizer ?? missingFile(repository, 'tokenizer.json')),
-      template,
-      bosToken: settings?.bos_token ?? undefined,
-      eosToken: settings?.eos_token ?? undefined,
-      endIds: [json.eos_token_id ?? [], generation?.eos_token_id ?? []].flat(),
-    });
-  }
-
+  const json = await readJsonFile(repository, 'config.json', endsSchema, watch);
+  if (!json && isAdapter(repository))
+    unsupported(name, 'it is an adapter, so give it as one, beside its base model');
+  if (!json) missingFile(repository, 'config.json');
+  const config = parseLlamaConfig(name, `config.json of ${name}`, json);
   return {
     config,
+    smallPaths: SMALL_FILES.filter((path) => repository.files.has(path)),
     weights: await findSafetensors(repository, watch),
-    chatPaths: CHAT_FILES.filter((path) => repository.files.has(path)),
-    openChat,
+    async describe(watch) {
+      const settings = await readJsonFile(repository, 'tokenizer_config.json', tokenizerConfigSchema, watch);
+      const generation = await readJsonFile(repository, 'generation_config.json', endsSchema, watch);
+      const tokenizer = await readJsonFile(repository, 'tokenizer.json', tokenizerSchema, watch);
+      const chat = {
+        tokenizer: tokenizer ?? missingFile(repository, 'tokenizer.json'),
+        template:
+          (await readTextFile(repository, 'chat_template.jinja', watch)) ??
+          settings?.chat_template ??
+          undefined,
+        bosToken: settings?.bos_token ?? undefined,
+        eosToken: settings?.eos_token ?? undefined,
+        endIds: [json.eos_token_id ?? [], generation?.eos_token_id ?? []].flat(),
+      };
+      return { config, chat, tuning: parseTuning(name, await readTextFile(repository, TUNING_FILE, watch)) };
+    },
+  };
+}
+
+/** A Llama model as transformers saves it, or as GGUF. */
+export async function openCheckpoint(repository: Repository, watch?: Watch): Promise<Checkpoint> {
+  const gguf = hasSafetensors(repository) ? [] : ggufPaths(repository);
+  const files = gguf.length > 0 ? ggufFiles(repository, gguf) : await transformersFiles(repository, watch);
+  return {
+    ...files,
+    openChat: async (watch) => buildChat(repository.name, (await files.describe(watch)).chat),
   };
 }

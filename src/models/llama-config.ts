@@ -14,6 +14,9 @@ export interface LlamaConfig {
   headSize: number;
   vocabSize: number;
   contextLength: number;
+  /** The model's own, before `MAX_CONTEXT`. */
+  trainedContext: number;
+  ropeTheta: number;
   normEpsilon: number;
   /** Radians per position for each pair of a head's values, after any scaling. */
   ropeFrequencies: number[];
@@ -62,12 +65,7 @@ export function baseFrequencies(theta: number, headSize: number): number[] {
   return Array.from({ length: headSize / 2 }, (_, pair) => theta ** ((-2 * pair) / headSize));
 }
 
-function ropeFrequencies(name: string, config: z.infer<typeof configSchema>, headSize: number): number[] {
-  const rope = { ...config.rope_scaling, ...config.rope_parameters };
-  const theta = rope.rope_theta ?? config.rope_theta;
-  if (!theta)
-    unsupported(name, 'its config.json gives no rope_theta (for Llama 1 and 2, add "rope_theta": 10000)');
-  const frequencies = baseFrequencies(theta, headSize);
+function scaled(name: string, frequencies: number[], rope: z.infer<typeof ropeSchema>): number[] {
   const type = rope.rope_type ?? rope.type ?? 'default';
   if (type === 'default') return frequencies;
 
@@ -88,12 +86,13 @@ function ropeFrequencies(name: string, config: z.infer<typeof configSchema>, hea
   });
 }
 
-export function parseLlamaConfig(name: string, json: Record<string, unknown>): LlamaConfig {
+/** `json` has the fields of a config.json, and `what` says where they came from. */
+export function parseLlamaConfig(name: string, what: string, json: Record<string, unknown>): LlamaConfig {
   if (json.model_type !== 'llama') {
     const type = typeof json.model_type === 'string' ? `"${json.model_type}"` : 'not stated';
     unsupported(name, `its architecture is ${type}, and only "llama" is supported (Llama 3, SmolLM2)`);
   }
-  const config = validate(configSchema, json, `config.json of ${name}`, 'damaged-file');
+  const config = validate(configSchema, json, what, 'damaged-file');
   if (config.hidden_act !== 'silu') unsupported(name, `its activation is "${config.hidden_act}", not "silu"`);
   if (config.attention_bias || config.mlp_bias) unsupported(name, 'its layers have biases');
   if (config.quantization_config)
@@ -104,6 +103,10 @@ export function parseLlamaConfig(name: string, json: Record<string, unknown>): L
   const headSize = config.head_dim ?? config.hidden_size / heads;
   if (heads % kvHeads !== 0) unsupported(name, `its ${heads} heads can't share ${kvHeads} key heads evenly`);
   if (headSize % 16 !== 0) unsupported(name, `its head size, ${headSize}, is no multiple of 16`);
+  const rope = { ...config.rope_scaling, ...config.rope_parameters };
+  const ropeTheta = rope.rope_theta ?? config.rope_theta;
+  if (!ropeTheta)
+    unsupported(name, 'it gives no rope_theta (for Llama 1 and 2, add "rope_theta": 10000 to config.json)');
   return {
     layers: config.num_hidden_layers,
     hiddenSize: config.hidden_size,
@@ -113,8 +116,10 @@ export function parseLlamaConfig(name: string, json: Record<string, unknown>): L
     headSize,
     vocabSize: config.vocab_size,
     contextLength: Math.min(config.max_position_embeddings, MAX_CONTEXT),
+    trainedContext: config.max_position_embeddings,
+    ropeTheta,
     normEpsilon: config.rms_norm_eps,
-    ropeFrequencies: ropeFrequencies(name, config, headSize),
+    ropeFrequencies: scaled(name, baseFrequencies(ropeTheta, headSize), rope),
     tiedHead: config.tie_word_embeddings,
   };
 }

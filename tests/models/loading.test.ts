@@ -3,20 +3,16 @@ import { Float16Array } from '@petamoriken/float16';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
-import { loadEngine } from '../../src/gpu/load.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { elementCount, openSafetensors } from '../../src/io/safetensors.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { greedyError } from '../gpu/reference.ts';
 import { fixturePath, fixtureRepository, readFixture } from '../support/fixtures.ts';
 import { rawSafetensors, safetensorsOf } from '../support/safetensors.ts';
+import { engineOf, tinyConfig as config } from '../support/tiny-engine.ts';
 
 const original = readFileSync(fixturePath('tiny-llama/model.safetensors'));
 const reference = readFixture('tiny-llama-reference.json');
-const config = (changes: object) => ({
-  'config.json': JSON.stringify({ ...readFixture('tiny-llama/config.json'), ...changes }),
-});
 const { tensors: stored } = await openSafetensors(bytesSource('tiny', original));
 const tensors = await Promise.all(
   [...stored].map(async ([name, { shape, read }]) => ({
@@ -28,18 +24,15 @@ const tensors = await Promise.all(
 );
 
 async function load(changes = {}, store = memoryStore(), watch = {}) {
-  const repository = await fixtureRepository('tiny-llama', changes);
-  return loadEngine({ repository, weights: 'f32', store, runtime: await openNodeRuntime('cpu', 1) }, watch);
+  return engineOf(await fixtureRepository('tiny-llama', changes), { store, watch });
 }
 
 test('a checkpoint in shards of f32 and f16, with the config of transformers 4, gives the same results', async () => {
-  const halves = tensors
-    .slice(20)
-    .map((tensor) => ({
-      ...tensor,
-      dtype: 'F16',
-      data: new Uint8Array(new Float16Array(tensor.data).buffer),
-    }));
+  const halves = tensors.slice(20).map((tensor) => ({
+    ...tensor,
+    dtype: 'F16',
+    data: new Uint8Array(new Float16Array(tensor.data).buffer),
+  }));
   const weight_map = Object.fromEntries(
     tensors.map(({ name }, i) => [name, i < 20 ? 'a.safetensors' : 'b.safetensors']),
   );

@@ -2,12 +2,12 @@ import type { Encoder } from '../../core/encoder.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import { openBertCheckpoint } from '../../models/bert-checkpoint.ts';
+import { allFinite } from '../../models/tensors.ts';
 import type { Runtime } from '../backends/runtime.ts';
 import { openSession } from '../backends/session.ts';
 import { WeightedGraph } from '../graph/weighted-graph.ts';
 import { missingBytes, prepare, type WeightChoice } from '../weights/prepare.ts';
 import { loadTable } from '../weights/table.ts';
-import { allFinite } from '../weights/write-shard.ts';
 import { buildBert } from './bert-graph.ts';
 import { bertWeights } from './weights.ts';
 

@@ -1,11 +1,11 @@
 import { UserError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
+import { bytesOf } from '../../models/packing.ts';
 import type { Runtime } from '../backends/runtime.ts';
-import { type Part, rowBytes, scalesOffset } from '../weights/manifest.ts';
+import { offsetsOffset, type Part, rowBytes, scalesOffset } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { loadPart } from '../weights/table.ts';
-import { bytesOf } from '../weights/write-shard.ts';
 import { Graph, type Value } from './graph.ts';
 
 /** The rest of the wasm heap holds activations, a copy of the cache, and a matrix while it is repacked. */
@@ -66,7 +66,9 @@ export class WeightedGraph extends Graph {
       }
       return pieces;
     });
-    return products.length === 1 ? products[0]! : this.op('Concat', products, { axis: 1 });
+    const product = products.length === 1 ? products[0]! : this.op('Concat', products, { axis: 1 });
+    if (!this.prepared.manifest.matrices[`${name}.branchIn`]) return product;
+    return this.op('Add', [product, this.linear(this.linear(x, `${name}.branchIn`), `${name}.branchOut`)]);
   }
 
   private product(x: Value, part: Part, file: string, start: number, rows: number): Value {
@@ -78,7 +80,7 @@ export class WeightedGraph extends Graph {
     const blocks = columns / packing.block;
     const codes = this.external('uint8', [rows, blocks, width.values / blocks], file, offset);
     const scales = this.external('float32', [rows, blocks], file, scalesOffset(part) + start * width.scales);
-    return this.op('com.microsoft.MatMulNBits', [x, codes, scales], {
+    const product = this.op('com.microsoft.MatMulNBits', [x, codes, scales], {
       K: columns,
       N: rows,
       bits: packing.bits,
@@ -86,6 +88,18 @@ export class WeightedGraph extends Graph {
       // Level 4 rounds each block of activations to 8 bits. The native CPU is 13 times slower without it.
       accuracy_level: this.runtime.backend === 'cpu' ? 4 : 0,
     });
+    if (!packing.offsets) return product;
+    // The operator has no offsets on every backend. A block's offset multiplies the sum of its inputs.
+    const sums = this.op('ReduceSum', [this.reshape(x, 0, blocks, packing.block), this.integers(2)], {
+      keepdims: 0,
+    });
+    const offsets = this.external(
+      'float32',
+      [rows, blocks],
+      file,
+      offsetsOffset(part) + start * width.scales,
+    );
+    return this.op('Gemm', [sums, offsets, product], { transB: 1 });
   }
 
   private expanded(part: Part): [Part, ByteSource] {

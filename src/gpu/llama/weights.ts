@@ -1,11 +1,18 @@
 import { UserError } from '../../core/errors.ts';
 import type { Weights } from '../../core/model-info.ts';
+import type { Description } from '../../models/description.ts';
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Matrix, Tensors } from '../../models/tensors.ts';
 import type { Wanted } from '../weights/layout.ts';
+import { branchOf } from '../weights/low-rank.ts';
 
 /** The matrices that the Llama graph uses, in groups that are read separately. */
-export function llamaWeights(config: LlamaConfig, weights: Weights, tensors: Tensors): Wanted[][] {
+export function llamaWeights(
+  { config, quantization }: Description,
+  asked: Weights,
+  tensors: Tensors,
+): Wanted[][] {
+  const weights = quantization && asked !== 'f32' ? 'kept' : asked;
   const { hiddenSize, mlpSize, heads, kvHeads, headSize, vocabSize } = config;
   if (tensors.has(`model.layers.${config.layers}.input_layernorm.weight`)) {
     throw new UserError(
@@ -41,14 +48,10 @@ export function llamaWeights(config: LlamaConfig, weights: Weights, tensors: Ten
   // The head keeps 8 bits in a 4-bit model: its errors go straight into the surprisal.
   const headWeights = weights === 'q4' ? 'q8' : weights;
   const embedding = [tensors.get('model.embed_tokens.weight', vocabSize, hiddenSize)];
-  if (config.tiedHead)
-    return [norms, [...products, { name: 'head', sources: embedding, weights: headWeights }]];
-  products.push({
-    name: 'head',
-    sources: [tensors.get('lm_head.weight', vocabSize, hiddenSize)],
-    weights: headWeights,
-  });
-  return [norms, products, [{ name: 'embedding', sources: embedding, weights }]];
+  const head = config.tiedHead ? embedding : [tensors.get('lm_head.weight', vocabSize, hiddenSize)];
+  products.push({ name: 'head', sources: head, weights: headWeights });
+  const table: Wanted[] = config.tiedHead ? [] : [{ name: 'embedding', sources: embedding, weights }];
+  return [norms, products, products.flatMap(branchOf), table];
 }
 
 export function embeddingName({ tiedHead }: LlamaConfig): string {

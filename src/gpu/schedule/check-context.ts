@@ -2,7 +2,7 @@ import type { Context, Steer } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
-import { bytesOf } from '../weights/write-shard.ts';
+import { bytesOf } from '../../models/packing.ts';
 import type { KeyedSteer, Sequence } from './sequence.ts';
 
 /** Beyond this the squares in a norm overflow, and the model would go on from zeros. */

@@ -15,7 +15,8 @@ import type { Sequence } from './sequence.ts';
 /** Greedy results are remembered up to this many, which is at most some tens of megabytes in practice. */
 const REMEMBERED_GENERATIONS = 512;
 
-export interface LoadedEngine extends Required<Engine> {
+export interface LoadedEngine extends Engine {
+  pool: NonNullable<Engine['pool']>;
   /** Every token's log-probability after each position from `from` on, for comparing two models. */
   distributions(context: Context, from: number): Promise<Float32Array[]>;
   dispose(): Promise<void>;

@@ -1,7 +1,7 @@
 import type { Weights } from '../../core/model-info.ts';
 import type { Matrix } from '../../models/tensors.ts';
 import { type Part, partEnd, rowBytes } from './manifest.ts';
-import type { Packing } from './packing.ts';
+import type { Packing } from '../../models/packing.ts';
 
 /** WebGPU's default limit for one binding, so that most devices split nothing further. */
 const MAX_PART_BYTES = 128 << 20;
@@ -12,7 +12,8 @@ const BLOCK = 32;
 export interface Wanted {
   name: string;
   sources: Matrix[];
-  weights: Weights;
+  /** Sources that are quantized already stay as they are, except under f32. "kept" leaves floats alone too. */
+  weights: Weights | 'kept';
 }
 
 /** Some rows of a source. */
@@ -28,8 +29,10 @@ export interface Placed {
   slices: Slice[];
 }
 
-function packingOf(source: Matrix, weights: Weights): Packing | null {
-  if (weights === 'f32' || source.columns % BLOCK !== 0) return null;
+function packingOf(source: Matrix, weights: Wanted['weights']): Packing | null {
+  if (weights === 'f32') return null;
+  if (source.quantized) return source.quantized.packing;
+  if (weights === 'kept' || source.columns % BLOCK !== 0) return null;
   return { bits: weights === 'q8' ? 8 : 4, block: BLOCK };
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Packing } from './packing.ts';
+import type { Packing } from '../../models/packing.ts';
 
 /** Prepared weights are a cache: a new version prepares them again. */
 export const MANIFEST_VERSION = 1;
@@ -8,11 +8,13 @@ const partSchema = z.object({
   rows: z.int().positive(),
   columns: z.int().positive(),
   /** Null for f32. */
-  packing: z.object({ bits: z.literal([4, 8]), block: z.int().positive() }).nullable(),
+  packing: z
+    .object({ bits: z.literal([4, 8]), block: z.int().positive(), offsets: z.boolean().optional() })
+    .nullable(),
   shard: z.int().nonnegative(),
   offset: z.int().nonnegative(),
 });
-/** Consecutive rows of a matrix in one shard: their codes or floats, then their scales. */
+/** Consecutive rows of a matrix in one shard: their codes or floats, then any scales, then any offsets. */
 export type Part = z.infer<typeof partSchema>;
 
 export const manifestSchema = z.object({
@@ -39,8 +41,16 @@ export function scalesOffset({ rows, columns, packing, offset }: Part): number {
   return offset + aligned(rows * rowBytes(columns, packing).values);
 }
 
+function scalesBytes({ rows, columns, packing }: Part): number {
+  return aligned(rows * rowBytes(columns, packing).scales);
+}
+
+export function offsetsOffset(part: Part): number {
+  return scalesOffset(part) + scalesBytes(part);
+}
+
 export function partEnd(part: Part): number {
-  return scalesOffset(part) + aligned(part.rows * rowBytes(part.columns, part.packing).scales);
+  return offsetsOffset(part) + (part.packing?.offsets ? scalesBytes(part) : 0);
 }
 
 export function shardName(index: number): string {

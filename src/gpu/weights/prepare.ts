@@ -14,6 +14,8 @@ import { shardBytes } from './write-shard.ts';
 /** Which weights, at what precision, and where their prepared form is kept. */
 export interface WeightChoice {
   repository: Repository;
+  /** A LoRA adapter for a language model. */
+  adapter?: Repository;
   weights: Weights;
   store: Store;
 }
@@ -24,9 +26,9 @@ export interface Prepared {
   shards: ByteSource[];
 }
 
-function folderOf({ repository: { name, revision }, weights }: WeightChoice): string {
+export function preparedFolder({ repository: { name, revision }, adapter, weights }: WeightChoice): string {
   const readable = name.replace(/[^\w.-]+/g, '_').slice(-60);
-  return `prepared/${weights}-${readable}-${fingerprint([MANIFEST_VERSION, revision])}`;
+  return `prepared/${weights}-${readable}-${fingerprint([MANIFEST_VERSION, revision, ...(adapter ? [adapter.revision] : [])])}`;
 }
 
 /** One lock for all precisions, since finishing one may delete the checkpoint that another reads. */
@@ -36,7 +38,7 @@ function lockOf({ repository }: WeightChoice): string {
 
 /** Undefined where the weights are not prepared, or no longer whole. */
 async function openPrepared(choice: WeightChoice): Promise<Prepared | undefined> {
-  const folder = folderOf(choice);
+  const folder = preparedFolder(choice);
   const file = await choice.store.open(`${folder}/manifest.json`);
   if (!file) return undefined;
   let manifest: Manifest | undefined;
@@ -57,18 +59,18 @@ async function openPrepared(choice: WeightChoice): Promise<Prepared | undefined>
 
 async function writePrepared(choice: WeightChoice, groups: Wanted[][], watch: Watch): Promise<void> {
   const { store, repository, weights } = choice;
-  const folder = folderOf(choice);
+  const folder = preparedFolder(choice);
   const shards = layOut(groups);
   const manifest: Manifest = {
     version: MANIFEST_VERSION,
-    label: `${repository.name}, ${weights}`,
+    label: `${repository.name}${choice.adapter ? ` + ${choice.adapter.name}` : ''}, ${weights}`,
     shardBytes: shards.map((shard) => partEnd(shard.at(-1)!.part)),
     matrices: {},
   };
   for (const { name, part } of shards.flat()) (manifest.matrices[name] ??= []).push(part);
 
   const total = manifest.shardBytes.reduce((sum, bytes) => sum + bytes, 0);
-  const label = weights === 'f32' ? 'Preparing weights' : `Quantizing to ${weights}`;
+  const label = 'Preparing weights';
   let done = 0;
   async function* watched(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     for await (const piece of pieces) {

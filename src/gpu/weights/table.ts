@@ -1,5 +1,5 @@
-import { type Part, partEnd, rowBytes, scalesOffset } from './manifest.ts';
-import { unpack } from './packing.ts';
+import { offsetsOffset, type Part, partEnd, rowBytes, scalesOffset } from './manifest.ts';
+import { unpack } from '../../models/packing.ts';
 import type { Prepared } from './prepare.ts';
 
 /** Gives `count` rows from `start` on, as f32. */
@@ -9,13 +9,18 @@ export type RowReader = (start: number, count: number) => Float32Array<ArrayBuff
 export async function loadPart({ shards }: Prepared, part: Part): Promise<RowReader> {
   const { buffer, byteOffset } = await shards[part.shard]!.read(part.offset, partEnd(part) - part.offset);
   const width = rowBytes(part.columns, part.packing);
-  const scalesAt = byteOffset + scalesOffset(part) - part.offset;
   return (start, count) => {
     const at = byteOffset + start * width.values;
     if (!part.packing) return new Float32Array(buffer, at, count * part.columns);
     const codes = new Uint8Array(buffer, at, count * width.values);
-    const scales = new Float32Array(buffer, scalesAt + start * width.scales, (count * width.scales) / 4);
-    return unpack({ codes, scales }, part.packing);
+    const perBlock = (offset: number): Float32Array =>
+      new Float32Array(
+        buffer,
+        byteOffset + offset - part.offset + start * width.scales,
+        (count * width.scales) / 4,
+      );
+    const offsets = part.packing.offsets ? perBlock(offsetsOffset(part)) : undefined;
+    return unpack({ codes, scales: perBlock(scalesOffset(part)), offsets }, part.packing);
   };
 }
 

@@ -1,45 +1,44 @@
-import { UserError } from '../../core/errors.ts';
+import { bytesOf, pack, type Packed, type Packing } from '../../models/packing.ts';
+import { checkFinite, type Matrix } from '../../models/tensors.ts';
 import type { Placed } from './layout.ts';
 import { aligned } from './manifest.ts';
-import { pack } from './packing.ts';
 
 /** How much of a checkpoint is in memory at once. */
 const VALUES_PER_READ = 1 << 21;
 
-export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
-  return new Uint8Array(buffer, byteOffset, byteLength);
-}
-
-export function allFinite(values: Float32Array): boolean {
-  for (let i = 0; i < values.length; i++) if (!Number.isFinite(values[i])) return false;
-  return true;
-}
-
-function padding(written: number): Uint8Array {
-  return new Uint8Array(aligned(written) - written);
+async function readAs(
+  source: Matrix,
+  packing: Packing | null,
+  start: number,
+  count: number,
+): Promise<Partial<Packed> & Pick<Packed, 'codes'>> {
+  if (packing)
+    return source.quantized?.read(start, count) ?? pack(await source.readRows(start, count), packing);
+  const values = await source.readRows(start, count);
+  checkFinite(source, values);
+  return { codes: bytesOf(values) };
 }
 
 /** The bytes of a shard, a few rows at a time. */
 export async function* shardBytes(shard: Placed[]): AsyncIterable<Uint8Array> {
+  let written = 0;
+  const counted = (bytes: Uint8Array): Uint8Array => ((written += bytes.length), bytes);
   for (const { part, slices } of shard) {
     const step = Math.ceil(VALUES_PER_READ / part.columns);
-    const scales = new Float32Array(part.packing ? (part.rows * part.columns) / part.packing.block : 0);
-    let written = 0;
-    let scalesFilled = 0;
+    const perBlock = { scales: [] as Uint8Array[], offsets: [] as Uint8Array[] };
     for (const { source, start, count } of slices) {
       for (let row = 0; row < count; row += step) {
-        const values = await source.readRows(start + row, Math.min(step, count - row));
-        const packed = part.packing && pack(values, part.packing);
-        if (!allFinite(packed?.scales ?? values)) {
-          throw new UserError('damaged-file', `The tensor ${source.name} holds a value that is not finite.`);
+        const packed = await readAs(source, part.packing, start + row, Math.min(step, count - row));
+        for (const kind of ['scales', 'offsets'] as const) {
+          checkFinite(source, packed[kind]);
+          if (packed[kind]) perBlock[kind].push(bytesOf(packed[kind]));
         }
-        if (packed) scales.set(packed.scales, scalesFilled);
-        scalesFilled += packed?.scales.length ?? 0;
-        const bytes = packed?.codes ?? bytesOf(values);
-        written += bytes.length;
-        yield bytes;
+        yield counted(packed.codes);
       }
     }
-    yield* [padding(written), bytesOf(scales), padding(scales.byteLength)].filter(({ length }) => length > 0);
+    for (const pieces of [[], perBlock.scales, perBlock.offsets]) {
+      yield* pieces.map(counted);
+      if (aligned(written) > written) yield counted(new Uint8Array(aligned(written) - written));
+    }
   }
 }

@@ -5,17 +5,32 @@
 export interface Packing {
   bits: 4 | 8;
   block: number;
+  /** Whether each block also adds an offset to its values. */
+  offsets?: boolean;
 }
 
 export interface Packed {
   codes: Uint8Array;
   scales: Float32Array;
+  offsets?: Float32Array;
+}
+
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+export function emptyPacked(values: number, { bits, block, offsets }: Packing): Packed {
+  const perBlock = (): Float32Array => new Float32Array(values / block);
+  return {
+    codes: new Uint8Array((values * bits) / 8),
+    scales: perBlock(),
+    offsets: offsets ? perBlock() : undefined,
+  };
 }
 
 /** Rounds to nearest. A non-finite value gives a non-finite scale. */
 export function pack(values: Float32Array, { bits, block }: Packing): Packed {
-  const codes = new Uint8Array((values.length * bits) / 8);
-  const scales = new Float32Array(values.length / block);
+  const { codes, scales } = emptyPacked(values.length, { bits, block });
   for (let index = 0, from = 0; index < scales.length; index++, from += block) {
     let lowest = 0;
     let highest = 0;
@@ -40,16 +55,20 @@ export function pack(values: Float32Array, { bits, block }: Packing): Packed {
   return { codes, scales };
 }
 
-export function unpack({ codes, scales }: Packed, { bits, block }: Packing): Float32Array<ArrayBuffer> {
+export function unpack(
+  { codes, scales, offsets }: Packed,
+  { bits, block }: Packing,
+): Float32Array<ArrayBuffer> {
   const values = new Float32Array(scales.length * block);
   for (let index = 0, from = 0; index < scales.length; index++, from += block) {
     const scale = scales[index]!;
+    const offset = offsets?.[index] ?? 0;
     if (bits === 8) {
-      for (let i = from; i < from + block; i++) values[i] = scale * (codes[i]! - 128);
+      for (let i = from; i < from + block; i++) values[i] = scale * (codes[i]! - 128) + offset;
     } else {
       for (let i = from; i < from + block; i += 2) {
-        values[i] = scale * ((codes[i >> 1]! & 15) - 8);
-        values[i + 1] = scale * ((codes[i >> 1]! >> 4) - 8);
+        values[i] = scale * ((codes[i >> 1]! & 15) - 8) + offset;
+        values[i + 1] = scale * ((codes[i >> 1]! >> 4) - 8) + offset;
       }
     }
   }

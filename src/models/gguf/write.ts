@@ -1,0 +1,112 @@
+import { GGMLFileQuantizationType, GGMLQuantizationType } from '@huggingface/gguf';
+import { setFloat16 } from '@petamoriken/float16';
+import type { Watch } from '../../core/progress.ts';
+import { TUNING_KEY } from '../../core/tuning.ts';
+import { ggufBytes, type GgufTensor } from '../../io/gguf-writer.ts';
+import type { Description } from '../description.ts';
+import { baseFrequencies, parameterCount } from '../llama-config.ts';
+import { bytesOf, pack } from '../packing.ts';
+import { checkFinite, type Matrix, type Tensors } from '../tensors.ts';
+import { BLOCK_TYPES } from './blocks.ts';
+import { interleavedRow, ROPE_DIVISORS, tensorNames } from './names.ts';
+import { writeVocabulary } from './vocabulary.ts';
+
+export type WrittenType = 'Q8_0' | 'Q4_0' | 'F32';
+
+const BLOCK = 32;
+const QUANTIZATION_VERSION = 2;
+
+function encode(values: Float32Array, type: WrittenType): Uint8Array {
+  const blocks = BLOCK_TYPES[GGMLQuantizationType[type]];
+  if (!blocks) return bytesOf(values);
+  const { codes, scales } = pack(values, blocks.packing);
+  const bytes = new Uint8Array(scales.length * blocks.bytes);
+  const view = new DataView(bytes.buffer);
+  const nibble = (index: number): number => (codes[index >> 1]! >> (4 * (index & 1))) & 15;
+  scales.forEach((scale, block) => {
+    const [from, to] = [block * BLOCK, block * blocks.bytes + 2];
+    setFloat16(view, to - 2, scale, true);
+    if (type === 'Q8_0') for (let j = 0; j < BLOCK; j++) bytes[to + j] = codes[from + j]! ^ 128;
+    else
+      for (let j = 0; j < BLOCK / 2; j++)
+        bytes[to + j] = nibble(from + j) | (nibble(from + j + BLOCK / 2) << 4);
+  });
+  return bytes;
+}
+
+/** One GGUF file that llama.cpp runs too. As in the engine's q4, the head of a Q4_0 file keeps 8 bits. */
+export function writeGguf(
+  name: string,
+  { config, chat, tuning }: Description,
+  tensors: Tensors,
+  fileType: WrittenType,
+  watch: Watch = {},
+): AsyncIterable<Uint8Array> {
+  const { headSize, ropeTheta, ropeFrequencies } = config;
+  const total = parameterCount(config);
+  let done = 0;
+
+  function tensorOf(gguf: string, matrix: Matrix, interleaved: boolean): GgufTensor {
+    const { rows, columns } = matrix;
+    const isHead = gguf === (config.tiedHead ? 'token_embd.weight' : 'output.weight');
+    const type =
+      rows === 1 || columns % BLOCK !== 0 ? 'F32' : isHead && fileType === 'Q4_0' ? 'Q8_0' : fileType;
+    const rowBytes = encode(new Float32Array(columns), type).length;
+    async function* data(): AsyncIterable<Uint8Array> {
+      for (let start = 0; start < rows; start += 4 * headSize) {
+        watch.signal?.throwIfAborted();
+        const count = Math.min(4 * headSize, rows - start);
+        const values = await matrix.readRows(start, count);
+        checkFinite(matrix, values);
+        const bytes = encode(values, type);
+        const ordered = interleaved ? new Uint8Array(bytes.length) : bytes;
+        for (let row = 0; interleaved && row < count; row++) {
+          ordered.set(
+            bytes.subarray(row * rowBytes, (row + 1) * rowBytes),
+            interleavedRow(row, headSize) * rowBytes,
+          );
+        }
+        yield ordered;
+        if (gguf !== ROPE_DIVISORS) done += values.length;
+        watch.onProgress?.({ label: `Packing as ${fileType}`, unit: 'items', done, total });
+      }
+    }
+    const shape = rows === 1 ? [columns] : [columns, rows];
+    return { name: gguf, shape, type: GGMLQuantizationType[type], bytes: rows * rowBytes, data };
+  }
+
+  const written = tensorNames(config).map(({ name, gguf, shape, interleaved }) =>
+    tensorOf(gguf, tensors.get(name, ...shape), interleaved),
+  );
+  const divisors = Float32Array.from(
+    baseFrequencies(ropeTheta, headSize),
+    (base, pair) => base / ropeFrequencies[pair]!,
+  );
+  if (divisors.some((divisor) => divisor !== 1)) {
+    const matrix = { name: ROPE_DIVISORS, rows: 1, columns: divisors.length, readRows: async () => divisors };
+    written.unshift(tensorOf(ROPE_DIVISORS, matrix, false));
+  }
+  return ggufBytes(
+    {
+      'general.architecture': 'llama',
+      'general.name': name,
+      'general.file_type': GGMLFileQuantizationType[fileType],
+      'general.quantization_version': QUANTIZATION_VERSION,
+      'llama.block_count': config.layers,
+      'llama.context_length': config.trainedContext,
+      'llama.embedding_length': config.hiddenSize,
+      'llama.feed_forward_length': config.mlpSize,
+      'llama.vocab_size': config.vocabSize,
+      'llama.attention.head_count': config.heads,
+      'llama.attention.head_count_kv': config.kvHeads,
+      'llama.attention.key_length': headSize,
+      'llama.attention.value_length': headSize,
+      'llama.attention.layer_norm_rms_epsilon': { float: config.normEpsilon },
+      'llama.rope.dimension_count': headSize,
+      'llama.rope.freq_base': { float: ropeTheta },
+      ...writeVocabulary(name, chat, config.vocabSize),
+      ...(tuning && { [TUNING_KEY]: JSON.stringify(tuning) }),
+    },
+    written,
+  );
+}

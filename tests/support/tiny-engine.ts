@@ -1,0 +1,27 @@
+import type { Weights } from '../../src/core/model-info.ts';
+import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { loadEngine } from '../../src/gpu/load.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import type { Repository } from '../../src/io/repository.ts';
+import { readFixture } from './fixtures.ts';
+
+/** The tiny model's config.json with some fields changed, for `fixtureRepository`. */
+export const tinyConfig = (changes: object) => ({
+  'config.json': JSON.stringify({ ...readFixture('tiny-llama/config.json'), ...changes }),
+});
+
+export async function engineOf(
+  repository: Repository,
+  {
+    weights = 'f32' as Weights,
+    adapter = undefined as Repository | undefined,
+    store = memoryStore(),
+    backend = 'cpu' as 'cpu' | 'wasm',
+    watch = {},
+  } = {},
+) {
+  return loadEngine(
+    { repository, adapter, weights, store, runtime: await openNodeRuntime(backend, 1) },
+    watch,
+  );
+}
