@@ -15,7 +15,7 @@ const APART = { env: {}, detached: true, windowsHide: true } as const;
 const alive = new Set<number>();
 let reaper: ChildProcess | undefined;
 
-function killWithThisProcess(child: ChildProcess): void {
+export function killWithThisProcess(child: ChildProcess): void {
   const { pid } = child;
   if (pid === undefined) return;
   if (!reaper) {

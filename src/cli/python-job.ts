@@ -1,0 +1,196 @@
+/** A resumable training job: its folder, its lock and its log. */
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { UserError } from '../core/errors.ts';
+import type { Watch } from '../core/progress.ts';
+import {
+  addToHistory,
+  emptyHistory,
+  readTrainingLog,
+  TRAINING_LOG,
+  TRAINING_LOG_FILE,
+  type TrainingHeader,
+  type TrainingHistory,
+  type TrainingRecord,
+} from '../experiments/training/log.ts';
+import type { Optimizer } from '../experiments/training/settings.ts';
+import { ifPresent, onDisk } from '../io/disk-errors.ts';
+import { lockOnDisk } from '../io/disk-lock.ts';
+import { diskStore } from '../io/disk-store.ts';
+import { openLog } from '../io/record-log.ts';
+import type { Repository } from '../io/repository.ts';
+import { progressPrinter } from './progress.ts';
+import type { Hardware } from './python-flags.ts';
+import { type Inputs, linkModel, openInputs } from './python-inputs.ts';
+import { runTrainer } from './python-run.ts';
+import { ensurePython } from './python.ts';
+import { printable } from './run-printer.ts';
+
+/** Hidden, so that the folder is the same model with it and without. */
+const CHECKPOINTS = '.checkpoints';
+
+export interface TrainingJob extends Pick<TrainingHeader, 'program' | 'settings' | 'parts'> {
+  /** Holds the log and the checkpoints. */
+  folder: string;
+  repository: Repository;
+  weightPaths: readonly string[];
+  optimizer: Optimizer;
+  hardware: Hardware;
+  /** What the program needs besides: see trainer/job.py. */
+  task: object;
+  prepare(inputs: Inputs, watch: Watch): Promise<{ name: string; tooLong: number }>;
+  /** Moves the program's files from `result` to their place. */
+  deliver(result: string): Promise<void>;
+}
+
+function reporter(): (record: TrainingRecord) => void {
+  const show = progressPrinter();
+  const note = (text: string): void =>
+    console.error(`${process.stderr.isTTY ? '\r\x1b[K' : ''}${printable(text)}`);
+  let total = 0;
+  return (record) => {
+    if (record.event === 'start') {
+      const { step, steps, processes, device, precision } = record;
+      total = steps;
+      note(
+        `${step > 0 ? `Resuming after step ${step} of` : 'Training for'} ${steps} steps on ${processes} × ${device}, in ${precision}.`,
+      );
+    } else if (record.event === 'held-out') {
+      const parts = Object.entries(record.parts).map(([name, loss]) => `${name} ${loss.toFixed(3)}`);
+      note(
+        `Held-out loss at step ${record.step}: ${record.loss.toFixed(3)}${parts.length > 1 ? ` (${parts.join(', ')})` : ''}`,
+      );
+    }
+    if (record.event === 'start' || record.event === 'step')
+      show({ label: 'Step', unit: 'items', done: record.step, total });
+  };
+}
+
+/** Refuses a folder that holds something else, and forgets a job that has nothing to resume from. */
+async function claim(folder: string): Promise<void> {
+  const store = diskStore(folder);
+  const log = await store.open(TRAINING_LOG_FILE);
+  const saved = ((await ifPresent(fs.readdir(path.join(folder, CHECKPOINTS)))) ?? []).some((name) =>
+    name.startsWith('step-'),
+  );
+  const others = (await fs.readdir(folder)).filter((name) => !/^\.|^training\.jsonl/.test(name));
+  if (!saved && others.length === 0) {
+    if (log?.size) await readTrainingLog(log);
+    await store.remove(TRAINING_LOG_FILE);
+  } else if (!log) {
+    throw new UserError(
+      'bad-input',
+      `${folder} is not empty, and has no ${TRAINING_LOG_FILE} to resume from. Give --out a new folder.`,
+    );
+  }
+}
+
+async function writeInputs(job: TrainingJob, work: string, watch: Watch): Promise<TrainingHeader> {
+  const { program, settings, parts, repository } = job;
+  const inputs = await openInputs(work);
+  const found = await job.prepare(inputs, watch).catch(async (error: unknown) => {
+    await inputs.close();
+    throw error;
+  });
+  const data = {
+    ...found,
+    hash: await inputs.close(),
+    train: inputs.counts.train,
+    heldOut: inputs.counts['held-out'],
+  };
+  return { program, model: { name: repository.name, revision: repository.revision }, data, settings, parts };
+}
+
+/** Gives the record that ends the log, if the program got that far. `onRecord` gets all others. */
+async function train(
+  job: TrainingJob,
+  work: string,
+  watch: Watch & { signal: AbortSignal },
+  onRecord: (record: TrainingRecord) => void,
+): Promise<TrainingRecord | undefined> {
+  const { program, task, parts, optimizer, hardware } = job;
+  const python = await ensurePython(watch.signal);
+  await linkModel(work, job.repository, job.weightPaths, watch);
+  const checkpoints = path.resolve(job.folder, CHECKPOINTS);
+  const json = JSON.stringify({
+    task: { program, ...task },
+    companion: process.pid,
+    checkpoints,
+    parts,
+    optimizer,
+    hardware,
+  });
+  await diskStore(work).write('job.json', new TextEncoder().encode(json));
+  console.error('Starting PyTorch.');
+  const report = reporter();
+  let done: TrainingRecord | undefined;
+  const follow = (record: TrainingRecord): void => {
+    if (record.event === 'done') done = record;
+    else onRecord(record);
+    report(record);
+  };
+  await runTrainer(python, work, follow, watch.signal);
+  return done;
+}
+
+/** safetensors makes files that only their owner can read. Gives the folder of the result. */
+async function withUsualModes(work: string): Promise<string> {
+  const result = path.join(work, 'result');
+  const { mode } = await fs.stat(path.join(work, 'job.json'));
+  for (const file of await fs.readdir(result)) await fs.chmod(path.join(result, file), mode);
+  return result;
+}
+
+async function trainWithLog(job: TrainingJob, work: string, signal: AbortSignal): Promise<TrainingHistory> {
+  const failure = new AbortController();
+  const watch = { signal: AbortSignal.any([signal, failure.signal]), onProgress: progressPrinter() };
+  const isFirstMachine = job.hardware.machineRank === 0;
+  if (isFirstMachine) await claim(job.folder);
+  const header = await writeInputs(job, work, watch);
+  const history = emptyHistory(header);
+  // Only the first machine keeps the log and the result. The others' logs go with their work folders.
+  const store = diskStore(isFirstMachine ? job.folder : work);
+  const log = await openLog(
+    store,
+    TRAINING_LOG_FILE,
+    TRAINING_LOG,
+    header,
+    () => (record) => addToHistory(history, record),
+  );
+  try {
+    if (history.finished) console.error('This job has finished before, so there is nothing to train.');
+    else {
+      if (log.tornBytes > 0) console.error('The log ended in an unfinished line, which is cut off.');
+      const done = await train(
+        job,
+        work,
+        watch,
+        (record) => void log.append([record]).catch((error: unknown) => failure.abort(error)),
+      );
+      failure.signal.throwIfAborted();
+      if (!done) throw new DOMException('Training was stopped.', 'AbortError');
+      if (isFirstMachine) await job.deliver(await withUsualModes(work));
+      await log.append([done]);
+    }
+  } finally {
+    await log.close();
+  }
+  await store.remove(CHECKPOINTS);
+  return history;
+}
+
+/** Starts or resumes a job. A stop rejects with an `AbortError`, once a checkpoint is saved. */
+export async function runTrainingJob(job: TrainingJob, signal: AbortSignal): Promise<TrainingHistory> {
+  const work = path.resolve(job.folder, `.work-${job.hardware.machineRank}`);
+  const release = await onDisk('write', job.folder, () => lockOnDisk(work));
+  try {
+    await fs.rm(work, { recursive: true, force: true });
+    await fs.mkdir(work);
+    return await trainWithLog(job, work, signal);
+  } finally {
+    await fs.rm(work, { recursive: true, force: true });
+    await release();
+    // A job that was refused leaves no empty folder.
+    await fs.rmdir(job.folder).catch(() => undefined);
+  }
+}

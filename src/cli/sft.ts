@@ -1,0 +1,132 @@
+/** Fine-tunes a Llama model in trainer/, and leaves an ordinary PEFT adapter or Hugging Face folder. */
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { UserError } from '../core/errors.ts';
+import type { Settings } from '../core/settings.ts';
+import { TUNING_FILE } from '../core/tuning.ts';
+import { defaultSettings } from '../experiments/settings.ts';
+import { LOSS_PARTS } from '../experiments/training/examples.ts';
+import type { TrainingHistory } from '../experiments/training/log.ts';
+import {
+  LORA_SETTINGS,
+  optimizerSchema,
+  resolveSftSettings,
+  type SftPreset,
+  type SftSettings,
+  stepCount,
+} from '../experiments/training/settings.ts';
+import { onDisk } from '../io/disk-errors.ts';
+import { diskStore } from '../io/disk-store.ts';
+import { isCommit } from '../io/hub-cache.ts';
+import { expandHome } from '../io/node-paths.ts';
+import type { Repository } from '../io/repository.ts';
+import { openCheckpoint } from '../models/checkpoint.ts';
+import { parameterCount } from '../models/llama-config.ts';
+import { openModelFiles } from './model-files.ts';
+import { type HardwareFlags, hardwareOf } from './python-flags.ts';
+import { runTrainingJob, type TrainingJob } from './python-job.ts';
+import { readPrompts } from './settings-flags.ts';
+import { note, openSftData, type SftDataFlags, writeSftExamples } from './sft-data.ts';
+
+/** The paper's, for each GPU. */
+const MICRO_BATCH = 4;
+const TOKENIZER_FILES = [
+  'tokenizer.json',
+  'tokenizer_config.json',
+  'special_tokens_map.json',
+  'chat_template.jinja',
+];
+/** Moved last: without its config, a half-filled folder loads nowhere. */
+const CONFIG_FILE = /^(adapter_)?config\.json$/;
+
+export interface SftFlags extends Partial<SftSettings>, HardwareFlags, SftDataFlags {
+  out: string;
+  model?: string;
+  revision?: string;
+  preset?: SftPreset;
+  system?: string;
+  prompts?: string;
+  options?: Settings['options'];
+}
+
+async function copyTokenizer(repository: Repository, folder: string): Promise<void> {
+  const paths = TOKENIZER_FILES.filter((file) => repository.files.has(file));
+  for (const [at, source] of (await repository.open(paths)).entries())
+    await diskStore(folder).write(paths[at]!, await source.read(0, source.size));
+}
+
+/** Starts or resumes the job. A stop rejects with an `AbortError`. */
+export async function trainSft(file: string, flags: SftFlags, signal: AbortSignal): Promise<TrainingHistory> {
+  const folder = expandHome(flags.out);
+  const settings = resolveSftSettings(flags, flags.preset);
+  const { full, target, rank, loraAlpha, modules } = settings;
+  if (full && LORA_SETTINGS.some((name) => flags[name] !== undefined))
+    throw new UserError(
+      'bad-input',
+      '--full trains no adapter, so leave out --rank, --lora-alpha and --modules.',
+    );
+  const hardware = hardwareOf(flags, MICRO_BATCH);
+  const prompts = flags.prompts === undefined ? {} : await readPrompts(flags.prompts);
+  const data = await openSftData(file, flags);
+
+  const { repository } = await openModelFiles(flags);
+  const { name, revision } = repository;
+  const { config, weights, openChat } = await openCheckpoint(repository, { signal });
+  if (!config)
+    throw new UserError(
+      'unsupported-model',
+      `${name} is a GGUF file. Train on the checkpoint that it was made from.`,
+    );
+  const { layers, hiddenSize } = config;
+  settings.maxLength = Math.min(settings.maxLength, config.contextLength);
+  const options = flags.options ?? defaultSettings({ layers, parameters: parameterCount(config) }).options;
+  const student = {
+    chat: await openChat({ signal }),
+    system: flags.system ?? null,
+    settings,
+    wording: { prompts, options },
+  };
+  const onHub = isCommit(revision);
+  let trainedOn: string[] = [];
+
+  const job: TrainingJob = {
+    program: 'sft',
+    folder,
+    repository,
+    weightPaths: weights.paths,
+    settings,
+    parts: LOSS_PARTS[target],
+    optimizer: optimizerSchema.parse(settings),
+    hardware,
+    task: {
+      baseName: onHub ? name : path.resolve(expandHome(flags.model!)),
+      baseRevision: onHub ? revision : null,
+      lora: full ? null : { rank, alpha: loraAlpha, modules },
+    },
+    async prepare(inputs, watch) {
+      const written = await writeSftExamples(data, student, inputs, watch);
+      trainedOn = written.trainedOn;
+      const steps = stepCount(settings, inputs.counts.train);
+      if (settings.warmup >= steps)
+        note(`all ${steps} steps fall within the warm-up of ${settings.warmup}. Lower --warmup or --batch.`);
+      return { name: data.name, tooLong: written.tooLong };
+    },
+    async deliver(result) {
+      const tuning = {
+        version: 1,
+        protocol: target === 'trace' ? 'trained' : 'prompted',
+        base: { name, revision, architecture: 'llama', layers, hiddenSize },
+        data: data.name,
+        settings: { ...settings, system: student.system },
+        trainedOn,
+      };
+      await diskStore(result).write(TUNING_FILE, new TextEncoder().encode(`${JSON.stringify(tuning)}\n`));
+      if (full) await copyTokenizer(repository, result);
+      // PEFT's model card is an empty form.
+      const files = (await fs.readdir(result)).filter((each) => each !== 'README.md');
+      for (const each of files.sort((a, b) => Number(CONFIG_FILE.test(a)) - Number(CONFIG_FILE.test(b))))
+        await onDisk('write', folder, () => fs.rename(path.join(result, each), path.join(folder, each)));
+    },
+  };
+  return runTrainingJob(job, signal);
+}

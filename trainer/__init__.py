@@ -1,0 +1,1 @@
+"""PyTorch programs that the companion starts. They read token ids, and never tokenize."""
