@@ -5,7 +5,6 @@ import { UserError } from '../core/errors.ts';
 import { parseJson } from '../core/validate.ts';
 import { fileSource } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';
-import { openNodeRepository } from '../io/node-repository.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { META_PROMPT, type MetaPrompt, resolveMetaPrompt } from '../retrace/meta-prompt.ts';
@@ -13,6 +12,7 @@ import { linesSource, orcaSource, type PromptSource } from '../retrace/sources.t
 import { contentOf } from '../tasks/rows/bytes.ts';
 import { textOf } from '../tasks/rows/read-table.ts';
 import { type DatasetFlags, openDataset } from './dataset.ts';
+import { openModelFiles } from './model-files.ts';
 import { printNote } from './report-output.ts';
 
 async function ownSource(
@@ -46,7 +46,7 @@ export async function openStudent(
 ): Promise<{ name: string; chat: Chat } | undefined> {
   const name = model ?? DEFAULT_MODEL;
   try {
-    const checkpoint = await openCheckpoint(await openNodeRepository(name));
+    const checkpoint = await openCheckpoint((await openModelFiles({ model: name })).repository);
     return { name, chat: await checkpoint.openChat() };
   } catch (error) {
     if (model !== undefined || !(error instanceof UserError)) throw error;
