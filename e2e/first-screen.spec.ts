@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
+import { DEFAULT_PROMPTS } from '../src/prompting/prompts.ts';
 import { FIRST_SCREEN } from '../src/state/recording.ts';
 import { wholeDraft } from '../src/utd/replay.ts';
 import {
@@ -33,6 +34,10 @@ test('shows a labelled recording in under 300 kB of script, and asks for no mode
   const bytes = (await Promise.all(scripts)).reduce((sum, body) => sum + gzipSync(body).length, 0);
   expect(bytes).toBeGreaterThan(0);
   expect(bytes).toBeLessThanOrEqual(300_000);
+});
+
+test('the recording was made with the default prompts, which the page takes over from it', () => {
+  expect(DEFAULT_PROMPTS).toMatchObject(runs[0].settings.prompts);
 });
 
 test('τ replays the recording by pointer, keys and typing', async ({ page }) => {
