@@ -21,6 +21,8 @@ export interface SettingsFlags extends Partial<Omit<Settings, 'version' | 'promp
   shots?: number;
   shotsFrom?: string;
   vector?: string;
+  trigger?: string;
+  encoder?: string;
 }
 export type SettingName = keyof SettingsFlags;
 
@@ -68,6 +70,11 @@ function settingOptions(): Record<string, Option[]> {
     ],
     'Steering:': [
       oneOf('--source <name>', 'where Δ comes from; the last three are controls', SOURCES),
+      new Option(
+        '--trigger <file>',
+        'a trained trigger, or "none" (default: the starter, if the model has one)',
+      ),
+      new Option('--encoder <folder>', "the trigger's encoder, if it is not on the hub"),
       new Option('--vector <file>', 'GGUF control vector; implies --source vector'),
       value('--layer <m>', 'zero-based block whose output is steered (default: half the depth)', parseIndex),
       value('--alpha <α>', 'strength (default: 1)', parseReal),
@@ -93,7 +100,7 @@ export function addSettingsOptions(
   return command;
 }
 
-async function readPrompts(file: string): Promise<Settings['prompts']> {
+export async function readPrompts(file: string): Promise<Settings['prompts']> {
   const source = await fileSource(file);
   if (source.size > MAX_PROMPTS_BYTES) {
     throw new UserError(

@@ -7,6 +7,7 @@ import { questionText } from '../prompting/pose.ts';
 import type { Reply } from '../prompting/reply.ts';
 import { checkVectorFits, directionAt } from '../steering/control-vector.ts';
 import { checkSteerable, pairDeltas } from '../steering/hidden.ts';
+import { checkTriggerFits } from '../steering/trigger-card.ts';
 import { type Deltas, meanVector, norm, randomDirection, roundToF16, scaledTo } from '../steering/vectors.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
 import type { Lab } from './lab.ts';
@@ -65,6 +66,7 @@ export function checkSource(lab: Lab, { source, layer }: Settings): void {
       `No ${what} is loaded. Load one, or take Δ from the question's own pair.`,
     );
   }
+  if (origin === 'trigger') checkTriggerFits(lab.trigger!, lab.engine.info);
   if (origin !== 'vector') return;
   if (source === 'mean' || source === 'shuffled') {
     throw new UserError(
@@ -77,16 +79,13 @@ export function checkSource(lab: Lab, { source, layer }: Settings): void {
 }
 
 async function ownDelta(trial: Trial): Promise<Delta> {
-  const { lab, question, settings, call } = trial;
+  const { lab, question, settings } = trial;
   const { layer } = settings;
   switch (originOf(lab, settings.source)) {
     case 'vector':
       return { delta: directionAt(lab.vector!, layer), tokens: 0 };
     case 'trigger':
-      return {
-        delta: (await lab.trigger!.predict(questionText(question, settings), call))[layer]!,
-        tokens: 0,
-      };
+      return { delta: await lab.trigger!.predict(questionText(question, settings), layer), tokens: 0 };
     case 'pair': {
       const { initial, reflection, deltas } = await makePair(trial);
       return { delta: deltas[layer]!, tokens: initial.phase.tokens.length + reflection.phase.tokens.length };

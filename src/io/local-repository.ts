@@ -35,9 +35,18 @@ export async function localRepository(
     hashes.push([path, await memo(source, () => hashSource(source, { signal, onBytes }))]);
     before += source.size;
   }
+  return fixedRepository(name, fingerprint(Object.fromEntries(hashes)), sources);
+}
+
+/** For files whose revision is known. */
+export function fixedRepository(
+  name: string,
+  revision: string,
+  sources: ReadonlyMap<string, ByteSource>,
+): Repository {
   return {
     name,
-    revision: fingerprint(Object.fromEntries(hashes)),
+    revision,
     files: new Map([...sources].map(([path, { size }]) => [path, size])),
     open: async (paths) => paths.map((path) => ({ ...fileIn(name, sources, path), name: path })),
     missingBytes: async () => 0,

@@ -83,10 +83,19 @@ export function checkTriggerFits(
   ].flatMap((difference) => (difference ? [`${name} was trained ${difference}.`] : []));
 }
 
-/** A warning, if the trigger has seen any of these questions. */
-export function overlapWarning({ name, card }: Named, questions: readonly Question[]): string | undefined {
+/** A fitted trigger's encoder, if it came from the hub, whose revisions are commits. */
+export function hubEncoderOf({ card: { encoder } }: Named): TriggerCard['encoder'] | undefined {
+  return /^[0-9a-f]{40}$/.test(encoder.revision) ? encoder : undefined;
+}
+
+/** How many of these questions the trigger was trained on. */
+export function overlap(card: TriggerCard, questions: readonly Question[]): number {
   const trained = new Set(card.questions);
-  const seen = questions.filter((question) => trained.has(questionHash(question))).length;
+  return questions.filter((question) => trained.has(questionHash(question))).length;
+}
+
+export function overlapWarning({ name, card }: Named, questions: readonly Question[]): string | undefined {
+  const seen = overlap(card, questions);
   if (seen === 0) return undefined;
   const which = questions.length === 1 ? 'this question' : `${seen} of these ${questions.length} questions`;
   return `${name} was trained on ${which}, so the result may flatter it.`;

@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { MAX_VECTOR_BYTES, readControlVector } from '../../src/steering/read-control-vector.ts';
+import { writeControlVector } from '../../src/steering/write-control-vector.ts';
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/control-vectors/${name}.gguf`, import.meta.url));
 const read = (bytes) => readControlVector(bytesSource('v.gguf', bytes));
@@ -15,6 +16,12 @@ it('reads unit directions in any order, and says that α must make up for their 
     [1, 1],
   ]);
   expect(notes.join()).toContain('length 1');
+});
+
+it("writes the bytes that llama.cpp's own writer does, and refuses layer 0", async () => {
+  const { directions } = await read(fixture('unit'));
+  expect(Buffer.from(writeControlVector(directions, 'llama'))).toEqual(fixture('unit'));
+  expect(() => writeControlVector(new Map([[0, directions.get(1)]]), 'llama')).toThrow('layer 0');
 });
 
 it('reads direction.0, other float types and a row matrix', async () => {

@@ -2,15 +2,15 @@ import { describe, expect, it } from 'vitest';
 import { norm } from '../../src/steering/vectors.ts';
 import { scriptedEngine } from '../support/scripted-engine.ts';
 import { FREE, scriptedRun } from '../support/scripted-run.ts';
+import { scriptedTrigger } from '../support/scripted-trigger.ts';
 
 const vectorOf = (...values) => Float32Array.from({ length: 8 }, (_, at) => values[at] ?? 0);
-const everyLayer = (vector) => [0, 1, 2, 3].map(() => vector);
 const controlVector = (directions) => ({ name: 'v.gguf', directions: new Map(directions) });
 const vector = controlVector([[2, vectorOf(0.1, 3)]]);
-const trigger = {
-  mean: everyLayer(vectorOf(0, 0, 1)),
-  predict: async (text) => everyLayer(text === 'Q' ? vectorOf(3, 4) : vectorOf(0, 0, 0, text.length)),
-};
+const trigger = scriptedTrigger(
+  (text) => (text === 'Q' ? vectorOf(3, 4) : vectorOf(0, 0, 0, text.length)),
+  vectorOf(0, 0, 1),
+);
 // The answers' ids are 97, 99 and 101, 103, 108.
 const reply = (prompt) => (prompt.includes('review') ? 'egl' : 'ac');
 

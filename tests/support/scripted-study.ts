@@ -6,6 +6,7 @@ import type { Design } from '../../src/experiments/eval/plans.ts';
 import { resolveSettings } from '../../src/experiments/settings.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { type Script, scriptedEngine } from './scripted-engine.ts';
+import { scriptedTrigger } from './scripted-trigger.ts';
 
 export const numberedQuestions = (count: number): Question[] =>
   Array.from({ length: count }, (_, at) => ({
@@ -37,8 +38,7 @@ export const reply: NonNullable<Script['reply']> = (prompt, { steer }) => {
 export function scriptedLab(script: Script = {}, partial: Partial<Settings> = {}) {
   const engine = scriptedEngine({ reply, ...script });
   const unit = Float32Array.of(1, 0, 0, 0, 0, 0, 0, 0);
-  const deltas = Array(engine.info.layers).fill(unit);
-  const lab = { engine, trigger: { hash: 'unit', mean: deltas, predict: async () => deltas } };
+  const lab = { engine, trigger: scriptedTrigger(() => unit, unit) };
   return { ...lab, settings: resolveSettings({ window: 1, tau: 2.1, ...partial }, engine.info, lab) };
 }
 

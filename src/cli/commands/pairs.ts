@@ -4,6 +4,7 @@ import { UserError } from '../../core/errors.ts';
 import { checkPairable, makePairs } from '../../experiments/trigger/make-pairs.ts';
 import { pairSettingsSchema } from '../../experiments/trigger/pairs-format.ts';
 import { describeTally } from '../../experiments/trigger/tally.ts';
+import { diskStore } from '../../io/disk-store.ts';
 import { addRunCodeOption } from '../code-runner.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
 import { addModelOptions } from '../engine.ts';
@@ -14,7 +15,6 @@ import { progressPrinter } from '../progress.ts';
 import { printNote } from '../report-output.ts';
 import { printable } from '../run-printer.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
-import { diskStore } from '../../io/disk-store.ts';
 
 type Flags = LabFlags & DatasetFlags & { out: string; concurrency: number; json?: boolean };
 
@@ -24,7 +24,7 @@ async function pairs(file: string, flags: Flags): Promise<void> {
   const { name, sample } = await openDataset(file, flags);
   const dataset = { name, questions: sample };
   checkPairable({ dataset, shard });
-  const lab = await openLab(flags, sample);
+  const lab = await openLab({ ...flags, trigger: 'none' }, sample);
   const job = { dataset, shard, settings: lab.settings };
   const options = { concurrency, onProgress: progressPrinter(), onNote: printNote };
   const { tally, stopped } = await interruptible((signal) =>

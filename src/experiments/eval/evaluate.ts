@@ -2,11 +2,15 @@
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Question } from '../../core/question.ts';
+import type { Settings } from '../../core/settings.ts';
 import type { Store } from '../../io/store.ts';
+import type { Trigger } from '../../steering/trigger.ts';
+import { overlap } from '../../steering/trigger-card.ts';
 import { type Shard, shardOf } from '../../tasks/select.ts';
 import type { Lab } from '../lab.ts';
 import { checkRunnable } from '../methods.ts';
 import { METHOD_INFO, resolveSettings } from '../settings.ts';
+import { triggerInUse, triggerWarnings } from '../trigger/use.ts';
 import { type Evaluated, type EvaluateOptions, fillLog } from './fill-log.ts';
 import { armSettings, type Header, MAX_QUESTIONS } from './format.ts';
 import type { Design } from './plans.ts';
@@ -44,20 +48,32 @@ function checkEvaluation(lab: Lab, { dataset, settings, arms, shard }: Evaluatio
 }
 
 /** Hashes of the trigger and the control vector, as far as the arms read them. */
-function steeringInputs({ trigger, vector }: Lab, { arms }: Pick<Design, 'arms'>): Header['inputs'] {
+function steeringInputs(
+  { trigger, vector }: Pick<Lab, 'trigger' | 'vector'>,
+  arms: Design['arms'],
+): Header['inputs'] {
   if (!arms.some(({ method }) => METHOD_INFO[method].steers)) return {};
   return { ...(trigger && { trigger: trigger.hash }), ...(vector && { vector: vector.hash }) };
+}
+
+const runsOf = ({ settings, arms }: Design): Settings[] => arms.map((arm) => armSettings(settings, arm));
+
+function trainingOf({ card }: Trigger, questions: readonly Question[]): Header['trigger'] {
+  const { route, datasets, share, trained, encoder } = card;
+  return { route, datasets, share, trained, encoder: encoder.name, overlap: overlap(card, questions) };
 }
 
 function headerOf(lab: Lab, evaluation: Evaluation): Header {
   const { label, dataset, settings, arms, plan, shard, classifier } = evaluation;
   const { name, questions } = dataset;
+  const trigger = triggerInUse(lab, runsOf(evaluation));
   return {
     label,
     model: lab.engine.info,
     dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
     settings: { ...settings, method: arms[0]!.method },
-    inputs: { ...steeringInputs(lab, evaluation), ...(classifier && { classifier }) },
+    inputs: { ...steeringInputs({ trigger, vector: lab.vector }, arms), ...(classifier && { classifier }) },
+    trigger: trigger && trainingOf(trigger, questions),
     arms,
     plan,
     shard,
@@ -73,6 +89,8 @@ export async function evaluate(
 ): Promise<Evaluated> {
   checkEvaluation(lab, evaluation);
   const { dataset, shard, arms } = evaluation;
+  for (const warning of triggerWarnings(lab, runsOf(evaluation), dataset.questions))
+    options.onNote?.(warning);
   const questions = new Map(shardOf([...dataset.questions.entries()], shard));
   const header = headerOf(lab, evaluation);
   const thresholds = plannedThresholds(header).filter(({ halt }) => halt === 'now');

@@ -4,6 +4,7 @@ import { modelInfoSchema } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
 import { type Settings, settingsSchema } from '../../core/settings.ts';
 import type { LogFormat } from '../../io/record-log-read.ts';
+import { triggerCardSchema } from '../../steering/trigger-card.ts';
 import { storedOutcomeSchema } from './stored-outcome.ts';
 
 export const MAX_QUESTIONS = 1_000_000;
@@ -46,6 +47,11 @@ const headerSchema = z.object({
   settings: settingsSchema,
   /** Hashes of what else decides the results, such as a trigger or a classifier. */
   inputs: z.record(z.string(), z.string()),
+  /** How the trigger that the arms read was trained. `overlap` counts the planned questions that it has seen. */
+  trigger: triggerCardSchema
+    .pick({ route: true, datasets: true, share: true, trained: true })
+    .extend({ encoder: z.string(), overlap: z.int().nonnegative() })
+    .optional(),
   arms: z.array(armSchema).min(1).max(MAX_ARMS),
   plan: planSchema,
   shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),

@@ -8,6 +8,7 @@ import { HEAT_METRICS, steeringHeatmap } from './steering.ts';
 import type { Figure, Look } from './svg.ts';
 import { frontierFigure, thresholdHeatmap } from './thresholds.ts';
 import { tradeOffFigure } from './trade-off.ts';
+import { shareSeries, trainingShareFigure } from './training-share.ts';
 import { transitionsFigure } from './transitions.ts';
 
 function ownFrontier(analysis: Analysis, look: Look): Figure | undefined {
@@ -57,10 +58,15 @@ export function reportFigures({ studies }: Report, look: Look = {}): Figure[] {
     const figure = same.length > 1 && scoresFigure(same, look);
     return figure ? [named(same[0]!, same[0]!.study.header.dataset.name, figure)] : [];
   });
+  const shares = shareSeries(studies).flatMap((series) => {
+    const figure = trainingShareFigure(series, look);
+    return figure ? [named(series[0]!, series[0]!.study.header.dataset.name, figure)] : [];
+  });
   return [
     ...studies.flatMap((analysis) =>
       studyFigures(analysis, look).map((figure) => named(analysis, analysis.name, figure)),
     ),
     ...comparisons,
+    ...shares,
   ];
 }

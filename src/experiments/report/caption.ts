@@ -36,6 +36,11 @@ function describeSettings({ study }: Summary): string {
     if (plan.type !== 'steering') parts.push(`layer ${settings.layer}`, `α = ${settings.alpha}`);
     parts.push(`${settings.positions} positions`);
   }
+  const { trigger } = header;
+  if (trigger) {
+    const seen = trigger.overlap > 0 ? ` including ${trigger.overlap} of these questions` : '';
+    parts.push(`trained on ${trigger.trained} pairs from ${trigger.datasets.join(' + ')}${seen}`);
+  }
   return [
     ...parts,
     ...Object.entries(inputs).map(

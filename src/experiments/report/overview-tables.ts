@@ -1,5 +1,6 @@
 /** Tables over several studies, as in the papers: a row for each model and method, a column for each dataset. */
 import { groups, mean } from 'd3-array';
+import type { Header } from '../eval/format.ts';
 import { captionOf, modelName } from './caption.ts';
 import { baselineOf, PAIRED_NOTE, type TableBody } from './method-tables.ts';
 import { type ArmSummary, type Summary, totalCounts } from './metrics.ts';
@@ -19,13 +20,24 @@ import {
 
 const datasetOf = ({ study }: Summary): string => study.header.dataset.fingerprint;
 
-/** The shortest names that keep studies of one dataset apart: the model, then its precision, then the file. */
+/** "trigger: arc.jsonl, 40%". Rows named so, against columns of datasets, set in-domain beside cross-domain. */
+function triggerName({ label, trigger }: Header): string | undefined {
+  if (label || !trigger) return undefined;
+  const share = trigger.share < 1 ? `, ${Number(percent(trigger.share))}%` : '';
+  return `${trigger.route === 'fit' ? 'trigger' : 'fine-tuned trigger'}: ${trigger.datasets.join(' + ')}${share}`;
+}
+
+/** The shortest names that keep studies apart: the model, then its precision and its trigger, then the file. */
 export function systemNames(summaries: readonly Summary[]): string[] {
   const rowsOf = (summary: Summary, name: string): string[] =>
     summary.arms.map((arm) => JSON.stringify([name, arm.name, datasetOf(summary)]));
   const precisions = new Set(summaries.map(({ study }) => study.header.model.weights));
-  const names = summaries.map(
-    ({ study: { header } }) => modelName(header) + (precisions.size > 1 ? `, ${header.model.weights}` : ''),
+  const triggers = summaries.map(({ study }) => triggerName(study.header));
+  const namesTriggers = new Set(triggers.filter(Boolean)).size > 1;
+  const names = summaries.map(({ study: { header } }, at) =>
+    [modelName(header), precisions.size > 1 && header.model.weights, namesTriggers && triggers[at]]
+      .filter(Boolean)
+      .join(', '),
   );
   const rows = summaries.map((summary, at) => rowsOf(summary, names[at]!));
   const clashes = (at: number): boolean =>

@@ -1,0 +1,107 @@
+import type { Command } from 'commander';
+import { UserError } from '../../core/errors.ts';
+import type { Question } from '../../core/question.ts';
+import type { Settings } from '../../core/settings.ts';
+import { deltaFor } from '../../experiments/delta.ts';
+import { resolveSettings } from '../../experiments/settings.ts';
+import { trialOf } from '../../experiments/trial.ts';
+import { fileSource } from '../../io/disk-store.ts';
+import { DEFAULT_MODEL } from '../../models/catalog.ts';
+import { questionText } from '../../prompting/pose.ts';
+import { readControlVector } from '../../steering/read-control-vector.ts';
+import type { TriggerCard } from '../../steering/trigger-card.ts';
+import { roundToF16, steerOf } from '../../steering/vectors.ts';
+import { checkExportable, writeControlVector } from '../../steering/write-control-vector.ts';
+import { addModelOptions } from '../engine.ts';
+import { type LabFlags, openLab } from '../lab.ts';
+import { listOf, oneOf } from '../list-flags.ts';
+import { parseIndex } from '../number-flags.ts';
+import { withOutputFile } from '../output-file.ts';
+import { printNote } from '../report-output.ts';
+import { addSettingsOptions } from '../settings-flags.ts';
+import { openNamedTrigger, openStarter } from '../trigger.ts';
+import { addQuestionOptions, type QuestionFlags, typedQuestion } from '../typed-question.ts';
+
+type Flags = Omit<LabFlags, 'layer'> & QuestionFlags & { out: string; layer?: number[] };
+
+/** Where Δ comes from. A trigger needs no language model. */
+interface Origin {
+  model: TriggerCard['model'];
+  settings: Settings;
+  deltaAt(layer: number): Promise<Float32Array>;
+  dispose(): Promise<void>;
+}
+
+const A_VECTOR = {
+  what: 'a control vector',
+  check: async (file: string) => readControlVector(await fileSource(file)),
+};
+
+async function openOrigin(question: Question | undefined, flags: LabFlags): Promise<Origin> {
+  const { source, alpha, options } = flags;
+  if (!question && source && source !== 'mean')
+    throw new UserError('bad-input', `--source ${source} needs a question.`);
+  const { model: name = DEFAULT_MODEL } = flags;
+  const trigger =
+    source === 'pair' ? undefined : ((await openNamedTrigger(flags)) ?? (await openStarter(name, flags)));
+  if (trigger) {
+    const { model } = trigger.card;
+    const settings = resolveSettings({ alpha, options: options ?? trigger.card.settings.options }, model);
+    const deltaAt = async (layer: number): Promise<Float32Array> =>
+      question && source !== 'mean'
+        ? trigger.predict(questionText(question, settings), layer)
+        : trigger.mean[layer]!;
+    return { model, settings, deltaAt, dispose: trigger.dispose };
+  }
+  if (!question || (source && source !== 'pair')) {
+    throw new UserError(
+      'bad-input',
+      `There is no trigger for ${name}. Give --trigger FILE, or a question with --source pair.`,
+    );
+  }
+  const lab = await openLab({ ...flags, trigger: 'none' });
+  const { engine, settings, dispose } = lab;
+  const deltaAt = async (layer: number): Promise<Float32Array> =>
+    (await deltaFor(trialOf(lab, question, { ...settings, layer }))).delta;
+  return { model: engine.info, settings, deltaAt, dispose };
+}
+
+async function exportVector(text: string | undefined, { layer: layers, ...flags }: Flags): Promise<void> {
+  checkExportable(layers ?? []);
+  const question = text === undefined ? undefined : typedQuestion(text, flags);
+  await withOutputFile(flags.out, A_VECTOR, async (write) => {
+    const { model, settings, deltaAt, dispose } = await openOrigin(question, flags);
+    const directions = new Map<number, Float32Array>();
+    try {
+      for (const layer of layers ?? [settings.layer]) {
+        const checked = resolveSettings({ ...settings, layer }, model);
+        directions.set(layer, steerOf(roundToF16(await deltaAt(layer)), checked, 0).vector);
+      }
+    } finally {
+      await dispose();
+    }
+    await write([writeControlVector(directions, model.architecture)]);
+    printNote(
+      `Wrote ${flags.out}: α·Δ with α = ${settings.alpha}, for layer ${[...directions.keys()].join(', ')} of ${model.name}.`,
+    );
+  });
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('export-vector')
+    .description("write a question's Δ, or a trigger's mean Δ, as a GGUF control vector")
+    .argument('[question]', "without one, the trigger's mean Δ is written")
+    .requiredOption('--out <file>', 'the GGUF file to write')
+    .option(
+      '--layer <list>',
+      'llama.cpp steers all that are listed (default: half the depth)',
+      listOf(parseIndex),
+    )
+    .option('--source <name>', 'trigger, pair or mean', oneOf(['trigger', 'pair', 'mean']));
+  addQuestionOptions(command);
+  addModelOptions(command);
+  addSettingsOptions(command, {
+    only: ['trigger', 'encoder', 'alpha', 'options', 'pool', 'maxTokens', 'system', 'prompts'],
+  }).action(exportVector);
+}

@@ -1,0 +1,9 @@
+import type { Command } from 'commander';
+import { registerSft } from '../train-sft.ts';
+import { registerTrainTrigger } from '../train-trigger.ts';
+
+export function register(program: Command): void {
+  const train = program.command('train').description('train a reflection trigger, or fine-tune a model');
+  registerTrainTrigger(train);
+  registerSft(train);
+}

@@ -1,0 +1,26 @@
+import type { Question } from '../../core/question.ts';
+import type { Settings } from '../../core/settings.ts';
+import type { Trigger } from '../../steering/trigger.ts';
+import { checkTriggerFits, overlapWarning } from '../../steering/trigger-card.ts';
+import { originOf } from '../delta.ts';
+import type { Lab } from '../lab.ts';
+import { METHOD_INFO } from '../settings.ts';
+
+/** The lab's trigger, if any of these runs reads it. */
+export function triggerInUse(lab: Lab, runs: readonly Settings[]): Trigger | undefined {
+  const reads = ({ method, source }: Settings): boolean =>
+    METHOD_INFO[method].steers && originOf(lab, source) === 'trigger';
+  return runs.some(reads) ? lab.trigger : undefined;
+}
+
+/** What a user should know before trusting these runs: how the trigger's training differed, and what it has seen. */
+export function triggerWarnings(
+  lab: Lab,
+  runs: readonly Settings[],
+  questions: readonly Question[],
+): string[] {
+  const trigger = triggerInUse(lab, runs);
+  if (!trigger) return [];
+  const overlap = overlapWarning(trigger, questions);
+  return [...checkTriggerFits(trigger, lab.engine.info, runs[0]), ...(overlap ? [overlap] : [])];
+}
