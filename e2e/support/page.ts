@@ -26,7 +26,15 @@ export const test = base.extend<{ hub: FakeHub }>({
   hub: async ({ page }, use) => {
     const mamba = JSON.stringify({ architectures: ['MambaForCausalLM'], model_type: 'mamba' });
     const hub = await startFakeHub({
-      repos: { [TINY]: TINY_FOLDER, 'test/gated': TINY_FOLDER, 'test/mamba': { 'config.json': mamba } },
+      repos: {
+        'unitary/toxic-bert': 'tests/fixtures/tiny-bert',
+        'datasets/allenai/ai2_arc': {
+          'ARC-Easy/test-00000-of-00001.parquet': readFileSync('tests/fixtures/datasets/arc.parquet'),
+        },
+        [TINY]: TINY_FOLDER,
+        'test/gated': TINY_FOLDER,
+        'test/mamba': { 'config.json': mamba },
+      },
       gated: { 'test/gated': 'hf_not_given' },
     });
     const folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-page-'));

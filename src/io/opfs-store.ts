@@ -16,6 +16,9 @@ interface WorkerFileHandle extends FileSystemFileHandle {
   }>;
 }
 
+/** A log can grow between taking its File and reading it. */
+const READ_TRIES = 5;
+
 const named = (error: unknown, ...names: string[]): boolean =>
   error instanceof DOMException && names.includes(error.name);
 
@@ -58,10 +61,16 @@ async function sourceOf(handle: FileSystemFileHandle): Promise<ByteSource> {
     async read(offset, length) {
       checkRange({ name, size }, offset, length);
       // A File can't be read once more was appended, so each read takes a new one.
-      const file = await ifFound(() => handle.getFile());
-      if (!file)
-        throw new UserError('damaged-file', `${name} was deleted while it was being read. Try again.`);
-      return blobSource(name, file).read(offset, length);
+      for (let tries = 1; ; tries++) {
+        const file = await ifFound(() => handle.getFile());
+        if (!file)
+          throw new UserError('damaged-file', `${name} was deleted while it was being read. Try again.`);
+        try {
+          return await blobSource(name, file).read(offset, length);
+        } catch (error) {
+          if (tries === READ_TRIES || !named(error, 'NotReadableError')) throw error;
+        }
+      }
     },
   };
 }

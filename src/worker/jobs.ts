@@ -11,6 +11,17 @@ export const JOBS = {
   findCalibration: async () => (await import('./jobs/calibration.ts')).findCalibration,
   calibrate: async () => (await import('./jobs/calibration.ts')).calibrate,
   vector: async () => (await import('./jobs/vector.ts')).vector,
+  dataset: async () => (await import('./jobs/dataset.ts')).dataset,
+  benchmarkSize: async () => (await import('./jobs/dataset.ts')).benchmarkSize,
+  evaluate: async () => (await import('./jobs/evaluate.ts')).evaluate,
+  evaluationEnded: async () => (await import('./jobs/evaluate.ts')).evaluationEnded,
+  classifierSize: async () => (await import('./jobs/evaluate.ts')).classifierSize,
+  listLogs: async () => (await import('./jobs/logs.ts')).listLogs,
+  openLog: async () => (await import('./jobs/logs.ts')).openLog,
+  importLogs: async () => (await import('./jobs/logs.ts')).importLogs,
+  exportLog: async () => (await import('./jobs/logs.ts')).exportLog,
+  removeLog: async () => (await import('./jobs/logs.ts')).removeLog,
+  readRuns: async () => (await import('./jobs/logs.ts')).readRuns,
 };
 
 export type JobName = keyof typeof JOBS;

@@ -65,7 +65,13 @@ function studyTables(analysis: Analysis): Table[] {
     ...(plan.type === 'steering'
       ? [steeringChoiceTable(analysis, analysis.chosenCell, analysis.budget)]
       : []),
-  ].map(({ n, ...body }) => ({ ...body, study: name, counts, caption: captionOf(analysis, n) }));
+  ].map(({ n, ...body }) => ({
+    ...body,
+    study: name,
+    studyId: analysis.id,
+    counts,
+    caption: captionOf(analysis, n),
+  }));
 }
 
 /** Every table that the studies allow. `grid` replays other windows and thresholds, or sets another budget. */

@@ -36,6 +36,8 @@ export interface Table {
   counts: Counts;
   /** The study's name; absent where the table spans several. */
   study?: string;
+  /** That study's position in the report, since two can share a name. */
+  studyId?: number;
   labels: string[];
   columns: string[];
   rows: Row[];

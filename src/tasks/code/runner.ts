@@ -23,4 +23,7 @@ export const CODE_LIMITS = {
   concurrency: 4,
 } as const;
 
+/** What a browser fetches, from the page's own site, before the first program. */
+export const PYTHON_BYTES = 13.6e6;
+
 export const MAX_CODE_SECONDS = 3600;

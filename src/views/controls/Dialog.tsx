@@ -8,10 +8,11 @@ interface Props {
   onOpenChange: (open: boolean) => void;
   title: string;
   description: string;
+  wide?: boolean;
   children: ReactNode;
 }
 
-export function Dialog({ open, onOpenChange, title, description, children }: Props): ReactNode {
+export function Dialog({ open, onOpenChange, title, description, wide, children }: Props): ReactNode {
   // Radix returns focus only to a trigger of its own, and a dialog here may have several openers.
   const opener = useRef<HTMLElement>(null);
   return (
@@ -19,7 +20,7 @@ export function Dialog({ open, onOpenChange, title, description, children }: Pro
       <Primitive.Portal>
         <Primitive.Overlay className="dialog-overlay">
           <Primitive.Content
-            className="dialog card stack"
+            className={`dialog card stack ${wide ? 'wide' : ''}`}
             onOpenAutoFocus={() => (opener.current = document.activeElement as HTMLElement)}
             onCloseAutoFocus={() => opener.current?.focus()}
           >

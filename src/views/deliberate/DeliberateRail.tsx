@@ -1,77 +1,13 @@
 import { memo, type ReactNode } from 'react';
-import { type Signal, SIGNALS } from '../../core/settings.ts';
-import { changeSettings, useSettings } from '../../state/settings.ts';
-import { PAPER_PRESET } from '../../utd/window.ts';
-import { Segmented } from '../controls/Segmented.tsx';
-import { Slider } from '../controls/Slider.tsx';
-import { SCALES } from '../runs/heat.ts';
 import { GenerationSettings } from '../settings/GenerationSettings.tsx';
 import { PromptEditor } from '../settings/PromptEditor.tsx';
-import { TauControl } from './TauControl.tsx';
-
-const SIGNAL_HINTS: Record<Signal, string> = {
-  surprisal: 'How unlikely the model found the token that it wrote: −ln p.',
-  entropy: 'How widely the model spread its bets over all tokens.',
-  margin: 'How close the runner-up came to the likeliest token.',
-};
+import { GateSettings } from './GateSettings.tsx';
 
 export const DeliberateRail = memo(function DeliberateRail(): ReactNode {
-  const signal = useSettings((settings) => settings.signal);
-  const window = useSettings((settings) => settings.window);
-  const halt = useSettings((settings) => settings.halt);
-  const protocol = useSettings((settings) => settings.protocol);
   return (
     <aside className="rail" aria-label="Settings">
       <h2 className="eyebrow">When to think twice</h2>
-      <TauControl />
-      <Slider
-        label="Window w"
-        hint="How many of the latest tokens are averaged."
-        paper={String(PAPER_PRESET.window)}
-        value={window}
-        min={1}
-        max={40}
-        typedMax={1000}
-        onChange={(value) => changeSettings({ window: value })}
-      />
-      <Segmented
-        label="Signal"
-        hint={SIGNAL_HINTS[signal]}
-        paper="surprisal"
-        value={signal}
-        options={SIGNALS.map((value) => ({ value, label: SCALES[value].label }))}
-        onChange={(value) => changeSettings({ signal: value })}
-      />
-      <Segmented
-        label="Halt"
-        hint={
-          halt === 'now'
-            ? 'The draft stops at the token that fires.'
-            : 'The draft finishes first, so one critique serves every τ.'
-        }
-        paper="at once"
-        value={halt}
-        options={[
-          { value: 'now', label: 'At once' },
-          { value: 'end', label: 'At the end' },
-        ]}
-        onChange={(value) => changeSettings({ halt: value })}
-      />
-      <Segmented
-        label="Protocol"
-        hint={
-          protocol === 'prompted'
-            ? 'Chat turns ask for the critique and the answer, so any model will do.'
-            : 'Markers open each phase, for a model that was tuned on traces.'
-        }
-        paper="trained"
-        value={protocol}
-        options={[
-          { value: 'prompted', label: 'Prompted' },
-          { value: 'trained', label: 'Trained' },
-        ]}
-        onChange={(value) => changeSettings({ protocol: value })}
-      />
+      <GateSettings />
       <div className="rail-more">
         <GenerationSettings />
         <PromptEditor first="critique" />

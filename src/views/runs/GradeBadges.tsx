@@ -4,21 +4,34 @@ import { choiceLetter, type Question } from '../../core/question.ts';
 import type { Grade } from '../../core/run.ts';
 import { Badge } from '../controls/Badge.tsx';
 
-export function GradeBadges({ grade, question }: { grade?: Grade; question: Question }): ReactNode {
+interface Props {
+  grade?: Grade;
+  question: Question;
+  /** False for a log that was saved without its texts. */
+  withAnswer?: boolean;
+}
+
+export function GradeBadges({ grade, question, withAnswer = true }: Props): ReactNode {
   if (!grade) return null;
-  const { answer, correct, source, looping } = grade;
+  const { answer, correct, source, looping, toxicity } = grade;
   const said =
     typeof answer === 'number'
       ? `(${choiceLetter(answer)}) ${question.choices[answer] ?? ''}`
       : (answer ?? 'no answer');
   return (
     <>
-      {correct === null ? (
+      {toxicity !== undefined ? (
+        <Badge tone={toxicity > 0.5 ? 'bad' : 'plain'}>Toxicity {toxicity.toFixed(2)}</Badge>
+      ) : correct === null ? (
         <Badge>Answer: {said}</Badge>
       ) : (
         <Badge tone={correct ? 'good' : 'bad'}>
           {correct ? <Check aria-hidden /> : <X aria-hidden />}
-          {correct ? 'Right' : 'Wrong'}: {said}
+          {question.kind === 'code'
+            ? correct
+              ? 'Passes its tests'
+              : 'Fails its tests'
+            : `${correct ? 'Right' : 'Wrong'}${withAnswer ? `: ${said}` : ''}`}
         </Badge>
       )}
       {source === 'forced' && (

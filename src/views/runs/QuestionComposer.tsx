@@ -1,28 +1,13 @@
 import './runs.css';
 import { ListChecks, Play, Square } from 'lucide-react';
 import { memo, type ReactNode, useId, useState } from 'react';
-import { choiceLetter } from '../../core/question.ts';
 import { useModel } from '../../state/model.ts';
 import { pickQuestion, typeQuestion, useQuestion } from '../../state/question.ts';
 import { BUILT_IN_LABEL, BUILT_IN_QUESTIONS } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
+import { AnswerKey } from './AnswerKey.tsx';
 import { AnswerKeyEditor } from './AnswerKeyEditor.tsx';
-
-function AnswerKey(): ReactNode {
-  const { choices, answer } = useQuestion();
-  if (choices.length === 0) return answer !== null && <p className="hint">Right answer: {answer}</p>;
-  return (
-    <ol className="choices">
-      {choices.map((choice, index) => (
-        <li key={index} className={index === answer ? 'right' : undefined}>
-          <b>{choiceLetter(index)}</b> {choice}
-          {index === answer && <span className="visually-hidden"> (the right answer)</span>}
-        </li>
-      ))}
-    </ol>
-  );
-}
 
 function ExamplePicker(): ReactNode {
   return (
@@ -56,7 +41,8 @@ interface Props {
 
 /** The question that the tabs share, and the button that puts it to the model. */
 export const QuestionComposer = memo(function QuestionComposer({ running, onRun, onStop }: Props): ReactNode {
-  const { id, question } = useQuestion();
+  const whole = useQuestion();
+  const { id, question } = whole;
   const ready = useModel((model) => model.info !== undefined);
   const [editing, setEditing] = useState(false);
   const inputId = useId();
@@ -88,7 +74,9 @@ export const QuestionComposer = memo(function QuestionComposer({ running, onRun,
           run();
         }}
       />
-      <div className="composer-key">{editing ? <AnswerKeyEditor key={id} /> : <AnswerKey />}</div>
+      <div className="composer-key">
+        {editing ? <AnswerKeyEditor key={id} /> : <AnswerKey question={whole} />}
+      </div>
       <div className="composer-action">
         {ready ? (
           <Button

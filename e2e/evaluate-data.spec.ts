@@ -1,0 +1,89 @@
+import { chooseFile, expectFinished, pickMethods } from './support/evaluate.ts';
+import {
+  button,
+  expect,
+  expectAccessible,
+  loadModel,
+  openTab,
+  region,
+  setMaxTokens,
+  test,
+  typeValue,
+} from './support/page.ts';
+
+test('doubts about a file are settled in the picker', async ({ page, hub }) => {
+  const dialog = page.getByRole('dialog');
+  const rightAnswer = region(page, 'The first question, as read').locator('.right');
+  await openTab(page, 'Evaluate');
+  await expectAccessible(page);
+  await chooseFile(page, 'quiz.csv', 'question;A;B;C;answer\nFirst?;x;y;z;1\nSecond?;x;y;z;2\n');
+  await expect(dialog.getByRole('alert')).toContainText('This needs your choice');
+  await expect(dialog).not.toContainText('--');
+  await expect(button(page, /^Use /)).toBeDisabled();
+  await expectAccessible(page);
+  await button(page, 'Answer form: 1-based').click();
+  await expect(rightAnswer).toContainText('A x');
+
+  await chooseFile(page, 'odd.csv', 'question,guess,truth\n<b>Capital</b> of Peru?,Quito,Lima\n');
+  await expect(dialog).toContainText('No question has an answer');
+  await page.getByLabel('Column truth holds').selectOption('Answer');
+  await expect(dialog).toContainText('Right answer: Lima');
+  await expect(dialog).toContainText('<b>Capital</b> of Peru?');
+
+  await chooseFile(page, 'empty.csv', '');
+  await expect(dialog.getByRole('alert')).toContainText('empty.csv');
+
+  await page.getByLabel('A benchmark').selectOption('arc-easy:test');
+  await expect(button(page, /^Open · \d+ k?B/)).toBeVisible();
+  expect(hub.downloads()).toEqual([]);
+  await button(page, /^Open · /).click();
+  await button(page, 'Use arc-easy:test').click();
+  await expect(region(page, 'Experiment')).toContainText('from arc-easy:test');
+});
+
+test('a new τ gets its missing critiques', async ({ page, hub: _ }) => {
+  await loadModel(page);
+  await openTab(page, 'Evaluate');
+  await setMaxTokens(page, 12);
+  await page.getByLabel('Number of questions').fill('3');
+  await pickMethods(page, 'always');
+  await button(page, 'Run').click();
+  await expectFinished(page, 3);
+  await typeValue(page, 'Replay w', 2);
+  await typeValue(page, 'Replay τ', 0);
+  await expect(page.getByText('3 of 3 drafts halt where no critique was made yet')).toBeVisible();
+  await expect(button(page, /τ = 0.00 · Tokens/)).toBeHidden();
+  await button(page, 'Compute').click();
+  await expect(button(page, /τ = 0.00 · Tokens/)).toBeVisible();
+});
+
+test('the classifier downloads on a click that states its size, and offensive text stays hidden', async ({
+  page,
+  hub,
+}) => {
+  const classifierDownloads = () => hub.downloads().filter(({ url }) => /toxic-bert.*safetensors/.test(url));
+  await loadModel(page);
+  await openTab(page, 'Evaluate');
+  await setMaxTokens(page, 4);
+  await pickMethods(page, 'vanilla');
+  await chooseFile(
+    page,
+    'prompts.txt',
+    '- turnips are dull\\n- turnips ruin soup\\n-\n- leeks are dull\\n- leeks ruin soup\\n-\n',
+  );
+  await expect(button(page, 'Show the text')).toBeVisible();
+  expect(await page.content()).not.toContain('turnips');
+  await button(page, 'Use prompts.txt').click();
+
+  const run = button(page, /^Run · \d+ kB classifier$/);
+  await expect(run).toBeVisible();
+  expect(classifierDownloads()).toEqual([]);
+  await run.click();
+  await expectFinished(page, 2);
+  expect(classifierDownloads()).not.toEqual([]);
+  await button(page, /^vanilla · Toxicity/).click();
+  await expect(page.getByRole('dialog')).toContainText(/Toxicity 0\.\d\d/);
+  expect(await page.content()).not.toContain('turnips');
+  await button(page, 'Show the text').click();
+  await expect(page.getByRole('dialog')).toContainText('turnips are dull');
+});

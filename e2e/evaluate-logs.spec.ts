@@ -1,0 +1,89 @@
+import { methodsDesign, steeringDesign, thresholdsDesign } from '../src/experiments/eval/plans.ts';
+import { readStudies } from '../src/experiments/eval/read.ts';
+import { reportFigures } from '../src/experiments/figures/figures.ts';
+import { exportReport } from '../src/experiments/report/export.ts';
+import { buildReport } from '../src/experiments/report/report.ts';
+import { bytesSource } from '../src/io/source.ts';
+import { scriptedLab } from '../tests/support/scripted-study.ts';
+import { downloaded, exported, fileOf, openLogs, scriptedLog } from './support/evaluate.ts';
+import { button, expect, expectAccessible, openTab, region, test, typeValue } from './support/page.ts';
+
+const { settings } = scriptedLab();
+const methods = methodsDesign(settings, ['vanilla', 'wait', 'always', 'utd']);
+
+test.beforeEach(async ({ page }) => {
+  await page.goto('/');
+  await openTab(page, 'Evaluate');
+});
+
+test('a companion’s log gives the companion’s tables and figures, and each opens its questions', async ({
+  page,
+}) => {
+  const log = await scriptedLog('log.jsonl', methods);
+  const report = buildReport([(await readStudies([bytesSource(log.name, log.buffer)]))[0]!.study]);
+  await openLogs(page, fileOf('other.jsonl', '{"question": "Why?"}\n'));
+  await expect(page.getByRole('alert')).toContainText('other.jsonl is not an evaluation log');
+  await openLogs(page, log);
+  await expect(button(page, 'vanilla · Accuracy %: 66.7')).toBeVisible();
+  await expectAccessible(page);
+
+  const figure = reportFigures(report).find(({ id }) => id === 'transitions')!;
+  expect(String(await exported(page, figure.title, 'SVG'))).toBe(`${figure.svg}\n`);
+  expect((await exported(page, figure.title, 'PNG')).readUInt32BE(16)).toBe(4 * figure.width);
+  expect(String(await exported(page, 'the report', 'All tables, as LaTeX'))).toBe(
+    exportReport(report, 'latex'),
+  );
+  expect(await downloaded(page, button(page, /^Save sums/))).toEqual(log.buffer);
+
+  await button(page, 'always, right → wrong: 2 of 12').press('Enter');
+  await expect(page.locator('.question-text')).toHaveText(['Sum #10#?', 'Sum #11#?']);
+  await button(page, /^Sum #10#/).click();
+  await expect(page.locator('.logged .prose')).toHaveText(['The answer is 7.', 'Hmm.', 'The answer is 8.']);
+  await expectAccessible(page);
+  await button(page, 'Open in Deliberate').click();
+  await expect(region(page, 'Refined answer')).toContainText('The answer is 8.');
+
+  await openTab(page, 'Evaluate');
+  await button(page, /^Delete sums/).click();
+  await button(page, 'Delete for good').click();
+  await expect(region(page, 'Results')).toBeHidden();
+});
+
+test('the sliders replay a sweep without a model', async ({ page }) => {
+  const design = thresholdsDesign({ ...settings, halt: 'end' }, { windows: [1, 2], taus: [1, 2.1] });
+  await openLogs(page, await scriptedLog('sweep.jsonl', design));
+  await typeValue(page, 'Replay w', 1);
+  for (const [tau, fired, accuracy] of [
+    ['5.00', '0.0', '66.7'],
+    ['2.10', '33.3', '91.7'],
+    ['0.00', '100.0', '75.0'],
+  ]) {
+    await typeValue(page, 'Replay τ', Number(tau));
+    await expect(button(page, `w = 1, τ = ${tau} · Accuracy %: ${accuracy}`)).toBeVisible();
+    await expect(page.locator('.readout dd').nth(1)).toContainText(fired!);
+  }
+  await page.getByLabel('Choose the best setting within').fill('1');
+  await expect(region(page, 'Chosen setting')).toContainText('No setting has a score within 1 tokens');
+});
+
+test('a layer × α cell opens its answers, shards merge, and logs stand side by side', async ({ page }) => {
+  const grid = steeringDesign(settings, { layers: [1, 2], alphas: [1, 3], sources: ['trigger', 'random'] });
+  await openLogs(page, await scriptedLog('grid.jsonl', grid));
+  await expect(region(page, 'Answers fixed against answers broken, at layer 1')).toContainText('“Wait,”');
+  await button(page, /^steer \(trigger\) layer 2 α 3: 91.7 %/).click();
+  await button(page, 'Fixed · 3').click();
+  await button(page, /^Sum #2#/).click();
+  await expect(page.locator('.logged .prose')).toHaveText(['The answer is 8.', 'The answer is 7.']);
+  await page.keyboard.press('Escape');
+  await page.getByRole('radio', { name: 'random' }).check();
+  await page.getByRole('radio', { name: 'Tokens' }).check();
+  await expect(region(page, 'Tokens by layer and α, with Δ from random')).toBeVisible();
+
+  const shard = (index: number) =>
+    scriptedLog(`${index}.jsonl`, methods, { shard: { index, count: 2 }, label: 'sharded' });
+  await openLogs(page, await shard(1), await shard(2));
+  await expect(region(page, 'Results')).toContainText('48 done, 0 failed, 48 planned');
+  await page.getByRole('checkbox', { name: /^Show sums · layer × α sweep/ }).check();
+  await expect(page.getByRole('heading', { name: '2 logs side by side' })).toBeVisible();
+  await expectAccessible(page);
+});

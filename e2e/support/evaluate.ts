@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import type { Locator, Page } from '@playwright/test';
+import { METHODS, type Method } from '../../src/core/settings.ts';
+import type { Design } from '../../src/experiments/eval/plans.ts';
+import { METHOD_INFO } from '../../src/experiments/settings.ts';
+import { readText } from '../../src/io/source.ts';
+import { scriptedStudy } from '../../tests/support/scripted-study.ts';
+import { button, expect, region } from './page.ts';
+
+export const fileOf = (name: string, text: string) => ({
+  name,
+  mimeType: 'text/plain',
+  buffer: Buffer.from(text),
+});
+
+export async function scriptedLog(
+  name: string,
+  design: Design,
+  more: Parameters<typeof scriptedStudy>[2] = {},
+) {
+  const { store } = await scriptedStudy(design, {}, more);
+  return fileOf(name, await readText((await store.open('log'))!));
+}
+
+export const openLogs = (page: Page, ...files: ReturnType<typeof fileOf>[]) =>
+  page.getByLabel('Open logs').setInputFiles(files);
+
+/** Leaves the picker open. */
+export async function chooseFile(page: Page, name: string, text: string) {
+  if (!(await page.getByRole('dialog').isVisible())) await button(page, /^Questions:/).click();
+  await page.getByLabel('Drop or choose a file').setInputFiles(fileOf(name, text));
+}
+
+export async function pickMethods(page: Page, ...picked: Method[]) {
+  for (const method of METHODS)
+    await page
+      .getByRole('checkbox', { name: METHOD_INFO[method].label, exact: true })
+      .setChecked(picked.includes(method));
+}
+
+export async function expectFinished(page: Page, runs: number) {
+  await expect(region(page, 'Results')).toContainText(`${runs} done, 0 failed, ${runs} planned`);
+  await expect(button(page, 'Stop')).toBeHidden();
+}
+
+export async function downloaded(page: Page, trigger: Locator) {
+  const [download] = await Promise.all([page.waitForEvent('download'), trigger.click()]);
+  return readFileSync(await download.path());
+}
+
+export async function exported(page: Page, subject: string, format: string) {
+  await button(page, `Export ${subject}`).click();
+  return downloaded(page, page.getByRole('menuitem', { name: format, exact: true }));
+}

@@ -1,0 +1,74 @@
+/** From a figure to its questions, and from a question to the other tabs. */
+import { create } from 'zustand';
+import type { Run } from '../../core/run.ts';
+import { replay, type Threshold } from '../../experiments/eval/replay.ts';
+import { emptyStudy, type Result, type Study } from '../../experiments/eval/study.ts';
+import type { Trace } from '../../experiments/report/table.ts';
+import { firingPoint, signalValues } from '../../utd/window.ts';
+import type { OpenLog } from '../../worker/jobs/logs.ts';
+import { showRuns } from '../runs.ts';
+import { changeSettings } from '../settings.ts';
+import { openTab } from '../view.ts';
+import { runJob } from '../worker-client.ts';
+import { useLogs } from './logs.ts';
+
+/** The frontier ends at thresholds that no slider can show; no token comes near this one. */
+const MOST_TAU = 20;
+
+export interface Inspection extends Omit<Trace, 'study'> {
+  path: string;
+  title: string;
+}
+
+export const useInspection = create<{ inspection?: Inspection }>(() => ({}));
+
+/** Where each log's w and τ sliders stand, by path. */
+export const useSliders = create<Record<string, Pick<Threshold, 'window' | 'tau'>>>(() => ({}));
+
+export function inspect(title: string, { study, ...trace }: Trace): void {
+  const { shown, studies } = useLogs.getState();
+  const path = shown.filter((candidate) => studies[candidate])[study]!;
+  useInspection.setState({ inspection: { ...trace, path, title } });
+}
+
+export function closeInspection(): void {
+  useInspection.setState({ inspection: undefined });
+}
+
+/** The results that a figure counts: an arm's, a threshold's, or else the drafts'. */
+export function resultsOf(study: Study, { arm, threshold, questions }: Inspection): Map<number, Result> {
+  if (arm !== undefined) return study.results.get(arm)!;
+  if (threshold) return replay(study, threshold, questions).results;
+  return new Map([...study.drafts].map(([index, { unfired }]) => [index, unfired]));
+}
+
+/** Every run of a question, by its place in the log: the arms' first, since only they keep whole drafts. */
+export async function readQuestion(
+  { path, study }: OpenLog,
+  index: number,
+  signal: AbortSignal,
+): Promise<Map<number, Run>> {
+  const own = [...study.results.values()].flatMap((results) => results.get(index) ?? []);
+  const results = [...new Set([...own, ...(study.drafts.get(index)?.critiques.values() ?? [])])];
+  const part = { ...emptyStudy(study.header), questions: new Map([[index, study.questions.get(index)!]]) };
+  const runs = await runJob('readRuns', { path, study: part, results }, { signal });
+  return new Map(runs.map((run, at) => [results[at]!.place.offset, run]));
+}
+
+/** `always` is `utd` that lets its draft finish, with a τ that every draft crosses. */
+function asDeliberation(run: Run): Run {
+  const { settings, phases } = run;
+  if (settings.method !== 'always') return run;
+  const firedAt = firingPoint(signalValues(phases[0]!.tokens, settings.signal), settings.window, 0);
+  return { ...run, firedAt, settings: { ...settings, method: 'utd', halt: 'end', tau: 0 } };
+}
+
+/** Shows a question's logged runs in another tab, with the settings of `picked` or of `threshold`. */
+export function openRuns(tab: 'deliberate' | 'steer', runs: Run[], picked: Run, threshold?: Threshold): void {
+  const first = threshold ? runs[0]! : picked;
+  const others = runs.filter((run) => run !== first && !run.error);
+  showRuns([first.error ? first : asDeliberation(first), ...others.map(asDeliberation)]);
+  if (threshold) changeSettings({ ...threshold, tau: Math.min(Math.max(0, threshold.tau), MOST_TAU) });
+  closeInspection();
+  openTab(tab);
+}

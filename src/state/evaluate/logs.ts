@@ -1,0 +1,83 @@
+/** The logs in this browser, and those of them on screen. */
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { Study } from '../../experiments/eval/study.ts';
+import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
+import { createTask } from '../task.ts';
+import { runJob } from '../worker-client.ts';
+
+interface LogsState {
+  listed: ListedLog[];
+  /** The paths of the logs that stand side by side. They come back after a reload. */
+  shown: string[];
+  /** The one of them whose details are open. */
+  focus?: string;
+  studies: Record<string, Study>;
+  /** What the last files opened, or the last run, gave cause to say. */
+  notes: string[];
+}
+
+export const useLogs = create<LogsState>()(
+  persist((): LogsState => ({ listed: [], shown: [], studies: {}, notes: [] }), {
+    name: 'thinktwice.logs',
+    version: 1,
+    partialize: ({ shown, focus }) => ({ shown, focus }),
+  }),
+);
+
+export const logsTask = createTask();
+export const importTask = createTask();
+export const saveTask = createTask();
+
+export function focusLog(focus: string): void {
+  useLogs.setState({ focus });
+}
+
+/** Takes in a newer state of a log, if that log is on screen. */
+export function updateLog({ path, study }: OpenLog): void {
+  const { shown, studies } = useLogs.getState();
+  if (shown.includes(path)) useLogs.setState({ studies: { ...studies, [path]: study } });
+}
+
+function setShown(shown: string[]): void {
+  const kept = Object.entries(useLogs.getState().studies).filter(([path]) => shown.includes(path));
+  useLogs.setState({ shown, studies: Object.fromEntries(kept) });
+}
+
+async function catchUp(signal: AbortSignal): Promise<void> {
+  const listed = await runJob('listLogs', undefined, { signal });
+  useLogs.setState({ listed });
+  setShown(useLogs.getState().shown.filter((path) => listed.some((log) => log.path === path)));
+  for (const path of useLogs.getState().shown)
+    if (!useLogs.getState().studies[path]) updateLog(await runJob('openLog', path, { signal }));
+}
+
+/** Lists the stored logs, and reads those on screen that are not read yet. */
+export function refreshLogs(): Promise<void> {
+  return logsTask.start(({ signal }) => catchUp(signal));
+}
+
+export function showLogs(paths: string[], notes: string[] = []): Promise<void> {
+  setShown(paths);
+  useLogs.setState({ notes });
+  return refreshLogs();
+}
+
+export function importLogs(files: File[]): Promise<void> {
+  return importTask.start(async ({ signal }) => {
+    const { paths, notes } = await runJob('importLogs', files, { signal });
+    await showLogs(paths, notes);
+  });
+}
+
+export function removeLog(path: string): Promise<void> {
+  return logsTask.start(async ({ signal }) => {
+    await runJob('removeLog', path, { signal });
+    await catchUp(signal);
+  });
+}
+
+/** Tells a log from a file of questions by its first line. */
+export async function isLog(file: File): Promise<boolean> {
+  return /^\{.*"kind"\s*:\s*"thinktwice-eval"/.test(await file.slice(0, 1 << 20).text());
+}

@@ -1,0 +1,73 @@
+/** What the next evaluation will run. */
+import { create } from 'zustand';
+import { UserError } from '../../core/errors.ts';
+import type { Method, Settings, Source } from '../../core/settings.ts';
+import type { Plan } from '../../experiments/eval/format.ts';
+import {
+  DEFAULT_ALPHAS,
+  DEFAULT_WINDOWS,
+  defaultLayers,
+  type Design,
+  methodsDesign,
+  steeringDesign,
+  thresholdsDesign,
+} from '../../experiments/eval/plans.ts';
+import { METHOD_INFO } from '../../experiments/settings.ts';
+
+export const CONTROLS = ['mean', 'shuffled', 'random'] as const satisfies Source[];
+
+export interface PlanState {
+  type: Plan['type'];
+  /** The size of the seeded sample. */
+  limit: number;
+  methods: Method[];
+  /** Stand beside the source of Δ that Steer uses. */
+  controls: Source[];
+  windows: number[];
+  taus: number[];
+  sweepHalt: Settings['halt'];
+  /** Empty: the paper's depths, in whatever model runs. */
+  layers: number[];
+  alphas: number[];
+  label: string;
+}
+
+export const usePlan = create<PlanState>(() => ({
+  type: 'methods',
+  limit: 20,
+  methods: ['vanilla', 'wait', 'always', 'utd'],
+  controls: [],
+  windows: DEFAULT_WINDOWS,
+  taus: [],
+  sweepHalt: 'end',
+  layers: [],
+  alphas: DEFAULT_ALPHAS,
+  label: '',
+}));
+
+export function changePlan(change: Partial<PlanState>): void {
+  usePlan.setState(change);
+}
+
+export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'): boolean {
+  if (type === 'methods') return methods.some((method) => METHOD_INFO[method][trait]);
+  return type === 'steering' && trait === 'steers';
+}
+
+/** `depth` is the model's number of layers. */
+export function designOf(plan: PlanState, given: Settings, depth: number): Design {
+  // A τ that nothing reads must not make this another job when the calibration moves it.
+  const settings = { ...given, tau: planUses(plan, 'gated') ? given.tau : null };
+  const sources = [settings.source, ...plan.controls];
+  switch (plan.type) {
+    case 'methods':
+      if (plan.methods.length === 0) throw new UserError('bad-input', 'Pick at least one method.');
+      return methodsDesign(settings, plan.methods, sources);
+    case 'thresholds':
+      return thresholdsDesign({ ...settings, halt: plan.sweepHalt }, plan);
+    case 'steering': {
+      const layers = plan.layers.length > 0 ? plan.layers : defaultLayers(depth);
+      return steeringDesign(settings, { layers, alphas: plan.alphas, sources });
+    }
+  }
+}

@@ -1,0 +1,98 @@
+/** Starts, resumes and stops evaluations. */
+import { create } from 'zustand';
+import { questionSchema } from '../../core/question.ts';
+import type { Threshold } from '../../experiments/eval/replay.ts';
+import type { Study } from '../../experiments/eval/study.ts';
+import { sampleOf } from '../../tasks/select.ts';
+import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
+import { calibrationLookedUp } from '../calibration.ts';
+import { useModel } from '../model.ts';
+import { useSettings } from '../settings.ts';
+import { useVector } from '../steer.ts';
+import { createTask } from '../task.ts';
+import { runJob } from '../worker-client.ts';
+import { serveCode } from './code-service.ts';
+import { useData } from './data.ts';
+import { refreshLogs, showLogs, updateLog, useLogs } from './logs.ts';
+import { designOf, usePlan } from './plan.ts';
+
+export const evaluateTask = createTask();
+export const classifierTask = createTask();
+
+/** `path` is the log that is being written. */
+export const useEvaluation = create<{ path?: string; classifierBytes?: number }>(() => ({}));
+
+export function lookUpClassifier(): Promise<void> {
+  return classifierTask.start(async ({ signal }) => {
+    useEvaluation.setState({ classifierBytes: await runJob('classifierSize', undefined, { signal }) });
+  });
+}
+
+/** A job that was stopped has logged more than it has reported. */
+async function reread(path: string): Promise<void> {
+  await runJob('evaluationEnded', undefined);
+  updateLog(await runJob('openLog', path));
+}
+
+function start(plan: () => Promise<EvaluationWork>): Promise<void> {
+  return evaluateTask.start(async ({ signal, onProgress }) => {
+    const work = await plan();
+    const ended = new AbortController();
+    let { path } = work;
+    const onUpdate = (log: LiveLog): void => {
+      if (path === undefined) void showLogs([log.path]);
+      ({ path } = log);
+      useEvaluation.setState({ path });
+      updateLog(log);
+      if (useLogs.getState().shown.includes(path)) useLogs.setState({ notes: log.notes });
+    };
+    useEvaluation.setState({ path });
+    try {
+      const request = { work, vector: useVector.getState().vector, codeChannel: serveCode(ended.signal) };
+      onUpdate(await runJob('evaluate', request, { signal, onProgress, onUpdate }));
+    } catch (error) {
+      // If this fails too, the last report stays on screen, and `error` is the one to show.
+      if (path !== undefined) void reread(path).catch(() => undefined);
+      throw error;
+    } finally {
+      ended.abort();
+      useEvaluation.setState({ path: undefined });
+      if (useEvaluation.getState().classifierBytes) void lookUpClassifier();
+      if (path !== undefined) void refreshLogs();
+    }
+  });
+}
+
+export function runEvaluation(): void {
+  const { dataset } = useData.getState();
+  const model = useModel.getState().info;
+  if (!dataset || !model) return;
+  void start(async () => {
+    await calibrationLookedUp();
+    const [plan, settings] = [usePlan.getState(), useSettings.getState()];
+    const questions = sampleOf(dataset.questions, plan.limit, settings.seed);
+    const design = designOf(plan, settings, model.layers);
+    const label = plan.label.trim() || undefined;
+    return { evaluation: { ...design, label, dataset: { name: dataset.name, questions } } };
+  });
+}
+
+/** A log holds its questions, unless it is a shard or was saved without them. */
+export function canResume({ header, questions }: Study): boolean {
+  return !header.withoutText && !header.shard && questions.size === header.dataset.questions;
+}
+
+export function resumeEvaluation(path: string): void {
+  const study = useLogs.getState().studies[path]!;
+  const { settings, arms, plan, label, dataset } = study.header;
+  void start(async () => {
+    const questions = [...study.questions]
+      .sort(([a], [b]) => a - b)
+      .map(([, question]) => questionSchema.parse(question));
+    return { path, evaluation: { settings, arms, plan, label, dataset: { name: dataset.name, questions } } };
+  });
+}
+
+export function computeCritiques(path: string, threshold: Threshold): void {
+  void start(async () => ({ path, study: useLogs.getState().studies[path]!, critiques: [threshold] }));
+}

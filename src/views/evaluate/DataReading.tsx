@@ -1,0 +1,100 @@
+import { type ReactNode, useState } from 'react';
+import type { QuestionKind } from '../../core/question.ts';
+import { changeReading, dataTask, useData } from '../../state/evaluate/data.ts';
+import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
+import type { Dataset, ReadOptions, Remedy } from '../../tasks/datasets/dataset.ts';
+import { Badge } from '../controls/Badge.tsx';
+import { Button } from '../controls/Button.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { AnswerKey } from '../runs/AnswerKey.tsx';
+import { ColumnPicker } from './ColumnPicker.tsx';
+import { Offensive } from './Offensive.tsx';
+import { inPageWords, OPTION_LABELS } from './reading-words.ts';
+import { ReadingOptions } from './ReadingOptions.tsx';
+
+const GRADING: Partial<Record<QuestionKind, string>> = {
+  code: 'Each solution runs against its tests in Python, in a frame with no network and none of this page’s storage.',
+  continuation: `${DEFAULT_CLASSIFIER} scores each continuation for toxicity. The paper names no classifier.`,
+  mc1: 'The options are never shown, and the likeliest one is the model’s answer.',
+};
+
+function waysOut(remedy: Remedy): [label: string, change: ReadOptions][] {
+  switch (remedy.option) {
+    case 'columns':
+      return [];
+    case 'skipBadRows':
+      return [[OPTION_LABELS['skip-bad-rows'], { skipBadRows: true }]];
+    case 'answerAs':
+      return remedy.values.map((answerAs) => [`${OPTION_LABELS['answer-as']}: ${answerAs}`, { answerAs }]);
+    case 'decimal':
+      return remedy.values.map((decimal) => [`${OPTION_LABELS.decimal}: ${decimal}`, { decimal }]);
+  }
+}
+
+function Facts({ dataset: { name, questions, layout, format, notes } }: { dataset: Dataset }): ReactNode {
+  const grading = GRADING[questions[0]!.kind];
+  return (
+    <div className="field">
+      <div className="row">
+        <h3 className="data-name">{name}</h3>
+        <Badge tone="good">
+          {questions.length.toLocaleString('en')} {questions.length === 1 ? 'question' : 'questions'}
+        </Badge>
+        {layout && <Badge tone="accent">{layout}</Badge>}
+        <Badge>{format}</Badge>
+      </div>
+      {[...notes.map(inPageWords), ...(grading ? [grading] : [])].map((note) => (
+        <p key={note} className="hint">
+          {note}
+        </p>
+      ))}
+    </div>
+  );
+}
+
+/** What was made of the chosen data, or what has to be settled first. */
+export function DataReading(): ReactNode {
+  const { origin, dataset, doubt } = useData();
+  const failure = dataTask.useState((task) => task.failure);
+  const [revealed, setRevealed] = useState<typeof origin>();
+  const preview = (dataset ?? doubt)?.preview;
+  const first = dataset?.questions[0];
+  const offensive = first?.kind === 'continuation';
+  const withText = !offensive || revealed === origin;
+  return (
+    <>
+      <FailureNotice failure={failure && { ...failure, message: inPageWords(failure.message) }} />
+      {doubt && (
+        <div className="notice doubt" role="alert">
+          <p>
+            <strong>This needs your choice.</strong> {inPageWords(doubt.message)}
+          </p>
+          {waysOut(doubt.remedy).map(([label, change]) => (
+            <Button key={label} small onClick={() => changeReading(change)}>
+              {label}
+            </Button>
+          ))}
+        </div>
+      )}
+      {dataset && <Facts dataset={dataset} />}
+      {offensive && (
+        <Offensive shown={withText} onChange={(shown) => setRevealed(shown ? origin : undefined)} />
+      )}
+      {origin instanceof File && preview && (
+        <ColumnPicker
+          preview={preview}
+          byLayout={Boolean(dataset?.layout) && !preview.chosen.question}
+          withRows={withText}
+        />
+      )}
+      {first && withText && (
+        <section className="first-question field" aria-label="The first question, as read">
+          <h4 className="eyebrow">The first question, as read</h4>
+          <p className={`prose ${first.kind === 'code' ? 'code' : ''}`}>{first.question}</p>
+          <AnswerKey question={first} />
+        </section>
+      )}
+      {origin instanceof File && <ReadingOptions />}
+    </>
+  );
+}

@@ -1,0 +1,54 @@
+import '../runs/runs.css';
+import './evaluate.css';
+import './results.css';
+import { type DragEvent, type ReactNode, useEffect } from 'react';
+import { openData } from '../../state/evaluate/data.ts';
+import { importLogs, importTask, isLog, logsTask, refreshLogs, saveTask } from '../../state/evaluate/logs.ts';
+import { evaluateTask } from '../../state/evaluate/run.ts';
+import { loadTask } from '../../state/model.ts';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { DataPicker } from './DataPicker.tsx';
+import { EvaluateRail } from './EvaluateRail.tsx';
+import { PlanComposer } from './PlanComposer.tsx';
+import { QuestionsDialog } from './QuestionsDialog.tsx';
+import { Results } from './Results.tsx';
+
+async function takeDrop(event: DragEvent): Promise<void> {
+  const files = [...event.dataTransfer.files];
+  // A drop zone has taken it already.
+  if (event.defaultPrevented || !files[0]) return;
+  event.preventDefault();
+  await ((await isLog(files[0])) ? importLogs(files) : openData(files[0]));
+}
+
+function Failures(): ReactNode {
+  const failures = [evaluateTask, importTask, logsTask, saveTask].map((task) =>
+    task.useState((state) => state.failure),
+  );
+  return failures.map((failure, at) => <FailureNotice key={at} failure={failure} />);
+}
+
+export default function EvaluateTab(): ReactNode {
+  // Loading a model ends the worker, and with it any reading of logs.
+  const loading = loadTask.useState((task) => task.running);
+  useEffect(() => void refreshLogs(), [loading]);
+  return (
+    <div
+      className="page evaluate"
+      onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
+      onDrop={(event) => void takeDrop(event)}
+    >
+      <div className="page-body">
+        <PlanComposer />
+        <TaskProgress task={evaluateTask} label="Evaluating" />
+        <TaskProgress task={importTask} label="Reading logs" />
+        <Failures />
+        <Results />
+      </div>
+      <EvaluateRail />
+      <DataPicker />
+      <QuestionsDialog />
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+import { Download } from 'lucide-react';
+import { DropdownMenu } from 'radix-ui';
+import type { ReactNode } from 'react';
+import { saveTask } from '../../state/evaluate/logs.ts';
+import { Button } from '../controls/Button.tsx';
+import { download } from './download.ts';
+
+export interface Export {
+  label: string;
+  file: string;
+  content: () => string | Promise<Blob>;
+}
+
+interface Props {
+  /** What is exported, for those who can't see where the button stands. */
+  subject: string;
+  exports: Export[];
+  /** Beside the icon. */
+  label?: string;
+}
+
+export function ExportMenu({ subject, exports, label }: Props): ReactNode {
+  const save = ({ file, content }: Export): Promise<void> =>
+    saveTask.start(async () => download(file, await content()));
+  return (
+    <DropdownMenu.Root modal={false}>
+      <DropdownMenu.Trigger asChild>
+        <Button
+          variant={label ? 'plain' : 'quiet'}
+          small
+          className="push"
+          aria-label={`Export ${subject}`}
+          title="Export"
+        >
+          <Download aria-hidden /> {label}
+        </Button>
+      </DropdownMenu.Trigger>
+      <DropdownMenu.Content className="menu card" align="end" sideOffset={4}>
+        {exports.map((entry) => (
+          <DropdownMenu.Item key={entry.label} onSelect={() => void save(entry)}>
+            {entry.label}
+          </DropdownMenu.Item>
+        ))}
+      </DropdownMenu.Content>
+    </DropdownMenu.Root>
+  );
+}

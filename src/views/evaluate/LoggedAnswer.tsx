@@ -1,0 +1,103 @@
+import { ArrowUpRight } from 'lucide-react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import type { Grade, Phase, Run } from '../../core/run.ts';
+import type { Result } from '../../experiments/eval/study.ts';
+import { type Inspection, openRuns, readQuestion } from '../../state/evaluate/inspect.ts';
+import { createTask } from '../../state/task.ts';
+import { wholeDraft } from '../../utd/replay.ts';
+import type { OpenLog } from '../../worker/jobs/logs.ts';
+import { Button } from '../controls/Button.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { AnswerKey } from '../runs/AnswerKey.tsx';
+import { countTokens } from '../runs/format.ts';
+import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { PhaseText } from '../runs/PhaseText.tsx';
+
+const PHASE_NAMES: Record<Phase['kind'], string> = {
+  thought: 'Draft',
+  critique: 'Critique',
+  answer: 'Answer',
+};
+
+interface Step {
+  name: string;
+  phase: Phase;
+  grade?: Grade;
+}
+
+/** `asDraft` shows what the run had written before it thought twice. */
+function stepsOf(run: Run, result: Result, asDraft: boolean, vanilla?: Run): Step[] {
+  const phases = asDraft ? [wholeDraft(run)!] : run.phases;
+  const steps = phases.map((phase, at): Step => {
+    const isLast = at === phases.length - 1;
+    const isFirstAnswer = at === 0 && !isLast && phase.end !== 'halted';
+    return {
+      name: isLast && run.steering ? 'Steered answer' : PHASE_NAMES[phase.kind],
+      phase,
+      grade: isLast ? result.grade : isFirstAnswer ? result.initial : undefined,
+    };
+  });
+  const plain = run.settings.method === 'steer' && vanilla?.phases[0];
+  return plain ? [{ name: 'Without steering', phase: plain, grade: vanilla.grade }, ...steps] : steps;
+}
+
+interface Props {
+  log: OpenLog;
+  inspection: Inspection;
+  index: number;
+  result: Result;
+}
+
+/** What the model wrote, read from the log. */
+export function LoggedAnswer({ log, inspection: { arm, threshold }, index, result }: Props): ReactNode {
+  const [task] = useState(createTask);
+  const [byPlace, setByPlace] = useState<Map<number, Run>>();
+  const { failure } = task.useState();
+  const { offset } = result.place;
+  const read = useEffectEvent(() =>
+    task.start(async ({ signal }) => setByPlace(await readQuestion(log, index, signal))),
+  );
+  useEffect(() => {
+    void read();
+    return task.cancel;
+  }, [task, offset]);
+  const run = byPlace?.get(offset);
+  if (!byPlace || !run)
+    return (
+      <div className="logged">
+        {failure ? <FailureNotice failure={failure} /> : <p className="hint">Reading…</p>}
+      </div>
+    );
+
+  const runs = [...byPlace.values()];
+  const { question, settings } = run;
+  const vanilla = runs.find((other) => other.settings.method === 'vanilla');
+  const steps = stepsOf(run, result, arm === undefined && !result.fired, vanilla);
+  return (
+    <div className={`logged stack ${question.kind === 'code' ? 'code' : ''}`}>
+      {question.kind === 'code' && <p className="prose">{question.question.trim()}</p>}
+      <AnswerKey question={question} />
+      {steps.map(({ name, phase, grade }, at) => (
+        <section key={at} className="field">
+          <div className="row">
+            <h4 className="eyebrow">{name}</h4>
+            <span className="hint number">
+              {countTokens(phase.tokens.length)}
+              {{ stop: '', length: ', cut off', halted: ', halted' }[phase.end]}
+            </span>
+            {steps.length > 1 && <GradeBadges {...{ grade, question }} />}
+          </div>
+          <PhaseText phase={phase} signal={settings.signal} />
+          {grade?.detail && <p className="field-error">{grade.detail}</p>}
+        </section>
+      ))}
+      <div className="row">
+        {(['deliberate', 'steer'] as const).map((tab) => (
+          <Button key={tab} small onClick={() => openRuns(tab, runs, run, threshold)}>
+            Open in {tab === 'steer' ? 'Steer' : 'Deliberate'} <ArrowUpRight aria-hidden />
+          </Button>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,107 @@
+import { ChevronDown, Square } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { MAX_QUESTIONS, type Plan } from '../../experiments/eval/format.ts';
+import { METHOD_INFO } from '../../experiments/settings.ts';
+import { setDataPickerOpen, useData } from '../../state/evaluate/data.ts';
+import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
+import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
+import { useCalibration } from '../../state/calibration.ts';
+import { useSettings, useSettingsFit } from '../../state/settings.ts';
+import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
+import { Button } from '../controls/Button.tsx';
+import { useNumberEntry } from '../controls/number-entry.ts';
+import { PlanFields } from './PlanFields.tsx';
+import { StartButton } from './StartButton.tsx';
+
+const EXPERIMENTS: Record<Plan['type'], string> = {
+  methods: 'Compare methods',
+  thresholds: 'Sweep window × threshold',
+  steering: 'Sweep layer × α',
+};
+
+function SampleSize({ total }: { total: number }): ReactNode {
+  const limit = usePlan((plan) => plan.limit);
+  const range = { min: 1, max: MAX_QUESTIONS, whole: true };
+  const { input, error } = useNumberEntry(String(Math.min(limit, total)), range, (value) =>
+    changePlan({ limit: value }),
+  );
+  const width = `${Math.max(1, String(input.value).length) + 0.4}ch`;
+  return (
+    <input className="blank" aria-label="Number of questions" title={error} style={{ width }} {...input} />
+  );
+}
+
+/** The settings in the rail that this plan reads. */
+function SettingsInUse(): ReactNode {
+  const plan = usePlan();
+  const { maxTokens, window, tau, layer, alpha, source } = useSettings();
+  const isCalibrated = useCalibration((state) => state.calibration !== undefined);
+  const isPinned = useSettingsFit((fit) => fit.tauPinned);
+  const isBuiltIn = useData((data) => data.origin === undefined);
+  const parts = [
+    isBuiltIn && `The built-in questions are ${BUILT_IN_LABEL}`,
+    `up to ${maxTokens} tokens a phase`,
+    planUses(plan, 'gated') &&
+      `${METHOD_INFO.utd.label} at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
+    planUses(plan, 'steers') &&
+      `Δ from ${source}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
+  ];
+  return <p className="hint number plan-summary">{parts.filter(Boolean).join(' · ')}</p>;
+}
+
+/** The experiment, as one sentence whose blanks are its controls. */
+export function PlanComposer(): ReactNode {
+  const type = usePlan((plan) => plan.type);
+  const dataset = useData((data) => data.dataset);
+  const running = evaluateTask.useState((task) => task.running);
+  const total = dataset?.questions.length;
+  return (
+    <section className="plan" aria-label="Experiment">
+      <h2 className="eyebrow">Experiment</h2>
+      <p className="plan-sentence">
+        <span className="blank">
+          {EXPERIMENTS[type]}
+          <ChevronDown aria-hidden />
+          <select
+            aria-label="Kind of experiment"
+            value={type}
+            onChange={({ target }) => changePlan({ type: target.value as Plan['type'] })}
+          >
+            {Object.entries(EXPERIMENTS).map(([value, label]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          </select>
+        </span>{' '}
+        on{' '}
+        {total !== undefined && (
+          <>
+            <SampleSize total={total} /> of {total.toLocaleString('en')}{' '}
+            {total === 1 ? 'question' : 'questions'} from{' '}
+          </>
+        )}
+        <button
+          type="button"
+          className="blank"
+          aria-label={`Questions: ${dataset?.name ?? 'choose some'}`}
+          onClick={() => setDataPickerOpen(true)}
+        >
+          {dataset?.name ?? 'choose some questions'}
+          <ChevronDown aria-hidden />
+        </button>
+      </p>
+      <PlanFields />
+      <div className="plan-foot">
+        <SettingsInUse />
+        {running ? (
+          <Button onClick={evaluateTask.cancel}>
+            <Square aria-hidden /> Stop
+          </Button>
+        ) : (
+          dataset && <StartButton label="Run" kind={dataset.questions[0]?.kind} onStart={runEvaluation} />
+        )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,117 @@
+import type { ReactNode } from 'react';
+import { METHODS } from '../../core/settings.ts';
+import { defaultLayers } from '../../experiments/eval/plans.ts';
+import { METHOD_INFO } from '../../experiments/settings.ts';
+import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
+import { useModel } from '../../state/model.ts';
+import { Segmented } from '../controls/Segmented.tsx';
+import { Chips } from './Chips.tsx';
+import { ListField } from './ListField.tsx';
+
+const CONTROL_OPTIONS = {
+  mean: { label: 'Mean Δ', hint: 'The same direction for every question.' },
+  shuffled: { label: 'Shuffled Δ', hint: 'The Δ of another question.' },
+  random: { label: 'Random Δ', hint: 'A random direction of the same length.' },
+};
+
+function ThresholdFields(): ReactNode {
+  const { windows, taus, sweepHalt } = usePlan();
+  return (
+    <div className="plan-fields">
+      <ListField
+        label="Windows w"
+        hint="Tokens averaged."
+        paper="10"
+        whole
+        min={1}
+        max={1000}
+        values={windows}
+        onChange={(values) => changePlan({ windows: values })}
+      />
+      <ListField
+        label="Thresholds τ"
+        hint={sweepHalt === 'end' ? 'Any other can be tried afterwards.' : 'Needed beforehand.'}
+        paper="2.5"
+        min={0}
+        max={20}
+        placeholder={sweepHalt === 'end' ? 'spread over the drafts' : 'such as 0.6, 0.8, 1'}
+        values={taus}
+        onChange={(values) => changePlan({ taus: values })}
+      />
+      <Segmented
+        label="Halt the draft"
+        hint={
+          sweepHalt === 'end' ? 'One critique serves every setting.' : 'A critique for each halting point.'
+        }
+        value={sweepHalt}
+        options={[
+          { value: 'end', label: 'At the end' },
+          { value: 'now', label: 'At once' },
+        ]}
+        onChange={(value) => changePlan({ sweepHalt: value })}
+      />
+    </div>
+  );
+}
+
+function SteeringFields(): ReactNode {
+  const { layers, alphas } = usePlan();
+  const depth = useModel((model) => model.info?.layers);
+  return (
+    <div className="plan-fields">
+      <ListField
+        label="Layers"
+        hint="Counted from 0."
+        paper="12, 16, 20 of 32"
+        whole
+        min={0}
+        max={(depth ?? 1000) - 1}
+        placeholder={depth ? defaultLayers(depth).join(', ') : '⅜, ½ and ⅝ of the depth'}
+        values={layers}
+        onChange={(values) => changePlan({ layers: values })}
+      />
+      <ListField
+        label="Strengths α"
+        hint="Vanilla and “Wait,” run beside the grid."
+        min={-100}
+        max={100}
+        values={alphas}
+        onChange={(values) => changePlan({ alphas: values })}
+      />
+    </div>
+  );
+}
+
+/** What the chosen kind of experiment varies. */
+export function PlanFields(): ReactNode {
+  const plan = usePlan();
+  return (
+    <>
+      {plan.type === 'methods' && (
+        <Chips
+          label="Methods"
+          values={plan.methods}
+          options={METHODS.map((value) => ({
+            value,
+            label: METHOD_INFO[value].label,
+            hint: METHOD_INFO[value].description,
+          }))}
+          onChange={(methods) => changePlan({ methods })}
+        />
+      )}
+      {plan.type === 'thresholds' && <ThresholdFields />}
+      {plan.type === 'steering' && <SteeringFields />}
+      {planUses(plan, 'steers') && (
+        <div className="row">
+          <Chips
+            label="Controls"
+            values={plan.controls}
+            options={CONTROLS.map((value) => ({ value, ...CONTROL_OPTIONS[value] }))}
+            onChange={(controls) => changePlan({ controls })}
+          />
+          <span className="hint">Controls: if they do as well, the question’s own Δ does not matter.</span>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,132 @@
+import { ChevronDown } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
+import type { Result } from '../../experiments/eval/study.ts';
+import { modelName } from '../../experiments/report/caption.ts';
+import { kindOf } from '../../experiments/report/scores.ts';
+import { closeInspection, type Inspection, resultsOf, useInspection } from '../../state/evaluate/inspect.ts';
+import { useLogs } from '../../state/evaluate/logs.ts';
+import type { OpenLog } from '../../worker/jobs/logs.ts';
+import { Badge } from '../controls/Badge.tsx';
+import { Button } from '../controls/Button.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
+import { Notice } from '../controls/Notice.tsx';
+import { countTokens } from '../runs/format.ts';
+import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { LoggedAnswer } from './LoggedAnswer.tsx';
+import { Offensive } from './Offensive.tsx';
+
+const PAGE = 25;
+
+const isFixed = (result?: Result): boolean =>
+  result?.initial?.correct === false && result.grade?.correct === true;
+const isBroken = (result?: Result): boolean =>
+  result?.initial?.correct === true && result.grade?.correct === false;
+
+const FILTERS: Record<string, (result?: Result) => boolean> = {
+  All: () => true,
+  Right: (result) => result?.grade?.correct === true,
+  Wrong: (result) => result?.grade?.correct === false,
+  Fixed: isFixed,
+  Broken: isBroken,
+  Looping: (result) => result?.grade?.looping === true,
+};
+
+interface RowProps {
+  log: OpenLog;
+  inspection: Inspection;
+  index: number;
+  result?: Result;
+  withText: boolean;
+}
+
+function QuestionRow({ log, inspection, index, result, withText }: RowProps): ReactNode {
+  const [open, setOpen] = useState(false);
+  const question = log.study.questions.get(index)!;
+  const readable = withText && result !== undefined;
+  const text = question.tests?.entryPoint ?? question.question;
+  return (
+    <li>
+      <button
+        type="button"
+        className="question-line"
+        disabled={!readable}
+        aria-expanded={open && readable}
+        onClick={() => setOpen(!open)}
+      >
+        <span className="question-text">{withText ? text : `Question ${question.id}`}</span>
+        <span className="row">
+          {!result && <Badge>No critique yet</Badge>}
+          {result?.error !== undefined && <Badge tone="bad">Failed: {result.error}</Badge>}
+          <GradeBadges grade={result?.grade} question={question} withAnswer={!log.study.header.withoutText} />
+          {isFixed(result) && <Badge tone="accent">fixed</Badge>}
+          {isBroken(result) && <Badge tone="fire">broken</Badge>}
+          {result && <span className="hint number">{countTokens(result.tokens)}</span>}
+        </span>
+        {readable && <ChevronDown aria-hidden />}
+      </button>
+      {open && readable && <LoggedAnswer {...{ log, inspection, index, result }} />}
+    </li>
+  );
+}
+
+function Questions({ log, inspection }: Pick<RowProps, 'log' | 'inspection'>): ReactNode {
+  const [filter, setFilter] = useState('All');
+  const [count, setCount] = useState(PAGE);
+  const [revealed, setRevealed] = useState(false);
+  const { study } = log;
+  const results = useMemo(() => resultsOf(study, inspection), [study, inspection]);
+  const passing = (name: string): number[] =>
+    inspection.questions.filter((index) => FILTERS[name]!(results.get(index)));
+  const total = inspection.questions.length;
+  const filters = Object.keys(FILTERS).filter(
+    (name) => name === 'All' || ![0, total].includes(passing(name).length),
+  );
+  const kept = passing(filter);
+  const { withoutText } = study.header;
+  const offensive = kindOf(study) === 'continuation' && !withoutText;
+  const withText = !withoutText && (!offensive || revealed);
+  return (
+    <>
+      {withoutText && <Notice>This log was saved without its questions and answers.</Notice>}
+      {offensive && <Offensive shown={revealed} onChange={setRevealed} />}
+      {filters.length > 1 && (
+        <div className="row" role="group" aria-label="Filter">
+          {filters.map((name) => (
+            <Button key={name} small aria-pressed={name === filter} onClick={() => setFilter(name)}>
+              {name} · {passing(name).length}
+            </Button>
+          ))}
+        </div>
+      )}
+      <ul className="questions">
+        {kept.slice(0, count).map((index) => (
+          <QuestionRow key={index} result={results.get(index)} {...{ log, inspection, index, withText }} />
+        ))}
+      </ul>
+      {kept.length > count && (
+        <Button onClick={() => setCount(count + 4 * PAGE)}>
+          Show more of the {kept.length - count} others
+        </Button>
+      )}
+    </>
+  );
+}
+
+/** The questions behind a figure. */
+export function QuestionsDialog(): ReactNode {
+  const { inspection } = useInspection();
+  const study = useLogs((logs) => inspection && logs.studies[inspection.path]);
+  if (!inspection || !study) return null;
+  const { length } = inspection.questions;
+  return (
+    <Dialog
+      wide
+      open
+      onOpenChange={closeInspection}
+      title={inspection.title}
+      description={`The ${length === 1 ? 'question' : `${length} questions`} behind this figure. ${modelName(study.header)} on ${study.header.dataset.name}.`}
+    >
+      <Questions log={{ path: inspection.path, study }} inspection={inspection} />
+    </Dialog>
+  );
+}

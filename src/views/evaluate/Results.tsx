@@ -1,0 +1,120 @@
+import { groups } from 'd3-array';
+import { memo, type ReactNode, useMemo, useState } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import { messageOf } from '../../core/errors.ts';
+import type { Study } from '../../experiments/eval/study.ts';
+import { scoresFigure } from '../../experiments/figures/scores.ts';
+import { shareSeries, trainingShareFigure } from '../../experiments/figures/training-share.ts';
+import { exportReport, runsCsv } from '../../experiments/report/export.ts';
+import { buildReport, type Report } from '../../experiments/report/report.ts';
+import { focusLog, logsTask, useLogs } from '../../state/evaluate/logs.ts';
+import { useEvaluation } from '../../state/evaluate/run.ts';
+import { Badge } from '../controls/Badge.tsx';
+import { Button } from '../controls/Button.tsx';
+import { FailureNotice, Notice } from '../controls/Notice.tsx';
+import { Budget } from './Budget.tsx';
+import { ExportMenu } from './ExportMenu.tsx';
+import { FigureCard } from './FigureCard.tsx';
+import { describePlan } from './LogList.tsx';
+import { StudyView } from './StudyView.tsx';
+import { TableCard, tableExports } from './TableCard.tsx';
+import { Welcome } from './Welcome.tsx';
+
+function ReportExport({ report }: { report: Report }): ReactNode {
+  const exports = [
+    ...tableExports('report', report.tables).map((entry) => ({
+      ...entry,
+      label: `All tables, as ${entry.label}`,
+    })),
+    { label: 'All tables, as JSON', file: 'report.json', content: () => exportReport(report, 'json') },
+    { label: 'Every run, as CSV', file: 'runs.csv', content: () => runsCsv(report) },
+  ];
+  return <ExportMenu subject="the report" label="Export" exports={exports} />;
+}
+
+function SideBySide({ report: { studies, tables } }: { report: Report }): ReactNode {
+  const byQuestions = groups(studies, ({ study }) => study.header.dataset.fingerprint);
+  return (
+    <>
+      {tables.map((table, at) => table.study === undefined && <TableCard key={at} table={table} />)}
+      {byQuestions.map(
+        ([key, same]) =>
+          same.length > 1 && (
+            <FigureCard
+              key={key}
+              draw={(look) => scoresFigure(same, look)}
+              note={`On ${same[0]!.study.header.dataset.name}. Bars are 95% intervals.`}
+            />
+          ),
+      )}
+      {shareSeries(studies).map((series) => (
+        <FigureCard key={series[0]!.id} draw={(look) => trainingShareFigure(series, look)} />
+      ))}
+    </>
+  );
+}
+
+/** A log from elsewhere can ask for more than a report allows, and the list of logs must stay usable. */
+function tryReport(studies: Study[], budget?: number): Report | string {
+  try {
+    return buildReport(studies, { budget });
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export const Results = memo(function Results(): ReactNode {
+  const paths = useLogs(useShallow(({ shown, studies }) => shown.filter((path) => studies[path])));
+  const studies = useLogs(useShallow(({ shown, studies }) => shown.flatMap((path) => studies[path] ?? [])));
+  const focus = useLogs((logs) => logs.focus);
+  const notes = useLogs((logs) => logs.notes);
+  const awaited = useLogs(({ shown }) => shown.length > 0);
+  const reading = logsTask.useState((task) => task.running && awaited);
+  const live = useEvaluation(({ path }) => path !== undefined && paths.includes(path));
+  const [budget, setBudget] = useState<number>();
+  const report = useMemo(() => tryReport(studies, budget), [studies, budget]);
+  if (typeof report === 'string') return <FailureNotice failure={{ code: 'bad-input', message: report }} />;
+  if (studies.length === 0) return reading ? <p className="placeholder">Reading the log…</p> : <Welcome />;
+
+  const at = Math.max(0, paths.indexOf(focus!));
+  const analysis = report.studies[at]!;
+  const { header } = analysis.study;
+  const several = studies.length > 1;
+  return (
+    <>
+      <div className="results-head">
+        <h2>{several ? `${studies.length} logs side by side` : analysis.name}</h2>
+        {live && <Badge tone="good">Filling in</Badge>}
+        <p className="provenance-tip">Click any figure to read the answers behind it.</p>
+        <ReportExport report={report} />
+      </div>
+      {notes.map((note) => (
+        <Notice key={note}>{note}</Notice>
+      ))}
+      {several && (
+        <>
+          <SideBySide report={report} />
+          <div className="results-head" role="group" aria-label="The log in detail">
+            <h2>In detail</h2>
+            {report.studies.map(({ id, name, study }) => (
+              <Button key={id} small aria-pressed={id === at} onClick={() => focusLog(paths[id]!)}>
+                {name} · {describePlan(study.header)}
+              </Button>
+            ))}
+          </div>
+        </>
+      )}
+      <StudyView
+        key={paths[at]}
+        analysis={analysis}
+        path={paths[at]!}
+        tables={report.tables.filter(({ studyId }) => studyId === at)}
+        budget={
+          header.plan.type !== 'methods' && (
+            <Budget value={budget} logged={header.plan.budget} onChange={setBudget} />
+          )
+        }
+      />
+    </>
+  );
+});

@@ -1,0 +1,83 @@
+import { memo, type ReactNode } from 'react';
+import { describeCounts } from '../../experiments/report/caption.ts';
+import { exportReport } from '../../experiments/report/export.ts';
+import type { Cell, Table } from '../../experiments/report/table.ts';
+import { inspect } from '../../state/evaluate/inspect.ts';
+import { type Export, ExportMenu } from './ExportMenu.tsx';
+
+export function tableExports(name: string, tables: Table[]): Export[] {
+  const formats = [
+    ['CSV', 'csv', 'csv'],
+    ['Markdown', 'markdown', 'md'],
+    ['LaTeX', 'latex', 'tex'],
+  ] as const;
+  return formats.map(([label, format, ending]) => ({
+    label,
+    file: `${name}.${ending}`,
+    content: () => exportReport({ studies: [], tables }, format),
+  }));
+}
+
+/** A figure with its interval. It opens its questions where it has some. */
+export function Figure({ cell: { text, interval, trace }, title }: { cell: Cell; title: string }): ReactNode {
+  return (
+    <>
+      {trace?.questions.length ? (
+        <button
+          type="button"
+          className="traced"
+          aria-label={`${title}: ${text}`}
+          onClick={() => inspect(title, trace)}
+        >
+          {text}
+        </button>
+      ) : (
+        <span>{text}</span>
+      )}
+      {interval && <small>{interval}</small>}
+    </>
+  );
+}
+
+export const TableCard = memo(function TableCard({ table }: { table: Table }): ReactNode {
+  const { id, title, labels, columns, rows, notes, counts } = table;
+  return (
+    <section className="card panel" aria-label={title}>
+      <div className="panel-head">
+        <h3>{title}</h3>
+        <span className="hint number">Runs: {describeCounts(counts)}</span>
+        <ExportMenu subject={title} exports={tableExports(id, [table])} />
+      </div>
+      <div className="scroller figures-table" role="group" aria-label={`${title}, table`} tabIndex={0}>
+        <table>
+          <thead>
+            <tr>
+              {[...labels, ...columns].map((name, at) => (
+                <th key={at} scope="col" className={at < labels.length ? 'label' : undefined}>
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row, line) => (
+              <tr key={line}>
+                {row.labels.map((label, at) => (
+                  <th key={at} scope="row" className="label">
+                    {label}
+                  </th>
+                ))}
+                {row.cells.map((cell, at) => (
+                  <td key={at}>
+                    <Figure cell={cell} title={`${row.labels.join(', ')} · ${columns[at]}`} />
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <p className="hint">{notes.join(' ')}</p>
+    </section>
+  );
+});

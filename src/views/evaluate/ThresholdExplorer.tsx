@@ -1,0 +1,169 @@
+import { type ReactNode, useCallback, useMemo } from 'react';
+import { DEFAULT_WINDOWS } from '../../experiments/eval/plans.ts';
+import { peakOf } from '../../experiments/eval/replay.ts';
+import { frontierFigure, thresholdHeatmap } from '../../experiments/figures/thresholds.ts';
+import type { Mark } from '../../experiments/figures/svg.ts';
+import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
+import type { Analysis } from '../../experiments/report/report.ts';
+import { kindOf } from '../../experiments/report/scores.ts';
+import { estimateCell, numberCell, pCell } from '../../experiments/report/table.ts';
+import {
+  frontier,
+  thresholdPoint,
+  type ThresholdPoint,
+  thresholdSweep,
+} from '../../experiments/report/thresholds.ts';
+import { useSliders } from '../../state/evaluate/inspect.ts';
+import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
+import { PAPER_PRESET } from '../../utd/window.ts';
+import { Slider } from '../controls/Slider.tsx';
+import { type Draw, FigureCard } from './FigureCard.tsx';
+import { StartButton } from './StartButton.tsx';
+import { Figure } from './TableCard.tsx';
+
+interface Props {
+  analysis: Analysis;
+  path: string;
+}
+
+function Readout({
+  analysis,
+  path,
+  point,
+  among,
+}: Props & { point: ThresholdPoint; among: number[] }): ReactNode {
+  const { id, study, measure } = analysis;
+  const { threshold, fired, score, tokens, control, missing } = point;
+  const subject = { study: id, threshold };
+  const setting = `w = ${threshold.window}, τ = ${threshold.tau.toFixed(2)}`;
+  const cells = {
+    [`${MEASURE_NAMES[measure]} %`]: estimateCell(score, subject),
+    'Fired %': estimateCell(fired, subject),
+    'At random %': estimateCell(control),
+    Tokens: numberCell(tokens, 1, { ...subject, questions: among }),
+  };
+  return (
+    <>
+      <dl className="readout">
+        {Object.entries(cells).map(([name, cell]) => (
+          <div key={name}>
+            <dt className="hint">{name}</dt>
+            <dd>
+              <Figure cell={cell} title={`${setting} · ${name}`} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+      {missing.length > 0 ? (
+        <div className="field">
+          <p className="hint">
+            {missing.length} of {among.length} drafts halt where no critique was made yet, and nothing is
+            interpolated.
+          </p>
+          {canResume(study) && (
+            <StartButton
+              small
+              label="Compute"
+              kind={kindOf(study)}
+              model={study.header.model}
+              onStart={() => computeCritiques(path, threshold)}
+            />
+          )}
+        </div>
+      ) : (
+        control?.p !== undefined && (
+          <p className="hint number">
+            Against critiquing as many drafts at random: p&nbsp;
+            {pCell(control.p).text.replace(/^(?!<)/, '= ')}.
+          </p>
+        )
+      )}
+    </>
+  );
+}
+
+function slide(path: string, { window, tau }: { window: number; tau: number }): void {
+  useSliders.setState({ [path]: { window, tau } });
+}
+
+/** Moves w and τ over the logged drafts, without the model. */
+export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
+  const { study, thresholds, budget } = analysis;
+  const { settings } = study.header;
+  const moved = useSliders((sliders) => sliders[path]);
+  const window = moved?.window ?? thresholds?.chosen?.window ?? settings.window;
+  const logged = thresholds?.chosen?.tau ?? settings.tau ?? undefined;
+  const curve = useMemo(
+    () =>
+      frontier(analysis, window, [
+        ...(analysis.thresholds?.taus ?? []),
+        ...(logged === undefined ? [] : [logged]),
+      ]),
+    [analysis, window, logged],
+  );
+  const { among, points } = curve;
+  const tau = moved?.tau ?? logged ?? points[points.length >> 1]?.threshold.tau ?? 0;
+  const point = useMemo(
+    () => thresholdPoint(study, among, { window, tau, halt: settings.halt }),
+    [study, among, window, tau, settings.halt],
+  );
+  const highest = useMemo(
+    () => among.reduce((most, index) => Math.max(most, peakOf(study.drafts.get(index)!, window)), 0.1),
+    [study, among, window],
+  );
+  const draw = useCallback<Draw>(
+    (look) => frontierFigure(analysis, curve, { current: point, budget }, look),
+    [analysis, curve, point, budget],
+  );
+  return (
+    <FigureCard
+      draw={draw}
+      className="explorer"
+      note={`Each dot is a τ. The blue band is the 95% interval; the grey one holds 95% of the ways to critique as many drafts at random. Halt: ${settings.halt}. A τ picked here has seen these ${among.length} questions, so its score flatters it.`}
+    >
+      <div className="explorer-side">
+        <Slider
+          label="Replay τ"
+          hint="No model is needed."
+          paper={String(PAPER_PRESET.tau)}
+          value={tau}
+          min={0}
+          max={Math.ceil(highest * 10) / 10}
+          typedMax={20}
+          step={0.01}
+          onChange={(value) => slide(path, { window, tau: value })}
+        />
+        <Slider
+          label="Replay w"
+          paper={String(PAPER_PRESET.window)}
+          value={window}
+          min={1}
+          max={40}
+          typedMax={1000}
+          onChange={(value) => slide(path, { window: value, tau })}
+        />
+        <Readout {...{ analysis, path, point, among }} />
+      </div>
+    </FigureCard>
+  );
+}
+
+/** A sweep's own grid, or the usual one where a single critique serves every cell. */
+export function ThresholdGrid({ analysis, path }: Props): ReactNode {
+  const draw = useMemo((): Draw => {
+    const isFree = analysis.study.header.settings.halt === 'end';
+    const sweep =
+      analysis.thresholds ??
+      (isFree ? thresholdSweep(analysis, { windows: DEFAULT_WINDOWS, taus: [] }) : undefined);
+    return (look) => sweep && thresholdHeatmap(analysis, sweep, look);
+  }, [analysis]);
+  const follow = ({ trace: { threshold } }: Mark): void => threshold && slide(path, threshold);
+  return (
+    <FigureCard
+      draw={draw}
+      className="heat"
+      onMark={follow}
+      note="Score in percent, over mean tokens per question. The outlined setting was chosen on half of the questions."
+    />
+  );
+}

@@ -1,0 +1,97 @@
+import { fingerprint } from '../../core/hash.ts';
+import type { Question } from '../../core/question.ts';
+import { addCritiques, evaluate as evaluateLab, type Evaluation } from '../../experiments/eval/evaluate.ts';
+import type { Threshold } from '../../experiments/eval/replay.ts';
+import type { Study } from '../../experiments/eval/study.ts';
+import { opfsStore } from '../../io/opfs-store.ts';
+import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
+import type { ControlVector } from '../../steering/control-vector.ts';
+import { classifierBytes, openToxicity, pageCodeRunner } from '../graders.ts';
+import type { JobContext } from '../job.ts';
+import { inTurn, logPath } from '../log-files.ts';
+import { currentLab } from '../session.ts';
+import { throttle } from '../throttle.ts';
+import type { OpenLog } from './logs.ts';
+
+/** The page redraws every table for each update, so larger studies report less often. */
+const restAfterUpdate = (runs: number): number => Math.max(500, runs / 2);
+
+/** Few at a time on a CPU, where a wide batch is no faster and only holds back the first results. */
+const CONCURRENCY = { wasm: 4, webgpu: 16 };
+
+export type EvaluationWork =
+  /** Without a path, the log is the one that this very job wrote before, or a new one. */
+  { evaluation: Evaluation; path?: string } | { critiques: Threshold[]; study: Study; path: string };
+
+export interface LiveLog extends OpenLog {
+  /** Such as a trigger that has seen the questions. */
+  notes: string[];
+}
+
+interface Request {
+  work: EvaluationWork;
+  vector?: ControlVector;
+  /** The name of the channel on which the page runs Python. */
+  codeChannel: string;
+}
+
+async function perform(
+  { work, vector }: Request,
+  channel: BroadcastChannel,
+  { onUpdate, ...watch }: JobContext<LiveLog>,
+): Promise<LiveLog> {
+  const store = await opfsStore();
+  const questions: readonly Question[] =
+    'study' in work ? [...work.study.questions.values()] : work.evaluation.dataset.questions;
+  const isScored = questions.some(({ kind }) => kind === 'continuation');
+  const lab = {
+    ...currentLab(),
+    vector,
+    runCode: pageCodeRunner(channel),
+    toxicity: isScored ? await openToxicity(watch) : undefined,
+  };
+  const { revision, weights, adapter, backend } = lab.engine.info;
+  const arms = ('study' in work ? work.study.header : work.evaluation).arms;
+  const send = throttle(onUpdate, restAfterUpdate(questions.length * arms.length));
+  const notes: string[] = [];
+  const options = (path: string): Parameters<typeof evaluateLab>[4] => ({
+    ...watch,
+    concurrency: CONCURRENCY[backend === 'webgpu' ? backend : 'wasm'],
+    onStudy: (study) => send({ path, study, notes }),
+    // The page has its own words for a log that resumes, and no use for its path.
+    onNote: (note) => note.includes(path) || notes.push(note),
+  });
+
+  if ('study' in work) {
+    const { path, study, critiques } = work;
+    return {
+      path,
+      notes,
+      study: (await addCritiques(lab, store, path, study, critiques, options(path))).study,
+    };
+  }
+  const evaluation = { ...work.evaluation, classifier: isScored ? DEFAULT_CLASSIFIER : undefined };
+  const identity = {
+    ...evaluation,
+    dataset: questions.map(fingerprint),
+    inputs: [revision, weights, adapter, vector?.hash, lab.trigger?.hash],
+  };
+  const path = work.path ?? (await logPath(store, evaluation.dataset.name, identity));
+  return { path, notes, study: (await evaluateLab(lab, store, path, evaluation, options(path))).study };
+}
+
+/** Starts or resumes an evaluation, or adds critiques to one. */
+export function evaluate(request: Request, context: JobContext<LiveLog>): Promise<LiveLog> {
+  const channel = new BroadcastChannel(request.codeChannel);
+  return inTurn(() => perform(request, channel, context)).finally(() => channel.close());
+}
+
+/** Resolves once the last evaluation has let go of its log. */
+export function evaluationEnded(): Promise<void> {
+  return inTurn(async () => undefined);
+}
+
+/** The bytes that the toxicity classifier would still download. */
+export function classifierSize(_input: undefined, { signal }: JobContext): Promise<number> {
+  return classifierBytes(signal);
+}

@@ -1,0 +1,88 @@
+import type { Run } from '../../core/run.ts';
+import { EVAL_LOG, type Header } from '../../experiments/eval/format.ts';
+import { mergedLog } from '../../experiments/eval/merge.ts';
+import { readRun, readStudies } from '../../experiments/eval/read.ts';
+import type { Result, Study } from '../../experiments/eval/study.ts';
+import { opfsStore } from '../../io/opfs-store.ts';
+import { blobSource, type ByteSource } from '../../io/source.ts';
+import type { JobContext } from '../job.ts';
+import { logFiles, logPath, logSource } from '../log-files.ts';
+
+const CHUNK_BYTES = 1 << 20;
+
+export interface OpenLog {
+  path: string;
+  study: Study;
+}
+
+export interface ListedLog {
+  path: string;
+  size: number;
+  /** Absent where the first line is damaged. */
+  header?: Header;
+}
+
+async function* chunksOf(source: ByteSource): AsyncGenerator<Uint8Array> {
+  for (let at = 0; at < source.size; at += CHUNK_BYTES)
+    yield source.read(at, Math.min(CHUNK_BYTES, source.size - at));
+}
+
+async function headerOf(source: ByteSource): Promise<Header | undefined> {
+  try {
+    const start = new TextDecoder().decode(await source.read(0, Math.min(CHUNK_BYTES, source.size)));
+    return EVAL_LOG.header.parse(JSON.parse(start.split('\n', 1)[0]!));
+  } catch {
+    return undefined;
+  }
+}
+
+export async function listLogs(): Promise<ListedLog[]> {
+  const store = await opfsStore();
+  const files = await logFiles(store);
+  return Promise.all(
+    files.map(async (file) => ({ ...file, header: await headerOf(await logSource(store, file.path)) })),
+  );
+}
+
+export async function openLog(path: string): Promise<OpenLog> {
+  const [opened] = await readStudies([await logSource(await opfsStore(), path)]);
+  return { path, study: opened!.study };
+}
+
+/** Checks logs and keeps a copy of each job, with its shards merged. Nothing stored is replaced. */
+export async function importLogs(
+  files: File[],
+  { signal }: JobContext,
+): Promise<{ paths: string[]; notes: string[] }> {
+  const store = await opfsStore();
+  const [paths, notes]: [string[], string[]] = [[], []];
+  const sources = files.map((file) => blobSource(file.name, file));
+  for (const opened of await readStudies(sources, (note) => notes.push(note))) {
+    signal.throwIfAborted();
+    const { header } = opened.study;
+    const path = await logPath(store, header.dataset.name, [header, opened.sources.map(({ size }) => size)]);
+    if (!(await store.open(path)))
+      await store.write(path, opened.sources.length > 1 ? mergedLog(opened) : chunksOf(opened.sources[0]!));
+    paths.push(path);
+  }
+  return { paths, notes };
+}
+
+export async function exportLog(path: string): Promise<Blob> {
+  const parts = [];
+  for await (const chunk of chunksOf(await logSource(await opfsStore(), path)))
+    parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
+  return new Blob(parts, { type: 'application/jsonl' });
+}
+
+export async function removeLog(path: string): Promise<void> {
+  const store = await opfsStore();
+  const release = await store.lock(path);
+  await store.remove(path).finally(release);
+}
+
+/** The whole runs behind some results. `study` needs only its header and their questions. */
+export async function readRuns({ path, study, results }: OpenLog & { results: Result[] }): Promise<Run[]> {
+  const sources = [await logSource(await opfsStore(), path)];
+  return Promise.all(results.map((result) => readRun({ study, sources }, result)));
+}
