@@ -55,6 +55,12 @@ export const steeringSchema = z.object({
   hiddenNorm: z.number().optional(),
   /** Tokens generated to get Δ, which only a pair costs. */
   chargedTokens: z.int().nonnegative(),
+  /** The trigger or control vector that Δ came from or, for a control, the Δ that it replaced. */
+  file: z.object({ name: z.string(), hash: z.string() }).optional(),
+  /** The cosine of Δ to the trigger's mean Δ at that layer. */
+  meanCosine: z.number().optional(),
+  /** What the user should know about this Δ. */
+  notes: z.array(z.string()).optional(),
 });
 export type Steering = z.infer<typeof steeringSchema>;
 

@@ -6,13 +6,13 @@ import type { Method, Settings } from '../core/settings.ts';
 import { cotTurn, reflectTurn, vanillaTurn, waitTurn } from '../prompting/baselines.ts';
 import type { Reply, Turn } from '../prompting/reply.ts';
 import { hiddenNorms } from '../steering/hidden.ts';
-import { norm, steerOf } from '../steering/vectors.ts';
+import { cosine, norm, steerOf } from '../steering/vectors.ts';
 import { critiqueTurn, draftTurn, refinedTurn } from '../utd/protocols.ts';
 import { haltAt } from '../utd/replay.ts';
 import { crosses, firingPoint, signalValues, windowMean } from '../utd/window.ts';
 import { Attempt } from './attempt.ts';
 import { findTau } from './calibration.ts';
-import { checkSource, deltaFor } from './delta.ts';
+import { checkSource, deltaFor, originOf } from './delta.ts';
 import { checkGradable, gradeReply } from './grading.ts';
 import type { Lab } from './lab.ts';
 import { engineMemo } from './memo.ts';
@@ -62,8 +62,18 @@ async function answerSteered(attempt: Attempt, { peers }: RunOptions, draft?: Re
   // A prompted draft is the start of the pair's first answer, and is counted as a phase.
   const counted = draft && settings.protocol === 'prompted' ? draft.phase.tokens.length : 0;
   const chargedTokens = Math.max(0, tokens - counted);
+  const origin = originOf(lab, source);
+  const file = origin === 'pair' ? undefined : lab[origin];
+  const mean = origin === 'trigger' ? lab.trigger?.mean[steer.layer] : undefined;
   attempt.update({
-    steering: { source, norm: norm(steer.vector), hiddenNorm: norms[steer.layer], chargedTokens },
+    steering: {
+      source,
+      norm: norm(steer.vector),
+      hiddenNorm: norms[steer.layer],
+      chargedTokens,
+      ...(file && { file: { name: file.name, hash: file.hash } }),
+      ...(mean && { meanCosine: cosine(delta, mean) }),
+    },
   });
   return attempt.write({ ...turn, context: { ids, steer } });
 }

@@ -8,6 +8,8 @@ export interface ByteSource {
   read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>>;
   /** Where the file is, if it is on a disk that native code can open. */
   path?: string;
+  /** The whole file without reading it, if it is in a browser's storage. */
+  blob?(): Promise<Blob>;
 }
 
 export function checkRange(source: Pick<ByteSource, 'name' | 'size'>, offset: number, length: number): void {
@@ -45,6 +47,15 @@ export function bytesSource(name: string, bytes: Uint8Array): ByteSource {
 
 export async function readText(source: ByteSource): Promise<string> {
   return new TextDecoder().decode(await source.read(0, source.size));
+}
+
+/** A copy for the browser to save, which it may keep out of memory. */
+export async function sourceBlob(source: ByteSource): Promise<Blob> {
+  const PIECE_BYTES = 2 ** 22;
+  const pieces = [];
+  for (let at = 0; at < source.size; at += PIECE_BYTES)
+    pieces.push(new Blob([await source.read(at, Math.min(PIECE_BYTES, source.size - at))]));
+  return new Blob(pieces);
 }
 
 /** For what can be made again: a missing or damaged file gives undefined. */

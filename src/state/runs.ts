@@ -5,7 +5,7 @@ import type { Question } from '../core/question.ts';
 import type { Run } from '../core/run.ts';
 import type { Method, Settings } from '../core/settings.ts';
 
-import type { JobInput } from '../worker/jobs.ts';
+import type { SteeringInputs } from '../worker/steering-lab.ts';
 import { useModel } from './model.ts';
 import { pickQuestion, useQuestion } from './question.ts';
 import { sharedSettings, showSettings, useSettings } from './settings.ts';
@@ -21,12 +21,15 @@ export interface Origin {
   recorded: boolean;
 }
 
+/** A method's own, unless it runs several times at once. */
+export type Slot = Method | 'rival' | 'grid';
+
 interface RunsState {
   origin?: Origin;
   /** Finished runs, of every tab. The sliders look among them before any asks the model. */
   runs: Run[];
-  /** Each method's run that is under way, was stopped, or failed. */
-  partial: Partial<Record<Method, Run>>;
+  /** Each slot's run that is under way, was stopped, or failed. */
+  partial: Partial<Record<Slot, Run>>;
 }
 
 export const useRuns = create<RunsState>(() => ({ runs: [], partial: {} }));
@@ -63,12 +66,12 @@ export function isCurrent(): boolean {
 export async function ask(
   method: Method,
   signal: AbortSignal,
-  extras?: Pick<JobInput<'ask'>, 'vector'>,
+  { slot = method, change, ...extras }: SteeringInputs & { slot?: Slot; change?: Partial<Settings> } = {},
 ): Promise<void> {
   const model = useModel.getState().info;
   if (!model) return;
   const question = useQuestion.getState();
-  const settings = { ...useSettings.getState(), method };
+  const settings = { ...useSettings.getState(), ...change, method };
   if (!isCurrent())
     useRuns.setState({ origin: { model, question, settings, recorded: false }, runs: [], partial: {} });
 
@@ -76,7 +79,7 @@ export async function ask(
   const replaced = new AbortController();
   const unsubscribe = useRuns.subscribe((state) => state.origin !== origin && replaced.abort());
   const showPartial = (run?: Run): void =>
-    useRuns.setState(({ partial }) => ({ partial: { ...partial, [method]: run } }));
+    useRuns.setState(({ partial }) => ({ partial: { ...partial, [slot]: run } }));
   showPartial();
   try {
     const watch = { signal: AbortSignal.any([signal, replaced.signal]), onUpdate: showPartial };
@@ -87,7 +90,7 @@ export async function ask(
     }
     useRuns.setState(({ runs, partial }) => ({
       runs: [...runs, run],
-      partial: { ...partial, [method]: undefined },
+      partial: { ...partial, [slot]: undefined },
     }));
   } finally {
     unsubscribe();

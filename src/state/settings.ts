@@ -18,8 +18,13 @@ export const useSettings = create<PageSettings>(() => ({
   tau: GUESSED_TAU.surprisal,
 }));
 
-/** τ follows the calibration until it is pinned. `model` names the model that the settings were made for. */
-export const useSettingsFit = create<{ tauPinned: boolean; model?: string }>(() => ({ tauPinned: false }));
+/**
+ * τ follows the calibration until it is pinned, and the source of Δ follows the model's trigger.
+ * `model` names the model that the settings were made for.
+ */
+export const useSettingsFit = create<{ tauPinned: boolean; sourcePinned?: boolean; model?: string }>(() => ({
+  tauPinned: false,
+}));
 
 /** Setting τ pins it; another signal has another scale, and so frees it. */
 export function changeSettings(change: Partial<PageSettings>): void {
@@ -30,7 +35,7 @@ export function changeSettings(change: Partial<PageSettings>): void {
 
 /** Takes over a run's settings. */
 export function showSettings(settings: Settings, { name }: ModelInfo): void {
-  useSettingsFit.setState({ tauPinned: settings.tau !== null, model: name });
+  useSettingsFit.setState({ tauPinned: settings.tau !== null, sourcePinned: true, model: name });
   useSettings.setState({ ...settings, tau: settings.tau ?? GUESSED_TAU[settings.signal] }, true);
 }
 

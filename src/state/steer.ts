@@ -1,10 +1,10 @@
-import { create } from 'zustand';
 import type { Run } from '../core/run.ts';
 import type { Method, Settings } from '../core/settings.ts';
-import { checkVectorFits, type ControlVector } from '../steering/control-vector.ts';
+import { checkVectorFits } from '../steering/control-vector.ts';
 import { useModel } from './model.ts';
 import { ask, isCurrent, useRuns } from './runs.ts';
 import { changeSettings, useSettings } from './settings.ts';
+import { steeringInputs, useVector } from './sources.ts';
 import { createTask } from './task.ts';
 import { runJob } from './worker-client.ts';
 
@@ -14,8 +14,7 @@ const REST_MILLISECONDS = 150;
 const DIALS = ['source', 'pool', 'layer', 'alpha', 'positions'] as const;
 export type Dials = Pick<Settings, (typeof DIALS)[number]>;
 
-/** The control vector that the user opened. */
-export const useVector = create<{ vector?: ControlVector }>(() => ({}));
+export { useVector };
 
 export const baselinesTask = createTask();
 export const steerTask = createTask();
@@ -42,7 +41,7 @@ function steer(restFirst: boolean): void {
   void steerTask.start(async ({ signal }) => {
     if (restFirst) await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
     signal.throwIfAborted();
-    await ask('steer', signal, { vector });
+    await ask('steer', signal, steeringInputs());
   });
 }
 

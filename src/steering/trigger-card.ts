@@ -56,16 +56,19 @@ interface Named {
   card: TriggerCard;
 }
 
+const shape = ({ architecture, layers, hiddenSize }: TriggerCard['model']): string =>
+  `${architecture}, ${layers} layers of width ${hiddenSize}`;
+
+export const fitsShape = (card: TriggerCard, model: ModelInfo): boolean => shape(card.model) === shape(model);
+
 /** Refuses a trigger for another architecture or shape, and returns warnings about lesser differences. */
 export function checkTriggerFits(
   { name, card }: Named,
   model: ModelInfo,
   settings?: Pick<Settings, 'options'>,
 ): string[] {
-  const shape = ({ architecture, layers, hiddenSize }: TriggerCard['model']): string =>
-    `${architecture}, ${layers} layers of width ${hiddenSize}`;
   const made = card.model;
-  if (shape(made) !== shape(model)) {
+  if (!fitsShape(card, model)) {
     throw new UserError(
       'bad-input',
       `${name} was trained for ${made.name} (${shape(made)}), and cannot steer ${model.name} (${shape(model)}). ` +

@@ -66,6 +66,11 @@ function cardOf(name: string, { metadata }: Safetensors): TriggerCard {
   return validateVersioned(triggerCardSchema, TRIGGER_VERSION, parseJson(text, what), what);
 }
 
+/** Reads the card alone, and checks no tensor. */
+export async function readTriggerCard(source: ByteSource): Promise<TriggerCard> {
+  return cardOf(source.name, await openSafetensors(source));
+}
+
 function encoderOf(source: ByteSource, { metadata }: Safetensors, hash: string): Repository {
   const texts = Object.entries(metadata)
     .filter(([key]) => key.startsWith(ENCODER_KEY))

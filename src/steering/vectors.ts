@@ -11,6 +11,12 @@ export function norm(vector: Float32Array): number {
   return Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
 }
 
+/** Undefined where a vector has no direction. */
+export function cosine(a: Float32Array, b: Float32Array): number | undefined {
+  const lengths = norm(a) * norm(b);
+  return lengths > 0 ? a.reduce((sum, value, at) => sum + value * b[at]!, 0) / lengths : undefined;
+}
+
 export function meanVector(vectors: readonly Float32Array[]): Float32Array {
   return vectors[0]!.map((_, at) => vectors.reduce((sum, vector) => sum + vector[at]!, 0) / vectors.length);
 }

@@ -11,6 +11,14 @@ export const JOBS = {
   findCalibration: async () => (await import('./jobs/calibration.ts')).findCalibration,
   calibrate: async () => (await import('./jobs/calibration.ts')).calibrate,
   vector: async () => (await import('./jobs/vector.ts')).vector,
+  delta: async () => (await import('./jobs/delta.ts')).delta,
+  exportVector: async () => (await import('./jobs/delta.ts')).exportVector,
+  listTriggers: async () => (await import('./jobs/triggers.ts')).listTriggers,
+  importTrigger: async () => (await import('./jobs/triggers.ts')).importTrigger,
+  exportTrigger: async () => (await import('./jobs/triggers.ts')).exportTrigger,
+  removeTrigger: async () => (await import('./jobs/triggers.ts')).removeTrigger,
+  triggerEncoderSize: async () => (await import('./jobs/triggers.ts')).triggerEncoderSize,
+  loadTriggerEncoder: async () => (await import('./jobs/triggers.ts')).loadTriggerEncoder,
   dataset: async () => (await import('./jobs/dataset.ts')).dataset,
   benchmarkSize: async () => (await import('./jobs/dataset.ts')).benchmarkSize,
   evaluate: async () => (await import('./jobs/evaluate.ts')).evaluate,
@@ -22,6 +30,10 @@ export const JOBS = {
   exportLog: async () => (await import('./jobs/logs.ts')).exportLog,
   removeLog: async () => (await import('./jobs/logs.ts')).removeLog,
   readRuns: async () => (await import('./jobs/logs.ts')).readRuns,
+  listStored: async () => (await import('./jobs/storage.ts')).listStored,
+  removeStored: async () => (await import('./jobs/storage.ts')).removeStored,
+  exportData: async () => (await import('./jobs/storage.ts')).exportData,
+  importData: async () => (await import('./jobs/storage.ts')).importData,
 };
 
 export type JobName = keyof typeof JOBS;

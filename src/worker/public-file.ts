@@ -1,12 +1,16 @@
 import { UserError } from '../core/errors.ts';
 
-/** The text of a file in `public/`. `site` is the page's address, which a worker can't know. */
-export async function fetchPublicText(path: string, site: string): Promise<string> {
+/** A file in `public/`. `site` is the page's address, which a worker can't know. */
+export async function fetchPublic(path: string, site: string): Promise<Response> {
   const failed = (cause: string): UserError =>
     new UserError('download-failed', `${path} could not be fetched (${cause}).`);
   const response = await fetch(new URL(path, site)).catch(() => {
     throw failed('the server does not answer');
   });
   if (!response.ok) throw failed(`HTTP ${response.status}`);
-  return response.text();
+  return response;
+}
+
+export async function fetchPublicText(path: string, site: string): Promise<string> {
+  return (await fetchPublic(path, site)).text();
 }

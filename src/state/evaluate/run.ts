@@ -8,8 +8,9 @@ import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
 import { calibrationLookedUp } from '../calibration.ts';
 import { useModel } from '../model.ts';
 import { useSettings } from '../settings.ts';
-import { useVector } from '../steer.ts';
+import { steeringInputs } from '../sources.ts';
 import { createTask } from '../task.ts';
+import { triggersListed } from '../triggers.ts';
 import { runJob } from '../worker-client.ts';
 import { serveCode } from './code-service.ts';
 import { useData } from './data.ts';
@@ -36,6 +37,7 @@ async function reread(path: string): Promise<void> {
 
 function start(plan: () => Promise<EvaluationWork>): Promise<void> {
   return evaluateTask.start(async ({ signal, onProgress }) => {
+    await triggersListed();
     const work = await plan();
     const ended = new AbortController();
     let { path } = work;
@@ -48,7 +50,7 @@ function start(plan: () => Promise<EvaluationWork>): Promise<void> {
     };
     useEvaluation.setState({ path });
     try {
-      const request = { work, vector: useVector.getState().vector, codeChannel: serveCode(ended.signal) };
+      const request = { work, ...steeringInputs(), codeChannel: serveCode(ended.signal) };
       onUpdate(await runJob('evaluate', request, { signal, onProgress, onUpdate }));
     } catch (error) {
       // If this fails too, the last report stays on screen, and `error` is the one to show.

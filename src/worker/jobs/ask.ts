@@ -3,27 +3,29 @@ import { type Run, RUN_VERSION } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { runMethod } from '../../experiments/methods.ts';
 import { resolveSettings } from '../../experiments/settings.ts';
-import type { ControlVector } from '../../steering/control-vector.ts';
+import { triggerWarnings } from '../../experiments/trigger/use.ts';
 import type { JobContext } from '../job.ts';
-import { currentLab } from '../session.ts';
+import { type SteeringInputs, steeringLab } from '../steering-lab.ts';
 
-interface Request {
+export interface AskRequest extends SteeringInputs {
   question: Question;
   settings: Settings;
-  vector?: ControlVector;
 }
 
 /** One method on one question. The whole draft is kept, for replay. */
-export function ask(
-  { question, settings: given, vector }: Request,
+export async function ask(
+  { question, settings: given, ...inputs }: AskRequest,
   { signal, onUpdate }: JobContext<Run>,
 ): Promise<Run> {
-  const lab = { ...currentLab(), vector };
+  const notes = new Set<string>();
+  const lab = await steeringLab(inputs, signal, (note) => notes.add(note));
   const model = lab.engine.info;
   const settings = resolveSettings(given, model, lab);
-  return runMethod(lab, question, settings, {
+  for (const warning of triggerWarnings(lab, [settings], [question])) notes.add(warning);
+  const run = await runMethod(lab, question, settings, {
     signal,
     keepDraft: true,
     onUpdate: (outcome) => onUpdate({ version: RUN_VERSION, model, question, settings, ...outcome }),
   });
+  return run.steering && notes.size > 0 ? { ...run, steering: { ...run.steering, notes: [...notes] } } : run;
 }

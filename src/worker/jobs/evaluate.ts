@@ -5,11 +5,10 @@ import type { Threshold } from '../../experiments/eval/replay.ts';
 import type { Study } from '../../experiments/eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
-import type { ControlVector } from '../../steering/control-vector.ts';
 import { classifierBytes, openToxicity, pageCodeRunner } from '../graders.ts';
 import type { JobContext } from '../job.ts';
 import { inTurn, logPath } from '../log-files.ts';
-import { currentLab } from '../session.ts';
+import { type SteeringInputs, steeringLab } from '../steering-lab.ts';
 import { throttle } from '../throttle.ts';
 import type { OpenLog } from './logs.ts';
 
@@ -28,15 +27,14 @@ export interface LiveLog extends OpenLog {
   notes: string[];
 }
 
-interface Request {
+interface Request extends SteeringInputs {
   work: EvaluationWork;
-  vector?: ControlVector;
   /** The name of the channel on which the page runs Python. */
   codeChannel: string;
 }
 
 async function perform(
-  { work, vector }: Request,
+  { work, vector, trigger }: Request,
   channel: BroadcastChannel,
   { onUpdate, ...watch }: JobContext<LiveLog>,
 ): Promise<LiveLog> {
@@ -44,16 +42,19 @@ async function perform(
   const questions: readonly Question[] =
     'study' in work ? [...work.study.questions.values()] : work.evaluation.dataset.questions;
   const isScored = questions.some(({ kind }) => kind === 'continuation');
+  const notes: string[] = [];
   const lab = {
-    ...currentLab(),
-    vector,
+    ...(await steeringLab(
+      { vector, trigger },
+      watch.signal,
+      (note) => notes.includes(note) || notes.push(note),
+    )),
     runCode: pageCodeRunner(channel),
     toxicity: isScored ? await openToxicity(watch) : undefined,
   };
   const { revision, weights, adapter, backend } = lab.engine.info;
   const arms = ('study' in work ? work.study.header : work.evaluation).arms;
   const send = throttle(onUpdate, restAfterUpdate(questions.length * arms.length));
-  const notes: string[] = [];
   const options = (path: string): Parameters<typeof evaluateLab>[4] => ({
     ...watch,
     concurrency: CONCURRENCY[backend === 'webgpu' ? backend : 'wasm'],

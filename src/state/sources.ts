@@ -1,0 +1,76 @@
+/** Where the Δ of the page's steered runs comes from, in every tab. */
+import { create } from 'zustand';
+import type { Run } from '../core/run.ts';
+import type { Source } from '../core/settings.ts';
+import type { ControlVector } from '../steering/control-vector.ts';
+import type { SteeringInputs } from '../worker/steering-lab.ts';
+import type { ListedTrigger } from '../worker/trigger-shelf.ts';
+import { useModel } from './model.ts';
+import { changeSettings, useSettings, useSettingsFit } from './settings.ts';
+import { useTriggers } from './triggers.ts';
+
+export const ORIGINS = ['trigger', 'pair', 'vector'] as const satisfies Source[];
+export type DeltaOrigin = (typeof ORIGINS)[number];
+
+/** The control vector that the user opened. */
+export const useVector = create<{ vector?: ControlVector }>(() => ({}));
+
+/** The source that was last chosen among `ORIGINS`. A control replaces its Δ. */
+export const useDeltaOrigin = create<{ origin: DeltaOrigin }>(() => ({ origin: 'pair' }));
+
+/** A source of Δ, with the file that it reads. */
+export interface Feed {
+  source: Source;
+  origin: DeltaOrigin;
+  trigger?: ListedTrigger;
+  vector?: ControlVector;
+}
+
+/** The page's feed, or what it would be with another source or trigger. */
+export function feedOf(
+  source = useSettings.getState().source,
+  trigger = useTriggers.getState().chosen,
+): Feed {
+  const origin = ORIGINS.find((known) => known === source) ?? useDeltaOrigin.getState().origin;
+  return {
+    source,
+    origin,
+    trigger: origin === 'trigger' ? trigger : undefined,
+    vector: origin === 'vector' ? useVector.getState().vector : undefined,
+  };
+}
+
+/** `feedOf()`, for a view that follows it. */
+export function useFeed(): Feed {
+  useDeltaOrigin();
+  useVector();
+  return feedOf(
+    useSettings((settings) => settings.source),
+    useTriggers((state) => state.chosen),
+  );
+}
+
+/** What a job needs to steer as the page does. */
+export function steeringInputs({ trigger, vector }: Feed = feedOf()): SteeringInputs {
+  return { trigger: trigger?.place, vector };
+}
+
+/** Whether a run took its Δ from this feed. One that has no Δ yet, or whose file is not here, goes by its source. */
+export function isFedBy({ settings, steering }: Run, { source, origin, trigger, vector }: Feed): boolean {
+  if (settings.source !== source) return false;
+  if (!steering || steering.norm === 0) return true;
+  const file = trigger ?? vector;
+  return file ? steering.file?.hash === file.hash : origin !== 'pair' || !steering.file;
+}
+
+useSettings.subscribe(({ source }) => {
+  const origin = ORIGINS.find((known) => known === source);
+  if (origin && origin !== useDeltaOrigin.getState().origin) useDeltaOrigin.setState({ origin });
+});
+
+// Until a source is chosen, it is the trigger where the model has one, else the pair.
+useTriggers.subscribe(({ triggers, chosen }, before) => {
+  if (triggers === before.triggers || !useModel.getState().info || useSettingsFit.getState().sourcePinned)
+    return;
+  changeSettings({ source: chosen ? 'trigger' : 'pair' });
+});
