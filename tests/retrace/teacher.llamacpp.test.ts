@@ -34,7 +34,6 @@ async function run(question, { key = KEY, maxTokens = 200 } = {}) {
 
 test('llama-server enforces the schema', async () => {
   const entry = await run('What is the capital of France? Be brief.');
-  console.log(entry);
   // So small a teacher writes poor critiques, but its reply must get as far as their filter.
   expect(['kept', 'lazy-critique', 'unchanged']).toContain(entry.rejected ?? 'kept');
   expect(entry.usage.output).toBeGreaterThan(10);
