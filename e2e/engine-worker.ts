@@ -1,6 +1,7 @@
 /** Runs the engine's tests in a worker, as the page runs the engine. */
 import { openBrowserRuntime } from '../src/gpu/backends/browser.ts';
 import type { Runtime } from '../src/gpu/backends/runtime.ts';
+import { findFault, provenRuntime } from '../src/gpu/check/check.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { openBrowserRepository } from '../src/io/browser-repository.ts';
 import { memoryStore } from '../src/io/memory-store.ts';
@@ -28,11 +29,18 @@ const jobs = {
 
   async loseDevice(endpoint: string) {
     const repository = await openBrowserRepository('lab/tiny-llama', store, { endpoint });
-    const engine = await loadEngine({ repository, weights: 'q8', store, runtime });
+    const engine = await loadEngine({ repository, weights: 'q8', store, runtime, skipCheck: true });
     const running = generated(engine, { ids: [5, 6] }, { maxTokens: 200 }).catch(({ code }) => code);
     await generated(engine, { ids: [5, 6] }, { maxTokens: 2 });
     runtime.gpu!.device.destroy();
     return [await running, await engine.score({ ids: [7] }, [[8]]).catch(({ code }) => code)];
+  },
+
+  /** Starts from the path that a hardware GPU would take. */
+  async check() {
+    const fastest = { ...runtime, gpu: { ...runtime.gpu!, fusedChunk: 128 }, fallback: async () => runtime };
+    const { runtime: proven, notes } = await provenRuntime(fastest, 'llama64', store);
+    return { backend: proven.backend, notes, unfused: await findFault(await runtime.fallback!(), 'llama64') };
   },
 
   async parity() {

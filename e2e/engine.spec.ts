@@ -34,6 +34,18 @@ test('a lost GPU device fails the running call and every later one', async ({ co
   expect(await call('loseDevice', hub.endpoint)).toEqual(['device-lost', 'device-lost']);
 });
 
+test("the device check catches SwiftShader's fault in long chunks, and finds paths that pass", async ({
+  context,
+}) => {
+  const { call } = await site.open(context);
+  await call('open', 'webgpu');
+  expect(await call('check')).toEqual({
+    backend: 'webgpu',
+    notes: [expect.stringContaining('a long prompt')],
+    unfused: undefined,
+  });
+});
+
 test('a software adapter is never chosen by default', async ({ context }) => {
   expect(await (await site.open(context)).call('open')).not.toMatch(/software|swiftshader/i);
 });

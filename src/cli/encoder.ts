@@ -5,5 +5,7 @@ import { progressPrinter } from './progress.ts';
 /** `flags.model` names a BERT checkpoint. */
 export async function openEncoder(flags: ModelFlags): Promise<LoadedEncoder> {
   const { loadEncoder } = await import('../gpu/bert/load.ts');
-  return loadEncoder(await resolveModel(flags), { onProgress: progressPrinter() });
+  const encoder = await loadEncoder(await resolveModel(flags), { onProgress: progressPrinter() });
+  for (const note of encoder.notes ?? []) console.error(note);
+  return encoder;
 }

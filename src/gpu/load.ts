@@ -8,17 +8,13 @@ import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import type { Description } from '../models/description.ts';
 import { parameterCount } from '../models/llama-config.ts';
-import type { Runtime } from './backends/runtime.ts';
+import { type EngineChoice, runtimeFor } from './choice.ts';
 import { openLlama } from './llama/llama.ts';
 import { llamaWeights } from './llama/weights.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
 import { missingBytes, prepare, preparedFolder, type WeightChoice } from './weights/prepare.ts';
 
-export type { LoadedEngine };
-
-export interface EngineChoice extends WeightChoice {
-  runtime: Runtime;
-}
+export type { EngineChoice, LoadedEngine };
 
 /** The bytes that `loadEngine` would still download. Refuses an unsupported model, where a config.json tells. */
 export async function downloadSize(choice: WeightChoice): Promise<number> {
@@ -37,7 +33,7 @@ function precisionOf({ quantization }: Description, { weights }: WeightChoice): 
 }
 
 export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promise<LoadedEngine> {
-  const { repository, weights, runtime, store } = choice;
+  const { repository, weights, store } = choice;
   const checkpoint = await openCheckpoint(repository, watch);
   const adapter = choice.adapter && (await openAdapter(choice.adapter, watch));
   const files = adapter ? withAdapter(checkpoint, adapter) : checkpoint;
@@ -51,6 +47,7 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
   const chat = buildChat(repository.name, description.chat);
   if (!saved) await store.write(savedAt, new TextEncoder().encode(JSON.stringify(description)));
 
+  const { runtime, notes } = await runtimeFor(choice, config.headSize > 64 ? 'llama128' : 'llama64', watch);
   const prepared = await prepare(
     choice,
     files.weights,
@@ -77,6 +74,6 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     ...(adapter && { adapter: adapter.revision, adapterName: adapter.name }),
     ...(tuning && { protocol: tuning.protocol }),
   };
-  const notes = adapter ? adapterNotes(adapter, repository.name) : [];
+  if (adapter) notes.push(...adapterNotes(adapter, repository.name));
   return { ...createEngine(info, chat, transformer, runtime.cacheBudget), tuning, notes };
 }

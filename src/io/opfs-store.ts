@@ -58,6 +58,7 @@ async function sourceOf(handle: FileSystemFileHandle): Promise<ByteSource> {
   return {
     name,
     size,
+    blob: () => handle.getFile(),
     async read(offset, length) {
       checkRange({ name, size }, offset, length);
       // A File can't be read once more was appended, so each read takes a new one.

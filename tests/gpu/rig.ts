@@ -24,11 +24,20 @@ export async function checkContract(
             repository: await open('tiny-llama'),
             weights,
             store,
+            skipCheck: true,
             runtime: { ...runtime, ...limits },
           }),
         ),
       encoder: async (weights) =>
-        keep(await loadEncoder({ repository: await open('tiny-bert'), weights, store, runtime })),
+        keep(
+          await loadEncoder({
+            repository: await open('tiny-bert'),
+            weights,
+            store,
+            runtime,
+            skipCheck: true,
+          }),
+        ),
       reference: reference as Reference,
       bert,
     });

@@ -39,7 +39,13 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 async function load(model: string) {
   const runtime = await openNodeRuntime('cpu', 1);
-  return loadEngine({ ...(await openModelFiles({ model })), weights: 'q8', store: memoryStore(), runtime });
+  return loadEngine({
+    ...(await openModelFiles({ model })),
+    weights: 'q8',
+    store: memoryStore(),
+    runtime,
+    skipCheck: true,
+  });
 }
 
 function quantize(source: string, type: string, ...flags: string[]) {

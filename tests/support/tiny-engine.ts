@@ -21,7 +21,7 @@ export async function engineOf(
   } = {},
 ) {
   return loadEngine(
-    { repository, adapter, weights, store, runtime: await openNodeRuntime(backend, 1) },
+    { repository, adapter, weights, store, skipCheck: true, runtime: await openNodeRuntime(backend, 1) },
     watch,
   );
 }

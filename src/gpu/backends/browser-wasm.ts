@@ -7,5 +7,5 @@ import { wasmRuntime } from './wasm.ts';
 export function browserWasmRuntime(threads: number): Runtime {
   // Left to itself, the runtime would start its threads from whatever chunk the bundler put it in.
   ort.env.wasm.wasmPaths = { mjs, wasm };
-  return wasmRuntime(ort, threads);
+  return wasmRuntime(ort, threads, navigator.userAgent);
 }

@@ -1,10 +1,19 @@
-import mjs from 'onnxruntime-web/ort-wasm-simd-threaded.asyncify.mjs?url';
-import wasm from 'onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm?url';
-import * as ort from 'onnxruntime-web/webgpu';
+import type * as Ort from 'onnxruntime-web';
 import { UserError } from '../../core/errors.ts';
-import { Graph } from '../graph/graph.ts';
+import { smallestGraph } from '../graph/graph.ts';
 import { describeAdapter } from './adapter.ts';
+import { HAS_JSPI, importWebgpuBuild } from './browser-webgpu-builds.ts';
 import { explainFailure, readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
+
+/**
+ * From fastest to safest. The fused operator has another kernel from 32 query tokens on, and that one is
+ * silently wrong on SwiftShader.
+ */
+const PATHS = [
+  { fusedChunk: 128, label: '' },
+  { fusedChunk: 31, label: ', prompts in short chunks' },
+  { fusedChunk: 0, label: ', attention unfused' },
+];
 
 /** After a fault a device goes on without a word and gives zeros, so no later result may be trusted. */
 function watchDevice(device: GPUDevice): AbortSignal {
@@ -32,11 +41,9 @@ function watchDevice(device: GPUDevice): AbortSignal {
  * The runtime takes buffers only from a device of its own making, which it makes with its first session and
  * drops with its last. So an empty session is opened, and never released.
  */
-async function runtimeDevice(): Promise<GPUDevice> {
-  const graph = new Graph();
-  graph.output(graph.op('Neg', [graph.input('x', 'float32', [1])]));
+async function runtimeDevice(ort: typeof Ort): Promise<GPUDevice> {
   try {
-    await ort.InferenceSession.create(graph.serialize(), {
+    await ort.InferenceSession.create(smallestGraph(), {
       ...SESSION_OPTIONS,
       executionProviders: ['webgpu'],
     });
@@ -46,24 +53,36 @@ async function runtimeDevice(): Promise<GPUDevice> {
   }
 }
 
-export async function webgpuRuntime(adapter: GPUAdapter): Promise<Runtime> {
-  ort.env.wasm.wasmPaths = { mjs, wasm };
-  ort.env.wasm.numThreads = 1;
+export async function webgpuRuntime(
+  adapter: GPUAdapter,
+  lastResort: () => Promise<Runtime>,
+): Promise<Runtime> {
+  const ort = await importWebgpuBuild();
   const { name, hardware } = describeAdapter(adapter);
-  const device = await runtimeDevice();
-  return {
+  const device = await runtimeDevice(ort);
+  const broken = watchDevice(device);
+  const onPath = (index: number): Runtime => ({
     backend: 'webgpu',
-    device: hardware ? name : `${name} (software)`,
+    device: `${hardware ? name : `${name}, in software`}${PATHS[index]!.label}`,
     bindingLimit: Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize),
     cacheBudget: 1 << 30,
+    expandLimit: 0,
+    roundsActivations: false,
+    fallback: async () => (index + 1 < PATHS.length && !broken.aborted ? onPath(index + 1) : lastResort()),
     Tensor: ort.Tensor,
-    gpu: { device, software: !hardware, broken: watchDevice(device) },
+    gpu: { device, broken, fusedChunk: PATHS[index]!.fusedChunk },
     async createSession(graph, files, watch) {
+      watch?.onProgress?.({ label: 'Sending weights to the GPU', unit: 'bytes', done: 0, total: 0 });
+      const externalData =
+        HAS_JSPI && files.every(({ blob }) => blob)
+          ? await Promise.all(files.map(async ({ name, blob }) => ({ path: name, data: await blob!() })))
+          : await readExternalData(files, watch);
       return ort.InferenceSession.create(graph, {
         ...SESSION_OPTIONS,
         executionProviders: ['webgpu'],
-        externalData: await readExternalData(files, watch),
+        externalData,
       });
     },
-  };
+  });
+  return onPath(hardware ? 0 : 1);
 }

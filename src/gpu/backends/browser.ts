@@ -8,7 +8,7 @@ const MAX_THREADS = 8;
 export async function openBrowserRuntime(backend?: 'wasm' | 'webgpu'): Promise<Runtime> {
   const adapter = backend === 'wasm' ? undefined : await requestAdapter();
   if (adapter && (backend === 'webgpu' || describeAdapter(adapter).hardware)) {
-    return (await import('./browser-webgpu.ts')).webgpuRuntime(adapter);
+    return (await import('./browser-webgpu.ts')).webgpuRuntime(adapter, () => openBrowserRuntime('wasm'));
   }
   if (backend === 'webgpu') {
     throw new UserError(

@@ -1,4 +1,4 @@
-import { availableParallelism, totalmem } from 'node:os';
+import { availableParallelism, cpus, totalmem } from 'node:os';
 import path from 'node:path';
 import type * as Ort from 'onnxruntime-node';
 import { messageOf, UserError } from '../../core/errors.ts';
@@ -11,13 +11,22 @@ const MAX_THREADS = 8;
 /** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
 const WEBGPU_BINDING_LIMIT = 128 << 20;
 
+const processorName = (): string => `${cpus()[0]?.model}, Node ${process.version}`;
+
 function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runtime {
+  // Failures arrive as errors too, and the log would repeat them with C++ paths.
+  ort.env.logLevel = 'fatal';
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   return {
     backend,
     device: backend === 'cpu' ? describeThreads(threads) : `ONNX Runtime's ${backend} provider`,
     bindingLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : Number.MAX_SAFE_INTEGER,
     cacheBudget: Math.min(memory / 8, 4 * 2 ** 30),
+    expandLimit: 0,
+    // The native CPU decodes 8-bit weights 13 times slower without it.
+    roundsActivations: backend === 'cpu',
+    processor: backend === 'cpu' ? `${processorName()}, ${ort.env.versions.common}` : undefined,
+    fallback: () => openNodeRuntime(backend === 'cpu' ? 'wasm' : 'cpu', threads),
     Tensor: ort.Tensor,
     async createSession(graph, files, watch) {
       const folder =
@@ -39,23 +48,37 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
   };
 }
 
+function missing(backend: Backend, cause: string, instead: Backend): UserError {
+  return new UserError(
+    'backend-unavailable',
+    `The ${backend} backend is missing: ${cause}. Use --backend ${instead}.`,
+  );
+}
+
+/** A GPU that is absent is the user's to replace, so it must not pass for one that failed the device check. */
+async function started(runtime: Runtime): Promise<Runtime> {
+  if (runtime.backend === 'cpu') return runtime;
+  try {
+    await (await runtime.createSession((await import('../graph/graph.ts')).smallestGraph(), [])).release();
+    return runtime;
+  } catch {
+    const cause =
+      runtime.backend === 'cuda' ? 'its libraries did not load (see docs/models.md)' : 'no adapter was found';
+    throw missing(runtime.backend, cause, 'cpu');
+  }
+}
+
 /** Without a backend: the native CPU, or wasm where onnxruntime-node has no build. */
 export async function openNodeRuntime(
   backend?: Backend,
   threads = Math.min(availableParallelism(), MAX_THREADS),
 ): Promise<Runtime> {
   if (backend !== 'wasm') {
-    try {
-      return nativeRuntime(await import('onnxruntime-node'), backend ?? 'cpu', threads);
-    } catch (error) {
-      if (backend) {
-        const cause = `onnxruntime-node did not load (${messageOf(error).split('\n')[0]})`;
-        throw new UserError(
-          'backend-unavailable',
-          `The ${backend} backend is missing: ${cause}. Use --backend wasm.`,
-        );
-      }
-    }
+    const ort = await import('onnxruntime-node').catch((error: unknown) => {
+      if (backend)
+        throw missing(backend, `onnxruntime-node did not load (${messageOf(error).split('\n')[0]})`, 'wasm');
+    });
+    if (ort) return started(nativeRuntime(ort, backend ?? 'cpu', threads));
   }
-  return wasmRuntime(await import('onnxruntime-web'), threads);
+  return wasmRuntime(await import('onnxruntime-web'), threads, processorName());
 }

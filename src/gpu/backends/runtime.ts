@@ -14,6 +14,14 @@ export interface Runtime {
   bindingLimit: number;
   /** The most bytes that caches of keys and values may take. */
   cacheBudget: number;
+  /** Quantized weights are expanded to f32 if they then take no more bytes than this. */
+  expandLimit: number;
+  /** Whether quantized products round each block of activations to 8 bits. */
+  roundsActivations: boolean;
+  /** Names the processor and the runtime's version, where no GPU is involved. */
+  processor?: string;
+  /** A slower way to compute, for when this one fails the device check. */
+  fallback?(): Promise<Runtime>;
   Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
   /** Present where tensors can stay on the GPU from run to run. */
   gpu?: Gpu;
@@ -23,8 +31,8 @@ export interface Runtime {
 
 export interface Gpu {
   device: GPUDevice;
-  /** A software adapter, which is slow and has faults of its own. */
-  software: boolean;
+  /** The most query tokens for the fused attention operator, or 0 to do without it. */
+  fusedChunk: number;
   /** Aborts with a `UserError` once the device is lost or reports a fault. */
   broken: AbortSignal;
 }

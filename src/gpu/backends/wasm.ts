@@ -6,13 +6,17 @@ export function describeThreads(threads: number): string {
 }
 
 /** The same in a browser and in Node, given the build for each. */
-export function wasmRuntime(ort: typeof Ort, threads: number): Runtime {
+export function wasmRuntime(ort: typeof Ort, threads: number, processor: string): Runtime {
   ort.env.wasm.numThreads = threads;
   return {
     backend: 'wasm',
     device: describeThreads(threads),
     bindingLimit: Number.MAX_SAFE_INTEGER,
     cacheBudget: 768 << 20,
+    // The rest of the 4 GiB heap holds activations, a copy of the cache, and a matrix while it is repacked.
+    expandLimit: 2.2e9,
+    roundsActivations: false,
+    processor: `${processor}, ${ort.env.versions.common}`,
     Tensor: ort.Tensor,
     async createSession(graph, files, watch) {
       const externalData = await readExternalData(files, watch);

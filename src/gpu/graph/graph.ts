@@ -178,3 +178,10 @@ export class Graph {
     return { type: AttributeType.FLOAT, f: value.float };
   }
 }
+
+/** For finding out whether a backend starts at all. */
+export function smallestGraph(): Uint8Array {
+  const graph = new Graph();
+  graph.output(graph.op('Neg', [graph.input('x', 'float32', [1])]));
+  return graph.serialize();
+}

@@ -8,8 +8,8 @@ import type { Prepared } from '../weights/prepare.ts';
 import { loadPart } from '../weights/table.ts';
 import { Graph, type Value } from './graph.ts';
 
-/** The rest of the wasm heap holds activations, a copy of the cache, and a matrix while it is repacked. */
-const WASM_BYTES = { expanded: 2.2e9, packed: 3e9 };
+/** The wasm heap ends at 4 GiB. */
+const MAX_WASM_BYTES = 3e9;
 
 /** Kernels take rows in tiles, and have a slower path for a remainder. */
 const TILE_ROWS = 16;
@@ -25,24 +25,22 @@ export class WeightedGraph extends Graph {
 
   constructor(
     private readonly prepared: Prepared,
-    private readonly runtime: Pick<Runtime, 'backend' | 'bindingLimit'>,
+    private readonly runtime: Runtime,
   ) {
     super();
     const { label, shardBytes, matrices } = prepared.manifest;
     const parts = Object.values(matrices).flat();
     const stored = shardBytes.reduce((sum, bytes) => sum + bytes, 0);
-    const onWasm = runtime.backend === 'wasm';
-    if (onWasm && stored > WASM_BYTES.packed) {
-      const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(WASM_BYTES.packed)}`;
+    if (runtime.backend === 'wasm' && stored > MAX_WASM_BYTES) {
+      const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(MAX_WASM_BYTES)}`;
       throw new UserError(
         'out-of-memory',
         `${label} takes ${sizes}. Choose fewer bits, a smaller model or WebGPU.`,
       );
     }
     this.expands =
-      onWasm &&
       parts.some(({ packing }) => packing) &&
-      parts.reduce((sum, part) => sum + floatBytes(part), 0) <= WASM_BYTES.expanded;
+      parts.reduce((sum, part) => sum + floatBytes(part), 0) <= runtime.expandLimit;
   }
 
   /** An f32 matrix of one row. */
@@ -85,8 +83,7 @@ export class WeightedGraph extends Graph {
       N: rows,
       bits: packing.bits,
       block_size: packing.block,
-      // Level 4 rounds each block of activations to 8 bits. The native CPU is 13 times slower without it.
-      accuracy_level: this.runtime.backend === 'cpu' ? 4 : 0,
+      accuracy_level: this.runtime.roundsActivations ? 4 : 0,
     });
     if (!packing.offsets) return product;
     // The operator has no offsets on every backend. A block's offset multiplies the sum of its inputs.

@@ -5,9 +5,6 @@ import type { Graph, Value } from '../graph/graph.ts';
 import { type Attention, cacheInputs, cacheName, rotaryTables } from './attention.ts';
 import { DeviceSlab } from './device-slab.ts';
 
-/** GroupQueryAttention is silently wrong on SwiftShader from 32 query tokens on. */
-const SOFTWARE_CHUNK = 31;
-
 /** The fused operator, with each buffer as both past and present, so that a step copies no cache. */
 export function deviceAttention(graph: Graph, config: LlamaConfig, { Tensor }: Runtime, gpu: Gpu): Attention {
   const { heads, kvHeads, headSize } = config;
@@ -19,7 +16,7 @@ export function deviceAttention(graph: Graph, config: LlamaConfig, { Tensor }: R
   const presents: Value[] = [];
 
   return {
-    maxChunk: gpu.software ? SOFTWARE_CHUNK : 128,
+    maxChunk: gpu.fusedChunk,
     capacityStep: 128,
     allocate: (rows, capacity) => new DeviceSlab(gpu.device, config, rows, capacity),
     attend(qkv, layer) {

@@ -25,7 +25,7 @@ export async function openLlama(
   const { Tensor, gpu } = runtime;
   const { hiddenSize, vocabSize } = config;
   const graph = new WeightedGraph(prepared, runtime);
-  const attention = gpu
+  const attention = gpu?.fusedChunk
     ? deviceAttention(graph, config, runtime, gpu)
     : hostAttention(graph, config, runtime);
   const ports = buildLlama(graph, config, attention);

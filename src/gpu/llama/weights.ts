@@ -8,7 +8,7 @@ import { branchOf } from '../weights/low-rank.ts';
 
 /** The matrices that the Llama graph uses, in groups that are read separately. */
 export function llamaWeights(
-  { config, quantization }: Description,
+  { config, quantization }: Pick<Description, 'config' | 'quantization'>,
   asked: Weights,
   tensors: Tensors,
 ): Wanted[][] {

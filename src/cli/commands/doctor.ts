@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+
+export function register(program: Command): void {
+  program
+    .command('doctor')
+    .description('tell what this machine can run')
+    .option('--json', 'print the findings as JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const findings = await (await import('../doctor.ts')).examine();
+      const lines = findings.map(
+        ({ name, ok, detail }) => `${ok ? 'ok' : 'no'}  ${name.padEnd(17)} ${detail}`,
+      );
+      console.log(json ? JSON.stringify({ findings }) : lines.join('\n'));
+    });
+}

@@ -1,0 +1,55 @@
+import type { Weights } from '../../core/model-info.ts';
+import { seededRandom } from '../../core/random.ts';
+import { memoryStore } from '../../io/memory-store.ts';
+import type { Repository } from '../../io/repository.ts';
+import { pack, type Packing, unpack } from '../../models/packing.ts';
+import type { Matrix, Tensors } from '../../models/tensors.ts';
+import type { Wanted } from '../weights/layout.ts';
+import { prepare, type Prepared } from '../weights/prepare.ts';
+
+/** Every form that a matrix can have. */
+const PACKINGS: (Packing | null)[] = [
+  { bits: 8, block: 32 },
+  { bits: 4, block: 32 },
+  { bits: 4, block: 32, offsets: true },
+  { bits: 8, block: 16 },
+  null,
+];
+
+function madeUp(name: string, rows: number, columns: number, packing: Packing | null): Matrix {
+  // One word of the stream is stretched, since drawing each value would take longer than the check.
+  let state = Math.floor(seededRandom(name)() * 2 ** 31);
+  const next = (): number => (state = (Math.imul(state, 1664525) + 1013904223) | 0) / 2 ** 31;
+  const floats = (count: number, middle: number, spread: number): Float32Array<ArrayBuffer> =>
+    new Float32Array(count).map(() => middle + spread * next());
+  const isNorm = /norm\.weight$/i.test(name);
+  const values = isNorm ? floats(columns, 1, 0.5) : floats(rows * columns, 0, 2 / Math.sqrt(columns));
+  if (!packing || rows === 1) return { name, rows, columns, readRows: async () => values };
+  const packed = pack(values, packing);
+  if (packing.offsets) packed.offsets = floats(packed.scales.length, 0, 0.05);
+  return {
+    name,
+    rows,
+    columns,
+    readRows: async () => unpack(packed, packing),
+    quantized: { packing, read: async () => packed },
+  };
+}
+
+/** The same weights on every machine, for a model so small that each matrix is read whole. */
+export function prepareMadeUp(weights: Weights, wanted: (tensors: Tensors) => Wanted[][]): Promise<Prepared> {
+  let made = 0;
+  const tensors: Tensors = {
+    has: () => false,
+    get(name, ...shape) {
+      const [columns = 1, rows = 1] = shape.toReversed();
+      return madeUp(name, rows, columns, rows === 1 ? null : PACKINGS[made++ % PACKINGS.length]!);
+    },
+  };
+  const repository = { name: 'check', revision: 'check' } as Repository;
+  return prepare(
+    { repository, weights, store: memoryStore() },
+    { paths: [], open: async () => tensors },
+    wanted,
+  );
+}

@@ -1,0 +1,19 @@
+import type { Watch } from '../core/progress.ts';
+import type { Runtime } from './backends/runtime.ts';
+import { provenRuntime } from './check/check.ts';
+import type { Probe } from './check/probes.ts';
+import type { WeightChoice } from './weights/prepare.ts';
+
+export interface EngineChoice extends WeightChoice {
+  runtime: Runtime;
+  /** Takes the runtime as it is. Tests of a backend do, since a fallback would hide its faults. */
+  skipCheck?: boolean;
+}
+
+export async function runtimeFor(
+  { runtime, store, skipCheck }: EngineChoice,
+  probe: Probe,
+  watch: Watch,
+): ReturnType<typeof provenRuntime> {
+  return skipCheck ? { runtime, notes: [] } : provenRuntime(runtime, probe, store, watch);
+}
