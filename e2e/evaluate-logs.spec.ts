@@ -38,7 +38,7 @@ test('a companion’s log gives the companion’s tables and figures, and each o
   await button(page, 'always, right → wrong: 2 of 12').press('Enter');
   await expect(page.locator('.question-text')).toHaveText(['Sum #10#?', 'Sum #11#?']);
   await button(page, /^Sum #10#/).click();
-  await expect(page.locator('.logged .prose')).toHaveText(['The answer is 7.', 'Hmm.', 'The answer is 8.']);
+  await expect(page.locator('.logged .prose')).toHaveText(['The answer is 7.', /Hmm.$/, 'The answer is 8.']);
   await expectAccessible(page);
   await button(page, 'Open in Deliberate').click();
   await expect(region(page, 'Refined answer')).toContainText('The answer is 8.');

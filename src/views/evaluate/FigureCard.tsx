@@ -69,6 +69,8 @@ function Drawing({ figure, onMark }: { figure: Figure; onMark?: (mark: Mark) => 
 
 interface Props {
   draw: Draw;
+  /** Follows the title, where the page has several such figures. */
+  subject?: string;
   className?: string;
   /** How to read it. */
   note?: string;
@@ -77,14 +79,15 @@ interface Props {
   children?: ReactNode;
 }
 
-export function FigureCard({ draw, className = '', note, onMark, children }: Props): ReactNode {
+export function FigureCard({ draw, subject, className = '', note, onMark, children }: Props): ReactNode {
   const figure = useMemo(() => draw({ theme: PAGE, bare: true }), [draw]);
   if (!figure) return null;
+  const title = subject ? `${figure.title}, ${subject}` : figure.title;
   return (
-    <section className={`card panel ${className}`} aria-label={figure.title}>
+    <section className={`card panel ${className}`} aria-label={title}>
       <div className="panel-head">
-        <h3>{figure.title}</h3>
-        <ExportMenu subject={figure.title} exports={figureExports(figure.id, draw)} />
+        <h3>{title}</h3>
+        <ExportMenu subject={title} exports={figureExports(figure.id, draw)} />
       </div>
       <Drawing {...{ figure, onMark }} />
       {children}

@@ -40,7 +40,8 @@ function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode 
       <button type="button" className="log-name" onClick={() => void showLogs([path])}>
         <strong>{name}</strong>
         <span className="hint">
-          {header && `${modelName(header)} · ${header.model.weights} · n = ${header.dataset.questions} · `}
+          {header &&
+            `${modelName(header)} · ${header.model.weights} · n\u00a0=\u00a0${header.dataset.questions} · `}
           {running ? 'running' : formatBytes(size)}
         </span>
       </button>

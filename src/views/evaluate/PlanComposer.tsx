@@ -7,6 +7,7 @@ import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
 import { useCalibration } from '../../state/calibration.ts';
 import { useSettings, useSettingsFit } from '../../state/settings.ts';
+import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
 import { useNumberEntry } from '../controls/number-entry.ts';
@@ -46,7 +47,7 @@ function SettingsInUse(): ReactNode {
     planUses(plan, 'steers') &&
       `Δ from ${source}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
   ];
-  return <p className="hint number plan-summary">{parts.filter(Boolean).join(' · ')}</p>;
+  return <p className="hint plan-summary">{parts.filter(Boolean).join(' · ')}</p>;
 }
 
 /** The experiment, as one sentence whose blanks are its controls. */
@@ -55,6 +56,8 @@ export function PlanComposer(): ReactNode {
   const dataset = useData((data) => data.dataset);
   const running = evaluateTask.useState((task) => task.running);
   const total = dataset?.questions.length;
+  const name =
+    dataset?.name === BUILT_IN_NAME ? 'the built-in set' : (dataset?.name ?? 'questions to be chosen');
   return (
     <section className="plan" aria-label="Experiment">
       <h2 className="eyebrow">Experiment</h2>
@@ -84,10 +87,10 @@ export function PlanComposer(): ReactNode {
         <button
           type="button"
           className="blank"
-          aria-label={`Questions: ${dataset?.name ?? 'choose some'}`}
+          aria-label={`Questions: ${name}`}
           onClick={() => setDataPickerOpen(true)}
         >
-          {dataset?.name ?? 'choose some questions'}
+          {name}
           <ChevronDown aria-hidden />
         </button>
       </p>

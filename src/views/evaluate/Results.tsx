@@ -1,10 +1,7 @@
-import { groups } from 'd3-array';
 import { memo, type ReactNode, useMemo, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { messageOf } from '../../core/errors.ts';
 import type { Study } from '../../experiments/eval/study.ts';
-import { scoresFigure } from '../../experiments/figures/scores.ts';
-import { shareSeries, trainingShareFigure } from '../../experiments/figures/training-share.ts';
 import { exportReport, runsCsv } from '../../experiments/report/export.ts';
 import { buildReport, type Report } from '../../experiments/report/report.ts';
 import { focusLog, logsTask, useLogs } from '../../state/evaluate/logs.ts';
@@ -14,10 +11,10 @@ import { Button } from '../controls/Button.tsx';
 import { FailureNotice, Notice } from '../controls/Notice.tsx';
 import { Budget } from './Budget.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
-import { FigureCard } from './FigureCard.tsx';
 import { describePlan } from './LogList.tsx';
+import { SideBySide } from './SideBySide.tsx';
 import { StudyView } from './StudyView.tsx';
-import { TableCard, tableExports } from './TableCard.tsx';
+import { tableExports } from './TableCard.tsx';
 import { Welcome } from './Welcome.tsx';
 
 function ReportExport({ report }: { report: Report }): ReactNode {
@@ -32,32 +29,12 @@ function ReportExport({ report }: { report: Report }): ReactNode {
   return <ExportMenu subject="the report" label="Export" exports={exports} />;
 }
 
-function SideBySide({ report: { studies, tables } }: { report: Report }): ReactNode {
-  const byQuestions = groups(studies, ({ study }) => study.header.dataset.fingerprint);
-  return (
-    <>
-      {tables.map((table, at) => table.study === undefined && <TableCard key={at} table={table} />)}
-      {byQuestions.map(
-        ([key, same]) =>
-          same.length > 1 && (
-            <FigureCard
-              key={key}
-              draw={(look) => scoresFigure(same, look)}
-              note={`On ${same[0]!.study.header.dataset.name}. Bars are 95% intervals.`}
-            />
-          ),
-      )}
-      {shareSeries(studies).map((series) => (
-        <FigureCard key={series[0]!.id} draw={(look) => trainingShareFigure(series, look)} />
-      ))}
-    </>
-  );
-}
-
 /** A log from elsewhere can ask for more than a report allows, and the list of logs must stay usable. */
 function tryReport(studies: Study[], budget?: number): Report | string {
   try {
-    return buildReport(studies, { budget });
+    // A report tells like logs apart by their files, whose stored names say nothing to a reader.
+    const named = studies.map((study) => ({ ...study, files: [describePlan(study.header)] }));
+    return buildReport(named, { budget });
   } catch (error) {
     return messageOf(error);
   }
@@ -96,9 +73,9 @@ export const Results = memo(function Results(): ReactNode {
           <SideBySide report={report} />
           <div className="results-head" role="group" aria-label="The log in detail">
             <h2>In detail</h2>
-            {report.studies.map(({ id, name, study }) => (
+            {report.studies.map(({ id, name }) => (
               <Button key={id} small aria-pressed={id === at} onClick={() => focusLog(paths[id]!)}>
-                {name} · {describePlan(study.header)}
+                {name}
               </Button>
             ))}
           </div>

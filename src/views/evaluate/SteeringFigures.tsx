@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { sortedValues } from '../../experiments/figures/heatmap.ts';
+import { describeEstimate } from '../../experiments/figures/plot.ts';
 import { type HeatMetric, steeringHeatmap } from '../../experiments/figures/steering.ts';
 import { tradeOffFigure } from '../../experiments/figures/trade-off.ts';
 import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
@@ -23,9 +24,14 @@ export function SteeringGrid({ analysis }: { analysis: Analysis }): ReactNode {
     { value: 'over-reflection', label: 'Over-reflection', disabled: !arms.some((arm) => arm.overReflection) },
     { value: 'tokens', label: 'Tokens', disabled: false },
   ] as const;
+  const unsteered = analysis.arms.find(({ settings }) => settings.method === 'vanilla')?.score;
   const metric = metrics.find(({ value }) => value === wanted)!.disabled ? 'tokens' : wanted;
   return (
-    <FigureCard className="heat" draw={(look) => steeringHeatmap(analysis, arms, metric, look)}>
+    <FigureCard
+      note={unsteered && `Without steering, ${analysis.measure} is ${describeEstimate(unsteered)}.`}
+      className="heat"
+      draw={(look) => steeringHeatmap(analysis, arms, metric, look)}
+    >
       <div className="figure-controls">
         <Segmented label="Show" value={metric} options={metrics} onChange={setWanted} />
         {bySource.length > 1 && (

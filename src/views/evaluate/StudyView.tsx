@@ -53,39 +53,63 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
   const cards = (keep: (table: Table) => boolean): ReactNode =>
     tables.filter(keep).map((table) => <TableCard key={table.id} table={table} />);
   const firstError = arms.flatMap(({ failures, results }) => results.get(failures[0]!)?.error ?? [])[0];
-  const hasDrafts = study.drafts.size > 0 && type !== 'steering';
+  const headlineCard = cards(({ id }) => id === headline);
+  const replays = study.drafts.size > 0 && (
+    <>
+      <ThresholdExplorer {...{ analysis, path }} />
+      <ThresholdGrid {...{ analysis, path }} />
+    </>
+  );
+  const transitions = (
+    <FigureCard
+      draw={(look) => transitionsFigure(analysis, look)}
+      note="Questions by their answer before and after reflection."
+    />
+  );
+  const layouts = {
+    methods: (
+      <>
+        <div className="figure-grid">
+          <FigureCard draw={(look) => scoresFigure([analysis], look)} note="Bars are 95% intervals." />
+          {transitions}
+        </div>
+        {replays}
+        <TradeOff analysis={analysis} />
+      </>
+    ),
+    thresholds: (
+      <>
+        {replays}
+        {budget}
+        {headlineCard}
+        {transitions}
+      </>
+    ),
+    steering: (
+      <>
+        <div className="figure-grid">
+          <SteeringGrid analysis={analysis} />
+          <TradeOff analysis={analysis} />
+        </div>
+        {budget}
+        {headlineCard}
+        {transitions}
+      </>
+    ),
+  };
   return (
     <>
-      <p className="hint number caption">{captionOf(analysis)}</p>
+      <p className="hint caption">{captionOf(analysis)}</p>
       <Unfinished {...{ analysis, path }} />
       {firstError && (
         <Notice>
           {counts.failed} {counts.failed === 1 ? 'run' : 'runs'} failed. The first: {firstError}
         </Notice>
       )}
-      {type === 'methods' && cards(({ id }) => id === headline)}
+      {type === 'methods' && headlineCard}
       {compared.length > 0 && (
         <>
-          {type === 'thresholds' && <ThresholdExplorer {...{ analysis, path }} />}
-          <div className="figure-grid">
-            {type === 'steering' && <SteeringGrid analysis={analysis} />}
-            {type !== 'steering' && (
-              <FigureCard draw={(look) => scoresFigure([analysis], look)} note="Bars are 95% intervals." />
-            )}
-            {type === 'thresholds' && <ThresholdGrid {...{ analysis, path }} />}
-            {type !== 'steering' && (
-              <FigureCard
-                draw={(look) => transitionsFigure(analysis, look)}
-                note="Questions by their answer before and after reflection."
-              />
-            )}
-            {type === 'methods' && hasDrafts && <ThresholdGrid {...{ analysis, path }} />}
-            <TradeOff analysis={analysis} />
-          </div>
-          {type === 'methods' && hasDrafts && <ThresholdExplorer {...{ analysis, path }} />}
-          {budget}
-          {type !== 'methods' && cards(({ id }) => id === headline)}
-          {type === 'steering' && <FigureCard draw={(look) => transitionsFigure(analysis, look)} />}
+          {layouts[type]}
           {cards(({ id }) => id !== headline)}
         </>
       )}

@@ -63,7 +63,11 @@ export const TableCard = memo(function TableCard({ table }: { table: Table }): R
             {rows.map((row, line) => (
               <tr key={line}>
                 {row.labels.map((label, at) => (
-                  <th key={at} scope="row" className="label">
+                  <th
+                    key={at}
+                    scope="row"
+                    className={`label ${at === 0 && label === rows[line - 1]?.labels[0] ? 'repeated' : ''}`}
+                  >
                     {label}
                   </th>
                 ))}

@@ -119,7 +119,7 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
     <FigureCard
       draw={draw}
       className="explorer"
-      note={`Each dot is a τ. The blue band is the 95% interval; the grey one holds 95% of the ways to critique as many drafts at random. Halt: ${settings.halt}. A τ picked here has seen these ${among.length} questions, so its score flatters it.`}
+      note={`Each dot is a τ. The blue band is the 95% interval; the grey one holds 95% of the ways to critique as many drafts at random. Drafts ${settings.halt === 'now' ? 'halt at once' : 'finish before their critique'}. A τ picked here has seen these ${among.length} questions, so its score flatters it.`}
     >
       <div className="explorer-side">
         <Slider
@@ -163,7 +163,7 @@ export function ThresholdGrid({ analysis, path }: Props): ReactNode {
       draw={draw}
       className="heat"
       onMark={follow}
-      note="Score in percent, over mean tokens per question. The outlined setting was chosen on half of the questions."
+      note="Score in percent, over mean tokens per question. The outlined setting was chosen on half of the questions. A cell moves the sliders."
     />
   );
 }

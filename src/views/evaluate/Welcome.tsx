@@ -19,7 +19,7 @@ const EXPERIMENTS: [type: Plan['type'], Icon: LucideIcon, question: string, answ
   [
     'steering',
     Grid3x3,
-    'Where should Δ go, and how hard?',
+    'Where, and how hard, to steer?',
     'A grid of layers and strengths, beside “Wait,” and the controls. Each cell opens its answers.',
   ],
 ];

@@ -1,0 +1,45 @@
+import { groups } from 'd3-array';
+import { type ReactNode, useState } from 'react';
+import { scoresFigure } from '../../experiments/figures/scores.ts';
+import { shareSeries, trainingShareFigure } from '../../experiments/figures/training-share.ts';
+import type { Report } from '../../experiments/report/report.ts';
+import { Button } from '../controls/Button.tsx';
+import { FigureCard } from './FigureCard.tsx';
+import { TableCard } from './TableCard.tsx';
+
+/** What spans several logs: one of their tables at a time, and their figures. */
+export function SideBySide({ report: { studies, tables } }: { report: Report }): ReactNode {
+  const [picked, setPicked] = useState<string>();
+  const spanning = tables.filter(({ studyId }) => studyId === undefined);
+  const table = spanning.find(({ id }) => id === picked) ?? spanning[0];
+  const compared = groups(studies, ({ study }) => study.header.dataset.fingerprint).filter(
+    ([, same]) => same.length > 1,
+  );
+  return (
+    <>
+      <div className="row" role="group" aria-label="Tables over all logs">
+        {spanning.map(({ id, title }) => (
+          <Button key={id} small aria-pressed={id === table!.id} onClick={() => setPicked(id)}>
+            {title.replace(/ by dataset.*/, '')}
+          </Button>
+        ))}
+      </div>
+      {table && <TableCard table={table} />}
+      {compared.map(([key, same]) => (
+        <FigureCard
+          key={key}
+          subject={`on ${same[0]!.study.header.dataset.name}`}
+          draw={(look) => scoresFigure(same, look)}
+          note="Bars are 95% intervals."
+        />
+      ))}
+      {shareSeries(studies).map((series) => (
+        <FigureCard
+          key={series[0]!.id}
+          subject={`on ${series[0]!.study.header.dataset.name}`}
+          draw={(look) => trainingShareFigure(series, look)}
+        />
+      ))}
+    </>
+  );
+}
