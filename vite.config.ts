@@ -1,5 +1,6 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig, type Plugin, type ViteDevServer } from 'vite';
+import { staticSite } from './scripts/static-site.ts';
 import { HOST, PORT } from './src/server/address.ts';
 import { thinktwiceRoutes } from './src/server/routes.ts';
 
@@ -14,7 +15,7 @@ const address = { host: HOST, port: PORT, strictPort: true, cors: false };
 
 export default defineConfig({
   base: './',
-  plugins: [react(), routes()],
+  plugins: [react(), routes(), staticSite()],
   server: address,
   preview: address,
   worker: { format: 'es' },

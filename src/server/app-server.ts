@@ -7,6 +7,7 @@ import { UserError } from '../core/errors.ts';
 import { hasCode } from '../io/disk-errors.ts';
 import { hubSettings } from '../io/node-hub-settings.ts';
 import { HOST } from './address.ts';
+import { CONTENT_POLICY } from './headers.ts';
 import type { HubRouteOptions } from './hub-routes.ts';
 import { sendText, thinktwiceRoutes } from './routes.ts';
 
@@ -33,7 +34,12 @@ export async function startAppServer(
   await hubSettings(options.env);
   const routes = thinktwiceRoutes(options);
   // `dev` looks each file up when it is asked for, so a rebuild needs no restart.
-  const app = sirv(folder, { dev: true, etag: true });
+  const app = sirv(folder, {
+    dev: true,
+    etag: true,
+    // The page carries its policy itself, but a worker takes it only from a header.
+    setHeaders: (response) => response.setHeader('Content-Security-Policy', CONTENT_POLICY),
+  });
   const server = createServer((request, response) =>
     routes(request, response, (error) => {
       if (!error) return app(request, response, () => answerUnknown(request, response));

@@ -6,9 +6,11 @@ import './styles/base.css';
 import './controls/controls.css';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
+import { isolatePage } from '../state/isolation.ts';
 import { startPage } from '../state/start.ts';
 import { App } from './shell/App.tsx';
 
+await isolatePage();
 void startPage();
 
 createRoot(document.getElementById('root')!).render(

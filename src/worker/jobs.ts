@@ -11,6 +11,7 @@ export const JOBS = {
   findCalibration: async () => (await import('./jobs/calibration.ts')).findCalibration,
   calibrate: async () => (await import('./jobs/calibration.ts')).calibrate,
   vector: async () => (await import('./jobs/vector.ts')).vector,
+  pace: async () => (await import('./jobs/pace.ts')).pace,
   delta: async () => (await import('./jobs/delta.ts')).delta,
   exportVector: async () => (await import('./jobs/delta.ts')).exportVector,
   listTriggers: async () => (await import('./jobs/triggers.ts')).listTriggers,

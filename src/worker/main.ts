@@ -1,4 +1,5 @@
 import { expose } from 'comlink';
+import { messageOf, UserError } from '../core/errors.ts';
 import { type Failure, failureOf, type JobContext, type JobEvent } from './job.ts';
 import { type JobName, JOBS } from './jobs.ts';
 import { throttle } from './throttle.ts';
@@ -6,6 +7,11 @@ import { throttle } from './throttle.ts';
 const REPORT_MILLISECONDS = 80;
 
 const running = new Map<number, AbortController>();
+
+function explainMissingCode(cause: unknown): never {
+  const advice = 'The site was updated or the connection is down. Reload the page.';
+  throw new UserError('download-failed', `A part of the page did not load (${messageOf(cause)}). ${advice}`);
+}
 
 const api = {
   async start(
@@ -17,7 +23,7 @@ const api = {
     const controller = new AbortController();
     running.set(id, controller);
     try {
-      const job = (await JOBS[name]()) as (input: unknown, context: JobContext<unknown>) => unknown;
+      const job = (await JOBS[name]().catch(explainMissingCode)) as (input: unknown, context: JobContext<unknown>) => unknown;
       const result = await job(input, {
         signal: controller.signal,
         onProgress: throttle((progress) => report({ progress }), REPORT_MILLISECONDS),

@@ -1,38 +1,10 @@
 import wasmUrl from 'pyodide/pyodide.asm.wasm?url';
 import stdlibUrl from 'pyodide/python_stdlib.zip?url';
 import { messageOf, UserError } from '../../core/errors.ts';
+import { FRAME } from './frame.ts';
 import type { Report } from './python.mjs';
 import { CODE_LIMITS, type CodeRunner } from './runner.ts';
 import { type Sandbox, sandboxedRunner } from './sandbox.ts';
-
-/** No address may be reached, and no text be evaluated. A worker made from a blob inherits this. */
-const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:; worker-src blob:";
-
-const WORKER = `
-onmessage = async ({ data: { job, scripts, files }, ports: [port] }) => {
-  const [serveUrl, loaderUrl, moduleUrl] = scripts.map((text) =>
-    URL.createObjectURL(new Blob([text], { type: 'text/javascript' })));
-  const report = (message) => port.postMessage(message);
-  await import(serveUrl).then(
-    ({ serve }) => serve(job, { ...files, loaderUrl, moduleUrl }, report),
-    (error) => report({ type: 'broken', reason: error.message }));
-};`;
-
-const FRAME = `<!doctype html>
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<script>
-onmessage = ({ source, data, ports: [work, faults] }) => {
-  if (source !== parent) return;
-  const broken = (error) => faults.postMessage({ type: 'broken', reason: error.message ?? 'the worker was refused' });
-  try {
-    const worker = new Worker(URL.createObjectURL(new Blob([${JSON.stringify(WORKER)}], { type: 'text/javascript' })));
-    worker.onerror = broken;
-    worker.postMessage(data, [work]);
-  } catch (error) {
-    broken(error);
-  }
-};
-</script>`;
 
 async function bytesAt(url: string): Promise<Uint8Array> {
   const response = await fetch(url);

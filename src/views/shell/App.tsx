@@ -2,6 +2,7 @@ import './shell.css';
 import { Tabs } from 'radix-ui';
 import { type ReactNode, Suspense } from 'react';
 import { openTab, useView } from '../../state/view.ts';
+import { StorageButton } from '../storage/StorageButton.tsx';
 import { TABS } from '../tabs.ts';
 import { ErrorBoundary } from './ErrorBoundary.tsx';
 import { ModelBar } from './ModelBar.tsx';
@@ -27,6 +28,7 @@ export function App(): ReactNode {
           </Tabs.List>
           <ModelBar />
           <div className="bar-tools">
+            <StorageButton />
             <ThemeButton />
           </div>
         </div>

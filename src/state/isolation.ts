@@ -1,0 +1,30 @@
+/** Threads need isolation headers, which the service worker adds where the host does not. */
+import { SERVICE_WORKER_FILE } from '../core/site.ts';
+import { sleep } from '../io/sleep.ts';
+
+/** Past this, the first visit goes on with one thread, and the next one gets more. */
+const PATIENCE_MS = 3000;
+const RELOADED = 'thinktwice.reloaded';
+
+export async function startServiceWorker(): Promise<void> {
+  await navigator.serviceWorker.register(SERVICE_WORKER_FILE);
+  await navigator.serviceWorker.ready;
+}
+
+async function shouldReload(): Promise<boolean> {
+  // A browser that stays unisolated must not reload for ever.
+  const reloaded = sessionStorage.getItem(RELOADED);
+  sessionStorage.removeItem(RELOADED);
+  if (crossOriginIsolated || reloaded || window !== window.top) return false;
+  if (!(await Promise.race([startServiceWorker().then(() => true), sleep(PATIENCE_MS)]))) return false;
+  sessionStorage.setItem(RELOADED, 'yes');
+  return true;
+}
+
+/** Call it before anything is drawn, since it may reload the page once. */
+export async function isolatePage(): Promise<void> {
+  // It fails where the browser has no service workers or no storage.
+  if (!(await shouldReload().catch(() => false))) return;
+  location.reload();
+  await sleep(PATIENCE_MS);
+}

@@ -1,0 +1,35 @@
+import { rollups, sum } from 'd3-array';
+import { opfsStore } from '../../io/opfs-store.ts';
+import type { JobContext } from '../job.ts';
+import { writeArchive } from '../storage/archive.ts';
+import { type Download, listDownloads, removeDownload } from '../storage/downloads.ts';
+import { importArchive, type Imported } from '../storage/import.ts';
+import { groupByItem, ownFiles } from '../storage/items.ts';
+
+export interface Stored {
+  downloads: Download[];
+  /** The user's own data, by top folder. */
+  own: { folder: string; items: number; bytes: number }[];
+}
+
+export async function listStored(): Promise<Stored> {
+  const store = await opfsStore();
+  const own = rollups(
+    groupByItem(await ownFiles(store)),
+    (items) => ({ items: items.length, bytes: sum(items, ({ bytes }) => bytes) }),
+    ({ path }) => path.split('/')[0]!,
+  ).map(([folder, amount]) => ({ folder, ...amount }));
+  return { downloads: await listDownloads(store), own: own.sort((a, b) => b.bytes - a.bytes) };
+}
+
+export async function removeStored(download: Pick<Download, 'kind' | 'name'>): Promise<void> {
+  return removeDownload(await opfsStore(), download);
+}
+
+export async function exportData(_: undefined, watch: JobContext): Promise<Blob> {
+  return writeArchive(await opfsStore(), watch);
+}
+
+export async function importData(file: File, watch: JobContext): Promise<Imported> {
+  return importArchive(await opfsStore(), file, watch);
+}

@@ -1,0 +1,66 @@
+/** What the store holds that can be downloaded or made again, by the model or dataset that it came from. */
+import { z } from 'zod';
+import type { RepositoryKind } from '../../io/repository.ts';
+import { readJsonOrNothing } from '../../io/source.ts';
+import type { Store } from '../../io/store.ts';
+import { groupByItem, type Item } from './items.ts';
+
+export interface Download {
+  kind: RepositoryKind;
+  /** A hub id, or the name of a local model. */
+  name: string;
+  /** Each prepared form: "q8", or "q8 with my-adapter". */
+  forms: string[];
+  bytes: number;
+  folders: string[];
+}
+
+const labelled = z.object({ label: z.string() });
+
+function fromHub({ path }: Item): Pick<Download, 'kind' | 'name'> {
+  const [, kind, name = path] = /^hub\/(model|dataset)s--(.+)$/.exec(path) ?? [];
+  return { kind: kind === 'dataset' ? kind : 'model', name: name.replace('--', '/') };
+}
+
+const lettersOf = (name: string): string => name.replace(/[^a-z\d]/gi, '');
+
+/** Unfinished weights have no label, but their folder holds the end of the model's name. */
+async function fromPrepared(store: Store, { path }: Item, known: string[]): Promise<[string, string]> {
+  const manifest = labelled.safeParse(await readJsonOrNothing(await store.open(`${path}/manifest.json`)));
+  const [, model, adapter, weights] = /^(.*?)(?: \+ (.*))?, (\w+)$/.exec(manifest.data?.label ?? '') ?? [];
+  if (model && weights) {
+    // "owner/name:Q4_K_M" is one file of that repository.
+    const owner = known.find((id) => model.startsWith(`${id}:`));
+    const form = owner ? `${model.slice(owner.length + 1)} as ${weights}` : weights;
+    return [owner ?? model, adapter ? `${form} with ${adapter}` : form];
+  }
+  const tail = /^prepared\/\w+-(.+)-\w+$/.exec(path)?.[1] ?? path;
+  return [known.find((id) => lettersOf(id).endsWith(lettersOf(tail))) ?? tail, 'unfinished'];
+}
+
+/** Largest first. */
+export async function listDownloads(store: Store): Promise<Download[]> {
+  const downloads = groupByItem(await store.list('hub')).map((item): Download => ({
+    ...fromHub(item),
+    forms: [],
+    bytes: item.bytes,
+    folders: [item.path],
+  }));
+  const models = (): Download[] => downloads.filter(({ kind }) => kind === 'model');
+  const known = models().map(({ name }) => name);
+  for (const item of groupByItem(await store.list('prepared'))) {
+    const [name, form] = await fromPrepared(store, item, known);
+    let download = models().find((other) => other.name === name);
+    if (!download) downloads.push((download = { kind: 'model', name, forms: [], bytes: 0, folders: [] }));
+    download.forms = [...download.forms, form].sort();
+    download.bytes += item.bytes;
+    download.folders.push(item.path);
+  }
+  return downloads.sort((a, b) => b.bytes - a.bytes);
+}
+
+/** Takes a name, not paths, so that nothing of the user's own can be removed through it. */
+export async function removeDownload(store: Store, which: Pick<Download, 'kind' | 'name'>): Promise<void> {
+  for (const { kind, name, folders } of await listDownloads(store))
+    if (kind === which.kind && name === which.name) for (const folder of folders) await store.remove(folder);
+}
