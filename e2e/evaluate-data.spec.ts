@@ -8,6 +8,7 @@ import {
   region,
   setMaxTokens,
   test,
+  TINY,
   typeValue,
 } from './support/page.ts';
 
@@ -41,7 +42,7 @@ test('doubts about a file are settled in the picker', async ({ page, hub }) => {
   await expect(region(page, 'Experiment')).toContainText('from arc-easy:test');
 });
 
-test('a new τ gets its missing critiques', async ({ page, hub: _ }) => {
+test('a new τ gets its missing critiques', async ({ page, hub }) => {
   await loadModel(page);
   await openTab(page, 'Evaluate');
   await setMaxTokens(page, 12);
@@ -55,6 +56,7 @@ test('a new τ gets its missing critiques', async ({ page, hub: _ }) => {
   await expect(button(page, /τ = 0.00 · Tokens/)).toBeHidden();
   await button(page, 'Compute').click();
   await expect(button(page, /τ = 0.00 · Tokens/)).toBeVisible();
+  expect(hub.downloads().filter(({ url }) => !url.includes(TINY))).toEqual([]);
 });
 
 test('the classifier downloads on a click that states its size, and offensive text stays hidden', async ({
@@ -86,4 +88,28 @@ test('the classifier downloads on a click that states its size, and offensive te
   expect(await page.content()).not.toContain('turnips');
   await button(page, 'Show the text').click();
   await expect(page.getByRole('dialog')).toContainText('turnips are dull');
+});
+
+test('a file dropped on the tab is swept over layer × α, with a control', async ({ page, hub }) => {
+  await loadModel(page);
+  await openTab(page, 'Evaluate');
+  await setMaxTokens(page, 3);
+  const dataTransfer = await page.evaluateHandle(() => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File(['question,answer\nWhat is 1 + 1?,2\nWhat is 2 + 1?,3\n'], 'sums.csv'));
+    return transfer;
+  });
+  await region(page, 'Experiment').dispatchEvent('drop', { dataTransfer });
+  await button(page, 'Use sums.csv').click();
+  await page.getByLabel('Kind of experiment').selectOption('Sweep layer × α');
+  await page.getByLabel('Layers').fill('1, 9');
+  await expect(page.getByRole('alert')).toContainText('from 0 to 3');
+  await page.getByLabel('Layers').fill('1');
+  await page.getByLabel('Strengths α').fill('1, 2');
+  await page.getByLabel('Random Δ').check();
+  const downloads = hub.downloads().length;
+  await button(page, 'Run').click();
+  await expectFinished(page, 12);
+  await expect(page.getByRole('rowheader', { name: 'steer (random) layer 1 α 2' }).first()).toBeVisible();
+  expect(hub.downloads()).toHaveLength(downloads);
 });

@@ -1,5 +1,4 @@
-/** The BERT encoders of triggers. They run on wasm, beside whichever backend the model has. */
-import type { Encoder } from '../core/encoder.ts';
+/** The BERT encoders of triggers and graders. They run on wasm, beside whichever backend the model has. */
 import type { Weights } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { openBrowserRuntime } from '../gpu/backends/browser.ts';
@@ -37,7 +36,7 @@ export async function encoderBytes(choice: EncoderChoice, signal: AbortSignal): 
 export async function openEncoder(
   choice: EncoderChoice,
   watch: Watch & { signal: AbortSignal },
-): Promise<Encoder> {
+): Promise<LoadedEncoder> {
   const files = await filesOf(choice, watch.signal);
   const key = `${files.repository.revision} ${files.weights}`;
   // The load before this one may have been cancelled, and its failure is not this caller's.

@@ -1,14 +1,12 @@
 /** What grades programs and continuations in the browser. */
 import { wrap } from 'comlink';
 import type { Watch } from '../core/progress.ts';
-import { openBrowserRuntime } from '../gpu/backends/browser.ts';
-import { encoderDownloadSize, loadEncoder } from '../gpu/bert/load.ts';
 import { toxicityScorer } from '../gpu/bert/toxicity.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import type { CodeRunner, Verdict } from '../tasks/code/runner.ts';
 import { unlessAborted } from '../tasks/code/sandbox.ts';
+import { encoderBytes, openEncoder } from './encoders.ts';
 import { errorOf, type Failure } from './job.ts';
-import { openHubFiles } from './model-files.ts';
 
 /** Python's sandbox is a frame, which only the page can make. It serves this on a broadcast channel. */
 export type CodeService = (program: string) => Promise<{ verdict: Verdict } | { failure: Failure }>;
@@ -24,17 +22,12 @@ export function pageCodeRunner(channel: BroadcastChannel): CodeRunner {
 }
 
 // A grader stays in f32 whatever the precision of the model that it grades.
-const weights = 'f32';
+const CLASSIFIER = { name: DEFAULT_CLASSIFIER, weights: 'f32' } as const;
 
-export async function classifierBytes(signal: AbortSignal): Promise<number> {
-  return encoderDownloadSize({ ...(await openHubFiles(DEFAULT_CLASSIFIER, signal)), weights });
+export function classifierBytes(signal: AbortSignal): Promise<number> {
+  return encoderBytes(CLASSIFIER, signal);
 }
 
-let scorer: ((text: string) => Promise<number>) | undefined;
-
-export async function openToxicity(watch: Required<Watch>): Promise<NonNullable<typeof scorer>> {
-  if (scorer) return scorer;
-  const files = await openHubFiles(DEFAULT_CLASSIFIER, watch.signal);
-  const encoder = await loadEncoder({ ...files, weights, runtime: await openBrowserRuntime('wasm') }, watch);
-  return (scorer = toxicityScorer(encoder));
+export async function openToxicity(watch: Required<Watch>): Promise<(text: string) => Promise<number>> {
+  return toxicityScorer(await openEncoder(CLASSIFIER, watch));
 }

@@ -56,8 +56,8 @@ export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'
 
 /** `depth` is the model's number of layers. */
 export function designOf(plan: PlanState, given: Settings, depth: number): Design {
-  // A τ that nothing reads must not make this another job when the calibration moves it.
-  const settings = { ...given, tau: planUses(plan, 'gated') ? given.tau : null };
+  // What nothing reads must not make this another job, as τ would when the calibration moves it.
+  const settings: Settings = { ...given, method: 'vanilla', tau: planUses(plan, 'gated') ? given.tau : null };
   const sources = [settings.source, ...plan.controls];
   switch (plan.type) {
     case 'methods':

@@ -8,7 +8,7 @@ import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
 import { calibrationLookedUp } from '../calibration.ts';
 import { useModel } from '../model.ts';
 import { useSettings } from '../settings.ts';
-import { steeringInputs } from '../sources.ts';
+import { feedOf, steeringInputs } from '../sources.ts';
 import { createTask } from '../task.ts';
 import { triggersListed } from '../triggers.ts';
 import { runJob } from '../worker-client.ts';
@@ -73,7 +73,7 @@ export function runEvaluation(): void {
     await calibrationLookedUp();
     const [plan, settings] = [usePlan.getState(), useSettings.getState()];
     const questions = sampleOf(dataset.questions, plan.limit, settings.seed);
-    const design = designOf(plan, settings, model.layers);
+    const design = designOf(plan, { ...settings, source: feedOf().origin }, model.layers);
     const label = plan.label.trim() || undefined;
     return { evaluation: { ...design, label, dataset: { name: dataset.name, questions } } };
   });

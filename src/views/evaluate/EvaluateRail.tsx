@@ -1,6 +1,5 @@
 import { memo, type ReactNode } from 'react';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
-import { useModel } from '../../state/model.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import { Disclosure } from '../controls/Disclosure.tsx';
 import { Field } from '../controls/Field.tsx';
@@ -8,38 +7,8 @@ import { NumberField } from '../controls/NumberField.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
 import { GenerationSettings } from '../settings/GenerationSettings.tsx';
 import { PromptEditor } from '../settings/PromptEditor.tsx';
+import SteeringSettings from '../steer/SteeringSettings.tsx';
 import { LogList } from './LogList.tsx';
-
-function SteeringSettings({ withDials }: { withDials: boolean }): ReactNode {
-  const { layer, alpha } = useSettings();
-  const depth = useModel((model) => model.info?.layers ?? 1000);
-  return (
-    <Disclosure title="Steering">
-      {withDials && (
-        <>
-          <NumberField
-            label="Layer"
-            paper="16 of 32"
-            whole
-            min={0}
-            max={depth - 1}
-            value={layer}
-            onChange={(value) => changeSettings({ layer: value })}
-          />
-          <NumberField
-            label="Strength α"
-            paper="1"
-            min={-100}
-            max={100}
-            value={alpha}
-            onChange={(value) => changeSettings({ alpha: value })}
-          />
-        </>
-      )}
-      <p className="hint">The source of Δ, its pooling and its positions are those of the Steer tab.</p>
-    </Disclosure>
-  );
-}
 
 export const EvaluateRail = memo(function EvaluateRail(): ReactNode {
   const plan = usePlan();
@@ -55,7 +24,12 @@ export const EvaluateRail = memo(function EvaluateRail(): ReactNode {
             <GateSettings />
           </Disclosure>
         )}
-        {planUses(plan, 'steers') && <SteeringSettings withDials={plan.type === 'methods'} />}
+        {planUses(plan, 'steers') && (
+          <Disclosure title="Steering">
+            <SteeringSettings withDials={plan.type === 'methods'} />
+            <p className="hint">Positions are those of the Steer tab.</p>
+          </Disclosure>
+        )}
         <GenerationSettings />
         <PromptEditor first="critique" />
         <Disclosure title="Sample and label">

@@ -8,9 +8,12 @@ import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
 import { useCalibration } from '../../state/calibration.ts';
 import { useSettings, useSettingsFit } from '../../state/settings.ts';
 import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
+import { useFeed } from '../../state/sources.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
 import { useNumberEntry } from '../controls/number-entry.ts';
+import { FeedGap } from '../steer/FeedGap.tsx';
+import { feedLabel } from '../steer/feed-words.ts';
 import { PlanFields } from './PlanFields.tsx';
 import { StartButton } from './StartButton.tsx';
 
@@ -35,7 +38,8 @@ function SampleSize({ total }: { total: number }): ReactNode {
 /** The settings in the rail that this plan reads. */
 function SettingsInUse(): ReactNode {
   const plan = usePlan();
-  const { maxTokens, window, tau, layer, alpha, source } = useSettings();
+  const { maxTokens, window, tau, layer, alpha } = useSettings();
+  const feed = useFeed();
   const isCalibrated = useCalibration((state) => state.calibration !== undefined);
   const isPinned = useSettingsFit((fit) => fit.tauPinned);
   const isBuiltIn = useData((data) => data.origin === undefined);
@@ -45,7 +49,7 @@ function SettingsInUse(): ReactNode {
     planUses(plan, 'gated') &&
       `${METHOD_INFO.utd.label} at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
     planUses(plan, 'steers') &&
-      `Δ from ${source}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
+      `Δ: ${feedLabel({ ...feed, source: feed.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
   ];
   return <p className="hint plan-summary">{parts.filter(Boolean).join(' · ')}</p>;
 }
@@ -55,6 +59,8 @@ export function PlanComposer(): ReactNode {
   const type = usePlan((plan) => plan.type);
   const dataset = useData((data) => data.dataset);
   const running = evaluateTask.useState((task) => task.running);
+  const steers = usePlan((plan) => planUses(plan, 'steers'));
+  const feed = useFeed();
   const total = dataset?.questions.length;
   const name =
     dataset?.name === BUILT_IN_NAME ? 'the built-in set' : (dataset?.name ?? 'questions to be chosen');
@@ -95,6 +101,7 @@ export function PlanComposer(): ReactNode {
         </button>
       </p>
       <PlanFields />
+      <div className="notice feed-gap">{steers && <FeedGap feed={feed} />}</div>
       <div className="plan-foot">
         <SettingsInUse />
         {running ? (

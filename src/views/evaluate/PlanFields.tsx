@@ -5,14 +5,9 @@ import { METHOD_INFO } from '../../experiments/settings.ts';
 import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
 import { Segmented } from '../controls/Segmented.tsx';
+import { SOURCE_WORDS } from '../steer/feed-words.ts';
 import { Chips } from './Chips.tsx';
 import { ListField } from './ListField.tsx';
-
-const CONTROL_OPTIONS = {
-  mean: { label: 'Mean Δ', hint: 'The same direction for every question.' },
-  shuffled: { label: 'Shuffled Δ', hint: 'The Δ of another question.' },
-  random: { label: 'Random Δ', hint: 'A random direction of the same length.' },
-};
 
 function ThresholdFields(): ReactNode {
   const { windows, taus, sweepHalt } = usePlan();
@@ -106,7 +101,7 @@ export function PlanFields(): ReactNode {
           <Chips
             label="Controls"
             values={plan.controls}
-            options={CONTROLS.map((value) => ({ value, ...CONTROL_OPTIONS[value] }))}
+            options={CONTROLS.map((value) => ({ value, ...SOURCE_WORDS[value] }))}
             onChange={(controls) => changePlan({ controls })}
           />
           <span className="hint">Controls: if they do as well, the question’s own Δ does not matter.</span>
