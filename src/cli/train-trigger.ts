@@ -2,10 +2,10 @@ import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { isAbort, UserError } from '../core/errors.ts';
 import { describeTrigger } from '../experiments/trigger/describe.ts';
-import { fitTrigger } from '../experiments/trigger/fit.ts';
 import { openPairs, type PairsFolder } from '../experiments/trigger/pair-set.ts';
 import { PAIRS_FILE } from '../experiments/trigger/pairs-format.ts';
 import { type SplitOptions, type TrainingData, trainingData } from '../experiments/trigger/training-data.ts';
+import { openNodeRuntime } from '../gpu/backends/node.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder } from '../io/node-paths.ts';
 import { openNodeRepository } from '../io/node-repository.ts';
@@ -44,7 +44,16 @@ function pairsFolder(given: string): PairsFolder {
 async function fit(data: TrainingData, flags: TrainTriggerFlags, write: Write): Promise<TriggerCard> {
   const { weights, backend, threads, rank } = flags;
   const encoder = await openEncoder({ model: flags.encoder, weights, backend, threads });
-  const options = { cache: diskStore(cacheFolder()), rank, onProgress: progressPrinter(), onNote: printNote };
+  const runtime = await openNodeRuntime(backend, threads);
+  // Commands that train nothing start sooner without it.
+  const { fitTrigger } = await import('../experiments/trigger/fit.ts');
+  const options = {
+    runtime,
+    cache: diskStore(cacheFolder()),
+    rank,
+    onProgress: progressPrinter(),
+    onNote: printNote,
+  };
   const { card, parts } = await interruptible((signal) =>
     fitTrigger(data, encoder, { ...options, signal }),
   ).finally(encoder.dispose);

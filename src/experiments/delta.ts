@@ -5,6 +5,7 @@ import type { Settings, Source } from '../core/settings.ts';
 import { reflectTurn, vanillaTurn } from '../prompting/baselines.ts';
 import { questionText } from '../prompting/pose.ts';
 import type { Reply } from '../prompting/reply.ts';
+import { carriedDelta } from '../steering/carried.ts';
 import { checkVectorFits, directionAt } from '../steering/control-vector.ts';
 import { checkSteerable, pairDeltas } from '../steering/hidden.ts';
 import { checkTriggerFits } from '../steering/trigger-card.ts';
@@ -58,6 +59,7 @@ export function originOf({ trigger, vector }: Pick<Lab, 'trigger' | 'vector'>, s
 /** Refuses settings under which this lab cannot steer. */
 export function checkSource(lab: Lab, { source, layer }: Settings): void {
   checkSteerable(lab.engine);
+  if (lab.carried) return;
   const origin = originOf(lab, source);
   if (origin !== 'pair' && !lab[origin]) {
     const what = origin === 'vector' ? 'control vector' : 'trigger';
@@ -112,6 +114,7 @@ async function controlDirection(trial: Trial, peers: readonly Question[]): Promi
 export async function deltaFor(trial: Trial, peers: readonly Question[] = []): Promise<Delta> {
   const { lab, settings } = trial;
   checkSource(lab, settings);
+  if (lab.carried) return { delta: carriedDelta(lab.carried, lab.engine.info), tokens: lab.carried.chargedTokens };
   const { delta, tokens } = await ownDelta(trial);
   const isControl = originOf(lab, settings.source) !== settings.source;
   const used = isControl ? scaledTo(await controlDirection(trial, peers), norm(delta)) : delta;

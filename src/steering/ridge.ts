@@ -6,6 +6,7 @@ import {
   type Matrix,
   meanRow,
   minusRow,
+  type Multiply,
   product,
   sumOfSquares,
   timesTransposed,
@@ -78,12 +79,16 @@ export function principalComponents(inputs: Matrix, rank = Infinity): Components
  * Chooses the strength by generalised cross-validation: the leave-one-out error with every row's leverage
  * taken as the mean leverage, which needs no second pass over the targets.
  */
-export function fitRidge({ eigenvalues, scores }: Components, targets: Matrix): RidgeFit {
+export async function fitRidge(
+  { eigenvalues, scores }: Components,
+  targets: Matrix,
+  multiply: Multiply,
+): Promise<RidgeFit> {
   const { rows } = targets;
   const rank = eigenvalues.length;
   const bias = meanRow(targets);
   const centred = transposed(minusRow(targets, bias));
-  const sums = timesTransposed(centred, scores).values;
+  const sums = await multiply(centred.values, scores.values, rows);
 
   const explained = new Float64Array(rank);
   for (let at = 0; at < sums.length; at++) explained[at % rank]! += sums[at]! ** 2 / rows;

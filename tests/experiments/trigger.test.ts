@@ -9,6 +9,7 @@ import { makePairs } from '../../src/experiments/trigger/make-pairs.ts';
 import { openPairs } from '../../src/experiments/trigger/pair-set.ts';
 import { trainingData } from '../../src/experiments/trigger/training-data.ts';
 import { triggerWarnings } from '../../src/experiments/trigger/use.ts';
+import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { openSafetensors } from '../../src/io/safetensors.ts';
 import { floatTensor } from '../../src/io/safetensors-write.ts';
@@ -48,6 +49,7 @@ function planted(text: string, layer: number) {
 }
 
 let set, bytes, card;
+const runtime = await openNodeRuntime('cpu', 1);
 const cache = memoryStore();
 const open = (content = bytes) => openTriggerFile(bytesSource('t.safetensors', content));
 
@@ -61,7 +63,7 @@ beforeAll(async () => {
   const readLayer = async (layer, pairs) =>
     Float32Array.from(pairs.flatMap(({ text }) => [...planted(text, layer)]));
   set = { ...(await openPairs([{ store, folder: 'p' }])), readLayer };
-  const fitted = await fitTrigger(trainingData(set), encoderOf(), { cache });
+  const fitted = await fitTrigger(trainingData(set), encoderOf(), { runtime, cache });
   [bytes, card] = [Buffer.concat(fitted.parts), fitted.card];
 });
 
@@ -81,7 +83,7 @@ describe('fit', () => {
 
   test('reports the held-out error of the file that it writes, at a lower rank too', async () => {
     const data = trainingData(set);
-    const fitted = await fitTrigger(data, encoderOf(), { cache, rank: 3 });
+    const fitted = await fitTrigger(data, encoderOf(), { runtime, cache, rank: 3 });
     const file = await open(Buffer.concat(fitted.parts));
     const trigger = triggerOf(file, async () => encoderOf());
     const meanSquare = async (pairs, guess) => {
@@ -104,13 +106,15 @@ describe('fit', () => {
 
   test('encodes each question once, makes a damaged cache anew, and notes long questions', async () => {
     const [encoder, onNote] = [encoderOf(), vi.fn()];
-    await fitTrigger(trainingData(set, { share: 0.5 }), encoder, { cache, onNote });
+    await fitTrigger(trainingData(set, { share: 0.5 }), encoder, { runtime, cache, onNote });
     expect(encoder.encode).not.toHaveBeenCalled();
     expect(onNote.mock.calls).toEqual([['hashes reads only the first 512 tokens of 1 of the 80 questions.']]);
     for (const { path } of await cache.list('embeddings')) await cache.write(path, new Uint8Array(20));
-    expect(Buffer.concat((await fitTrigger(trainingData(set), encoder, { cache })).parts)).toEqual(bytes);
+    expect(Buffer.concat((await fitTrigger(trainingData(set), encoder, { runtime, cache })).parts)).toEqual(
+      bytes,
+    );
     await expect(
-      fitTrigger(trainingData(set), encoder, { cache, signal: AbortSignal.abort() }),
+      fitTrigger(trainingData(set), encoder, { runtime, cache, signal: AbortSignal.abort() }),
     ).rejects.toThrow('aborted');
   });
 });

@@ -1,9 +1,13 @@
-import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { seededRandom } from '../../src/core/random.ts';
-import { product, rowOf, timesTransposed } from '../../src/steering/matrix.ts';
+import { afterAll, expect, test } from 'vitest';
+import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { openMultiplier } from '../../src/gpu/multiply.ts';
+import { product } from '../../src/steering/matrix.ts';
 import { fitRidge, principalComponents, project } from '../../src/steering/ridge.ts';
 import { readFixture } from '../support/fixtures.ts';
+
+// The limit is so low that products are made in several runs.
+const { multiply, dispose } = await openMultiplier(await openNodeRuntime('cpu', 1), 90);
+afterAll(dispose);
 
 const matrixOf = (rows: number[][]) => ({
   rows: rows.length,
@@ -13,9 +17,9 @@ const matrixOf = (rows: number[][]) => ({
 
 test.each(readFixture('ridge-reference.json'))(
   'equals scikit-learn on $name',
-  (reference: Record<string, never>) => {
+  async (reference: Record<string, never>) => {
     const components = principalComponents(matrixOf(reference.inputs), reference.rank ?? undefined);
-    const { weight, bias, strength } = fitRidge(components, matrixOf(reference.targets));
+    const { weight, bias, strength } = await fitRidge(components, matrixOf(reference.targets), multiply);
     expect(strength / reference.strength).toBeCloseTo(1, 5);
     // Exact leave-one-out chooses at most one step away.
     expect(Math.abs(Math.log10(strength / reference.leaveOneOutStrength))).toBeLessThan(0.26);
@@ -25,25 +29,6 @@ test.each(readFixture('ridge-reference.json'))(
     );
   },
 );
-
-test('multiplies matrices of every shape', () => {
-  const size = fc.integer({ min: 1, max: 9 });
-  const random = seededRandom('matrices');
-  const filled = (rows: number, columns: number) => ({
-    rows,
-    columns,
-    values: Float32Array.from({ length: rows * columns }, random),
-  });
-  fc.assert(
-    fc.property(size, size, size, (m, n, depth) => {
-      const [a, b] = [filled(m, depth), filled(n, depth)];
-      const dot = (at: number) =>
-        rowOf(a, Math.floor(at / n)).reduce((sum, value, k) => sum + value * rowOf(b, at % n)[k], 0);
-      expect(timesTransposed(a, b).values).toEqual(Float64Array.from({ length: m * n }, (_, at) => dot(at)));
-    }),
-    { seed: 1 },
-  );
-});
 
 test('repeated inputs add no components, and equal ones are refused', () => {
   const [first, second] = [

@@ -7,12 +7,13 @@ import { METHOD_INFO } from '../../experiments/settings.ts';
 import { triggerWarnings } from '../../experiments/trigger/use.ts';
 import { addModelOptions } from '../engine.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from '../lab.ts';
+import { addLinkOptions, type LinkFlags, linkTo } from '../link.ts';
 import { printNote } from '../report-output.ts';
 import { runPrinter } from '../run-printer.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
 import { addQuestionOptions, type QuestionFlags, typedQuestion } from '../typed-question.ts';
 
-type Flags = LabFlags & QuestionFlags & { json?: boolean };
+type Flags = LabFlags & QuestionFlags & LinkFlags & { json?: boolean };
 
 async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run> {
   const settings = { ...lab.settings };
@@ -27,9 +28,13 @@ async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run>
   const printer = flags.json
     ? undefined
     : runPrinter(settings, (text) => stdout.write(text), stdout.isTTY && stdout.hasColors());
-  const run = await runMethod(lab, question, settings, { onUpdate: printer?.update });
-  if (printer) printer.finish(run);
-  else console.log(JSON.stringify(run));
+  const linked = flags.link || flags.site !== undefined;
+  const options = { onUpdate: printer?.update, keepDraft: linked, keepDelta: linked };
+  const run = await runMethod(lab, question, settings, options);
+  printer?.finish(run);
+  const link = linked && !run.error ? await linkTo(run, flags.site) : undefined;
+  if (!printer) console.log(JSON.stringify({ ...run, link }));
+  else if (link) console.log(`\n${link}`);
   return run;
 }
 
@@ -39,6 +44,7 @@ export function register(program: Command): void {
     .description('put one question to a model, with one method')
     .argument('<question>', 'without --choice, it is sent exactly as typed')
     .option('--json', 'print the whole run as JSON');
+  addLinkOptions(command);
   addQuestionOptions(command);
   addModelOptions(command);
   addSettingsOptions(command);

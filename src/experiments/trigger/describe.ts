@@ -10,6 +10,13 @@ export function overallError({ errors }: TriggerCard): { trigger: number; mean: 
   return { trigger, mean: baseline, gain: baseline > 0 ? 1 - trigger / baseline : 0 };
 }
 
+export function describeGain(card: TriggerCard): string {
+  const { gain } = overallError(card);
+  return gain >= LEAST_GAIN
+    ? `Its error is ${(100 * gain).toFixed(1)}% below the mean's.`
+    : 'It predicts held-out Δ no better than their mean does. More pairs may help.';
+}
+
 /** A trigger's card, for people. */
 export function describeTrigger(card: TriggerCard): string {
   const { model, encoder, errors, share } = card;
@@ -27,8 +34,6 @@ export function describeTrigger(card: TriggerCard): string {
     ...errors.map((error, layer) => errorRow(String(layer), error)),
     errorRow('all', overall),
     '',
-    overall.gain >= LEAST_GAIN
-      ? `Its error is ${(100 * overall.gain).toFixed(1)}% below the mean's.`
-      : 'It predicts held-out Δ no better than their mean does. More pairs may help.',
+    describeGain(card),
   ].join('\n');
 }

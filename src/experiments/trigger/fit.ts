@@ -2,11 +2,13 @@
 import type { Encoder } from '../../core/encoder.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
+import type { Runtime } from '../../gpu/backends/runtime.ts';
+import { openMultiplier } from '../../gpu/multiply.ts';
 import { toFloat32 } from '../../io/safetensors.ts';
 import type { TensorToWrite } from '../../io/safetensors-write.ts';
 import { sleep } from '../../io/sleep.ts';
 import type { Store } from '../../io/store.ts';
-import { type Matrix, minusRow, product, sumOfSquares } from '../../steering/matrix.ts';
+import { type Matrix, minusRow, type Multiply, sumOfSquares } from '../../steering/matrix.ts';
 import { fitRidge, principalComponents, project } from '../../steering/ridge.ts';
 import { truncationNote } from '../../steering/trigger.ts';
 import type { TriggerCard } from '../../steering/trigger-card.ts';
@@ -18,6 +20,8 @@ import { isUsable } from './tally.ts';
 import { cardFor, type TrainingData } from './training-data.ts';
 
 export interface FitOptions extends Watch {
+  /** Makes the large products. The encoder's will do. */
+  runtime: Runtime;
   /** Keeps the embeddings. */
   cache: Store;
   /** Keep only this many principal components of the embeddings, for a smaller file. */
@@ -31,7 +35,12 @@ export interface Fitted {
   parts: Uint8Array[];
 }
 
-export async function fitTrigger(data: TrainingData, encoder: Encoder, options: FitOptions): Promise<Fitted> {
+async function fitLayers(
+  data: TrainingData,
+  encoder: Encoder,
+  multiply: Multiply,
+  options: FitOptions,
+): Promise<Fitted> {
   const { set, train, heldOut } = data;
   const { cache, rank, signal, onProgress, onNote } = options;
   const { layers, hiddenSize } = set.model;
@@ -68,12 +77,12 @@ export async function fitTrigger(data: TrainingData, encoder: Encoder, options: 
       values: both.subarray(from * hiddenSize, (from + rows) * hiddenSize),
     });
     const targets = rowsOf(0, train.length);
-    const { weight, bias, strength } = fitRidge(components, targets);
+    const { weight, bias, strength } = await fitRidge(components, targets, multiply);
     const tensor = weightTensor(layer, weight);
 
     // The error is that of the weights as they are stored.
     const stored = toFloat32(tensor.dtype, new Uint8Array(tensor.data.buffer as ArrayBuffer));
-    const predicted = product(heldOutScores, { ...weight, values: stored }).values;
+    const predicted = await multiply(heldOutScores.values, stored, weight.columns);
     const wanted = minusRow(rowsOf(train.length, heldOut.length), bias).values;
     const unit = (sumOfSquares(targets.values) / train.length || 1) * heldOut.length;
     const trigger = sumOfSquares(wanted.map((value, at) => value - predicted[at]!)) / unit;
@@ -90,4 +99,9 @@ export async function fitTrigger(data: TrainingData, encoder: Encoder, options: 
     await pause(layer + 1);
   }
   return { card, parts: fittedTriggerParts(card, components, mean, weights) };
+}
+
+export async function fitTrigger(data: TrainingData, encoder: Encoder, options: FitOptions): Promise<Fitted> {
+  const { multiply, dispose } = await openMultiplier(options.runtime);
+  return fitLayers(data, encoder, multiply, options).finally(dispose);
 }

@@ -33,7 +33,11 @@ function guarded<T>(runtime: Runtime, call: () => Promise<T>): Promise<T> {
   return result;
 }
 
-export async function openSession(runtime: Runtime, graph: WeightedGraph, watch?: Watch): Promise<Session> {
+export async function openSession(
+  runtime: Runtime,
+  graph: Pick<WeightedGraph, 'serialize' | 'files'>,
+  watch?: Watch,
+): Promise<Session> {
   const session: InferenceSession = await guarded(runtime, () =>
     runtime.createSession(graph.serialize(), [...graph.files], watch),
   );
