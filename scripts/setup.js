@@ -9,12 +9,22 @@ const root = path.resolve(import.meta.dirname, '..');
  * Runs a program in the project's folder, and exits if it fails.
  * @param {string} program
  * @param {string[]} args
+ * @param {import('node:child_process').SpawnSyncOptions} [options]
  * @returns {void}
  */
-export function run(program, args) {
-  const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit' });
+export function run(program, args, options) {
+  const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit', ...options });
   if (error) console.error(`${program} did not start: ${error.message}`);
   if (status !== 0) process.exit(status ?? 1);
+}
+
+/**
+ * @param {string[]} args
+ * @returns {[string, string[]]}
+ */
+export function npmCommand(args) {
+  const script = process.env.npm_execpath;
+  return script ? [process.execPath, [script, ...args]] : ['npm', args];
 }
 
 /**
@@ -22,9 +32,7 @@ export function run(program, args) {
  * @returns {void}
  */
 export function npm(...args) {
-  const script = process.env.npm_execpath;
-  if (script) run(process.execPath, [script, ...args]);
-  else run('npm', args);
+  run(...npmCommand(args));
 }
 
 /**
@@ -44,8 +52,23 @@ function changedAt(name) {
 
 /** @returns {void} */
 export function installAndBuild() {
+  /** @type {import('node:child_process').SpawnSyncOptions} */
+  const options = {
+    // Standard output is the caller's: `npm pack` prints the file's name there.
+    stdio: ['inherit', 2, 2],
+    // An npm that does not know `allowScripts` would fetch CUDA libraries.
+    env: { ONNXRUNTIME_NODE_INSTALL: 'skip', ...process.env, npm_config_dry_run: 'false' },
+  };
   if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json'))
-    npm('ci', '--include=dev');
-  const inputs = ['src', 'public', 'index.html', 'vite.config.ts', 'package-lock.json'];
-  if (changedAt('dist/app/index.html') < Math.max(...inputs.map(changedAt))) npm('run', 'build');
+    run(...npmCommand(['ci', '--include=dev']), options);
+  const inputs = [
+    'src',
+    'public',
+    'index.html',
+    'vite.config.ts',
+    'scripts/static-site.ts',
+    'package-lock.json',
+  ];
+  if (changedAt('dist/app/index.html') < Math.max(...inputs.map(changedAt)))
+    run(...npmCommand(['run', 'build']), options);
 }

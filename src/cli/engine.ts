@@ -42,6 +42,10 @@ export function addRuntimeOptions(command: Command): Command {
 
 export async function resolveModel(flags: ModelFlags): Promise<EngineChoice> {
   const runtime = await openNodeRuntime(flags.backend, flags.threads);
+  if (!flags.backend && runtime.backend === 'wasm')
+    console.error(
+      'The native backend did not load, so this runs on the slower wasm. --backend cpu says why.',
+    );
   return {
     ...(await openModelFiles(flags)),
     weights: flags.weights,

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type * as Ort from 'onnxruntime-node';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
+import { importNative } from './node-native.ts';
 import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
 import { describeThreads, wasmRuntime } from './wasm.ts';
 
@@ -74,7 +75,7 @@ export async function openNodeRuntime(
   threads = Math.min(availableParallelism(), MAX_THREADS),
 ): Promise<Runtime> {
   if (backend !== 'wasm') {
-    const ort = await import('onnxruntime-node').catch((error: unknown) => {
+    const ort = await importNative().catch((error: unknown) => {
       if (backend)
         throw missing(backend, `onnxruntime-node did not load (${messageOf(error).split('\n')[0]})`, 'wasm');
     });
