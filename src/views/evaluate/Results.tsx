@@ -48,7 +48,10 @@ export const Results = memo(function Results(): ReactNode {
   const awaited = useLogs(({ shown }) => shown.length > 0);
   const reading = logsTask.useState((task) => task.running && awaited);
   const live = useEvaluation(({ path }) => path !== undefined && paths.includes(path));
-  const [budget, setBudget] = useState<number>();
+  // A budget belongs to the logs that it was typed for.
+  const [budgets, setBudgets] = useState<Record<string, number | undefined>>({});
+  const budget = budgets[paths.join()];
+  const setBudget = (value?: number): void => setBudgets({ [paths.join()]: value });
   const report = useMemo(() => tryReport(studies, budget), [studies, budget]);
   if (typeof report === 'string') return <FailureNotice failure={{ code: 'bad-input', message: report }} />;
   if (studies.length === 0) return reading ? <p className="placeholder">Reading the log…</p> : <Welcome />;
@@ -88,7 +91,7 @@ export const Results = memo(function Results(): ReactNode {
         tables={report.tables.filter(({ studyId }) => studyId === at)}
         budget={
           header.plan.type !== 'methods' && (
-            <Budget value={budget} logged={header.plan.budget} onChange={setBudget} />
+            <Budget key={paths.join()} value={budget} logged={header.plan.budget} onChange={setBudget} />
           )
         }
       />

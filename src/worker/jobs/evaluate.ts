@@ -3,6 +3,7 @@ import type { Question } from '../../core/question.ts';
 import { addCritiques, evaluate as evaluateLab, type Evaluation } from '../../experiments/eval/evaluate.ts';
 import type { Threshold } from '../../experiments/eval/replay.ts';
 import type { Study } from '../../experiments/eval/study.ts';
+import { triggerInUse } from '../../experiments/trigger/use.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
 import { classifierBytes, openToxicity, pageCodeRunner } from '../graders.ts';
@@ -41,7 +42,8 @@ async function perform(
   const store = await opfsStore();
   const questions: readonly Question[] =
     'study' in work ? [...work.study.questions.values()] : work.evaluation.dataset.questions;
-  const isScored = questions.some(({ kind }) => kind === 'continuation');
+  // The page states a grader's download by the first question, too.
+  const isScored = questions[0]?.kind === 'continuation';
   const notes: string[] = [];
   const lab = {
     ...(await steeringLab(
@@ -53,7 +55,10 @@ async function perform(
     toxicity: isScored ? await openToxicity(watch) : undefined,
   };
   const { revision, weights, adapter, backend } = lab.engine.info;
-  const arms = ('study' in work ? work.study.header : work.evaluation).arms;
+  const { arms, settings } = 'study' in work ? work.study.header : work.evaluation;
+  const armSettings = arms.map((arm) => ({ ...settings, ...arm }));
+  // A missing encoder must stop the job, not be logged as a failure of every question.
+  await triggerInUse(lab, armSettings)?.predict('', 0);
   const send = throttle(onUpdate, restAfterUpdate(questions.length * arms.length));
   const options = (path: string): Parameters<typeof evaluateLab>[4] => ({
     ...watch,
