@@ -1,6 +1,5 @@
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
-import type { Repository } from '../io/repository.ts';
 import { readJsonOrNothing } from '../io/source.ts';
 import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
@@ -8,23 +7,29 @@ import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import type { Description } from '../models/description.ts';
 import { parameterCount } from '../models/llama-config.ts';
+import { type Needs, sizesOf } from '../models/needs.ts';
 import { type EngineChoice, runtimeFor } from './choice.ts';
 import { openLlama } from './llama/llama.ts';
 import { llamaWeights } from './llama/weights.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
-import { missingBytes, prepare, preparedFolder, type WeightChoice } from './weights/prepare.ts';
+import { missingBytes, openPrepared, prepare, preparedFolder, type WeightChoice } from './weights/prepare.ts';
 
 export type { EngineChoice, LoadedEngine };
 
-/** The bytes that `loadEngine` would still download. Refuses an unsupported model, where a config.json tells. */
-export async function downloadSize(choice: WeightChoice): Promise<number> {
-  const { smallPaths, weights } = await openCheckpoint(choice.repository);
-  const adapterBytes = (adapter: Repository): Promise<number> =>
-    adapter.missingBytes(adapter.files.has(ADAPTER_WEIGHTS) ? [ADAPTER_WEIGHTS] : []);
-  return (
-    (await missingBytes(choice, smallPaths, weights)) +
-    (choice.adapter ? await adapterBytes(choice.adapter) : 0)
+/** What `loadEngine` would take. Refuses an unsupported model, where a config.json tells. */
+export async function modelNeeds(choice: WeightChoice): Promise<Needs> {
+  const { repository, adapter } = choice;
+  const { config, smallPaths, weights } = await openCheckpoint(repository);
+  const adapterBytes = adapter?.files.has(ADAPTER_WEIGHTS)
+    ? await adapter.missingBytes([ADAPTER_WEIGHTS])
+    : 0;
+  const download = (await missingBytes(choice, smallPaths, weights)) + adapterBytes;
+  const bytes = weights.paths.reduce((sum, path) => sum + repository.files.get(path)!, 0);
+  const sizes = sizesOf(
+    config ? { parameters: parameterCount(config) } : { file: weights.paths[0]!, bytes },
+    choice.weights,
   );
+  return { ...sizes, download, storage: download + ((await openPrepared(choice)) ? 0 : sizes.prepared) };
 }
 
 function precisionOf({ quantization }: Description, { weights }: WeightChoice): string {

@@ -14,14 +14,33 @@ const entrySchema = z.object({
   licence: z.string(),
   /** One sentence on when to choose it. */
   note: z.string(),
+  /** Whether we have run it with its real weights. */
+  tested: z.boolean().default(false),
+  /** Where it can't be estimated from the size. */
+  memoryBytes: z.number().optional(),
+  /** For a model on WebLLM, the id of the same model on the main engine. */
+  onMainEngine: z.string().optional(),
   recommendedOnGpu: z.boolean().default(false),
 });
 export type CatalogEntry = z.infer<typeof entrySchema>;
 
-const catalogSchema = z.object({ version: z.literal(CATALOG_VERSION), models: z.array(entrySchema) });
+/** An adapter that ships with the page. `folder` is below public/. */
+const adapterSchema = z.object({
+  folder: z.string(),
+  base: z.string(),
+  downloadBytes: z.number(),
+  note: z.string(),
+});
+export type CatalogAdapter = z.infer<typeof adapterSchema>;
+
+const catalogSchema = z.object({
+  version: z.literal(CATALOG_VERSION),
+  models: z.array(entrySchema),
+  adapters: z.array(adapterSchema),
+});
 
 /** Reads public/models/catalog.json. */
-export function parseCatalog(text: string): CatalogEntry[] {
+export function parseCatalog(text: string): z.infer<typeof catalogSchema> {
   const what = 'The model catalog';
-  return validateVersioned(catalogSchema, CATALOG_VERSION, parseJson(text, what), what).models;
+  return validateVersioned(catalogSchema, CATALOG_VERSION, parseJson(text, what), what);
 }

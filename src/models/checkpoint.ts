@@ -4,7 +4,7 @@ import type { Watch } from '../core/progress.ts';
 import { parseTuning, TUNING_FILE } from '../core/tuning.ts';
 import type { Repository } from '../io/repository.ts';
 import { isAdapter } from './adapter.ts';
-import { buildChat } from './chat-template.ts';
+import { buildChat, type ChatFiles } from './chat-template.ts';
 import type { ModelFiles } from './description.ts';
 import { ggufFiles } from './gguf/checkpoint.ts';
 import { ggufPaths } from './gguf/choose.ts';
@@ -47,6 +47,25 @@ const tokenizerConfigSchema = z.object({
   eos_token: tokenText.nullish(),
 });
 
+/** `endIds` are those that the model's own configuration lists. */
+export async function readChatFiles(
+  repository: Repository,
+  endIds: number[],
+  watch?: Watch,
+): Promise<ChatFiles> {
+  const settings = await readJsonFile(repository, 'tokenizer_config.json', tokenizerConfigSchema, watch);
+  const generation = await readJsonFile(repository, 'generation_config.json', endsSchema, watch);
+  const tokenizer = await readJsonFile(repository, 'tokenizer.json', tokenizerSchema, watch);
+  return {
+    tokenizer: tokenizer ?? missingFile(repository, 'tokenizer.json'),
+    template:
+      (await readTextFile(repository, 'chat_template.jinja', watch)) ?? settings?.chat_template ?? undefined,
+    bosToken: settings?.bos_token ?? undefined,
+    eosToken: settings?.eos_token ?? undefined,
+    endIds: endIds.concat(generation?.eos_token_id ?? []),
+  };
+}
+
 async function transformersFiles(repository: Repository, watch?: Watch): Promise<ModelFiles> {
   const { name } = repository;
   const json = await readJsonFile(repository, 'config.json', endsSchema, watch);
@@ -59,19 +78,7 @@ async function transformersFiles(repository: Repository, watch?: Watch): Promise
     smallPaths: SMALL_FILES.filter((path) => repository.files.has(path)),
     weights: await findSafetensors(repository, watch),
     async describe(watch) {
-      const settings = await readJsonFile(repository, 'tokenizer_config.json', tokenizerConfigSchema, watch);
-      const generation = await readJsonFile(repository, 'generation_config.json', endsSchema, watch);
-      const tokenizer = await readJsonFile(repository, 'tokenizer.json', tokenizerSchema, watch);
-      const chat = {
-        tokenizer: tokenizer ?? missingFile(repository, 'tokenizer.json'),
-        template:
-          (await readTextFile(repository, 'chat_template.jinja', watch)) ??
-          settings?.chat_template ??
-          undefined,
-        bosToken: settings?.bos_token ?? undefined,
-        eosToken: settings?.eos_token ?? undefined,
-        endIds: [json.eos_token_id ?? [], generation?.eos_token_id ?? []].flat(),
-      };
+      const chat = await readChatFiles(repository, [json.eos_token_id ?? []].flat(), watch);
       return { config, chat, tuning: parseTuning(name, await readTextFile(repository, TUNING_FILE, watch)) };
     },
   };

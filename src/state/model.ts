@@ -2,37 +2,49 @@ import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { ModelInfo } from '../core/model-info.ts';
 import { probeAdapter } from '../gpu/backends/adapter.ts';
-import { DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
+import { type CatalogAdapter, type CatalogEntry, DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
+import { type Needs, sizesOf } from '../models/needs.ts';
+import { prebuiltOf } from '../models/prebuilt.ts';
 import type { Failure } from '../worker/job.ts';
 import type { ModelChoice } from '../worker/model-choice.ts';
 import { fetchPublicText } from '../worker/public-file.ts';
 import { createTask } from './task.ts';
 import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';
 
-export type Catalog = ReturnType<typeof parseCatalog>;
-
 interface ModelState {
-  catalog: Catalog;
+  catalog: CatalogEntry[];
+  starterAdapters: CatalogAdapter[];
   /** This browser's WebGPU adapter, if it has one. */
   adapter?: Awaited<ReturnType<typeof probeAdapter>>;
   choice: ModelChoice;
   /** What loading `choice` would download. No load is offered until this is known. */
   bytes?: number;
+  needs?: Needs & { adapterBase?: string };
+  freeStorage?: number;
   /** The last choice whose load was started, also on an earlier visit. */
   started?: ModelChoice;
   /** The model in the worker. */
   info?: ModelInfo;
+  /** What the user should know about it. */
+  notes?: string[];
   /** Why the worker, and the model with it, went away. */
   loss?: Failure;
 }
 
 export const useModel = create<ModelState>()(
   persist(
-    (): ModelState => ({ catalog: [], choice: { id: DEFAULT_MODEL, weights: 'q8', backend: 'auto' } }),
+    (): ModelState => ({
+      catalog: [],
+      starterAdapters: [],
+      choice: { id: DEFAULT_MODEL, weights: 'q8', backend: 'auto' },
+    }),
     {
       name: 'thinktwice.model',
       version: 1,
-      partialize: ({ started }) => ({ started }),
+      // Dropped files do not outlast the page.
+      partialize: ({ started }) => ({
+        started: started?.files || started?.adapter?.files ? undefined : started,
+      }),
     },
   ),
 );
@@ -51,19 +63,45 @@ export async function startModels(): Promise<void> {
   void probeAdapter().then((adapter) => useModel.setState({ adapter }));
   const { started, choice } = useModel.getState();
   if (started) void chooseModel(started);
-  const catalog = parseCatalog(await fetchPublicText('models/catalog.json', document.baseURI));
-  useModel.setState({ catalog });
+  const { models: catalog, adapters: starterAdapters } = parseCatalog(
+    await fetchPublicText('models/catalog.json', document.baseURI),
+  );
+  useModel.setState({ catalog, starterAdapters });
   if (useModel.getState().choice === choice) {
     useModel.setState({ bytes: catalog.find(({ id }) => id === choice.id)?.downloadBytes });
   }
 }
 
-/** Changes the choice and looks up its size. Downloads no weights. */
+export function runsOnGpu({ choice, adapter }: ModelState): boolean {
+  return (
+    Boolean(prebuiltOf(choice.id)) ||
+    (choice.backend === 'auto' ? Boolean(adapter?.hardware) : choice.backend === 'webgpu')
+  );
+}
+
+/** Notes the free storage, and the needs of a listed choice that nobody has asked the hub about. */
+export function describeChoice(): void {
+  void navigator.storage
+    .estimate()
+    .then(({ quota, usage = 0 }) => useModel.setState({ freeStorage: quota && quota - usage }));
+  const { catalog, choice, needs, bytes } = useModel.getState();
+  const entry = catalog.find(({ id }) => id === choice.id);
+  if (needs || !entry || !bytes) return;
+  const sizes = sizesOf(entry, choice.weights);
+  useModel.setState({ needs: { ...sizes, download: bytes, storage: bytes + sizes.prepared } });
+}
+
+/** Changes the choice and looks up its size. Downloads no weights. Another `id` starts afresh. */
 export function chooseModel(change: Partial<ModelChoice>): Promise<void> {
-  const choice = { ...useModel.getState().choice, ...change };
-  useModel.setState({ choice, bytes: undefined });
+  const before = useModel.getState().choice;
+  const kept =
+    change.id === undefined ? before : { id: change.id, weights: before.weights, backend: before.backend };
+  const choice = { ...kept, ...change };
+  useModel.setState({ choice, bytes: undefined, needs: undefined });
+  describeChoice();
   return sizeTask.start(async ({ signal }) => {
-    useModel.setState({ bytes: await runJob('size', choice, { signal }) });
+    const needs = await runJob('size', choice, { signal });
+    useModel.setState({ needs, bytes: needs.download });
   });
 }
 
@@ -74,11 +112,11 @@ export async function loadModel(): Promise<void> {
   stopWorker();
   useModel.setState({ started: choice, info: undefined, loss: undefined });
   await loadTask.start(async (watch) => {
-    useModel.setState({ info: await runJob('load', { ...choice, site: document.baseURI }, watch) });
+    useModel.setState(await runJob('load', { ...choice, site: document.baseURI }, watch));
   });
   const state = useModel.getState();
   if (state.choice !== choice || loadTask.useState.getState().running) return;
-  if (state.info) useModel.setState({ bytes: 0 });
+  if (state.info) useModel.setState({ bytes: 0, needs: state.needs && { ...state.needs, storage: 0 } });
   else await chooseModel({});
 }
 

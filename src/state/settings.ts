@@ -33,37 +33,20 @@ export function changeSettings(change: Partial<PageSettings>): void {
   useSettings.setState({ ...(signal && { tau: GUESSED_TAU[signal] }), ...change });
 }
 
-/** Takes over a run's settings. */
-export function showSettings(settings: Settings, { name }: ModelInfo): void {
-  useSettingsFit.setState({ tauPinned: settings.tau !== null, sourcePinned: true, model: name });
-  useSettings.setState({ ...settings, tau: settings.tau ?? GUESSED_TAU[settings.signal] }, true);
+export function modelKey({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
+  return adapter ? `${name} + ${adapter}` : name;
 }
 
-/** As one text, the settings that change the first answer or the prompts, and with them every run. */
-export function sharedSettings({
-  maxTokens,
-  temperature,
-  seed,
-  system,
-  prompts,
-  options,
-  protocol,
-}: Settings): string {
-  return JSON.stringify([
-    maxTokens,
-    temperature,
-    seed,
-    system,
-    Object.entries(prompts).sort(),
-    options,
-    protocol,
-  ]);
+/** Takes over a run's settings. */
+export function showSettings(settings: Settings, model?: ModelInfo): void {
+  useSettingsFit.setState({ tauPinned: settings.tau !== null, sourcePinned: true, model: model?.name });
+  useSettings.setState({ ...settings, tau: settings.tau ?? GUESSED_TAU[settings.signal] }, true);
 }
 
 // Another model has other layers, reads options differently, and needs its own τ.
 useModel.subscribe(({ info }) => {
-  if (!info || info.name === useSettingsFit.getState().model) return;
-  const { options, layer } = defaultSettings(info);
-  useSettingsFit.setState({ model: info.name });
-  changeSettings({ options, layer, signal: useSettings.getState().signal });
+  if (!info || modelKey(info) === useSettingsFit.getState().model) return;
+  const { options, layer, protocol } = defaultSettings(info);
+  useSettingsFit.setState({ model: modelKey(info) });
+  changeSettings({ options, layer, protocol, signal: useSettings.getState().signal });
 });

@@ -8,7 +8,7 @@ export function checkSteerable(engine: Engine): asserts engine is Required<Engin
   if (engine.pool) return;
   throw new UserError(
     'unsupported-model',
-    'This runtime gives no access to hidden states, so it cannot steer. Load the model from its own files.',
+    'WebLLM gives no access to hidden states, so it cannot steer. Choose the same model on the main engine.',
   );
 }
 

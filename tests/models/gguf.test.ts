@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Engine } from '../../src/core/engine.ts';
 import { UserError } from '../../src/core/errors.ts';
-import { downloadSize } from '../../src/gpu/load.ts';
+import { modelNeeds } from '../../src/gpu/load.ts';
 import { blobRepository, openBrowserRepository } from '../../src/io/browser-repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
@@ -60,7 +60,8 @@ test('a tag picks one file of a hub repository, which the browser keeps only in 
   const store = memoryStore();
   const open = (name: string) =>
     openTagged(name, (id) => openBrowserRepository(id, store, { endpoint: hub.endpoint }));
-  const size = async (name: string) => downloadSize({ repository: await open(name), weights: 'q8', store });
+  const size = async (name: string) =>
+    (await modelNeeds({ repository: await open(name), weights: 'q8', store })).download;
   await expect(size('lab/tiny-GGUF')).rejects.toThrow('Write lab/tiny-GGUF:Q4_0, with one of Q4_0, Q8_0');
   await expect(size('lab/tiny-GGUF:Q6_K')).rejects.toThrow('no GGUF file for Q6_K');
   for (const bytes of [q4.length, 0]) {

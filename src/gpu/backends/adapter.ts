@@ -4,6 +4,8 @@ export interface AdapterFacts {
   name: string;
   /** A software adapter is over 100 times slower than wasm. */
   hardware: boolean;
+  /** Whether its shaders have 16-bit floats. */
+  halves: boolean;
 }
 
 export async function requestAdapter(): Promise<GPUAdapter | undefined> {
@@ -14,9 +16,13 @@ export async function requestAdapter(): Promise<GPUAdapter | undefined> {
   }
 }
 
-export function describeAdapter({ info }: GPUAdapter): AdapterFacts {
+export function describeAdapter({ info, features }: GPUAdapter): AdapterFacts {
   const name = info.description || `${info.vendor} ${info.architecture}`.trim() || 'unnamed adapter';
-  return { name, hardware: !info.isFallbackAdapter && !/swiftshader|llvmpipe|basic render/i.test(name) };
+  return {
+    name,
+    halves: features.has('shader-f16'),
+    hardware: !info.isFallbackAdapter && !/swiftshader|llvmpipe|basic render/i.test(name),
+  };
 }
 
 /** This browser's WebGPU adapter, if it has one. Loads no runtime. */

@@ -1,4 +1,5 @@
 import type * as Ort from 'onnxruntime-web';
+import { MAX_EXPANDED_BYTES } from '../../models/needs.ts';
 import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
 
 export function describeThreads(threads: number): string {
@@ -13,8 +14,7 @@ export function wasmRuntime(ort: typeof Ort, threads: number, processor: string)
     device: describeThreads(threads),
     bindingLimit: Number.MAX_SAFE_INTEGER,
     cacheBudget: 768 << 20,
-    // The rest of the 4 GiB heap holds activations, a copy of the cache, and a matrix while it is repacked.
-    expandLimit: 2.2e9,
+    expandLimit: MAX_EXPANDED_BYTES,
     roundsActivations: false,
     processor: `${processor}, ${ort.env.versions.common}`,
     Tensor: ort.Tensor,

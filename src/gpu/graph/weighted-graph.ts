@@ -1,15 +1,13 @@
 import { UserError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
+import { MAX_WASM_BYTES } from '../../models/needs.ts';
 import { bytesOf } from '../../models/packing.ts';
 import type { Runtime } from '../backends/runtime.ts';
 import { offsetsOffset, type Part, rowBytes, scalesOffset } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { loadPart } from '../weights/table.ts';
 import { Graph, type Value } from './graph.ts';
-
-/** The wasm heap ends at 4 GiB. */
-const MAX_WASM_BYTES = 3e9;
 
 /** Kernels take rows in tiles, and have a slower path for a remainder. */
 const TILE_ROWS = 16;

@@ -37,7 +37,7 @@ function lockOf({ repository }: WeightChoice): string {
 }
 
 /** Undefined where the weights are not prepared, or no longer whole. */
-async function openPrepared(choice: WeightChoice): Promise<Prepared | undefined> {
+export async function openPrepared(choice: WeightChoice): Promise<Prepared | undefined> {
   const folder = preparedFolder(choice);
   const file = await choice.store.open(`${folder}/manifest.json`);
   if (!file) return undefined;

@@ -2,16 +2,19 @@ import './shell.css';
 import { Tabs } from 'radix-ui';
 import { type ReactNode, Suspense } from 'react';
 import { openTab, useView } from '../../state/view.ts';
+import { Opened } from '../share/Opened.tsx';
+import { ShareButton } from '../share/ShareButton.tsx';
+import { ModelPicker } from '../model/ModelPicker.tsx';
 import { StorageButton } from '../storage/StorageButton.tsx';
 import { TABS } from '../tabs.ts';
 import { ErrorBoundary } from './ErrorBoundary.tsx';
 import { ModelBar } from './ModelBar.tsx';
-import { ModelPicker } from './ModelPicker.tsx';
 import { PageNotices } from './PageNotices.tsx';
 import { ThemeButton } from './ThemeButton.tsx';
 
 export function App(): ReactNode {
-  const tab = useView((view) => view.tab);
+  // A link may name a tab that this release does not have.
+  const tab = useView((view) => (TABS.find(({ id }) => id === view.tab) ?? TABS[0]!).id);
   return (
     <Tabs.Root value={tab} onValueChange={openTab}>
       <header className="masthead">
@@ -28,6 +31,7 @@ export function App(): ReactNode {
           </Tabs.List>
           <ModelBar />
           <div className="bar-tools">
+            <ShareButton />
             <StorageButton />
             <ThemeButton />
           </div>
@@ -35,6 +39,9 @@ export function App(): ReactNode {
         <PageNotices />
       </header>
       <main>
+        <ErrorBoundary>
+          <Opened />
+        </ErrorBoundary>
         {TABS.map(({ id, View }) => (
           <Tabs.Content key={id} value={id} tabIndex={-1} className="tab-panel">
             <ErrorBoundary>

@@ -21,7 +21,10 @@ export function ModelBar(): ReactNode {
       >
         <span className={`model-light ${info ? 'ready' : ''} ${loading ? 'loading' : ''}`} />
         <span className="visually-hidden">Model: </span>
-        <span className="model-name">{shortName(name)}</span>{' '}
+        <span className="model-name">
+          {shortName(name)}
+          {info?.adapter && ' + adapter'}
+        </span>{' '}
         <span className="model-facts">{info ? `${info.backend} · ${info.weights}` : idle}</span>
         <ChevronDown aria-hidden />
       </button>

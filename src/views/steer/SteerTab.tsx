@@ -1,57 +1,119 @@
 import './steer.css';
-import type { ReactNode } from 'react';
+import type { DragEvent, ReactNode } from 'react';
+import type { Run } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
+import { prebuiltOf } from '../../models/prebuilt.ts';
 import { useModel } from '../../state/model.ts';
+import { useQuestion } from '../../state/question.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
+import { type Feed, useFeed } from '../../state/sources.ts';
 import {
   baselinesTask,
+  followDials,
+  openTrigger,
+  openVector,
+  rivalFeed,
+  rivalTask,
   runOf,
   runSteer,
   steeredRuns,
   steerTask,
   stopSteer,
-  useVector,
+  turnDials,
+  useRival,
 } from '../../state/steer.ts';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
+import { AnswerGrid } from './AnswerGrid.tsx';
+import { Curves } from './Curves.tsx';
+import { DeltaFacts } from './DeltaFacts.tsx';
+import { CannotSteer } from './CannotSteer.tsx';
 import { Dials } from './Dials.tsx';
+import { FeedGap } from './FeedGap.tsx';
+import { feedLabel, signed } from './feed-words.ts';
+import type { Series } from './series.ts';
 import { SteerRail } from './SteerRail.tsx';
 
-export default function SteerTab(): ReactNode {
+function takeDrop(event: DragEvent): void {
+  const [file] = event.dataTransfer.files;
+  // A drop zone has taken it already.
+  if (event.defaultPrevented || !file) return;
+  event.preventDefault();
+  const isVector = /\.gguf$/i.test(file.name);
+  turnDials({ source: isVector ? 'vector' : 'trigger' });
+  void (isVector ? openVector : openTrigger)(file);
+}
+
+function recipeOf({ method, alpha, layer }: Settings, { run, finished }: Series): string {
+  const added = `${signed(alpha)} × Δ added at layer ${layer}.`;
+  if (method !== 'utd-steer') return `Answers once, with ${added}`;
+  if (typeof run?.firedAt === 'number')
+    return `Unsure at token ${run.firedAt + 1}, so it answers again with ${added}`;
+  return finished
+    ? 'The draft never crossed τ, so it stands unsteered.'
+    : `If unsure, answers again with ${added}`;
+}
+
+function Steering(): ReactNode {
   const settings = useSettings();
   const { runs, partial } = useRuns();
   const ready = useModel((model) => model.info !== undefined);
-  const hasVector = useVector((state) => state.vector !== undefined);
-  const baselines = baselinesTask.useState();
-  const steering = steerTask.useState();
-  const { signal, layer, alpha, source } = settings;
+  const feed = useFeed();
+  // Both decide what is shown below, without being read here.
+  useRival();
+  useQuestion();
+  const second = rivalFeed();
+  const [baselines, steering, rivalling] = [
+    baselinesTask.useState(),
+    steerTask.useState(),
+    rivalTask.useState(),
+  ];
+  const { signal, window } = settings;
 
   const vanilla = runOf(runs, 'vanilla');
   const wait = runOf(runs, 'wait');
-  const [known] = steeredRuns(runs, settings);
-  const steered = known ?? steeredRuns(partial.steer ? [partial.steer] : [], settings)[0];
   const baseline = vanilla?.phases[0]?.text;
   const empty = <p>{ready ? 'Run to see this answer.' : 'This answer needs the model.'}</p>;
+  const seriesOf = (label: string, colour: string, from: Feed, unfinished?: Run): Series => {
+    const [known] = steeredRuns(runs, settings, from);
+    const run = known ?? steeredRuns([unfinished], settings, from)[0];
+    return { label, colour, feed: from, run, finished: known !== undefined };
+  };
+  const steered = [
+    seriesOf('Steered', 'var(--accent)', feed, partial.steer),
+    ...(second ? [seriesOf('Compared', 'var(--rival)', second, partial.rival)] : []),
+  ];
+  const plain = {
+    label: 'Vanilla',
+    colour: 'var(--ink-soft)',
+    run: vanilla ?? partial.vanilla,
+    finished: !!vanilla,
+  };
   return (
-    <div className="page">
+    <div
+      className="page"
+      onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
+      onDrop={takeDrop}
+    >
       <div className="page-body">
         <QuestionComposer
-          running={baselines.running || steering.running}
+          running={baselines.running || steering.running || rivalling.running}
           onRun={runSteer}
           onStop={stopSteer}
         />
-        <FailureNotice failure={baselines.failure ?? steering.failure} />
+        <FailureNotice failure={baselines.failure ?? steering.failure ?? rivalling.failure} />
         <Provenance>Slide α, and watch the steered answer change.</Provenance>
         <Dials />
-        <div className="answers">
+        <div className={`answers ${second ? 'four' : ''}`}>
           <AnswerCard
             title="Vanilla"
             recipe="The model answers once."
-            run={vanilla ?? partial.vanilla}
-            finished={!!vanilla}
+            run={plain.run}
+            finished={plain.finished}
             running={baselines.running}
             {...{ signal, empty }}
           />
@@ -64,21 +126,43 @@ export default function SteerTab(): ReactNode {
             running={baselines.running}
             {...{ signal, empty, baseline }}
           />
-          <AnswerCard
-            highlight
-            title="Steered"
-            recipe={`Answers once, with ${String(alpha).replace('-', '−')} × Δ added at layer ${layer}.`}
-            run={steered}
-            awaiting={source === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined}
-            finished={!!known}
-            running={steering.running}
-            empty={source === 'vector' && !hasVector ? <p>Open a control vector to steer with.</p> : empty}
-            {...{ signal, baseline }}
-          />
+          {steered.map((series, at) => (
+            <AnswerCard
+              key={series.label}
+              highlight={series.colour}
+              title={series.label}
+              source={feedLabel(series.feed!)}
+              recipe={recipeOf(settings, series)}
+              run={series.run}
+              awaiting={
+                series.feed!.origin === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined
+              }
+              finished={series.finished}
+              running={(at === 0 ? steering : rivalling).running}
+              empty={
+                <FeedGap feed={series.feed!} onReady={followDials}>
+                  {empty}
+                </FeedGap>
+              }
+              {...{ signal, baseline }}
+            />
+          ))}
         </div>
         <HeatLegend signal={signal} />
+        {(plain.run ?? steered[0]!.run) && (
+          <div className="insights">
+            <Curves series={[plain, ...steered]} {...{ signal, window }} />
+            <DeltaFacts series={steered} />
+          </div>
+        )}
+        <AnswerGrid />
       </div>
       <SteerRail />
     </div>
   );
+}
+
+export default function SteerTab(): ReactNode {
+  const model = useModel(({ info }) => info?.name);
+  return model && prebuiltOf(model) ? <CannotSteer model={model} /> : <Steering />;
 }

@@ -1,25 +1,47 @@
+import type { Engine } from '../../core/engine.ts';
+import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
 import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../../experiments/calibration-shelf.ts';
+import { probeAdapter } from '../../gpu/backends/adapter.ts';
 import { openBrowserRuntime } from '../../gpu/backends/browser.ts';
 import { loadEngine } from '../../gpu/load.ts';
+import type { WeightChoice } from '../../gpu/weights/prepare.ts';
+import { prebuiltOf } from '../../models/prebuilt.ts';
+import { openChosen } from '../chosen-files.ts';
 import type { JobContext } from '../job.ts';
 import type { ModelChoice } from '../model-choice.ts';
-import { openHubFiles } from '../model-files.ts';
 import { fetchPublicText } from '../public-file.ts';
 import { openLab } from '../session.ts';
 
-export async function load(
-  { id, weights, backend, site }: ModelChoice & { site: string },
+async function engineFor(
+  { id, backend }: ModelChoice,
+  files: WeightChoice,
   watch: JobContext,
-): Promise<ModelInfo> {
-  const [files, runtime] = await Promise.all([
-    openHubFiles(id, watch.signal),
-    openBrowserRuntime(backend === 'auto' ? undefined : backend),
+): Promise<Engine> {
+  if (!prebuiltOf(id)) {
+    return loadEngine(
+      { ...files, runtime: await openBrowserRuntime(backend === 'auto' ? undefined : backend) },
+      watch,
+    );
+  }
+  if (files.adapter)
+    throw new UserError('bad-input', 'WebLLM takes no adapter. Remove it, or choose another model.');
+  const [{ loadWebLlm }, library] = await Promise.all([
+    import('../../gpu/webllm/load.ts'),
+    import('@mlc-ai/web-llm'),
   ]);
-  const engine = await loadEngine({ ...files, weights, runtime }, watch);
+  return loadWebLlm(library, files.repository, await probeAdapter(), watch);
+}
+
+export async function load(
+  choice: ModelChoice & { site: string },
+  watch: JobContext,
+): Promise<{ info: ModelInfo; notes: string[] }> {
+  const files = await openChosen(choice, watch, true);
+  const engine = await engineFor(choice, files, watch);
   openLab({
     engine,
-    calibrations: calibrationShelf(files.store, () => fetchPublicText(SHIPPED_CALIBRATIONS, site)),
+    calibrations: calibrationShelf(files.store, () => fetchPublicText(SHIPPED_CALIBRATIONS, choice.site)),
   });
-  return engine.info;
+  return { info: engine.info, notes: engine.notes ?? [] };
 }

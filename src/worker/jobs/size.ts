@@ -1,9 +1,27 @@
-import { downloadSize } from '../../gpu/load.ts';
+import { probeAdapter } from '../../gpu/backends/adapter.ts';
+import { modelNeeds } from '../../gpu/load.ts';
+import { openAdapter } from '../../models/adapter.ts';
+import type { Needs } from '../../models/needs.ts';
+import { prebuiltOf } from '../../models/prebuilt.ts';
+import { openChosen } from '../chosen-files.ts';
 import type { JobContext } from '../job.ts';
 import type { ModelChoice } from '../model-choice.ts';
-import { openHubFiles } from '../model-files.ts';
 
-/** The bytes that loading this model would still download. */
-export async function size({ id, weights }: ModelChoice, { signal }: JobContext): Promise<number> {
-  return downloadSize({ ...(await openHubFiles(id, signal)), weights });
+/** What loading this model would take, and the model that its adapter says it was trained on. */
+export async function size(
+  choice: ModelChoice,
+  watch: JobContext,
+): Promise<Needs & { adapterBase?: string }> {
+  const files = await openChosen(choice, watch, false);
+  if (prebuiltOf(choice.id)) {
+    const [{ webLlmNeeds }, library] = await Promise.all([
+      import('../../gpu/webllm/load.ts'),
+      import('@mlc-ai/web-llm'),
+    ]);
+    return webLlmNeeds(library, files.repository, await probeAdapter());
+  }
+  return {
+    ...(await modelNeeds(files)),
+    adapterBase: files.adapter && (await openAdapter(files.adapter)).baseName,
+  };
 }

@@ -1,0 +1,77 @@
+import type { Weights } from '../core/model-info.ts';
+import { formatBytes } from '../core/progress.ts';
+
+/** The wasm heap ends at 4 GiB. */
+export const MAX_WASM_BYTES = 3e9;
+/** The rest of the heap holds activations, a copy of the cache, and a matrix while it is repacked. */
+export const MAX_EXPANDED_BYTES = 2.2e9;
+const CACHE_BYTES = 0.3e9;
+
+/** With a 32-bit scale for each block of 32; q4 leaves room for its 8-bit head. */
+const BYTES_PER_WEIGHT: Record<Weights, number> = { f32: 4, q8: 1.125, q4: 0.7 };
+
+/** What is known of a model before it is downloaded. */
+export type Bulk = { parameters: number } | { file: string; bytes: number };
+
+/** Estimates, in bytes. */
+export interface Needs {
+  download: number;
+  /** The weights as the engine keeps them. */
+  prepared: number;
+  /** What loading would add to the storage at its fullest. */
+  storage: number;
+  parameters: number;
+}
+
+/** Bits per weight in a GGUF file and once prepared, by the type in its name. Scales and 5- and 6-bit codes widen. */
+const FILE_BITS: [RegExp, number, number][] = [
+  [/Q4_0/i, 4.7, 5.5],
+  [/Q4/i, 4.9, 6.9],
+  [/Q5/i, 5.7, 10],
+  [/Q6/i, 6.6, 10],
+  [/Q8|^/i, 8.5, 9],
+];
+
+export function sizesOf(bulk: Bulk, weights: Weights): Pick<Needs, 'parameters' | 'prepared'> {
+  if ('parameters' in bulk)
+    return { parameters: bulk.parameters, prepared: bulk.parameters * BYTES_PER_WEIGHT[weights] };
+  const floatBits = /F(16|32)/i.exec(bulk.file)?.[1];
+  if (floatBits) return sizesOf({ parameters: (8 * bulk.bytes) / Number(floatBits) }, weights);
+  const [, inFile, prepared] = FILE_BITS.find(([type]) => type.test(bulk.file))!;
+  const parameters = (8 * bulk.bytes) / inFile;
+  return { parameters, prepared: parameters * (weights === 'f32' ? 4 : prepared / 8) };
+}
+
+export function memoryNeed(
+  { parameters, prepared }: Pick<Needs, 'parameters' | 'prepared'>,
+  onGpu: boolean,
+): number {
+  const expands = !onGpu && 4 * parameters <= MAX_EXPANDED_BYTES;
+  return (expands ? 4 * parameters : prepared) + CACHE_BYTES;
+}
+
+export interface Room {
+  onGpu: boolean;
+  freeStorage?: number;
+  /** Browsers tell this roughly or not at all. */
+  memory?: number;
+}
+
+/** Why a model will not run here; none where nothing is known against it. */
+export function misfits(needs: Needs, { onGpu, freeStorage = Infinity, memory = Infinity }: Room): string[] {
+  const checks: [boolean, string][] = [
+    [
+      !onGpu && needs.prepared > MAX_WASM_BYTES,
+      `its weights take ${formatBytes(needs.prepared)}, and without a GPU a browser holds ${formatBytes(MAX_WASM_BYTES)}`,
+    ],
+    [
+      memoryNeed(needs, onGpu) > memory,
+      `it needs about ${formatBytes(memoryNeed(needs, onGpu))} of memory, and this device reports ${formatBytes(memory)}`,
+    ],
+    [
+      needs.storage > freeStorage,
+      `loading it needs about ${formatBytes(needs.storage)} of storage, and the browser reports ${formatBytes(freeStorage)} free`,
+    ],
+  ];
+  return checks.filter(([fails]) => fails).map(([, reason]) => reason);
+}

@@ -1,0 +1,63 @@
+import type { ReactNode } from 'react';
+import { formatBytes } from '../../core/progress.ts';
+import type { CatalogEntry } from '../../models/catalog.ts';
+import { memoryNeed, sizesOf } from '../../models/needs.ts';
+import { prebuiltOf, withoutHalves } from '../../models/prebuilt.ts';
+import { chooseModel, runsOnGpu, useModel } from '../../state/model.ts';
+import { Badge } from '../controls/Badge.tsx';
+
+function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
+  const model = useModel();
+  const { choice, adapter: gpu } = model;
+  const { label, parameters, downloadBytes, licence, note, recommendedOnGpu, tested } = entry;
+  const id = gpu && !gpu.halves ? withoutHalves(entry.id) : entry.id;
+  const bulk = id.includes(':') ? { file: id.split(':')[1]!, bytes: downloadBytes } : { parameters };
+  const memory = entry.memoryBytes ?? memoryNeed(sizesOf(bulk, choice.weights), runsOnGpu(model));
+  return (
+    <label>
+      <input type="radio" name="model" checked={id === choice.id} onChange={() => void chooseModel({ id })} />
+      <span className="row">
+        <strong>{label}</strong>
+        {gpu?.hardware && recommendedOnGpu && <Badge tone="accent">Recommended for your GPU</Badge>}
+        <span className="hint push">
+          {formatBytes(downloadBytes)} download · {formatBytes(memory)} memory
+        </span>
+      </span>
+      <span className="hint">
+        {note} {licence}. {tested ? 'We have run it.' : 'Not yet run with real weights.'}
+      </span>
+    </label>
+  );
+}
+
+const GROUPS: { label: string; hint?: string; holds: (entry: CatalogEntry) => boolean }[] = [
+  { label: 'Model', holds: ({ tested }) => tested },
+  { label: 'Llama 3, up to the papers’ 8B', holds: ({ id, tested }) => !tested && !prebuiltOf(id) },
+  {
+    label: 'Llama 3 on WebLLM',
+    hint: 'A second engine, with kernels compiled for each model. It needs WebGPU, and cannot steer.',
+    holds: ({ id }) => Boolean(prebuiltOf(id)),
+  },
+];
+
+export function CatalogList(): ReactNode {
+  const catalog = useModel((model) => model.catalog);
+  return GROUPS.map(({ label, hint, holds }, index) => {
+    const list = (
+      <div key={label} className="catalog" role="radiogroup" aria-label={label}>
+        {catalog.filter(holds).map((entry) => (
+          <Entry key={entry.id} entry={entry} />
+        ))}
+      </div>
+    );
+    return index === 0 ? (
+      list
+    ) : (
+      <details key={label} className="catalog-more">
+        <summary>{label}</summary>
+        {hint && <p className="hint">{hint}</p>}
+        {list}
+      </details>
+    );
+  });
+}
