@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['tests/**/*.test.ts'],
-          exclude: ['**/*.{model,llamacpp,vulkan}.test.ts'],
+          exclude: ['**/*.{model,llamacpp,trainer,vulkan}.test.ts'],
         },
       },
       // These need programs that .ci/run installs.
@@ -21,6 +21,15 @@ export default defineConfig({
           name: 'llamacpp',
           include: ['tests/**/*.llamacpp.test.ts'],
           fileParallelism: false,
+          testTimeout: 900_000,
+          hookTimeout: 900_000,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'trainer',
+          include: ['tests/**/*.trainer.test.ts'],
           testTimeout: 900_000,
           hookTimeout: 900_000,
         },

@@ -42,7 +42,7 @@ class Predictor(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         flat: Tensor = self.head((self.embed(ids, mask) - self.center) * self.gain)
-        return flat.unflatten(1, self.shape)
+        return flat.view(-1, *self.shape)
 
 
 class Deltas:

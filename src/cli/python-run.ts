@@ -13,6 +13,18 @@ const eventSchema = trainingRecordSchema.or(
   z.object({ event: z.literal('error'), code: z.enum(ERROR_CODES), message: z.string() }),
 );
 
+export function trainerEnvironment(): NodeJS.ProcessEnv {
+  return {
+    PYTHONPATH: [packageRoot(), process.env.PYTHONPATH].filter(Boolean).join(path.delimiter),
+    // Without compiled modules PyTorch takes several times as long to start, and our folder may be read-only.
+    PYTHONPYCACHEPREFIX: process.env.PYTHONPYCACHEPREFIX ?? path.join(cacheFolder(), 'python', 'compiled'),
+    PYTHONDONTWRITEBYTECODE: '',
+    PYTHONUTF8: '1',
+    HF_HUB_OFFLINE: '1',
+    HF_HUB_DISABLE_PROGRESS_BARS: '1',
+  };
+}
+
 function explain(python: string, { signal, output }: Ending): UserError {
   const missing = /ModuleNotFoundError: No module named '([\w.]+)'/.exec(output)?.[1];
   if (missing) {
@@ -53,15 +65,7 @@ export async function runTrainer(
   const ending = await runChild([python, '-m', 'trainer'], {
     cwd: work,
     signal: unstarted.signal,
-    env: {
-      PYTHONPATH: [packageRoot(), process.env.PYTHONPATH].filter(Boolean).join(path.delimiter),
-      // Without compiled modules PyTorch takes several times as long to start, and our folder may be read-only.
-      PYTHONPYCACHEPREFIX: process.env.PYTHONPYCACHEPREFIX ?? path.join(cacheFolder(), 'python', 'compiled'),
-      PYTHONDONTWRITEBYTECODE: '',
-      PYTHONUTF8: '1',
-      HF_HUB_OFFLINE: '1',
-      HF_HUB_DISABLE_PROGRESS_BARS: '1',
-    },
+    env: trainerEnvironment(),
     onLine(line) {
       if (!line.startsWith(EVENT_PREFIX)) return false;
       const event = eventSchema.parse(JSON.parse(line.slice(EVENT_PREFIX.length)));
