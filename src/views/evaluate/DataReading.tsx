@@ -89,7 +89,7 @@ export function DataReading(): ReactNode {
       )}
       {first && withText && (
         <section className="first-question field" aria-label="The first question, as read">
-          <h4 className="eyebrow">The first question, as read</h4>
+          <h3 className="eyebrow">The first question, as read</h3>
           <p className={`prose ${first.kind === 'code' ? 'code' : ''}`}>{first.question}</p>
           <AnswerKey question={first} />
         </section>

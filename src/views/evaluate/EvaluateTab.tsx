@@ -1,11 +1,12 @@
 import '../runs/runs.css';
 import './evaluate.css';
 import './results.css';
-import { type DragEvent, type ReactNode, useEffect } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { openData } from '../../state/evaluate/data.ts';
 import { importLogs, importTask, isLog, logsTask, refreshLogs, saveTask } from '../../state/evaluate/logs.ts';
 import { evaluateTask } from '../../state/evaluate/run.ts';
 import { loadTask } from '../../state/model.ts';
+import { fileDrop } from '../controls/file-drop.ts';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
 import { DataPicker } from './DataPicker.tsx';
@@ -14,11 +15,7 @@ import { PlanComposer } from './PlanComposer.tsx';
 import { QuestionsDialog } from './QuestionsDialog.tsx';
 import { Results } from './Results.tsx';
 
-async function takeDrop(event: DragEvent): Promise<void> {
-  const files = [...event.dataTransfer.files];
-  // A drop zone has taken it already.
-  if (event.defaultPrevented || !files[0]) return;
-  event.preventDefault();
+async function takeFiles(files: [File, ...File[]]): Promise<void> {
   await ((await isLog(files[0])) ? importLogs(files) : openData(files[0]));
 }
 
@@ -36,8 +33,7 @@ export default function EvaluateTab(): ReactNode {
   return (
     <div
       className="page evaluate"
-      onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
-      onDrop={(event) => void takeDrop(event)}
+      {...fileDrop(takeFiles)}
     >
       <div className="page-body">
         <PlanComposer />

@@ -1,5 +1,4 @@
-import { Download, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { Header } from '../../experiments/eval/format.ts';
 import { modelName } from '../../experiments/report/caption.ts';
@@ -7,8 +6,8 @@ import { importLogs, removeLog, saveTask, showLogs, useLogs } from '../../state/
 import { useEvaluation } from '../../state/evaluate/run.ts';
 import { runJob } from '../../state/worker-client.ts';
 import type { ListedLog } from '../../worker/jobs/logs.ts';
-import { Button } from '../controls/Button.tsx';
 import { DropZone } from '../controls/DropZone.tsx';
+import { StoredRow } from '../controls/StoredRow.tsx';
 import { download } from './download.ts';
 
 export function describePlan({ plan, arms }: Header): string {
@@ -25,57 +24,18 @@ function save(path: string): Promise<void> {
 function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode {
   const shown = useLogs((logs) => logs.shown);
   const running = useEvaluation((state) => state.path === path);
-  const [deleting, setDeleting] = useState(false);
   const isShown = shown.includes(path);
   const name = header ? `${header.dataset.name} · ${describePlan(header)}` : 'A damaged log';
   return (
-    <li className={isShown ? 'shown' : undefined}>
-      <input
-        type="checkbox"
-        aria-label={`Show ${name} beside the others`}
-        title="Show side by side"
-        checked={isShown}
-        onChange={() => void showLogs(isShown ? shown.filter((other) => other !== path) : [...shown, path])}
-      />
-      <button type="button" className="log-name" onClick={() => void showLogs([path])}>
-        <strong>{name}</strong>
-        <span className="hint">
-          {header &&
-            `${modelName(header)} · ${header.model.weights} · n\u00a0=\u00a0${header.dataset.questions} · `}
-          {running ? 'running' : formatBytes(size)}
-        </span>
-      </button>
-      <Button
-        variant="quiet"
-        small
-        aria-label={`Save ${name}`}
-        title="Save as a file"
-        onClick={() => void save(path)}
-      >
-        <Download aria-hidden />
-      </Button>
-      <Button
-        variant="quiet"
-        small
-        aria-label={`Delete ${name}`}
-        title="Delete"
-        disabled={running}
-        aria-expanded={deleting}
-        onClick={() => setDeleting(!deleting)}
-      >
-        <Trash2 aria-hidden />
-      </Button>
-      {deleting && (
-        <div className="row log-confirm">
-          <Button small onClick={() => void removeLog(path)}>
-            Delete for good
-          </Button>
-          <Button small variant="quiet" onClick={() => setDeleting(false)}>
-            Keep
-          </Button>
-        </div>
-      )}
-    </li>
+    <StoredRow
+name={name}
+detail={`${header ? `${modelName(header)} · ${header.model.weights} · n = ${header.dataset.questions} · ` : ''}${running ? 'running' : formatBytes(size)}`}
+shown={isShown}
+onShow={() => void showLogs([path])}
+tick={{ label: `Show ${name} beside the others`, onToggle: () => void showLogs(isShown ? shown.filter((other) => other !== path) : [...shown, path]) }}
+onSave={() => void save(path)}
+onDelete={running ? undefined : () => void removeLog(path)}
+/>
   );
 }
 

@@ -80,7 +80,7 @@ export function LoggedAnswer({ log, inspection: { arm, threshold }, index, resul
       {steps.map(({ name, phase, grade }, at) => (
         <section key={at} className="field">
           <div className="row">
-            <h4 className="eyebrow">{name}</h4>
+            <h3 className="eyebrow">{name}</h3>
             <span className="hint number">
               {countTokens(phase.tokens.length)}
               {{ stop: '', length: ', cut off', halted: ', halted' }[phase.end]}

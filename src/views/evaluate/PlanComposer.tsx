@@ -1,8 +1,8 @@
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { MAX_QUESTIONS, type Plan } from '../../experiments/eval/format.ts';
+import type { Plan } from '../../experiments/eval/format.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
-import { setDataPickerOpen, useData } from '../../state/evaluate/data.ts';
+import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
 import { useCalibration } from '../../state/calibration.ts';
@@ -11,10 +11,10 @@ import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
 import { useFeed } from '../../state/sources.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
-import { useNumberEntry } from '../controls/number-entry.ts';
 import { FeedGap } from '../steer/FeedGap.tsx';
 import { feedLabel } from '../steer/feed-words.ts';
 import { PlanFields } from './PlanFields.tsx';
+import { SampleBlanks } from './SampleBlanks.tsx';
 import { StartButton } from './StartButton.tsx';
 
 const EXPERIMENTS: Record<Plan['type'], string> = {
@@ -22,18 +22,6 @@ const EXPERIMENTS: Record<Plan['type'], string> = {
   thresholds: 'Sweep window × threshold',
   steering: 'Sweep layer × α',
 };
-
-function SampleSize({ total }: { total: number }): ReactNode {
-  const limit = usePlan((plan) => plan.limit);
-  const range = { min: 1, max: MAX_QUESTIONS, whole: true };
-  const { input, error } = useNumberEntry(String(Math.min(limit, total)), range, (value) =>
-    changePlan({ limit: value }),
-  );
-  const width = `${Math.max(1, String(input.value).length) + 0.4}ch`;
-  return (
-    <input className="blank" aria-label="Number of questions" title={error} style={{ width }} {...input} />
-  );
-}
 
 /** The settings in the rail that this plan reads. */
 function SettingsInUse(): ReactNode {
@@ -61,7 +49,7 @@ export function PlanComposer(): ReactNode {
   const running = evaluateTask.useState((task) => task.running);
   const steers = usePlan((plan) => planUses(plan, 'steers'));
   const feed = useFeed();
-  const total = dataset?.questions.length;
+  const limit = usePlan((plan) => plan.limit);
   const name =
     dataset?.name === BUILT_IN_NAME ? 'the built-in set' : (dataset?.name ?? 'questions to be chosen');
   return (
@@ -84,21 +72,7 @@ export function PlanComposer(): ReactNode {
           </select>
         </span>{' '}
         on{' '}
-        {total !== undefined && (
-          <>
-            <SampleSize total={total} /> of {total.toLocaleString('en')}{' '}
-            {total === 1 ? 'question' : 'questions'} from{' '}
-          </>
-        )}
-        <button
-          type="button"
-          className="blank"
-          aria-label={`Questions: ${name}`}
-          onClick={() => setDataPickerOpen(true)}
-        >
-          {name}
-          <ChevronDown aria-hidden />
-        </button>
+        <SampleBlanks limit={limit} onLimit={(value) => changePlan({ limit: value })} />
       </p>
       <PlanFields />
       <div className="notice feed-gap">{steers && <FeedGap feed={feed} />}</div>
