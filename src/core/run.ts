@@ -59,6 +59,8 @@ export const steeringSchema = z.object({
   file: z.object({ name: z.string(), hash: z.string() }).optional(),
   /** The cosine of Δ to the trigger's mean Δ at that layer. */
   meanCosine: z.number().optional(),
+  /** Δ itself, as f16 values in base64, where it was kept for a link. */
+  delta: z.string().optional(),
   /** What the user should know about this Δ. */
   notes: z.array(z.string()).optional(),
 });

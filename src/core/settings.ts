@@ -42,3 +42,24 @@ export const settingsSchema = z.object({
   positions: z.enum(['all', 'response']),
 });
 export type Settings = z.infer<typeof settingsSchema>;
+
+/** As one text, the settings that change the first answer or the prompts, and with them every run. */
+export function sharedSettings({
+  maxTokens,
+  temperature,
+  seed,
+  system,
+  prompts,
+  options,
+  protocol,
+}: Settings): string {
+  return JSON.stringify([
+    maxTokens,
+    temperature,
+    seed,
+    system,
+    Object.entries(prompts).sort(),
+    options,
+    protocol,
+  ]);
+}

@@ -114,7 +114,8 @@ async function controlDirection(trial: Trial, peers: readonly Question[]): Promi
 export async function deltaFor(trial: Trial, peers: readonly Question[] = []): Promise<Delta> {
   const { lab, settings } = trial;
   checkSource(lab, settings);
-  if (lab.carried) return { delta: carriedDelta(lab.carried, lab.engine.info), tokens: lab.carried.chargedTokens };
+  if (lab.carried)
+    return { delta: carriedDelta(lab.carried, lab.engine.info), tokens: lab.carried.chargedTokens };
   const { delta, tokens } = await ownDelta(trial);
   const isControl = originOf(lab, settings.source) !== settings.source;
   const used = isControl ? scaledTo(await controlDirection(trial, peers), norm(delta)) : delta;

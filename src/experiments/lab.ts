@@ -1,4 +1,5 @@
 import type { Engine } from '../core/engine.ts';
+import type { Steering } from '../core/run.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
 import type { Trigger } from '../steering/trigger.ts';
 import type { CodeRunner } from '../tasks/code/runner.ts';
@@ -9,6 +10,8 @@ export interface Lab {
   engine: Engine;
   vector?: ControlVector;
   trigger?: Trigger;
+  /** The steering of a linked run, whose Δ stands in for its source. */
+  carried?: Steering;
   runCode?: CodeRunner;
   /** From 0 to 1. */
   toxicity?: (text: string) => Promise<number>;

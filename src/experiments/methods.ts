@@ -5,6 +5,7 @@ import { type Outcome, type Run, RUN_VERSION } from '../core/run.ts';
 import type { Method, Settings } from '../core/settings.ts';
 import { cotTurn, reflectTurn, vanillaTurn, waitTurn } from '../prompting/baselines.ts';
 import type { Reply, Turn } from '../prompting/reply.ts';
+import { deltaToText } from '../steering/carried.ts';
 import { hiddenNorms } from '../steering/hidden.ts';
 import { cosine, norm, steerOf } from '../steering/vectors.ts';
 import { critiqueTurn, draftTurn, refinedTurn } from '../utd/protocols.ts';
@@ -22,6 +23,8 @@ import { generate, trialOf } from './trial.ts';
 export interface RunOptions extends Call {
   /** Finish a halted draft, and keep the rest as the run's ghost. */
   keepDraft?: boolean;
+  /** Keep a steered run's Δ, for a link to carry. */
+  keepDelta?: boolean;
   /** The other questions of the job, for the `mean` and `shuffled` controls. Default: the built-in ones. */
   peers?: readonly Question[];
   /** Gets the outcome so far, as a new value, after each token. A phase's `end` counts once it is over. */
@@ -46,7 +49,11 @@ async function deliberate(attempt: Attempt, draft: Reply): Promise<Reply> {
   return attempt.write(refinedTurn(attempt.trial, draft, critique));
 }
 
-async function answerSteered(attempt: Attempt, { peers }: RunOptions, draft?: Reply): Promise<Reply> {
+async function answerSteered(
+  attempt: Attempt,
+  { peers, keepDelta }: RunOptions,
+  draft?: Reply,
+): Promise<Reply> {
   const { trial } = attempt;
   const { lab, settings, call } = trial;
   const { source } = settings;
@@ -60,10 +67,10 @@ async function answerSteered(attempt: Attempt, { peers }: RunOptions, draft?: Re
   const steer = steerOf(delta, settings, ids.length);
   const norms = await promptNorms(lab.engine, ids, () => hiddenNorms(lab.engine, ids, call));
   // A prompted draft is the start of the pair's first answer, and is counted as a phase.
-  const counted = draft && settings.protocol === 'prompted' ? draft.phase.tokens.length : 0;
+  const counted = draft && !lab.carried && settings.protocol === 'prompted' ? draft.phase.tokens.length : 0;
   const chargedTokens = Math.max(0, tokens - counted);
   const origin = originOf(lab, source);
-  const file = origin === 'pair' ? undefined : lab[origin];
+  const file = lab.carried?.file ?? (origin === 'pair' ? undefined : lab[origin]);
   const mean = origin === 'trigger' ? lab.trigger?.mean[steer.layer] : undefined;
   attempt.update({
     steering: {
@@ -72,6 +79,7 @@ async function answerSteered(attempt: Attempt, { peers }: RunOptions, draft?: Re
       hiddenNorm: norms[steer.layer],
       chargedTokens,
       ...(file && { file: { name: file.name, hash: file.hash } }),
+      ...(keepDelta && { delta: deltaToText(delta) }),
       ...(mean && { meanCosine: cosine(delta, mean) }),
     },
   });

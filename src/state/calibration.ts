@@ -1,8 +1,9 @@
 import { create } from 'zustand';
+import { sharedSettings } from '../core/settings.ts';
 import type { Calibration } from '../experiments/calibration-shelf.ts';
 import { tauFrom } from '../experiments/calibration.ts';
 import { useModel } from './model.ts';
-import { sharedSettings, useSettings, useSettingsFit } from './settings.ts';
+import { useSettings, useSettingsFit } from './settings.ts';
 import { createTask } from './task.ts';
 import { runJob } from './worker-client.ts';
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { runSchema } from '../core/run.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
+import { fetchPublicText } from '../worker/public-file.ts';
 
 export const RECORDING_VERSION = 1;
 
@@ -17,4 +18,8 @@ export type Recording = z.infer<typeof recordingSchema>;
 export function parseRecording(text: string): Recording {
   const what = 'The recorded run';
   return validateVersioned(recordingSchema, RECORDING_VERSION, parseJson(text, what), what);
+}
+
+export async function fetchFirstScreen(): Promise<Recording> {
+  return parseRecording(await fetchPublicText(FIRST_SCREEN, document.baseURI));
 }

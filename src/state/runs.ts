@@ -3,12 +3,13 @@ import { fingerprint } from '../core/hash.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import type { Run } from '../core/run.ts';
-import type { Method, Settings } from '../core/settings.ts';
+import { type Method, type Settings, sharedSettings, type Signal } from '../core/settings.ts';
 
 import type { SteeringInputs } from '../worker/steering-lab.ts';
 import { useModel } from './model.ts';
 import { pickQuestion, useQuestion } from './question.ts';
-import { sharedSettings, showSettings, useSettings } from './settings.ts';
+import { showSettings, useSettings } from './settings.ts';
+import { carriedSteering } from './share/received.ts';
 import { jobError, runJob } from './worker-client.ts';
 
 /** What all the runs on screen have in common. */
@@ -19,6 +20,8 @@ export interface Origin {
   settings: Settings;
   /** Made elsewhere, or earlier, and not by the model in this page. */
   recorded: boolean;
+  /** The signals that were kept, where the runs come from a link or a case. */
+  signals?: readonly Signal[];
 }
 
 /** A method's own, unless it runs several times at once. */
@@ -83,7 +86,8 @@ export async function ask(
   showPartial();
   try {
     const watch = { signal: AbortSignal.any([signal, replaced.signal]), onUpdate: showPartial };
-    const run = await runJob('ask', { question, settings, ...extras }, watch);
+    const carried = carriedSteering(settings, model);
+    const run = await runJob('ask', { question, settings, ...(carried ? { carried } : extras) }, watch);
     if (run.error) {
       showPartial(run);
       throw jobError(run.error);

@@ -7,7 +7,8 @@ import type { SteeringInputs } from '../worker/steering-lab.ts';
 import type { ListedTrigger } from '../worker/trigger-shelf.ts';
 import { useModel } from './model.ts';
 import { changeSettings, useSettings, useSettingsFit } from './settings.ts';
-import { useTriggers } from './triggers.ts';
+import { isCarried } from './share/received.ts';
+import { missingEncoder, useTriggers } from './triggers.ts';
 
 export const ORIGINS = ['trigger', 'pair', 'vector'] as const satisfies Source[];
 export type DeltaOrigin = (typeof ORIGINS)[number];
@@ -50,6 +51,23 @@ export function useFeed(): Feed {
   );
 }
 
+/** A control vector is the same for every question, so only a random direction differs from it. */
+export function controlsOf(origin: DeltaOrigin): Source[] {
+  return origin === 'vector' ? ['random'] : ['mean', 'shuffled', 'random'];
+}
+
+/** Whether a feed has its file, and a trigger its encoder. */
+export async function isReady({ origin, trigger, vector }: Feed, signal: AbortSignal): Promise<boolean> {
+  if (trigger) return (await missingEncoder(trigger.place, signal)) === 0;
+  return origin === 'pair' || vector !== undefined;
+}
+
+/** `isReady`, as far as that is known. */
+export function useIsReady({ origin, trigger, vector }: Feed): boolean {
+  const hasEncoder = useTriggers(({ missing }) => trigger !== undefined && missing[trigger.place] === 0);
+  return origin === 'pair' || vector !== undefined || hasEncoder;
+}
+
 /** What a job needs to steer as the page does. */
 export function steeringInputs({ trigger, vector }: Feed = feedOf()): SteeringInputs {
   return { trigger: trigger?.place, vector };
@@ -58,7 +76,7 @@ export function steeringInputs({ trigger, vector }: Feed = feedOf()): SteeringIn
 /** Whether a run took its Δ from this feed. One that has no Δ yet, or whose file is not here, goes by its source. */
 export function isFedBy({ settings, steering }: Run, { source, origin, trigger, vector }: Feed): boolean {
   if (settings.source !== source) return false;
-  if (!steering || steering.norm === 0) return true;
+  if (!steering || steering.norm === 0 || isCarried(steering)) return true;
   const file = trigger ?? vector;
   return file ? steering.file?.hash === file.hash : origin !== 'pair' || !steering.file;
 }

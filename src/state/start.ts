@@ -1,9 +1,9 @@
 import { startModels } from './model.ts';
-import { fetchPublicText } from '../worker/public-file.ts';
 import { useQuestion } from './question.ts';
-import { FIRST_SCREEN, parseRecording } from './recording.ts';
+import { fetchFirstScreen } from './recording.ts';
 import { showRuns, useRuns } from './runs.ts';
 import { useSettingsFit } from './settings.ts';
+import { followPage, openAddress } from './share/address.ts';
 import { createTask } from './task.ts';
 
 export const startTask = createTask();
@@ -11,7 +11,8 @@ export const startTask = createTask();
 /** Fetches what the first screen shows. */
 export function startPage(): Promise<void> {
   const record = async (): Promise<void> => {
-    const { runs } = parseRecording(await fetchPublicText(FIRST_SCREEN, document.baseURI));
+    if (await openAddress()) return;
+    const { runs } = await fetchFirstScreen();
     // On a slow network, the user may have got there first.
     if (useRuns.getState().origin || useQuestion.getState().question !== '') return;
     showRuns(runs);
@@ -19,6 +20,6 @@ export function startPage(): Promise<void> {
     useSettingsFit.setState({ sourcePinned: false });
   };
   return startTask.start(async () => {
-    await Promise.all([startModels(), record()]);
+    await Promise.all([startModels(), record().finally(followPage)]);
   });
 }

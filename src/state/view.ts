@@ -9,10 +9,12 @@ interface ViewState {
   /** Absent while the page follows the system. */
   theme?: Theme;
   pickerOpen: boolean;
+  /** Whether the Cases tab shows one case, and not its lists. */
+  caseOpen: boolean;
 }
 
 export const useView = create<ViewState>()(
-  persist((): ViewState => ({ tab: 'deliberate', pickerOpen: false }), {
+  persist((): ViewState => ({ tab: 'deliberate', pickerOpen: false, caseOpen: false }), {
     name: 'thinktwice.view',
     version: 1,
     partialize: ({ theme }) => ({ theme }),

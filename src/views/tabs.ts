@@ -6,4 +6,6 @@ export const TABS: { id: string; label: string; View: ComponentType }[] = [
   { id: 'deliberate', label: 'Deliberate', View: DeliberateTab },
   { id: 'steer', label: 'Steer', View: lazy(() => import('./steer/SteerTab.tsx')) },
   { id: 'evaluate', label: 'Evaluate', View: lazy(() => import('./evaluate/EvaluateTab.tsx')) },
+  { id: 'cases', label: 'Cases', View: lazy(() => import('./cases/CasesTab.tsx')) },
+  { id: 'train', label: 'Train', View: lazy(() => import('./train/TrainTab.tsx')) },
 ];

@@ -1,6 +1,6 @@
 import './deliberate.css';
-import { type ReactNode, useMemo } from 'react';
-import { deliberate, deliberateTask, draftOf, haltsAt, isDeliberation } from '../../state/deliberate.ts';
+import { lazy, type ReactNode, Suspense, useMemo } from 'react';
+import { deliberate, deliberateTask, draftOf, haltsAt, hasDraft } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
 import { startTask } from '../../state/start.ts';
@@ -12,12 +12,15 @@ import { DeliberateRail } from './DeliberateRail.tsx';
 import { DraftCard } from './DraftCard.tsx';
 import { NoCritiqueYet, SecondThoughts } from './SecondThoughts.tsx';
 
-function Deliberation({ running }: { running: boolean }): ReactNode {
+const SteeredThoughts = lazy(() => import('../steer/SteeredThoughts.tsx'));
+
+export function Deliberation({ running }: { running: boolean }): ReactNode {
   const settings = useSettings();
   const starting = startTask.useState((task) => task.running);
   const runs = useRuns((state) => state.runs);
-  const partial = useRuns((state) => state.partial.utd);
-  const finished = runs.find(isDeliberation);
+  const steers = settings.method === 'utd-steer';
+  const partial = useRuns((state) => state.partial[steers ? 'utd-steer' : 'utd']);
+  const finished = runs.find(hasDraft);
   const source = finished ?? partial;
   const draft = useMemo(() => source && draftOf(source, source === finished), [source, finished]);
   if (!source || !draft) {
@@ -41,7 +44,16 @@ function Deliberation({ running }: { running: boolean }): ReactNode {
   return (
     <>
       <DraftCard run={source} {...{ draft, gated }} streaming={running && !finished && !draft.ended} />
-      {second && (
+      {steers && point !== null && (
+        <Suspense>
+          <SteeredThoughts
+            {...{ point, running }}
+            draftText={draft.phase.text}
+            draftTokens={draft.ended ? draft.phase.tokens.length : undefined}
+          />
+        </Suspense>
+      )}
+      {!steers && second && (
         <SecondThoughts
           run={second}
           signal={settings.signal}
@@ -50,7 +62,7 @@ function Deliberation({ running }: { running: boolean }): ReactNode {
           draftTokens={draft.ended ? draft.phase.tokens.length : undefined}
         />
       )}
-      {point !== null && !stored && !(second && running) && <NoCritiqueYet />}
+      {!steers && point !== null && !stored && !(second && running) && <NoCritiqueYet />}
       {point === null && draft.ended && (
         <div className="placeholder">
           <p>

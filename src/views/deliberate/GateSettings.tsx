@@ -1,5 +1,6 @@
 import { memo, type ReactNode } from 'react';
 import { type Signal, SIGNALS } from '../../core/settings.ts';
+import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import { PAPER_PRESET } from '../../utd/window.ts';
 import { Segmented } from '../controls/Segmented.tsx';
@@ -19,6 +20,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
   const window = useSettings((settings) => settings.window);
   const halt = useSettings((settings) => settings.halt);
   const protocol = useSettings((settings) => settings.protocol);
+  const kept = useRuns((runs) => runs.origin?.signals) ?? SIGNALS;
   return (
     <>
       <TauControl />
@@ -34,10 +36,14 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
       />
       <Segmented
         label="Signal"
-        hint={SIGNAL_HINTS[signal]}
+        hint={`${SIGNAL_HINTS[signal]}${kept.length < SIGNALS.length ? ' The link kept only this signal; run it for the others.' : ''}`}
         paper="surprisal"
         value={signal}
-        options={SIGNALS.map((value) => ({ value, label: SCALES[value].label }))}
+        options={SIGNALS.map((value) => ({
+          value,
+          label: SCALES[value].label,
+          disabled: !kept.includes(value),
+        }))}
         onChange={(value) => changeSettings({ signal: value })}
       />
       <Segmented

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
+import { sharedSettings } from '../../core/settings.ts';
 import { shortName, useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { changeSince, type Origin, useRuns } from '../../state/runs.ts';
-import { sharedSettings, useSettings } from '../../state/settings.ts';
+import { useSettings } from '../../state/settings.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { Notice } from '../controls/Notice.tsx';
 

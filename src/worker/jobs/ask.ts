@@ -1,5 +1,5 @@
 import type { Question } from '../../core/question.ts';
-import { type Run, RUN_VERSION } from '../../core/run.ts';
+import { type Run, RUN_VERSION, type Steering } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { runMethod } from '../../experiments/methods.ts';
 import { resolveSettings } from '../../experiments/settings.ts';
@@ -10,11 +10,12 @@ import { type SteeringInputs, steeringLab } from '../steering-lab.ts';
 export interface AskRequest extends SteeringInputs {
   question: Question;
   settings: Settings;
+  carried?: Steering;
 }
 
 /** One method on one question. The whole draft is kept, for replay. */
 export async function ask(
-  { question, settings: given, ...inputs }: AskRequest,
+  { question, settings: given, carried, ...inputs }: AskRequest,
   { signal, onUpdate }: JobContext<Run>,
 ): Promise<Run> {
   const notes = new Set<string>();
@@ -22,9 +23,10 @@ export async function ask(
   const model = lab.engine.info;
   const settings = resolveSettings(given, model, lab);
   for (const warning of triggerWarnings(lab, [settings], [question])) notes.add(warning);
-  const run = await runMethod(lab, question, settings, {
+  const run = await runMethod({ ...lab, carried }, question, settings, {
     signal,
     keepDraft: true,
+    keepDelta: true,
     onUpdate: (outcome) => onUpdate({ version: RUN_VERSION, model, question, settings, ...outcome }),
   });
   return run.steering && notes.size > 0 ? { ...run, steering: { ...run.steering, notes: [...notes] } } : run;

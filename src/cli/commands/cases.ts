@@ -1,0 +1,81 @@
+import type { Command } from 'commander';
+import { z } from 'zod';
+import { captionSchema, type Case, CASE_KINDS, checkCasesSize, writeCases } from '../../core/case.ts';
+import { UserError } from '../../core/errors.ts';
+import { unpackScene } from '../../core/snapshot.ts';
+import { parseJson, validate } from '../../core/validate.ts';
+import { describeMining, NOTHING_TO_MINE } from '../../experiments/cases/kinds.ts';
+import { type CasePick, DEFAULT_CASES_PER_KIND, mineCases } from '../../experiments/cases/mine.ts';
+import { readCases } from '../../experiments/cases/read.ts';
+import { readStudies } from '../../experiments/eval/read.ts';
+import { fileSource } from '../../io/disk-store.ts';
+import { decodeText } from '../../tasks/rows/text.ts';
+import { wholeDraft } from '../../utd/replay.ts';
+import { parseCount } from '../number-flags.ts';
+import { withOutputFile } from '../output-file.ts';
+import { printNote } from '../report-output.ts';
+import { printable } from '../run-printer.ts';
+
+interface Flags {
+  out?: string;
+  perKind?: number;
+  picks?: string;
+  json?: boolean;
+}
+
+const picksSchema = z.array(
+  z.strictObject({
+    kind: z.enum(CASE_KINDS),
+    question: z.string(),
+    layer: z.int().optional(),
+    alpha: z.number().optional(),
+    ...captionSchema.pick({ title: true, note: true }).partial().shape,
+  }),
+);
+
+async function readPicks(file: string): Promise<CasePick[]> {
+  const source = await fileSource(file);
+  checkCasesSize(file, source.size);
+  const { text } = decodeText(file, await source.read(0, source.size));
+  return validate(picksSchema, parseJson(text, file), file);
+}
+
+function describeCase({ note, mined, snapshot }: Case): string {
+  const { question, runs } = unpackScene(snapshot);
+  const run = runs[0]!;
+  const plain = runs.find(({ settings }) => settings.method === 'vanilla');
+  const phases = [...(plain?.phases ?? []), wholeDraft(run)!, ...run.phases.slice(1)];
+  return [
+    `${mined!.kind} ${question.id}: ${question.question}`,
+    `${note} ${describeMining(mined!)}`,
+    ...phases.map(({ text }, at) => `  ${at + 1}. ${text.trim().replace(/\n+/g, '\n     ')}`),
+  ].join('\n');
+}
+
+async function cases(logs: string[], { out, perKind, picks, json }: Flags): Promise<void> {
+  const options = { perKind, picks: picks === undefined ? undefined : await readPicks(picks) };
+  const sources = await Promise.all(logs.map(async (log) => ({ ...(await fileSource(log)), name: log })));
+  const { cases, tally } = await mineCases(await readStudies(sources, printNote), options);
+  if (tally.length === 0) throw new UserError('bad-input', NOTHING_TO_MINE);
+  for (const { kind, runs, matches } of tally) printNote(`${kind}: ${matches} of ${runs} runs`);
+  if (out !== undefined) {
+    const own = { what: 'a file of cases', check: async (file: string) => readCases(await fileSource(file)) };
+    await withOutputFile(out, own, (write) => write([new TextEncoder().encode(writeCases(cases))]));
+    printNote(`Wrote ${out}. Import it in the page's Cases tab.`);
+  }
+  process.stdout.write(
+    json ? writeCases(cases) : cases.map((item) => `${printable(describeCase(item))}\n\n`).join(''),
+  );
+}
+
+export function register(program: Command): void {
+  program
+    .command('cases')
+    .description('find the runs in logs where reflection broke, fixed or missed an answer')
+    .argument('<logs...>', 'of eval or sweep')
+    .option('--out <file>', 'write the cases, for the page to open')
+    .option('--per-kind <n>', `cases of each kind (default: ${DEFAULT_CASES_PER_KIND})`, parseCount)
+    .option('--picks <file>', 'keep only the cases that this JSON list names (see docs/cases.md)')
+    .option('--json', 'print the cases as their file holds them')
+    .action(cases);
+}

@@ -1,0 +1,102 @@
+/** The gallery, the user's own cases, and those just mined. */
+import { create } from 'zustand';
+import { type Caption, type Case, caseId, GALLERY, parseCases } from '../../core/case.ts';
+import type { Link } from '../../core/link.ts';
+import type { Mined } from '../../experiments/cases/mine.ts';
+import type { Shelved } from '../../experiments/cases/shelf.ts';
+import { fetchPublicText } from '../../worker/public-file.ts';
+import { useReceived } from '../share/received.ts';
+import { receive } from '../share/show.ts';
+import { createTask } from '../task.ts';
+import { useView } from '../view.ts';
+import { runJob } from '../worker-client.ts';
+
+interface CasesState {
+  gallery: Shelved[];
+  own: Shelved[];
+  /** Why some of the user's own could not be read. */
+  faults: string[];
+  /** Not saved yet. */
+  mined?: { cases: Shelved[]; tally: Mined['tally'] };
+}
+
+export const useCases = create<CasesState>(() => ({ gallery: [], own: [], faults: [] }));
+
+export const galleryTask = createTask();
+export const ownTask = createTask();
+export const changeTask = createTask();
+export const mineTask = createTask();
+
+const shelve = (item: Case): Shelved => ({ id: caseId(item), item });
+
+function linkOf({ id, item: { snapshot, ...caption } }: Shelved): Link {
+  return { tab: 'cases', snapshot, caption, caseId: id };
+}
+
+export function loadGallery(): Promise<void> {
+  return galleryTask.start(async () => {
+    if (useCases.getState().gallery.length > 0) return;
+    const cases = parseCases(await fetchPublicText(GALLERY, document.baseURI), 'The gallery');
+    useCases.setState({ gallery: cases.map(shelve) });
+  });
+}
+
+export function listOwn(): Promise<void> {
+  return ownTask.start(async ({ signal }) => {
+    const { cases: own, faults } = await runJob('listCases', undefined, { signal });
+    useCases.setState({ own, faults });
+  });
+}
+
+export async function findCase(id: string): Promise<Link | undefined> {
+  await Promise.all([loadGallery(), listOwn()]);
+  const { gallery, own } = useCases.getState();
+  const found = [...gallery, ...own].find((entry) => entry.id === id);
+  return found && linkOf(found);
+}
+
+export function openCase(entry: Shelved): void {
+  receive(linkOf(entry));
+  useView.setState({ tab: 'cases', caseOpen: true });
+}
+
+export function closeCase(): void {
+  useView.setState({ caseOpen: false });
+}
+
+/** The list that a case stands in, for stepping through it. */
+export function neighboursOf(id: string | undefined): Shelved[] {
+  const { gallery, own, mined } = useCases.getState();
+  return [gallery, own, mined?.cases ?? []].find((list) => list.some((entry) => entry.id === id)) ?? [];
+}
+
+/** Throws if it fails. */
+export async function saveCases(add: Case[], remove?: string): Promise<string[]> {
+  const ids = await runJob('changeCases', { add, remove });
+  await listOwn();
+  return ids;
+}
+
+/** Saves the open case with this caption, in place of the user's earlier copy. */
+export async function annotate(caption: Caption): Promise<void> {
+  const received = useReceived.getState().received!;
+  const item = { ...caption, snapshot: received.link.snapshot };
+  const [id] = await saveCases([item], received.link.caseId);
+  useReceived.setState({ received: { ...received, link: linkOf({ id: id!, item }) } });
+}
+
+/** A single case opens at once. Throws if it fails. */
+export async function importCases(files: File[]): Promise<void> {
+  const ids = await runJob('importCases', files);
+  await listOwn();
+  const only = ids.length === 1 && useCases.getState().own.find(({ id }) => id === ids[0]);
+  if (only) openCase(only);
+  else useView.setState({ tab: 'cases', caseOpen: false });
+}
+
+export function mine(logs: (File | string)[]): Promise<void> {
+  return mineTask.start(async ({ signal }) => {
+    const { cases, tally } = await runJob('mineLogs', logs, { signal });
+    useCases.setState({ mined: { cases: cases.map(shelve), tally } });
+  });
+}

@@ -1,0 +1,121 @@
+/** What is on screen, as a link or a case would hold it. */
+import type { Case, Caption } from '../../core/case.ts';
+import { fingerprint } from '../../core/hash.ts';
+import type { Link } from '../../core/link.ts';
+import type { Run } from '../../core/run.ts';
+import { type Method, SIGNALS } from '../../core/settings.ts';
+import { MAX_SNAPSHOT_RUNS, type Scene } from '../../core/snapshot.ts';
+import { METHOD_INFO } from '../../experiments/settings.ts';
+import { snapshotOf } from '../../experiments/share.ts';
+import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
+import { haltsAt } from '../deliberate.ts';
+import { useModel } from '../model.ts';
+import { useQuestion } from '../question.ts';
+import { useRuns } from '../runs.ts';
+import { useSettings } from '../settings.ts';
+import { feedOf } from '../sources.ts';
+import { DIALS, steeredRuns, steeringMethod } from '../steer.ts';
+import { useView } from '../view.ts';
+import { currentReceived, isSameSubject, type Received, useReceived } from './received.ts';
+
+/** The case that the Cases tab has open. */
+function openCase(): Received | undefined {
+  const { tab, caseOpen } = useView.getState();
+  return tab === 'cases' && caseOpen ? currentReceived() : undefined;
+}
+
+/** The method whose result the open tab shows. */
+function shownMethod(): Method | undefined {
+  const { tab } = useView.getState();
+  if (tab === 'steer') return steeringMethod(useSettings.getState());
+  return tab === 'deliberate' ? 'utd' : openCase()?.scene.settings.method;
+}
+
+function settingsScene(): Scene {
+  const settings = useSettings.getState();
+  return {
+    model: useModel.getState().info ?? currentReceived()?.scene.model ?? useRuns.getState().origin?.model,
+    question: useQuestion.getState(),
+    settings: { ...settings, method: shownMethod() ?? settings.method },
+    runs: [],
+    signals: SIGNALS,
+  };
+}
+
+async function evaluationParts(): Promise<Pick<Link, 'plan' | 'dataset'>> {
+  const [{ usePlan }, { useData }] = await Promise.all([
+    import('../evaluate/plan.ts'),
+    import('../evaluate/data.ts'),
+  ]);
+  const { dataset } = useData.getState();
+  return {
+    plan: usePlan.getState(),
+    dataset: dataset && { name: dataset.name, fingerprint: fingerprint(dataset.questions) },
+  };
+}
+
+/** Everything but the result. */
+export async function settingsLink(): Promise<Link> {
+  const { tab } = useView.getState();
+  const link = { tab, snapshot: snapshotOf(settingsScene()), caseId: openCase()?.link.caseId };
+  return tab === 'evaluate' ? { ...link, ...(await evaluationParts()) } : link;
+}
+
+/** Every finished run of the page, of any tab. */
+export function allRuns(): Scene | undefined {
+  const { origin, runs } = useRuns.getState();
+  if (!origin || runs.length === 0) return undefined;
+  const { model, question, settings, signals = SIGNALS } = origin;
+  return { model, question, settings, signals, runs: runs.slice(0, MAX_SNAPSHOT_RUNS) };
+}
+
+const isBaseline = ({ settings: { method } }: Run): boolean => method === 'vanilla' || method === 'wait';
+
+/** The open tab's runs, also those that its sliders have left, with the question that they answer. */
+function tabScene(): Scene | undefined {
+  const method = shownMethod();
+  const all = allRuns();
+  if (!all || !method) return undefined;
+  const page = { ...useSettings.getState(), method };
+  const runs = METHOD_INFO[method].steers
+    ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, feedOf(), ...DIALS)]
+    : all.runs.filter(({ settings }) => settings.method === method);
+  const { maxTokens, temperature, seed, system, prompts, options, protocol } = all.settings;
+  const settings = { ...page, maxTokens, temperature, seed, system, prompts, options, protocol };
+  return runs.length > 0 ? { ...all, runs, settings } : undefined;
+}
+
+function visibleRuns({ runs, settings }: Scene): Run[] {
+  const first = runs[0]!;
+  if (settings.method === 'utd') {
+    const point = haltingPoint(replay(wholeDraft(first)!, { ...settings, tau: settings.tau! }));
+    return [runs.find((run) => haltsAt(run, point)) ?? first];
+  }
+  if (!METHOD_INFO[settings.method].steers) return [first];
+  return [...runs.filter(isBaseline), ...steeredRuns(runs, settings, feedOf()).slice(0, 1)];
+}
+
+/** A note on one result must not be passed off as being about a rerun. */
+function shownCaption(): Caption | undefined {
+  const { received } = useReceived.getState();
+  const { origin } = useRuns.getState();
+  return received && origin?.recorded && isSameSubject(received.scene, origin)
+    ? received.link.caption
+    : undefined;
+}
+
+/** The result on screen. Undefined where the tab shows none. */
+export function resultLink(): Link | undefined {
+  const scene = tabScene();
+  if (!scene) return undefined;
+  const snapshot = snapshotOf({ ...scene, runs: visibleRuns(scene), signals: [scene.settings.signal] });
+  return { tab: useView.getState().tab, snapshot, caption: openCase() && shownCaption() };
+}
+
+/** The open tab's runs as a case, which keeps every signal and every setting that was tried. */
+export function shownCase(): Case | undefined {
+  const scene = tabScene();
+  if (!scene) return undefined;
+  const title = scene.question.question.trim().slice(0, 80) || 'Untitled';
+  return { title, note: '', ...shownCaption(), snapshot: snapshotOf(scene) };
+}

@@ -1,0 +1,52 @@
+import { ArrowRight } from 'lucide-react';
+import { type ReactNode, useMemo } from 'react';
+import { unpackScene } from '../../core/snapshot.ts';
+import { describeMining } from '../../experiments/cases/kinds.ts';
+import type { Shelved } from '../../experiments/cases/shelf.ts';
+import { repeats } from '../../experiments/compare.ts';
+import { METHOD_INFO } from '../../experiments/settings.ts';
+import { openCase } from '../../state/cases/shelf.ts';
+import { shortName } from '../../state/model.ts';
+import { GradeBadges } from '../runs/GradeBadges.tsx';
+
+function CaseCard({ entry }: { entry: Shelved }): ReactNode {
+  const { title, note, mined, snapshot } = entry.item;
+  const { model, question, settings, runs } = useMemo(() => unpackScene(snapshot), [snapshot]);
+  const { grade, initialGrade } = runs.find((run) => repeats(run.settings, settings)) ?? runs[0]!;
+  return (
+    <li className="card case-card">
+      <p className="eyebrow">
+        {METHOD_INFO[settings.method].label} · {shortName(model!.name)}
+      </p>
+      <h3>
+        <button type="button" onClick={() => openCase(entry)}>
+          {title}
+        </button>
+      </h3>
+      <p className="case-card-question">{question.question}</p>
+      <p className="case-card-note">{note}</p>
+      <p className="row case-card-grades">
+        {initialGrade && initialGrade.answer !== grade?.answer && (
+          <>
+            <GradeBadges grade={initialGrade} question={question} />
+            <ArrowRight role="img" aria-label="then" />
+          </>
+        )}
+        <GradeBadges grade={grade} question={question} />
+      </p>
+      {mined && <p className="hint">{describeMining(mined)}</p>}
+    </li>
+  );
+}
+
+export function CaseCards({ cases }: { cases: Shelved[] }): ReactNode {
+  return (
+    cases.length > 0 && (
+      <ul className="case-cards">
+        {cases.map((entry, at) => (
+          <CaseCard key={at} entry={entry} />
+        ))}
+      </ul>
+    )
+  );
+}

@@ -1,0 +1,146 @@
+import { Check, Dot, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Run } from '../../core/run.ts';
+import type { Scene } from '../../core/snapshot.ts';
+import { repeats } from '../../experiments/compare.ts';
+import { gridOf } from '../../state/cases/steps.ts';
+import { useRuns } from '../../state/runs.ts';
+import { changeSettings, useSettings } from '../../state/settings.ts';
+import { rerunTask } from '../../state/share/rerun.ts';
+import { Slider } from '../controls/Slider.tsx';
+import { HeatLegend } from '../runs/HeatLegend.tsx';
+import { AnswerCard } from '../steer/AnswerCard.tsx';
+
+const stopsOf = (runs: Run[], dial: 'layer' | 'alpha'): number[] =>
+  [...new Set(runs.map(({ settings }) => settings[dial]))].sort((a, b) => a - b);
+
+const nearest = (stops: number[], value: number): number =>
+  stops.toSorted((a, b) => Math.abs(a - value) - Math.abs(b - value))[0]!;
+
+function Cell({ run: { settings, grade }, current }: { run: Run; current: boolean }): ReactNode {
+  const { layer, alpha } = settings;
+  const correct = grade?.correct ?? null;
+  const [Mark, verdict] = correct === null ? [Dot, 'ungraded'] : correct ? [Check, 'right'] : [X, 'wrong'];
+  return (
+    <button
+      type="button"
+      className={verdict}
+      aria-label={`Layer ${layer}, α ${alpha}: ${verdict}`}
+      aria-pressed={current}
+      onClick={() => changeSettings({ layer, alpha })}
+    >
+      <Mark aria-hidden />
+    </button>
+  );
+}
+
+/** The recorded layer × α grid, and two sliders that keep to it. */
+function Grid({ grid, depth }: { grid: Run[]; depth: number }): ReactNode {
+  const { layer, alpha } = useSettings();
+  const [layers, alphas] = [stopsOf(grid, 'layer'), stopsOf(grid, 'alpha')];
+  const rowOf = (at: number): Run[] => grid.filter(({ settings }) => settings.layer === at);
+  const move = (toLayer: number, toAlpha: number): void => {
+    const at = nearest(layers, toLayer);
+    changeSettings({ layer: at, alpha: nearest(stopsOf(rowOf(at), 'alpha'), toAlpha) });
+  };
+  return (
+    <section className="card case-dials second" aria-label="Steering">
+      <Slider
+        label="Layer"
+        hint="The block whose output gets Δ."
+        paper="16 of 32"
+        value={layer}
+        min={0}
+        max={depth - 1}
+        stops={layers}
+        onChange={(to) => move(to, alpha)}
+      />
+      <Slider
+        label="Strength α"
+        hint="How much of Δ is added."
+        paper="1"
+        value={alpha}
+        min={Math.min(0, alphas[0]!)}
+        max={Math.max(1, alphas.at(-1)!)}
+        step={0.01}
+        stops={stopsOf(rowOf(layer), 'alpha')}
+        onChange={(to) => move(layer, to)}
+      />
+      <table className="case-grid number" aria-label="Recorded grades by layer and α">
+        <thead>
+          <tr>
+            <th scope="col">α</th>
+            {alphas.map((at) => (
+              <th key={at} scope="col">
+                {at}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {layers.map((row) => (
+            <tr key={row}>
+              <th scope="row">layer {row}</th>
+              {alphas.map((column) => {
+                const run = rowOf(row).find(({ settings }) => settings.alpha === column);
+                return (
+                  <td key={column}>
+                    {run && <Cell run={run} current={row === layer && column === alpha} />}
+                  </td>
+                );
+              })}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+/** The unsteered answer beside the steered one. After a rerun, cells that were not rerun say so. */
+export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
+  const settings = useSettings();
+  const { origin, runs, partial } = useRuns();
+  const running = rerunTask.useState((task) => task.running);
+  const { signal, layer, alpha } = settings;
+  const grid = gridOf(scene);
+  const shown = (method: 'vanilla' | 'steer'): { run?: Run; finished: boolean; aside: string } => {
+    const fits = (run?: Run): boolean => !!run && repeats(run.settings, { ...settings, method });
+    const done = runs.find(fits);
+    if (done) return { run: done, finished: true, aside: '' };
+    if (running) return { run: [partial[method]].find(fits), finished: false, aside: '' };
+    const run = scene.runs.find(fits);
+    return {
+      run,
+      finished: true,
+      aside: run && !origin?.recorded ? ' From the recording; not rerun yet.' : '',
+    };
+  };
+  const [plain, steered] = [shown('vanilla'), shown('steer')];
+  const empty = <p>This answer was not recorded. Run it to see it.</p>;
+  return (
+    <>
+      {grid.length > 1 && <Grid grid={grid} depth={scene.model!.layers} />}
+      <div className="stage-cards">
+        <AnswerCard
+          title="Vanilla"
+          recipe={`The model answers once.${plain.aside}`}
+          {...plain}
+          {...{ signal, running, empty }}
+        />
+        <div className="second">
+          <AnswerCard
+            highlight="var(--accent)"
+            title="Steered"
+            recipe={`With ${String(alpha).replace('-', '−')} × Δ added at layer ${layer}.${steered.aside}`}
+            awaiting="Taking Δ"
+            baseline={plain.run?.phases[0]?.text}
+            {...steered}
+            {...{ signal, running, empty }}
+          />
+        </div>
+      </div>
+      <HeatLegend signal={signal} />
+    </>
+  );
+}

@@ -1,0 +1,54 @@
+import { lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { noteChange, openTask } from '../../state/share/address.ts';
+import { useCurrentReceived } from '../../state/share/received.ts';
+import { Button } from '../controls/Button.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+
+const LinkBanner = lazy(() => import('./LinkBanner.tsx'));
+
+function allowDrop(event: DragEvent): void {
+  if (event.dataTransfer?.types.includes('Files')) event.preventDefault();
+}
+
+function takeDrop(event: DragEvent): void {
+  const files = [...(event.dataTransfer?.files ?? [])];
+  // A tab or a drop zone has taken it already.
+  if (event.defaultPrevented || files.length === 0) return;
+  event.preventDefault();
+  void openTask
+    .start(async () => (await import('../../state/share/drop.ts')).openDropped(files))
+    .then(noteChange);
+}
+
+/** Share's own files open as cases even over a tab that takes other files. */
+function takeOwnDrop(event: DragEvent): void {
+  const isOwn = /\.thinktwice( \(\d+\))?\.json$/.test(event.dataTransfer?.files[0]?.name ?? '');
+  if (!isOwn || (event.target as Element).closest('.dropzone')) return;
+  event.stopPropagation();
+  takeDrop(event);
+}
+
+/** What came by link or by a file dropped on the page, or why it did not open. */
+export function Opened(): ReactNode {
+  const received = useCurrentReceived();
+  const failure = openTask.useState((task) => task.failure);
+  useEffect(() => {
+    const gone = new AbortController();
+    addEventListener('dragover', allowDrop, gone);
+    addEventListener('drop', takeDrop, gone);
+    addEventListener('drop', takeOwnDrop, { capture: true, signal: gone.signal });
+    return () => gone.abort();
+  }, []);
+  return (
+    <>
+      <div className="page-notices">
+        <FailureNotice failure={failure}>
+          <Button small onClick={openTask.cancel}>
+            Dismiss
+          </Button>
+        </FailureNotice>
+      </div>
+      <Suspense>{received && <LinkBanner received={received} />}</Suspense>
+    </>
+  );
+}

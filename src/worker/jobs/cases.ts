@@ -1,0 +1,30 @@
+import type { Case } from '../../core/case.ts';
+import { type Mined, mineCases } from '../../experiments/cases/mine.ts';
+import { readCases } from '../../experiments/cases/read.ts';
+import { changeShelf, listShelf } from '../../experiments/cases/shelf.ts';
+import { readStudies } from '../../experiments/eval/read.ts';
+import { opfsStore } from '../../io/opfs-store.ts';
+import { blobSource } from '../../io/source.ts';
+import { logSource } from '../log-files.ts';
+
+export async function listCases(): ReturnType<typeof listShelf> {
+  return listShelf(await opfsStore());
+}
+
+export async function changeCases({ add, remove }: { add: Case[]; remove?: string }): Promise<string[]> {
+  return changeShelf(await opfsStore(), add, remove);
+}
+
+/** One bad file keeps all of them out. */
+export async function importCases(files: File[]): Promise<string[]> {
+  const read = await Promise.all(files.map((file) => readCases(blobSource(file.name, file))));
+  return changeCases({ add: read.flat() });
+}
+
+/** Each log is a file, or a path in the browser's store. */
+export async function mineLogs(logs: (File | string)[]): Promise<Mined> {
+  const sources = logs.map(async (log) =>
+    typeof log === 'string' ? logSource(await opfsStore(), log) : blobSource(log.name, log),
+  );
+  return mineCases(await readStudies(await Promise.all(sources)));
+}
