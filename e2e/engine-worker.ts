@@ -3,7 +3,7 @@ import { openBrowserRuntime } from '../src/gpu/backends/browser.ts';
 import type { Runtime } from '../src/gpu/backends/runtime.ts';
 import { findFault, provenRuntime } from '../src/gpu/check/check.ts';
 import { loadEngine } from '../src/gpu/load.ts';
-import { openBrowserRepository } from '../src/io/browser-repository.ts';
+import { blobRepository, openBrowserRepository } from '../src/io/browser-repository.ts';
 import { memoryStore } from '../src/io/memory-store.ts';
 import reference from '../tests/fixtures/smollm2-135m-reference.json' with { type: 'json' };
 import {
@@ -15,6 +15,20 @@ import {
 } from '../tests/gpu/reference.ts';
 import { checkContract } from '../tests/gpu/rig.ts';
 
+const FIXTURES = import.meta.glob<string>('../tests/fixtures/tiny-{llama,bert}/*', {
+  query: '?url',
+  import: 'default',
+  eager: true,
+});
+
+async function fixture(name: string) {
+  const files = Object.entries(FIXTURES).filter(([path]) => path.includes(`/${name}/`));
+  const fetched = files.map(
+    async ([path, url]) => [path.split('/').at(-1)!, await (await fetch(url)).blob()] as const,
+  );
+  return blobRepository(name, await Promise.all(fetched));
+}
+
 let runtime: Runtime;
 const store = memoryStore();
 
@@ -24,11 +38,10 @@ const jobs = {
     return `${runtime.backend}: ${runtime.device}`;
   },
 
-  contract: (title: string, endpoint: string) =>
-    checkContract(title, runtime, (name) => openBrowserRepository(`lab/${name}`, store, { endpoint })),
+  contract: (title: string) => checkContract(title, runtime, fixture),
 
-  async loseDevice(endpoint: string) {
-    const repository = await openBrowserRepository('lab/tiny-llama', store, { endpoint });
+  async loseDevice() {
+    const repository = await fixture('tiny-llama');
     const engine = await loadEngine({ repository, weights: 'q8', store, runtime, skipCheck: true });
     const running = generated(engine, { ids: [5, 6] }, { maxTokens: 200 }).catch(({ code }) => code);
     await generated(engine, { ids: [5, 6] }, { maxTokens: 2 });

@@ -1,37 +1,27 @@
 import { expect, test } from '@playwright/test';
 import { CONTRACT } from '../tests/gpu/contract.ts';
-import { type FakeHub, startFakeHub } from '../tests/support/fake-hub.ts';
-import { fixturePath } from '../tests/support/fixtures.ts';
 import { serveWorker, type WorkerSite } from './worker-page.ts';
 
-let hub: FakeHub;
 let site: WorkerSite;
 
 test.beforeAll(async () => {
-  hub = await startFakeHub({
-    repos: { 'lab/tiny-llama': fixturePath('tiny-llama'), 'lab/tiny-bert': fixturePath('tiny-bert') },
-  });
   site = await serveWorker('engine-worker.ts');
 });
 
-test.afterAll(async () => {
-  site.close();
-  await hub.close();
-});
+test.afterAll(() => site.close());
 
 for (const backend of ['wasm', 'webgpu']) {
   test(`the ${backend} backend keeps the engine's contract`, async ({ context }) => {
     const { call } = await site.open(context);
     expect(await call('open', backend)).toMatch(new RegExp(`^${backend}: `));
-    for (const title of Object.keys(CONTRACT))
-      await test.step(title, () => call('contract', title, hub.endpoint));
+    for (const title of Object.keys(CONTRACT)) await test.step(title, () => call('contract', title));
   });
 }
 
 test('a lost GPU device fails the running call and every later one', async ({ context }) => {
   const { call } = await site.open(context);
   await call('open', 'webgpu');
-  expect(await call('loseDevice', hub.endpoint)).toEqual(['device-lost', 'device-lost']);
+  expect(await call('loseDevice')).toEqual(['device-lost', 'device-lost']);
 });
 
 test("the device check catches SwiftShader's fault in long chunks, and finds paths that pass", async ({

@@ -39,7 +39,11 @@ export function modelKey({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>)
 
 /** Takes over a run's settings. */
 export function showSettings(settings: Settings, model?: ModelInfo): void {
-  useSettingsFit.setState({ tauPinned: settings.tau !== null, sourcePinned: true, model: model?.name });
+  useSettingsFit.setState({
+    tauPinned: settings.tau !== null,
+    sourcePinned: true,
+    model: model && modelKey(model),
+  });
   useSettings.setState({ ...settings, tau: settings.tau ?? GUESSED_TAU[settings.signal] }, true);
 }
 

@@ -73,7 +73,10 @@ test('a GPU without 16-bit floats is told which build to take, before any downlo
 test("the catalog's WebLLM models are ones that WebLLM has compiled, each with a twin on the main engine", () => {
   const { models } = parseCatalog(readFileSync('public/models/catalog.json', 'utf8'));
   const prebuilt = models.filter(({ id }) => prebuiltOf(id));
-  const record = (id: string) => prebuiltAppConfig.model_list.find(({ model }) => model.endsWith(`/${id}`));
+  const record = (id: string) =>
+    prebuiltAppConfig.model_list.find(
+      ({ model, model_id }) => model.endsWith(`/${id}`) && id === `mlc-ai/${model_id}`,
+    );
   expect(prebuilt).toHaveLength(4);
   for (const { id, memoryBytes, onMainEngine } of prebuilt) {
     expect(memoryBytes).toBe(Math.round(record(id)!.vram_required_MB!) * 1e6);

@@ -4,6 +4,7 @@ import type { RepositoryKind } from '../../io/repository.ts';
 import { readJsonOrNothing } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import { groupByItem, type Item } from './items.ts';
+import { removeFromWebLlm, webLlmBytes } from './webllm-caches.ts';
 
 export interface Download {
   kind: RepositoryKind;
@@ -31,7 +32,7 @@ async function fromPrepared(store: Store, { path }: Item, known: string[]): Prom
   if (model && weights) {
     // "owner/name:Q4_K_M" is one file of that repository.
     const owner = known.find((id) => model.startsWith(`${id}:`));
-    const form = owner ? `${model.slice(owner.length + 1)} as ${weights}` : weights;
+    const form = owner ? model.slice(owner.length + 1) + (weights === 'f32' ? ' as f32' : '') : weights;
     return [owner ?? model, adapter ? `${form} with ${adapter}` : form];
   }
   const tail = /^prepared\/\w+-(.+)-\w+$/.exec(path)?.[1] ?? path;
@@ -49,6 +50,8 @@ export async function listDownloads(store: Store): Promise<Download[]> {
   const models = (): Download[] => downloads.filter(({ kind }) => kind === 'model');
   const known = models().map(({ name }) => name);
   for (const item of groupByItem(await store.list('prepared'))) {
+    // The device check's marks belong to no model.
+    if (item.path === 'prepared/checked') continue;
     const [name, form] = await fromPrepared(store, item, known);
     let download = models().find((other) => other.name === name);
     if (!download) downloads.push((download = { kind: 'model', name, forms: [], bytes: 0, folders: [] }));
@@ -56,11 +59,13 @@ export async function listDownloads(store: Store): Promise<Download[]> {
     download.bytes += item.bytes;
     download.folders.push(item.path);
   }
+  for (const download of models()) download.bytes += await webLlmBytes(download.name);
   return downloads.sort((a, b) => b.bytes - a.bytes);
 }
 
 /** Takes a name, not paths, so that nothing of the user's own can be removed through it. */
 export async function removeDownload(store: Store, which: Pick<Download, 'kind' | 'name'>): Promise<void> {
+  await removeFromWebLlm(which.name);
   for (const { kind, name, folders } of await listDownloads(store))
     if (kind === which.kind && name === which.name) for (const folder of folders) await store.remove(folder);
 }
