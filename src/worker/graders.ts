@@ -1,5 +1,5 @@
 /** What grades programs and continuations in the browser. */
-import { wrap } from 'comlink';
+import { type Remote, wrap } from 'comlink';
 import type { Watch } from '../core/progress.ts';
 import { toxicityScorer } from '../gpu/bert/toxicity.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
@@ -11,8 +11,11 @@ import { errorOf, type Failure } from './job.ts';
 /** Python's sandbox is a frame, which only the page can make. It serves this on a broadcast channel. */
 export type CodeService = (program: string) => Promise<{ verdict: Verdict } | { failure: Failure }>;
 
-export function pageCodeRunner(channel: BroadcastChannel): CodeRunner {
-  const service = wrap<CodeService>(channel);
+/** Kept for the worker's life: comlink writes to the channel of a proxy that is collected, even a closed one. */
+let remote: Remote<CodeService> | undefined;
+
+export function pageCodeRunner(channel: string): CodeRunner {
+  const service = (remote ??= wrap<CodeService>(new BroadcastChannel(channel)));
   return async (program, signal) => {
     signal?.throwIfAborted();
     const reply = await unlessAborted<Awaited<ReturnType<CodeService>>>(service(program), signal);

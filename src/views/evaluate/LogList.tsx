@@ -28,14 +28,17 @@ function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode 
   const name = header ? `${header.dataset.name} · ${describePlan(header)}` : 'A damaged log';
   return (
     <StoredRow
-name={name}
-detail={`${header ? `${modelName(header)} · ${header.model.weights} · n = ${header.dataset.questions} · ` : ''}${running ? 'running' : formatBytes(size)}`}
-shown={isShown}
-onShow={() => void showLogs([path])}
-tick={{ label: `Show ${name} beside the others`, onToggle: () => void showLogs(isShown ? shown.filter((other) => other !== path) : [...shown, path]) }}
-onSave={() => void save(path)}
-onDelete={running ? undefined : () => void removeLog(path)}
-/>
+      name={name}
+      detail={`${header ? `${modelName(header)} · ${header.model.weights} · n\u00a0=\u00a0${header.dataset.questions} · ` : ''}${running ? 'running' : formatBytes(size)}`}
+      shown={isShown}
+      onShow={() => void showLogs([path])}
+      tick={{
+        label: `Show ${name} beside the others`,
+        onToggle: () => void showLogs(isShown ? shown.filter((other) => other !== path) : [...shown, path]),
+      }}
+      onSave={() => void save(path)}
+      onDelete={running ? undefined : () => void removeLog(path)}
+    />
   );
 }
 

@@ -6,6 +6,7 @@ import type { Study } from '../../experiments/eval/study.ts';
 import { triggerInUse } from '../../experiments/trigger/use.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
+import { concurrencyOf } from '../concurrency.ts';
 import { classifierBytes, openToxicity, pageCodeRunner } from '../graders.ts';
 import type { JobContext } from '../job.ts';
 import { inTurn, logPath } from '../log-files.ts';
@@ -15,9 +16,6 @@ import type { OpenLog } from './logs.ts';
 
 /** The page redraws every table for each update, so larger studies report less often. */
 const restAfterUpdate = (runs: number): number => Math.max(500, runs / 2);
-
-/** Few at a time on a CPU, where a wide batch is no faster and only holds back the first results. */
-const CONCURRENCY = { wasm: 4, webgpu: 16 };
 
 export type EvaluationWork =
   /** Without a path, the log is the one that this very job wrote before, or a new one. */
@@ -35,8 +33,7 @@ interface Request extends SteeringInputs {
 }
 
 async function perform(
-  { work, vector, trigger }: Request,
-  channel: BroadcastChannel,
+  { work, vector, trigger, codeChannel }: Request,
   { onUpdate, ...watch }: JobContext<LiveLog>,
 ): Promise<LiveLog> {
   const store = await opfsStore();
@@ -51,10 +48,10 @@ async function perform(
       watch.signal,
       (note) => notes.includes(note) || notes.push(note),
     )),
-    runCode: pageCodeRunner(channel),
+    runCode: pageCodeRunner(codeChannel),
     toxicity: isScored ? await openToxicity(watch) : undefined,
   };
-  const { revision, weights, adapter, backend } = lab.engine.info;
+  const { revision, weights, adapter } = lab.engine.info;
   const { arms, settings } = 'study' in work ? work.study.header : work.evaluation;
   const armSettings = arms.map((arm) => ({ ...settings, ...arm }));
   // A missing encoder must stop the job, not be logged as a failure of every question.
@@ -62,7 +59,7 @@ async function perform(
   const send = throttle(onUpdate, restAfterUpdate(questions.length * arms.length));
   const options = (path: string): Parameters<typeof evaluateLab>[4] => ({
     ...watch,
-    concurrency: CONCURRENCY[backend === 'webgpu' ? backend : 'wasm'],
+    concurrency: concurrencyOf(lab.engine.info),
     onStudy: (study) => send({ path, study, notes }),
     // The page has its own words for a log that resumes, and no use for its path.
     onNote: (note) => note.includes(path) || notes.push(note),
@@ -88,8 +85,7 @@ async function perform(
 
 /** Starts or resumes an evaluation, or adds critiques to one. */
 export function evaluate(request: Request, context: JobContext<LiveLog>): Promise<LiveLog> {
-  const channel = new BroadcastChannel(request.codeChannel);
-  return inTurn(() => perform(request, channel, context)).finally(() => channel.close());
+  return inTurn(() => perform(request, context));
 }
 
 /** Resolves once the last evaluation has let go of its log. */
