@@ -3,9 +3,11 @@ import { create } from 'zustand';
 import type { Stored } from '../worker/jobs/storage.ts';
 import type { Download } from '../worker/storage/downloads.ts';
 import type { Imported } from '../worker/storage/import.ts';
+import { listOwn } from './cases/shelf.ts';
 import { refreshLogs } from './evaluate/logs.ts';
 import { useModel } from './model.ts';
 import { createTask } from './task.ts';
+import { refreshPairs } from './train/pairs.ts';
 import { refreshTriggers, useTriggers } from './triggers.ts';
 import { runJob, stopWorker } from './worker-client.ts';
 
@@ -47,7 +49,10 @@ export function removeDownload(download: Download): Promise<void> {
     // The next visit must not ask the hub about it, nor a button promise "no download".
     if (holdsModel(download, started?.id)) useModel.setState({ started: undefined });
     if (holdsModel(download, choice.id))
-      useModel.setState({ bytes: catalog.find(({ id }) => id === choice.id)?.downloadBytes });
+      useModel.setState({
+        needs: undefined,
+        bytes: catalog.find(({ id }) => id === choice.id)?.downloadBytes,
+      });
     useTriggers.setState({ missing: {} });
     await runJob('removeStored', download, { signal }).finally(() => look(signal));
   });
@@ -65,5 +70,5 @@ export async function importData(file: File): Promise<void> {
   await transferTask.start(async (watch) => {
     useStorage.setState({ imported: await runJob('importData', file, watch) });
   });
-  await Promise.all([refreshStorage(), refreshLogs(), refreshTriggers()]);
+  await Promise.all([refreshStorage(), refreshLogs(), refreshTriggers(), refreshPairs(), listOwn()]);
 }

@@ -5,6 +5,7 @@ import { writeArchive } from '../storage/archive.ts';
 import { type Download, listDownloads, removeDownload } from '../storage/downloads.ts';
 import { importArchive, type Imported } from '../storage/import.ts';
 import { groupByItem, ownFiles } from '../storage/items.ts';
+import { removeFromWebLlm, withWebLlm } from '../storage/webllm-cache.ts';
 
 export interface Stored {
   downloads: Download[];
@@ -19,10 +20,14 @@ export async function listStored(): Promise<Stored> {
     (items) => ({ items: items.length, bytes: sum(items, ({ bytes }) => bytes) }),
     ({ path }) => path.split('/')[0]!,
   ).map(([folder, amount]) => ({ folder, ...amount }));
-  return { downloads: await listDownloads(store), own: own.sort((a, b) => b.bytes - a.bytes) };
+  return {
+    downloads: await withWebLlm(await listDownloads(store)),
+    own: own.sort((a, b) => b.bytes - a.bytes),
+  };
 }
 
 export async function removeStored(download: Pick<Download, 'kind' | 'name'>): Promise<void> {
+  if (download.kind === 'model') await removeFromWebLlm(download.name);
   return removeDownload(await opfsStore(), download);
 }
 
