@@ -23,13 +23,17 @@ export function transposed({ rows, columns, values }: Matrix): Matrix {
 
 export function meanRow({ rows, columns, values }: Matrix): Float32Array {
   const sums = new Float64Array(columns);
-  for (let at = 0; at < values.length; at++) sums[at % columns]! += values[at]!;
+  for (let start = 0; start < values.length; start += columns) {
+    for (let column = 0; column < columns; column++) sums[column]! += values[start + column]!;
+  }
   return Float32Array.from(sums, (sum) => sum / rows);
 }
 
 export function minusRow(matrix: Matrix, row: Float32Array): Matrix {
   const values = new Float32Array(matrix.values);
-  for (let at = 0; at < values.length; at++) values[at]! -= row[at % matrix.columns]!;
+  for (let start = 0; start < values.length; start += row.length) {
+    for (let column = 0; column < row.length; column++) values[start + column]! -= row[column]!;
+  }
   return { ...matrix, values };
 }
 
