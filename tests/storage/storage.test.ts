@@ -27,6 +27,7 @@ const DOWNLOADS: Files = {
   'prepared/q8-a_gguf_Q4_0-04/manifest.json': label('a/gguf:Q4_0, q8'),
   'prepared/q8-mine.gguf-05/manifest.json': label('mine.gguf, q8'),
   'hub/datasets--a--big/blobs/2': 'rows',
+  'embeddings/1/ab.safetensors': 'e',
 };
 
 async function storeOf(files: Files) {
@@ -52,12 +53,13 @@ const index = (files: [string, number][], version = 1) => ({
 
 describe('downloads', () => {
   it('are listed by where they came from', async () => {
-    const listed = await listDownloads(await storeOf({ ...OWN, ...DOWNLOADS }));
+    const listed = await listDownloads(await storeOf({ ...OWN, ...DOWNLOADS, 'prepared/checked/1': '' }));
     expect(listed).toMatchObject([
       { kind: 'model', name: 'a/big', forms: ['q4 with tuned', 'q8', 'unfinished'], bytes: 554 },
       { kind: 'model', name: 'a/gguf', forms: ['Q4_0 as q8'] },
       { kind: 'model', name: 'mine.gguf', forms: ['q8'] },
       { kind: 'dataset', name: 'a/big', bytes: 4 },
+      { kind: 'cache', bytes: 1 },
     ]);
   });
 
@@ -94,7 +96,7 @@ describe('export and import', () => {
     const [store, file] = [await storeOf(mine), await exported(OWN)];
     const { renamed } = await importArchive(store, file);
     const [log, pairs] = renamed.sort();
-    expect(log).toMatch(/^logs\/run-imported-\w{6}\.jsonl$/);
+    expect(log).toMatch(/^logs\/run_imported_\w{6}\.jsonl$/);
     const content = await contentOf(store);
     expect(content).toMatchObject({
       ...mine,

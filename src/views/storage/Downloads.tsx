@@ -14,7 +14,7 @@ function DownloadRow({ download }: { download: Download }): ReactNode {
   const loading = loadTask.useState((task) => task.running);
   const preparing = offlineTask.useState((task) => task.running);
   const [asking, setAsking] = useState(false);
-  const contents = kind === 'dataset' ? 'dataset' : forms.join(', ') || 'not ready to run';
+  const contents = kind === 'model' ? forms.join(', ') || 'not ready to run' : kind;
   const remove = (): void => {
     forgetPlan();
     void removeDownload(download);
@@ -35,7 +35,8 @@ function DownloadRow({ download }: { download: Download }): ReactNode {
       {asking && (
         <div className="row storage-confirm">
           <span className="hint">
-            {inUse && 'This unloads it and stops its jobs. '}It will not work offline.
+            {inUse && 'This unloads it and stops its jobs. '}
+            {kind === 'cache' ? 'The next fit computes them again.' : 'It will not work offline.'}
           </span>
           <Button small className="push" disabled={loading || preparing} onClick={remove}>
             Free {formatBytes(bytes)}

@@ -7,7 +7,7 @@ import { groupByItem, type Item } from './items.ts';
 import { removeFromWebLlm, webLlmBytes } from './webllm-caches.ts';
 
 export interface Download {
-  kind: RepositoryKind;
+  kind: RepositoryKind | 'cache';
   /** A hub id, or the name of a local model. */
   name: string;
   /** Each prepared form: "q8", or "q8 with my-adapter". */
@@ -52,6 +52,8 @@ export async function listDownloads(store: Store): Promise<Download[]> {
   for (const item of groupByItem(await store.list('prepared'))) {
     // The device check's marks belong to no model.
     if (item.path === 'prepared/checked') continue;
+    // The device check leaves empty marks here.
+    if (item.bytes === 0) continue;
     const [name, form] = await fromPrepared(store, item, known);
     let download = models().find((other) => other.name === name);
     if (!download) downloads.push((download = { kind: 'model', name, forms: [], bytes: 0, folders: [] }));
@@ -60,6 +62,8 @@ export async function listDownloads(store: Store): Promise<Download[]> {
     download.folders.push(item.path);
   }
   for (const download of models()) download.bytes += await webLlmBytes(download.name);
+  for (const { path, bytes } of groupByItem(await store.list('embeddings')))
+    downloads.push({ kind: 'cache', name: 'Embeddings of questions', forms: [], bytes, folders: [path] });
   return downloads.sort((a, b) => b.bytes - a.bytes);
 }
 

@@ -24,7 +24,7 @@ function* placesFor({ path, files }: Item<CheckedFile>): Generator<string> {
   const mark = fingerprint(files.map(({ hash }) => hash).sort()).slice(0, 6);
   const ending = files[0]!.path === path ? (/\.\w+$/.exec(path)?.[0] ?? '') : '';
   const stem = path.slice(0, path.length - ending.length);
-  for (let n = 1; ; n++) yield `${stem}-imported-${mark}${n > 1 ? `-${n}` : ''}${ending}`;
+  for (let n = 1; ; n++) yield `${stem}_imported_${mark}${n > 1 ? `_${n}` : ''}${ending}`;
 }
 
 /** The item's files that `place` lacks, or undefined where it holds anything that is not the item's. */
