@@ -36,7 +36,7 @@ def process_count(hardware: Hardware, device: str) -> int:
     most = {"cuda": torch.cuda.device_count(), "mps": 1, "cpu": os.cpu_count() or 1}[device]
     count = hardware["processes"] or (most if device == "cuda" else 1)
     if count > max(most, 2 if device == "cpu" else 1):
-        raise Refusal("bad-input", f"--processes is {count}, but this machine has {most} of {device}.")
+        raise Refusal("bad-input", f"--processes is {count}, but this machine has {most} ({device}).")
     return count
 
 

@@ -26,7 +26,8 @@ import { runTrainingJob, type TrainingJob } from './python-job.ts';
 
 /** The paper gives none. The encoder's are the usual ones for BERT. */
 const DEFAULTS = { learningRate: 2e-5, batch: 16, epochs: 4, weightDecay: 0.01, beta1: 0.9, beta2: 0.999 };
-const HEAD_LEARNING_RATE = 0.02;
+/** The maps start from zero, so a short job must move them faster. */
+const headRateFor = (steps: number): number => Math.min(0.2, Math.max(0.02, 8 / steps));
 const WARMUP_SHARE = 0.1;
 const MICRO_BATCH = 16;
 
@@ -72,10 +73,12 @@ export async function finetuneTrigger(
   encoder: Repository,
   options: FinetuneOptions,
 ): Promise<TriggerCard> {
-  const { out, signal, headLearningRate = HEAD_LEARNING_RATE } = options;
+  const { out, signal } = options;
   const merged = { ...DEFAULTS, warmup: 0, ...definedIn(options), seed: data.seed };
   const optimizer = validate(optimizerSchema, merged, 'A training setting');
-  optimizer.warmup = options.warmup ?? Math.ceil(WARMUP_SHARE * stepCount(optimizer, data.train.length));
+  const steps = stepCount(optimizer, data.train.length);
+  optimizer.warmup = options.warmup ?? Math.ceil(WARMUP_SHARE * steps);
+  const { headLearningRate = headRateFor(steps) } = options;
 
   const { config, weights, tokenizerPaths, openTokenizer } = await openBertCheckpoint(encoder, { signal });
   const tokenize = await openTokenizer({ signal });

@@ -10,11 +10,12 @@ import { fixturePath } from '../support/fixtures.ts';
 import { descendants, scratch, stillRunning, sumTraces, writeRows } from './support.ts';
 
 const at = scratch();
+const traces = writeRows(at('traces.jsonl'), sumTraces(14));
 const PATIENCE = { timeout: 600_000, interval: 20 };
 
 // 11 traces in batches of 5: two processes get unequal shares, and at times one gets nothing.
 const command = (out: string, flags = '') => [
-  ...['train', 'sft', at('traces.jsonl'), '--model', fixturePath('tiny-llama'), '--out', at(out)],
+  ...['train', 'sft', traces, '--model', fixturePath('tiny-llama'), '--out', at(out)],
   ...`--batch 5 --epochs 20 --learning-rate 1e-3 --device cpu --precision f32 --threads 1 ${flags}`
     .trim()
     .split(' '),
@@ -48,7 +49,6 @@ async function breakOff(flags: string, run: number, steps: number, signal: NodeJ
 }
 
 test('training that is spread over two processes, killed, and stopped ends where unbroken training does', async () => {
-  writeRows(at('traces.jsonl'), sumTraces(14));
   const unbroken = await cli(command('unbroken', '--json'));
   expect(unbroken.code, unbroken.stderr).toBe(0);
   expect(JSON.parse(unbroken.stdout)).toMatchObject({ steps: 60, trained: 11, heldOut: 3, tooLong: 0 });
@@ -79,4 +79,10 @@ test('training that is spread over two processes, killed, and stopped ends where
   const gap = norm(got.map((value, index) => value - wanted[index])) / norm(wanted);
   console.log(`Resumed weights differ by ${gap.toExponential(1)} of their norm.`);
   expect(gap).toBeLessThan(1e-4);
+});
+
+test('what Python refuses is one message, and leaves nothing behind', async () => {
+  const { code, stderr } = await cli(command('refused', '--processes 9999'));
+  expect([code, existsSync(at('refused'))]).toEqual([2, false]);
+  expect(stderr).toMatch(/\nerror: --processes is 9999, but .*\n$/);
 });
