@@ -27,6 +27,7 @@ export const test = base.extend<{ hub: FakeHub }>({
     const mamba = JSON.stringify({ architectures: ['MambaForCausalLM'], model_type: 'mamba' });
     const hub = await startFakeHub({
       repos: {
+        'google-bert/bert-base-uncased': 'tests/fixtures/tiny-bert',
         'unitary/toxic-bert': 'tests/fixtures/tiny-bert',
         'datasets/allenai/ai2_arc': {
           'ARC-Easy/test-00000-of-00001.parquet': readFileSync('tests/fixtures/datasets/arc.parquet'),
@@ -38,7 +39,7 @@ export const test = base.extend<{ hub: FakeHub }>({
       gated: { 'test/gated': 'hf_not_given' },
     });
     const folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-page-'));
-    const server = await startAppServer('dist/app', 0, { env: hub.env(folder) });
+    const server = await startAppServer(process.env.E2E_APP ?? 'dist/app', 0, { env: hub.env(folder) });
     await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
     await expect(page.getByText('Recorded run', { exact: true })).toBeVisible();
     await use(hub);

@@ -2,7 +2,12 @@ import type { Phase, Run } from '../core/run.ts';
 import { wholeDraft } from '../utd/replay.ts';
 import { calibrationLookedUp } from './calibration.ts';
 import { ask } from './runs.ts';
+import { useSettings } from './settings.ts';
+import { feedOf, isReady, steeringInputs } from './sources.ts';
 import { createTask } from './task.ts';
+import { triggersListed } from './triggers.ts';
+
+const DRAFT_ONLY = { slot: 'utd-steer', change: { tau: Number.MAX_SAFE_INTEGER } } as const;
 
 export const deliberateTask = createTask();
 
@@ -10,8 +15,15 @@ export const deliberateTask = createTask();
 export function deliberate(): void {
   void deliberateTask.start(async ({ signal }) => {
     await calibrationLookedUp();
+    if (useSettings.getState().method !== 'utd-steer') {
+      signal.throwIfAborted();
+      return ask('utd', signal);
+    }
+    await triggersListed();
+    const canSteer = await isReady(feedOf(), signal);
     signal.throwIfAborted();
-    await ask('utd', signal);
+    // While Δ lacks its file or encoder, the draft is still worth seeing, and a τ out of reach gives just that.
+    await ask(canSteer ? 'utd-steer' : 'utd', signal, canSteer ? steeringInputs() : DRAFT_ONLY);
   });
 }
 
@@ -24,6 +36,10 @@ export interface Draft {
 
 export function isDeliberation({ settings }: Run): boolean {
   return settings.method === 'utd';
+}
+
+export function hasDraft(run: Run): boolean {
+  return isDeliberation(run) || run.settings.method === 'utd-steer';
 }
 
 export function draftOf(run: Run, finished: boolean): Draft | undefined {

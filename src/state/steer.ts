@@ -1,30 +1,50 @@
+import { create } from 'zustand';
 import type { Run } from '../core/run.ts';
-import type { Method, Settings } from '../core/settings.ts';
+import type { Method, Settings, Source } from '../core/settings.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
+import { checkTriggerFits } from '../steering/trigger-card.ts';
+import { calibrationLookedUp } from './calibration.ts';
 import { useModel } from './model.ts';
-import { ask, isCurrent, useRuns } from './runs.ts';
-import { changeSettings, useSettings } from './settings.ts';
-import { steeringInputs, useVector } from './sources.ts';
-import { createTask } from './task.ts';
+import { ask, isCurrent, type Slot, useRuns } from './runs.ts';
+import { changeSettings, useSettings, useSettingsFit } from './settings.ts';
+import { carriedSteering } from './share/received.ts';
+import { type Feed, feedOf, isFedBy, isReady, steeringInputs, useVector } from './sources.ts';
+import { createTask, type Task } from './task.ts';
+import { fitting, refreshTriggers, triggersListed, useTriggers } from './triggers.ts';
+import { useView } from './view.ts';
 import { runJob } from './worker-client.ts';
 
 /** A slider passes many values on its way, and only the one where it rests is worth a run. */
 const REST_MILLISECONDS = 150;
 
-const DIALS = ['source', 'pool', 'layer', 'alpha', 'positions'] as const;
-export type Dials = Pick<Settings, (typeof DIALS)[number]>;
+export const DIALS = ['pool', 'layer', 'alpha', 'positions'] as const;
+const GATE = ['signal', 'window', 'tau', 'halt'] as const;
+type Dial = (typeof DIALS | typeof GATE)[number];
 
-export { useVector };
+/** The second source of Δ, whose answer stands beside the steered one. `trigger` is a place. */
+export const useRival = create<{ source?: Source; trigger?: string }>(() => ({}));
 
 export const baselinesTask = createTask();
 export const steerTask = createTask();
-export const vectorTask = createTask();
+export const rivalTask = createTask();
+/** Opens a trigger or a control vector. */
+export const fileTask = createTask();
 
-/** The steered runs that agree with `dials`, except perhaps in those that are `free`. */
-export function steeredRuns(runs: Run[], dials: Dials, ...free: (keyof Dials)[]): Run[] {
-  const fixed = DIALS.filter((dial) => !free.includes(dial));
+export function steeringMethod({ method }: Settings): 'steer' | 'utd-steer' {
+  return method === 'utd-steer' ? method : 'steer';
+}
+
+/** The runs that steer with `feed` as `wanted` says, except perhaps in the dials that are `free`. */
+export function steeredRuns(runs: (Run | undefined)[], wanted: Settings, feed: Feed, ...free: Dial[]): Run[] {
+  const method = steeringMethod(wanted);
+  const fixed = [...DIALS, ...(method === 'steer' ? [] : GATE)].filter((dial) => !free.includes(dial));
+  // A recording was made with a file of its own.
+  const isRecorded = useRuns.getState().origin?.recorded;
   return runs.filter(
-    ({ settings }) => settings.method === 'steer' && fixed.every((dial) => settings[dial] === dials[dial]),
+    (run): run is Run =>
+      run?.settings.method === method &&
+      fixed.every((dial) => run.settings[dial] === wanted[dial]) &&
+      (isRecorded ? run.settings.source === feed.source : isFedBy(run, feed)),
   );
 }
 
@@ -32,20 +52,44 @@ export function runOf(runs: Run[], method: Method): Run | undefined {
   return runs.find(({ settings }) => settings.method === method);
 }
 
-function steer(restFirst: boolean): void {
-  steerTask.cancel();
-  const settings = useSettings.getState();
-  const vector = settings.source === 'vector' ? useVector.getState().vector : undefined;
-  if (settings.source === 'vector' && !vector) return;
-  if (isCurrent() && steeredRuns(useRuns.getState().runs, settings).length > 0) return;
-  void steerTask.start(async ({ signal }) => {
-    if (restFirst) await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
-    signal.throwIfAborted();
-    await ask('steer', signal, steeringInputs());
-  });
+/** Undefined where there is none, or where it would only repeat the steered answer. */
+export function rivalFeed(): Feed | undefined {
+  const { source, trigger: place } = useRival.getState();
+  const trigger = useTriggers.getState().triggers.find((listed) => listed.place === place);
+  if (!source || (place && !trigger)) return undefined;
+  const [feed, own] = [feedOf(source, trigger), feedOf()];
+  return feed.source === own.source && feed.trigger?.place === own.trigger?.place ? undefined : feed;
 }
 
-/** Answers three ways, leaving out what is on screen already. */
+/** Answers with a feed, unless that answer is on screen or the feed lacks its file or encoder. */
+export async function askSteered(
+  feed: Feed,
+  slot: Slot,
+  signal: AbortSignal,
+  dials: Partial<Settings> = {},
+): Promise<void> {
+  const change = { ...dials, source: feed.source };
+  const carried = carriedSteering({ ...useSettings.getState(), ...change }, useModel.getState().info);
+  if (!carried && !(await isReady(feed, signal))) return;
+  signal.throwIfAborted();
+  const settings = { ...useSettings.getState(), ...change };
+  if (isCurrent() && steeredRuns(useRuns.getState().runs, settings, feed).length > 0) return;
+  await ask(steeringMethod(settings), signal, { ...steeringInputs(feed), slot, change });
+}
+
+function steer(restFirst: boolean): void {
+  const start = (task: Task, slot: Slot, currentFeed: () => Feed | undefined): void =>
+    void task.start(async ({ signal }) => {
+      if (restFirst) await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
+      await Promise.all([triggersListed(), calibrationLookedUp()]);
+      const feed = currentFeed();
+      if (feed) await askSteered(feed, slot, signal);
+    });
+  start(steerTask, 'steer', feedOf);
+  start(rivalTask, 'rival', rivalFeed);
+}
+
+/** Answers every way, leaving out what is on screen already. */
 export function runSteer(): void {
   const known = isCurrent() ? useRuns.getState().runs : [];
   const missing = (['vanilla', 'wait'] as const).filter((method) => !runOf(known, method));
@@ -56,27 +100,55 @@ export function runSteer(): void {
 }
 
 export function stopSteer(): void {
-  baselinesTask.cancel();
-  steerTask.cancel();
+  for (const task of [baselinesTask, steerTask, rivalTask]) task.cancel();
 }
 
-/** Once this question has been answered here, the steered answer follows the dials. */
-export function turnDials(change: Partial<Dials>): void {
-  changeSettings(change);
+/** Once this question has been answered here, the steered answers follow what is chosen. */
+export function followDials(): void {
   const begun = baselinesTask.useState.getState().running || runOf(useRuns.getState().runs, 'vanilla');
-  if (isCurrent() && begun) steer(true);
-  else steerTask.cancel();
+  if (isCurrent() && begun && useView.getState().tab === 'steer') steer(true);
+  else for (const task of [steerTask, rivalTask]) task.cancel();
+}
+
+export function turnDials(change: Partial<Pick<Settings, Dial | 'source' | 'method'>>): void {
+  if (change.source) useSettingsFit.setState({ sourcePinned: true });
+  changeSettings(change as Parameters<typeof changeSettings>[0]);
+  followDials();
+}
+
+// The gate's controls belong to Deliberate, where they cost no run.
+useSettings.subscribe((settings, before) => {
+  if (settings.method === 'utd-steer' && GATE.some((dial) => settings[dial] !== before[dial])) followDials();
+});
+
+export function chooseRival(source?: Source, trigger?: string): void {
+  useRival.setState({ source, trigger });
+  followDials();
+}
+
+export function chooseTrigger(place: string): void {
+  const usable = fitting(useTriggers.getState().triggers, useModel.getState().info);
+  useTriggers.setState({ chosen: usable.find((trigger) => trigger.place === place) });
+  turnDials({ source: 'trigger' });
 }
 
 export function openVector(file: File): Promise<void> {
-  return vectorTask.start(async ({ signal }) => {
+  return fileTask.start(async ({ signal }) => {
     const vector = await runJob('vector', file, { signal });
     const model = useModel.getState().info;
     if (model) checkVectorFits(vector, model);
     useVector.setState({ vector });
-    const otherSource = ({ settings }: Run): boolean =>
-      settings.method !== 'steer' || settings.source !== 'vector';
-    useRuns.setState(({ runs }) => ({ runs: runs.filter(otherSource) }));
     turnDials({ source: 'vector' });
+  });
+}
+
+/** A trigger for another model is kept for that model, and refused for this one. */
+export function openTrigger(file: File): Promise<void> {
+  return fileTask.start(async (watch) => {
+    const trigger = await runJob('importTrigger', file, watch);
+    await refreshTriggers();
+    const model = useModel.getState().info;
+    if (model) checkTriggerFits(trigger, model);
+    chooseTrigger(trigger.place);
   });
 }

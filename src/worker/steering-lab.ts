@@ -27,7 +27,7 @@ async function storedEncoder(file: TriggerFile, signal: AbortSignal): Promise<En
   if (bytes === 0) return openEncoder(encoderOf(file), { signal });
   throw new UserError(
     'bad-input',
-    `${file.name} reads questions with ${file.card.encoder.name} (${formatBytes(bytes)}). Download it in the Steer tab.`,
+    `${file.name} reads questions with ${file.card.encoder.name} (${formatBytes(bytes)}). Click “Get the encoder” first.`,
   );
 }
 

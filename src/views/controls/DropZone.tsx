@@ -4,12 +4,14 @@ import { type ReactNode, useState } from 'react';
 interface Props {
   accept?: string;
   multiple?: boolean;
+  /** Chooses a folder. A dropped one is left to the page, which reads it as a model. */
+  folder?: boolean;
   onFiles: (files: [File, ...File[]]) => void;
   children: ReactNode;
 }
 
 /** Takes files that are dropped on it or chosen through it. */
-export function DropZone({ accept, multiple, onFiles, children }: Props): ReactNode {
+export function DropZone({ accept, multiple, folder, onFiles, children }: Props): ReactNode {
   const [over, setOver] = useState(false);
   const take = (list: FileList | null): void => {
     const [first, ...rest] = list ?? [];
@@ -24,8 +26,9 @@ export function DropZone({ accept, multiple, onFiles, children }: Props): ReactN
       }}
       onDragLeave={() => setOver(false)}
       onDrop={(event) => {
-        event.preventDefault();
         setOver(false);
+        if (folder) return;
+        event.preventDefault();
         take(event.dataTransfer.files);
       }}
     >
@@ -34,7 +37,7 @@ export function DropZone({ accept, multiple, onFiles, children }: Props): ReactN
       <input
         type="file"
         className="visually-hidden"
-        {...{ accept, multiple }}
+        {...{ accept, multiple, webkitdirectory: folder ? '' : undefined }}
         onChange={({ target }) => {
           take(target.files);
           // Without this, choosing the same file again fires no event.

@@ -6,11 +6,13 @@ interface Props {
   costs: number[];
   /** Tokens of the whole draft, which is what not deliberating costs. */
   baseline?: number;
+  /** Of the three parts. One that costs nothing is then left out. */
+  names?: string[];
 }
 
 const NAMES = ['draft', 'critique', 'answer'];
 
-export function CostBar({ costs, baseline }: Props): ReactNode {
+export function CostBar({ costs, baseline, names }: Props): ReactNode {
   const total = costs.reduce((sum, cost) => sum + cost, 0);
   return (
     <div className="cost">
@@ -22,8 +24,8 @@ export function CostBar({ costs, baseline }: Props): ReactNode {
       </p>
       <div className="cost-bar hint number">
         {costs.map((cost, at) => (
-          <span key={at} style={{ flexGrow: cost }}>
-            {NAMES[at]} {cost}
+          <span key={at} hidden={names && cost === 0} style={{ flexGrow: cost }}>
+            {(names ?? NAMES)[at]} {cost}
           </span>
         ))}
       </div>

@@ -1,17 +1,9 @@
 import { memo, type ReactNode } from 'react';
 import { Area, CartesianGrid, ComposedChart, Line, XAxis, YAxis } from 'recharts';
+import { roundTicks, TICK } from '../charts/ticks.ts';
 
 /** The room around the plot, in pixels. What is laid over the curve relies on it. */
 export const INSET = { top: 10, right: 8, bottom: 22, left: 30 };
-
-const TICK = { fill: 'var(--ink-faint)', fontSize: 11 };
-
-/** The multiples of a round step from 0 to `most`, no more than `count` steps. */
-function roundTicks(most: number, count: number, least: number): number[] {
-  const power = 10 ** Math.floor(Math.log10(most / count));
-  const step = Math.max(least, power * [1, 2, 5, 10].find((factor) => most / (factor * power) <= count)!);
-  return Array.from({ length: Math.floor(most / step + 1e-9) + 1 }, (_, at) => +(at * step).toFixed(2));
-}
 
 interface Props {
   values: number[];

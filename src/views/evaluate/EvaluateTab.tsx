@@ -31,10 +31,7 @@ export default function EvaluateTab(): ReactNode {
   const loading = loadTask.useState((task) => task.running);
   useEffect(() => void refreshLogs(), [loading]);
   return (
-    <div
-      className="page evaluate"
-      {...fileDrop(takeFiles)}
-    >
+    <div className="page evaluate" {...fileDrop(takeFiles)}>
       <div className="page-body">
         <PlanComposer />
         <TaskProgress task={evaluateTask} label="Evaluating" />

@@ -71,8 +71,7 @@ export function PlanComposer(): ReactNode {
             ))}
           </select>
         </span>{' '}
-        on{' '}
-        <SampleBlanks limit={limit} onLimit={(value) => changePlan({ limit: value })} />
+        on <SampleBlanks limit={limit} onLimit={(value) => changePlan({ limit: value })} />
       </p>
       <PlanFields />
       <div className="notice feed-gap">{steers && <FeedGap feed={feed} />}</div>

@@ -1,6 +1,7 @@
-import type { ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 import { type Run, tokenCost } from '../../core/run.ts';
 import type { Signal } from '../../core/settings.ts';
+import { Badge } from '../controls/Badge.tsx';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 import { PhaseBody } from '../runs/PhaseBody.tsx';
 import { PhaseHead } from '../runs/PhaseHead.tsx';
@@ -20,7 +21,12 @@ interface Props {
   baseline?: string;
   /** Stands in for a run that is neither there nor under way. */
   empty: ReactNode;
-  highlight?: boolean;
+  /** A steered answer's colour. */
+  highlight?: string;
+  /** Where its Δ comes from. */
+  source?: string;
+  /** Its place after a draft that is on screen, and that shows the cost of both. */
+  step?: number;
 }
 
 /** One method's last phase, with its cost and grade. */
@@ -35,25 +41,32 @@ export function AnswerCard({
   baseline,
   empty,
   highlight,
+  source,
+  step,
 }: Props): ReactNode {
   // "Wait," starts with the vanilla answer, which has its own card.
   const streaming = running && !finished;
   const waits = run?.settings.method === 'wait';
-  const phase = run?.phases[waits ? 1 : 0];
-  const charged = phase ? tokenCost(run) - phase.tokens.length : 0;
+  const phase = waits ? run.phases[1] : run?.phases.at(-1);
+  const charged = run && phase && !step ? tokenCost(run) - phase.tokens.length : 0;
   return (
     <section
       className={`card phase answer-card ${highlight ? 'highlight' : ''}`}
+      style={{ '--series': highlight } as CSSProperties}
       aria-label={title}
       aria-busy={streaming}
     >
       <div>
         <PhaseHead
-          title={title}
+          {...{ title, step }}
           tokens={phase?.tokens.length}
-          charged={charged > 0 ? `${charged} ${waits ? 'before' : 'for the pair'}` : undefined}
+          charged={
+            charged > 0 ? `${charged} ${run!.phases.length > 1 ? 'before' : 'for the pair'}` : undefined
+          }
           end={finished || running ? phase?.end : 'unfinished'}
-        />
+        >
+          {source && <Badge>{source}</Badge>}
+        </PhaseHead>
         <p className="hint answer-recipe">
           {recipe} {run?.steering && <Strength steering={run.steering} />}
         </p>

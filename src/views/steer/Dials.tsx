@@ -4,6 +4,7 @@ import type { Run } from '../../core/run.ts';
 import { useModel } from '../../state/model.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
+import { useFeed } from '../../state/sources.ts';
 import { steeredRuns, turnDials } from '../../state/steer.ts';
 import { Slider } from '../controls/Slider.tsx';
 
@@ -13,11 +14,11 @@ const MOST_ALPHA = 5;
 function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
   return (
     <div className="alpha-marks" aria-hidden>
-      {runs.map(({ settings: { alpha }, grade }) => {
+      {runs.map(({ settings: { alpha }, grade }, at) => {
         const correct = grade?.correct ?? null;
         const Mark = correct === null ? Dot : correct ? Check : X;
         const tone = correct === null ? undefined : correct ? 'right' : 'wrong';
-        return <Mark key={alpha} className={tone} style={{ left: `${50 + (50 * alpha) / MOST_ALPHA}%` }} />;
+        return <Mark key={at} className={tone} style={{ left: `${50 + (50 * alpha) / MOST_ALPHA}%` }} />;
       })}
     </div>
   );
@@ -25,6 +26,7 @@ function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
 
 export function Dials(): ReactNode {
   const settings = useSettings();
+  const feed = useFeed();
   const runs = useRuns((state) => state.runs);
   const origin = useRuns((state) => state.origin);
   const loaded = useModel((model) => model.info);
@@ -34,7 +36,7 @@ export function Dials(): ReactNode {
   const stops = (dial: 'layer' | 'alpha'): number[] | undefined =>
     loaded
       ? undefined
-      : steeredRuns(runs, settings, 'layer', 'alpha')
+      : steeredRuns(runs, settings, feed, 'layer', 'alpha')
           .map((run) => run.settings[dial])
           .sort((a, b) => a - b);
   return (
@@ -62,7 +64,7 @@ export function Dials(): ReactNode {
         stops={stops('alpha')}
         onChange={(alpha) => turnDials({ alpha })}
       >
-        <AlphaMarks runs={steeredRuns(runs, settings, 'alpha')} />
+        <AlphaMarks runs={steeredRuns(runs, settings, feed, 'alpha')} />
       </Slider>
     </section>
   );

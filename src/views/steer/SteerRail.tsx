@@ -1,65 +1,65 @@
 import type { ReactNode } from 'react';
+import type { Source } from '../../core/settings.ts';
+import { useModel } from '../../state/model.ts';
 import { useSettings } from '../../state/settings.ts';
-import { openVector, turnDials, useVector, vectorTask } from '../../state/steer.ts';
-import { DropZone } from '../controls/DropZone.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { controlsOf, useFeed } from '../../state/sources.ts';
+import { chooseRival, rivalFeed, steeringMethod, turnDials, useRival } from '../../state/steer.ts';
+import { fitting, useTriggers } from '../../state/triggers.ts';
+import { Field } from '../controls/Field.tsx';
 import { Segmented } from '../controls/Segmented.tsx';
+import { GateSettings } from '../deliberate/GateSettings.tsx';
 import { GenerationSettings } from '../settings/GenerationSettings.tsx';
 import { PromptEditor } from '../settings/PromptEditor.tsx';
+import { SOURCE_WORDS, triggerLabel } from './feed-words.ts';
+import { SourceSettings } from './SourceSettings.tsx';
 
-function VectorFile(): ReactNode {
-  const vector = useVector((state) => state.vector);
-  const failure = vectorTask.useState((task) => task.failure);
+function RivalChoice(): ReactNode {
+  const rival = useRival();
+  const feed = useFeed();
+  const model = useModel((state) => state.info);
+  const triggers = fitting(
+    useTriggers((state) => state.triggers),
+    model,
+  ).filter(({ place }) => feed.source !== 'trigger' || place !== feed.trigger?.place);
+  const sources = ['pair' as const, ...controlsOf(feed.origin)].filter((source) => source !== feed.source);
+  const choose = (value: string): void =>
+    triggers.some(({ place }) => place === value)
+      ? chooseRival('trigger', value)
+      : chooseRival(value as Source);
   return (
-    <div className="stack">
-      <DropZone accept=".gguf" onFiles={([first]) => void openVector(first)}>
-        {vector?.name ?? 'Open a GGUF control vector'}
-      </DropZone>
-      {vector?.notes.map((note) => (
-        <p key={note} className="hint">
-          {note}
-        </p>
-      ))}
-      <FailureNotice failure={failure} />
-    </div>
+    <Field label="Side by side" hint="A second steered answer, at the same layer and α.">
+      {(attributes) => (
+        <select
+          className="input"
+          value={rivalFeed() ? (rival.trigger ?? rival.source) : ''}
+          onChange={({ target }) => choose(target.value)}
+          {...attributes}
+        >
+          <option value="">Nothing</option>
+          {triggers.map((trigger) => (
+            <option key={trigger.place} value={trigger.place}>
+              {triggerLabel(trigger)}
+            </option>
+          ))}
+          {sources.map((source) => (
+            <option key={source} value={source}>
+              {SOURCE_WORDS[source].label}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
   );
 }
 
 export function SteerRail(): ReactNode {
-  const { source, pool, positions } = useSettings();
+  const positions = useSettings((settings) => settings.positions);
+  const method = useSettings(steeringMethod);
   return (
     <aside className="rail" aria-label="Settings">
       <h2 className="eyebrow">What to steer with</h2>
-      <Segmented
-        label="Source of Δ"
-        hint={
-          source === 'vector'
-            ? 'A direction per layer from a file, as repeng and llama.cpp write them.'
-            : 'The hidden state of a reviewed answer to this question, minus that of the plain one.'
-        }
-        paper="predicted by BERT"
-        value={source}
-        options={[
-          { value: 'pair', label: 'Own pair' },
-          { value: 'vector', label: 'Control vector' },
-        ]}
-        onChange={(value) => turnDials({ source: value })}
-      />
-      {source === 'vector' ? (
-        <VectorFile />
-      ) : (
-        <Segmented
-          label="Pooling"
-          hint="Which of each answer’s hidden states make Δ."
-          paper="not stated"
-          value={pool}
-          options={[
-            { value: 'mean', label: 'Mean' },
-            { value: 'last', label: 'Last token' },
-          ]}
-          onChange={(value) => turnDials({ pool: value })}
-        />
-      )}
+      <SourceSettings />
+      <RivalChoice />
       <Segmented
         label="Positions"
         hint="Steer every token, or only from the prompt’s last token on."
@@ -71,6 +71,22 @@ export function SteerRail(): ReactNode {
         ]}
         onChange={(value) => turnDials({ positions: value })}
       />
+      <Segmented
+        label="When to steer"
+        hint={
+          method === 'steer'
+            ? 'Every question gets Δ.'
+            : 'UTD + steer: a plain draft comes first, and is answered again with Δ only if it crosses τ.'
+        }
+        paper="always"
+        value={method}
+        options={[
+          { value: 'steer', label: 'Always' },
+          { value: 'utd-steer', label: 'If unsure' },
+        ]}
+        onChange={(value) => turnDials({ method: value })}
+      />
+      {method === 'utd-steer' && <GateSettings />}
       <div className="rail-more">
         <GenerationSettings />
         <PromptEditor first="reflect" />

@@ -1,5 +1,5 @@
 import './steer.css';
-import type { DragEvent, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { prebuiltOf } from '../../models/prebuilt.ts';
@@ -12,7 +12,6 @@ import {
   baselinesTask,
   followDials,
   openTrigger,
-  openVector,
   rivalFeed,
   rivalTask,
   runOf,
@@ -20,9 +19,9 @@ import {
   steeredRuns,
   steerTask,
   stopSteer,
-  turnDials,
   useRival,
 } from '../../state/steer.ts';
+import { fileDrop } from '../controls/file-drop.ts';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
@@ -38,14 +37,8 @@ import { feedLabel, signed } from './feed-words.ts';
 import type { Series } from './series.ts';
 import { SteerRail } from './SteerRail.tsx';
 
-function takeDrop(event: DragEvent): void {
-  const [file] = event.dataTransfer.files;
-  // A drop zone has taken it already.
-  if (event.defaultPrevented || !file) return;
-  event.preventDefault();
-  const isVector = /\.gguf$/i.test(file.name);
-  turnDials({ source: isVector ? 'vector' : 'trigger' });
-  void (isVector ? openVector : openTrigger)(file);
+function takeFile([file]: [File, ...File[]]): void {
+  void openTrigger(file);
 }
 
 function recipeOf({ method, alpha, layer }: Settings, { run, finished }: Series): string {
@@ -94,11 +87,7 @@ function Steering(): ReactNode {
     finished: !!vanilla,
   };
   return (
-    <div
-      className="page"
-      onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
-      onDrop={takeDrop}
-    >
+    <div className="page" {...fileDrop(takeFile)}>
       <div className="page-body">
         <QuestionComposer
           running={baselines.running || steering.running || rivalling.running}

@@ -1,0 +1,39 @@
+/** The layer × α grid of answers to the page's question. */
+import { cross } from 'd3-array';
+import { runJob as runAll } from '../experiments/eval/job.ts';
+import { DEFAULT_ALPHAS, defaultLayers } from '../experiments/eval/plans.ts';
+import { useQuestion } from './question.ts';
+import { ask, isCurrent, useRuns } from './runs.ts';
+import { sharedSettings } from '../core/settings.ts';
+import { useSettings } from './settings.ts';
+import { feedOf } from './sources.ts';
+import { askSteered, runOf } from './steer.ts';
+import { createTask } from './task.ts';
+
+const CONCURRENCY = 5;
+
+export const gridTask = createTask();
+
+export function gridAxes(depth: number): { layers: number[]; alphas: number[] } {
+  return { layers: defaultLayers(depth), alphas: DEFAULT_ALPHAS };
+}
+
+/** Cells that are known cost nothing, so a stopped grid resumes. */
+export function fillGrid(depth: number): Promise<void> {
+  return gridTask.start(async (watch) => {
+    const feed = feedOf();
+    const { pool, positions } = useSettings.getState();
+    if (!isCurrent() || !runOf(useRuns.getState().runs, 'vanilla'))
+      await ask('vanilla', watch.signal, { slot: 'grid' });
+    const { layers, alphas } = gridAxes(depth);
+    await runAll(
+      cross(layers, alphas, (layer, alpha) => [{ layer, alpha, pool, positions, method: 'steer' as const }]),
+      (dials, signal) => askSteered(feed, 'grid', signal, dials),
+      { ...watch, label: 'Filling the grid', concurrency: CONCURRENCY, finished: 0 },
+    );
+  });
+}
+
+// The cells still to come would answer something else.
+useQuestion.subscribe(gridTask.cancel);
+useSettings.subscribe((now, before) => sharedSettings(now) !== sharedSettings(before) && gridTask.cancel());

@@ -1,0 +1,59 @@
+/** Fits a trigger on the picked pairs, and shows one trigger's card. */
+import { create } from 'zustand';
+import { DEFAULT_ENCODER } from '../../models/bert-checkpoint.ts';
+import { createTask } from '../task.ts';
+import { refreshTriggers } from '../triggers.ts';
+import { runJob } from '../worker-client.ts';
+import { shelfTask } from './pairs.ts';
+
+interface FitState {
+  encoder: string;
+  /** What the encoder would download. No fit is offered until this is known. */
+  bytes?: number;
+  share: number;
+  /** The place of the trigger on screen, and what its fit gave cause to say. */
+  shown?: string;
+  notes: string[];
+}
+
+export const useFit = create<FitState>(() => ({ encoder: DEFAULT_ENCODER, share: 1, notes: [] }));
+
+export const fitTask = createTask();
+export const encoderSizeTask = createTask();
+
+/** Looks up the size, and downloads no weights. */
+export function chooseEncoder(encoder = useFit.getState().encoder): Promise<void> {
+  useFit.setState({ encoder, bytes: undefined });
+  return encoderSizeTask.start(async (watch) =>
+    useFit.setState({ bytes: await runJob('encoderSize', encoder, watch) }),
+  );
+}
+
+export function showTrigger(shown: string, notes: string[] = []): void {
+  useFit.setState({ shown, notes });
+}
+
+export async function fit(folders: string[]): Promise<void> {
+  const { encoder, share } = useFit.getState();
+  await fitTask.start(async (watch) => {
+    const { trigger, notes } = await runJob('fit', { folders, encoder, share }, watch);
+    await refreshTriggers();
+    showTrigger(trigger.place, notes);
+  });
+  if (useFit.getState().bytes) await chooseEncoder();
+}
+
+export function importTrigger(file: File): Promise<void> {
+  return shelfTask.start(async (watch) => {
+    const { place } = await runJob('importTrigger', file, watch);
+    await refreshTriggers();
+    showTrigger(place);
+  });
+}
+
+export function removeTrigger(place: string): Promise<void> {
+  return shelfTask.start(async (watch) => {
+    await runJob('removeTrigger', place, watch);
+    await refreshTriggers();
+  });
+}

@@ -1,0 +1,97 @@
+/** The pairs in this browser, and the job that makes them. */
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { PairsTally } from '../../experiments/trigger/tally.ts';
+import { sampleOf } from '../../tasks/select.ts';
+import type { JobInput } from '../../worker/jobs.ts';
+import type { ListedPairs } from '../../worker/jobs/pairs.ts';
+import { useData } from '../evaluate/data.ts';
+import { useSettings } from '../settings.ts';
+import { createTask } from '../task.ts';
+import { runJob } from '../worker-client.ts';
+import { useTrainView } from './view.ts';
+
+interface PairsState {
+  listed: ListedPairs[];
+  /** The folders on screen, which a fit learns from together. They come back after a reload. */
+  picked: string[];
+  /** The folder that is being written, with counts that are ahead of its log. */
+  live?: ListedPairs;
+}
+
+export const usePairs = create<PairsState>()(
+  persist((): PairsState => ({ listed: [], picked: [] }), {
+    name: 'thinktwice.pairs',
+    version: 1,
+    partialize: ({ picked }) => ({ picked }),
+  }),
+);
+
+export const pairsTask = createTask();
+export const pairsListTask = createTask();
+/** Opens, saves or deletes pairs or a trigger. */
+export const shelfTask = createTask();
+
+export function questionsDone({ transitions, failed }: PairsTally): number {
+  return Object.values(transitions).reduce((sum, count) => sum + count, failed);
+}
+
+export function withLive({ listed, live }: PairsState): ListedPairs[] {
+  if (!live) return listed;
+  return [...listed.filter(({ folder }) => folder !== live.folder), live].sort((a, b) =>
+    a.folder < b.folder ? -1 : 1,
+  );
+}
+
+export function pickPairs(picked: string[]): void {
+  usePairs.setState({ picked });
+}
+
+export function refreshPairs(): Promise<void> {
+  return pairsListTask.start(async (watch) => {
+    const listed = await runJob('listPairs', undefined, watch);
+    const isRunning = pairsTask.useState.getState().running;
+    usePairs.setState({ listed, ...(!isRunning && { live: undefined }) });
+  });
+}
+
+async function start(work: JobInput<'makePairs'>): Promise<void> {
+  let isFirst = true;
+  const onUpdate = (live: ListedPairs): void => {
+    usePairs.setState({ live, ...(isFirst && { picked: [live.folder] }) });
+    isFirst = false;
+  };
+  await pairsTask.start(async (watch) => {
+    const folder = await runJob('makePairs', work, { ...watch, onUpdate });
+    if (isFirst) pickPairs([folder]);
+  });
+  // A stopped job still saves its last batch.
+  await pairsListTask.start((watch) => runJob('evaluationEnded', undefined, watch));
+  await refreshPairs();
+}
+
+export function makePairs(): void {
+  const { dataset } = useData.getState();
+  if (!dataset) return;
+  const settings = useSettings.getState();
+  const questions = sampleOf(dataset.questions, useTrainView.getState().limit, settings.seed);
+  void start({ dataset: { name: dataset.name, questions }, settings });
+}
+
+export function resumePairs(folder: string): void {
+  void start(folder);
+}
+
+export function importPairs(files: File[]): Promise<void> {
+  return shelfTask.start(async (watch) => {
+    pickPairs([await runJob('importPairs', files, watch)]);
+    await refreshPairs();
+  });
+}
+
+export function removePairs(folder: string): Promise<void> {
+  return shelfTask.start(async (watch) => {
+    await runJob('removePairs', folder, watch);
+    await refreshPairs();
+  });
+}

@@ -1,0 +1,34 @@
+/** The settings that the companion's command is written for, and the log that it wrote. */
+import { create } from 'zustand';
+import { readTrainingLog, type TrainingHistory } from '../../experiments/training/log.ts';
+import { DEFAULT_SFT_PRESET, type SftPreset, type SftSettings } from '../../experiments/training/settings.ts';
+import { blobSource } from '../../io/source.ts';
+import { createTask } from '../task.ts';
+
+interface TuningState {
+  preset: SftPreset;
+  /** Those that the user has set; the rest follow the preset. */
+  given: Partial<SftSettings>;
+  history?: TrainingHistory;
+}
+
+export const useTuning = create<TuningState>(() => ({ preset: DEFAULT_SFT_PRESET, given: {} }));
+
+export const trainingLogTask = createTask();
+
+export function choosePreset(preset: SftPreset): void {
+  useTuning.setState(({ given: { target, full } }) => ({ preset, given: { target, full } }));
+}
+
+export function changeTuning(change: Partial<SftSettings>): void {
+  // An answer alone has no draft to cut.
+  const implied = change.target === 'answer' && { cutDrafts: undefined };
+  useTuning.setState(({ given }) => ({ given: { ...given, ...change, ...implied } }));
+}
+
+export function openTrainingLog(file: File): Promise<void> {
+  return trainingLogTask.start(async ({ signal }) => {
+    const history = await readTrainingLog(blobSource(file.name, file));
+    if (!signal.aborted) useTuning.setState({ history });
+  });
+}

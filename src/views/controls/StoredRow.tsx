@@ -1,0 +1,70 @@
+import { Download, Trash2 } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Button } from './Button.tsx';
+
+interface Props {
+  name: string;
+  detail: string;
+  shown: boolean;
+  onShow: () => void;
+  /** Where several can be on screen at once. */
+  tick?: { label: string; onToggle: () => void };
+  onSave?: () => void;
+  /** Absent while it can't be deleted. */
+  onDelete?: () => void;
+}
+
+/** One of the things that this browser keeps, in a `.logs` list. */
+export function StoredRow({ name, detail, shown, onShow, tick, onSave, onDelete }: Props): ReactNode {
+  const [deleting, setDeleting] = useState(false);
+  return (
+    <li className={shown ? 'shown' : undefined}>
+      {tick ? (
+        <input
+          type="checkbox"
+          aria-label={tick.label}
+          title={tick.label}
+          checked={shown}
+          onChange={tick.onToggle}
+        />
+      ) : (
+        <span />
+      )}
+      <button type="button" className="log-name" onClick={onShow}>
+        <strong>{name}</strong>
+        <span className="hint">{detail}</span>
+      </button>
+      <Button
+        variant="quiet"
+        small
+        aria-label={`Save ${name}`}
+        title="Save as a file"
+        disabled={!onSave}
+        onClick={onSave}
+      >
+        <Download aria-hidden />
+      </Button>
+      <Button
+        variant="quiet"
+        small
+        aria-label={`Delete ${name}`}
+        title="Delete"
+        disabled={!onDelete}
+        aria-expanded={deleting}
+        onClick={() => setDeleting(!deleting)}
+      >
+        <Trash2 aria-hidden />
+      </Button>
+      {deleting && (
+        <div className="row log-confirm">
+          <Button small onClick={onDelete}>
+            Delete for good
+          </Button>
+          <Button small variant="quiet" onClick={() => setDeleting(false)}>
+            Keep
+          </Button>
+        </div>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,121 @@
+import { Check, Grid3x3, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Run } from '../../core/run.ts';
+import { useModel } from '../../state/model.ts';
+import { useQuestion } from '../../state/question.ts';
+import { useRuns } from '../../state/runs.ts';
+import { useSettings } from '../../state/settings.ts';
+import { useFeed, useIsReady } from '../../state/sources.ts';
+import { runOf, steeredRuns, turnDials } from '../../state/steer.ts';
+import { fillGrid, gridAxes, gridTask } from '../../state/steer-grid.ts';
+import { Button } from '../controls/Button.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { countTokens } from '../runs/format.ts';
+
+/** More than a cell can show, so that a screen reader gets about as much. */
+const PREVIEW_CHARACTERS = 160;
+
+function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: string }): ReactNode {
+  const { settings, grade, phases } = run;
+  const { text, tokens, end } = phases[0]!;
+  const tone = grade?.correct === true ? 'right' : grade?.correct === false ? 'wrong' : undefined;
+  const remark = grade?.looping ? 'looping' : text === vanilla ? 'as vanilla' : end === 'length' && 'cut off';
+  return (
+    <button
+      type="button"
+      className={`grid-cell ${tone ?? ''}`}
+      aria-pressed={chosen}
+      onClick={() => turnDials({ layer: settings.layer, alpha: settings.alpha, method: 'steer' })}
+    >
+      <span className="grid-text">{text.slice(0, PREVIEW_CHARACTERS)}</span>
+      <span className="grid-foot number">
+        {tone &&
+          (tone === 'right' ? <Check role="img" aria-label="right" /> : <X role="img" aria-label="wrong" />)}
+        {countTokens(tokens.length)}
+        {remark && `, ${remark}`}
+      </span>
+    </button>
+  );
+}
+
+/** The steered answer at several layers and strengths. A cell puts its answer on the card above. */
+export function AnswerGrid(): ReactNode {
+  const settings = useSettings();
+  const feed = useFeed();
+  const isReady = useIsReady(feed);
+  const runs = useRuns((state) => state.runs);
+  const loaded = useModel((model) => model.info?.layers);
+  const recorded = useRuns((state) => state.origin?.model.layers);
+  const isBlank = useQuestion(({ question }) => question.trim() === '');
+  const { running, failure } = gridTask.useState();
+  const known = steeredRuns(runs, { ...settings, method: 'steer' }, feed, 'layer', 'alpha');
+  const depth = loaded ?? recorded;
+  if (!depth || (!loaded && known.length < 2)) return null;
+
+  const used = (dial: 'layer' | 'alpha'): number[] =>
+    [...new Set(known.map((run) => run.settings[dial]))].sort((a, b) => a - b);
+  // With no model to ask, the grid keeps to what was recorded.
+  const { layers, alphas } = loaded
+    ? gridAxes(depth)
+    : {
+        layers: used('layer'),
+        alphas: used('alpha')
+          .filter((alpha) => alpha > 0)
+          .slice(0, 5),
+      };
+  const runAt = (layer: number, alpha: number): Run | undefined =>
+    known.find((run) => run.settings.layer === layer && run.settings.alpha === alpha);
+  const cells = layers.length * alphas.length;
+  const filled = layers.flatMap((layer) => alphas.filter((alpha) => runAt(layer, alpha))).length;
+  const vanilla = runOf(runs, 'vanilla')?.phases[0]?.text;
+  return (
+    <section className="card insight" aria-label="Layer × α grid">
+      <div className="row">
+        <div>
+          <h2>Layer × α</h2>
+          <p className="hint">This question at {cells} settings. Click an answer to see it above.</p>
+        </div>
+        {loaded && !running && (filled < cells || useRuns.getState().origin?.recorded) && (
+          <Button className="push" disabled={!isReady || isBlank} onClick={() => void fillGrid(depth)}>
+            <Grid3x3 aria-hidden /> Fill the grid
+          </Button>
+        )}
+      </div>
+      <TaskProgress task={gridTask} label="Filling the grid" />
+      <FailureNotice failure={failure} />
+      {(running || filled > 1) && (
+        <div className="grid-frame">
+          <table className="answer-grid">
+            <thead>
+              <tr>
+                <th scope="col">Layer</th>
+                {alphas.map((alpha) => (
+                  <th key={alpha} scope="col">
+                    α = {alpha}
+                  </th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {layers.map((layer) => (
+                <tr key={layer}>
+                  <th scope="row">{layer}</th>
+                  {alphas.map((alpha) => {
+                    const run = runAt(layer, alpha);
+                    const chosen = layer === settings.layer && alpha === settings.alpha;
+                    return (
+                      <td key={alpha}>
+                        {run ? <Cell {...{ run, chosen, vanilla }} /> : <div className="grid-gap" />}
+                      </td>
+                    );
+                  })}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+    </section>
+  );
+}

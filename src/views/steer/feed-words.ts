@@ -1,0 +1,28 @@
+import type { Source } from '../../core/settings.ts';
+import type { Feed } from '../../state/sources.ts';
+import type { ListedTrigger } from '../../worker/trigger-shelf.ts';
+
+export const SOURCE_WORDS: Record<Source, { label: string; hint: string }> = {
+  trigger: { label: 'Trigger', hint: 'A BERT encoder predicts Δ from the question, at no cost in tokens.' },
+  pair: {
+    label: 'Own pair',
+    hint: 'The hidden state of a reviewed answer to this question, minus that of the plain one.',
+  },
+  vector: {
+    label: 'Control vector',
+    hint: 'A direction per layer from a file, as repeng and llama.cpp write them.',
+  },
+  mean: { label: 'Mean Δ', hint: 'The same direction for every question.' },
+  shuffled: { label: 'Shuffled Δ', hint: 'The Δ of another question.' },
+  random: { label: 'Random Δ', hint: 'A random direction of the same length.' },
+};
+
+export function triggerLabel({ name, isStarter }: ListedTrigger): string {
+  return isStarter ? 'Starter trigger' : name.replace(/\.safetensors$/, '');
+}
+
+export function feedLabel({ source, trigger }: Feed): string {
+  return source === 'trigger' && trigger ? triggerLabel(trigger) : SOURCE_WORDS[source].label;
+}
+
+export const signed = (value: number | string): string => String(value).replace('-', '−');

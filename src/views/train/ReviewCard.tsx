@@ -1,0 +1,180 @@
+import { Check, ChevronLeft, ChevronRight, Download, X } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef } from 'react';
+import { type Trace, traceKey } from '../../retrace/format.ts';
+import type { Review } from '../../retrace/review.ts';
+import {
+  drawSample,
+  judge,
+  MOST_REVIEWED,
+  openReview,
+  REVIEW_FILE,
+  reviewFileTask,
+  reviewOf,
+  sampleTask,
+  step,
+  useReviews,
+  useSample,
+} from '../../state/train/review.ts';
+import { useTraces } from '../../state/train/traces.ts';
+import { Button } from '../controls/Button.tsx';
+import { DropZone } from '../controls/DropZone.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { NumberField } from '../controls/NumberField.tsx';
+import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { download } from '../evaluate/download.ts';
+import { Step } from './Step.tsx';
+import { TraceBadges, TraceText } from './TraceText.tsx';
+
+const KEYS: Record<string, () => void> = {
+  a: () => judge('accept'),
+  r: () => judge('reject'),
+  u: () => judge(),
+  arrowleft: () => step(-1),
+  arrowright: () => step(1),
+};
+
+function onKeyDown(event: KeyboardEvent): void {
+  const act = KEYS[event.key.toLowerCase()];
+  if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  // A held key must not judge traces that nobody has read.
+  if (!event.repeat || event.key.startsWith('Arrow')) act();
+}
+
+function Desk({ sample, review }: { sample: Trace[]; review: Review }): ReactNode {
+  const at = useSample((state) => state.at);
+  const desk = useRef<HTMLDivElement>(null);
+  useEffect(() => desk.current?.focus(), []);
+  const keys = useMemo(() => sample.map(traceKey), [sample]);
+  const verdicts = keys.map((key) => review.verdicts[key]);
+  const count = (wanted: string): number => verdicts.filter((verdict) => verdict === wanted).length;
+  const [accepted, rejected] = [count('accept'), count('reject')];
+  const [trace, verdict] = [sample[at], verdicts[at]];
+  const press = (act: () => void) => (): void => {
+    act();
+    // The button may be disabled now, which would end the keys.
+    desk.current?.focus({ preventScroll: true });
+  };
+  return (
+    <div
+      className="desk stack"
+      ref={desk}
+      tabIndex={0}
+      role="group"
+      aria-label="Trace under review"
+      onKeyDown={onKeyDown}
+    >
+      <div className="row">
+        <Button
+          className="accept"
+          aria-pressed={verdict === 'accept'}
+          disabled={!trace}
+          onClick={press(KEYS.a!)}
+        >
+          <Check aria-hidden /> Accept <kbd>A</kbd>
+        </Button>
+        <Button
+          className="reject"
+          aria-pressed={verdict === 'reject'}
+          disabled={!trace}
+          onClick={press(KEYS.r!)}
+        >
+          <X aria-hidden /> Reject <kbd>R</kbd>
+        </Button>
+        <Button variant="quiet" disabled={!verdict} onClick={press(KEYS.u!)}>
+          Undo <kbd>U</kbd>
+        </Button>
+        <span className="hint number push" role="status">
+          {trace && `Trace ${at + 1} of ${sample.length} · `}
+          {accepted} accepted, {rejected} rejected
+        </span>
+        <Button
+          small
+          aria-label="Previous trace"
+          title="←"
+          disabled={at === 0}
+          onClick={press(KEYS.arrowleft!)}
+        >
+          <ChevronLeft aria-hidden />
+        </Button>
+        <Button small aria-label="Next trace" title="→" disabled={!trace} onClick={press(KEYS.arrowright!)}>
+          <ChevronRight aria-hidden />
+        </Button>
+      </div>
+      <div className="review-meter" aria-hidden>
+        <span style={{ width: `${(100 * accepted) / sample.length}%` }} />
+        <span style={{ width: `${(100 * rejected) / sample.length}%` }} />
+      </div>
+      {trace ? (
+        <>
+          <p className="prose review-question">
+            {trace.question} <TraceBadges entry={trace} />
+          </p>
+          <TraceText entry={trace} />
+        </>
+      ) : (
+        <div className="placeholder">
+          <p>
+            That was the last trace. Save the review beside the traces, and training leaves out those that you
+            rejected.
+          </p>
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function ReviewCard(): ReactNode {
+  const { file, summary } = useTraces();
+  const reviews = useReviews();
+  const sample = useSample((state) => state.sample);
+  const failures = [sampleTask, reviewFileTask].map((task) => task.useState((state) => state.failure));
+  const review = reviewOf(file?.name ?? '', reviews);
+  return (
+    <Step step={2} title="Review">
+      <FailureNotice failure={failures[0] ?? failures[1]} />
+      {sample ? (
+        <Desk {...{ sample, review }} />
+      ) : (
+        <div className="step-foot">
+          <p className="hint">
+            No filter can tell that a critique is false. Read a random sample, and accept or reject each trace
+            with one key. The paper reads 1,000.
+          </p>
+          <Button disabled={!summary?.kept} onClick={() => void drawSample()}>
+            {Object.keys(review.verdicts).length > 0 ? 'Go on reviewing' : 'Start reviewing'}
+          </Button>
+        </div>
+      )}
+      <TaskProgress task={sampleTask} label="Drawing the sample" />
+      {sample && (
+        <div className="review-foot">
+          <NumberField
+            label="Sample size"
+            whole
+            min={1}
+            max={MOST_REVIEWED}
+            value={review.size}
+            onChange={(size) => void drawSample({ size })}
+          />
+          <NumberField
+            label="Sample seed"
+            whole
+            min={0}
+            max={2 ** 31 - 1}
+            value={review.seed}
+            onChange={(seed) => void drawSample({ seed })}
+          />
+          <div className="push slim">
+            <DropZone accept=".json" onFiles={([first]) => void openReview(first)}>
+              Open a review
+            </DropZone>
+          </div>
+          <Button onClick={() => download(REVIEW_FILE, JSON.stringify(review))}>
+            <Download aria-hidden /> Save the review
+          </Button>
+        </div>
+      )}
+    </Step>
+  );
+}

@@ -1,0 +1,163 @@
+import { ChevronLeft, ChevronRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useModel } from '../../state/model.ts';
+import {
+  browse,
+  openStarterTraces,
+  openTraces,
+  PAGE_SIZE,
+  pageTask,
+  tracesTask,
+  useTraces,
+} from '../../state/train/traces.ts';
+import type { TraceSummary } from '../../worker/jobs/traces.ts';
+import { Badge } from '../controls/Badge.tsx';
+import { Button } from '../controls/Button.tsx';
+import { DropZone } from '../controls/DropZone.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { Command } from './Command.tsx';
+import { Step } from './Step.tsx';
+import { TraceBadges, TraceText } from './TraceText.tsx';
+
+const FILTERS = {
+  kept: 'All traces',
+  sound: 'Sound drafts',
+  validation: 'For validation',
+  rejected: 'Rejects',
+};
+
+function Statistics({ summary: { table, notes } }: { summary: TraceSummary }): ReactNode {
+  const ready = useModel((model) => model.info !== undefined);
+  return (
+    <div className="stack">
+      {table.map(({ title, rows }) => (
+        <table key={title} className="facts number">
+          <caption className="eyebrow">{title}</caption>
+          <tbody>
+            {rows.map(([label, value]) => (
+              <tr key={label}>
+                <th scope="row">{label}</th>
+                <td>{value}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      ))}
+      {[...notes, ...(ready ? [] : ['Load a model to count lengths in its tokens.'])].map((note) => (
+        <p key={note} className="hint">
+          {note}
+        </p>
+      ))}
+    </div>
+  );
+}
+
+function Browser(): ReactNode {
+  const { page, filter, search } = useTraces();
+  const { entries = [], from = 0, hasMore } = page ?? {};
+  return (
+    <div className="stack">
+      <div className="trace-query">
+        <input
+          type="search"
+          className="input"
+          aria-label="Search the traces"
+          placeholder="Search"
+          value={search}
+          onChange={({ target }) => void browse({ search: target.value })}
+        />
+        <select
+          className="input"
+          aria-label="Which traces"
+          value={filter}
+          onChange={({ target }) => void browse({ filter: target.value as keyof typeof FILTERS })}
+        >
+          {Object.entries(FILTERS).map(([value, label]) => (
+            <option key={value} value={value}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </div>
+      <div className="trace-list">
+        {entries.map((entry, at) => (
+          <details key={`${from + at} ${entry.id}`} name="trace">
+            <summary>
+              <span className="prose">{entry.question}</span>
+              <TraceBadges entry={entry} />
+            </summary>
+            <TraceText entry={entry} />
+          </details>
+        ))}
+      </div>
+      <div className="row">
+        <span className="hint number" role="status">
+          {page && (entries.length > 0 ? `${from + 1}–${from + entries.length}` : 'Nothing matches.')}
+        </span>
+        <Button
+          small
+          className="push"
+          aria-label="Previous page"
+          disabled={from === 0}
+          onClick={() => void browse({ from: from - PAGE_SIZE })}
+        >
+          <ChevronLeft aria-hidden />
+        </Button>
+        <Button
+          small
+          aria-label="Next page"
+          disabled={!hasMore}
+          onClick={() => void browse({ from: from + PAGE_SIZE })}
+        >
+          <ChevronRight aria-hidden />
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+export function TracesCard(): ReactNode {
+  const { file, summary } = useTraces();
+  const failures = [tracesTask, pageTask].map((task) => task.useState((state) => state.failure));
+  const opener = (
+    <DropZone onFiles={([first]) => void openTraces(first)}>
+      {file ? 'Open other traces' : 'Open a file of traces'}
+    </DropZone>
+  );
+  return (
+    <Step
+      step={1}
+      title="Traces"
+      aside={
+        file && (
+          <>
+            <Badge>{file.name}</Badge>
+            <div className="push slim">{opener}</div>
+          </>
+        )
+      }
+    >
+      <TaskProgress task={tracesTask} label="Reading the traces" />
+      <FailureNotice failure={failures[0] ?? failures[1]} />
+      {summary ? (
+        <div className="step-split">
+          <Browser />
+          <Statistics summary={summary} />
+        </div>
+      ) : (
+        <>
+          <p className="hint">
+            A trace is a question, a flawed draft, its critique and a refined answer. A teacher model writes
+            them:
+          </p>
+          <Command line="thinktwice retrace QUESTIONS --teacher URL --out traces.jsonl" />
+          <div className="look-up">
+            {opener}
+            <Button onClick={() => void openStarterTraces()}>See model-written examples</Button>
+          </div>
+        </>
+      )}
+    </Step>
+  );
+}

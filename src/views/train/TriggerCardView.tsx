@@ -1,0 +1,99 @@
+import { ArrowRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { describeGain, overallError } from '../../experiments/trigger/describe.ts';
+import { shortName, useModel } from '../../state/model.ts';
+import { chooseTrigger } from '../../state/steer.ts';
+import { useFit } from '../../state/train/fit.ts';
+import { useTriggers } from '../../state/triggers.ts';
+import { openTab } from '../../state/view.ts';
+import { describeTransitions, fitsShape } from '../../steering/trigger-card.ts';
+import type { ListedTrigger } from '../../worker/trigger-shelf.ts';
+import { LinesChart } from '../charts/LinesChart.tsx';
+import { Badge } from '../controls/Badge.tsx';
+import { Button } from '../controls/Button.tsx';
+import { triggerLabel } from '../steer/feed-words.ts';
+import { Step } from './Step.tsx';
+
+function Card({ trigger: { card, place } }: { trigger: ListedTrigger }): ReactNode {
+  const model = useModel((state) => state.info);
+  const notes = useFit((state) => state.notes);
+  const overall = overallError(card);
+  const fits = !model || fitsShape(card, model);
+  const lineOf = (key: 'trigger' | 'mean'): { points: { x: number; y: number }[]; note: string } => ({
+    points: card.errors.map((error, x) => ({ x, y: error[key] })),
+    note: overall[key].toFixed(3),
+  });
+  const facts = {
+    Model: `${shortName(card.model.name)}, ${card.model.weights}`,
+    Encoder: `${shortName(card.encoder.name)}, ${card.route === 'fit' ? 'frozen' : 'fine-tuned'}`,
+    Questions: card.datasets.join(', '),
+    Pairs: `${card.trained} trained on, ${card.heldOut} held out`,
+  };
+  const steer = (): void => {
+    openTab('steer');
+    chooseTrigger(place);
+  };
+  return (
+    <div className="step-split">
+      <div className="field">
+        <p className="verdict-line">{describeGain(card)}</p>
+        <p className="hint">Squared error on held-out pairs ÷ mean ‖Δ‖². Lower is better.</p>
+        <LinesChart
+          xLabel="layer"
+          description="Held-out error by layer"
+          lines={[
+            { label: 'Trigger', colour: 'var(--accent)', ...lineOf('trigger') },
+            { label: 'Always the mean Δ', colour: 'var(--ink-soft)', dashed: true, ...lineOf('mean') },
+          ]}
+        />
+      </div>
+      <div className="stack">
+        <table className="facts number">
+          <tbody>
+            {Object.entries(facts).map(([name, value]) => (
+              <tr key={name}>
+                <th scope="row">{name}</th>
+                <td>{value}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+        <p className="hint">{describeTransitions(card.transitions)}.</p>
+        {[...notes, ...(fits ? [] : [`It can’t steer the loaded model. Load ${card.model.name}.`])].map(
+          (note) => (
+            <p key={note} className="hint caution">
+              {note}
+            </p>
+          ),
+        )}
+        <Button variant="primary" disabled={!fits} onClick={steer}>
+          Steer with it <ArrowRight aria-hidden />
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+export function useShownTrigger(): ListedTrigger | undefined {
+  const shown = useFit((state) => state.shown);
+  return useTriggers(({ triggers, chosen }) => triggers.find(({ place }) => place === shown) ?? chosen);
+}
+
+/** What a trigger was trained on, and whether it beats the mean. */
+export function TriggerCardView(): ReactNode {
+  const trigger = useShownTrigger();
+  return (
+    <Step step={3} title="Trigger" aside={trigger && <Badge>{triggerLabel(trigger)}</Badge>}>
+      {trigger ? (
+        <Card trigger={trigger} />
+      ) : (
+        <div className="placeholder">
+          <p>
+            A fitted trigger shows here, with its error on held-out pairs beside that of always predicting the
+            mean Δ.
+          </p>
+        </div>
+      )}
+    </Step>
+  );
+}

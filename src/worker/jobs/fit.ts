@@ -1,0 +1,48 @@
+import { fitTrigger } from '../../experiments/trigger/fit.ts';
+import { openPairs } from '../../experiments/trigger/pair-set.ts';
+import { trainingData } from '../../experiments/trigger/training-data.ts';
+import { openBrowserRuntime } from '../../gpu/backends/browser.ts';
+import { opfsStore } from '../../io/opfs-store.ts';
+import { blobSource } from '../../io/source.ts';
+import { encoderBytes, openEncoder } from '../encoders.ts';
+import type { JobContext } from '../job.ts';
+import { keepTrigger, type ListedTrigger } from '../trigger-shelf.ts';
+
+/** The companion's default, so that both fit the same trigger. */
+const weights = 'q8';
+
+interface Request {
+  folders: string[];
+  /** A hub id. */
+  encoder: string;
+  /** Of the training pairs. */
+  share: number;
+}
+
+/** The bytes that this encoder would still download. */
+export function encoderSize(name: string, { signal }: JobContext): Promise<number> {
+  return encoderBytes({ name, weights }, signal);
+}
+
+/** Fits a trigger and keeps it. It needs no language model. */
+export async function fit(
+  { folders, encoder, share }: Request,
+  watch: JobContext,
+): Promise<{ trigger: ListedTrigger; notes: string[] }> {
+  const store = await opfsStore();
+  const set = await openPairs(folders.map((folder) => ({ store, folder })));
+  // Too few pairs are refused before the encoder downloads.
+  const data = trainingData(set, { share });
+  const notes = set.notes.filter((note) => !folders.some((folder) => note.includes(folder)));
+  const options = {
+    ...watch,
+    runtime: await openBrowserRuntime('wasm'),
+    cache: store,
+    onNote: (note: string) => notes.push(note),
+  };
+  const { parts } = await fitTrigger(data, await openEncoder({ name: encoder, weights }, watch), options);
+  const words = [set.datasets[0]!.replace(/\.\w+$/, ''), data.train.length, encoder.split('/').at(-1)];
+  const name = `${words.join('-').replace(/[^\w.]+/g, '-')}.safetensors`;
+  const file = blobSource(name, new Blob(parts as Uint8Array<ArrayBuffer>[]));
+  return { trigger: await keepTrigger(file, watch), notes };
+}
