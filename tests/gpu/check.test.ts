@@ -85,3 +85,7 @@ test("with no path that passes the load fails, and a processor's pass is remembe
     'wrong results',
   );
 });
+
+test.each(Object.keys(PROBES) as Probe[])('wasm, which rounds nothing, passes %s', async (probe) => {
+  expect(await findFault(await openNodeRuntime('wasm', 1), probe)).toBeUndefined();
+});

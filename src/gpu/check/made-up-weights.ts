@@ -36,6 +36,10 @@ function madeUp(name: string, rows: number, columns: number, packing: Packing | 
   };
 }
 
+/** Rounding a float matrix would move the answers away from the known ones. */
+const keepFloats = (wanted: Wanted): Wanted =>
+  wanted.sources.some(({ quantized }) => quantized) ? wanted : { ...wanted, weights: 'f32' };
+
 /** The same weights on every machine, for a model so small that each matrix is read whole. */
 export function prepareMadeUp(weights: Weights, wanted: (tensors: Tensors) => Wanted[][]): Promise<Prepared> {
   let made = 0;
@@ -50,6 +54,6 @@ export function prepareMadeUp(weights: Weights, wanted: (tensors: Tensors) => Wa
   return prepare(
     { repository, weights, store: memoryStore() },
     { paths: [], open: async () => tensors },
-    wanted,
+    (all) => wanted(all).map((group) => group.map(keepFloats)),
   );
 }
