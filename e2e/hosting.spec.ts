@@ -161,10 +161,9 @@ test('a new deployment shows at once, and the offline copy follows when asked', 
   await plan();
   await expect(region(page, 'Offline')).toContainText('of an earlier version');
   // The runtimes are unchanged, and are not fetched again.
-  const fetched: string[] = [];
-  page.on('request', (request) => void fetched.push(request.url()));
+  host.requests.length = 0;
   await storeForOffline(page, /· \d+ [kM]B$/);
-  expect(fetched.filter((url) => url.endsWith('.wasm'))).toEqual([]);
+  expect(host.requests.filter((url) => url.endsWith('.wasm'))).toEqual([]);
   expect(await page.evaluate(() => caches.keys())).toEqual([expect.stringMatching(/ later$/)]);
   host.close();
   await page.reload();
@@ -192,4 +191,14 @@ test('without a service worker it runs on one thread, under its content policy',
   const reach = (url: string) => fetch(url).then(Boolean, () => false);
   expect(await page.evaluate(reach, hub.endpoint)).toBe(false);
   expect(hub.requests).toHaveLength(asked);
+});
+
+test("Python's sandbox runs under the site's content policy", async ({ context, host }) => {
+  const page = await open(context, host.url);
+  const script = readdirSync(`${APP}/assets`).find((name) => name.startsWith('browser-runner-'));
+  const verdict = await page.evaluate(async (url) => {
+    const { openBrowserCodeRunner } = await import(url);
+    return openBrowserCodeRunner(120)('assert sum(range(4)) == 7, "it ran"');
+  }, `${host.url}assets/${script}`);
+  expect(verdict).toEqual({ passed: false, detail: expect.stringContaining('it ran') });
 });

@@ -15,7 +15,9 @@ export const NO_NETWORK = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.
 export async function startStaticHost() {
   const files = sirv(APP, { maxAge: 600 });
   const replaced = new Map<string, { type: string; body: string }>();
+  const requests: string[] = [];
   const server = createServer((request, response) => {
+    requests.push(request.url!);
     if (!request.url!.startsWith(FOLDER)) return response.writeHead(404).end();
     request.url = request.url!.slice(FOLDER.length - 1);
     const file = replaced.get(request.url.slice(1) || 'index.html');
@@ -27,6 +29,7 @@ export async function startStaticHost() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${FOLDER}`,
     /** Files of a later deployment, by path. */
     replaced,
+    requests,
     close() {
       server.closeAllConnections();
       server.close();

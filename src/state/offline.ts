@@ -84,5 +84,7 @@ export async function prepareOffline({ app, model, trigger }: OfflinePlan): Prom
     useTriggers.setState({ missing: {} });
     useOffline.setState({ plan: await makePlan(watch), ready: true });
   });
+  // What was stored before a failure makes the sizes out of date.
+  if (!useOffline.getState().ready) forgetPlan();
   await refreshStorage();
 }

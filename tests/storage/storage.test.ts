@@ -115,7 +115,8 @@ describe('export and import', () => {
   });
 
   it('open a file that was unpacked and packed again', async () => {
-    const folder = unzipSync(await bytesOf(await exported(OWN)));
+    const files = Object.entries(unzipSync(await bytesOf(await exported(OWN))));
+    const folder = Object.fromEntries(files.map(([path, bytes]) => [path.normalize('NFD'), bytes]));
     const again = zipSync({ __MACOSX: { [`._${ARCHIVE_INDEX}`]: strToU8('?') }, 'My data': folder });
     const store = memoryStore();
     await importArchive(store, fileOf(again));

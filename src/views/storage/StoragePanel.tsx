@@ -21,7 +21,7 @@ function Room(): ReactNode {
         {formatBytes(usage)} used of about {formatBytes(quota)}.{' '}
         {persistent
           ? 'The browser keeps it until you delete it.'
-          : 'The browser may clear it when the disk runs low, so export what matters.'}
+          : 'The browser may clear it when the disk runs low.'}
       </p>
     </div>
   );

@@ -103,7 +103,7 @@ async function entriesOf(file: File): Promise<Map<string, FileEntry>> {
   const entries = new Map<string, FileEntry>();
   try {
     for await (const entry of new ZipReader(new BlobReader(file)).getEntriesGenerator()) {
-      if (!entry.directory) entries.set(entry.filename.replaceAll('\\', '/'), entry);
+      if (!entry.directory) entries.set(entry.filename.replaceAll('\\', '/').normalize(), entry);
       // macOS adds a file of its own for each one that it packs.
       if (entries.size > 3 * ARCHIVE_LIMITS.files) break;
     }
@@ -117,7 +117,7 @@ async function entriesOf(file: File): Promise<Map<string, FileEntry>> {
 export async function readArchive(file: File): Promise<ArchivedFile[]> {
   const { name } = file;
   const entries = await entriesOf(file);
-  // Some browsers unpack a download, and packing it again puts all of it in a folder.
+  // Some browsers unpack a download, and packing it again puts all of it in a folder. macOS also respells accents.
   const indexAt = [...entries.keys()].find((path) => path.split('/').at(-1) === ARCHIVE_INDEX);
   if (!indexAt) throw damaged(name, `it has no ${ARCHIVE_INDEX}`);
   const folder = indexAt.slice(0, -ARCHIVE_INDEX.length);
@@ -133,7 +133,7 @@ export async function readArchive(file: File): Promise<ArchivedFile[]> {
   const paths = new Set(files.map(({ path }) => path));
   if (paths.size < files.length) throw damaged(name, 'its index names a file twice');
   return files.map(({ path, size }) => {
-    const entry = entries.get(folder + path);
+    const entry = entries.get(folder + path.normalize());
     if (!entry) throw damaged(name, `it lacks ${path}`);
     if (entry.uncompressedSize !== size) throw damaged(name, `${path} was changed after the export`);
     if (pathParts(path).some((_, depth, parts) => paths.has(parts.slice(0, depth).join('/'))))
