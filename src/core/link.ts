@@ -4,7 +4,7 @@ import { fromBase64, toBase64 } from './base64.ts';
 import { captionSchema } from './case.ts';
 import { UserError } from './errors.ts';
 import { METHODS, settingsSchema, SOURCES } from './settings.ts';
-import { snapshotSchema } from './snapshot.ts';
+import { MAX_SNAPSHOT_RUNS, snapshotSchema } from './snapshot.ts';
 import { parseJson, validate } from './validate.ts';
 
 export const LINK_VERSION = 1;
@@ -50,17 +50,24 @@ const TOO_LARGE = `holds more than the limit of ${MAX_UNPACKED_BYTES / 1e6} MB`;
 
 /** The fragment, with its "#". Whatever the schema does not name is left out. */
 export async function encodeLink(link: Link): Promise<string> {
-  const json = new Blob([JSON.stringify(validate(linkSchema, link, 'The link'))]);
-  if (json.size > MAX_UNPACKED_BYTES) throw refusal(`The link ${TOO_LARGE}.`);
+  const { snapshot, ...rest } = validate(linkSchema, link, 'The link');
+  // Δ follows the JSON as bytes, which pack better than their base64 does.
+  const deltas = snapshot.deltas.map(fromBase64);
+  const json = JSON.stringify({
+    ...rest,
+    snapshot: { ...snapshot, deltas: deltas.map(({ length }) => length) },
+  });
+  const content = new Blob([json, '\n', ...deltas]);
+  if (content.size > MAX_UNPACKED_BYTES) throw refusal(`The link ${TOO_LARGE}.`);
   const packed = await new Response(
-    json.stream().pipeThrough(new CompressionStream('deflate')),
+    content.stream().pipeThrough(new CompressionStream('deflate')),
   ).arrayBuffer();
   const body = toBase64(new Uint8Array(packed)) + END;
   return `#v${LINK_VERSION}.${body.length}.${body}`;
 }
 
 /** In small steps, so that a bomb is refused before it fills the memory. */
-async function inflate(bytes: Uint8Array<ArrayBuffer>): Promise<string> {
+async function inflate(bytes: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {
   let [at, size] = [0, 0];
   const input = new ReadableStream<BufferSource>({
     pull: (steps) =>
@@ -75,7 +82,20 @@ async function inflate(bytes: Uint8Array<ArrayBuffer>): Promise<string> {
     }
     parts.push(part.value);
   }
-  return new Blob(parts).text();
+  return new Uint8Array(await new Blob(parts).arrayBuffer());
+}
+
+const framingSchema = z.looseObject({
+  snapshot: z.looseObject({ deltas: z.array(z.int().positive()).max(MAX_SNAPSHOT_RUNS) }),
+});
+
+function parseContent(content: Uint8Array): Link {
+  const what = 'This link';
+  let at = content.indexOf(0x0a) + 1;
+  const json = parseJson(new TextDecoder().decode(content.subarray(0, at)), what);
+  const { snapshot, ...rest } = validate(framingSchema, json, what);
+  const deltas = snapshot.deltas.map((length) => toBase64(content.subarray(at, (at += length))));
+  return validate(linkSchema, { ...rest, snapshot: { ...snapshot, deltas } }, what);
 }
 
 /** Takes a whole address or its fragment. Undefined where the fragment is not one of our links. */
@@ -96,12 +116,12 @@ export async function decodeLink(address: string): Promise<Link | undefined> {
       `This link was cut short${amount}. Chat apps do that to long links. Copy all of it, or ask its sender for a file.`,
     );
   }
-  let json: string;
+  let content: Uint8Array;
   try {
-    json = await inflate(fromBase64(body.slice(0, -END.length)));
+    content = await inflate(fromBase64(body.slice(0, -END.length)));
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw refusal('This link was changed on its way, and can’t be unpacked. Ask its sender for it again.');
   }
-  return validate(linkSchema, parseJson(json, 'This link'), 'This link');
+  return parseContent(content);
 }

@@ -28,7 +28,8 @@ function openCase(): Received | undefined {
 function shownMethod(): Method | undefined {
   const { tab } = useView.getState();
   if (tab === 'steer') return steeringMethod(useSettings.getState());
-  return tab === 'deliberate' ? 'utd' : openCase()?.scene.settings.method;
+  if (tab === 'deliberate') return useSettings.getState().method === 'utd-steer' ? 'utd-steer' : 'utd';
+  return openCase()?.scene.settings.method;
 }
 
 function settingsScene(): Scene {
@@ -116,6 +117,6 @@ export function resultLink(): Link | undefined {
 export function shownCase(): Case | undefined {
   const scene = tabScene();
   if (!scene) return undefined;
-  const title = scene.question.question.trim().slice(0, 80) || 'Untitled';
+  const title = `${METHOD_INFO[scene.settings.method].label}: ${scene.question.question.trim().slice(0, 80)}`;
   return { title, note: '', ...shownCaption(), snapshot: snapshotOf(scene) };
 }

@@ -55,10 +55,10 @@ export function Talk({
     return () => gone.abort();
   }, []);
   useEffect(() => {
-    const newest = { question: '.talk-head', first: '.talk-head', second: '.stage', note: '.case-note' }[
-      shows
-    ];
-    screen.current?.querySelector(newest)?.scrollIntoView({ block: shows === 'second' ? 'end' : 'nearest' });
+    const body = screen.current?.querySelector('.talk-body');
+    // A critique lies below its draft; other second answers stand beside the first.
+    const below = shows !== 'first' && body?.querySelector('.revision');
+    body?.scrollTo(0, below ? body.scrollHeight : 0);
   }, [shows, scene]);
   return (
     <Dialog.Root open onOpenChange={endTalk}>
@@ -73,7 +73,7 @@ export function Talk({
             screen.current?.focus();
           }}
         >
-          <div className="talk-body">
+          <div className="talk-body" tabIndex={0}>
             <div className="talk-head">
               <Dialog.Title className="eyebrow">{caption.title}</Dialog.Title>
               <Dialog.Description className="case-question">{scene.question.question}</Dialog.Description>

@@ -1,0 +1,143 @@
+/** Links and files as the first release wrote them. Every release must open them: add examples, and change none. */
+import { readFileSync } from 'node:fs';
+import { expect, it, vi } from 'vitest';
+import { decodeLink } from '../../src/core/link.ts';
+import { unpackScene } from '../../src/core/snapshot.ts';
+import { parseTuning } from '../../src/core/tuning.ts';
+import { calibrationShelf } from '../../src/experiments/calibration-shelf.ts';
+import { findTau } from '../../src/experiments/calibration.ts';
+import { readCases } from '../../src/experiments/cases/read.ts';
+import { listShelf } from '../../src/experiments/cases/shelf.ts';
+import { readRun, readStudies } from '../../src/experiments/eval/read.ts';
+import { readTrainingLog } from '../../src/experiments/training/log.ts';
+import { openPairs } from '../../src/experiments/trigger/pair-set.ts';
+import { diskStore } from '../../src/io/disk-store.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import { readTraces } from '../../src/retrace/read.ts';
+import { readReview, verdictOf } from '../../src/retrace/review.ts';
+import { carriedDelta } from '../../src/steering/carried.ts';
+import { openTriggerFile } from '../../src/steering/trigger-file.ts';
+import { readJob } from '../../src/worker/pairs-shelf.ts';
+import { importArchive } from '../../src/worker/storage/import.ts';
+import { fixturePath } from '../support/fixtures.ts';
+import { scriptedLab } from '../support/scripted-study.ts';
+
+const store = diskStore(fixturePath('formats'));
+const bytes = (name) => readFileSync(fixturePath(`formats/${name}`));
+const text = (name) => String(bytes(name));
+const textsOf = ({ phases }) => phases.map((phase) => phase.text);
+const sceneIn = async (name) => unpackScene((await decodeLink(text(name)))!.snapshot);
+
+it('opens links', async () => {
+  const { question, settings, runs } = await sceneIn('link-deliberate.txt');
+  expect([question.question, settings.tau, runs[0].firedAt]).toEqual(['Sum #0#?', 2.1, 4]);
+  expect(textsOf(runs[0])).toEqual([
+    'The a',
+    'One possible problem with my answer is thatHmm.',
+    'The answer is 7.',
+  ]);
+  expect(runs[0].phases[0].tokens[4].surprisal).toBe(3);
+  expect(runs[0].ghost.tokens).toHaveLength(11);
+
+  const steered = await sceneIn('link-steer.txt');
+  expect(steered.settings).toMatchObject({ method: 'steer', source: 'trigger', layer: 2, alpha: 1.5 });
+  expect([...carriedDelta(steered.runs[0].steering, steered.model)]).toEqual([1, 0, 0, 0, 0, 0, 0, 0]);
+
+  expect(await decodeLink(text('link-settings.txt'))).toMatchObject({
+    tab: 'evaluate',
+    plan: { type: 'steering', layers: [1, 2], alphas: [0.5, 2] },
+    snapshot: { runs: [] },
+  });
+});
+
+it('opens cases', async () => {
+  const cases = await readCases(await store.open('cases.json'));
+  expect(cases.map(({ mined }) => mined.kind)).toEqual(['wait-breaks', 'utd-fixes']);
+  expect(textsOf(unpackScene(cases[0].snapshot).runs[0])).toEqual([
+    'The answer is 7.',
+    'Wait,The answer is 8.',
+  ]);
+});
+
+it('opens an evaluation log', async () => {
+  const [opened] = await readStudies([await store.open('evaluation.jsonl')]);
+  const waited = opened.study.results.get('wait');
+  expect([0, 1, 2].map((index) => waited.get(index).grade.correct)).toEqual([true, true, false]);
+  expect(textsOf(await readRun(opened, waited.get(2)))).toEqual([
+    'The answer is 7.',
+    'Wait,The answer is 8.',
+  ]);
+});
+
+it('finds a calibration under its model and prompts', async () => {
+  const { engine, settings } = scriptedLab();
+  const { prompts } = (await sceneIn('link-deliberate.txt')).settings;
+  const calibrations = calibrationShelf(store, async () => '{"version": 1, "calibrations": []}');
+  expect(await findTau({ engine, calibrations }, { ...settings, prompts })).toMatchObject({
+    tau: 2.75,
+    fired: 2,
+    total: 5,
+  });
+});
+
+it('opens pairs, and the trigger that was fitted to them', async () => {
+  const { pairs, readLayer } = await openPairs([{ store, folder: 'pairs' }]);
+  expect(pairs).toHaveLength(12);
+  expect(
+    (
+      await readLayer(
+        1,
+        pairs.filter((pair) => pair.text === 'Sum #2#?'),
+      )
+    )[0],
+  ).toBeCloseTo(-1.20238, 5);
+  expect((await readJob(store, 'pairs')).dataset.questions[11].question).toBe('Sum #11#?');
+
+  const trigger = await openTriggerFile(await store.open('trigger.safetensors'));
+  expect(trigger.card).toMatchObject({ route: 'fit', trained: 9, heldOut: 3, encoder: { name: 'lengths' } });
+  expect(trigger.mean[1][0]).toBeCloseTo(-1.2, 2);
+  expect((await trigger.weight(1)).values).toHaveLength(16);
+});
+
+it('opens traces, and a review that still falls on them', async () => {
+  const review = await readReview(await store.open('review.json'));
+  const found = [];
+  for await (const trace of readTraces(await store.open('traces.jsonl')))
+    found.push([trace.answer, verdictOf(review, trace)]);
+  expect(found).toEqual([
+    ['A mended reply to Why is ice slippery?', 'accept'],
+    ['A mended reply to Why do cats purr?', 'reject'],
+  ]);
+});
+
+it('opens what training writes', async () => {
+  const { train, heldOut, finished } = await readTrainingLog(await store.open('training.jsonl'));
+  expect([train.length, heldOut.at(-1).loss.toFixed(3), finished]).toEqual([11, '5.051', true]);
+  const tuning = parseTuning('example', text('thinktwice.json'));
+  expect(tuning).toMatchObject({ protocol: 'trained', base: { name: 'tiny-llama', layers: 4 } });
+  expect(tuning.trainedOn).toContain('977a09fa22d5');
+});
+
+it('imports a backup', async () => {
+  const browser = memoryStore();
+  expect(await importArchive(browser, new File([bytes('backup.zip')], 'backup.zip'))).toMatchObject({
+    added: 2,
+  });
+  expect((await listShelf(browser)).cases[0].item.mined.kind).toBe('wait-breaks');
+  expect((await readStudies([await browser.open('logs/sums.jsonl')]))[0].study.questions.size).toBe(3);
+});
+
+it('takes up what the browser stored', async () => {
+  const stored = JSON.parse(text('browser-storage.json'));
+  const localStorage = { getItem: (key) => JSON.stringify(stored[key] ?? null), setItem() {} };
+  vi.stubGlobal('window', { localStorage });
+  const stores = {
+    'thinktwice.view': (await import('../../src/state/view.ts')).useView,
+    'thinktwice.model': (await import('../../src/state/model.ts')).useModel,
+    'thinktwice.logs': (await import('../../src/state/evaluate/logs.ts')).useLogs,
+    'thinktwice.pairs': (await import('../../src/state/train/pairs.ts')).usePairs,
+    'thinktwice.reviews': (await import('../../src/state/train/review.ts')).useReviews,
+  };
+  vi.unstubAllGlobals();
+  for (const [key, { state }] of Object.entries(stored)) expect(stores[key].getState()).toMatchObject(state);
+});
