@@ -4,6 +4,12 @@ import type { Runtime } from './runtime.ts';
 
 const MAX_THREADS = 8;
 
+/** The count includes second threads of a core and slow cores, on which a spinning thread holds up the others. */
+function threadCount(): number {
+  const { hardwareConcurrency: logical } = navigator;
+  return crossOriginIsolated ? Math.min(logical, Math.max(2, logical >> 1), MAX_THREADS) : 1;
+}
+
 /** Without a backend: WebGPU on a hardware adapter, else wasm. Each runtime is fetched only when chosen. */
 export async function openBrowserRuntime(backend?: 'wasm' | 'webgpu'): Promise<Runtime> {
   const adapter = backend === 'wasm' ? undefined : await requestAdapter();
@@ -16,7 +22,5 @@ export async function openBrowserRuntime(backend?: 'wasm' | 'webgpu'): Promise<R
       'This browser offers no WebGPU adapter. Choose the wasm backend.',
     );
   }
-  return (await import('./browser-wasm.ts')).browserWasmRuntime(
-    crossOriginIsolated ? Math.min(navigator.hardwareConcurrency, MAX_THREADS) : 1,
-  );
+  return (await import('./browser-wasm.ts')).browserWasmRuntime(threadCount());
 }
