@@ -107,6 +107,6 @@ test('traces are browsed and reviewed, and a tuned model is loaded', async ({ pa
       .getByRole('dialog')
       .getByRole('button', { name: /^Load .* · / })
       .click();
-    await expect(modelChip(page)).toContainText(/tiny-adapter-ends.*wasm · q8/);
+    await expect(modelChip(page)).toContainText('tiny + adapter wasm · q8');
   });
 });

@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { unzipSync, zipSync } from 'fflate';
 import type { Page } from '@playwright/test';
 import { hashOf } from '../src/core/hash.ts';
 import { bytesSource } from '../src/io/source.ts';
 import { readControlVector } from '../src/steering/read-control-vector.ts';
+import { CARD_KEY } from '../src/steering/trigger-card.ts';
 import { norm } from '../src/steering/vectors.ts';
 import { downloaded, expectFinished, pickMethods } from './support/evaluate.ts';
 import {
@@ -63,6 +65,31 @@ async function dropFile(page: Page, name: string, text: string) {
 function replaced(file: Buffer, from: string, to: string) {
   expect(file.includes(from)).toBe(true);
   return Buffer.from(file.toString('latin1').replace(from, to), 'latin1');
+}
+
+/** The same trigger in the fine-tuned layout, with the encoder inside the file. */
+function withOwnEncoder(trigger: Buffer) {
+  const split = (file: Buffer) => {
+    const end = 8 + Number(file.readBigUInt64LE());
+    return { header: JSON.parse(file.toString('utf8', 8, end)), data: file.subarray(end) };
+  };
+  const read = (name: string) => readFileSync(`tests/fixtures/tiny-bert/${name}`);
+  const [{ header, data }, bert] = [split(trigger), split(read('model.safetensors'))];
+  for (const name of Object.keys(bert.header).filter((key) => key !== '__metadata__')) {
+    const tensor = bert.header[name];
+    header[name] = { ...tensor, data_offsets: tensor.data_offsets.map((at: number) => at + data.length) };
+  }
+  const metadata = header.__metadata__;
+  const card = JSON.parse(metadata[CARD_KEY]);
+  metadata[CARD_KEY] = JSON.stringify({
+    ...card,
+    route: 'finetune',
+    encoder: { ...card.encoder, name: 'not/on-hub' },
+  });
+  for (const name of ['config.json', 'tokenizer_config.json', 'vocab.txt'])
+    metadata[`encoder/${name}`] = String(read(name));
+  const text = Buffer.from(JSON.stringify(header));
+  return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(text.length)).buffer), text, data, bert.data]);
 }
 
 test('a dropped file becomes pairs, a trigger and a steered answer', async ({ page, hub }) => {
@@ -193,8 +220,8 @@ test('a dropped file becomes pairs, a trigger and a steered answer', async ({ pa
     await expect(page.getByLabel('Which trigger').getByRole('option')).toHaveText([/^quiz-/]);
   });
 
-  await test.step('two triggers stand side by side', async () => {
-    await open('second.safetensors', replaced(trigger, '\\"seed\\":0', '\\"seed\\":1'));
+  await test.step('a fine-tuned trigger stands beside the fitted one', async () => {
+    await open('second.safetensors', withOwnEncoder(trigger));
     await expect(region(page, 'Steered')).toContainText('second');
     await page.getByLabel('Side by side').selectOption({ index: 1 });
     await settled(page, 'Compared');

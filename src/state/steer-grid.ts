@@ -1,10 +1,10 @@
 /** The layer × α grid of answers to the page's question. */
 import { cross } from 'd3-array';
+import { sharedSettings } from '../core/settings.ts';
 import { runJob as runAll } from '../experiments/eval/job.ts';
 import { DEFAULT_ALPHAS, defaultLayers } from '../experiments/eval/plans.ts';
 import { useQuestion } from './question.ts';
 import { ask, isCurrent, useRuns } from './runs.ts';
-import { sharedSettings } from '../core/settings.ts';
 import { useSettings } from './settings.ts';
 import { feedOf } from './sources.ts';
 import { askSteered, runOf } from './steer.ts';

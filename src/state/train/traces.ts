@@ -7,7 +7,7 @@ import { useModel } from '../model.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 
-export const PAGE_SIZE = 6;
+export const PAGE_SIZE = 8;
 
 interface Query {
   filter: TraceFilter;

@@ -25,6 +25,7 @@ function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: s
     <button
       type="button"
       className={`grid-cell ${tone ?? ''}`}
+      title={text}
       aria-pressed={chosen}
       onClick={() => turnDials({ layer: settings.layer, alpha: settings.alpha, method: 'steer' })}
     >

@@ -120,7 +120,7 @@ function Steering(): ReactNode {
               key={series.label}
               highlight={series.colour}
               title={series.label}
-              source={feedLabel(series.feed!)}
+              source={second || feed.source !== 'pair' ? feedLabel(series.feed!) : undefined}
               recipe={recipeOf(settings, series)}
               run={series.run}
               awaiting={

@@ -6,6 +6,7 @@ import { useTraces } from '../../state/train/traces.ts';
 import { useTuning } from '../../state/train/tuning.ts';
 import { Command } from './Command.tsx';
 import { Step } from './Step.tsx';
+import { TuningSettings } from './TuningSettings.tsx';
 
 export const OUT_FOLDER = 'tuned';
 
@@ -28,6 +29,7 @@ export function CommandCard(): ReactNode {
   });
   return (
     <Step step={3} title="Fine-tune">
+      <TuningSettings />
       <Command line={line} />
       <p className="hint number">
         Run it in the folder that holds the traces{review && ` and the saved ${review}`}. It sets up Python

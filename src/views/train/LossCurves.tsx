@@ -52,7 +52,7 @@ export function LossCurves({
   ];
   return (
     <>
-      <p className="hint number">{facts.filter(Boolean).join(' · ')}</p>
+      <p className="hint">{facts.filter(Boolean).join(' · ')}</p>
       <div className="loss-charts">
         <div className="field">
           <h3 className="field-head">Loss{header.program === 'sft' && ', in nats per token'}</h3>
@@ -60,7 +60,7 @@ export function LossCurves({
             xLabel="step"
             description="Loss by step"
             lines={[
-              ...labelled('Training', 'var(--rule-strong)', pointsOf(train)),
+              ...labelled('Training', 'var(--ink-faint)', pointsOf(train)),
               ...labelled('Held out', 'var(--accent)', pointsOf(heldOut)).map(withDots),
             ]}
           />

@@ -7,7 +7,6 @@ import { CommandCard } from './CommandCard.tsx';
 import { ResultCard } from './ResultCard.tsx';
 import { ReviewCard } from './ReviewCard.tsx';
 import { TracesCard } from './TracesCard.tsx';
-import { TuningRail } from './TuningRail.tsx';
 
 async function takeFile([file]: [File, ...File[]]): Promise<void> {
   // A folder can't be read as a file, and the reader of traces says so.
@@ -34,7 +33,6 @@ export function ModelTraining(): ReactNode {
         <CommandCard />
         <ResultCard />
       </div>
-      <TuningRail />
     </div>
   );
 }

@@ -43,7 +43,7 @@ export function PairsCard({ picked }: { picked: ListedPairs[] }): ReactNode {
       <p className="hint">
         Δ is the reviewed answer’s hidden state minus the first one’s, at every layer. Only pairs that end
         right are learnt from.{' '}
-        {cutOff > 0 && `With an answer that was cut off, and used all the same: ${cutOff}.`}
+        {cutOff > 0 && `An answer was cut off in ${cutOff}; those count like any other.`}
       </p>
       {failed > 0 && (
         <p className="hint caution">

@@ -22,7 +22,7 @@ export function PairsComposer(): ReactNode {
   return (
     <section className="plan" aria-label="New pairs">
       <p className="plan-sentence">
-        Learn to predict Δ from{' '}
+        Learn to predict Δ on{' '}
         <SampleBlanks limit={limit} onLimit={(value) => useTrainView.setState({ limit: value })} />
       </p>
       <div className="plan-foot">

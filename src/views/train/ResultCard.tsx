@@ -28,7 +28,7 @@ export function ResultCard(): ReactNode {
           Open {OUT_FOLDER}/{TRAINING_LOG_FILE} for loss curves, also in mid-run
         </DropZone>
         <DropZone folder onFiles={openFolder}>
-          Open the folder {OUT_FOLDER} to load the model
+          Open the folder “{OUT_FOLDER}” to load the model
         </DropZone>
       </div>
     </Step>

@@ -1,4 +1,4 @@
-import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { ChevronDown, ChevronLeft, ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useModel } from '../../state/model.ts';
 import {
@@ -86,6 +86,7 @@ function Browser(): ReactNode {
             <summary>
               <span className="prose">{entry.question}</span>
               <TraceBadges entry={entry} />
+              <ChevronDown aria-hidden />
             </summary>
             <TraceText entry={entry} />
           </details>

@@ -48,7 +48,7 @@ function Card({ trigger: { card, place } }: { trigger: ListedTrigger }): ReactNo
         />
       </div>
       <div className="stack">
-        <table className="facts number">
+        <table className="facts">
           <tbody>
             {Object.entries(facts).map(([name, value]) => (
               <tr key={name}>
@@ -89,8 +89,8 @@ export function TriggerCardView(): ReactNode {
       ) : (
         <div className="placeholder">
           <p>
-            A fitted trigger shows here, with its error on held-out pairs beside that of always predicting the
-            mean Δ.
+            A trigger shows here, with its error on held-out pairs beside that of always predicting the mean
+            Δ.
           </p>
         </div>
       )}

@@ -17,7 +17,7 @@ type Numeric = {
 
 const whole = (min: number, max: number): NumberRange => ({ min, max, whole: true });
 
-export function TuningRail(): ReactNode {
+export function TuningSettings(): ReactNode {
   const { preset, given } = useTuning();
   const settings = resolveSftSettings(given, preset);
   const field = (name: Numeric, label: string, range: NumberRange, hint?: string): ReactNode => (
@@ -29,8 +29,7 @@ export function TuningRail(): ReactNode {
     />
   );
   return (
-    <aside className="rail" aria-label="Training settings">
-      <h2 className="eyebrow">Settings of the command</h2>
+    <div className="rail">
       <Segmented
         label="Preset"
         hint={SFT_PRESETS[preset].description}
@@ -65,7 +64,7 @@ export function TuningRail(): ReactNode {
         ]}
         onChange={(value) => changeTuning({ full: value === 'full' })}
       />
-      <div className="two-fields">
+      <div className="rail-more tuning-numbers">
         {field('epochs', 'Epochs', whole(1, 10_000))}
         {field('batch', 'Batch', whole(1, 65_536))}
         {field('learningRate', 'Learning rate', { min: 1e-9, max: 1 })}
@@ -75,23 +74,25 @@ export function TuningRail(): ReactNode {
       </div>
       <div className="rail-more">
         <Disclosure title="More settings">
-          {settings.target === 'trace' &&
-            field(
-              'cutDrafts',
-              'Share of drafts cut',
-              { min: 0, max: 1 },
-              'Halts drafts at a random token, as UTD will. The paper cuts none.',
+          <div className="rail">
+            {settings.target === 'trace' &&
+              field(
+                'cutDrafts',
+                'Share of drafts cut',
+                { min: 0, max: 1 },
+                'Halts drafts at a random token, as UTD will. The paper cuts none.',
+              )}
+            {field(
+              'maxLength',
+              'Longest trace',
+              whole(1, 1e6),
+              'In tokens. Longer ones are counted and skipped.',
             )}
-          {field(
-            'maxLength',
-            'Longest trace',
-            whole(1, 1e6),
-            'In tokens. Longer ones are counted and skipped.',
-          )}
-          {field('weightDecay', 'Weight decay', { min: 0, max: 1 })}
-          {field('seed', 'Training seed', whole(0, 2 ** 31 - 1))}
+            {field('weightDecay', 'Weight decay', { min: 0, max: 1 })}
+            {field('seed', 'Training seed', whole(0, 2 ** 31 - 1))}
+          </div>
         </Disclosure>
       </div>
-    </aside>
+    </div>
   );
 }
