@@ -1,6 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../core/errors.ts';
+import { COMMANDS } from './command-list.ts';
 
 const USER_MISTAKE = 2;
 
@@ -8,10 +8,12 @@ const program = new Command('thinktwice')
   .description('Study when a language model should reconsider its answer.')
   .exitOverride();
 
-const commands = new URL('commands/', import.meta.url);
-for (const file of readdirSync(commands).sort()) {
-  const { register } = (await import(new URL(file, commands).href)) as { register(program: Command): void };
-  register(program);
+const [first, second] = process.argv.slice(2).filter((word) => !word.startsWith('-'));
+const called = first === 'help' ? second : first;
+for (const { name, job, load } of COMMANDS) {
+  if (name === called) (await load()).register(program);
+  else program.command(name);
+  program.commands.at(-1)!.description(job);
 }
 
 // A reader such as `head` may close the pipe early.

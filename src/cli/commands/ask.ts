@@ -41,7 +41,6 @@ async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run>
 export function register(program: Command): void {
   const command = program
     .command('ask')
-    .description('put one question to a model, with one method')
     .argument('<question>', 'without --choice, it is sent exactly as typed')
     .option('--json', 'print the whole run as JSON');
   addLinkOptions(command);

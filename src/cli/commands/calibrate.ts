@@ -47,7 +47,6 @@ function print(result: CalibratedTau, settings: Settings, json?: boolean): void 
 export function register(program: Command): void {
   const command = program
     .command('calibrate')
-    .description('find the τ that fires on a share of questions, and keep it as the default')
     .argument('[file]', DATASET_HELP, BUILT_IN_NAME)
     .option('--rate <share>', 'share of the questions to fire on', parseShare, DEFAULT_RATE)
     .option('--json', 'print JSON');

@@ -71,7 +71,6 @@ async function cases(logs: string[], { out, perKind, picks, json }: Flags): Prom
 export function register(program: Command): void {
   program
     .command('cases')
-    .description('find the runs in logs where reflection broke, fixed or missed an answer')
     .argument('<logs...>', 'of eval or sweep')
     .option('--out <file>', 'write the cases, for the page to open')
     .option('--per-kind <n>', `cases of each kind (default: ${DEFAULT_CASES_PER_KIND})`, parseCount)

@@ -49,7 +49,6 @@ function exampleOf(
 export function register(program: Command): void {
   const command = program
     .command('data')
-    .description('show how a dataset is read')
     .argument('<file>', DATASET_HELP)
     .option('--json', "print every question, a line each, with choices in the file's order")
     .option('--show-offensive', 'show the prompts of a toxicity benchmark');

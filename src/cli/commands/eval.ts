@@ -6,7 +6,7 @@ import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../ev
 const DEFAULT_METHODS: Method[] = ['vanilla'];
 
 export function register(program: Command): void {
-  const command = program.command('eval').description('run methods over a dataset, and compare them');
+  const command = program.command('eval');
   addEvaluationOptions(command, `comma list of ${METHODS.join(', ')} (default: vanilla)`).action(
     (file: string, flags: EvaluationFlags) =>
       runEvaluation(file, flags, ({ settings }) =>

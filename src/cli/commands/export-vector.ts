@@ -90,7 +90,6 @@ async function exportVector(text: string | undefined, { layer: layers, ...flags 
 export function register(program: Command): void {
   const command = program
     .command('export-vector')
-    .description("write a question's Δ, or a trigger's mean Δ, as a GGUF control vector")
     .argument('[question]', "without one, the trigger's mean Δ is written")
     .requiredOption('--out <file>', 'the GGUF file to write')
     .option(

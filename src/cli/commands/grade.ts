@@ -36,7 +36,6 @@ function summaryOf(grades: ResponseGrade[], chances: number[]): string[] {
 export function register(program: Command): void {
   const command = program
     .command('grade')
-    .description('grade text made elsewhere')
     .argument('<file>', DATASET_HELP)
     .requiredOption('--responses <file>', 'JSONL: {"response": "…"} for each question, in order')
     .option('--json', 'print a line for each response');

@@ -73,7 +73,6 @@ async function pack(flags: Flags): Promise<void> {
 export function register(program: Command): void {
   program
     .command('pack')
-    .description('write a model, with its adapter, protocol and calibration, as one GGUF file')
     .requiredOption('--out <file>', 'the .gguf file to write')
     .option('--model <model>', "a hub id or a folder (default: the adapter's base)")
     .option('--revision <revision>', "the hub model's commit, branch or tag")

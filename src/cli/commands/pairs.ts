@@ -40,7 +40,6 @@ async function pairs(file: string, flags: Flags): Promise<void> {
 export function register(program: Command): void {
   const command = program
     .command('pairs')
-    .description("answer and reflect on each question, and store the pair's Δ at every layer")
     .argument('<file>', DATASET_HELP)
     .requiredOption('--out <folder>', 'the folder to write, or to resume')
     .option('--json', 'print the counts as JSON');

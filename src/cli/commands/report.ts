@@ -52,7 +52,6 @@ async function report(logs: string[], flags: ReportFlags): Promise<void> {
 export function register(program: Command): void {
   const command = program
     .command('report')
-    .description('make tables and figures from logs alone')
     .argument('<logs...>', 'shards of one job are merged; other logs stand side by side')
     .option('--window <list>', 'replay these windows', listOf(parseCount))
     .option('--tau <list>', 'replay these thresholds', listOf(parseReal))

@@ -11,7 +11,6 @@ import type { RetraceFlags } from '../retrace-run.ts';
 export function register(program: Command): void {
   const command = program
     .command('retrace')
-    .description('have a teacher model write draft, critique and refined answer for each prompt')
     .argument('<file>', `OpenOrca rows, a .txt with a prompt a line, or a dataset: ${DATASET_HELP}`)
     .requiredOption('--teacher <url>', `an OpenAI-compatible endpoint; its key is read from ${KEY_VARIABLE}`)
     .option('--teacher-model <name>', "the teacher (default: the server's only model)")

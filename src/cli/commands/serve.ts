@@ -13,7 +13,6 @@ function parsePort(text: string): number {
 export function register(program: Command): void {
   program
     .command('serve')
-    .description('serve the playground on this machine, with models from the Hugging Face cache')
     .option(
       '--port <number>',
       'the browser keeps separate storage for each port; 0 picks a free one',

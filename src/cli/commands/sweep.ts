@@ -45,7 +45,6 @@ async function sweep(
 export function register(program: Command): void {
   const command = program
     .command('sweep')
-    .description('try a grid over --window and --tau, or over --layer and --alpha')
     .option('--window <list>', `windows (default: ${DEFAULT_WINDOWS})`, listOf(parseCount))
     .option('--tau <list>', 'thresholds (default: spread over the drafts)', listOf(parseReal))
     .option('--layer <list>', 'layers (default: 3/8, 1/2 and 5/8 of the depth)', listOf(parseIndex))

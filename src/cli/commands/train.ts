@@ -3,7 +3,7 @@ import { registerSft } from '../train-sft.ts';
 import { registerTrainTrigger } from '../train-trigger.ts';
 
 export function register(program: Command): void {
-  const train = program.command('train').description('train a reflection trigger, or fine-tune a model');
+  const train = program.command('train');
   registerTrainTrigger(train);
   registerSft(train);
 }
