@@ -2,6 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { type BrowserContext, chromium, test as base, type Page } from '@playwright/test';
 import { findChromium } from '../scripts/chromium.js';
 import { memoryStore } from '../src/io/memory-store.ts';
+import { bytesSource } from '../src/io/source.ts';
+import { openTriggerFile } from '../src/steering/trigger-file.ts';
 import { writeArchive } from '../src/worker/storage/archive.ts';
 import { type FakeHub, startFakeHub } from '../tests/support/fake-hub.ts';
 import { tinyTriggerFile } from '../tests/support/tiny-trigger.ts';
@@ -81,7 +83,9 @@ test('a static site is prepared, and steers a new question after a restart with 
 
   const mine = memoryStore();
   const encoder = { name: ENCODER, revision: hub.commitOf(ENCODER) };
-  await mine.write('triggers/0a1b/tiny.safetensors', tinyTriggerFile(TINY, encoder));
+  const trigger = tinyTriggerFile(TINY, encoder);
+  const { hash } = await openTriggerFile(bytesSource('tiny.safetensors', trigger));
+  await mine.write(`triggers/${hash}/tiny.safetensors`, trigger);
   const buffer = Buffer.from(await (await writeArchive(mine)).arrayBuffer());
   await button(page, 'Storage').click();
   await page.getByLabel('Import an exported file').setInputFiles({ name: 'mine.zip', mimeType: '', buffer });
@@ -113,7 +117,7 @@ test('a static site is prepared, and steers a new question after a restart with 
   await setMaxTokens(page, 4);
   await ask(page, 'Does it steer on a train?');
   await expect(region(page, 'Steered')).toContainText(/‖α·Δ‖ is [\d.]+%/);
-  await expect(region(page, 'Steered').locator('.badge').first()).toContainText(/trigger|tiny/i);
+  await expect(region(page, 'Steered').locator('.badge').first()).toHaveText('tiny');
 
   await page.evaluate(async () => {
     const shard = 'https://huggingface.co/test/mlc/resolve/main/params_shard_0.bin';
@@ -167,7 +171,7 @@ test('a new deployment shows at once, and the offline copy follows when asked', 
   expect(await page.evaluate(() => caches.keys())).toEqual([expect.stringMatching(/ later$/)]);
   host.close();
   await page.reload();
-  await shown(page);
+  await expect(modelChip(page)).toBeVisible();
   await expect(page).toHaveTitle('later');
 });
 
