@@ -22,7 +22,10 @@ const entrySchema = z.object({
 /** What the current entry's address says, part by part; and which parts made it differ from the one before. */
 let written: { parts: Record<string, string>; changed: string } | undefined;
 
-function partsOf({ snapshot: { question, settings }, plan, tab, caseId }: Link): Record<string, string> {
+function partsOf(
+  { question, settings }: Pick<Scene, 'question' | 'settings'>,
+  { plan, tab, caseId }: Partial<Link>,
+): Record<string, string> {
   const place = [tab, caseId, useView.getState().caseOpen];
   const parts = { ...settings, ...plan, question, place };
   return Object.fromEntries(Object.entries(parts).map(([name, value]) => [name, fingerprint([value])]));
@@ -45,14 +48,17 @@ function entryNow(): z.infer<typeof entrySchema> {
 /** Going on with the same control rewrites the entry, so one step back undoes the whole of it. */
 export async function record(): Promise<void> {
   const from = location.hash;
+  // An address without a fragment stands for the first screen.
+  const first = written ? undefined : await firstScreen().catch(() => undefined);
+  if (first) written ??= { parts: partsOf(first, { tab: 'deliberate' }), changed: '' };
   const link = await settingsLink();
-  const [parts, entry] = [partsOf(link), entryNow()];
+  const [parts, entry] = [partsOf(link.snapshot, link), entryNow()];
   const changed = Object.keys(parts)
     .filter((name) => parts[name] !== written?.parts[name])
     .join();
-  if (changed === '') return history.replaceState(entry, '');
   const fragment = await encodeLink(link);
   if (location.hash !== from) return;
+  if (changed === '') return history.replaceState(entry, '');
   const goesOn = changed === written?.changed && !changed.includes('place');
   history[goesOn ? 'replaceState' : 'pushState'](entry, '', fragment);
   written = { parts, changed };
@@ -95,5 +101,6 @@ export async function restore(signal: AbortSignal): Promise<void> {
   if (link?.plan) (await import('../evaluate/plan.ts')).changePlan(link.plan);
   const hasCase = link?.tab === 'cases' && !!currentReceived()?.scene.runs.length;
   useView.setState({ tab: link?.tab ?? 'deliberate', caseOpen: hasCase && (entry?.caseOpen ?? true) });
-  written = { parts: partsOf(await settingsLink()), changed: '' };
+  const shown = await settingsLink();
+  written = { parts: partsOf(shown.snapshot, shown), changed: '' };
 }

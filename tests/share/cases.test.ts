@@ -1,0 +1,114 @@
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { caseId, GALLERY, MAX_CASES_BYTES, parseCases, writeCases } from '../../src/core/case.ts';
+import { unpackScene } from '../../src/core/snapshot.ts';
+import { KIND_INFO } from '../../src/experiments/cases/kinds.ts';
+import { mineCases } from '../../src/experiments/cases/mine.ts';
+import { readCases } from '../../src/experiments/cases/read.ts';
+import { changeShelf, listShelf } from '../../src/experiments/cases/shelf.ts';
+import { methodsDesign, steeringDesign } from '../../src/experiments/eval/plans.ts';
+import { readStudies } from '../../src/experiments/eval/read.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import { bytesSource } from '../../src/io/source.ts';
+import { gridOf, stepsOf } from '../../src/state/cases/steps.ts';
+import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
+import { scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
+
+const { settings } = scriptedLab();
+const sweep = (layers, alphas) => steeringDesign(settings, { layers, alphas, methods: ['vanilla', 'steer'] });
+const designs = [
+  methodsDesign({ ...settings, tau: 2.6 }, ['wait', 'utd']),
+  sweep([1], [0, 1, 2]),
+  sweep([1, 2], [2, 3]),
+];
+const logs = await readStudies(
+  await Promise.all(designs.map(async (design) => (await scriptedStudy(design)).store.open('log'))),
+);
+const { cases, tally } = await mineCases(logs);
+const ofKind = (kind) => cases.filter(({ mined }) => mined.kind === kind);
+const idsOf = (kind) => ofKind(kind).map(({ snapshot }) => snapshot.question.id);
+
+it('counts each kind over all logs, a run that two of them hold once', () => {
+  expect(tally.map(({ kind, matches, runs }) => `${kind} ${matches}/${runs}`)).toEqual([
+    'wait-breaks 2/12',
+    'steering-breaks 0/60',
+    'steering-fixes 11/60',
+    'utd-fixes 2/12',
+    'utd-misses 2/12',
+    'review-breaks 0/12',
+  ]);
+  expect(idsOf('wait-breaks').sort()).toEqual(['q10', 'q11']);
+  // The surest first.
+  expect(idsOf('utd-misses')).toEqual(['q3', 'q2']);
+});
+
+it('keeps the texts as logged, and gives a steering case its grid and the least α that shows it', () => {
+  const waited = unpackScene(ofKind('wait-breaks')[0].snapshot).runs[0];
+  expect(waited.phases.map(({ text }) => text)).toEqual(['The answer is 7.', 'Wait,The answer is 8.']);
+  const [, second] = ofKind('steering-fixes');
+  const scene = unpackScene(second.snapshot);
+  expect(second.note).toMatch(
+    /^The first answer is wrong \(8\)\. With α = 2 at layer \d it is right \(7\)\.$/,
+  );
+  expect(gridOf(scene)).toHaveLength(6);
+  expect(stepsOf(scene, true).map(({ shows, alpha }) => alpha ?? shows)).toEqual([
+    'question',
+    'first',
+    1,
+    2,
+    'note',
+  ]);
+});
+
+it('takes picks only where the run is of their kind', async () => {
+  const pick = { kind: 'steering-fixes', question: 'q2', layer: 2, note: 'Look.' };
+  const picked = await mineCases(logs, { picks: [pick] });
+  expect(picked.cases).toMatchObject([{ note: 'Look.', snapshot: { settings: { layer: 2, alpha: 3 } } }]);
+  await expect(mineCases(logs, { picks: [{ ...pick, question: 'q5' }] })).rejects.toThrow(
+    /no steering-fixes run/,
+  );
+});
+
+it('shelves a case once, replaces it on an edit, and lists the others beside a damaged one', async () => {
+  const store = memoryStore();
+  const [first, second] = parseCases(writeCases(cases), 'export');
+  expect(caseId(first)).toBe(caseId(cases[0]));
+  await changeShelf(store, [first, second, first]);
+  await changeShelf(store, [first], caseId(first));
+  await changeShelf(store, [{ ...second, title: 'Mine' }], caseId(second));
+  await expect(changeShelf(store, [{ ...first, title: '' }], caseId(first))).rejects.toThrow(/title/);
+  await store.write('cases/00.json', new TextEncoder().encode(writeCases([first]).slice(0, 99)));
+  const { cases: listed, faults } = await listShelf(store);
+  expect(listed.map(({ item }) => item.title).sort()).toEqual(['Mine', first.title]);
+  expect(faults).toEqual([expect.stringContaining('not valid JSON')]);
+});
+
+it('reads a file that an editor saved again, and refuses others by name', async () => {
+  const text = writeCases(cases.slice(0, 1));
+  const read = (content, encoding = 'utf8') =>
+    readCases(bytesSource('a.json', Buffer.from(content, encoding)));
+  expect(await read(`\uFEFF${JSON.stringify(JSON.parse(text), null, 2)}`, 'utf16le')).toEqual(
+    await read(text),
+  );
+  await expect(read('[{"question": "?"}]')).rejects.toThrow(/a.json is not a file of cases/);
+  await expect(read(text.replace('"version":1', '"version":2'))).rejects.toThrow(/Update/);
+  await expect(readCases({ name: 'big', size: MAX_CASES_BYTES + 1 })).rejects.toThrow(/over the limit/);
+});
+
+it('ships a gallery whose cases are of their kinds, on our own questions, with whole grids', () => {
+  const gallery = parseCases(readFileSync(`public/${GALLERY}`, 'utf8'), GALLERY);
+  expect(gallery.length).toBeGreaterThan(0);
+  for (const { mined, snapshot } of gallery) {
+    const scene = unpackScene(snapshot);
+    const { before, after, methods } = KIND_INFO[mined.kind];
+    expect(BUILT_IN_QUESTIONS).toContainEqual(scene.question);
+    expect(methods).toContain(scene.settings.method);
+    expect(scene.runs[0]).toMatchObject({ initialGrade: { correct: before }, grade: { correct: after } });
+    if (scene.settings.method !== 'steer') continue;
+    const [layers, alphas] = ['layer', 'alpha'].map(
+      (dial) => new Set(gridOf(scene).map((run) => run.settings[dial])).size,
+    );
+    expect(Math.min(layers, alphas)).toBeGreaterThan(1);
+    expect(gridOf(scene)).toHaveLength(layers * alphas);
+  }
+});
