@@ -41,7 +41,7 @@ const TRAINING_LOG = [
   .map((line) => `${JSON.stringify(line)}\n`)
   .join('');
 
-test('traces are browsed and reviewed, and a tuned model is loaded', async ({ page, hub: _hub }) => {
+test('traces are browsed and reviewed, and a tuned model is loaded', async ({ page, hub }) => {
   const openTraining = async () => {
     await openTab(page, 'Train');
     await page.getByRole('radio', { name: 'A model that critiques itself' }).check();
@@ -80,6 +80,7 @@ test('traces are browsed and reviewed, and a tuned model is loaded', async ({ pa
   });
 
   await test.step('the command follows the model, the review and the settings', async () => {
+    expect(hub.requests).toEqual([]);
     await loadModel(page);
     await expect(region(page, 'Traces')).toContainText('Mean tokens (tiny)');
     await page.getByRole('radio', { name: 'Paper' }).check();

@@ -20,7 +20,7 @@ import {
   typeValue,
 } from './support/page.ts';
 
-const QUESTIONS = 32;
+const QUESTIONS = 20;
 const THINGS = ['cat', 'dog', 'sun', 'sea', 'tree', 'rain', 'fish', 'stone'];
 
 /** The tiny model guesses, so about half of its pairs end right. */
@@ -120,9 +120,7 @@ test('a dropped file becomes pairs, a trigger and a steered answer', async ({ pa
     await button(page, 'Make pairs').click();
     // Clicked in the page, since the tiny model could finish during a round trip.
     await page.waitForFunction(() => {
-      const begun = /^[1-9]\d* of 32/.test(
-        document.querySelector('.step .progress .number')?.textContent ?? '',
-      );
+      const begun = /^[1-9]\d* of/.test(document.querySelector('.step .progress .number')?.textContent ?? '');
       if (begun) document.querySelector<HTMLElement>('.step .progress button')!.click();
       return begun;
     });

@@ -70,6 +70,21 @@ async function gradedPair(trial: Trial, index: number): Promise<NewPair> {
   return { record: { type: 'pair', index, question, text, transition, initial, reflection }, deltas };
 }
 
+/** Refuses a job that this lab cannot do. */
+export function pairsHeader(lab: Lab, job: PairsJob): PairsHeader {
+  const { dataset, settings, shard } = job;
+  const { name, questions } = dataset;
+  checkPairable(job);
+  checkSteerable(lab.engine);
+  for (const question of questions) checkGradable(lab, question);
+  return {
+    model: lab.engine.info,
+    dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
+    settings: pairSettingsSchema.parse(settings),
+    shard,
+  };
+}
+
 export async function makePairs(
   lab: Lab,
   store: Store,
@@ -78,17 +93,9 @@ export async function makePairs(
   options: PairsOptions = {},
 ): Promise<{ tally: PairsTally; stopped: boolean }> {
   const { dataset, settings, shard } = job;
-  const { name, questions } = dataset;
+  const { questions } = dataset;
   const { concurrency = DEFAULT_CONCURRENCY, onTally, onNote } = options;
-  checkPairable(job);
-  checkSteerable(lab.engine);
-  for (const question of questions) checkGradable(lab, question);
-  const header: PairsHeader = {
-    model: lab.engine.info,
-    dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
-    settings: pairSettingsSchema.parse(settings),
-    shard,
-  };
+  const header = pairsHeader(lab, job);
 
   const logged = new Set<number>();
   let tally = emptyTally();

@@ -7,7 +7,6 @@ import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
 import { useCalibration } from '../../state/calibration.ts';
 import { useSettings, useSettingsFit } from '../../state/settings.ts';
-import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
 import { useFeed } from '../../state/sources.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
@@ -50,8 +49,6 @@ export function PlanComposer(): ReactNode {
   const steers = usePlan((plan) => planUses(plan, 'steers'));
   const feed = useFeed();
   const limit = usePlan((plan) => plan.limit);
-  const name =
-    dataset?.name === BUILT_IN_NAME ? 'the built-in set' : (dataset?.name ?? 'questions to be chosen');
   return (
     <section className="plan" aria-label="Experiment">
       <h2 className="eyebrow">Experiment</h2>

@@ -2,6 +2,7 @@ import { ChevronDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { MAX_QUESTIONS } from '../../experiments/eval/format.ts';
 import { setDataPickerOpen, useData } from '../../state/evaluate/data.ts';
+import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
 import { useNumberEntry } from '../controls/number-entry.ts';
 
 interface Props {
@@ -13,6 +14,8 @@ interface Props {
 export function SampleBlanks({ limit, onLimit }: Props): ReactNode {
   const dataset = useData((data) => data.dataset);
   const total = dataset?.questions.length;
+  const name =
+    dataset?.name === BUILT_IN_NAME ? 'the built-in set' : (dataset?.name ?? 'questions to be chosen');
   const range = { min: 1, max: MAX_QUESTIONS, whole: true };
   const { input, error } = useNumberEntry(String(Math.min(limit, total ?? limit)), range, onLimit);
   const width = `${Math.max(1, String(input.value).length) + 0.4}ch`;
@@ -33,10 +36,10 @@ export function SampleBlanks({ limit, onLimit }: Props): ReactNode {
       <button
         type="button"
         className="blank"
-        aria-label={`Questions: ${dataset?.name ?? 'choose some'}`}
+        aria-label={`Questions: ${name}`}
         onClick={() => setDataPickerOpen(true)}
       >
-        {dataset?.name ?? 'choose some questions'}
+        {name}
         <ChevronDown aria-hidden />
       </button>
     </>

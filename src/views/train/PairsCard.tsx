@@ -43,7 +43,7 @@ export function PairsCard({ picked }: { picked: ListedPairs[] }): ReactNode {
       <p className="hint">
         Δ is the reviewed answer’s hidden state minus the first one’s, at every layer. Only pairs that end
         right are learnt from.{' '}
-        {cutOff > 0 && `An answer was cut off in ${cutOff}; those count like any other.`}
+        {cutOff > 0 && `Cut-off answers count too, and ${cutOff} of these pairs have one.`}
       </p>
       {failed > 0 && (
         <p className="hint caution">

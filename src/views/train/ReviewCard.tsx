@@ -50,11 +50,6 @@ function Desk({ sample, review }: { sample: Trace[]; review: Review }): ReactNod
   const count = (wanted: string): number => verdicts.filter((verdict) => verdict === wanted).length;
   const [accepted, rejected] = [count('accept'), count('reject')];
   const [trace, verdict] = [sample[at], verdicts[at]];
-  const press = (act: () => void) => (): void => {
-    act();
-    // The button may be disabled now, which would end the keys.
-    desk.current?.focus({ preventScroll: true });
-  };
   return (
     <div
       className="desk stack"
@@ -64,40 +59,25 @@ function Desk({ sample, review }: { sample: Trace[]; review: Review }): ReactNod
       aria-label="Trace under review"
       onKeyDown={onKeyDown}
     >
-      <div className="row">
-        <Button
-          className="accept"
-          aria-pressed={verdict === 'accept'}
-          disabled={!trace}
-          onClick={press(KEYS.a!)}
-        >
+      {/* A click may disable its button, which would end the keys. */}
+      <div className="row" onClick={() => desk.current?.focus({ preventScroll: true })}>
+        <Button className="accept" aria-pressed={verdict === 'accept'} disabled={!trace} onClick={KEYS.a}>
           <Check aria-hidden /> Accept <kbd>A</kbd>
         </Button>
-        <Button
-          className="reject"
-          aria-pressed={verdict === 'reject'}
-          disabled={!trace}
-          onClick={press(KEYS.r!)}
-        >
+        <Button className="reject" aria-pressed={verdict === 'reject'} disabled={!trace} onClick={KEYS.r}>
           <X aria-hidden /> Reject <kbd>R</kbd>
         </Button>
-        <Button variant="quiet" disabled={!verdict} onClick={press(KEYS.u!)}>
+        <Button variant="quiet" disabled={!verdict} onClick={KEYS.u}>
           Undo <kbd>U</kbd>
         </Button>
         <span className="hint number push" role="status">
           {trace && `Trace ${at + 1} of ${sample.length} · `}
           {accepted} accepted, {rejected} rejected
         </span>
-        <Button
-          small
-          aria-label="Previous trace"
-          title="←"
-          disabled={at === 0}
-          onClick={press(KEYS.arrowleft!)}
-        >
+        <Button small aria-label="Previous trace" title="←" disabled={at === 0} onClick={KEYS.arrowleft}>
           <ChevronLeft aria-hidden />
         </Button>
-        <Button small aria-label="Next trace" title="→" disabled={!trace} onClick={press(KEYS.arrowright!)}>
+        <Button small aria-label="Next trace" title="→" disabled={!trace} onClick={KEYS.arrowright}>
           <ChevronRight aria-hidden />
         </Button>
       </div>

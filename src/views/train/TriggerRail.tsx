@@ -44,7 +44,7 @@ function PairsList(): ReactNode {
               <StoredRow
                 key={folder}
                 {...{ name, shown }}
-                detail={`${header ? `${shortName(header.model.name)} · ` : ''}${isLive ? 'running' : formatBytes(size)}`}
+                detail={`${header ? `${shortName(header.model.name)} · n = ${header.dataset.questions} · ` : ''}${isLive ? 'running' : formatBytes(size)}`}
                 onShow={() => pickPairs([folder])}
                 tick={{
                   label: `Fit on ${name}`,

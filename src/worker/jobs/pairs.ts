@@ -1,13 +1,8 @@
-import { messageOf } from '../../core/errors.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
-import { makePairs as make, type PairsJob } from '../../experiments/trigger/make-pairs.ts';
+import { makePairs as make, pairsHeader, type PairsJob } from '../../experiments/trigger/make-pairs.ts';
 import { openPairs } from '../../experiments/trigger/pair-set.ts';
-import {
-  PAIRS_FILE,
-  PAIRS_LOG,
-  pairSettingsSchema,
-  type PairsHeader,
-} from '../../experiments/trigger/pairs-format.ts';
+import { PAIRS_FILE, PAIRS_LOG, type PairsHeader } from '../../experiments/trigger/pairs-format.ts';
 import { emptyTally, type PairsTally, tallyRecord } from '../../experiments/trigger/tally.ts';
 import { chunksOf, hashSource } from '../../io/digest.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
@@ -77,28 +72,19 @@ export function makePairs(
     watch.signal.throwIfAborted();
     const store = await opfsStore();
     const lab = currentLab();
-    const model = lab.engine.info;
     const job = typeof work === 'string' ? await readJob(store, work) : work;
-    const { name, questions } = job.dataset;
-    const identity = [
-      model.revision,
-      model.weights,
-      model.adapter,
-      questions.map(fingerprint),
-      pairSettingsSchema.parse(job.settings),
-    ];
-    const folder = typeof work === 'string' ? work : folderFor(name, identity);
-    // The folder appears only once the job has passed its checks.
-    let listing: Promise<ListedPairs> | undefined;
-    const onTally = (tally: PairsTally): void => {
-      listing ??= saveJob(store, folder, job).then(() => describe(store, folder));
-      listing.then(
-        (listed) => onUpdate({ ...listed, tally }),
-        () => undefined,
+    if (job.dataset.questions.some(({ kind }) => kind === 'code'))
+      throw new UserError(
+        'bad-input',
+        'The page makes no pairs from code tasks. Use `thinktwice pairs --run-code`, and open its folder here.',
       );
-    };
-    await make(lab, store, folder, job, { ...watch, onTally, concurrency: concurrencyOf(model) });
-    await listing;
+    const header = pairsHeader(lab, job);
+    const folder = typeof work === 'string' ? work : folderFor(job.dataset.name, PAIRS_LOG.identity(header));
+    // Storage answers slowly once the model is busy, so nothing that the page waits for may need it then.
+    if (typeof work !== 'string') await saveJob(store, folder, job);
+    const listed = { folder, header, size: 0, planned: header.dataset.questions, canResume: true };
+    const onTally = (tally: PairsTally): void => onUpdate({ ...listed, tally });
+    await make(lab, store, folder, job, { ...watch, onTally, concurrency: concurrencyOf(header.model) });
     return folder;
   });
 }
