@@ -22,7 +22,10 @@ const other = calibrationKey(engine.info, {
 });
 const kept = shipped.calibrations.filter(
   ({ model, key }) =>
-    model !== engine.info.name || key.weights !== other.weights || fingerprint(key) === fingerprint(other),
+    model !== engine.info.name ||
+    key.weights !== other.weights ||
+    key.adapter !== other.adapter ||
+    fingerprint(key) === fingerprint(other),
 );
 writeFileSync(
   SHIPPED_CALIBRATIONS_FILE,

@@ -8,7 +8,7 @@ import { fitTrigger } from '../../src/experiments/trigger/fit.ts';
 import { makePairs } from '../../src/experiments/trigger/make-pairs.ts';
 import { openPairs } from '../../src/experiments/trigger/pair-set.ts';
 import { trainingData } from '../../src/experiments/trigger/training-data.ts';
-import { triggerWarnings } from '../../src/experiments/trigger/use.ts';
+import { trainingWarnings } from '../../src/experiments/trigger/use.ts';
 import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { openSafetensors } from '../../src/io/safetensors.ts';
@@ -185,7 +185,7 @@ describe('a trigger in use', () => {
       'trained on 8 pairs from lessons including 1 of these questions',
     );
     expect(
-      triggerWarnings(
+      trainingWarnings(
         lab,
         [lab.settings, { ...lab.settings, method: 'steer', source: 'pair' }],
         numberedQuestions(12),

@@ -4,7 +4,7 @@ import type { Question } from '../../core/question.ts';
 import type { Run } from '../../core/run.ts';
 import { checkRunnable, runMethod } from '../../experiments/methods.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
-import { triggerWarnings } from '../../experiments/trigger/use.ts';
+import { trainingWarnings } from '../../experiments/trigger/use.ts';
 import { addModelOptions } from '../engine.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from '../lab.ts';
 import { addLinkOptions, type LinkFlags, linkTo } from '../link.ts';
@@ -18,7 +18,7 @@ type Flags = LabFlags & QuestionFlags & LinkFlags & { json?: boolean };
 async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run> {
   const settings = { ...lab.settings };
   checkRunnable(lab, question, settings);
-  triggerWarnings(lab, [settings], [question]).forEach(printNote);
+  trainingWarnings(lab, [settings], [question]).forEach(printNote);
   if (METHOD_INFO[settings.method].gated) settings.tau = await settleTau(lab, settings);
   // An answer key must not change what is sent.
   if (question.kind === 'number' || question.kind === 'text') {

@@ -10,7 +10,7 @@ import { type Shard, shardOf } from '../../tasks/select.ts';
 import type { Lab } from '../lab.ts';
 import { checkRunnable } from '../methods.ts';
 import { METHOD_INFO, resolveSettings } from '../settings.ts';
-import { triggerInUse, triggerWarnings } from '../trigger/use.ts';
+import { triggerInUse, trainingWarnings } from '../trigger/use.ts';
 import { type Evaluated, type EvaluateOptions, fillLog } from './fill-log.ts';
 import { armSettings, type Header, MAX_QUESTIONS } from './format.ts';
 import type { Design } from './plans.ts';
@@ -89,7 +89,7 @@ export async function evaluate(
 ): Promise<Evaluated> {
   checkEvaluation(lab, evaluation);
   const { dataset, shard, arms } = evaluation;
-  for (const warning of triggerWarnings(lab, runsOf(evaluation), dataset.questions))
+  for (const warning of trainingWarnings(lab, runsOf(evaluation), dataset.questions))
     options.onNote?.(warning);
   const questions = new Map(shardOf([...dataset.questions.entries()], shard));
   const header = headerOf(lab, evaluation);

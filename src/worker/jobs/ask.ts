@@ -3,7 +3,7 @@ import { type Run, RUN_VERSION, type Steering } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { runMethod } from '../../experiments/methods.ts';
 import { resolveSettings } from '../../experiments/settings.ts';
-import { triggerWarnings } from '../../experiments/trigger/use.ts';
+import { trainingWarnings } from '../../experiments/trigger/use.ts';
 import type { JobContext } from '../job.ts';
 import { type SteeringInputs, steeringLab } from '../steering-lab.ts';
 
@@ -22,7 +22,7 @@ export async function ask(
   const lab = await steeringLab(inputs, signal, (note) => notes.add(note));
   const model = lab.engine.info;
   const settings = resolveSettings(given, model, lab);
-  for (const warning of triggerWarnings(lab, [settings], [question])) notes.add(warning);
+  for (const warning of trainingWarnings(lab, [settings], [question])) notes.add(warning);
   const run = await runMethod({ ...lab, carried }, question, settings, {
     signal,
     keepDraft: true,
