@@ -56,7 +56,7 @@ describe('downloads', () => {
     const listed = await listDownloads(await storeOf({ ...OWN, ...DOWNLOADS, 'prepared/checked/1': '' }));
     expect(listed).toMatchObject([
       { kind: 'model', name: 'a/big', forms: ['q4 with tuned', 'q8', 'unfinished'], bytes: 554 },
-      { kind: 'model', name: 'a/gguf', forms: ['Q4_0 as q8'] },
+      { kind: 'model', name: 'a/gguf', forms: ['Q4_0'] },
       { kind: 'model', name: 'mine.gguf', forms: ['q8'] },
       { kind: 'dataset', name: 'a/big', bytes: 4 },
       { kind: 'cache', bytes: 1 },

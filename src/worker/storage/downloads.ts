@@ -4,7 +4,6 @@ import type { RepositoryKind } from '../../io/repository.ts';
 import { readJsonOrNothing } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import { groupByItem, type Item } from './items.ts';
-import { removeFromWebLlm, webLlmBytes } from './webllm-caches.ts';
 
 export interface Download {
   kind: RepositoryKind | 'cache';
@@ -52,8 +51,6 @@ export async function listDownloads(store: Store): Promise<Download[]> {
   for (const item of groupByItem(await store.list('prepared'))) {
     // The device check's marks belong to no model.
     if (item.path === 'prepared/checked') continue;
-    // The device check leaves empty marks here.
-    if (item.bytes === 0) continue;
     const [name, form] = await fromPrepared(store, item, known);
     let download = models().find((other) => other.name === name);
     if (!download) downloads.push((download = { kind: 'model', name, forms: [], bytes: 0, folders: [] }));
@@ -61,7 +58,6 @@ export async function listDownloads(store: Store): Promise<Download[]> {
     download.bytes += item.bytes;
     download.folders.push(item.path);
   }
-  for (const download of models()) download.bytes += await webLlmBytes(download.name);
   for (const { path, bytes } of groupByItem(await store.list('embeddings')))
     downloads.push({ kind: 'cache', name: 'Embeddings of questions', forms: [], bytes, folders: [path] });
   return downloads.sort((a, b) => b.bytes - a.bytes);
@@ -69,7 +65,6 @@ export async function listDownloads(store: Store): Promise<Download[]> {
 
 /** Takes a name, not paths, so that nothing of the user's own can be removed through it. */
 export async function removeDownload(store: Store, which: Pick<Download, 'kind' | 'name'>): Promise<void> {
-  await removeFromWebLlm(which.name);
   for (const { kind, name, folders } of await listDownloads(store))
     if (kind === which.kind && name === which.name) for (const folder of folders) await store.remove(folder);
 }
