@@ -32,7 +32,7 @@ async function receive(page: Page, link: string) {
   await page.goto(link);
 }
 
-test('a link shows its result with no model, and reruns with its own Δ', async ({ page, hub: _hub }) => {
+test('a link shows its result with no model, and reruns with its own Δ', async ({ page, hub }) => {
   const site = page.url();
   await loadModel(page);
   await setMaxTokens(page, 8);
@@ -50,6 +50,7 @@ test('a link shows its result with no model, and reruns with its own Δ', async 
   const steeredLink = await share(page);
 
   const asked: string[] = [];
+  const hubRequests = hub.requests.length;
   page.on('request', (request) => asked.push(request.url()));
   await receive(page, deliberated);
   await expect(textOf(page, 'Refined answer')).toHaveText(refined);
@@ -58,6 +59,8 @@ test('a link shows its result with no model, and reruns with its own Δ', async 
   await typeValue(page, 'Window w', 3);
   await expect(region(page, 'Draft')).toContainText('Halted at token 3');
   expect(asked.filter((url) => !url.startsWith(site) || /\/hub\/|\.wasm/.test(url))).toEqual([]);
+
+  expect(hub.requests).toHaveLength(hubRequests);
 
   // The receiver has no trigger, and the vanilla answer is made to differ at its third token.
   const link = (await decodeLink(steeredLink))!;
