@@ -75,7 +75,9 @@ export function AnswerGrid(): ReactNode {
       <div className="row">
         <div>
           <h2>Layer × α</h2>
-          <p className="hint">This question at {cells} settings. Click an answer to see it above.</p>
+          <p className="hint">
+            This question at {cells} settings.{filled > 1 && ' Click an answer to see it above.'}
+          </p>
         </div>
         {loaded && !running && (filled < cells || useRuns.getState().origin?.recorded) && (
           <Button className="push" disabled={!isReady || isBlank} onClick={() => void fillGrid(depth)}>

@@ -30,7 +30,7 @@ function exportVector({ question, settings }: Run, feed: Feed): Promise<void> {
 export function DeltaFacts({ series }: { series: Series[] }): ReactNode {
   const { running, failure } = exportTask.useState();
   const notes = new Set(series.flatMap(({ run }) => run?.steering?.notes ?? []));
-  const hasCosine = series.some(({ run }) => run?.steering?.meanCosine !== undefined);
+  const hasCosine = series.some(({ feed }) => feed?.origin === 'trigger');
   return (
     <section className="card insight" aria-label="The vector">
       <div>
