@@ -1,4 +1,4 @@
-/** Reads append-only JSONL logs: a header line, then one record per line. A line counts once it ends. */
+/** Reads append-only JSONL logs: a header line, then one record per line. A record counts once it is whole. */
 import type { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
@@ -35,6 +35,20 @@ export interface Scan<Header> {
   header: Header;
   /** The length of an unfinished last line, which does not count. */
   tornBytes: number;
+  /** The last line is whole but has no line end, as editors and scripts often leave it. */
+  lacksLineEnd: boolean;
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** No proper part of a record is valid JSON. */
+function isWhole(bytes: Uint8Array): boolean {
+  try {
+    JSON.parse(utf8.decode(bytes));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 async function* wholeLines(source: ByteSource): AsyncGenerator<{ bytes: Uint8Array; offset: number }> {
@@ -46,7 +60,11 @@ async function* wholeLines(source: ByteSource): AsyncGenerator<{ bytes: Uint8Arr
       yield { bytes: chunk.subarray(start, end + 1), offset: offset + start };
       start = end + 1;
     }
-    if (offset + chunk.length === source.size) return;
+    if (offset + chunk.length === source.size) {
+      const rest = chunk.subarray(start);
+      if (isWhole(rest)) yield { bytes: rest, offset: offset + start };
+      return;
+    }
     if (start === 0 && chunkBytes >= MAX_LINE_BYTES) {
       const limit = formatBytes(MAX_LINE_BYTES);
       throw new UserError('damaged-file', `${source.name} has a line of over ${limit} at byte ${offset}.`);
@@ -66,8 +84,6 @@ async function checkKind(source: ByteSource, format: { kind: string; description
   const found = source.size === 0 ? ': it is empty' : kind ? `: its kind is "${kind}"` : '';
   throw new UserError('bad-input', `${source.name} is not ${format.description}${found}.`);
 }
-
-const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 function parseLine(bytes: Uint8Array, what: string): unknown {
   let text: string;
@@ -89,10 +105,12 @@ export async function readLog<Header extends object, Entry>(
   let opened: { header: Header; take: ReturnType<typeof visit> } | undefined;
   let line = 0;
   let end = 0;
+  let lacksLineEnd = false;
   for await (const { bytes, offset } of wholeLines(source)) {
     const what = `Line ${++line} of ${source.name}`;
     const value = parseLine(bytes, what);
     end = offset + bytes.length;
+    lacksLineEnd = bytes.at(-1) !== NEWLINE;
     if (!opened) {
       const header = validateVersioned(format.header, format.version, value, what);
       opened = { header, take: visit(header) };
@@ -107,7 +125,7 @@ export async function readLog<Header extends object, Entry>(
     }
   }
   if (!opened) throw new UserError('damaged-file', `${source.name} is cut short in its first line.`);
-  return { header: opened.header, tornBytes: source.size - end };
+  return { header: opened.header, tornBytes: source.size - end, lacksLineEnd };
 }
 
 /** Reads one record again, from the place where `readLog` found it or a writer put it. */

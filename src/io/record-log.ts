@@ -34,10 +34,20 @@ async function isTornHeader(source: ByteSource, headerLine: Uint8Array): Promise
   return (await source.read(0, source.size)).every((byte, at) => byte === headerLine[at]);
 }
 
+async function endLine(store: Store, path: string): Promise<void> {
+  const file = await store.append(path);
+  try {
+    await file.append(new TextEncoder().encode('\n'));
+    await file.flush();
+  } finally {
+    await file.close();
+  }
+}
+
 /**
  * Locks a log and continues it, or starts one. `visit` sees the records that are there, then each new one
- * once it is flushed. A file of another kind or another job is refused and left as it is. Nothing is
- * written before the first `append`, so a job that fails at once does not claim the name.
+ * once it is flushed. A file of another kind or another job is refused and left as it is. No new log
+ * is written before the first `append`, so a job that fails at once does not claim the name.
  */
 export async function openLog<Header extends object, Entry>(
   store: Store,
@@ -65,8 +75,11 @@ export async function openLog<Header extends object, Entry>(
         );
       });
       wholeBytes = source.size - scan.tornBytes;
+      tornBytes = scan.tornBytes;
+      if (scan.lacksLineEnd) await endLine(store, path);
+    } else {
+      tornBytes = source?.size ?? 0;
     }
-    tornBytes = (source?.size ?? 0) - wholeBytes;
     take ??= visit(header);
   } catch (error) {
     await release();

@@ -40,6 +40,13 @@ test('a log cut at any byte resumes to the same bytes', async () => {
   }
 });
 
+test('a whole last record counts without its line end', async () => {
+  const seen: string[] = [];
+  const source = bytesSource('log', encode(WHOLE.trimEnd()));
+  const { tornBytes } = await readLog(source, format, () => (note) => seen.push(note));
+  expect([seen, tornBytes]).toEqual([NOTES, 0]);
+});
+
 test('a disk that is full once, at any byte, leaves a log that resumes', async () => {
   for (let room = 0; room < encode(WHOLE).length; room++) {
     const store = memoryStore();
