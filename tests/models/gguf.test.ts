@@ -7,9 +7,13 @@ import type { Engine } from '../../src/core/engine.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { modelNeeds } from '../../src/gpu/load.ts';
 import { blobRepository, openBrowserRepository } from '../../src/io/browser-repository.ts';
+import { ggufBytes, type GgufValue } from '../../src/io/gguf-writer.ts';
+import { readGgufHeader } from '../../src/io/gguf.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
+import { blobSource } from '../../src/io/source.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import { ggufPaths, openTagged } from '../../src/models/gguf/choose.ts';
+import { fileTensors } from '../../src/models/gguf/tensors.ts';
 import { writeGguf, type WrittenType } from '../../src/models/gguf/write.ts';
 import { largestGap } from '../gpu/reference.ts';
 import { cli } from '../support/cli.ts';
@@ -21,14 +25,22 @@ const { ids, cases } = readFixture('tiny-llama-variants.json');
 const scores = async (engine: Engine) => (await engine.score({ ids: ids.slice(0, 1) }, [ids.slice(1)]))[0];
 const dropped = (bytes: Uint8Array) => blobRepository('m.gguf', [['m.gguf', new Blob([bytes as BlobPart])]]);
 
+async function joined(stream: AsyncIterable<Uint8Array>) {
+  const pieces = [];
+  for await (const piece of stream) pieces.push(piece);
+  return Buffer.concat(pieces);
+}
+
+function asWritten(value: unknown) {
+  if (Array.isArray(value) && typeof value[0] === 'number') return Int32Array.from(value);
+  return (typeof value === 'number' && !Number.isInteger(value) ? { float: value } : value) as GgufValue;
+}
+
 async function written(type: WrittenType, config = {}) {
   const { describe, weights } = await openCheckpoint(
     await fixtureRepository('tiny-llama', tinyConfig(config)),
   );
-  const pieces = [];
-  for await (const piece of writeGguf('tiny', await describe(), await weights.open(), type))
-    pieces.push(piece);
-  return Buffer.concat(pieces);
+  return joined(writeGguf('tiny', await describe(), await weights.open(), type));
 }
 const q4 = await written('Q4_0');
 
@@ -93,6 +105,32 @@ function edited(text: string, distance: number, bytes: string | number[]) {
   copy.set(Buffer.from(bytes), q4.indexOf(text) + text.length + distance);
   return copy;
 }
+
+test.each([
+  [{}, 1],
+  [{ 'llama.rope.scaling.factor': { float: 4 } }, 4],
+  [{ 'llama.rope.scale_linear': { float: 2 } }, 2],
+  [{ 'llama.rope.scaling.type': 'linear', 'llama.rope.scaling.factor': { float: 0 } }, 1],
+  [{ 'llama.rope.scaling.type': 'none', 'llama.rope.scaling.factor': { float: 4 } }, 1],
+])('RoPE keys that a file leaves out mean what they do in llama.cpp (%j)', async (keys, divisor) => {
+  const source = blobSource('m.gguf', new Blob([q4]));
+  const header = await readGgufHeader(source);
+  const kept = Object.fromEntries(
+    Object.entries(header.metadata)
+      .filter(([key]) => key.includes('.') && key !== 'llama.rope.freq_base')
+      .map(([key, value]) => [key, asWritten(value)]),
+  );
+  const tensors = fileTensors(source, header).map(({ name, type, rows, columns, rowBytes, offset }) => ({
+    name,
+    type,
+    shape: [columns, rows],
+    bytes: rows * rowBytes,
+    data: () => [q4.subarray(offset, offset + rows * rowBytes)],
+  }));
+  const file = await joined(ggufBytes({ ...kept, ...keys }, tensors));
+  const { config } = await (await openCheckpoint(await dropped(file))).describe();
+  expect(config.ropeFrequencies[1]).toBeCloseTo(10_000 ** (-1 / 8) / divisor, 9);
+});
 
 test.each([
   [Buffer.from('<html>Bad gateway</html>'), 'error page'],

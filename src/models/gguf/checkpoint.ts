@@ -15,6 +15,8 @@ import { readVocabulary } from './vocabulary.ts';
 type Metadata = Record<string, unknown>;
 type Stored = ReadonlyMap<string, FileTensor>;
 
+const DEFAULT_ROPE_BASE = 10_000;
+
 async function readConfig(
   name: string,
   metadata: Metadata,
@@ -25,7 +27,10 @@ async function readConfig(
     const found = metadata[`llama.${key}`];
     return typeof found === 'bigint' ? Number(found) : found;
   };
-  const scaling = value('rope.scaling.type');
+  // As in llama.cpp, a factor without a type is linear, and a factor of 0 is none.
+  const factor = (value('rope.scaling.factor') ?? value('rope.scale_linear')) || undefined;
+  const scaling = value('rope.scaling.type') ?? 'linear';
+  const unscaled = scaling === 'none' || (scaling === 'linear' && !factor);
   const config = parseLlamaConfig(name, `The header of ${name}`, {
     model_type: 'llama',
     num_hidden_layers: value('block_count'),
@@ -38,11 +43,8 @@ async function readConfig(
     max_position_embeddings: value('context_length'),
     rms_norm_eps: value('attention.layer_norm_rms_epsilon'),
     tie_word_embeddings: !stored.has('output.weight'),
-    rope_theta: value('rope.freq_base'),
-    rope_scaling: {
-      rope_type: scaling === 'none' ? undefined : scaling,
-      factor: value('rope.scaling.factor'),
-    },
+    rope_theta: value('rope.freq_base') ?? DEFAULT_ROPE_BASE,
+    rope_scaling: unscaled ? undefined : { rope_type: scaling, factor },
   });
   if ((value('rope.dimension_count') ?? config.headSize) !== config.headSize)
     unsupported(name, 'it rotates only part of each head');
