@@ -95,11 +95,16 @@ it('names a damaged file, which calibrating again replaces', async () => {
 
 it("ships calibrations for today's prompts, the default model's among them", async () => {
   const { calibrations } = JSON.parse(shipped);
-  const settings = (options) => setUp().settings({ options, window: 10 });
+  const settings = (options, protocol) => setUp().settings({ options, window: 10, protocol });
   for (const { key } of calibrations) {
-    expect(['shown', 'hidden'].map((options) => calibrationKey(key, settings(options)))).toContainEqual(key);
+    const protocol = key.adapter ? 'trained' : 'prompted';
+    const keys = ['shown', 'hidden'].map((options) => calibrationKey(key, settings(options, protocol)));
+    expect(keys).toContainEqual(key);
   }
   const { revision } = calibrations.find(({ model }) => model === DEFAULT_MODEL).key;
-  const { fired, total } = await findTau(setUp({ revision, weights: 'q8' }).lab, settings('hidden'));
+  const { fired, total } = await findTau(
+    setUp({ revision, weights: 'q8' }).lab,
+    settings('hidden', 'prompted'),
+  );
   expect(fired / total).toBeCloseTo(0.4, 1);
 });
