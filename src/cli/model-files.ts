@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
 import { expandHome } from '../io/node-paths.ts';
-import { openNodeRepository } from '../io/node-repository.ts';
+import { ONLY_A_PATH, openNodeRepository } from '../io/node-repository.ts';
 import type { Repository } from '../io/repository.ts';
 import { openAdapter } from '../models/adapter.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
@@ -29,6 +30,15 @@ async function openModel(name: string, revision?: string): Promise<Repository> {
   };
 }
 
+async function baseOf(adapter: Repository): Promise<string | undefined> {
+  const { name, baseName } = await openAdapter(adapter);
+  if (!baseName || !ONLY_A_PATH.test(baseName) || isLocal(baseName)) return baseName;
+  throw new UserError(
+    'model-not-found',
+    `The adapter ${name} was trained on the folder ${baseName}, which is not here. Name that model with --model.`,
+  );
+}
+
 /** The files that `--model` and `--adapter` name. */
 export async function openModelFiles(flags: {
   model?: string;
@@ -36,6 +46,6 @@ export async function openModelFiles(flags: {
   adapter?: string;
 }): Promise<{ repository: Repository; adapter?: Repository }> {
   const adapter = flags.adapter === undefined ? undefined : await openNodeRepository(flags.adapter);
-  const model = flags.model ?? (adapter && (await openAdapter(adapter)).baseName) ?? DEFAULT_MODEL;
+  const model = flags.model ?? (adapter && (await baseOf(adapter))) ?? DEFAULT_MODEL;
   return { repository: await openModel(model, flags.revision), adapter };
 }

@@ -6,7 +6,7 @@ import { type NodeHubOptions, openNodeHub } from './node-hub.ts';
 import { expandHome } from './node-paths.ts';
 import type { Repository } from './repository.ts';
 
-const ONLY_A_PATH = /^[.~/]|\\|\/.*\/|\/$/;
+export const ONLY_A_PATH = /^[.~/]|\\|\/.*\/|\/$/;
 
 /** What is on disk under this name, or else the hub's repository. Progress is that of hashing local files. */
 export async function openNodeRepository(

@@ -126,7 +126,8 @@ export async function openAdapter(repository: Repository, watch?: Watch): Promis
   return {
     name,
     revision,
-    baseName: tuning?.base?.name ?? (config.base_model_name_or_path || undefined),
+    // Of a base in a folder, the config has the path, and the tuning only the name.
+    baseName: config.base_model_name_or_path || tuning?.base?.name,
     tuning,
     async openChanges(watch) {
       const [source] = await repository.open([ADAPTER_WEIGHTS], watch);
