@@ -34,12 +34,19 @@ export function newReview(traces: string, { seed = 0, size = DEFAULT_REVIEW_SIZE
   return { kind: KIND, version: VERSION, traces, seed, size, verdicts: {} };
 }
 
+const notOne = (name: string): string => `${name} is not a review of traces`;
+
+export function checkReviewSize({ name, size }: Pick<ByteSource, 'name' | 'size'>): void {
+  if (size > MAX_BYTES)
+    throw new UserError('bad-input', `${notOne(name)}: it is over ${formatBytes(MAX_BYTES)}.`);
+}
+
 export async function readReview(source: ByteSource): Promise<Review> {
-  const { name, size } = source;
-  const notOne = `${name} is not a review of traces`;
-  if (size > MAX_BYTES) throw new UserError('bad-input', `${notOne}: it is over ${formatBytes(MAX_BYTES)}.`);
+  const { name } = source;
+  checkReviewSize(source);
   const text = await readText(source);
-  if (!text.includes(`"${KIND}"`)) throw new UserError('bad-input', `${notOne}. The Train tab saves one.`);
+  if (!text.includes(`"${KIND}"`))
+    throw new UserError('bad-input', `${notOne(name)}. The Train tab saves one.`);
   return validateVersioned(reviewSchema, VERSION, parseJson(text, name), name);
 }
 
@@ -52,6 +59,19 @@ export function withVerdict(review: Review, trace: Trace, verdict: Verdict | und
   if (verdict) verdicts[traceKey(trace)] = verdict;
   else delete verdicts[traceKey(trace)];
   return { ...review, verdicts };
+}
+
+/** Joins reviews of files of one name, where `own` verdicts stand. `added` counts the `others` that brought any. */
+export function joinReviews(own: Review[], others: Review[]): { reviews: Review[]; added: number } {
+  const byName = new Map(own.map((review) => [review.traces, review]));
+  let added = 0;
+  for (const other of others) {
+    const mine = byName.get(other.traces);
+    if (mine && Object.keys(other.verdicts).every((key) => key in mine.verdicts)) continue;
+    byName.set(other.traces, { ...other, ...mine, verdicts: { ...other.verdicts, ...mine?.verdicts } });
+    added++;
+  }
+  return { reviews: [...byName.values()], added };
 }
 
 export function tallyReview(review: Review, sample: readonly Trace[]): Record<Verdict | 'open', number> {

@@ -1,5 +1,6 @@
 /** What this browser keeps: downloads, and the user's own data. */
 import { create } from 'zustand';
+import { joinReviews } from '../retrace/review.ts';
 import type { Stored } from '../worker/jobs/storage.ts';
 import type { Download } from '../worker/storage/downloads.ts';
 import type { Imported } from '../worker/storage/import.ts';
@@ -8,6 +9,7 @@ import { refreshLogs } from './evaluate/logs.ts';
 import { useModel } from './model.ts';
 import { createTask } from './task.ts';
 import { refreshPairs } from './train/pairs.ts';
+import { begunReviews, useReviews } from './train/review.ts';
 import { refreshTriggers, useTriggers } from './triggers.ts';
 import { runJob, stopWorker } from './worker-client.ts';
 
@@ -61,14 +63,19 @@ export function removeDownload(download: Download): Promise<void> {
 export function exportData(save: (name: string, content: Blob) => void): Promise<void> {
   return transferTask.start(async (watch) => {
     const day = new Date().toISOString().slice(0, 10);
-    save(`thinktwice-data-${day}.zip`, await runJob('exportData', undefined, watch));
+    save(`thinktwice-data-${day}.zip`, await runJob('exportData', begunReviews(), watch));
   });
 }
 
 export async function importData(file: File): Promise<void> {
   useStorage.setState({ imported: undefined });
   await transferTask.start(async (watch) => {
-    useStorage.setState({ imported: await runJob('importData', file, watch) });
+    const { reviews: others, added, known, renamed } = await runJob('importData', file, watch);
+    const { reviews, added: joined } = joinReviews(useReviews.getState().reviews, others);
+    useReviews.setState({ reviews });
+    useStorage.setState({
+      imported: { added: added + joined, known: known + others.length - joined, renamed },
+    });
   });
   await Promise.all([refreshStorage(), refreshLogs(), refreshTriggers(), refreshPairs(), listOwn()]);
 }

@@ -4,9 +4,11 @@ import { describe, expect, it } from 'vitest';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { readText } from '../../src/io/source.ts';
 import type { Store } from '../../src/io/store.ts';
+import { joinReviews, newReview } from '../../src/retrace/review.ts';
 import { ARCHIVE_INDEX, writeArchive } from '../../src/worker/storage/archive.ts';
 import { listDownloads, removeDownload } from '../../src/worker/storage/downloads.ts';
 import { importArchive } from '../../src/worker/storage/import.ts';
+import { archivedReviews, reviewTexts } from '../../src/worker/storage/reviews.ts';
 
 type Files = Record<string, string>;
 
@@ -83,6 +85,24 @@ describe('export and import', () => {
     expect(await importArchive(store, file)).toEqual({ added: 4, known: 0, renamed: [] });
     expect(await importArchive(store, file)).toEqual({ added: 0, known: 4, renamed: [] });
     expect(await contentOf(store)).toEqual(OWN);
+  });
+
+  it('carry reviews past the store, and replace no verdict', async () => {
+    const [a, b] = ['a', 'b'].map((letter) => letter.repeat(16));
+    const theirs = [
+      { ...newReview('é.jsonl'), verdicts: { [a]: 'accept', [b]: 'accept' } },
+      { ...newReview('other.jsonl'), verdicts: { [a]: 'reject' } },
+    ];
+    const file = fileOf(await writeArchive(await storeOf(OWN), {}, reviewTexts(theirs)));
+    const store = memoryStore();
+    await importArchive(store, file);
+    expect(await contentOf(store)).toEqual(OWN);
+    const mine = { ...newReview('é.jsonl', { seed: 3 }), verdicts: { [a]: 'reject' } };
+    const reviews = [{ ...mine, verdicts: { [a]: 'reject', [b]: 'accept' } }, theirs[1]];
+    expect(joinReviews([mine], await archivedReviews(file))).toEqual({ reviews, added: 2 });
+    expect(joinReviews(reviews, theirs)).toEqual({ reviews, added: 0 });
+    const damaged = fileOf(await writeArchive(store, {}, { 'reviews/1.json': '{}' }));
+    await expect(archivedReviews(damaged)).rejects.toThrow('reviews/1.json in mine.zip is not a review');
   });
 
   it('open a file of version 1', async () => {

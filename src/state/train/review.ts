@@ -33,6 +33,9 @@ export function reviewOf(name: string, { reviews } = useReviews.getState()): Rev
   return reviews.find(({ traces }) => traces === name) ?? newReview(name);
 }
 
+export const begunReviews = ({ reviews } = useReviews.getState()): Review[] =>
+  reviews.filter(({ verdicts }) => Object.keys(verdicts).length > 0);
+
 const current = (): Review => reviewOf(useTraces.getState().file?.name ?? '');
 
 function keep(review: Review): void {

@@ -2,6 +2,7 @@ import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import { exportData, importData, transferTask, useStorage } from '../../state/storage.ts';
+import { begunReviews, useReviews } from '../../state/train/review.ts';
 import type { Imported } from '../../worker/storage/import.ts';
 import { Button } from '../controls/Button.tsx';
 import { DropZone } from '../controls/DropZone.tsx';
@@ -27,11 +28,13 @@ function describeImport({ added, known, renamed }: Imported): string {
 export function OwnData(): ReactNode {
   const { stored, imported } = useStorage();
   const { running, failure } = transferTask.useState();
-  const own = stored?.own ?? [];
+  const reviews = begunReviews(useReviews());
+  const reviewed = { folder: 'reviews', items: reviews.length, bytes: JSON.stringify(reviews).length };
+  const own = [...(stored?.own ?? []), ...(reviews.length > 0 ? [reviewed] : [])];
   return (
     <Section
       title="Your data"
-      hint="Logs, pairs, triggers, cases and calibrations move as one file. An import replaces nothing."
+      hint="Logs, pairs, triggers, cases, reviews and calibrations move as one file. An import replaces nothing."
     >
       {own.length > 0 && (
         <ul className="storage-list storage-folders">

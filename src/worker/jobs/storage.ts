@@ -1,10 +1,12 @@
 import { rollups, sum } from 'd3-array';
 import { opfsStore } from '../../io/opfs-store.ts';
+import type { Review } from '../../retrace/review.ts';
 import type { JobContext } from '../job.ts';
 import { writeArchive } from '../storage/archive.ts';
 import { type Download, listDownloads, removeDownload } from '../storage/downloads.ts';
 import { importArchive, type Imported } from '../storage/import.ts';
 import { groupByItem, ownFiles } from '../storage/items.ts';
+import { archivedReviews, reviewTexts } from '../storage/reviews.ts';
 import { removeFromWebLlm, withWebLlm } from '../storage/webllm-cache.ts';
 
 export interface Stored {
@@ -31,10 +33,11 @@ export async function removeStored(download: Pick<Download, 'kind' | 'name'>): P
   return removeDownload(await opfsStore(), download);
 }
 
-export async function exportData(_: undefined, watch: JobContext): Promise<Blob> {
-  return writeArchive(await opfsStore(), watch);
+export async function exportData(reviews: Review[], watch: JobContext): Promise<Blob> {
+  return writeArchive(await opfsStore(), watch, reviewTexts(reviews));
 }
 
-export async function importData(file: File, watch: JobContext): Promise<Imported> {
-  return importArchive(await opfsStore(), file, watch);
+export async function importData(file: File, watch: JobContext): Promise<Imported & { reviews: Review[] }> {
+  const reviews = await archivedReviews(file);
+  return { ...(await importArchive(await opfsStore(), file, watch)), reviews };
 }

@@ -57,7 +57,12 @@ function streamOf(chunks: AsyncIterator<Uint8Array>): ReadableStream<Uint8Array>
   });
 }
 
-export async function writeArchive(store: Store, { signal, onProgress }: Watch = {}): Promise<Blob> {
+/** `texts`, by path, are packed beside the store's files. */
+export async function writeArchive(
+  store: Store,
+  { signal, onProgress }: Watch = {},
+  texts: Record<string, string> = {},
+): Promise<Blob> {
   const listed = await ownFiles(store);
   checkLimits(listed, 'This browser', 'Save the largest items one by one, and delete them here.');
   const zip = new ZipWriter(new BlobWriter('application/zip'), { signal });
@@ -72,6 +77,10 @@ export async function writeArchive(store: Store, { signal, onProgress }: Watch =
     await zip.add(path, streamOf(chunksOf(source)));
     files.push({ path, size: source.size });
     done += source.size;
+  }
+  for (const [path, text] of Object.entries(texts)) {
+    await zip.add(path, new TextReader(text));
+    files.push({ path, size: new Blob([text]).size });
   }
   await zip.add(ARCHIVE_INDEX, new TextReader(JSON.stringify({ version: ARCHIVE_VERSION, files })));
   return zip.close();

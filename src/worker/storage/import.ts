@@ -6,6 +6,7 @@ import { hashSource } from '../../io/digest.ts';
 import type { Store } from '../../io/store.ts';
 import { type ArchivedFile, readArchive } from './archive.ts';
 import { groupByItem, type Item, ownFiles } from './items.ts';
+import { isReview } from './reviews.ts';
 
 /** Counts of items. */
 export interface Imported {
@@ -45,7 +46,7 @@ async function missingAt(
 
 /** Reads the whole archive before it writes anything, and never replaces a file. Running it again resumes it. */
 export async function importArchive(store: Store, archive: File, watch: Watch = {}): Promise<Imported> {
-  const files = await readArchive(archive);
+  const files = (await readArchive(archive)).filter((file) => !isReview(file));
   const total = sum(files, ({ size }) => size);
   const meter = (label: string): ((file: ArchivedFile) => AsyncIterable<Uint8Array>) => {
     let done = 0;
