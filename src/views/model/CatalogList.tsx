@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { CatalogEntry } from '../../models/catalog.ts';
 import { memoryNeed, sizesOf } from '../../models/needs.ts';
@@ -42,10 +42,13 @@ const GROUPS: { label: string; hint?: string; holds: (entry: CatalogEntry) => bo
 
 export function CatalogList(): ReactNode {
   const catalog = useModel((model) => model.catalog);
+  // Read once, so that a group does not close under the pointer when the choice leaves it.
+  const [chosen] = useState(() => withoutHalves(useModel.getState().choice.id));
   return GROUPS.map(({ label, hint, holds }, index) => {
+    const entries = catalog.filter(holds);
     const list = (
       <div key={label} className="catalog" role="radiogroup" aria-label={label}>
-        {catalog.filter(holds).map((entry) => (
+        {entries.map((entry) => (
           <Entry key={entry.id} entry={entry} />
         ))}
       </div>
@@ -53,7 +56,11 @@ export function CatalogList(): ReactNode {
     return index === 0 ? (
       list
     ) : (
-      <details key={label} className="catalog-more">
+      <details
+        key={label}
+        className="catalog-more"
+        open={entries.some(({ id }) => withoutHalves(id) === chosen)}
+      >
         <summary>{label}</summary>
         {hint && <p className="hint">{hint}</p>}
         {list}

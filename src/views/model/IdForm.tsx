@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { hubIdOf } from '../../models/hub-id.ts';
 import { Button } from '../controls/Button.tsx';
 import { type Explained, Field } from '../controls/Field.tsx';
 
@@ -17,7 +18,7 @@ export function IdForm({ initial, action, onId, ...explained }: Props): ReactNod
           className="hub-id"
           onSubmit={(event) => {
             event.preventDefault();
-            onId(typed.trim());
+            onId(hubIdOf(typed));
           }}
         >
           <input

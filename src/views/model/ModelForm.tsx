@@ -62,23 +62,25 @@ export default function ModelForm(): ReactNode {
       </div>
       <IdForm
         label="Another model"
-        hint="The Hugging Face id of a Llama with a chat template. For a GGUF file, add its type: owner/name:Q4_K_M."
+        hint="The Hugging Face id or address of a Llama with a chat template. For a GGUF file, add its type: owner/name:Q4_K_M."
         initial={listed ? '' : choice.id}
         action="Look up"
         onId={(id) => void chooseModel({ id })}
       />
       <LocalFiles />
       {!prebuiltOf(choice.id) && <Computation />}
-      <FailureNotice failure={failure}>
-        <Button small onClick={() => void chooseModel({})}>
-          Try again
-        </Button>
-      </FailureNotice>
-      <Fit />
-      <div className="picker-foot">
+      {info && (
         <p className="hint">
-          {info && `In use: ${shortName(info.name)}, ${info.weights} on ${info.backend} (${info.device}).`}
+          In use: {shortName(info.name)}, {info.weights} on {info.backend} ({info.device}).
         </p>
+      )}
+      <div className="picker-foot">
+        <FailureNotice failure={failure}>
+          <Button small onClick={() => void chooseModel({})}>
+            Try again
+          </Button>
+        </FailureNotice>
+        {!failure && <Fit />}
         {!failure && <LoadButton label={`Load ${shortName(choice.id)}`} />}
       </div>
     </>

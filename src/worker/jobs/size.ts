@@ -1,6 +1,7 @@
 import { probeAdapter } from '../../gpu/backends/adapter.ts';
 import { modelNeeds } from '../../gpu/load.ts';
 import { openAdapter } from '../../models/adapter.ts';
+import { openCheckpoint } from '../../models/checkpoint.ts';
 import type { Needs } from '../../models/needs.ts';
 import { prebuiltOf } from '../../models/prebuilt.ts';
 import { openChosen } from '../chosen-files.ts';
@@ -19,6 +20,11 @@ export async function size(
       import('@mlc-ai/web-llm'),
     ]);
     return webLlmNeeds(library, files.repository, await probeAdapter());
+  }
+  if (choice.files) {
+    // A local GGUF file's header costs nothing to read, and a load would first hash the whole file.
+    const checkpoint = await openCheckpoint(files.repository);
+    if (!checkpoint.config) await checkpoint.describe();
   }
   return {
     ...(await modelNeeds(files)),
