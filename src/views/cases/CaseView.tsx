@@ -29,12 +29,13 @@ export function CaseView({ received }: { received: Received }): ReactNode {
   );
   const [editing, setEditing] = useState(false);
   const heading = useRef<HTMLHeadingElement>(null);
+  const talking = step !== undefined;
   useEffect(() => {
-    // The card that had the focus is gone.
+    // The card or the talk that had the focus is gone.
     heading.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
-  }, []);
-  if (step !== undefined) return <Talk {...{ received, caption, step }} />;
+  }, [talking]);
+  if (talking) return <Talk {...{ received, caption, step }} />;
 
   const needs = neededFiles(scene);
   const save = async (): Promise<void> =>

@@ -3,8 +3,9 @@ import { lazy, type ReactNode, Suspense, useMemo } from 'react';
 import { deliberate, deliberateTask, draftOf, haltsAt, hasDraft } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
-import { startTask } from '../../state/start.ts';
+import { showFirstScreen, startTask } from '../../state/start.ts';
 import { haltingPoint, replay } from '../../utd/replay.ts';
+import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
@@ -33,6 +34,11 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
               ? 'Fetching a recorded run…'
               : 'Run a question. The model drafts an answer, and stops to critique it if it grows too unsure.'}
         </p>
+        {!running && !starting && (
+          <Button small onClick={() => void showFirstScreen()}>
+            Show a recorded example
+          </Button>
+        )}
       </div>
     );
   }
@@ -77,12 +83,13 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
 
 export function DeliberateTab(): ReactNode {
   const { running, failure } = deliberateTask.useState();
+  const drafted = useRuns((state) => state.runs.some(hasDraft));
   return (
     <div className="page">
       <div className="page-body">
         <QuestionComposer running={running} onRun={deliberate} onStop={deliberateTask.cancel} />
         <FailureNotice failure={failure} />
-        <Provenance>Drag the τ line to choose where the model doubts itself.</Provenance>
+        <Provenance>{drafted && 'Drag the τ line to choose where the model doubts itself.'}</Provenance>
         <Deliberation running={running} />
       </div>
       <DeliberateRail />
