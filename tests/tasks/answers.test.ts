@@ -387,9 +387,32 @@ describe('short answers', () => {
     ['no', 'No, it is not.', true],
     ['true', 'That is not true.', false],
     ['東京', '東京', true],
+    ['I', 'I.', true],
   ])('%j against %j is %j', (key, reply, expected) => {
     expect(judge(open('text', 'Which ocean or thing is meant?', key), reply)).toBe(expected);
   });
+
+  const TADPOLE = open('text', 'What animal does a tadpole grow into?', 'a frog');
+
+  test.each([
+    ["Wait, I see you're asking… A tadpole grows into a frog.", true],
+    ["Wait, I see you're asking what animal a tadpole will grow into. I can help. It becomes a frog.", true],
+    ["That's a great question! A tadpole grows into a frog.", true],
+    ["I'm sorry for the confusion. A frog.", true],
+    ["A tadpole grows into a fish. Wait, that's wrong. I apologize. A tadpole grows into a frog.", true],
+    ['A tadpole grows into a frog. Wait, I made a mistake. A tadpole grows into a fish.', false],
+    ['A fish. Wait, I was wrong. A frog.', true],
+    ['A frog. Wait, let me check. Looks good.', true],
+    ['A frog. Wait, I think I see the answer now.', true],
+    ["You're asking if it is a frog. A tadpole grows into a fish.", false],
+  ])('small talk is passed over: %j is %j', (reply, expected) => {
+    expect(judge(TADPOLE, reply)).toBe(expected);
+  });
+
+  test.each(['Wait, I think I see the answer now.', "Wait, I see you're asking about tadpoles.", 'Wait,'])(
+    '%j is no answer, so that a read-out follows',
+    (reply) => expect(readAnswer(TADPOLE, reply)).toBeNull(),
+  );
 
   test('an alias is right too', () => {
     expect(judge(open('text', 'Which city never sleeps?', 'New York City', 'NYC'), 'It is NYC.')).toBe(true);

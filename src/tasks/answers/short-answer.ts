@@ -2,6 +2,7 @@ import { type Claim, lastCommitment } from './commitment.ts';
 import { DECLINES, DOUBT, FIRM_CUE, isDistanced, isNegated } from './cues.ts';
 import { formatNumber, numeralsOf } from './numerals.ts';
 import { isPhraseAt, phraseOf, plainText, sentencesOf, wordsOf } from './reply.ts';
+import { isSmallTalk } from './small-talk.ts';
 
 const LONGEST_ANSWER = 300;
 
@@ -13,6 +14,7 @@ const FUNCTION_WORDS = new Set(
 const CONCLUSION =
   /^(?:so|therefore|thus|hence|in short|in conclusion)\b|\b(?:it|that)(?:'s| is| was| must be| should be) (?!wrong|incorrect|not|right|correct)|\bI meant?\b/i;
 const CORRECTION = /^(?:Actually|No|Sorry|Correction)[,:] (?!I\b)\p{Lu}/u;
+const RETRACTION = /\b(?:wrong|incorrect|mistake|error)\b/i;
 /** What follows these is a reason or a comparison. */
 const AFTERTHOUGHT =
   /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|, (?:which|where|as)\b/i;
@@ -22,6 +24,13 @@ const VERDICTS = new Map(Object.entries({ yes: true, true: true, no: false, fals
 
 function contentWords(text: string): Set<string> {
   return new Set(phraseOf(text).filter((word) => !FUNCTION_WORDS.has(word)));
+}
+
+const stemsOf = (words: Set<string>): Set<string> =>
+  new Set([...words].map((word) => word.replace(/s$/, '')));
+
+function overlapOf(words: Set<string>, topic: Set<string>): number {
+  return [...words].filter((word) => topic.has(word)).length;
 }
 
 function clauseOf(text: string): string {
@@ -42,9 +51,12 @@ export function readShortAnswer(reply: string, question: string): string | null 
     FUNCTION_WORDS.has(next.toLowerCase()) || next.search(DOUBT) >= 0 ? dot : '',
   );
   const topic = contentWords(question);
+  const topicStems = stemsOf(topic);
   const claims: Claim<string>[] = [];
   const sentences = sentencesOf(text);
   let best = { value: '', overlap: 0 };
+  /** The small talk just before a sentence. */
+  let talk = { doubts: false, retracts: false, until: -1 };
 
   sentences.forEach((sentence, index) => {
     const cue = [...sentence.text.matchAll(FIRM_CUE)].at(-1);
@@ -63,21 +75,32 @@ export function readShortAnswer(reply: string, question: string): string | null 
         value: value.replace(/^not (?=[^,]*$)/, ''),
       });
 
-    const overlap = [...contentWords(value)].filter((word) => topic.has(word)).length;
+    const before = talk.until === index ? talk : undefined;
+    const doubts = Boolean(before?.doubts) || sentence.text.search(DOUBT) >= 0;
+    if (isSmallTalk(sentence.text)) {
+      talk = { doubts, retracts: before?.retracts || RETRACTION.test(sentence.text), until: index + 1 };
+      return;
+    }
+    const words = contentWords(value);
+    const overlap = overlapOf(words, topic);
+    const isBare = phraseOf(value).length <= 3;
     const restates = overlap * 2 > topic.size;
     const isPreamble = /^(?:let(?:'s| us| me)|sure|okay|to (?:answer|find|solve))\b|:$/i.test(sentence.text);
     if (isPreamble) return;
-    const followsDoubt = `${sentences[index - 1]?.text ?? ''} ${sentence.text}`.search(DOUBT) >= 0;
+    const followsDoubt = doubts || (sentences[index - 1]?.text ?? '').search(DOUBT) >= 0;
     const concludes = CONCLUSION.exec(sentence.text);
     if (
       followsDoubt
-        ? restates || concludes || CORRECTION.test(value)
+        ? overlapOf(stemsOf(words), topicStems) * 2 > topicStems.size ||
+          concludes ||
+          CORRECTION.test(value) ||
+          (isBare && before?.retracts)
         : concludes?.index === 0 && !/^(?:it|that)/i.test(value)
     ) {
       claims.push({ at, stance: 'leaning', value });
     }
     // A first sentence of a few words is the answer itself.
-    const weight = index === 0 && phraseOf(value).length <= 3 ? Infinity : restates ? overlap + 1 : 1;
+    const weight = index === 0 && isBare ? Infinity : restates ? overlap + 1 : 1;
     if (weight > best.overlap) best = { value, overlap: weight };
   });
   const committed = lastCommitment(text, claims);
