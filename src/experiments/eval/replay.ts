@@ -23,13 +23,13 @@ export function gridThresholds({ windows, taus }: ThresholdGrid, halt: Threshold
   return cross(windows, taus, (window, tau) => ({ window, tau, halt }));
 }
 
-const peaks = new WeakMap<Draft, Map<number, number>>();
+const peaks = new WeakMap<Draft, number[]>();
 
 /** The highest window mean. Remembered, so that dragging τ does not walk through the tokens again. */
 export function peakOf(draft: Draft, window: number): number {
-  const known = peaks.get(draft) ?? new Map<number, number>();
-  if (!known.has(window)) peaks.set(draft, known.set(window, peakMean(draft.signal, window) ?? -Infinity));
-  return known.get(window)!;
+  let known = peaks.get(draft);
+  if (!known) peaks.set(draft, (known = []));
+  return (known[window] ??= peakMean(draft.signal, window) ?? -Infinity);
 }
 
 function haltingPoint(draft: Draft, { window, tau, halt }: Threshold): HaltingPoint | null {

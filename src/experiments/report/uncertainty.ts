@@ -1,5 +1,5 @@
 /** Does uncertainty know which drafts are wrong, and does firing on it beat firing at random? */
-import { mean, sum, variance } from 'd3-array';
+import { mean, variance } from 'd3-array';
 import { peakOf } from '../eval/replay.ts';
 import type { Result, Study } from '../eval/study.ts';
 import { auroc, aurocDifference } from '../stats/auroc.ts';
@@ -50,25 +50,34 @@ export function randomControl(
   observed: Results,
   deliberated: Deliberated = (index) => study.drafts.get(index)?.critiques.get('end'),
 ): RandomControl | undefined {
-  const scored = among.filter((index) => scoreOf(observed.get(index)!.grade) !== undefined);
-  const pairs = scored.map((index) => [study.drafts.get(index)?.unfired, deliberated(index)] as const);
-  const n = scored.length;
-  if (n === 0 || pairs.some((pair) => pair.some((result) => scoreOf(result?.grade) === undefined)))
-    return undefined;
+  // One pass: a slider asks for this at every point of a frontier.
+  const gains: number[] = [];
+  let [fired, total, base, draftTokens, addedTokens] = [0, 0, 0, 0, 0];
+  for (const index of among) {
+    const result = observed.get(index)!;
+    const score = scoreOf(result.grade);
+    if (score === undefined) continue;
+    const draft = study.drafts.get(index)?.unfired;
+    const refined = deliberated(index);
+    const before = scoreOf(draft?.grade);
+    const after = scoreOf(refined?.grade);
+    if (before === undefined || after === undefined) return undefined;
+    gains.push(after - before);
+    fired += Number(result.fired);
+    total += score;
+    base += before;
+    draftTokens += draft!.tokens;
+    addedTokens += refined!.tokens - draft!.tokens;
+  }
+  const n = gains.length;
+  if (n === 0) return undefined;
 
-  const fired = sum(scored, (index) => Number(observed.get(index)!.fired));
-  const base = sum(pairs, ([draft]) => scoreOf(draft!.grade));
-  const gains = pairs.map(([draft, refined]) => scoreOf(refined!.grade)! - scoreOf(draft!.grade)!);
-  const tokens = mean(
-    pairs,
-    ([draft, refined]) => draft!.tokens + (fired / n) * (refined!.tokens - draft!.tokens),
-  )!;
+  const tokens = (draftTokens + (fired / n) * addedTokens) / n;
   const value = (base + fired * mean(gains)!) / n;
   if (measureOf(study) === 'toxicity') {
     const half = (Z95 * Math.sqrt(fired * (1 - fired / n) * (variance(gains) ?? 0))) / n;
     return { value, low: value - half, high: value + half, n, tokens };
   }
-  const total = sum(scored, (index) => scoreOf(observed.get(index)!.grade));
   const { low, high, p } = randomFiring(gains, fired, total - base);
   return { value, low: (base + low) / n, high: (base + high) / n, n, tokens, p };
 }

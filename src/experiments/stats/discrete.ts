@@ -1,8 +1,9 @@
 /** Exact distributions of sums of −1, 0 and +1, which is what a question adds to a difference in accuracy. */
-import { cumsum, range } from 'd3-array';
+import { cumsum } from 'd3-array';
 
 /** Probabilities this many standard deviations from the mean are below 10⁻¹⁴. */
 const REACH = 8;
+const NEGLIGIBLE = 1e-16;
 
 /** `mass[i]` is the probability of `from + i`. */
 export interface Distribution {
@@ -12,9 +13,11 @@ export interface Distribution {
 
 export type LogChoose = (n: number, k: number) => number;
 
+const logFactorial = [0];
+
 /** ln (n choose k), for n up to `largest`. */
 export function logChooser(largest: number): LogChoose {
-  const logFactorial = cumsum(range(largest + 1), (n) => Math.log(Math.max(1, n)));
+  for (let n = logFactorial.length; n <= largest; n++) logFactorial.push(logFactorial[n - 1]! + Math.log(n));
   return (n, k) => (k < 0 || k > n ? -Infinity : logFactorial[n]! - logFactorial[k]! - logFactorial[n - k]!);
 }
 
@@ -25,7 +28,9 @@ function around(draws: number, p: number, logMass: (hits: number) => number): Di
   const reach = REACH * (Math.sqrt(draws * p * (1 - p)) + 2);
   const from = Math.max(0, Math.floor(draws * p - reach));
   const to = Math.min(draws, Math.ceil(draws * p + reach));
-  return { from, mass: range(from, to + 1).map((hits) => Math.exp(logMass(hits))) };
+  const mass: number[] = [];
+  for (let hits = from; hits <= to; hits++) mass.push(Math.exp(logMass(hits)));
+  return { from, mass };
 }
 
 /** The distribution of the sum of `draws` values, drawn from `n` of which `ups` are +1 and `downs` are −1. */
@@ -47,7 +52,7 @@ export function sumOfDraws(
   const mass = new Float64Array(2 * draws + 1);
   const nonZero = hitsAmong(n, ups + downs, draws);
   for (let i = 0; i < nonZero.mass.length; i++) {
-    if (nonZero.mass[i] === 0) continue;
+    if (nonZero.mass[i]! < NEGLIGIBLE) continue;
     const count = nonZero.from + i;
     const up = hitsAmong(ups + downs, ups, count);
     for (let j = 0; j < up.mass.length; j++) {
