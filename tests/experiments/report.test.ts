@@ -43,6 +43,17 @@ describe('figures worked out from the script', () => {
     expect(rowOf(report, 'reflection', 'utd')['Fired %']!.trace!.questions).toEqual([0, 1, 2, 3]);
   });
 
+  test('a right answer in other words has not changed', async () => {
+    const lab = scriptedLab({ reply: (prompt) => (prompt.endsWith('Wait,') ? ' it is 7.' : 'Seven.') });
+    const questions = numberedQuestions(2).map((question) => ({ ...question, kind: 'text' as const }));
+    const dataset = { name: 'words', questions };
+    const { study } = await scriptedStudy(methodsDesign(settings, ['wait']), { lab }, { dataset });
+    expect(rowOf(buildReport([study]), 'reflection', 'wait')).toMatchObject({
+      'After %': { value: 1 },
+      'Changed %': { value: 0 },
+    });
+  });
+
   test('AUROC beside length, and firing at random', () => {
     expect(rowOf(report, 'separation', '1')).toMatchObject({
       'Peak surprisal': { value: 1 },

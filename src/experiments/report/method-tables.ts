@@ -115,6 +115,7 @@ export function reflectionTable(summary: Summary): TableBody {
     notes: [
       '"Before" is the vanilla answer, or the complete draft for always and utd.',
       'Reflection is wrong→right ÷ initially wrong; over-reflection is right→wrong ÷ initially right.',
+      'A right answer that stays right is never "changed"; a wrong one in words or code is, if its wording differs.',
     ],
   };
 }
@@ -129,7 +130,9 @@ export function answersTable(summary: Summary): TableBody {
       ...Object.values(answers).map((questions) => countCell(questions, subject)),
       estimateCell(strict, subject),
     ]),
-    notes: ['A forced answer comes from the likeliest option, where the text itself commits to none.'],
+    notes: [
+      'A forced answer is read out of the model: always where options are hidden, else where the text commits to none.',
+    ],
   };
 }
 

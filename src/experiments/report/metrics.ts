@@ -45,6 +45,9 @@ export function metricsOf(measure: Measure, results: Results, among: readonly nu
   const wasWrong = among.filter((index) => grade(index) && initial(index)?.correct === false);
   const isRight = (index: number): boolean => grade(index)!.correct === true;
   const isWrong = (index: number): boolean => !isRight(index);
+  // Two right answers are the same answer, however they are worded.
+  const isChanged = (index: number): boolean =>
+    grade(index)!.answer !== initial(index)!.answer && !(isRight(index) && initial(index)!.correct);
   const score = finalScores(results);
   const strictScore = (index: number): number | undefined =>
     score(index) && Number(grade(index)!.source !== 'forced');
@@ -60,7 +63,7 @@ export function metricsOf(measure: Measure, results: Results, among: readonly nu
     },
     reflection: share(wasWrong, isRight),
     overReflection: share(wasRight, isWrong),
-    changed: share([...wasRight, ...wasWrong], (index) => grade(index)!.answer !== initial(index)!.answer),
+    changed: share([...wasRight, ...wasWrong], isChanged),
     fired: share(among, (index) => results.get(index)!.fired),
     tokens: meanTokens(results, among),
     answers: {
