@@ -28,6 +28,7 @@ const DOWNLOADS: Files = {
   'hub/models--a--gguf/refs/main': 'y'.repeat(200),
   'prepared/q8-a_gguf_Q4_0-04/manifest.json': label('a/gguf:Q4_0, q8'),
   'prepared/q8-mine.gguf-05/manifest.json': label('mine.gguf, q8'),
+  'prepared/q8-mine.gguf-05/description.json': '{"quantization":"Q5_1"}',
   'hub/datasets--a--big/blobs/2': 'rows',
   'embeddings/1/ab.safetensors': 'e',
 };
@@ -59,7 +60,7 @@ describe('downloads', () => {
     expect(listed).toMatchObject([
       { kind: 'model', name: 'a/big', forms: ['q4 with tuned', 'q8', 'unfinished'], bytes: 554 },
       { kind: 'model', name: 'a/gguf', forms: ['Q4_0'] },
-      { kind: 'model', name: 'mine.gguf', forms: ['q8'] },
+      { kind: 'model', name: 'mine.gguf', forms: ['Q5_1'] },
       { kind: 'dataset', name: 'a/big', bytes: 4 },
       { kind: 'cache', bytes: 1 },
     ]);

@@ -16,6 +16,7 @@ export interface Download {
 }
 
 const labelled = z.object({ label: z.string() });
+const quantized = z.object({ quantization: z.string() });
 
 function fromHub({ path }: Item): Pick<Download, 'kind' | 'name'> {
   const [, kind, name = path] = /^hub\/(model|dataset)s--(.+)$/.exec(path) ?? [];
@@ -31,7 +32,11 @@ async function fromPrepared(store: Store, { path }: Item, known: string[]): Prom
   if (model && weights) {
     // "owner/name:Q4_K_M" is one file of that repository.
     const owner = known.find((id) => model.startsWith(`${id}:`));
-    const form = owner ? model.slice(owner.length + 1) + (weights === 'f32' ? ' as f32' : '') : weights;
+    const description = await readJsonOrNothing(await store.open(`${path}/description.json`));
+    const fileType = owner
+      ? model.slice(owner.length + 1)
+      : quantized.safeParse(description).data?.quantization;
+    const form = fileType ? fileType + (weights === 'f32' ? ' as f32' : '') : weights;
     return [owner ?? model, adapter ? `${form} with ${adapter}` : form];
   }
   const tail = /^prepared\/\w+-(.+)-\w+$/.exec(path)?.[1] ?? path;
