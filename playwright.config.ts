@@ -12,7 +12,7 @@ export default defineConfig({
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
   // Machines differ tenfold, so time limits only catch hangs.
-  timeout: 600_000,
+  timeout: 900_000,
   expect: { timeout: 240_000 },
   use: {
     baseURL,

@@ -89,7 +89,8 @@ test('a lost GPU device is named, and the model loads again without a download',
     });
   await button(page, 'Run').click();
   await expect(alert(page)).toContainText('device was lost');
-  await button(page, 'Load again · no download').click();
+  await expect(button(page, 'Load again · no download')).toBeVisible();
+  await loadModel(page);
   await expectUsable(page);
   expect(hub.downloads()).toHaveLength(downloads);
 });

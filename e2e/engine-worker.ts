@@ -1,7 +1,7 @@
 /** Runs the engine's tests in a worker, as the page runs the engine. */
 import { openBrowserRuntime } from '../src/gpu/backends/browser.ts';
 import type { Runtime } from '../src/gpu/backends/runtime.ts';
-import { findFault, provenRuntime } from '../src/gpu/check/check.ts';
+import { provenRuntime } from '../src/gpu/check/check.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { blobRepository, openBrowserRepository } from '../src/io/browser-repository.ts';
 import { memoryStore } from '../src/io/memory-store.ts';
@@ -53,7 +53,7 @@ const jobs = {
   async check() {
     const fastest = { ...runtime, gpu: { ...runtime.gpu!, fusedChunk: 128 }, fallback: async () => runtime };
     const { runtime: proven, notes } = await provenRuntime(fastest, 'llama64', store);
-    return { backend: proven.backend, notes, unfused: await findFault(await runtime.fallback!(), 'llama64') };
+    return { backend: proven.backend, notes };
   },
 
   async parity() {

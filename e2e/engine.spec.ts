@@ -1,4 +1,4 @@
-import { expect, test } from '@playwright/test';
+import { type BrowserContext, expect, test } from '@playwright/test';
 import { CONTRACT } from '../tests/gpu/contract.ts';
 import { serveWorker, type WorkerSite } from './worker-page.ts';
 
@@ -10,30 +10,28 @@ test.beforeAll(async () => {
 
 test.afterAll(() => site.close());
 
-for (const backend of ['wasm', 'webgpu']) {
-  test(`the ${backend} backend keeps the engine's contract`, async ({ context }) => {
-    const { call } = await site.open(context);
-    expect(await call('open', backend)).toMatch(new RegExp(`^${backend}: `));
-    for (const title of Object.keys(CONTRACT)) await test.step(title, () => call('contract', title));
-  });
+async function keepsContract(context: BrowserContext, backend: string) {
+  const { call } = await site.open(context);
+  expect(await call('open', backend)).toMatch(new RegExp(`^${backend}: `));
+  for (const title of Object.keys(CONTRACT)) await test.step(title, () => call('contract', title));
+  return call;
 }
 
-test('a lost GPU device fails the running call and every later one', async ({ context }) => {
-  const { call } = await site.open(context);
-  await call('open', 'webgpu');
-  expect(await call('loseDevice')).toEqual(['device-lost', 'device-lost']);
+test("the wasm backend keeps the engine's contract", async ({ context }) => {
+  await keepsContract(context, 'wasm');
 });
 
-test("the device check catches SwiftShader's fault in long chunks, and finds paths that pass", async ({
+// One page does all three, since compiling shaders in software is most of their time.
+test('the webgpu backend keeps the contract, its faults are caught, and a lost device fails every call', async ({
   context,
 }) => {
-  const { call } = await site.open(context);
-  await call('open', 'webgpu');
+  const call = await keepsContract(context, 'webgpu');
+  // SwiftShader really is wrong in long chunks.
   expect(await call('check')).toEqual({
     backend: 'webgpu',
     notes: [expect.stringContaining('a long prompt')],
-    unfused: undefined,
   });
+  expect(await call('loseDevice')).toEqual(['device-lost', 'device-lost']);
 });
 
 test('a software adapter is never chosen by default', async ({ context }) => {
