@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
 import { makePairs } from '../../src/experiments/trigger/make-pairs.ts';
-import { openPairs } from '../../src/experiments/trigger/pair-set.ts';
+import { HELD_BYTES, openPairs } from '../../src/experiments/trigger/pair-set.ts';
 import { trainingData } from '../../src/experiments/trigger/training-data.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { floatTensor } from '../../src/io/safetensors-write.ts';
@@ -111,6 +111,25 @@ describe('making pairs', () => {
 });
 
 describe('reading pairs', () => {
+  test('reads a small file once, and a large one a layer at a time', async () => {
+    const { store, folder } = await pairs();
+    const readsAt = async (padding: number) => {
+      const reads: number[] = [];
+      const open = async (path: string) => {
+        const source = (await store.open(path))!;
+        if (!path.endsWith('.safetensors')) return source;
+        const read = (offset: number, length: number) => (reads.push(length), source.read(offset, length));
+        return { ...source, size: source.size + padding, read };
+      };
+      const set = await openPairs([{ store: { ...store, open }, folder }]);
+      for (const layer of [0, 1, 2]) await set.readLayer(layer, set.pairs.slice(0, 1));
+      return reads;
+    };
+    const [whole, ...more] = await readsAt(0);
+    expect(more).toEqual([]);
+    expect(Math.max(...(await readsAt(HELD_BYTES.file)))).toBeLessThan(whole / 2);
+  });
+
   const layerOf = (rows: number, value: number) =>
     safetensorsOf([floatTensor('layer.2', [rows, 8], new Float32Array(rows * 8).fill(value))]);
   test.each([

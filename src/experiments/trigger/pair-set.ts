@@ -1,8 +1,9 @@
-/** Reads folders of pairs. Their vectors stay in storage until a layer is asked for. */
+/** Reads folders of pairs. Their vectors are read a layer at a time, but for a few small files. */
 import { UserError } from '../../core/errors.ts';
 import { describeDifferences, differences } from '../../io/record-log-identity.ts';
 import { readLog } from '../../io/record-log-read.ts';
 import { openSafetensors, type Safetensors } from '../../io/safetensors.ts';
+import { type ByteSource, bytesSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import { questionHash, type Transition } from '../../steering/trigger-card.ts';
 import { layerTensor, PAIRS_FILE, PAIRS_LOG, type PairsHeader, vectorsFile } from './pairs-format.ts';
@@ -43,16 +44,26 @@ function meaningOf({ model, settings }: PairsHeader): object {
   return { model: { revision, layers, hiddenSize, adapter }, settings: { pool, options, prompts, system } };
 }
 
+/** A slow job leaves many small files, and in a browser each read costs more than its bytes do. */
+export const HELD_BYTES = { file: 4e6, all: 64e6 };
+
 function layerReader(folders: readonly PairsFolder[], width: number): PairSet['readLayer'] {
   const opened = new Map<string, Safetensors>();
   const damaged = (file: string, fault: string): UserError =>
     new UserError('damaged-file', `${file} ${fault}. Copy its folder again, or make these pairs anew.`);
 
+  let held = 0;
+  async function holdIfSmall(source: ByteSource): Promise<ByteSource> {
+    if (source.size > HELD_BYTES.file || held + source.size > HELD_BYTES.all) return source;
+    held += source.size;
+    return bytesSource(source.name, await source.read(0, source.size));
+  }
+
   async function readTensor(key: string, { folder, file }: StoredPair, layer: number): Promise<Float32Array> {
     if (!opened.has(key)) {
       const source = await folders[folder]!.store.open(file);
       if (!source) throw damaged(file, 'is missing');
-      opened.set(key, await openSafetensors(source));
+      opened.set(key, await openSafetensors(await holdIfSmall(source)));
     }
     const tensor = opened.get(key)!.tensors.get(layerTensor(layer));
     if (tensor?.shape.length !== 2 || tensor.shape[1] !== width)
