@@ -19,6 +19,22 @@ export interface Task {
   cancel(): void;
 }
 
+/** Starts work on `task` in turn, so that none cancels the one before it, nor hides its failure. */
+export function queueOn(task: Task): Task['start'] {
+  let last = Promise.resolve();
+  let waiting = 0;
+  return (work) => {
+    const isQueued = waiting++ > 0;
+    last = last.then(async () => {
+      const unseen = isQueued ? task.useState.getState().failure : undefined;
+      await task.start(work);
+      if (unseen) task.useState.setState(({ failure }) => ({ failure: failure ?? unseen }));
+      waiting--;
+    });
+    return last;
+  };
+}
+
 export function createTask(): Task {
   const useState = create<TaskState>(() => ({ running: false }));
   let current: AbortController | undefined;

@@ -4,7 +4,7 @@ import { DEFAULT_ENCODER } from '../../models/bert-checkpoint.ts';
 import { createTask } from '../task.ts';
 import { refreshTriggers } from '../triggers.ts';
 import { runJob } from '../worker-client.ts';
-import { shelfTask } from './pairs.ts';
+import { onShelf } from './pairs.ts';
 
 interface FitState {
   encoder: string;
@@ -44,7 +44,7 @@ export async function fit(folders: string[]): Promise<void> {
 }
 
 export function importTrigger(file: File): Promise<void> {
-  return shelfTask.start(async (watch) => {
+  return onShelf(async (watch) => {
     const { place } = await runJob('importTrigger', file, watch);
     await refreshTriggers();
     showTrigger(place);
@@ -52,7 +52,7 @@ export function importTrigger(file: File): Promise<void> {
 }
 
 export function removeTrigger(place: string): Promise<void> {
-  return shelfTask.start(async (watch) => {
+  return onShelf(async (watch) => {
     await runJob('removeTrigger', place, watch);
     await refreshTriggers();
   });

@@ -7,7 +7,7 @@ import type { JobInput } from '../../worker/jobs.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
 import { useData } from '../evaluate/data.ts';
 import { useSettings } from '../settings.ts';
-import { createTask } from '../task.ts';
+import { createTask, queueOn } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 import { useTrainView } from './view.ts';
 
@@ -31,6 +31,7 @@ export const pairsTask = createTask();
 export const pairsListTask = createTask();
 /** Opens, saves or deletes pairs or a trigger. */
 export const shelfTask = createTask();
+export const onShelf = queueOn(shelfTask);
 
 export function questionsDone({ transitions, failed }: PairsTally): number {
   return Object.values(transitions).reduce((sum, count) => sum + count, failed);
@@ -83,14 +84,14 @@ export function resumePairs(folder: string): void {
 }
 
 export function importPairs(files: File[]): Promise<void> {
-  return shelfTask.start(async (watch) => {
+  return onShelf(async (watch) => {
     pickPairs([await runJob('importPairs', files, watch)]);
     await refreshPairs();
   });
 }
 
 export function removePairs(folder: string): Promise<void> {
-  return shelfTask.start(async (watch) => {
+  return onShelf(async (watch) => {
     await runJob('removePairs', folder, watch);
     await refreshPairs();
   });

@@ -3,14 +3,7 @@ import { formatBytes } from '../../core/progress.ts';
 import { shortName } from '../../state/model.ts';
 import { useSettings } from '../../state/settings.ts';
 import { importTrigger, removeTrigger, showTrigger } from '../../state/train/fit.ts';
-import {
-  importPairs,
-  pickPairs,
-  removePairs,
-  shelfTask,
-  usePairs,
-  withLive,
-} from '../../state/train/pairs.ts';
+import { importPairs, onShelf, pickPairs, removePairs, usePairs, withLive } from '../../state/train/pairs.ts';
 import { useTriggers } from '../../state/triggers.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { Disclosure } from '../controls/Disclosure.tsx';
@@ -25,7 +18,7 @@ import { Command } from './Command.tsx';
 import { useShownTrigger } from './TriggerCardView.tsx';
 
 function save(job: 'exportPairs' | 'exportTrigger', place: string, ending = ''): void {
-  void shelfTask.start(async (watch) => download(shortName(place) + ending, await runJob(job, place, watch)));
+  void onShelf(async (watch) => download(shortName(place) + ending, await runJob(job, place, watch)));
 }
 
 function PairsList(): ReactNode {
