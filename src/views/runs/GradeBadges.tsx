@@ -39,7 +39,7 @@ export function GradeBadges({ grade, question, withAnswer = true }: Props): Reac
           className="hint"
           title="The answer was not parsed from the text. It is the one that the model finds likeliest after that text."
         >
-          forced
+          {correct === false ? 'forced, so it may differ from the text' : 'forced'}
         </span>
       )}
       {looping && <Badge tone="fire">looping</Badge>}
