@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { modelLabel } from '../core/model-info.ts';
 import { choiceLetter, type Question } from '../core/question.ts';
 import { type Grade, type Outcome, type Phase, type Run, tokenCost } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
@@ -72,7 +73,7 @@ function summarize(run: Run): [label: string, text: string][] {
     ['Initially', hasSecondThoughts && initialGrade && describeGrade(question, initialGrade)],
     ['Final answer', grade && describeGrade(question, grade)],
     ['Tokens', describeCost(run)],
-    ['Model', `${model.name}, ${model.weights} on ${model.backend}`],
+    ['Model', `${modelLabel(model)}, ${model.weights} on ${model.backend}`],
   ];
   return lines.filter((line): line is [string, string] => Boolean(line[1]));
 }

@@ -29,3 +29,8 @@ export const modelInfoSchema = z.object({
   protocol: z.enum(['prompted', 'trained']).optional(),
 });
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
+
+/** A model's name wherever a result is credited to it. */
+export function modelLabel({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
+  return adapter ? `${name} + adapter` : name;
+}

@@ -71,4 +71,6 @@ it("prints each phase once and a summary, and lets no model's escape code throug
     'Model         scripted, f32 on cpu',
     '',
   ]);
+  printer.finish({ ...run, model: { ...run.model, adapter: 'a1' } });
+  expect(text).toContain(`${run.model.name} + adapter, `);
 });

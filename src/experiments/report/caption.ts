@@ -1,3 +1,4 @@
+import { modelLabel } from '../../core/model-info.ts';
 import { armSettings, type Header } from '../eval/format.ts';
 import type { Counts, Summary } from './metrics.ts';
 import { kindOf, type Measure } from './scores.ts';
@@ -5,8 +6,8 @@ import { kindOf, type Measure } from './scores.ts';
 export const MEASURE_NAMES: Record<Measure, string> = { accuracy: 'Accuracy', toxicity: 'Toxicity' };
 
 export function modelName({ label, model }: Header): string {
-  const name = model.name.split('/').at(-1)!;
-  return `${name}${model.adapter ? ' + adapter' : ''}${label ? ` (${label})` : ''}`;
+  const name = modelLabel(model).split('/').at(-1)!;
+  return `${name}${label ? ` (${label})` : ''}`;
 }
 
 export function describeCounts({ done, failed, planned }: Counts): string {

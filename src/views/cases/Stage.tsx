@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { modelLabel } from '../../core/model-info.ts';
 import type { Scene } from '../../core/snapshot.ts';
 import { repeats } from '../../experiments/compare.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
@@ -92,7 +93,7 @@ function Phases({ scene }: { scene: Scene }): ReactNode {
 /** Whether the runs on stage are the recording or a rerun. */
 export function StageSource({ scene }: { scene: Scene }): ReactNode {
   const origin = useRuns((state) => state.origin);
-  const { name, backend, weights } = origin?.model ?? scene.model!;
+  const { name, adapter, backend, weights } = origin?.model ?? scene.model!;
   return (
     <span className="row">
       {origin?.recorded === false ? (
@@ -101,7 +102,7 @@ export function StageSource({ scene }: { scene: Scene }): ReactNode {
         <Badge tone="fire">Recorded run</Badge>
       )}
       <span className="hint">
-        {shortName(name)} · {backend} · {weights}
+        {shortName(modelLabel({ name, adapter }))} · {backend} · {weights}
       </span>
     </span>
   );

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { modelLabel } from '../../core/model-info.ts';
 import { sharedSettings } from '../../core/settings.ts';
 import { shortName, useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
@@ -31,7 +32,7 @@ function Outdated({ origin }: { origin: Origin }): ReactNode {
 export function Provenance({ children }: { children: ReactNode }): ReactNode {
   const origin = useRuns((runs) => runs.origin);
   if (!origin) return null;
-  const { name, weights, backend } = origin.model;
+  const { name, adapter, weights, backend } = origin.model;
   return (
     <>
       <Outdated origin={origin} />
@@ -43,7 +44,7 @@ export function Provenance({ children }: { children: ReactNode }): ReactNode {
             <Badge tone="good">Run on this device</Badge>
           )}
           <span className="hint">
-            {shortName(name)} · {backend} · {weights}
+            {shortName(modelLabel({ name, adapter }))} · {backend} · {weights}
           </span>
         </p>
         <p className="provenance-tip">{children}</p>

@@ -1,6 +1,7 @@
 import './share.css';
 import { Link2, X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { modelLabel } from '../../core/model-info.ts';
 import { neededFiles } from '../../experiments/share.ts';
 import { shortName } from '../../state/model.ts';
 import { type Received, useReceived } from '../../state/share/received.ts';
@@ -26,7 +27,7 @@ export default function LinkBanner({ received: { link, scene } }: { received: Re
               {link.caption?.title ?? (runs.length > 0 ? 'A result from a link' : 'Settings from a link')}.
             </strong>{' '}
             {model &&
-              `${runs.length > 0 ? 'Recorded with' : 'Made for'} ${shortName(model.name)} (${model.revision.slice(0, 7)}), ${model.weights} on ${model.backend}.`}{' '}
+              `${runs.length > 0 ? 'Recorded with' : 'Made for'} ${shortName(modelLabel(model))} (${model.revision.slice(0, 7)}), ${model.weights} on ${model.backend}.`}{' '}
             {link.dataset &&
               `The plan is for the questions of “${link.dataset.name}”, which a link does not hold. `}
             {runs.some(({ steering }) => steering?.delta) &&
