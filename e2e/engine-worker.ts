@@ -5,6 +5,7 @@ import { provenRuntime } from '../src/gpu/check/check.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { blobRepository, openBrowserRepository } from '../src/io/browser-repository.ts';
 import { memoryStore } from '../src/io/memory-store.ts';
+import { opfsStore } from '../src/io/opfs-store.ts';
 import reference from '../tests/fixtures/smollm2-135m-reference.json' with { type: 'json' };
 import {
   answerDistributions,
@@ -54,6 +55,15 @@ const jobs = {
     const fastest = { ...runtime, gpu: { ...runtime.gpu!, fusedChunk: 128 }, fallback: async () => runtime };
     const { runtime: proven, notes } = await provenRuntime(fastest, 'llama64', store);
     return { backend: proven.backend, notes };
+  },
+
+  /** For scripts/bench-software-gpu.ts. */
+  async nextToken(model: string, ids: number[]) {
+    const store = await opfsStore();
+    const repository = await openBrowserRepository(model, store, { endpoint: `${location.origin}/hub` });
+    const engine = await loadEngine({ repository, weights: 'q4', store, runtime, skipCheck: true });
+    console.log('loaded');
+    return (await generated(engine, { ids }, { maxTokens: 1 }))[0];
   },
 
   async parity() {

@@ -14,7 +14,7 @@ import { FIRST_SCREEN, type Recording, RECORDING_VERSION } from '../src/state/re
 import { BUILT_IN_QUESTIONS } from '../src/tasks/built-in.ts';
 import { haltingPoint, replay, wholeDraft } from '../src/utd/replay.ts';
 
-const QUESTION = 'camel';
+const QUESTION = 'desert';
 const MAX_TOKENS = 256;
 const LAYERS = [8, 16, 24];
 const ALPHAS = [-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5];

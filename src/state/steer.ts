@@ -78,13 +78,17 @@ export async function askSteered(
 }
 
 function steer(restFirst: boolean): void {
-  const start = (task: Task, slot: Slot, currentFeed: () => Feed | undefined): void =>
+  const needsNoRun = (feed: Feed | undefined): boolean =>
+    !feed || steeredRuns(useRuns.getState().runs, useSettings.getState(), feed).length > 0;
+  const start = (task: Task, slot: Slot, currentFeed: () => Feed | undefined): void => {
+    if (restFirst && needsNoRun(currentFeed())) return task.cancel();
     void task.start(async ({ signal }) => {
       if (restFirst) await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
       await Promise.all([triggersListed(), calibrationLookedUp()]);
       const feed = currentFeed();
       if (feed) await askSteered(feed, slot, signal);
     });
+  };
   start(steerTask, 'steer', feedOf);
   start(rivalTask, 'rival', rivalFeed);
 }

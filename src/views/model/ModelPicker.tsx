@@ -5,7 +5,7 @@ import { Dialog } from '../controls/Dialog.tsx';
 
 const ModelForm = lazy(() => import('./ModelForm.tsx'));
 
-/** Takes a model that is dropped outside every drop zone. Any other file would replace the page. */
+/** Takes a model that is dropped outside every drop zone. */
 function takeDrops(): () => void {
   const listening = new AbortController();
   const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
@@ -13,9 +13,8 @@ function takeDrops(): () => void {
   addEventListener(
     'drop',
     (event) => {
-      if (event.defaultPrevented || !hasFiles(event)) return;
+      if (event.defaultPrevented || !hasFiles(event) || !holdsModelFiles(event.dataTransfer!)) return;
       event.preventDefault();
-      if (!holdsModelFiles(event.dataTransfer!)) return;
       void chooseDropped(event.dataTransfer!);
       setPickerOpen(true);
     },

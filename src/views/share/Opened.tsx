@@ -1,4 +1,5 @@
 import { lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { holdsModelFiles } from '../../state/local-model.ts';
 import { noteChange, openTask } from '../../state/share/address.ts';
 import { useCurrentReceived } from '../../state/share/received.ts';
 import { Button } from '../controls/Button.tsx';
@@ -12,8 +13,8 @@ function allowDrop(event: DragEvent): void {
 
 function takeDrop(event: DragEvent): void {
   const files = [...(event.dataTransfer?.files ?? [])];
-  // A tab or a drop zone has taken it already.
-  if (event.defaultPrevented || files.length === 0) return;
+  // A tab or a drop zone has taken it already, or the model picker will.
+  if (event.defaultPrevented || files.length === 0 || holdsModelFiles(event.dataTransfer!)) return;
   event.preventDefault();
   void openTask
     .start(async () => (await import('../../state/share/drop.ts')).openDropped(files))
