@@ -18,6 +18,8 @@ const RETRACTION = /\b(?:wrong|incorrect|mistake|error)\b/i;
 /** What follows these is a reason or a comparison. */
 const AFTERTHOUGHT =
   /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|, (?:which|where|as)\b/i;
+/** Between a subject and its verb, so the answer is still to come. */
+const ASIDE = /, (?:which|where) [^,]*,(?= (?:is|are|was|were)\b)/i;
 /** These make another name of a name: "West Virginia". */
 const PREFIXES = new Set(['new', 'north', 'south', 'east', 'west', 'non', 'anti']);
 const VERDICTS = new Map(Object.entries({ yes: true, true: true, no: false, false: false }));
@@ -37,6 +39,7 @@ function clauseOf(text: string): string {
   const clause = text
     .slice(0, LONGEST_ANSWER)
     .replace(/^(?:[\s:"'–—]|\[ANSWER\])+/, '')
+    .replace(ASIDE, '')
     .split(AFTERTHOUGHT, 1)[0]!;
   return clause.replace(/[\s.!,;:"']+$/, '');
 }
