@@ -1,7 +1,7 @@
-import { Float16Array } from '@petamoriken/float16';
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { parseJson, validate } from '../core/validate.ts';
+import { HALF_VALUES } from './halves.ts';
 import type { ByteSource } from './source.ts';
 
 /** The format's own limit is 100 MB; a checkpoint of thousands of tensors needs under 1 MB. */
@@ -31,8 +31,6 @@ export function elementCount(shape: readonly number[]): number {
   return shape.reduce((product, size) => product * size, 1);
 }
 
-let halfTable: Float32Array | undefined;
-
 /** Widens little-endian F32, F16 or BF16 values. */
 export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float32Array<ArrayBuffer> {
   if (dtype === 'F32') return new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
@@ -42,9 +40,7 @@ export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float3
     const bits = new Uint32Array(values.buffer);
     for (let i = 0; i < halves.length; i++) bits[i] = halves[i]! << 16;
   } else {
-    const everyHalf = (): Uint16Array => Uint16Array.from({ length: 1 << 16 }, (_, bits) => bits);
-    const table = (halfTable ??= Float32Array.from(new Float16Array(everyHalf().buffer)));
-    for (let i = 0; i < halves.length; i++) values[i] = table[halves[i]!]!;
+    for (let i = 0; i < halves.length; i++) values[i] = HALF_VALUES[halves[i]!]!;
   }
   return values;
 }

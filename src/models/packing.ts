@@ -28,17 +28,24 @@ export function emptyPacked(values: number, { bits, block, offsets }: Packing): 
   };
 }
 
+/** The value furthest from 0, the positive one in a tie; NaN where any is not finite. */
+function extremeOf(values: Float32Array, from: number, to: number): number {
+  let extreme = 0;
+  let size = 0;
+  let spoiled = 0;
+  for (let i = from; i < to; i++) {
+    const value = values[i]!;
+    spoiled += value * 0;
+    if (Math.abs(value) >= size && (Math.abs(value) > size || value > 0)) size = Math.abs((extreme = value));
+  }
+  return extreme + spoiled;
+}
+
 /** Rounds to nearest. A non-finite value gives a non-finite scale. */
 export function pack(values: Float32Array, { bits, block }: Packing): Packed {
   const { codes, scales } = emptyPacked(values.length, { bits, block });
   for (let index = 0, from = 0; index < scales.length; index++, from += block) {
-    let lowest = 0;
-    let highest = 0;
-    for (let i = from; i < from + block; i++) {
-      lowest = Math.min(lowest, values[i]!);
-      highest = Math.max(highest, values[i]!);
-    }
-    const extreme = -lowest > highest ? lowest : highest;
+    const extreme = extremeOf(values, from, from + block);
     // Of 16 codes none can be spared, so the extreme takes −8 whatever its sign.
     scales[index] = bits === 8 ? Math.abs(extreme) / 127 : extreme / -8;
     const inverse = scales[index] === 0 ? 0 : 1 / scales[index]!;
@@ -46,9 +53,10 @@ export function pack(values: Float32Array, { bits, block }: Packing): Packed {
       for (let i = from; i < from + block; i++) codes[i] = values[i]! * inverse + 128.5;
     } else {
       for (let i = from; i < from + block; i += 2) {
-        const first = Math.min(15, values[i]! * inverse + 8.5);
-        const second = Math.min(15, values[i + 1]! * inverse + 8.5);
-        codes[i >> 1] = first | (second << 4);
+        const first = (values[i]! * inverse + 8.5) | 0;
+        const second = (values[i + 1]! * inverse + 8.5) | 0;
+        // 16 becomes 15, without a branch.
+        codes[i >> 1] = (first - (first >> 4)) | ((second - (second >> 4)) << 4);
       }
     }
   }

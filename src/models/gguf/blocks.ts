@@ -1,5 +1,5 @@
 import { GGMLQuantizationType as Type } from '@huggingface/gguf';
-import { getFloat16 } from '@petamoriken/float16';
+import { HALF_VALUES } from '../../io/halves.ts';
 import { emptyPacked, type Packed, type Packing } from '../packing.ts';
 
 /** One block of a file, and where its values go. */
@@ -149,13 +149,12 @@ export function repack(type: BlockType, raw: Uint8Array): Packed {
   const count = raw.length / type.bytes;
   const packed = emptyPacked(count * values, packing);
   const bytes = new Uint8Array(type.bytes);
-  const view = new DataView(bytes.buffer);
   const codes = new Uint8Array(values);
   let firstGroup = 0;
   const block: Block = {
     bytes,
     codes,
-    half: (at) => getFloat16(view, at, true),
+    half: (at) => HALF_VALUES[bytes[at]! | (bytes[at + 1]! << 8)]!,
     group(index, scale, base = 0) {
       packed.scales[firstGroup + index] = scale;
       if (packed.offsets) packed.offsets[firstGroup + index] = base + centre * scale;

@@ -1,8 +1,8 @@
 import { GGMLFileQuantizationType, GGMLQuantizationType } from '@huggingface/gguf';
-import { setFloat16 } from '@petamoriken/float16';
 import type { Watch } from '../../core/progress.ts';
 import { TUNING_KEY } from '../../core/tuning.ts';
 import { ggufBytes, type GgufTensor } from '../../io/gguf-writer.ts';
+import { halfBits } from '../../io/halves.ts';
 import type { Description } from '../description.ts';
 import { baseFrequencies, parameterCount } from '../llama-config.ts';
 import { bytesOf, pack } from '../packing.ts';
@@ -16,21 +16,29 @@ export type WrittenType = 'Q8_0' | 'Q4_0' | 'F32';
 const BLOCK = 32;
 const QUANTIZATION_VERSION = 2;
 
-function encode(values: Float32Array, type: WrittenType): Uint8Array {
+function encode(matrix: Matrix, values: Float32Array, type: WrittenType): Uint8Array {
   const blocks = BLOCK_TYPES[GGMLQuantizationType[type]];
-  if (!blocks) return bytesOf(values);
-  const { codes, scales } = pack(values, blocks.packing);
+  const packed = blocks && pack(values, blocks.packing);
+  checkFinite(matrix, packed?.scales ?? values);
+  if (!blocks || !packed) return bytesOf(values);
+  const { codes, scales } = packed;
   const bytes = new Uint8Array(scales.length * blocks.bytes);
   const view = new DataView(bytes.buffer);
-  const nibble = (index: number): number => (codes[index >> 1]! >> (4 * (index & 1))) & 15;
-  scales.forEach((scale, block) => {
-    const [from, to] = [block * BLOCK, block * blocks.bytes + 2];
-    setFloat16(view, to - 2, scale, true);
-    if (type === 'Q8_0') for (let j = 0; j < BLOCK; j++) bytes[to + j] = codes[from + j]! ^ 128;
-    else
-      for (let j = 0; j < BLOCK / 2; j++)
-        bytes[to + j] = nibble(from + j) | (nibble(from + j + BLOCK / 2) << 4);
-  });
+  const width = blocks.bytes - 2;
+  for (let block = 0, from = 0, to = 2; block < scales.length; block++, from += width, to += blocks.bytes) {
+    view.setUint16(to - 2, halfBits(scales[block]!), true);
+    if (type === 'Q8_0') {
+      for (let j = 0; j < width; j++) bytes[to + j] = codes[from + j]! ^ 128;
+      continue;
+    }
+    // GGUF's byte j holds values j and j + 16, where ours holds 2j and 2j + 1.
+    for (let j = 0; j < 8; j++) {
+      const low = codes[from + j]!;
+      const high = codes[from + j + 8]!;
+      bytes[to + 2 * j] = (low & 15) | (high << 4);
+      bytes[to + 2 * j + 1] = (low >> 4) | (high & 240);
+    }
+  }
   return bytes;
 }
 
@@ -51,14 +59,13 @@ export function writeGguf(
     const isHead = gguf === (config.tiedHead ? 'token_embd.weight' : 'output.weight');
     const type =
       rows === 1 || columns % BLOCK !== 0 ? 'F32' : isHead && fileType === 'Q4_0' ? 'Q8_0' : fileType;
-    const rowBytes = encode(new Float32Array(columns), type).length;
+    const rowBytes = encode(matrix, new Float32Array(columns), type).length;
     async function* data(): AsyncIterable<Uint8Array> {
       for (let start = 0; start < rows; start += 4 * headSize) {
         watch.signal?.throwIfAborted();
         const count = Math.min(4 * headSize, rows - start);
         const values = await matrix.readRows(start, count);
-        checkFinite(matrix, values);
-        const bytes = encode(values, type);
+        const bytes = encode(matrix, values, type);
         const ordered = interleaved ? new Uint8Array(bytes.length) : bytes;
         for (let row = 0; interleaved && row < count; row++) {
           ordered.set(
