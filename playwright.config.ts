@@ -17,7 +17,11 @@ export default defineConfig({
   use: {
     baseURL,
     viewport: { width: 1440, height: 900 },
-    launchOptions: { executablePath: findChromium(), args: ['--enable-unsafe-webgpu'] },
+    // Without a GPU, drawing the page through the software adapter takes more time than the tests.
+    launchOptions: {
+      executablePath: findChromium(),
+      args: ['--enable-unsafe-webgpu', '--disable-gpu-compositing'],
+    },
   },
   webServer: { command: `node bin/thinktwice.js serve --port ${PORT}`, url: baseURL, timeout: 120_000 },
 });

@@ -1,50 +1,23 @@
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+
+/** `model` needs real weights, and the others need programs that .ci/more-checks installs. */
+const HEAVY = ['model', 'llamacpp', 'trainer', 'vulkan'];
+
+function heavy(name: string): TestProjectInlineConfiguration {
+  return { extends: true, test: { name, include: [`tests/**/*.${name}.test.ts`], fileParallelism: false } };
+}
 
 export default defineConfig({
   test: {
     // Machines differ tenfold, so time limits only catch hangs.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
     projects: [
       {
         extends: true,
-        test: {
-          name: 'unit',
-          include: ['tests/**/*.test.ts'],
-          exclude: ['**/*.{model,llamacpp,trainer,vulkan}.test.ts'],
-        },
+        test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: [`**/*.{${HEAVY.join()}}.test.ts`] },
       },
-      // These need programs that .ci/run installs.
-      {
-        extends: true,
-        test: {
-          name: 'llamacpp',
-          include: ['tests/**/*.llamacpp.test.ts'],
-          fileParallelism: false,
-          testTimeout: 900_000,
-          hookTimeout: 900_000,
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: 'trainer',
-          include: ['tests/**/*.trainer.test.ts'],
-          testTimeout: 900_000,
-          hookTimeout: 900_000,
-        },
-      },
-      { extends: true, test: { name: 'vulkan', include: ['tests/**/*.vulkan.test.ts'] } },
-      {
-        extends: true,
-        test: {
-          name: 'model',
-          include: ['tests/**/*.model.test.ts'],
-          fileParallelism: false,
-          testTimeout: 900_000,
-          hookTimeout: 900_000,
-        },
-      },
+      ...HEAVY.map(heavy),
     ],
   },
 });

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { installAndBuild, npm, run } from './setup.js';
 
 installAndBuild();
+process.env.THINKTWICE_TEST_BUILT = '1';
 
 const { findChromium } = await import('./chromium.js');
 const isDebian =
@@ -14,6 +15,6 @@ if (!findChromium()) {
   if (!findChromium()) npm('exec', '--', 'playwright', 'install', 'chromium');
 }
 
-npm('exec', '--', 'vitest', 'run', '--project', 'unit');
+npm('exec', '--', 'vitest', 'run', '--project', 'unit', '--maxWorkers', '100%');
 npm('exec', '--', 'vitest', 'run', '--project', 'model');
 npm('exec', '--', 'playwright', 'test');

@@ -23,7 +23,10 @@ const api = {
     const controller = new AbortController();
     running.set(id, controller);
     try {
-      const job = (await JOBS[name]().catch(explainMissingCode)) as (input: unknown, context: JobContext<unknown>) => unknown;
+      const job = (await JOBS[name]().catch(explainMissingCode)) as (
+        input: unknown,
+        context: JobContext<unknown>,
+      ) => unknown;
       const result = await job(input, {
         signal: controller.signal,
         onProgress: throttle((progress) => report({ progress }), REPORT_MILLISECONDS),

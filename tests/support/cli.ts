@@ -1,10 +1,14 @@
 import { spawn } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const main = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
+const file = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+/** `npm test` has just built the companion, which starts sooner than its source. */
+const main = process.env.THINKTWICE_TEST_BUILT
+  ? [file('bin/thinktwice.js')]
+  : ['--import', 'tsx', file('src/cli/main.ts')];
 
 export function startCli(args: string[], env: Record<string, string> = {}) {
-  return spawn(process.execPath, ['--import', 'tsx', main, ...args], { env: { ...process.env, ...env } });
+  return spawn(process.execPath, [...main, ...args], { env: { ...process.env, ...env } });
 }
 
 export function cli(args: string[], env: Record<string, string> = {}) {
