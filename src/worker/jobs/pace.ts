@@ -13,7 +13,7 @@ export interface TokenPace {
 export async function pace(_input: undefined, { signal }: JobContext): Promise<TokenPace> {
   const { engine } = currentLab();
   const ids = engine.chat.encode('Counting up from one gives 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,');
-  // The first call of a session is slower than the rest.
+  // The first call after a load is slower than the rest.
   await engine.score({ ids: ids.slice(-2) }, [ids.slice(0, 1)], { signal });
   const times = [performance.now()];
   const tokens = engine.generate({ ids }, { maxTokens: WRITTEN, signal })[Symbol.asyncIterator]();
