@@ -7,13 +7,16 @@ const ALIGNMENT = 32;
 /** A bare number is an unsigned integer, and an array of numbers holds signed ones. */
 export type GgufValue = string | boolean | number | { float: number } | string[] | Int32Array;
 
-export interface GgufTensor {
+interface TensorInfo {
   name: string;
   /** The length of a row comes first. */
   shape: number[];
   /** A `GGMLQuantizationType`. */
   type: number;
   bytes: number;
+}
+
+export interface GgufTensor extends TensorInfo {
   data(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 }
 
@@ -37,11 +40,7 @@ function typed(value: GgufValue): Uint8Array[] {
   return [u32(FLOAT32), new Uint8Array(Float32Array.of(value.float).buffer)];
 }
 
-/** The bytes of a GGUF file. Tensors are asked for their data one at a time. */
-export async function* ggufBytes(
-  metadata: Record<string, GgufValue>,
-  tensors: GgufTensor[],
-): AsyncIterable<Uint8Array> {
+function headerOf(metadata: Record<string, GgufValue>, tensors: TensorInfo[]): Uint8Array {
   const entries = Object.entries(metadata);
   let offset = 0;
   const pieces = [
@@ -56,7 +55,27 @@ export async function* ggufBytes(
   const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
   const header = new Uint8Array(length + padding(length).length);
   pieces.reduce((at, piece) => (header.set(piece, at), at + piece.length), 0);
-  yield header;
+  return header;
+}
+
+/** A small GGUF file, whole. */
+export function ggufFile(
+  metadata: Record<string, GgufValue>,
+  tensors: (Omit<TensorInfo, 'bytes'> & { data: Uint8Array })[],
+): Uint8Array {
+  const header = headerOf(
+    metadata,
+    tensors.map((tensor) => ({ ...tensor, bytes: tensor.data.length })),
+  );
+  return concatBytes(header, ...tensors.flatMap(({ data }) => [data, padding(data.length)]));
+}
+
+/** The bytes of a GGUF file. Tensors are asked for their data one at a time. */
+export async function* ggufBytes(
+  metadata: Record<string, GgufValue>,
+  tensors: GgufTensor[],
+): AsyncIterable<Uint8Array> {
+  yield headerOf(metadata, tensors);
   for (const tensor of tensors) {
     yield* tensor.data();
     yield padding(tensor.bytes);
