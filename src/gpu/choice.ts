@@ -8,6 +8,8 @@ export interface EngineChoice extends WeightChoice {
   runtime: Runtime;
   /** Takes the runtime as it is. Tests of a backend do, since a fallback would hide its faults. */
   skipCheck?: boolean;
+  /** Only picks the likeliest token, with no steering and every figure 0: the benchmark's baseline. */
+  bare?: boolean;
 }
 
 export async function runtimeFor(

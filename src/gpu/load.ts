@@ -59,7 +59,7 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     (tensors) => llamaWeights(description, weights, tensors),
     watch,
   );
-  const transformer = await openLlama(config, prepared, runtime, watch);
+  const transformer = await openLlama(config, prepared, runtime, watch, choice.bare);
   if (watch.signal?.aborted) {
     await transformer.dispose();
     throw watch.signal.reason;

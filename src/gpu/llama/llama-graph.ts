@@ -2,9 +2,9 @@ import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Value } from '../graph/graph.ts';
 import type { WeightedGraph } from '../graph/weighted-graph.ts';
 import type { Attention } from './attention.ts';
-import { summarize } from './summary.ts';
+import { pickLikeliest, summarize } from './summary.ts';
 
-/** The graph's inputs and outputs, besides those of its attention. */
+/** The graph's inputs and outputs, besides those of its attention. A bare graph lacks most. */
 export interface LlamaPorts {
   /** [tokens, hidden]. */
   embeddings: Value;
@@ -12,19 +12,23 @@ export interface LlamaPorts {
   steering: Value[];
   /** Which tokens reach the head, and the id that each asks about. */
   askers: Value;
-  askedIds: Value;
+  askedIds?: Value;
   /** Each layer's output, before any norm. */
   hidden: Value[];
-  logp: Value;
+  logp?: Value;
   summary: Value;
 }
 
-export function buildLlama(graph: WeightedGraph, config: LlamaConfig, attention: Attention): LlamaPorts {
+export function buildLlama(
+  graph: WeightedGraph,
+  config: LlamaConfig,
+  attention: Attention,
+  bare: boolean,
+): LlamaPorts {
   const { layers, hiddenSize, mlpSize } = config;
   const epsilon = { float: config.normEpsilon };
   const embeddings = graph.input('embeddings', 'float32', ['tokens', hiddenSize]);
   const askers = graph.input('askers', 'int32', ['asked']);
-  const askedIds = graph.input('askedIds', 'int32', ['asked', 1]);
   const steering: Value[] = [];
   const hidden: Value[] = [];
 
@@ -53,17 +57,22 @@ export function buildLlama(graph: WeightedGraph, config: LlamaConfig, attention:
     const silu = graph.op('com.microsoft.QuickGelu', [gate], { alpha: { float: 1 } });
     const update = graph.linear(graph.op('Mul', [silu, up]), `${layer}.down`);
 
+    const nextNorm = layer + 1 < layers ? `${layer + 1}.attentionNorm` : 'norm';
+    if (bare) {
+      x = addAndNorm(update, nextNorm);
+      continue;
+    }
     const steer = graph.input(`steer.${layer}`, 'float32', [`steered.${layer}`, hiddenSize]);
-    x = addAndNorm(
-      graph.op('Add', [update, steer]),
-      layer + 1 < layers ? `${layer + 1}.attentionNorm` : 'norm',
-    );
+    x = addAndNorm(graph.op('Add', [update, steer]), nextNorm);
     steering.push(steer);
     hidden.push(graph.output(residual));
   }
   attention.finish?.();
 
   const logits = graph.linear(graph.op('Gather', [x, askers], { axis: 0 }), 'head');
+  if (bare)
+    return { embeddings, steering, askers, hidden, summary: graph.output(pickLikeliest(graph, logits)) };
+  const askedIds = graph.input('askedIds', 'int32', ['asked', 1]);
   const logp = graph.output(graph.op('LogSoftmax', [logits], { axis: 1 }));
   const summary = graph.output(summarize(graph, logp, askedIds));
   return { embeddings, steering, askers, askedIds, hidden, logp, summary };

@@ -1,3 +1,4 @@
+import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Runtime } from '../backends/runtime.ts';
@@ -10,7 +11,7 @@ import { deviceAttention } from './device-attention.ts';
 import { storageBuffer } from './device-slab.ts';
 import { hostAttention } from './host-attention.ts';
 import { buildLlama } from './llama-graph.ts';
-import { readSummary } from './summary.ts';
+import { readLikeliest, readSummary } from './summary.ts';
 import { embeddingName } from './weights.ts';
 
 const MAX_ROWS = 32;
@@ -21,6 +22,7 @@ export async function openLlama(
   prepared: Prepared,
   runtime: Runtime,
   watch?: Watch,
+  bare = false,
 ): Promise<Transformer & { device: string }> {
   const { Tensor, gpu } = runtime;
   const { hiddenSize, vocabSize } = config;
@@ -28,7 +30,8 @@ export async function openLlama(
   const attention = gpu?.fusedChunk
     ? deviceAttention(graph, config, runtime, gpu)
     : hostAttention(graph, config, runtime);
-  const ports = buildLlama(graph, config, attention);
+  const ports = buildLlama(graph, config, attention, bare);
+  const readPrediction = bare ? readLikeliest : readSummary;
   const embed = await loadTable(prepared, embeddingName(config));
   const session = await openSession(runtime, graph, watch);
 
@@ -43,19 +46,18 @@ export async function openLlama(
     const steered = new Map<number, Float32Array>();
     tokens.forEach(({ id, position, steer }, token) => {
       embeddings.set(embed(id), token * hiddenSize);
-      if (!steer || position < steer.from) return;
+      if (bare || !steer || position < steer.from) return;
       if (!steered.has(steer.layer)) steered.set(steer.layer, new Float32Array(embeddings.length));
       steered.get(steer.layer)!.set(steer.vector, token * hiddenSize);
     });
     const feeds: Feeds = {
       [ports.embeddings]: new Tensor(embeddings, dims),
       [ports.askers]: new Tensor('int32', askers, [askers.length]),
-      [ports.askedIds]: new Tensor(
-        'int32',
-        askers.map((token) => tokens[token]!.ask!),
-        [askers.length, 1],
-      ),
     };
+    if (ports.askedIds) {
+      const ids = askers.map((token) => tokens[token]!.ask!);
+      feeds[ports.askedIds] = new Tensor('int32', ids, [ids.length, 1]);
+    }
     ports.steering.forEach((input, layer) => {
       feeds[input] = steered.has(layer) ? new Tensor(steered.get(layer)!, dims) : noSteering;
     });
@@ -64,6 +66,9 @@ export async function openLlama(
 
   async function forward(pass: Pass): Promise<Output[]> {
     const { tokens, wantsDistribution, wantsHidden } = pass;
+    if (bare && (wantsDistribution || wantsHidden)) {
+      throw new UserError('bad-input', 'A model that was loaded bare only decodes greedily.');
+    }
     const askers = [...tokens.keys()].filter((token) => tokens[token]!.ask !== undefined);
     const { feeds, into, fetch, after } = attention.bind(pass);
     const fetched = await session.run(
@@ -71,7 +76,7 @@ export async function openLlama(
       [
         ports.summary,
         ...fetch,
-        ...(wantsDistribution ? [ports.logp] : []),
+        ...(wantsDistribution ? [ports.logp!] : []),
         ...(wantsHidden ? ports.hidden : []),
       ],
       into,
@@ -84,8 +89,8 @@ export async function openLlama(
       wantsHidden ? { hidden: ports.hidden.map((name) => rowOf(name, token, hiddenSize)) } : {},
     );
     askers.forEach((token, row) => {
-      const distribution = wantsDistribution ? rowOf(ports.logp, row, vocabSize) : undefined;
-      outputs[token]!.prediction = { ...readSummary(fetched[ports.summary]!, row), distribution };
+      const distribution = wantsDistribution ? rowOf(ports.logp!, row, vocabSize) : undefined;
+      outputs[token]!.prediction = { ...readPrediction(fetched[ports.summary]!, row), distribution };
     });
     return outputs;
   }

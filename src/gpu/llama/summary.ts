@@ -20,6 +20,15 @@ export function summarize(graph: Graph, logp: Value, askedIds: Value): Value {
   });
 }
 
+/** Only the likeliest id of each row of logits. */
+export function pickLikeliest(graph: Graph, logits: Value): Value {
+  return graph.op('Cast', [graph.op('ArgMax', [logits], { axis: 1 })], { to: FLOAT });
+}
+
+export function readLikeliest(ids: Float32Array, row: number): Prediction {
+  return { top: [{ id: ids[row]!, logp: 0 }], entropy: 0, logp: 0 };
+}
+
 export function readSummary(summary: Float32Array, row: number): Prediction {
   const at = (index: number): number => summary[row * WIDTH + index]!;
   return {

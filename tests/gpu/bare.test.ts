@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { loadEngine } from '../../src/gpu/load.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import { fixtureRepository } from '../support/fixtures.ts';
+import { generated } from './reference.ts';
+
+test('a bare model picks the same tokens, and gives nothing else', async () => {
+  const choice = {
+    repository: await fixtureRepository('tiny-llama'),
+    weights: 'q8' as const,
+    store: memoryStore(),
+    runtime: await openNodeRuntime('cpu', 1),
+    skipCheck: true,
+  };
+  const [full, bare] = [await loadEngine(choice), await loadEngine({ ...choice, bare: true })];
+  const answers = (engine: typeof full) =>
+    Promise.all([[5, 6, 7], [9]].map((ids) => generated(engine, { ids }, { maxTokens: 8 })));
+
+  expect(await answers(bare)).toEqual(
+    (await answers(full)).map((tokens) =>
+      tokens.map(({ id }) => ({ id, surprisal: 0, entropy: 0, top: [{ id, logp: 0 }] })),
+    ),
+  );
+  await expect(bare.pool({ ids: [5, 6] }, [0, 2])).rejects.toThrow('only decodes greedily');
+  await Promise.all([full.dispose(), bare.dispose()]);
+});
