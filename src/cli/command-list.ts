@@ -70,5 +70,6 @@ export const COMMANDS: ListedCommand[] = [
     job: 'write a model, with its adapter, protocol and calibration, as one GGUF file',
     load: () => import('./commands/pack.ts'),
   },
+  { name: 'bench', job: 'time a model on this machine', load: () => import('./commands/bench.ts') },
   { name: 'doctor', job: 'tell what this machine can run', load: () => import('./commands/doctor.ts') },
 ];

@@ -102,13 +102,17 @@ export async function decodeRate(
     const end = engine.chat.encode(`, ${round}, ${serial}, ${row},`);
     return { ids: [...countingIds(engine, Math.max(1, context - end.length)), ...end], steer };
   });
+  // One signal per row keeps each under Node's limit on listeners.
+  const rowCall = (): Call => ({ ...call, signal: call.signal && AbortSignal.any([call.signal]) });
   // With every prompt read beforehand, the rows start together.
   if (rows > 1) {
     await Promise.all(
-      contexts.map(({ ids }) => engine.score({ ids: ids.slice(0, -1), steer }, [ids.slice(-1)], call)),
+      contexts.map(({ ids }) => engine.score({ ids: ids.slice(0, -1), steer }, [ids.slice(-1)], rowCall())),
     );
   }
-  const spans = (await Promise.all(contexts.map((each) => stepSpans(engine, each, tokens, call)))).flat();
+  const spans = (
+    await Promise.all(contexts.map((each) => stepSpans(engine, each, tokens, rowCall())))
+  ).flat();
   return spans.length / coveredSeconds(spans);
 }
 

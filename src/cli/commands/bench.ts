@@ -1,0 +1,93 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import type { Command } from 'commander';
+import { sum } from 'd3-array';
+import { isAbort } from '../../core/errors.ts';
+import { formatBytes, formatDuration } from '../../core/progress.ts';
+import { type Bench, NODE_WORKLOADS, type NodeWorkload } from '../../experiments/bench/node-workloads.ts';
+import { type BenchReport, reportText, setUpLines } from '../../experiments/bench/report.ts';
+import {
+  DEFAULT_ROUNDS,
+  ENGINE_WORKLOADS,
+  planWorkloads,
+  probePace,
+} from '../../experiments/bench/workloads.ts';
+import { loadEngine } from '../../gpu/load.ts';
+import { addModelOptions, type ModelFlags, resolveModel } from '../engine.ts';
+import { interruptible } from '../interrupt.ts';
+import { listOf, oneOf } from '../list-flags.ts';
+import { parseCount } from '../number-flags.ts';
+import { progressPrinter } from '../progress.ts';
+import { printable } from '../run-printer.ts';
+
+const WORKLOADS = [...ENGINE_WORKLOADS, ...Object.keys(NODE_WORKLOADS)];
+
+type Flags = ModelFlags & { only?: string[]; rounds: number; json?: boolean };
+
+function describeMachine(): string {
+  const hardware = `${cpus()[0]?.model.trim() ?? 'unknown processor'}, ${availableParallelism()} cores, ${formatBytes(totalmem())}`;
+  return `${hardware}; ${process.platform} ${process.arch}, Node ${process.versions.node}`;
+}
+
+async function measure(bench: Bench, names: string[]): Promise<BenchReport> {
+  const { engine, rounds, call } = bench;
+  const setUp = { machine: describeMachine(), model: engine.info };
+  const pace = await probePace(engine, call);
+  const plan = planWorkloads(
+    engine,
+    ENGINE_WORKLOADS.filter((name) => names.includes(name)),
+    rounds,
+    pace,
+  );
+  const others = Object.entries<NodeWorkload>(NODE_WORKLOADS)
+    .filter(([name]) => names.includes(name))
+    .map(([name, workload]) => ({ name, workload, reason: workload.obstacle?.(bench) }));
+  const seconds = sum(others, ({ workload, reason }) => (reason ? 0 : workload.expectedSeconds(pace, bench)));
+  const duration = formatDuration(plan.expectedSeconds + seconds);
+  console.error(
+    printable(`Timing ${setUpLines(setUp)[0]}. This takes about ${duration}; keep the machine idle.`),
+  );
+
+  const report = { ...setUp, ...(await plan.run({ ...call, onProgress: progressPrinter() })) };
+  for (const { name, workload, reason } of others) {
+    if (reason) {
+      report.skipped.push({ name, reason });
+    } else {
+      console.error(`Measuring ${name}`);
+      report.figures.push(...(await workload.run(bench)));
+    }
+  }
+  return report;
+}
+
+async function bench({ only, rounds, json, ...flags }: Flags): Promise<void> {
+  const choice = await resolveModel(flags);
+  const engine = await loadEngine(choice, { onProgress: progressPrinter() });
+  for (const note of engine.notes ?? []) console.error(note);
+  // A runtime on the CPU describes itself by its threads: "4 threads".
+  const threads = parseInt(engine.info.device);
+  const names = only ?? WORKLOADS.filter((name) => name !== 'quality');
+  try {
+    const report = await interruptible((signal) =>
+      measure({ engine, choice, threads, rounds, call: { signal } }, names),
+    );
+    console.log(json ? JSON.stringify(report) : printable(reportText(report)));
+  } catch (error) {
+    if (!isAbort(error)) throw error;
+    console.error('Stopped.');
+  } finally {
+    await engine.dispose();
+  }
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('bench')
+    .option(
+      '--only <list>',
+      `workloads, from ${WORKLOADS.join(', ')} (default: all but quality)`,
+      listOf(oneOf(WORKLOADS)),
+    )
+    .option('--rounds <count>', 'timed runs of each, after a warm-up', parseCount, DEFAULT_ROUNDS)
+    .option('--json', 'print JSON');
+  addModelOptions(command).action(bench);
+}
