@@ -1,0 +1,49 @@
+/** `npm run bench:peers`: thinktwice beside the programs that people would use instead. */
+import { availableParallelism, cpus } from 'node:os';
+import { Command, CommanderError } from 'commander';
+import { listOf, oneOf } from '../src/cli/list-flags.ts';
+import { parseCount } from '../src/cli/number-flags.ts';
+import { UserError } from '../src/core/errors.ts';
+import { DEFAULT_MAX_TOKENS } from '../src/experiments/settings.ts';
+import { type Comparison, describeComparison, type Plan } from './comparison.ts';
+import { againstLlamaCpp } from './llama-cpp.ts';
+
+const PEERS = ['llama.cpp'] as const;
+type Peer = (typeof PEERS)[number];
+
+async function* comparisons(plan: Plan, only: Peer[]): AsyncIterable<Comparison> {
+  if (only.includes('llama.cpp')) yield* await againstLlamaCpp(plan);
+}
+
+async function main({ only, json, ...plan }: Plan & { only: Peer[]; json?: boolean }): Promise<void> {
+  const machine = `${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}`;
+  const print = json ? console.error : console.log;
+  print(`${plan.model} on ${machine}. Medians of ${plan.rounds} alternating runs.`);
+  const found: Comparison[] = [];
+  for await (const comparison of comparisons(plan, only)) {
+    found.push(comparison);
+    print(`\n${describeComparison(comparison)}`);
+  }
+  if (json) console.log(JSON.stringify({ machine, ...plan, comparisons: found }, null, 2));
+}
+
+try {
+  await new Command('npm run bench:peers --')
+    .option('--model <model>', 'a hub id', 'HuggingFaceTB/SmolLM2-135M-Instruct')
+    .option('--only <peers>', 'a comma list', listOf(oneOf(PEERS)), [...PEERS])
+    .option('--rounds <n>', 'timed runs of each contestant, after one to warm up', parseCount, 5)
+    .option('--tokens <n>', 'timed steps of a decoding run', parseCount, 64)
+    .option('--threads <n>', 'outside the browser', parseCount, Math.min(availableParallelism(), 8))
+    .option('--dataset <file>', 'multiple-choice questions, for pytorch')
+    .option('--limit <n>', 'questions, for pytorch', parseCount, 32)
+    .option('--max-tokens <n>', 'per answer, for pytorch', parseCount, DEFAULT_MAX_TOKENS)
+    .option('--batch <sizes>', "PyTorch's, of which the fastest counts", listOf(parseCount), [32])
+    .option('--json', 'print JSON, and the tables to standard error')
+    .exitOverride()
+    .action(main)
+    .parseAsync();
+} catch (error) {
+  if (error instanceof UserError) console.error(`error: ${error.message}`);
+  else if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+}
