@@ -5,12 +5,7 @@ import { isAbort } from '../../core/errors.ts';
 import { formatBytes, formatDuration } from '../../core/progress.ts';
 import { type Bench, NODE_WORKLOADS, type NodeWorkload } from '../../experiments/bench/node-workloads.ts';
 import { type BenchReport, reportText, setUpLines } from '../../experiments/bench/report.ts';
-import {
-  DEFAULT_ROUNDS,
-  ENGINE_WORKLOADS,
-  planWorkloads,
-  probePace,
-} from '../../experiments/bench/workloads.ts';
+import { ENGINE_WORKLOADS, planWorkloads, probePace } from '../../experiments/bench/workloads.ts';
 import { loadEngine } from '../../gpu/load.ts';
 import { addModelOptions, type ModelFlags, resolveModel } from '../engine.ts';
 import { interruptible } from '../interrupt.ts';
@@ -19,6 +14,7 @@ import { parseCount } from '../number-flags.ts';
 import { progressPrinter } from '../progress.ts';
 import { printable } from '../run-printer.ts';
 
+const DEFAULT_ROUNDS = 5;
 const WORKLOADS = [...ENGINE_WORKLOADS, ...Object.keys(NODE_WORKLOADS)];
 
 type Flags = ModelFlags & { only?: string[]; rounds: number; json?: boolean };

@@ -6,7 +6,6 @@ import { GRID_CELLS, type GridTime, predictedSeconds, timeGrid } from './grid.ts
 import { alternate, decodeRate, prefillRate } from './measure.ts';
 import { type BenchReport, type Figure, figure, ratios } from './report.ts';
 
-export const DEFAULT_ROUNDS = 3;
 export const DECODE_TOKENS = 32;
 const SHORT_CONTEXT = 64;
 const LONG_CONTEXT = 1024;
