@@ -9,8 +9,8 @@ import type { Description } from '../models/description.ts';
 import { parameterCount } from '../models/llama-config.ts';
 import { type Needs, sizesOf } from '../models/needs.ts';
 import { type EngineChoice, runtimeFor } from './choice.ts';
-import { openLlama } from './llama/llama.ts';
 import { llamaWeights } from './llama/weights.ts';
+import { openTransformer } from './open-transformer.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
 import { missingBytes, openPrepared, prepare, preparedFolder, type WeightChoice } from './weights/prepare.ts';
 
@@ -59,7 +59,7 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     (tensors) => llamaWeights(description, weights, tensors),
     watch,
   );
-  const transformer = await openLlama(config, prepared, runtime, watch, choice.bare);
+  const transformer = await openTransformer(config, prepared, runtime, watch, choice.bare);
   if (watch.signal?.aborted) {
     await transformer.dispose();
     throw watch.signal.reason;

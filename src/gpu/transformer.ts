@@ -28,6 +28,8 @@ export interface Pass {
   wantsHidden: boolean;
 }
 
+export const TOP_TOKENS = 5;
+
 export interface Prediction extends Pick<Token, 'entropy' | 'top'> {
   /** Of the id that was asked for. */
   logp: number;

@@ -3,8 +3,6 @@ import { formatBytes } from '../core/progress.ts';
 
 /** The wasm heap ends at 4 GiB. */
 export const MAX_WASM_BYTES = 3e9;
-/** The rest of the heap holds activations, a copy of the cache, and a matrix while it is repacked. */
-export const MAX_EXPANDED_BYTES = 2.2e9;
 const CACHE_BYTES = 0.3e9;
 
 /** With a 32-bit scale for each block of 32; q4 leaves room for its 8-bit head. */
@@ -42,12 +40,8 @@ export function sizesOf(bulk: Bulk, weights: Weights): Pick<Needs, 'parameters' 
   return { parameters, prepared: parameters * (weights === 'f32' ? 4 : prepared / 8) };
 }
 
-export function memoryNeed(
-  { parameters, prepared }: Pick<Needs, 'parameters' | 'prepared'>,
-  onGpu: boolean,
-): number {
-  const expands = !onGpu && 4 * parameters <= MAX_EXPANDED_BYTES;
-  return (expands ? 4 * parameters : prepared) + CACHE_BYTES;
+export function memoryNeed({ prepared }: Pick<Needs, 'prepared'>): number {
+  return prepared + CACHE_BYTES;
 }
 
 export interface Room {
@@ -65,8 +59,8 @@ export function misfits(needs: Needs, { onGpu, freeStorage = Infinity, memory = 
       `its weights take ${formatBytes(needs.prepared)}, and without a GPU a browser holds ${formatBytes(MAX_WASM_BYTES)}`,
     ],
     [
-      memoryNeed(needs, onGpu) > memory,
-      `it needs about ${formatBytes(memoryNeed(needs, onGpu))} of memory, and this device reports ${formatBytes(memory)}`,
+      memoryNeed(needs) > memory,
+      `it needs about ${formatBytes(memoryNeed(needs))} of memory, and this device reports ${formatBytes(memory)}`,
     ],
     [
       needs.storage > freeStorage,

@@ -4,8 +4,12 @@ import { fixtureRepository } from '../support/fixtures.ts';
 import { CONTRACT } from './contract.ts';
 import { checkContract } from './rig.ts';
 
-describe.each(['cpu', 'wasm'] as const)('the %s backend', (backend) => {
+describe.each([
+  ['cpu', 1],
+  ['wasm', 1],
+  ['wasm', 2],
+] as const)('the %s backend on %i threads', (backend, threads) => {
   test.each(Object.keys(CONTRACT))('%s', async (title) => {
-    await checkContract(title, await openNodeRuntime(backend, 1), fixtureRepository);
+    await checkContract(title, await openNodeRuntime(backend, threads), fixtureRepository);
   });
 });

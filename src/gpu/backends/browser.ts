@@ -1,8 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { describeAdapter, requestAdapter } from './adapter.ts';
-import type { Runtime } from './runtime.ts';
-
-const MAX_THREADS = 8;
+import { MAX_THREADS, type Runtime } from './runtime.ts';
 
 /** The count includes second threads of a core and slow cores, on which a spinning thread holds up the others. */
 function threadCount(): number {

@@ -3,12 +3,11 @@ import path from 'node:path';
 import type * as Ort from 'onnxruntime-node';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
+import { startNodeThread } from '../simd/node-thread.ts';
 import { importNative } from './node-native.ts';
-import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
+import { MAX_THREADS, readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
 import { describeThreads, wasmRuntime } from './wasm.ts';
 
-/** Decoding is bound by memory, which this many threads saturate. */
-const MAX_THREADS = 8;
 /** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
 const WEBGPU_BINDING_LIMIT = 128 << 20;
 
@@ -81,5 +80,9 @@ export async function openNodeRuntime(
     });
     if (ort) return started(nativeRuntime(ort, backend ?? 'cpu', threads));
   }
-  return wasmRuntime(await import('onnxruntime-web'), threads, processorName());
+  return wasmRuntime(
+    await import('onnxruntime-web'),
+    { count: threads, start: startNodeThread },
+    processorName(),
+  );
 }

@@ -4,6 +4,7 @@ import { isAbort, messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
+import type { Threads } from '../simd/machine.ts';
 
 /** One build of ONNX Runtime on one device. */
 export interface Runtime {
@@ -14,7 +15,7 @@ export interface Runtime {
   bindingLimit: number;
   /** The most bytes that caches of keys and values may take. */
   cacheBudget: number;
-  /** Quantized weights are expanded to f32 if they then take no more bytes than this. */
+  /** An encoder's quantized weights are expanded to f32 if they then take no more bytes than this. */
   expandLimit: number;
   /** Whether quantized products round each block of activations to 8 bits. */
   roundsActivations: boolean;
@@ -23,6 +24,8 @@ export interface Runtime {
   /** A slower way to compute, for when this one fails the device check. */
   fallback?(): Promise<Runtime>;
   Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
+  /** Present where a Llama runs on the project's own kernels, and only encoders on ONNX Runtime. */
+  simd?: Threads;
   /** Present where tensors can stay on the GPU from run to run. */
   gpu?: Gpu;
   /** `files` are those that the graph names. */
@@ -36,6 +39,9 @@ export interface Gpu {
   /** Aborts with a `UserError` once the device is lost or reports a fault. */
   broken: AbortSignal;
 }
+
+/** Decoding is bound by memory, which this many threads saturate. */
+export const MAX_THREADS = 8;
 
 export const SESSION_OPTIONS: InferenceSession.SessionOptions = {
   // The graph is written in its fused form, and rewriting it would only cost load time.

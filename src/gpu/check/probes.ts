@@ -6,8 +6,8 @@ import { baseFrequencies, type LlamaConfig } from '../../models/llama-config.ts'
 import type { Runtime } from '../backends/runtime.ts';
 import { openBert } from '../bert/bert.ts';
 import { bertWeights } from '../bert/weights.ts';
-import { openLlama } from '../llama/llama.ts';
 import { llamaWeights } from '../llama/weights.ts';
+import { openTransformer } from '../open-transformer.ts';
 import { createEngine } from '../schedule/engine.ts';
 import { prepareMadeUp } from './made-up-weights.ts';
 
@@ -34,7 +34,7 @@ async function probeLlama(headSize: number, runtime: Runtime, weights: Weights):
     llamaWeights({ config, quantization: 'mixed' }, weights, tensors),
   );
   const info = { ...config, name: 'The device check', backend: runtime.backend } as unknown as ModelInfo;
-  const transformer = await openLlama(config, prepared, runtime);
+  const transformer = await openTransformer(config, prepared, runtime);
   const engine = createEngine(info, { stopIds: [] } as unknown as Chat, transformer, runtime.cacheBudget);
   try {
     const [prompt] = await engine.score({ ids: IDS.slice(0, 122), steer: steer(0, 135) }, [IDS.slice(122)]);

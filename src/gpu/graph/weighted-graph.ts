@@ -1,7 +1,4 @@
-import { UserError } from '../../core/errors.ts';
-import { formatBytes } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { MAX_WASM_BYTES } from '../../models/needs.ts';
 import { bytesOf } from '../../models/packing.ts';
 import type { Runtime } from '../backends/runtime.ts';
 import { offsetsOffset, type Part, rowBytes, scalesOffset } from '../weights/manifest.ts';
@@ -26,16 +23,7 @@ export class WeightedGraph extends Graph {
     private readonly runtime: Runtime,
   ) {
     super();
-    const { label, shardBytes, matrices } = prepared.manifest;
-    const parts = Object.values(matrices).flat();
-    const stored = shardBytes.reduce((sum, bytes) => sum + bytes, 0);
-    if (runtime.backend === 'wasm' && stored > MAX_WASM_BYTES) {
-      const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(MAX_WASM_BYTES)}`;
-      throw new UserError(
-        'out-of-memory',
-        `${label} takes ${sizes}. Choose fewer bits, a smaller model or WebGPU.`,
-      );
-    }
+    const parts = Object.values(prepared.manifest.matrices).flat();
     this.expands =
       parts.some(({ packing }) => packing) &&
       parts.reduce((sum, part) => sum + floatBytes(part), 0) <= runtime.expandLimit;

@@ -2,6 +2,7 @@ import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Feeds } from '../backends/session.ts';
 import type { Graph, Value } from '../graph/graph.ts';
 import type { Pass, Transformer } from '../transformer.ts';
+import { rotaryAngle } from './rotary.ts';
 
 /** One way to attend and to keep the cache: its part of the graph, and its part of each run. */
 export interface Attention extends Pick<Transformer, 'allocate' | 'maxChunk' | 'capacityStep'> {
@@ -28,13 +29,13 @@ export function cacheInputs(graph: Graph, { kvHeads, headSize }: LlamaConfig, la
   return [input(2 * layer), input(2 * layer + 1)];
 }
 
-/** Cosines and sines by position. Angles are rounded to f32, as transformers rounds them. */
+/** Cosines and sines by position. */
 export function rotaryTables(graph: Graph, { contextLength, ropeFrequencies }: LlamaConfig): [Value, Value] {
   const pairs = ropeFrequencies.length;
   const table = (wave: (angle: number) => number): Value => {
     const values = new Float32Array(contextLength * pairs);
     for (let i = 0; i < values.length; i++) {
-      values[i] = wave(Math.fround(Math.floor(i / pairs) * Math.fround(ropeFrequencies[i % pairs]!)));
+      values[i] = wave(rotaryAngle(Math.floor(i / pairs), ropeFrequencies[i % pairs]!));
     }
     return graph.floats([contextLength, pairs], values);
   };

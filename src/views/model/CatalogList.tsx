@@ -3,7 +3,7 @@ import { formatBytes } from '../../core/progress.ts';
 import type { CatalogEntry } from '../../models/catalog.ts';
 import { memoryNeed, sizesOf } from '../../models/needs.ts';
 import { prebuiltOf, withoutHalves } from '../../models/prebuilt.ts';
-import { chooseModel, runsOnGpu, useModel } from '../../state/model.ts';
+import { chooseModel, useModel } from '../../state/model.ts';
 import { Badge } from '../controls/Badge.tsx';
 
 function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
@@ -12,7 +12,7 @@ function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
   const { label, parameters, downloadBytes, licence, note, recommendedOnGpu, tested } = entry;
   const id = gpu && !gpu.halves ? withoutHalves(entry.id) : entry.id;
   const bulk = id.includes(':') ? { file: id.split(':')[1]!, bytes: downloadBytes } : { parameters };
-  const memory = entry.memoryBytes ?? memoryNeed(sizesOf(bulk, choice.weights), runsOnGpu(model));
+  const memory = entry.memoryBytes ?? memoryNeed(sizesOf(bulk, choice.weights));
   return (
     <label>
       <input type="radio" name="model" checked={id === choice.id} onChange={() => void chooseModel({ id })} />

@@ -27,7 +27,7 @@ export function Fit(): ReactNode {
   const storage = needs.storage > 0 ? `, and ${formatBytes(needs.storage)} of storage while it loads` : '';
   return (
     <p className="hint">
-      It should fit: about {formatBytes(memoryNeed(needs, onGpu))} of{' '}
+      It should fit: about {formatBytes(memoryNeed(needs))} of{' '}
       {onGpu ? 'GPU memory (browsers do not tell how much there is)' : 'memory'}
       {storage}.
     </p>

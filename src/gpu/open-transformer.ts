@@ -1,0 +1,30 @@
+import { UserError } from '../core/errors.ts';
+import { formatBytes, type Watch } from '../core/progress.ts';
+import type { LlamaConfig } from '../models/llama-config.ts';
+import { MAX_WASM_BYTES } from '../models/needs.ts';
+import type { Runtime } from './backends/runtime.ts';
+import { openLlama } from './llama/llama.ts';
+import { openSimdLlama } from './simd/llama.ts';
+import type { Transformer } from './transformer.ts';
+import type { Prepared } from './weights/prepare.ts';
+
+/** A Llama on the project's own kernels for wasm, and elsewhere as a graph for ONNX Runtime. */
+export async function openTransformer(
+  config: LlamaConfig,
+  prepared: Prepared,
+  runtime: Runtime,
+  watch?: Watch,
+  bare = false,
+): Promise<Transformer & { device: string }> {
+  if (!runtime.simd) return openLlama(config, prepared, runtime, watch, bare);
+  const { label, shardBytes } = prepared.manifest;
+  const stored = shardBytes.reduce((sum, bytes) => sum + bytes, 0);
+  if (stored > MAX_WASM_BYTES) {
+    const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(MAX_WASM_BYTES)}`;
+    throw new UserError(
+      'out-of-memory',
+      `${label} takes ${sizes}. Choose fewer bits, a smaller model or WebGPU.`,
+    );
+  }
+  return { ...(await openSimdLlama(config, prepared, runtime.simd, watch, bare)), device: runtime.device };
+}

@@ -1,0 +1,107 @@
+import { UserError } from '../../core/errors.ts';
+import { aligned } from '../weights/manifest.ts';
+import { assemble, MAX_PAGES } from './assembler.ts';
+import { CONTROL, follow, type Kernel, lead } from './kernel.ts';
+
+const PAGE_BYTES = 1 << 16;
+/** Every thread has to hear of a growth, so there are few. */
+const GROWTH_PAGES = 256;
+const SHARES_PER_THREAD = 4;
+
+/** How a platform starts threads. */
+export interface Threads {
+  /** With the calling one. */
+  count: number;
+  /** Starts a thread that calls the module's `follow` with this memory as `host.memory`, and then ends. */
+  start(module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<void>;
+}
+
+/** A WebAssembly memory, and the threads that run kernels on it. */
+export class Machine {
+  /** Views of the whole memory. `allocate` replaces them. */
+  bytes!: Uint8Array;
+  words!: Int32Array;
+  floats!: Float32Array;
+  private used = CONTROL.end;
+
+  private constructor(
+    private readonly memory: WebAssembly.Memory,
+    private readonly kernels: Kernel[],
+    private readonly lead: () => void,
+    private readonly threads: number,
+  ) {
+    this.view();
+  }
+
+  static async open(kernels: Kernel[], threads: Threads): Promise<Machine> {
+    const shared = threads.count > 1;
+    const functions: Parameters<typeof assemble>[0] = kernels.map(({ write }, i) => [`kernel${i}`, write]);
+    const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared });
+    const { module, instance } = await WebAssembly.instantiate(
+      assemble([...functions, ['lead', lead], ['follow', follow]], shared),
+      { host: { memory } },
+    );
+    const machine = new Machine(memory, kernels, instance.exports.lead as () => void, threads.count);
+    try {
+      await Promise.all(Array.from({ length: threads.count - 1 }, () => threads.start(module, memory)));
+    } catch (error) {
+      machine.close();
+      throw error;
+    }
+    return machine;
+  }
+
+  /** Gives the address of zeroed bytes, which stay until the machine is dropped. */
+  allocate(bytes: number): number {
+    const [address, end] = [this.used, this.used + aligned(bytes)];
+    const pages = this.memory.buffer.byteLength / PAGE_BYTES;
+    const needed = Math.ceil(end / PAGE_BYTES);
+    if (needed > pages) {
+      try {
+        // The last page stays out of use, so that no loop's end wraps around to 0.
+        if (needed >= MAX_PAGES) throw new RangeError('The wasm memory ends at 4 GiB.');
+        this.memory.grow(Math.min(Math.max(needed, pages + GROWTH_PAGES), MAX_PAGES - 1) - pages);
+      } catch (cause) {
+        const advice = 'Choose fewer bits, a smaller model or a shorter prompt.';
+        throw new UserError('out-of-memory', `The wasm backend ran out of memory. ${advice}`, { cause });
+      }
+      this.view();
+    }
+    this.used = end;
+    return address;
+  }
+
+  floatsAt(address: number, count: number): Float32Array {
+    return this.floats.subarray(address / 4, address / 4 + count);
+  }
+
+  /** Runs a kernel on items 0 to `items` − 1. Which thread takes an item never changes its result. */
+  run<Name extends string>(kernel: Kernel<Name>, items: number, values: Record<Name, number>): void {
+    const { words } = this;
+    const itemsPerShare = Math.ceil(items / (SHARES_PER_THREAD * this.threads));
+    const shares = Math.ceil(items / itemsPerShare);
+    kernel.parameters.forEach((name, i) => (words[CONTROL.parameters / 4 + i] = values[name]));
+    words[CONTROL.kernel / 4] = this.kernels.indexOf(kernel);
+    words[CONTROL.items / 4] = items;
+    words[CONTROL.itemsPerShare / 4] = itemsPerShare;
+    words[CONTROL.shares / 4] = words[CONTROL.unfinished / 4] = shares;
+    Atomics.store(words, CONTROL.unclaimed / 4, shares);
+    if (shares > 1 && Atomics.load(words, CONTROL.sleepers / 4) > 0)
+      Atomics.notify(words, CONTROL.unclaimed / 4);
+    this.lead();
+  }
+
+  /** Ends the threads. */
+  close(): void {
+    Atomics.store(this.words, CONTROL.closed / 4, 1);
+    while (Atomics.load(this.words, CONTROL.sleepers / 4) > 0)
+      Atomics.notify(this.words, CONTROL.unclaimed / 4);
+  }
+
+  private view(): void {
+    const { buffer } = this.memory;
+    this.words = new Int32Array(buffer);
+    this.floats = new Float32Array(buffer);
+    this.bytes = new Uint8Array(buffer);
+  }
+}

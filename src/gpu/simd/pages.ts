@@ -1,0 +1,80 @@
+import type { LlamaConfig } from '../../models/llama-config.ts';
+import type { Slab } from '../transformer.ts';
+import type { Machine } from './machine.ts';
+
+export const PAGE_TOKENS = 32;
+
+/** One key head of one layer in a page: keys as [headSize, tokens], then values as [tokens, headSize]. */
+export function headBytes(headSize: number): number {
+  return 2 * 4 * PAGE_TOKENS * headSize;
+}
+
+/** The cache's memory, in pages that hold every layer of 32 tokens, and that sequences share. */
+export class Pages {
+  private readonly bytes: number;
+  private readonly holders = new Map<number, number>();
+  private readonly unused: number[] = [];
+
+  constructor(
+    private readonly machine: Machine,
+    { layers, kvHeads, headSize }: LlamaConfig,
+  ) {
+    this.bytes = layers * kvHeads * headBytes(headSize);
+  }
+
+  hold(page: number): number {
+    this.holders.set(page, (this.holders.get(page) ?? 0) + 1);
+    return page;
+  }
+
+  release(page: number): void {
+    this.holders.set(page, this.holders.get(page)! - 1);
+    if (this.holders.get(page) === 0) this.unused.push(page);
+  }
+
+  /** A page that the caller alone holds, in place of `page` and with its content. */
+  own(page: number | undefined): number {
+    if (page !== undefined && this.holders.get(page) === 1) return page;
+    const owned = this.hold(this.unused.pop() ?? this.machine.allocate(this.bytes));
+    if (page === undefined) return owned;
+    this.machine.bytes.copyWithin(owned, page, page + this.bytes);
+    this.release(page);
+    return owned;
+  }
+}
+
+/** Rows are lists of pages, so that copying one copies no keys or values. */
+export class PagedSlab implements Slab {
+  private readonly tables: number[][];
+
+  constructor(
+    private readonly pages: Pages,
+    readonly rows: number,
+    readonly capacity: number,
+  ) {
+    this.tables = Array.from({ length: rows }, () => []);
+  }
+
+  copyRow(row: number, source: PagedSlab, sourceRow: number, length: number): void {
+    const shared = source.tables[sourceRow]!.slice(0, Math.ceil(length / PAGE_TOKENS));
+    for (const page of shared) this.pages.hold(page);
+    this.clear(row);
+    this.tables[row] = shared;
+  }
+
+  /** A row's pages up to a position, of which the last may be written. */
+  pagesUpTo(row: number, position: number): number[] {
+    const table = this.tables[row]!;
+    const last = Math.floor(position / PAGE_TOKENS);
+    table[last] = this.pages.own(table[last]);
+    return table.slice(0, last + 1);
+  }
+
+  free(): void {
+    for (let row = 0; row < this.rows; row++) this.clear(row);
+  }
+
+  private clear(row: number): void {
+    for (const page of this.tables[row]!.splice(0)) this.pages.release(page);
+  }
+}
