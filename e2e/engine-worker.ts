@@ -1,5 +1,6 @@
 /** Runs the engine's tests in a worker, as the page runs the engine. */
 import { openBrowserRuntime } from '../src/gpu/backends/browser.ts';
+import { importWebgpuBuild } from '../src/gpu/backends/browser-webgpu-builds.ts';
 import type { Runtime } from '../src/gpu/backends/runtime.ts';
 import { provenRuntime } from '../src/gpu/check/check.ts';
 import { loadEngine } from '../src/gpu/load.ts';
@@ -15,6 +16,8 @@ import {
   type Reference,
 } from '../tests/gpu/reference.ts';
 import { checkContract } from '../tests/gpu/rig.ts';
+import { type MadeUpModel, openMadeUp } from './support/made-up-model.ts';
+import { type CountedRun, countSteps } from './support/step-counts.ts';
 
 const FIXTURES = import.meta.glob<string>('../tests/fixtures/tiny-{llama,bert}/*', {
   query: '?url',
@@ -40,6 +43,38 @@ const jobs = {
   },
 
   contract: (title: string) => checkContract(title, runtime, fixture),
+
+  countSteps: (model: MadeUpModel, runs: CountedRun[]) => countSteps(runtime, model, runs),
+
+  /** From now on, a graph with an operator that the GPU lacks fails to load. */
+  async forbidCpu() {
+    const { InferenceSession } = await importWebgpuBuild();
+    const create = InferenceSession.create.bind(InferenceSession);
+    const extra = { session: { disable_cpu_ep_fallback: '1' } };
+    InferenceSession.create = ((graph: Uint8Array, options: object) =>
+      create(graph, { ...options, extra })) as typeof create;
+  },
+
+  async openUnfused(model: MadeUpModel) {
+    await openMadeUp({ ...runtime, gpu: { ...runtime.gpu!, fusedChunk: 0 } }, model);
+  },
+
+  /** The first token, and what the whole distribution says that it should be. */
+  async summaryBothWays(model: MadeUpModel) {
+    const engine = await openMadeUp(runtime, model);
+    const [{ top, entropy }] = await generated(engine, { ids: [5] }, { maxTokens: 1 });
+    const [logps] = await engine.distributions({ ids: [5] }, 0);
+    await engine.dispose();
+    const ranked = Array.from(logps, (logp, id) => ({ id, logp })).sort((a, b) => b.logp - a.logp);
+    return {
+      reduced: { top, entropy },
+      whole: {
+        top: ranked.slice(0, 5),
+        entropy: logps.reduce((sum, logp) => sum - Math.exp(logp) * logp, 0),
+      },
+      mass: logps.reduce((sum, logp) => sum + Math.exp(logp), 0),
+    };
+  },
 
   async loseDevice() {
     const repository = await fixture('tiny-llama');

@@ -1,5 +1,9 @@
 import { type BrowserContext, expect, test } from '@playwright/test';
+import type { Token } from '../src/core/engine.ts';
 import { CONTRACT } from '../tests/gpu/contract.ts';
+import type { GpuCounts } from './support/gpu-counts.ts';
+import type { MadeUpModel } from './support/made-up-model.ts';
+import type { CountedRun } from './support/step-counts.ts';
 import { serveWorker, type WorkerSite } from './worker-page.ts';
 
 let site: WorkerSite;
@@ -32,6 +36,67 @@ test('the webgpu backend keeps the contract, its faults are caught, and a lost d
     notes: [expect.stringContaining('a long prompt')],
   });
   expect(await call('loseDevice')).toEqual(['device-lost', 'device-lost']);
+});
+
+/** A step takes `base + perLayer × layers`, whatever the vocabulary, the rows and the steering. */
+const DISPATCHES = {
+  q8: { base: 4, perLayer: 13 },
+  q4: { base: 4, perLayer: 13 },
+  f32: { base: 4, perLayer: 13 },
+  offsets: { base: 6, perLayer: 21 },
+};
+
+test('a greedy step on WebGPU stays on the device, reads back once, and copies and allocates nothing', async ({
+  context,
+}) => {
+  const { call } = await site.open(context);
+  await call('open', 'webgpu');
+  await call('forbidCpu');
+  const small: MadeUpModel = { form: 'q8', layers: 1, vocabSize: 320 };
+  // The last fallback's LogSoftmax does run on the CPU, which shows that the ban works.
+  await expect(call('openUnfused', small)).rejects.toThrow('fallback to CPU EP has been explicitly disabled');
+
+  const count = (model: MadeUpModel, runs: CountedRun[]) =>
+    call('countSteps', model, runs) as Promise<GpuCounts[][]>;
+  const alone: CountedRun = { rows: 1, steered: false, promptLength: 1, tokens: 3 };
+  const crowd: CountedRun = { ...alone, rows: 3, steered: true };
+  const cases: [MadeUpModel, CountedRun[]][] = [
+    [{ form: 'q8', layers: 2, vocabSize: 49_152 }, [alone]],
+    [{ ...small, layers: 3 }, [alone, { ...alone, steered: true }, crowd, { ...crowd, steered: false }]],
+    ...(['q4', 'f32', 'offsets'] as const).map((form): (typeof cases)[number] => [
+      { ...small, form, layers: 2 },
+      [alone],
+    ]),
+  ];
+  for (const [model, runs] of cases) {
+    const { base, perLayer } = DISPATCHES[model.form];
+    for (const [index, steps] of (await count(model, runs)).entries()) {
+      const what = JSON.stringify([model, runs[index]]);
+      const steady = {
+        dispatches: base + perLayer * model.layers,
+        readbacks: 1,
+        buffersCreated: 0,
+        copyBytes: 0,
+      };
+      // The first step sets up the batch.
+      expect(steps.slice(1), what).toMatchObject([steady, steady]);
+      expect(steps[2].readbackBytes / runs[index].rows, what).toBeLessThan(1000);
+    }
+  }
+
+  // A slab grows every 128 tokens: a buffer of keys and one of values for each layer, and one copy of the cache.
+  const [growing] = await count(small, [{ ...alone, promptLength: 126, tokens: 5 }]);
+  expect(growing.slice(1).map(({ copyBytes }) => copyBytes)).toEqual([0, 128 * 2 * 2 * 16 * 4, 0]);
+
+  type Summary = Pick<Token, 'top' | 'entropy'>;
+  const { reduced, whole, mass } = (await call('summaryBothWays', { ...small, vocabSize: 9001 })) as {
+    reduced: Summary;
+    whole: Summary;
+    mass: number;
+  };
+  expect(reduced.top).toEqual(whole.top);
+  expect(reduced.entropy).toBeCloseTo(whole.entropy, 4);
+  expect(mass).toBeCloseTo(1, 5);
 });
 
 test('a software adapter is never chosen by default', async ({ context }) => {

@@ -15,7 +15,7 @@ export interface Session {
 /** The web builds allow one call at a time across all sessions, such as a language model's and an encoder's. */
 let lastCall: Promise<unknown> = Promise.resolve();
 
-function guarded<T>(runtime: Runtime, call: () => Promise<T>): Promise<T> {
+export function guarded<T>(runtime: Runtime, call: () => Promise<T>): Promise<T> {
   const broken = runtime.gpu?.broken;
   const result = lastCall.then(
     () =>

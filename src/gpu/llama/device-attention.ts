@@ -3,10 +3,17 @@ import type { Gpu, Runtime } from '../backends/runtime.ts';
 import type { Feeds } from '../backends/session.ts';
 import type { Graph, Value } from '../graph/graph.ts';
 import { type Attention, cacheInputs, cacheName, rotaryTables } from './attention.ts';
+import type { DeviceBuffers } from './device-buffers.ts';
 import { DeviceSlab } from './device-slab.ts';
 
 /** The fused operator, with each buffer as both past and present, so that a step copies no cache. */
-export function deviceAttention(graph: Graph, config: LlamaConfig, { Tensor }: Runtime, gpu: Gpu): Attention {
+export function deviceAttention(
+  graph: Graph,
+  config: LlamaConfig,
+  { Tensor }: Runtime,
+  gpu: Gpu,
+  buffers: DeviceBuffers,
+): Attention {
   const { heads, kvHeads, headSize } = config;
   const rowsByTokens = graph.input('rowsByTokens', 'int64', [3]);
   // The operator takes positions from here, and ignores its own input for them.
@@ -42,7 +49,7 @@ export function deviceAttention(graph: Graph, config: LlamaConfig, { Tensor }: R
       const rows = last.length;
       const feeds: Feeds = {
         [rowsByTokens]: new Tensor('int64', [rows, tokens.length / rows, -1], [3]),
-        [lastPositions]: new Tensor('int32', last, [rows]),
+        [lastPositions]: buffers.upload(lastPositions, Int32Array.from(last), [rows]),
         [longest]: new Tensor('int32', [Math.max(...last) + 1], [1]),
       };
       const into: Feeds = {};

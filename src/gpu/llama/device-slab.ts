@@ -1,12 +1,6 @@
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Slab } from '../transformer.ts';
-
-export function storageBuffer(device: GPUDevice, size: number): GPUBuffer {
-  return device.createBuffer({
-    size,
-    usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST,
-  });
-}
+import { storageBuffer } from './device-buffers.ts';
 
 /** A cache on the GPU, laid out like a `HostSlab`. */
 export class DeviceSlab implements Slab {

@@ -2,21 +2,19 @@ import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Value } from '../graph/graph.ts';
 import type { WeightedGraph } from '../graph/weighted-graph.ts';
 import type { Attention } from './attention.ts';
-import { pickLikeliest, summarize } from './summary.ts';
 
-/** The graph's inputs and outputs, besides those of its attention. A bare graph lacks most. */
+/** The graph's inputs and outputs, besides those of its attention and head. A bare graph has none by layer. */
 export interface LlamaPorts {
   /** [tokens, hidden]. */
   embeddings: Value;
   /** For each layer, what to add to its output: [tokens, hidden], or one row for all. */
   steering: Value[];
-  /** Which tokens reach the head, and the id that each asks about. */
+  /** Which tokens reach the head. */
   askers: Value;
-  askedIds?: Value;
   /** Each layer's output, before any norm. */
   hidden: Value[];
-  logp?: Value;
-  summary: Value;
+  /** [askers, vocabulary]. */
+  logits: Value;
 }
 
 export function buildLlama(
@@ -70,10 +68,5 @@ export function buildLlama(
   attention.finish?.();
 
   const logits = graph.linear(graph.op('Gather', [x, askers], { axis: 0 }), 'head');
-  if (bare)
-    return { embeddings, steering, askers, hidden, summary: graph.output(pickLikeliest(graph, logits)) };
-  const askedIds = graph.input('askedIds', 'int32', ['asked', 1]);
-  const logp = graph.output(graph.op('LogSoftmax', [logits], { axis: 1 }));
-  const summary = graph.output(summarize(graph, logp, askedIds));
-  return { embeddings, steering, askers, askedIds, hidden, logp, summary };
+  return { embeddings, steering, askers, hidden, logits };
 }

@@ -2,16 +2,17 @@ import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Runtime } from '../backends/runtime.ts';
-import { describeDevice, type Feeds, openSession } from '../backends/session.ts';
+import { describeDevice, type Feeds, guarded, openSession } from '../backends/session.ts';
 import { WeightedGraph } from '../graph/weighted-graph.ts';
 import type { Fed, Output, Pass, Transformer } from '../transformer.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { loadTable } from '../weights/table.ts';
 import { deviceAttention } from './device-attention.ts';
-import { storageBuffer } from './device-slab.ts';
+import { DeviceBuffers } from './device-buffers.ts';
+import { deviceHead } from './device-head.ts';
+import { bareGraphHead, graphHead } from './head.ts';
 import { hostAttention } from './host-attention.ts';
 import { buildLlama } from './llama-graph.ts';
-import { readLikeliest, readSummary } from './summary.ts';
 import { embeddingName } from './weights.ts';
 
 const MAX_ROWS = 32;
@@ -27,23 +28,29 @@ export async function openLlama(
   const { Tensor, gpu } = runtime;
   const { hiddenSize, vocabSize } = config;
   const graph = new WeightedGraph(prepared, runtime);
-  const attention = gpu?.fusedChunk
-    ? deviceAttention(graph, config, runtime, gpu)
+  // The last of a GPU's fallbacks has only the runtime's plain operators, as a processor has.
+  const buffers = gpu?.fusedChunk ? new DeviceBuffers(gpu.device, Tensor) : undefined;
+  const attention = buffers
+    ? deviceAttention(graph, config, runtime, gpu!, buffers)
     : hostAttention(graph, config, runtime);
   const ports = buildLlama(graph, config, attention, bare);
-  const readPrediction = bare ? readLikeliest : readSummary;
+  const head = buffers
+    ? deviceHead(graph, ports.logits, vocabSize, buffers, bare)
+    : bare
+      ? bareGraphHead(graph, ports.logits)
+      : graphHead(graph, ports.logits, vocabSize, runtime);
   const embed = await loadTable(prepared, embeddingName(config));
   const session = await openSession(runtime, graph, watch);
 
-  const zeroBuffer = gpu && storageBuffer(gpu.device, 4 * hiddenSize);
-  const noSteering = zeroBuffer
-    ? Tensor.fromGpuBuffer(zeroBuffer, { dataType: 'float32', dims: [1, hiddenSize] })
-    : new Tensor(new Float32Array(hiddenSize), [1, hiddenSize]);
+  const input: DeviceBuffers['upload'] = (name, values, dims) =>
+    buffers?.upload(name, values, dims) ??
+    (values instanceof Int32Array ? new Tensor(values, dims) : new Tensor(values, dims));
+  const noSteering = input('noSteering', new Float32Array(hiddenSize), [1, hiddenSize]);
 
   function feedsOf(tokens: Fed[], askers: number[]): Feeds {
     const dims = [tokens.length, hiddenSize];
     const embeddings = new Float32Array(tokens.length * hiddenSize);
-    const steered = new Map<number, Float32Array>();
+    const steered = new Map<number, Float32Array<ArrayBuffer>>();
     tokens.forEach(({ id, position, steer }, token) => {
       embeddings.set(embed(id), token * hiddenSize);
       if (bare || !steer || position < steer.from) return;
@@ -51,15 +58,11 @@ export async function openLlama(
       steered.get(steer.layer)!.set(steer.vector, token * hiddenSize);
     });
     const feeds: Feeds = {
-      [ports.embeddings]: new Tensor(embeddings, dims),
-      [ports.askers]: new Tensor('int32', askers, [askers.length]),
+      [ports.embeddings]: input(ports.embeddings, embeddings, dims),
+      [ports.askers]: input(ports.askers, Int32Array.from(askers), [askers.length]),
     };
-    if (ports.askedIds) {
-      const ids = askers.map((token) => tokens[token]!.ask!);
-      feeds[ports.askedIds] = new Tensor('int32', ids, [ids.length, 1]);
-    }
-    ports.steering.forEach((input, layer) => {
-      feeds[input] = steered.has(layer) ? new Tensor(steered.get(layer)!, dims) : noSteering;
+    ports.steering.forEach((name, layer) => {
+      feeds[name] = steered.has(layer) ? input(name, steered.get(layer)!, dims) : noSteering;
     });
     return feeds;
   }
@@ -70,28 +73,23 @@ export async function openLlama(
       throw new UserError('bad-input', 'A model that was loaded bare only decodes greedily.');
     }
     const askers = [...tokens.keys()].filter((token) => tokens[token]!.ask !== undefined);
-    const { feeds, into, fetch, after } = attention.bind(pass);
+    const attending = attention.bind(pass);
+    const predicting = head.bind(
+      askers.map((token) => tokens[token]!.ask!),
+      wantsDistribution,
+    );
     const fetched = await session.run(
-      { ...feeds, ...feedsOf(tokens, askers) },
-      [
-        ports.summary,
-        ...fetch,
-        ...(wantsDistribution ? [ports.logp!] : []),
-        ...(wantsHidden ? ports.hidden : []),
-      ],
-      into,
+      { ...attending.feeds, ...predicting.feeds, ...feedsOf(tokens, askers) },
+      [...predicting.fetch, ...attending.fetch, ...(wantsHidden ? ports.hidden : [])],
+      { ...attending.into, ...predicting.into },
     );
-    after?.(fetched);
+    attending.after?.(fetched);
+    const predictions = await guarded(runtime, async () => predicting.read(fetched));
 
-    const rowOf = (name: string, row: number, width: number): Float32Array =>
-      fetched[name]!.subarray(row * width, (row + 1) * width);
-    const outputs: Output[] = tokens.map((_, token) =>
-      wantsHidden ? { hidden: ports.hidden.map((name) => rowOf(name, token, hiddenSize)) } : {},
-    );
-    askers.forEach((token, row) => {
-      const distribution = wantsDistribution ? rowOf(ports.logp!, row, vocabSize) : undefined;
-      outputs[token]!.prediction = { ...readPrediction(fetched[ports.summary]!, row), distribution };
-    });
+    const hiddenOf = (token: number): Float32Array[] =>
+      ports.hidden.map((name) => fetched[name]!.subarray(token * hiddenSize, (token + 1) * hiddenSize));
+    const outputs: Output[] = tokens.map((_, token) => (wantsHidden ? { hidden: hiddenOf(token) } : {}));
+    askers.forEach((token, row) => (outputs[token]!.prediction = predictions[row]));
     return outputs;
   }
 
@@ -105,7 +103,7 @@ export async function openLlama(
     forward,
     async dispose() {
       await session.release();
-      zeroBuffer?.destroy();
+      buffers?.free();
     },
   };
 }

@@ -1,11 +1,11 @@
 import type { Graph, Value } from '../graph/graph.ts';
 import type { Prediction } from '../transformer.ts';
 
-const TOP = 5;
+export const TOP = 5;
 const WIDTH = 2 * TOP + 2;
 const FLOAT = 1;
 
-/** Reduces log-probabilities of [rows, vocabulary] to a few numbers a row, so that logits never leave the device. */
+/** Reduces log-probabilities of [rows, vocabulary] to a few numbers a row. */
 export function summarize(graph: Graph, logp: Value, askedIds: Value): Value {
   const [topLogp, topIds] = graph.opWithOutputs('TopK', [logp, graph.integers(TOP)], [true, true], {
     axis: 1,

@@ -1,0 +1,79 @@
+import type { Chat } from '../../src/core/chat.ts';
+import type { ModelInfo } from '../../src/core/model-info.ts';
+import { seededRandom } from '../../src/core/random.ts';
+import type { Runtime } from '../../src/gpu/backends/runtime.ts';
+import { openLlama } from '../../src/gpu/llama/llama.ts';
+import { llamaWeights } from '../../src/gpu/llama/weights.ts';
+import { createEngine } from '../../src/gpu/schedule/engine.ts';
+import type { Transformer } from '../../src/gpu/transformer.ts';
+import { prepare } from '../../src/gpu/weights/prepare.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import type { Repository } from '../../src/io/repository.ts';
+import { baseFrequencies, type LlamaConfig } from '../../src/models/llama-config.ts';
+import { pack, type Packing } from '../../src/models/packing.ts';
+import type { Matrix, Tensors } from '../../src/models/tensors.ts';
+
+const FORMS = {
+  f32: null,
+  q8: { bits: 8, block: 32 },
+  q4: { bits: 4, block: 32 },
+  offsets: { bits: 4, block: 32, offsets: true },
+} satisfies Record<string, Packing | null>;
+
+export interface MadeUpModel {
+  form: keyof typeof FORMS;
+  layers: number;
+  vocabSize: number;
+}
+
+function madeUp(name: string, rows: number, columns: number, packing: Packing | null): Matrix {
+  const random = seededRandom(name);
+  // Rows repeat every 4,099, so a large vocabulary has equal logits far apart.
+  const pattern = Float32Array.from({ length: 4099 }, () => (random() - 0.5) / 2);
+  const readRows = async (start: number, count: number) =>
+    new Float32Array(count * columns).map((_, i) => pattern[(start * columns + i) % pattern.length]);
+  if (!packing || rows === 1) return { name, rows, columns, readRows };
+  const read = async (start: number, count: number) => {
+    const packed = pack(await readRows(start, count), packing);
+    return { ...packed, offsets: packing.offsets ? packed.scales : undefined };
+  };
+  return { name, rows, columns, readRows, quantized: { packing, read } };
+}
+
+/** A narrow model with every matrix in one form. `wrap` may watch its passes. */
+export async function openMadeUp(
+  runtime: Runtime,
+  { form, layers, vocabSize }: MadeUpModel,
+  wrap = (transformer: Transformer) => transformer,
+) {
+  const config: LlamaConfig = {
+    layers,
+    vocabSize,
+    hiddenSize: 64,
+    mlpSize: 96,
+    heads: 4,
+    kvHeads: 2,
+    headSize: 16,
+    normEpsilon: 1e-5,
+    tiedHead: true,
+    contextLength: 2048,
+    trainedContext: 2048,
+    ropeTheta: 1000,
+    ropeFrequencies: baseFrequencies(1000, 16),
+  };
+  const tensors: Tensors = {
+    has: () => false,
+    get(name, ...shape) {
+      const [columns, rows = 1] = shape.toReversed();
+      return madeUp(name, rows, columns, FORMS[form]);
+    },
+  };
+  const prepared = await prepare(
+    { repository: { name: form, revision: form } as Repository, weights: 'q8', store: memoryStore() },
+    { paths: [], open: async () => tensors },
+    () => llamaWeights({ config, quantization: form }, 'q8', tensors),
+  );
+  const info = { ...config, name: 'A made-up model', backend: runtime.backend } as unknown as ModelInfo;
+  const transformer = wrap(await openLlama(config, prepared, runtime));
+  return createEngine(info, { stopIds: [] } as unknown as Chat, transformer, runtime.cacheBudget);
+}
