@@ -13,15 +13,15 @@ export async function answerCells<Cell>(
   answer: (cell: Cell, signal: AbortSignal, onSteered: () => void) => Promise<void>,
   watch: Watch = {},
 ): Promise<void> {
-  let release!: () => void;
-  const released = new Promise<void>((resolve) => (release = resolve));
+  let onSteered!: () => void;
+  const steered = new Promise<void>((resolve) => (onSteered = resolve));
+  let first: Promise<void> | undefined;
   await runJob(
-    cells.map((cell, index) => [{ cell, leads: index === 0 }]),
-    async ({ cell, leads }, signal) => {
-      if (leads) return answer(cell, signal, release).finally(release);
-      await released;
-      signal.throwIfAborted();
-      return answer(cell, signal, () => {});
+    cells.map((cell) => [cell]),
+    async (cell, signal) => {
+      if (!first) return (first = answer(cell, signal, onSteered));
+      await Promise.race([first, steered]);
+      return answer(cell, signal, onSteered);
     },
     { ...watch, label: 'Filling the grid', concurrency: CONCURRENCY, finished: 0 },
   );

@@ -1,16 +1,14 @@
 /** The layer × α grid of answers to the page's question. */
 import { cross } from 'd3-array';
 import { sharedSettings } from '../core/settings.ts';
-import { runJob as runAll } from '../experiments/eval/job.ts';
 import { DEFAULT_ALPHAS, defaultLayers } from '../experiments/eval/plans.ts';
+import { answerCells } from '../experiments/steer-grid.ts';
 import { useQuestion } from './question.ts';
 import { ask, isCurrent, useRuns } from './runs.ts';
 import { useSettings } from './settings.ts';
 import { feedOf } from './sources.ts';
 import { askSteered, runOf } from './steer.ts';
 import { createTask } from './task.ts';
-
-const CONCURRENCY = 5;
 
 export const gridTask = createTask();
 
@@ -26,10 +24,13 @@ export function fillGrid(depth: number): Promise<void> {
     if (!isCurrent() || !runOf(useRuns.getState().runs, 'vanilla'))
       await ask('vanilla', watch.signal, { slot: 'grid' });
     const { layers, alphas } = gridAxes(depth);
-    await runAll(
-      cross(layers, alphas, (layer, alpha) => [{ layer, alpha, pool, positions, method: 'steer' as const }]),
-      (dials, signal) => askSteered(feed, 'grid', signal, dials),
-      { ...watch, label: 'Filling the grid', concurrency: CONCURRENCY, finished: 0 },
+    await answerCells(
+      cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' as const })),
+      (dials, signal, onSteered) => {
+        const unsubscribe = useRuns.subscribe(({ partial }) => partial.grid?.steering && onSteered());
+        return askSteered(feed, 'grid', signal, dials).finally(unsubscribe);
+      },
+      watch,
     );
   });
 }
