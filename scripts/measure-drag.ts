@@ -28,7 +28,7 @@ const json = {
   runs: [{ ...runs[0], phases: [{ ...draft, tokens }], ghost: undefined, firedAt: null }],
 };
 
-const server = await startAppServer('dist/app', 0);
+const server = await startAppServer(process.env.E2E_APP ?? 'dist/app', 0);
 const browser = await chromium.launch({ executablePath: findChromium() });
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
 await page.route(`**/${FIRST_SCREEN}`, (route) => route.fulfill({ json }));

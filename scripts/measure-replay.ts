@@ -17,7 +17,7 @@ import { printTaskTimes } from './task-times.ts';
 const QUESTIONS = 1000;
 const MOVES = 40;
 
-const server = await startAppServer('dist/app', 0);
+const server = await startAppServer(process.env.E2E_APP ?? 'dist/app', 0);
 const browser = await chromium.launch({ executablePath: findChromium() });
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
 page.setDefaultTimeout(300_000);

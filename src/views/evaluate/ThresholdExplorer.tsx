@@ -7,12 +7,7 @@ import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
 import type { Analysis } from '../../experiments/report/report.ts';
 import { kindOf } from '../../experiments/report/scores.ts';
 import { estimateCell, numberCell, pCell } from '../../experiments/report/table.ts';
-import {
-  frontier,
-  thresholdPoint,
-  type ThresholdPoint,
-  thresholdSweep,
-} from '../../experiments/report/thresholds.ts';
+import { thresholdPoint, type ThresholdPoint, thresholdSweep } from '../../experiments/report/thresholds.ts';
 import { useSliders } from '../../state/evaluate/inspect.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
 import { PAPER_PRESET } from '../../utd/window.ts';
@@ -20,6 +15,7 @@ import { Slider } from '../controls/Slider.tsx';
 import { type Draw, FigureCard } from './FigureCard.tsx';
 import { StartButton } from './StartButton.tsx';
 import { Figure } from './TableCard.tsx';
+import { useFrontier } from './use-frontier.ts';
 
 interface Props {
   analysis: Analysis;
@@ -91,17 +87,10 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
   const { study, thresholds, budget } = analysis;
   const { settings } = study.header;
   const moved = useSliders((sliders) => sliders[path]);
-  const window = moved?.window ?? thresholds?.chosen?.window ?? settings.window;
+  const wanted = moved?.window ?? thresholds?.chosen?.window ?? settings.window;
   const logged = thresholds?.chosen?.tau ?? settings.tau ?? undefined;
-  const curve = useMemo(
-    () =>
-      frontier(analysis, window, [
-        ...(analysis.thresholds?.taus ?? []),
-        ...(logged === undefined ? [] : [logged]),
-      ]),
-    [analysis, window, logged],
-  );
-  const { among, points } = curve;
+  const curve = useFrontier(analysis, wanted, logged);
+  const { window, among, points } = curve;
   const tau = moved?.tau ?? logged ?? points[points.length >> 1]?.threshold.tau ?? 0;
   const point = useMemo(
     () => thresholdPoint(study, among, { window, tau, halt: settings.halt }),
@@ -131,12 +120,12 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
           max={Math.ceil(highest * 10) / 10}
           typedMax={20}
           step={0.01}
-          onChange={(value) => slide(path, { window, tau: value })}
+          onChange={(value) => slide(path, { window: wanted, tau: value })}
         />
         <Slider
           label="Replay w"
           paper={String(PAPER_PRESET.window)}
-          value={window}
+          value={wanted}
           min={1}
           max={40}
           typedMax={1000}
