@@ -12,6 +12,7 @@ export const JOBS = {
   calibrate: async () => (await import('./jobs/calibration.ts')).calibrate,
   vector: async () => (await import('./jobs/vector.ts')).vector,
   pace: async () => (await import('./jobs/pace.ts')).pace,
+  bench: async () => (await import('./jobs/bench.ts')).bench,
   listPairs: async () => (await import('./jobs/pairs.ts')).listPairs,
   makePairs: async () => (await import('./jobs/pairs.ts')).makePairs,
   importPairs: async () => (await import('./jobs/pairs.ts')).importPairs,

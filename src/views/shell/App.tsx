@@ -2,6 +2,7 @@ import './shell.css';
 import { Tabs } from 'radix-ui';
 import { type ReactNode, Suspense } from 'react';
 import { openTab, useView } from '../../state/view.ts';
+import { BenchButton } from '../bench/BenchButton.tsx';
 import { Opened } from '../share/Opened.tsx';
 import { ShareButton } from '../share/ShareButton.tsx';
 import { ModelPicker } from '../model/ModelPicker.tsx';
@@ -31,6 +32,7 @@ export function App(): ReactNode {
           </Tabs.List>
           <ModelBar />
           <div className="bar-tools">
+            <BenchButton />
             <ShareButton />
             <StorageButton />
             <ThemeButton />

@@ -1,0 +1,26 @@
+import { formatDuration, type Watch } from '../../core/progress.ts';
+import type { BenchReport } from '../../experiments/bench/report.ts';
+import {
+  ENGINE_WORKLOADS,
+  type Findings,
+  planWorkloads,
+  probePace,
+} from '../../experiments/bench/workloads.ts';
+import type { JobContext } from '../job.ts';
+import { currentLab } from '../session.ts';
+
+const ROUNDS = 3;
+
+/** Times the loaded model. Each round sends the report so far. */
+export async function bench(
+  _input: undefined,
+  { signal, onProgress, onUpdate }: JobContext<BenchReport>,
+): Promise<BenchReport> {
+  const { engine } = currentLab();
+  const machine = `${navigator.hardwareConcurrency} cores; ${navigator.userAgent}`;
+  const reportOf = (findings: Findings): BenchReport => ({ machine, model: engine.info, ...findings });
+  const plan = planWorkloads(engine, ENGINE_WORKLOADS, ROUNDS, await probePace(engine, { signal }));
+  const label = `Measuring, for about ${formatDuration(plan.expectedSeconds)}`;
+  const watch: Watch = { signal, onProgress: (progress) => onProgress({ ...progress, label }) };
+  return reportOf(await plan.run(watch, (findings) => onUpdate(reportOf(findings))));
+}
