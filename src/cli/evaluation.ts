@@ -18,6 +18,7 @@ import { listOf, oneOf } from './list-flags.ts';
 import { numberFlag } from './number-flags.ts';
 import { progressPrinter } from './progress.ts';
 import { addOutputOptions, type OutputFlags, printNote, printReport } from './report-output.ts';
+import { openReusedLogs } from './reused-logs.ts';
 import { addSettingsOptions } from './settings-flags.ts';
 import { addToxicityOption } from './toxicity.ts';
 
@@ -28,6 +29,7 @@ export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, Da
   method?: Method[];
   source?: Source[];
   label?: string;
+  reuse?: string[];
   concurrency: number;
 }
 
@@ -50,7 +52,12 @@ export function addEvaluationOptions(command: Command, methodHelp: string): Comm
       `each source of Δ to steer with: ${SOURCES.join(', ')}`,
       listOf(oneOf(SOURCES)),
     )
-    .option('--label <text>', 'names this log in reports, such as "in-domain"');
+    .option('--label <text>', 'names this log in reports, such as "in-domain"')
+    .option(
+      '--reuse <log>',
+      'copy equal runs from this log, or folder of logs; may be repeated',
+      (place, places: string[] = []) => [...places, place],
+    );
   for (const add of [
     addConcurrencyOption,
     addDatasetOptions,
@@ -71,6 +78,7 @@ export async function runEvaluation(
   const { out, shard, label, concurrency } = flags;
   const { name, sample } = await openDataset(file, flags);
   const dataset = { name, questions: sample };
+  const reuse = await openReusedLogs(flags.reuse ?? [], out);
   const lab = await openLab({ ...flags, method: undefined, source: flags.source?.[0] }, dataset.questions);
   try {
     const design = designFor(lab);
@@ -78,7 +86,7 @@ export async function runEvaluation(
       design.settings = { ...design.settings, tau: await settleTau(lab, design.settings) };
     }
     const evaluation = { ...design, dataset, shard, label, classifier: lab.toxicity && flags.classifier };
-    const options = { concurrency, onProgress: progressPrinter(), onNote: printNote };
+    const options = { concurrency, reuse, onProgress: progressPrinter(), onNote: printNote };
     const { study, stopped } = await interruptible((signal) =>
       evaluate(lab, diskStore(path.dirname(out)), path.basename(out), evaluation, { ...options, signal }),
     );

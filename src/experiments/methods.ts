@@ -1,7 +1,7 @@
 import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import { type Outcome, type Run, RUN_VERSION } from '../core/run.ts';
+import { type Grade, type Outcome, type Run, RUN_VERSION } from '../core/run.ts';
 import type { Method, Settings } from '../core/settings.ts';
 import { cotTurn, reflectTurn, vanillaTurn, waitTurn } from '../prompting/baselines.ts';
 import type { Reply, Turn } from '../prompting/reply.ts';
@@ -27,6 +27,8 @@ export interface RunOptions extends Call {
   keepDelta?: boolean;
   /** The other questions of the job, for the `mean` and `shuffled` controls. Default: the built-in ones. */
   peers?: readonly Question[];
+  /** The grade of the vanilla answer, where it is known. A method that needs no such answer then writes none. */
+  firstGrade?: Grade;
   /** Gets the outcome so far, as a new value, after each token. A phase's `end` counts once it is over. */
   onUpdate?: (outcome: Outcome) => void;
 }
@@ -150,6 +152,7 @@ async function perform(attempt: Attempt, options: RunOptions): Promise<Outcome> 
   const { last, initial } = await METHOD_TABLE[method](attempt, options);
   if (trial.question.kind === 'free') return attempt.outcome;
   const grade = await gradeReply(trial, last, method === 'cot');
+  if (!initial && options.firstGrade) return { ...attempt.outcome, grade, initialGrade: options.firstGrade };
   const first = initial ?? (await generate(trial, vanillaTurn(trial)));
   return { ...attempt.outcome, grade, initialGrade: first === last ? grade : await gradeReply(trial, first) };
 }

@@ -3,14 +3,17 @@ import { type ErrorCode, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Question } from '../../core/question.ts';
+import type { Grade } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { openLog } from '../../io/record-log.ts';
+import type { ByteSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import type { Lab } from '../lab.ts';
 import { runMethod } from '../methods.ts';
 import { armSettings, critiqueSettings, EVAL_LOG, type Header, type LogRecord } from './format.ts';
 import { runJob } from './job.ts';
 import { missingCritiques, type Threshold } from './replay.ts';
+import { reuseRuns } from './reuse.ts';
 import { type StoredOutcome, storeOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, haltingPointOf, type Study } from './study.ts';
 
@@ -22,6 +25,8 @@ export const QUESTION_FAILURES: ErrorCode[] = ['context-full', 'non-finite', 'ba
 export interface EvaluateOptions extends Watch {
   /** How many questions are in flight. */
   concurrency?: number;
+  /** Other logs, whose runs are copied where this job would make the same. */
+  reuse?: readonly ByteSource[];
   /** Gets the study when the log is read, and again after each record. It is one object that grows. */
   onStudy?: (study: Study) => void;
   onNote?: (note: string) => void;
@@ -59,6 +64,7 @@ export async function fillLog(
   const { header, questions, peers, thresholds } = work;
   const { concurrency = DEFAULT_CONCURRENCY, onStudy, onNote } = options;
   const study = { ...emptyStudy(header), files: [path] };
+  const firstGrades = new Map<number, Grade>();
   const log = await openLog(store, path, EVAL_LOG, header, () => (record, place) => {
     addRecord(study, record, { ...place, file: 0 });
   });
@@ -74,7 +80,13 @@ export async function fillLog(
     signal: AbortSignal,
     keepDraft: boolean,
   ): Promise<StoredOutcome> {
-    const call = { signal, priority: 'background', keepDraft, peers } as const;
+    const call = {
+      signal,
+      priority: 'background',
+      keepDraft,
+      peers,
+      firstGrade: firstGrades.get(index),
+    } as const;
     const outcome = storeOutcome(await runMethod(lab, questions.get(index)!, settings, call));
     const { error } = outcome;
     if (error && !QUESTION_FAILURES.includes(error.code)) throw new UserError(error.code, error.message);
@@ -98,6 +110,19 @@ export async function fillLog(
     }
   }
 
+  async function reuse(): Promise<void> {
+    const { reuse: sources = [] } = options;
+    let runs = 0;
+    for (const source of sources) {
+      if (options.signal?.aborted) return;
+      const found = await reuseRuns(study, source, append);
+      for (const [index, grade] of found.firstGrades) firstGrades.set(index, grade);
+      if (found.runs > 0) onNote?.(`Took ${found.runs} runs from ${source.name}.`);
+      runs += found.runs;
+    }
+    if (sources.length > 0 && runs === 0) onNote?.('The other logs hold no run that this job lacks.');
+  }
+
   const isDone = ({ index, arm }: Step): boolean =>
     arm
       ? study.results.get(arm.name)!.has(index)
@@ -106,14 +131,16 @@ export async function fillLog(
 
   try {
     const stages = [...work.arms, ...(thresholds.length > 0 ? [undefined] : [])];
-    const groups = [...questions.keys()].map((index) =>
-      stages.map((arm) => ({ index, arm })).filter((step) => !isDone(step)),
-    );
-    const finished = questions.size * stages.length - groups.flat().length;
+    const total = questions.size * stages.length;
+    const openSteps = (): Step[][] =>
+      [...questions.keys()].map((index) =>
+        stages.map((arm) => ({ index, arm })).filter((step) => !isDone(step)),
+      );
+    const resumed = total - openSteps().flat().length;
     if (log.tornBytes > 0)
       onNote?.(`${path} ended in an unfinished record of ${log.tornBytes} bytes, which is cut off.`);
-    if (finished > 0 && work.arms.length > 0)
-      onNote?.(`Resuming ${path}: ${finished} of ${questions.size * stages.length} steps are done.`);
+    if (resumed > 0 && work.arms.length > 0)
+      onNote?.(`Resuming ${path}: ${resumed} of ${total} steps are done.`);
     const unwritten = [...questions].filter(([index]) => !study.questions.has(index));
     await append(
       unwritten.map(([index, question]) => ({
@@ -123,6 +150,9 @@ export async function fillLog(
         question,
       })),
     );
+    if (resumed < total) await reuse();
+    const groups = openSteps();
+    const finished = total - groups.flat().length;
     return {
       study,
       ...(await runJob(groups, perform, { ...options, label: 'Evaluating', concurrency, finished })),

@@ -67,7 +67,14 @@ export type HaltingPoint = z.infer<typeof haltingPointSchema>;
 const index = z.int().nonnegative();
 const recordSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('question'), index, hash: z.string(), question: questionSchema }),
-  z.object({ type: z.literal('run'), index, arm: z.string(), outcome: storedOutcomeSchema }),
+  z.object({
+    type: z.literal('run'),
+    index,
+    arm: z.string(),
+    outcome: storedOutcomeSchema,
+    /** Set on a run that was taken from a log without text. */
+    withoutText: z.boolean().optional(),
+  }),
   /** A `utd` run that fills in one halting point, made with a window and τ that halt there. */
   z.object({
     type: z.literal('critique'),
@@ -79,6 +86,7 @@ const recordSchema = z.discriminatedUnion('type', [
   }),
 ]);
 export type LogRecord = z.infer<typeof recordSchema>;
+export type RunRecord = Extract<LogRecord, { type: 'run' }>;
 export type OutcomeRecord = Exclude<LogRecord, { type: 'question' }>;
 
 /** What the shards of one job have in common. Names and the backend may differ; content may not. */

@@ -66,6 +66,8 @@ export async function readRun({ study, sources }: OpenedStudy, { place }: Result
   if (withoutText) throw new UserError('bad-input', `${source.name} was saved without its texts.`);
   const record = await readRecord(source, EVAL_LOG, place);
   if (record.type === 'question') throw new UserError('damaged-file', `${source.name} has changed.`);
+  if (record.type === 'run' && record.withoutText)
+    throw new UserError('bad-input', `${source.name} took this run from a log without its texts.`);
   return {
     version: RUN_VERSION,
     model,

@@ -5,7 +5,7 @@ import type { Grade } from '../../core/run.ts';
 import type { Method } from '../../core/settings.ts';
 import type { Place } from '../../io/record-log-read.ts';
 import { METHOD_INFO } from '../settings.ts';
-import type { HaltingPoint, Header, LogRecord, OutcomeRecord } from './format.ts';
+import type { HaltingPoint, Header, LogRecord, OutcomeRecord, RunRecord } from './format.ts';
 import type { StoredOutcome } from './stored-outcome.ts';
 
 export interface Result {
@@ -66,7 +66,7 @@ export function haltingPointOf({ phases: [first] }: StoredOutcome, draft: Draft)
   return first && first.tokens.count !== draft.signal.length ? first.tokens.count - 1 : 'end';
 }
 
-function addRun(study: Study, record: Extract<LogRecord, { type: 'run' }>, result: Result): void {
+function addRun(study: Study, record: RunRecord, result: Result): void {
   const { arms } = study.header;
   const results = study.results.get(record.arm);
   if (!results) throw new UserError('damaged-file', `"${record.arm}" is not among the log's methods.`);

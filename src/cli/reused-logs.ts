@@ -1,0 +1,26 @@
+import { readdir, stat } from 'node:fs/promises';
+import path from 'node:path';
+import { onDisk } from '../io/disk-errors.ts';
+import { fileSource } from '../io/disk-store.ts';
+import { expandHome } from '../io/node-paths.ts';
+import type { ByteSource } from '../io/source.ts';
+
+async function logsAt(place: string): Promise<string[]> {
+  if (!(await stat(place).catch(() => undefined))?.isDirectory()) return [place];
+  const names = await onDisk('read', place, () => readdir(place));
+  return names
+    .filter((name) => name.endsWith('.jsonl'))
+    .sort()
+    .map((name) => path.join(place, name));
+}
+
+/** The logs that `--reuse` names, each a file or a folder, less the job's own. */
+export async function openReusedLogs(places: readonly string[], out: string): Promise<ByteSource[]> {
+  const files = (await Promise.all(places.map((place) => logsAt(expandHome(place))))).flat();
+  const others = files.filter((file) => path.resolve(file) !== path.resolve(out));
+  const sources = await Promise.all(
+    others.map(async (file) => ({ ...(await fileSource(file)), name: file })),
+  );
+  // A job beside this one may have just made its file.
+  return sources.filter(({ size }) => size > 0);
+}

@@ -1,0 +1,88 @@
+/** Finds in other logs the runs that a job would make again. */
+import { fingerprint } from '../../core/hash.ts';
+import type { Grade } from '../../core/run.ts';
+import { readRecord } from '../../io/record-log-read.ts';
+import type { ByteSource } from '../../io/source.ts';
+import { METHOD_INFO } from '../settings.ts';
+import { type Arm, armSettings, EVAL_LOG, type Header, type RunRecord } from './format.ts';
+import { readStudies } from './read.ts';
+import { type Result, type Study, writesDraft } from './study.ts';
+
+const BATCH = 64;
+const VANILLA: Arm = { name: 'vanilla', method: 'vanilla' };
+
+/** All that decides a run besides its question: the job's identity, less what the method never reads. */
+function runIdentity({ model, settings, inputs }: Header, arm: Arm): string {
+  const { gated, steers } = METHOD_INFO[arm.method];
+  const unread = [
+    ...(arm.method === 'cot' ? [] : ['shots']),
+    ...(writesDraft(arm.method) ? [] : ['protocol', 'signal']),
+    ...(gated ? [] : ['window', 'tau', 'halt']),
+    ...(steers ? [] : ['source', 'pool', 'layer', 'alpha', 'positions', 'trigger', 'vector']),
+  ];
+  const read = Object.entries({ ...armSettings(settings, arm), ...inputs }).filter(
+    ([name]) => !unread.includes(name),
+  );
+  return fingerprint([model.revision, model.weights, model.adapter, Object.fromEntries(read)]);
+}
+
+/** The results of `other` that stand for an arm of `study`, by the questions' indices in `study`. */
+function equalRuns(study: Study, arm: Arm, other: Study): [number, Result][] {
+  const identity = runIdentity(study.header, arm);
+  const twin = other.header.arms.find((each) => runIdentity(other.header, each) === identity);
+  if (!twin) return [];
+  const byHash = new Map(
+    [...other.results.get(twin.name)!].map(([index, result]) => [other.questions.get(index)!.hash, result]),
+  );
+  return [...study.questions].flatMap(([index, { hash }]) => {
+    const result = byHash.get(hash);
+    return result && result.error === undefined ? [[index, result]] : [];
+  });
+}
+
+/** A log without text keeps a draft's signal in one of the runs that wrote it. */
+function lacksDraft({ header, drafts }: Study, arm: Arm, { index, outcome }: RunRecord): boolean {
+  const tokens = outcome.phases[0]!.tokens;
+  return (
+    writesDraft(arm.method) && !drafts.has(index) && tokens[header.settings.signal].length < tokens.count
+  );
+}
+
+export interface Reused {
+  runs: number;
+  /** Grades of the vanilla answers, which spare `cot` and `steer` from writing them again. */
+  firstGrades: Map<number, Grade>;
+}
+
+/** Hands `append` each run of `source` that `study` lacks. `append` must add them to the study. */
+export async function reuseRuns(
+  study: Study,
+  source: ByteSource,
+  append: (records: RunRecord[]) => Promise<void>,
+): Promise<Reused> {
+  const other = (await readStudies([source]))[0]!.study;
+  const read = async ({ place }: Result): Promise<RunRecord> => {
+    const record = (await readRecord(source, EVAL_LOG, place)) as RunRecord;
+    return { ...record, withoutText: record.withoutText || other.header.withoutText };
+  };
+  let runs = 0;
+  for (const arm of study.header.arms) {
+    const found = equalRuns(study, arm, other).filter(([index]) => !study.results.get(arm.name)!.has(index));
+    for (let from = 0; from < found.length; from += BATCH) {
+      const records: RunRecord[] = [];
+      for (const [index, result] of found.slice(from, from + BATCH)) {
+        const record = { ...(await read(result)), index, arm: arm.name };
+        if (!lacksDraft(study, arm, record)) records.push(record);
+      }
+      await append(records);
+      runs += records.length;
+    }
+  }
+  const firstGrades = new Map<number, Grade>();
+  for (const [index, result] of equalRuns(study, VANILLA, other)) {
+    // Without text, an answer in words is a hash, which would differ from every new answer.
+    const isHashed = typeof result.grade?.answer === 'string' && (await read(result)).withoutText;
+    if (result.grade && !isHashed) firstGrades.set(index, result.grade);
+  }
+  return { runs, firstGrades };
+}
