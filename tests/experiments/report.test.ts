@@ -154,6 +154,16 @@ test('datasets and models stand side by side, and are paired across logs', async
     Average: { text: '–' },
   });
   expect(rowOf(all, 'across', 'sums')).toMatchObject({ Difference: { text: '+33.3' }, p: { text: '0.125' } });
+  expect(rowOf(all, 'summary', 'vanilla')).toMatchObject({
+    Datasets: { value: 2 },
+    'Accuracy %': { text: '50.0' },
+    Tokens: { value: 16 },
+  });
+  expect(rowOf(all, 'summary', 'always')['Over-reflection %']).toMatchObject({ value: 2 / 8, n: 8 });
+  expect(rowOf(all, 'before-after', 'utd')).toMatchObject({
+    'Before %': { text: '66.7' },
+    Change: { text: '+25.0' },
+  });
   const ids = reportFigures(all).map(({ id }) => id);
   expect(ids).toContain('1-sums-comparison');
   expect(new Set(ids).size).toBe(ids.length);
@@ -206,6 +216,17 @@ describe('SVG figures', () => {
     });
     expect(frontier!.data[0]).toMatchObject({ tau: 'never', accuracy: 8 / 12, tokens: 16 });
     expect(frontier!.data.at(-1)).toMatchObject({ tau: 'always', accuracy: 9 / 12, tokens: 36 });
+  });
+
+  test('of several sweeps stand side by side', async () => {
+    const sweep = steeringDesign(settings, { layers: [1], alphas: [1, 4] });
+    const few = { dataset: { name: 'few', questions: numberedQuestions(6) } };
+    const studies = [(await scriptedStudy(sweep)).study, (await scriptedStudy(sweep, {}, few)).study];
+    const { data, marks } = reportFigures(buildReport(studies)).find(
+      ({ id }) => id === 'steering-side-by-side',
+    )!;
+    expect(data.map(({ accuracy }) => accuracy)).toEqual([9 / 12, 1, 3 / 6, 1]);
+    expect(marks.map(({ trace }) => trace.study)).toEqual([0, 0, 1, 1]);
   });
 
   test('of a layer × α sweep mark the cells that loop', async () => {

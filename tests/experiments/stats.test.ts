@@ -1,7 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { auroc, aurocDifference } from '../../src/experiments/stats/auroc.ts';
 import { meanScore, wilson } from '../../src/experiments/stats/estimate.ts';
-import { mcnemar, pairedBootstrap, randomFiring } from '../../src/experiments/stats/paired.ts';
+import {
+  gainOverRandom,
+  mcnemar,
+  pairedBootstrap,
+  randomFiring,
+} from '../../src/experiments/stats/paired.ts';
 import scipy from '../fixtures/statistics.json';
 
 const signs = ({ n, ups, downs }: { n: number; ups: number; downs: number }) =>
@@ -46,6 +51,16 @@ describe('equal to SciPy and scikit-learn', () => {
       expect(found).toMatchObject({ value: near(value), low: near(low), high: near(high) });
     },
   );
+
+  test.each(scipy.gainOverRandom)('gain over firing at random', ({ gains, fired, value, low, high, p }) => {
+    // SciPy's interval and p come from resampling.
+    expect(gainOverRandom(gains, fired.map(Boolean))).toMatchObject({
+      value: near(value),
+      low: near(low, 2),
+      high: near(high, 2),
+      p: near(p, 2),
+    });
+  });
 
   test.each(scipy.randomFiring)('firing on $fired of $n at random', (given) => {
     const { fired, observed, low, high, p } = given;

@@ -46,7 +46,9 @@ async function report(logs: string[], flags: ReportFlags): Promise<void> {
     );
   }
   if (merge !== undefined) await writeMerged(opened, merge, withoutText);
-  await printReport(buildReport(studies, { windows, taus, budget }), flags);
+  // A table that spans logs can be asked of one, so that a script need not count them.
+  const withOverviews = studies.length > 1 || flags.table !== undefined;
+  await printReport(buildReport(studies, { windows, taus, budget }, withOverviews), flags);
 }
 
 export function register(program: Command): void {

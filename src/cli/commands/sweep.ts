@@ -7,37 +7,63 @@ import {
   steeringDesign,
   thresholdsDesign,
 } from '../../experiments/eval/plans.ts';
+import { writesDraft } from '../../experiments/eval/study.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
 import { listOf } from '../list-flags.ts';
-import { parseCount, parseIndex, parseReal } from '../number-flags.ts';
+import { numberFlag, parseCount, parseIndex, parseReal } from '../number-flags.ts';
 import { parseBudget } from '../report-output.ts';
 
-type Axis = 'window' | 'tau' | 'layer' | 'alpha';
-type SweepFlags = Omit<EvaluationFlags, Axis> & Partial<Record<Axis, number[]>> & { budget?: number };
+/** A layer, given the model's depth. */
+type Depth = (layers: number) => number;
+type Axis = 'window' | 'tau' | 'alpha' | 'controlAlpha';
+type SweepFlags = Omit<EvaluationFlags, Axis | 'layer'> &
+  Partial<Record<Axis, number[]>> & { layer?: Depth[]; budget?: number };
+
+const parsePercent = numberFlag(
+  'a share of the depth from 0% to under 100%',
+  (value) => value >= 0 && value < 100,
+);
+
+function parseDepth(text: string): Depth {
+  if (text.endsWith('%')) {
+    const percent = parsePercent(text.slice(0, -1));
+    return (layers) => Math.floor((layers * percent) / 100);
+  }
+  const layer = parseIndex(text);
+  return () => layer;
+}
 
 async function sweep(
   file: string,
-  { window, tau, layer, alpha, budget, ...flags }: SweepFlags,
+  { window, tau, layer, alpha, controlAlpha, budget, ...flags }: SweepFlags,
 ): Promise<void> {
   const { method: methods, source: sources, halt = 'end' } = flags;
-  if (!(layer ?? alpha ?? sources ?? methods?.some((method) => METHOD_INFO[method].steers))) {
+  if (!(layer ?? alpha ?? controlAlpha ?? sources ?? methods?.some((method) => METHOD_INFO[method].steers))) {
     if (methods?.some((method) => method !== 'utd')) {
       throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
     }
     const grid = { windows: window ?? DEFAULT_WINDOWS, taus: tau ?? [], budget };
     return runEvaluation(file, { ...flags, halt }, ({ settings }) => thresholdsDesign(settings, grid));
   }
-  const isGated = methods?.some((method) => METHOD_INFO[method].gated);
-  if ([window, tau].some((values) => values && (values.length > 1 || !isGated))) {
+  const hasDrafts = methods?.some(writesDraft);
+  if ([window, tau].some((values) => values && (values.length > 1 || !hasDrafts))) {
     throw new UserError('bad-input', 'Sweep either --window and --tau, or --layer and --alpha, not both.');
   }
   return runEvaluation(
     file,
     { ...flags, halt, window: window?.[0], tau: tau?.[0] },
     ({ settings, engine }) => {
-      const layers = layer ?? defaultLayers(engine.info.layers);
-      return steeringDesign(settings, { layers, alphas: alpha ?? DEFAULT_ALPHAS, methods, sources, budget });
+      const layers = layer?.map((at) => at(engine.info.layers)) ?? defaultLayers(engine.info.layers);
+      const alphas = alpha ?? DEFAULT_ALPHAS;
+      return steeringDesign(settings, {
+        layers,
+        alphas,
+        controlAlphas: controlAlpha,
+        methods,
+        sources,
+        budget,
+      });
     },
   );
 }
@@ -47,8 +73,9 @@ export function register(program: Command): void {
     .command('sweep')
     .option('--window <list>', `windows (default: ${DEFAULT_WINDOWS})`, listOf(parseCount))
     .option('--tau <list>', 'thresholds (default: spread over the drafts)', listOf(parseReal))
-    .option('--layer <list>', 'layers (default: 3/8, 1/2 and 5/8 of the depth)', listOf(parseIndex))
+    .option('--layer <list>', 'layers, or shares of the depth (default: 37.5%,50%,62.5%)', listOf(parseDepth))
     .option('--alpha <list>', `strengths (default: ${DEFAULT_ALPHAS})`, listOf(parseReal))
+    .option('--control-alpha <list>', 'run the sources after the first at these α only', listOf(parseReal))
     .option(
       '--budget <tokens>',
       'the most tokens per question that the chosen setting may cost',

@@ -81,6 +81,8 @@ export interface SteeringGrid {
   /** Those that do not steer run once, to stand beside the grid. */
   methods?: Method[];
   sources?: Source[];
+  /** Of `alphas`, those at which the sources after the first run. Default: all. */
+  controlAlphas?: number[];
   budget?: number;
 }
 
@@ -89,7 +91,19 @@ export function steeringDesign(settings: Settings, grid: SteeringGrid): Design {
   if (methods.filter((method) => METHOD_INFO[method].steers).length !== 1) {
     throw new UserError('bad-input', 'A layer × α sweep needs either steer or utd-steer among its methods.');
   }
+  const { controlAlphas = grid.alphas } = grid;
+  if (grid.controlAlphas && unique(sources).length < 2)
+    throw new UserError('bad-input', 'An α for the controls needs controls: list more sources of Δ.');
+  const stray = controlAlphas.find((alpha) => !grid.alphas.includes(alpha));
+  if (stray !== undefined)
+    throw new UserError(
+      'bad-input',
+      `The controls' α = ${stray} is not among the grid's: ${grid.alphas.join(', ')}.`,
+    );
   checkGridSize(grid.layers.length * grid.alphas.length * sources.length + methods.length - 1, MAX_ARMS);
   const cells = cross(ascending(grid.layers), ascending(grid.alphas), (layer, alpha) => ({ layer, alpha }));
-  return { settings, arms: armsOf(methods, sources, cells), plan: { type: 'steering', budget } };
+  const arms = armsOf(methods, sources, cells).filter(
+    ({ source, alpha }) => alpha === undefined || source === sources[0] || controlAlphas.includes(alpha),
+  );
+  return { settings, arms, plan: { type: 'steering', budget } };
 }

@@ -4,6 +4,7 @@ import { steeredArms } from '../report/sweep-tables.ts';
 import { frontier } from '../report/thresholds.ts';
 import { sortedValues } from './heatmap.ts';
 import { scoresFigure } from './scores.ts';
+import { sideBySideHeatmaps } from './side-by-side.ts';
 import { HEAT_METRICS, steeringHeatmap } from './steering.ts';
 import type { Figure, Look } from './svg.ts';
 import { frontierFigure, thresholdHeatmap } from './thresholds.ts';
@@ -36,7 +37,7 @@ export function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
     transitionsFigure(analysis, look),
     thresholds && thresholdHeatmap(analysis, thresholds, look),
     ownFrontier(analysis, look),
-    ...(isGrid ? steered : []).flatMap((arms) =>
+    ...(isGrid ? steered.filter((arms, at) => at === 0 || arms.length > 1) : []).flatMap((arms) =>
       HEAT_METRICS.map((metric) => steeringHeatmap(analysis, arms, metric, look)),
     ),
     ...layers.map((layer) => tradeOffFigure(analysis, layer, look)),
@@ -62,11 +63,13 @@ export function reportFigures({ studies }: Report, look: Look = {}): Figure[] {
     const figure = trainingShareFigure(series, look);
     return figure ? [named(series[0]!, series[0]!.study.header.dataset.name, figure)] : [];
   });
+  const heatmaps = sideBySideHeatmaps(studies, look);
   return [
     ...studies.flatMap((analysis) =>
       studyFigures(analysis, look).map((figure) => named(analysis, analysis.name, figure)),
     ),
     ...comparisons,
     ...shares,
+    ...(heatmaps ? [heatmaps] : []),
   ];
 }

@@ -5,10 +5,11 @@ import type { Analysis } from '../report/report.ts';
 import { percent } from '../report/table.ts';
 import { drawHeatmap, sortedValues } from './heatmap.ts';
 import { columnsOf } from './plot.ts';
-import { type Figure, figure, type Look, type Mark } from './svg.ts';
+import { type Figure, figure, type Look, type Mark, type Pen } from './svg.ts';
 
 /** A cell is marked when at least this share of its answers loop. */
 const LOOPING_SHARE = 0.2;
+export const LOOPING_NOTE = `A corner marks cells where at least ${100 * LOOPING_SHARE}% of answers loop.`;
 
 export const HEAT_METRICS = ['score', 'over-reflection', 'tokens'] as const;
 export type HeatMetric = (typeof HEAT_METRICS)[number];
@@ -31,6 +32,55 @@ export function dataOf({ measure }: Summary, arm: ArmSummary): DataRow {
   };
 }
 
+function valueOf(arm: ArmSummary, metric: HeatMetric): number | undefined {
+  return metric === 'tokens' ? arm.tokens : arm[metric === 'score' ? 'score' : 'overReflection']?.value;
+}
+
+function wordingOf(
+  { measure }: Summary,
+  metric: HeatMetric,
+): { name: string; unit: string; format(value: number): string } {
+  if (metric === 'tokens')
+    return { name: 'Tokens', unit: 'per question', format: (value) => value.toFixed(0) };
+  return {
+    name: metric === 'score' ? MEASURE_NAMES[measure] : 'Over-reflection',
+    unit: '%',
+    format: percent,
+  };
+}
+
+export function drawSteering(
+  pen: Pen,
+  analysis: Analysis,
+  arms: readonly ArmSummary[],
+  metric: HeatMetric,
+): ReturnType<typeof drawHeatmap> {
+  const { name, unit, format } = wordingOf(analysis, metric);
+  return drawHeatmap(pen, {
+    columns: { label: 'Layer', values: sortedValues(arms.map(({ settings }) => settings.layer)) },
+    rows: {
+      label: 'Strength α',
+      values: sortedValues(arms.map(({ settings }) => settings.alpha)).reverse(),
+    },
+    scale: {
+      label: metric === 'tokens' ? 'tokens' : `% ${name.toLowerCase()}`,
+      colour: metric === 'score' ? pen.theme.accent : metric === 'tokens' ? pen.theme.good : pen.theme.bad,
+      format,
+    },
+    cells: arms.map((arm) => {
+      const [value, loops] = [valueOf(arm, metric), arm.answers.looping.length];
+      return {
+        ...markOf(analysis, arm, `${value === undefined ? '–' : format(value)} ${unit}, ${loops} looping`),
+        column: arm.settings.layer,
+        row: arm.settings.alpha,
+        value,
+        chosen: arm === analysis.chosenCell,
+        looping: loops >= LOOPING_SHARE * analysis.compared.length,
+      };
+    }),
+  });
+}
+
 /** `arms` are the cells of one source of Δ, from `steeredArms`. */
 export function steeringHeatmap(
   analysis: Analysis,
@@ -38,48 +88,19 @@ export function steeringHeatmap(
   metric: HeatMetric,
   look: Look = {},
 ): Figure | undefined {
-  const valueOf = (arm: ArmSummary): number | undefined =>
-    metric === 'tokens' ? arm.tokens : arm[metric === 'score' ? 'score' : 'overReflection']?.value;
-  if (arms.every((arm) => valueOf(arm) === undefined)) return undefined;
-  const { measure, compared, chosenCell } = analysis;
+  if (arms.every((arm) => valueOf(arm, metric) === undefined)) return undefined;
   const { source } = arms[0]!.settings;
-  const name = { score: MEASURE_NAMES[measure], 'over-reflection': 'Over-reflection', tokens: 'Tokens' }[
-    metric
-  ];
-  const format = metric === 'tokens' ? (value: number): string => value.toFixed(0) : percent;
-  const unit = metric === 'tokens' ? 'per question' : '%';
+  const { name, unit, format } = wordingOf(analysis, metric);
   const vanilla = analysis.arms.find(({ settings }) => settings.method === 'vanilla');
-  const unsteered = vanilla && metric !== 'over-reflection' ? valueOf(vanilla) : undefined;
+  const unsteered = vanilla && metric !== 'over-reflection' ? valueOf(vanilla, metric) : undefined;
 
   return figure(look, (pen) => ({
     id: `steering-${source}-${name.toLowerCase()}`,
     title: `${name} by layer and α, with Δ from ${source}`,
     caption:
       `${name} (${unit}) on all questions${unsteered === undefined ? '' : `; without steering, ${format(unsteered)}`}. ` +
-      `A corner marks cells where at least ${100 * LOOPING_SHARE}% of answers loop. ${captionOf(analysis)}`,
+      `${LOOPING_NOTE} ${captionOf(analysis)}`,
     data: arms.map((arm) => dataOf(analysis, arm)),
-    ...drawHeatmap(pen, {
-      columns: { label: 'Layer', values: sortedValues(arms.map(({ settings }) => settings.layer)) },
-      rows: {
-        label: 'Strength α',
-        values: sortedValues(arms.map(({ settings }) => settings.alpha)).reverse(),
-      },
-      scale: {
-        label: metric === 'tokens' ? 'tokens' : `% ${name.toLowerCase()}`,
-        colour: metric === 'score' ? pen.theme.accent : metric === 'tokens' ? pen.theme.good : pen.theme.bad,
-        format,
-      },
-      cells: arms.map((arm) => {
-        const [value, loops] = [valueOf(arm), arm.answers.looping.length];
-        return {
-          ...markOf(analysis, arm, `${value === undefined ? '–' : format(value)} ${unit}, ${loops} looping`),
-          column: arm.settings.layer,
-          row: arm.settings.alpha,
-          value,
-          chosen: arm === chosenCell,
-          looping: loops >= LOOPING_SHARE * compared.length,
-        };
-      }),
-    }),
+    ...drawSteering(pen, analysis, arms, metric),
   }));
 }

@@ -5,6 +5,7 @@ import { captionOf, modelName } from './caption.ts';
 import { baselineOf, PAIRED_NOTE, type TableBody } from './method-tables.ts';
 import { type ArmSummary, type Summary, totalCounts } from './metrics.ts';
 import { chance, difference, finalScores, finishedByAll } from './scores.ts';
+import { beforeAfterTable, summaryTable } from './summary-tables.ts';
 import {
   ABSENT,
   type Cell,
@@ -164,7 +165,12 @@ export function overviewTables(summaries: readonly Summary[]): Table[] {
   };
   const caption = summaries.map((summary) => captionOf(summary)).join(' ');
   const counts = totalCounts(summaries.map((summary) => summary.counts));
-  return [...OVERVIEWS.map((overview) => overviewBody(summaries, names, overview)), across].map((body) => ({
+  return [
+    ...OVERVIEWS.map((overview) => overviewBody(summaries, names, overview)),
+    across,
+    summaryTable(summaries, names),
+    beforeAfterTable(summaries, names),
+  ].map((body) => ({
     ...body,
     caption,
     counts,

@@ -2,6 +2,8 @@ import type { ThresholdGrid } from '../eval/format.ts';
 import { checkGridSize } from '../eval/plans.ts';
 import type { Study } from '../eval/study.ts';
 import { captionOf } from './caption.ts';
+import { claimsTable } from './claims.ts';
+import { matchedTable, matchWait } from './matched.ts';
 import {
   answersTable,
   controlTable,
@@ -9,6 +11,7 @@ import {
   reflectionTable,
   resultsTable,
   separationTable,
+  type TableBody,
 } from './method-tables.ts';
 import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
 import { overviewTables, systemNames } from './overview-tables.ts';
@@ -49,6 +52,15 @@ function analyse(summary: Summary, system: string, asked: Partial<ThresholdGrid>
   return { ...analysis, thresholds: thresholdSweep(summary, grid) };
 }
 
+function steeringTables(analysis: Analysis): TableBody[] {
+  const match = matchWait(analysis);
+  return [
+    steeringChoiceTable(analysis, analysis.chosenCell, analysis.budget),
+    match && matchedTable(analysis, match),
+    match && claimsTable(analysis, match),
+  ].filter((table) => table !== undefined);
+}
+
 function studyTables(analysis: Analysis): Table[] {
   const { thresholds, study, counts, name } = analysis;
   const { plan, settings } = study.header;
@@ -62,9 +74,7 @@ function studyTables(analysis: Analysis): Table[] {
     ...(thresholds
       ? [thresholdsTable(analysis, thresholds), thresholdChoiceTable(analysis, thresholds)]
       : []),
-    ...(plan.type === 'steering'
-      ? [steeringChoiceTable(analysis, analysis.chosenCell, analysis.budget)]
-      : []),
+    ...(plan.type === 'steering' ? steeringTables(analysis) : []),
   ].map(({ n, ...body }) => ({
     ...body,
     study: name,
@@ -75,10 +85,14 @@ function studyTables(analysis: Analysis): Table[] {
 }
 
 /** Every table that the studies allow. `grid` replays other windows and thresholds, or sets another budget. */
-export function buildReport(studies: readonly Study[], grid: Partial<ThresholdGrid> = {}): Report {
+export function buildReport(
+  studies: readonly Study[],
+  grid: Partial<ThresholdGrid> = {},
+  withOverviews = studies.length > 1,
+): Report {
   const summaries = studies.map((study, id) => summarize(study, id));
   const names = systemNames(summaries);
   const analyses = summaries.map((summary, id) => analyse(summary, names[id]!, grid));
-  const tables = [...analyses.flatMap(studyTables), ...(analyses.length > 1 ? overviewTables(analyses) : [])];
+  const tables = [...analyses.flatMap(studyTables), ...(withOverviews ? overviewTables(analyses) : [])];
   return { studies: analyses, tables: tables.filter(({ rows }) => rows.length > 0).map(withoutEmptyColumns) };
 }

@@ -55,3 +55,21 @@ export function randomFiring(
   const p = sum(distribution.mass, (mass, index) => (distribution.from + index >= observed ? mass : 0));
   return { low, high, p: Math.min(1, p) };
 }
+
+/**
+ * How far firing on the `fired` questions lifts accuracy above firing on as many at random. That is the
+ * covariance of firing and gain, so its terms are bootstrapped. `p` is exact and two-sided.
+ */
+export function gainOverRandom(
+  gains: readonly number[],
+  fired: readonly boolean[],
+): (Estimate & { p: number }) | undefined {
+  const count = sum(fired, Number);
+  if (count === 0 || count === gains.length) return undefined;
+  const [rate, meanGain] = [count / gains.length, mean(gains)!];
+  const terms = gains.map((gain, at) => (Number(fired[at]) - rate) * (gain - meanGain));
+  const observed = sum(gains, (gain, at) => gain * Number(fired[at]));
+  const above = randomFiring(gains, count, observed).p;
+  const below = 1 - randomFiring(gains, count, observed + 1).p;
+  return { ...pairedBootstrap(terms)!, p: Math.min(1, 2 * Math.max(0, Math.min(above, below))) };
+}
