@@ -10,12 +10,16 @@ export interface Plan {
   dataset?: string;
   limit: number;
   maxTokens: number;
+  /** Of our `eval`. In f32 it should write the very text that PyTorch does. */
+  weights: 'q8' | 'f32';
   /** PyTorch's batch sizes. */
   batch: number[];
 }
 
 /** The length of the prompt before every timed decoding. */
 export const CONTEXT = 64;
+
+export const OUR_DECODE = 'thinktwice q8, surprisal and steering';
 
 export interface Entry extends Measured {
   name: string;

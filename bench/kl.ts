@@ -13,12 +13,14 @@ export const TOLD_TOKENS = 2000;
 export type Told = { id: number; logprob: number }[];
 
 /** The mean KL from `exact`, which holds a row of log-probabilities for each position, to `rough`. */
-export function meanKl(exact: Float32Array, rough: (Float32Array | Told)[]): number {
+export function meanKl(exact: Float32Array, rough: (Float32Array | Told | undefined)[]): number {
   const width = exact.length / rough.length;
-  const each = rough.map((row, at) => {
+  const each = rough.flatMap((row, at) => {
+    if (!row) return [];
     const logps = exact.subarray(at * width, (at + 1) * width);
     return row instanceof Float32Array ? klToLogits(logps, row) : klToTold(logps, row);
   });
+  if (2 * each.length < rough.length) throw new Error('Most of the text could not be scored.');
   return each.reduce((sum, kl) => sum + kl, 0) / each.length;
 }
 

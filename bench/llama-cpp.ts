@@ -5,15 +5,23 @@ import path from 'node:path';
 import { alternate } from '../src/experiments/bench/measure.ts';
 import { ggufOf, startLlamaServer } from '../tests/support/llama-cpp.ts';
 import { folderOf, kept } from './cache.ts';
-import { compare, type Comparison, CONTEXT, type Plan } from './comparison.ts';
+import { compare, type Comparison, CONTEXT, type Entry, OUR_DECODE, type Plan } from './comparison.ts';
 import { meanKl, prefixesOf, type Told, TOLD_TOKENS } from './kl.ts';
 import { peakBytesOf, run, settle } from './processes.ts';
 import { companionKl, exactOf, referenceOf } from './reference.ts';
-import { ensureLlamaCpp } from './setup.ts';
+import { ensureLlamaCpp, ensureNativeLlamaBench } from './setup.ts';
 
 const TARGET = 1.1;
 const FLASH = ['off', 'on'] as const;
 type Flash = (typeof FLASH)[number];
+
+interface LlamaBench {
+  program: string;
+  flash: Flash;
+  commit: string;
+  peakBytes: number;
+  rate: () => Promise<number>;
+}
 
 export const q8Gguf = (model: string): Promise<string> => ggufOf(model, 'Q8_0', folderOf(model));
 
@@ -30,23 +38,35 @@ async function llamaKl({ model, threads }: Plan, flash: Flash): Promise<number> 
   }
 }
 
+/** One llama-bench under one setting, which notes what its runs show besides their speed. */
+function llamaBench({ tokens, threads }: Plan, gguf: string, program: string, flash: Flash): LlamaBench {
+  const work = ['-m', gguf, '-p', 0, '-d', CONTEXT, '-n', tokens, '-r', 1];
+  const settings = ['-t', threads, '-fa', Number(flash === 'on'), '-ngl', 0];
+  const bench: LlamaBench = {
+    program,
+    flash,
+    commit: '',
+    peakBytes: 0,
+    async rate() {
+      const { stdout, peakBytes } = await run([program, ...work, ...settings, '-o', 'json']);
+      const [result] = JSON.parse(stdout) as [{ avg_ts: number; build_commit: string }];
+      bench.peakBytes = Math.max(bench.peakBytes, peakBytes);
+      bench.commit = result.build_commit;
+      return result.avg_ts;
+    },
+  };
+  return bench;
+}
+
 export async function againstLlamaCpp(plan: Plan): Promise<Comparison[]> {
   const { model, threads, tokens, rounds } = plan;
   await ensureLlamaCpp();
+  const native = await ensureNativeLlamaBench();
   const kl = await companionKl(model);
   const gguf = await q8Gguf(model);
-  const peaks = { off: 0, on: 0 };
-  let build = '';
-
-  async function theirs(flash: Flash): Promise<number> {
-    const work = ['-p', 0, '-d', CONTEXT, '-n', tokens, '-r', 1];
-    const settings = ['-t', threads, '-fa', Number(flash === 'on'), '-ngl', 0];
-    const { stdout, peakBytes } = await run(['llama-bench', '-m', gguf, ...work, ...settings, '-o', 'json']);
-    const [result] = JSON.parse(stdout) as [{ avg_ts: number; build_number: number }];
-    peaks[flash] = Math.max(peaks[flash], peakBytes);
-    build = `b${result.build_number}`;
-    return result.avg_ts;
-  }
+  const benches = [native, 'llama-bench'].flatMap((program) =>
+    FLASH.map((flash) => llamaBench(plan, gguf, program, flash)),
+  );
 
   const child = fork(path.join(import.meta.dirname, 'companion-child.ts'), [model, String(threads)]);
   const ended = once(child, 'exit').then(() => Promise.reject(new Error("Our engine's process ended.")));
@@ -61,14 +81,19 @@ export async function againstLlamaCpp(plan: Plan): Promise<Comparison[]> {
 
   try {
     await reply();
-    const rates = await alternate({ ours, off: () => theirs('off'), on: () => theirs('on') }, rounds);
-    const peers = [];
-    for (const flash of FLASH) {
+    const theirs = Object.fromEntries(benches.map(({ rate }, at) => [`bench ${at}`, rate]));
+    const rates = await alternate<string>({ ours, ...theirs }, rounds);
+    const peers: Entry[] = [];
+    for (const [at, { program, flash, commit, peakBytes }] of benches.entries()) {
+      const isNative = program === native;
       peers.push({
-        name: `llama.cpp ${build} Q8_0, flash attention ${flash}`,
-        ...rates[flash],
-        kl: await kept(model, `kl-llama.cpp-${build}-${flash}`, () => llamaKl(plan, flash)),
-        peakBytes: peaks[flash],
+        name: `llama.cpp ${isNative ? 'compiled for this CPU' : `${commit} as packaged`}, Q8_0, flash attention ${flash}`,
+        ...rates[`bench ${at}`]!,
+        // Logits come from llama-server, which is not compiled.
+        kl: isNative
+          ? undefined
+          : await kept(model, `kl-llama.cpp-${commit}-${flash}`, () => llamaKl(plan, flash)),
+        peakBytes,
       });
     }
     return [
@@ -77,12 +102,7 @@ export async function againstLlamaCpp(plan: Plan): Promise<Comparison[]> {
         unit: 'tokens/s',
         threads,
         target: TARGET,
-        ours: {
-          name: 'thinktwice q8, surprisal and steering',
-          ...rates.ours,
-          kl,
-          peakBytes: peakBytesOf(child.pid!),
-        },
+        ours: { name: OUR_DECODE, ...rates.ours!, kl, peakBytes: peakBytesOf(child.pid!) },
         peers,
         notes: [],
       }),

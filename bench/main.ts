@@ -6,16 +6,25 @@ import { parseCount } from '../src/cli/number-flags.ts';
 import { UserError } from '../src/core/errors.ts';
 import { DEFAULT_MAX_TOKENS } from '../src/experiments/settings.ts';
 import { type Comparison, describeComparison, type Plan } from './comparison.ts';
+import { dispatchesPerToken } from './dispatches.ts';
 import { againstLlamaCpp } from './llama-cpp.ts';
+import { againstPyTorch } from './pytorch.ts';
+import { againstWasmPeers, WASM_PEERS } from './wasm.ts';
 
-const PEERS = ['llama.cpp'] as const;
+const PEERS = ['llama.cpp', ...WASM_PEERS, 'pytorch', 'dispatches'] as const;
 type Peer = (typeof PEERS)[number];
 
 async function* comparisons(plan: Plan, only: Peer[]): AsyncIterable<Comparison> {
   if (only.includes('llama.cpp')) yield* await againstLlamaCpp(plan);
+  const inBrowser = WASM_PEERS.filter((peer) => only.includes(peer));
+  if (inBrowser.length > 0) yield* await againstWasmPeers(plan, inBrowser);
+  if (only.includes('pytorch')) yield* await againstPyTorch(plan);
+  if (only.includes('dispatches')) yield* await dispatchesPerToken(plan);
 }
 
 async function main({ only, json, ...plan }: Plan & { only: Peer[]; json?: boolean }): Promise<void> {
+  if (only.includes('pytorch') && plan.dataset === undefined)
+    throw new UserError('bad-input', 'The comparison with PyTorch needs --dataset. --only can leave it out.');
   const machine = `${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}`;
   const print = json ? console.error : console.log;
   print(`${plan.model} on ${machine}. Medians of ${plan.rounds} alternating runs.`);
@@ -38,6 +47,7 @@ try {
     .option('--limit <n>', 'questions, for pytorch', parseCount, 32)
     .option('--max-tokens <n>', 'per answer, for pytorch', parseCount, DEFAULT_MAX_TOKENS)
     .option('--batch <sizes>', "PyTorch's, of which the fastest counts", listOf(parseCount), [32])
+    .option('--weights <precision>', 'ours, for pytorch: q8 or f32', oneOf(['q8', 'f32']), 'q8')
     .option('--json', 'print JSON, and the tables to standard error')
     .exitOverride()
     .action(main)

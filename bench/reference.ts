@@ -1,19 +1,29 @@
 /** The f32 model's distributions, from our engine, which the parity tests hold to PyTorch's. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { range } from 'd3-array';
 import { openEngine } from '../src/cli/engine.ts';
 import { countingIds } from '../src/experiments/bench/measure.ts';
 import { folderOf, kept } from './cache.ts';
 import { CONTEXT } from './comparison.ts';
-import { meanKl, type Text } from './kl.ts';
+import { meanKl, prefixesOf, type Text } from './kl.ts';
 
 const QUESTION = 'Why do some lakes freeze in winter while the sea nearby does not? Explain in detail.';
 const ANSWER_TOKENS = 96;
+
+/** For wllama, which takes no ids. */
+export interface Spelled {
+  prompt: string;
+  prefixes: string[];
+  /** The tokens that hold part of a character. */
+  fragments: number[];
+}
 
 export interface Reference {
   text: Text;
   /** The prompt of a peer's timed decoding. It is a count, as ours is. */
   prompt: number[];
+  spelled: Spelled;
   /** What opens a second assistant turn. */
   nextTurn: number[];
 }
@@ -34,7 +44,14 @@ export function referenceOf(model: string): Promise<Reference> {
       const rows = await engine.distributions({ ids }, from);
       const bytes = rows.map((row) => new Uint8Array(row.buffer, row.byteOffset, row.byteLength));
       writeFileSync(exactFile(model), Buffer.concat(bytes));
-      return { text: { ids, from }, prompt: countingIds(engine, CONTEXT), nextTurn: chat.nextTurn() };
+      const text = { ids, from };
+      const prompt = countingIds(engine, CONTEXT);
+      const spelled = {
+        prompt: chat.decode(prompt),
+        prefixes: prefixesOf(text).map((each) => chat.decode(each)),
+        fragments: range(engine.info.vocabSize).filter((id) => chat.decode([id]).includes('\uFFFD')),
+      };
+      return { text, prompt, spelled, nextTurn: chat.nextTurn() };
     } finally {
       await engine.dispose();
     }

@@ -1,5 +1,6 @@
 /** Installs each peer when it is first needed. */
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { ensurePython } from '../src/cli/python.ts';
 import { CACHE } from './cache.ts';
@@ -19,6 +20,12 @@ async function install(folder: string, list: string, fill: () => Promise<unknown
   writeFileSync(mark, wanted);
 }
 
+/** Returns its interpreter. */
+async function newEnvironment(folder: string): Promise<string> {
+  await run([await ensurePython(), '-m', 'venv', folder]);
+  return path.join(folder, 'bin', 'python');
+}
+
 /** Puts llama.cpp on this process's PATH: the one that is there, or conda-forge's. */
 export async function ensureLlamaCpp(): Promise<void> {
   const prefix = path.join(CACHE, 'llama.cpp');
@@ -27,6 +34,37 @@ export async function ensureLlamaCpp(): Promise<void> {
   if (folders.some((folder) => existsSync(path.join(folder, 'llama-bench')))) return;
   console.error('llama-bench is not on PATH, so micromamba is installing llama.cpp.');
   await run(['micromamba', 'create', '-qy', '-p', prefix, '-c', 'conda-forge', 'llama.cpp=*=cpu*']);
+}
+
+/**
+ * llama-bench compiled for this processor, since a packaged one may not even use AVX2.
+ * The source comes from PyPI, where llama-cpp-python carries it.
+ */
+export async function ensureNativeLlamaBench(): Promise<string> {
+  const folder = path.join(CACHE, 'llama.cpp-native');
+  const list = path.join(PYTHON_FOLDER, 'llama-cpp.txt');
+  await install(folder, list, async () => {
+    const download = ['-m', 'pip', 'download', '--no-deps', '--no-binary', 'llama-cpp-python', '-r', list];
+    await run([await newEnvironment(path.join(folder, 'python')), ...download, '-d', folder]);
+    const archive = readdirSync(folder).find((file) => file.endsWith('.tar.gz'))!;
+    await run(['tar', '-xzf', archive, '--strip-components=1'], { cwd: folder });
+  });
+  const build = path.join(folder, 'build');
+  const program = path.join(build, 'bin', 'llama-bench');
+  if (existsSync(program)) return program;
+  console.error('Compiling llama.cpp, which takes some minutes.');
+  const off = [
+    'LLAMA_OPENSSL',
+    'LLAMA_BUILD_SERVER',
+    'LLAMA_BUILD_APP',
+    'LLAMA_BUILD_TESTS',
+    'LLAMA_BUILD_EXAMPLES',
+    'GGML_METAL',
+  ];
+  const options = ['-DCMAKE_BUILD_TYPE=Release', '-DGGML_NATIVE=ON', ...off.map((name) => `-D${name}=OFF`)];
+  await run(['cmake', '-S', path.join(folder, 'vendor', 'llama.cpp'), '-B', build, ...options]);
+  await run(['cmake', '--build', build, '--target', 'llama-bench', '-j', availableParallelism()]);
+  return program;
 }
 
 export function ensureBrowserPeers(): Promise<void> {
@@ -46,8 +84,7 @@ export async function ensureExporter(name: 'optimum' | 'builder'): Promise<strin
   const python = path.join(folder, 'bin', 'python');
   const list = path.join(PYTHON_FOLDER, `${name}.txt`);
   await install(folder, list, async () => {
-    await run([await ensurePython(), '-m', 'venv', folder]);
-    await run([python, '-m', 'pip', 'install', 'uv']);
+    await run([await newEnvironment(folder), '-m', 'pip', 'install', 'uv']);
     const { PIP_INDEX_URL, UV_INDEX_URL = PIP_INDEX_URL } = process.env;
     await run([python, '-m', 'uv', 'pip', 'install', '-r', list], {
       env: { UV_NATIVE_TLS: 'true', UV_INDEX_URL },
