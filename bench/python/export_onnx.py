@@ -3,6 +3,7 @@
 SOURCE is a model for a graph, and a graph's folder for a quantization. OUT gets transformers.js's layout.
 """
 
+import json
 import shutil
 import subprocess
 import sys
@@ -56,12 +57,22 @@ def quantize(recipe: str, source: Path, work: Path) -> None:
         quantizer.model.save_model_to_file(str(work / GRAPH), use_external_data_format=True)
 
 
+def fix_head_size(graph: Any, config: Path) -> None:
+    """The model builder leaves it open, and transformers.js sizes its empty cache by it."""
+    shape = json.loads(config.read_text())
+    size = shape.get("head_dim") or shape["hidden_size"] // shape["num_attention_heads"]
+    for value in (*graph.graph.input, *graph.graph.output):
+        if value.name.startswith(("past_key_values.", "present.")):
+            value.type.tensor_type.shape.dim[-1].dim_value = size
+
+
 def publish(graph: Any, config: Path, out: Path) -> None:
     """The folder appears only when it is whole."""
     draft = out.with_name(f"{out.name}.part")
     shutil.rmtree(draft, ignore_errors=True)
     (draft / "onnx").mkdir(parents=True)
     shutil.copyfile(config, draft / "config.json")
+    fix_head_size(graph, config)
     onnx.save(graph, draft / "onnx" / GRAPH, save_as_external_data=True, location=f"{GRAPH}_data")
     draft.rename(out)
 
