@@ -22,7 +22,7 @@ test('benchmarks the loaded model, stops when asked, and copies the result', asy
   });
   await button(page, 'Start').click();
   await expect(button(page, 'Measure again')).toBeVisible();
-  await expect(page.getByRole('row', { name: /^Grid time against/ })).toContainText(/≤ 1\.20×: (met|missed)/);
+  await expect(page.getByRole('row', { name: /^Grid time against/ })).toContainText(/≤1\.20×: (met|missed)/);
   await expectAccessible(page);
 
   await button(page, 'Copy as text').click();

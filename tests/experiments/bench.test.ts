@@ -109,7 +109,7 @@ describe('workloads', () => {
 
   it('judge the median of the ratios within rounds', () => {
     const judged = figure('x', 'X', 'ratio', ratios([2, 30, 9], [1, 30, 10]), { atMost: 1 });
-    expect([judged.value, targetText(judged)]).toEqual([1, '≤ 1.00×: met']);
+    expect([judged.value, targetText(judged)]).toEqual([1, '≤1.00×: met']);
   });
 
   it('take KL from the reference to the engine', async () => {

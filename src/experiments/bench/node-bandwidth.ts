@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { range, sum } from 'd3-array';
+import type { ModelInfo } from '../../core/model-info.ts';
 import type { Runtime } from '../../gpu/backends/runtime.ts';
-import { WeightedGraph } from '../../gpu/graph/weighted-graph.ts';
 import type { EngineChoice } from '../../gpu/load.ts';
 import { openMultiplier } from '../../gpu/multiply.ts';
 import { partEnd } from '../../gpu/weights/manifest.ts';
@@ -22,9 +22,9 @@ const SCANNER = `
 `;
 
 /** Every matrix is read once a step, except a table of embeddings that is not also the head. */
-export async function weightBytesPerToken(choice: EngineChoice): Promise<number> {
+export async function weightBytesPerToken(choice: EngineChoice, { device }: ModelInfo): Promise<number> {
   const prepared = (await openPrepared(choice))!;
-  const { expands } = new WeightedGraph(prepared, choice.runtime);
+  const expands = device.includes('expanded to f32');
   const parts = Object.entries(prepared.manifest.matrices).flatMap(([name, each]) =>
     name === 'embedding' ? [] : each,
   );

@@ -54,7 +54,7 @@ export function ratios(above: number[], below: number[]): number[] {
 export const valueText = ({ unit, value }: Pick<Figure, 'unit' | 'value'>): string => UNITS[unit](value);
 
 export function targetText({ unit, target }: Figure): string {
-  return target ? `≤ ${UNITS[unit](target.atMost)}: ${target.met ? 'met' : 'missed'}` : '';
+  return target ? `≤${UNITS[unit](target.atMost)}: ${target.met ? 'met' : 'missed'}` : '';
 }
 
 export function setUpLines({ machine, model }: Pick<BenchReport, 'machine' | 'model'>): string[] {

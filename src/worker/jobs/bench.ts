@@ -20,7 +20,7 @@ export async function bench(
   const machine = `${navigator.hardwareConcurrency} cores; ${navigator.userAgent}`;
   const reportOf = (findings: Findings): BenchReport => ({ machine, model: engine.info, ...findings });
   const plan = planWorkloads(engine, ENGINE_WORKLOADS, ROUNDS, await probePace(engine, { signal }));
-  const label = `Measuring, for about ${formatDuration(plan.expectedSeconds)}`;
+  const label = `Measuring, about ${formatDuration(plan.expectedSeconds)} in all`;
   const watch: Watch = { signal, onProgress: (progress) => onProgress({ ...progress, label }) };
   return reportOf(await plan.run(watch, (findings) => onUpdate(reportOf(findings))));
 }
