@@ -76,6 +76,25 @@ const jobs = {
     };
   },
 
+  /** Rows of unequal lengths, some steered, that leave in turn and outgrow their slab. */
+  async decodeCrowd(model: MadeUpModel, replays: boolean) {
+    // A pass that fetches hidden states is never replayed.
+    const engine = await openMadeUp(runtime, model, (transformer) => ({
+      ...transformer,
+      forward: (pass) => transformer.forward({ ...pass, wantsHidden: !replays }),
+    }));
+    const vector = new Float32Array(engine.info.hiddenSize).fill(0.5);
+    const answers = await Promise.all(
+      [2, 58, 122].map((length, row) => {
+        const ids = Array.from({ length }, (_, i) => row + i);
+        const steer = row > 0 ? { layer: row - 1, from: length + 2 * row, vector } : undefined;
+        return generated(engine, { ids, steer }, { maxTokens: 12 + 4 * row });
+      }),
+    );
+    await engine.dispose();
+    return answers;
+  },
+
   async loseDevice() {
     const repository = await fixture('tiny-llama');
     const engine = await loadEngine({ repository, weights: 'q8', store, runtime, skipCheck: true });

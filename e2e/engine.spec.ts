@@ -58,7 +58,7 @@ test('a greedy step on WebGPU stays on the device, reads back once, and copies a
 
   const count = (model: MadeUpModel, runs: CountedRun[]) =>
     call('countSteps', model, runs) as Promise<GpuCounts[][]>;
-  const alone: CountedRun = { rows: 1, steered: false, promptLength: 1, tokens: 3 };
+  const alone: CountedRun = { rows: 1, steered: false, promptLength: 1, tokens: 4 };
   const crowd: CountedRun = { ...alone, rows: 3, steered: true };
   const cases: [MadeUpModel, CountedRun[]][] = [
     [{ form: 'q8', layers: 2, vocabSize: 49_152 }, [alone]],
@@ -74,19 +74,25 @@ test('a greedy step on WebGPU stays on the device, reads back once, and copies a
       const what = JSON.stringify([model, runs[index]]);
       const steady = {
         dispatches: base + perLayer * model.layers,
+        submits: 2,
         readbacks: 1,
         buffersCreated: 0,
         copyBytes: 0,
       };
-      // The first step sets up the batch.
-      expect(steps.slice(1), what).toMatchObject([steady, steady]);
-      expect(steps[2].readbackBytes / runs[index].rows, what).toBeLessThan(1000);
+      // The first step sets up the batch, and the second is recorded.
+      expect(steps.slice(2), what).toMatchObject([steady, steady]);
+      expect(steps[3].readbackBytes / runs[index].rows, what).toBeLessThan(1000);
+      // Embeddings, positions, askers, asked ids, and the vectors of each steered layer.
+      expect(steps[3].uploads, what).toBe(4 + (runs[index].steered ? runs[index].rows : 0));
     }
   }
 
   // A slab grows every 128 tokens: a buffer of keys and one of values for each layer, and one copy of the cache.
   const [growing] = await count(small, [{ ...alone, promptLength: 126, tokens: 5 }]);
   expect(growing.slice(1).map(({ copyBytes }) => copyBytes)).toEqual([0, 128 * 2 * 2 * 16 * 4, 0]);
+
+  const deep = { ...small, layers: 2 };
+  expect(await call('decodeCrowd', deep, true)).toEqual(await call('decodeCrowd', deep, false));
 
   type Summary = Pick<Token, 'top' | 'entropy'>;
   const { reduced, whole, mass } = (await call('summaryBothWays', { ...small, vocabSize: 9001 })) as {

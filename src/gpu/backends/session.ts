@@ -1,6 +1,7 @@
 import type { InferenceSession, Tensor } from 'onnxruntime-common';
 import type { Watch } from '../../core/progress.ts';
 import type { WeightedGraph } from '../graph/weighted-graph.ts';
+import { bindingsOf, Repeats } from './repeats.ts';
 import { explainFailure, type Runtime } from './runtime.ts';
 
 export type Feeds = Record<string, Tensor>;
@@ -14,6 +15,8 @@ export interface Session {
 
 /** The web builds allow one call at a time across all sessions, such as a language model's and an encoder's. */
 let lastCall: Promise<unknown> = Promise.resolve();
+/** They also share their scratch buffers. */
+const repeats = new Repeats();
 
 export function guarded<T>(runtime: Runtime, call: () => Promise<T>): Promise<T> {
   const broken = runtime.gpu?.broken;
@@ -38,20 +41,32 @@ export async function openSession(
   graph: Pick<WeightedGraph, 'serialize' | 'files'>,
   watch?: Watch,
 ): Promise<Session> {
-  const session: InferenceSession = await guarded(runtime, () =>
-    runtime.createSession(graph.serialize(), [...graph.files], watch),
-  );
+  const session: InferenceSession = await guarded(runtime, () => {
+    repeats.forget();
+    return runtime.createSession(graph.serialize(), [...graph.files], watch);
+  });
   return {
-    run: (feeds, fetch, into) =>
+    run: (feeds, fetch, into = {}) =>
       guarded(runtime, async () => {
+        if (runtime.gpu && fetch.length === 0) {
+          const bindings = [session, ...bindingsOf(feeds, into)];
+          await repeats.run(runtime.gpu.device, bindings, () => session.run(feeds, into));
+          return {};
+        }
+        repeats.forget();
         const outputs = await session.run(feeds, {
           ...into,
           ...Object.fromEntries(fetch.map((name) => [name, null])),
         });
         return Object.fromEntries(fetch.map((name) => [name, outputs[name]!.data as Float32Array]));
       }),
-    release: async () =>
-      runtime.gpu?.broken.aborted ? undefined : guarded(runtime, () => session.release()),
+    async release() {
+      if (runtime.gpu?.broken.aborted) return;
+      await guarded(runtime, () => {
+        repeats.forget();
+        return session.release();
+      });
+    },
   };
 }
 

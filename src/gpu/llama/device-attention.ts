@@ -47,10 +47,12 @@ export function deviceAttention(
     bind({ kind, tokens, slab }) {
       const last = (kind === 'chunk' ? tokens.slice(-1) : tokens).map(({ position }) => position);
       const rows = last.length;
+      // For a step any bound will do, and one that stays the same lets it be replayed.
+      const bound = kind === 'step' ? Math.min(slab.capacity, config.contextLength) : last[0]! + 1;
       const feeds: Feeds = {
         [rowsByTokens]: new Tensor('int64', [rows, tokens.length / rows, -1], [3]),
         [lastPositions]: buffers.upload(lastPositions, Int32Array.from(last), [rows]),
-        [longest]: new Tensor('int32', [Math.max(...last) + 1], [1]),
+        [longest]: new Tensor('int32', [bound], [1]),
       };
       const into: Feeds = {};
       (slab as DeviceSlab).buffers.forEach((buffer, index) => {
