@@ -27,7 +27,7 @@ function overheard<T extends object>(
     get:
       (_, method) =>
       (...args: never[]) => {
-        const result = Reflect.apply(target[method as keyof T] as () => never, target, args);
+        const result = Reflect.apply(target[method as keyof T] as () => never, target, args) as never;
         return heard(method as keyof T, args, result) ?? result;
       },
   });
@@ -54,7 +54,7 @@ export async function record(device: GPUDevice, run: () => Promise<unknown>): Pr
     if (Object.hasOwn(target, method)) return;
     const original = target[method] as () => never;
     const listening = (...args: never[]): unknown => {
-      const result = Reflect.apply(original, target, args);
+      const result = Reflect.apply(original, target, args) as never;
       return heard(args, result) ?? result;
     };
     Object.assign(target, { [method]: listening });
