@@ -3,7 +3,7 @@ import { openEngine } from '../src/cli/engine.ts';
 import { type DecodeOptions, decodeRate } from '../src/experiments/bench/measure.ts';
 
 const [model, threads] = process.argv.slice(2);
-const engine = await openEngine({ model, weights: 'q8', backend: 'cpu', threads: Number(threads) });
+const engine = await openEngine({ model, weights: 'q8', threads: Number(threads) });
 process.on('message', async (options: DecodeOptions) => process.send!(await decodeRate(engine, options)));
 process.on('disconnect', () => process.exit());
 process.send!('ready');

@@ -65,7 +65,7 @@ export function exactOf(model: string): Float32Array {
 /** Never kept, since our engine changes. It also prepares the weights, so that no timed run has to. */
 export async function companionKl(model: string): Promise<number> {
   const { ids, from } = (await referenceOf(model)).text;
-  const engine = await openEngine({ model, weights: 'q8', backend: 'cpu' });
+  const engine = await openEngine({ model, weights: 'q8' });
   try {
     return meanKl(exactOf(model), await engine.distributions({ ids }, from));
   } finally {

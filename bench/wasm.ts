@@ -18,7 +18,7 @@ type Peer = (typeof WASM_PEERS)[number];
 const TARGETS: Record<Peer, number> = { wllama: 2, 'transformers.js': 1.2 };
 const MAX_KL = 0.01;
 /** A trial is short and noisy, so every build that reaches this share of the fastest is raced. */
-const RACED_SHARE = 0.8;
+const RACED_SHARE = 0.5;
 const TRIAL_TOKENS = 8;
 /** Unlike the one that transformers.js picks by itself, this build has no Asyncify overhead. */
 const PLAIN_RUNTIME = 'ort-wasm-simd-threaded';
