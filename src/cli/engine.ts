@@ -36,16 +36,19 @@ export function addModelOptions(command: Command): Command {
 export function addRuntimeOptions(command: Command): Command {
   return command
     .addOption(new Option('--weights <precision>', 'precision of the weights').choices(WEIGHTS).default('q8'))
-    .addOption(new Option('--backend <backend>', 'what computes (default: cpu)').choices(BACKENDS))
+    .addOption(
+      new Option(
+        '--backend <backend>',
+        'what computes (default: the faster of cpu and wasm for the model)',
+      ).choices(BACKENDS),
+    )
     .option('--threads <count>', 'CPU threads (default: one per core, up to 8)', parseThreads);
 }
 
 export async function resolveModel(flags: ModelFlags): Promise<EngineChoice> {
   const runtime = await openNodeRuntime(flags.backend, flags.threads);
   if (!flags.backend && runtime.backend === 'wasm')
-    console.error(
-      'The native backend did not load, so this runs on the slower wasm. --backend cpu says why.',
-    );
+    console.error('The native backend did not load, so this runs on wasm. --backend cpu says why.');
   return {
     ...(await openModelFiles(flags)),
     weights: flags.weights,

@@ -6,8 +6,9 @@ import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
 import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import type { Description } from '../models/description.ts';
-import { parameterCount } from '../models/llama-config.ts';
-import { type Needs, sizesOf } from '../models/needs.ts';
+import { cacheBytesPerToken, parameterCount } from '../models/llama-config.ts';
+import { MAX_WASM_BYTES, type Needs, sizesOf } from '../models/needs.ts';
+import type { Runtime } from './backends/runtime.ts';
 import { type EngineChoice, runtimeFor } from './choice.ts';
 import { llamaWeights } from './llama/weights.ts';
 import { openTransformer } from './open-transformer.ts';
@@ -37,6 +38,13 @@ function precisionOf({ quantization }: Description, { weights }: WeightChoice): 
   return weights === 'f32' ? `${quantization} as f32` : quantization;
 }
 
+function fastestRuntime({ config, quantization }: Description, { runtime, weights }: EngineChoice): Runtime {
+  const eightBits = weights !== 'f32' && /^q8/i.test(quantization ?? weights);
+  const { prepared } = sizesOf({ parameters: parameterCount(config) }, 'q8');
+  const fits = prepared + config.contextLength * cacheBytesPerToken(config) <= MAX_WASM_BYTES;
+  return (eightBits && fits && runtime.forEightBits) || runtime;
+}
+
 export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promise<LoadedEngine> {
   const { repository, weights, store } = choice;
   const checkpoint = await openCheckpoint(repository, watch);
@@ -52,7 +60,11 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
   const chat = buildChat(repository.name, description.chat);
   if (!saved) await store.write(savedAt, new TextEncoder().encode(JSON.stringify(description)));
 
-  const { runtime, notes } = await runtimeFor(choice, config.headSize > 64 ? 'llama128' : 'llama64', watch);
+  const { runtime, notes } = await runtimeFor(
+    { ...choice, runtime: fastestRuntime(description, choice) },
+    config.headSize > 64 ? 'llama128' : 'llama64',
+    watch,
+  );
   const prepared = await prepare(
     choice,
     files.weights,

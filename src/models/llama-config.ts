@@ -129,3 +129,8 @@ export function parameterCount(config: LlamaConfig): number {
   const perLayer = 2 * (heads + kvHeads) * headSize + 3 * mlpSize + 2;
   return hiddenSize * (layers * perLayer + (tiedHead ? 1 : 2) * vocabSize + 1);
 }
+
+/** Keys and values in f32. */
+export function cacheBytesPerToken({ layers, kvHeads, headSize }: LlamaConfig): number {
+  return 2 * layers * kvHeads * headSize * 4;
+}

@@ -11,6 +11,9 @@ import { describeThreads, wasmRuntime } from './wasm.ts';
 /** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
 const WEBGPU_BINDING_LIMIT = 128 << 20;
 
+/** What the wasm memory has left beside the largest weights and one full context. */
+const WASM_CACHE_BYTES = 1.2e9;
+
 const processorName = (): string => `${cpus()[0]?.model}, Node ${process.version}`;
 
 function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runtime {
@@ -48,6 +51,20 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
   };
 }
 
+/** On x64 the native 8-bit product is no faster than ours, and its graph and cache cost more. */
+function withOwnKernels(native: Runtime, count: number): Runtime {
+  if (process.arch !== 'x64') return native;
+  const forEightBits: Runtime = {
+    ...native,
+    backend: 'wasm',
+    simd: { count, start: startNodeThread },
+    cacheBudget: Math.min(native.cacheBudget, WASM_CACHE_BYTES),
+    roundsActivations: false,
+    fallback: async () => native,
+  };
+  return { ...native, forEightBits };
+}
+
 function missing(backend: Backend, cause: string, instead: Backend): UserError {
   return new UserError(
     'backend-unavailable',
@@ -68,7 +85,7 @@ async function started(runtime: Runtime): Promise<Runtime> {
   }
 }
 
-/** Without a backend: the native CPU, or wasm where onnxruntime-node has no build. */
+/** Without a backend: the fastest on the CPU, which is always wasm where onnxruntime-node has no build. */
 export async function openNodeRuntime(
   backend?: Backend,
   threads = Math.min(availableParallelism(), MAX_THREADS),
@@ -78,7 +95,8 @@ export async function openNodeRuntime(
       if (backend)
         throw missing(backend, `onnxruntime-node did not load (${messageOf(error).split('\n')[0]})`, 'wasm');
     });
-    if (ort) return started(nativeRuntime(ort, backend ?? 'cpu', threads));
+    if (ort && backend) return started(nativeRuntime(ort, backend, threads));
+    if (ort) return withOwnKernels(nativeRuntime(ort, 'cpu', threads), threads);
   }
   return wasmRuntime(
     await import('onnxruntime-web'),

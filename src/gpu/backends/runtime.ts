@@ -26,6 +26,8 @@ export interface Runtime {
   Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
   /** Present where a Llama runs on the project's own kernels, and only encoders on ONNX Runtime. */
   simd?: Threads;
+  /** A faster way for a Llama of 8-bit weights that fits the wasm memory with a full context, where the user named no backend. */
+  forEightBits?: Runtime;
   /** Present where tensors can stay on the GPU from run to run. */
   gpu?: Gpu;
   /** `files` are those that the graph names. */

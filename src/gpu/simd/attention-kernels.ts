@@ -4,10 +4,12 @@
  */
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Body } from './assembler.ts';
-import { type Code, floats, int, ints, type Operand, vector } from './instructions.ts';
+import { type Code, drop, floats, int, ints, type Operand, vector } from './instructions.ts';
 import { type Kernel, kernel } from './kernel.ts';
 import { acrossLanes, exp, range } from './math.ts';
 import { headBytes, PAGE_TOKENS } from './pages.ts';
+
+const CACHE_LINE = 64;
 
 /** One token's look at one page: the addresses of its queries and of the page, and how many tokens it sees. */
 export const LOOK = { queries: 0, page: 4, visible: 8, bytes: 12 };
@@ -50,6 +52,11 @@ export const attendToPage = ({
     );
     const visible = body.int(int.load(look, LOOK.visible));
 
+    // WebAssembly has no prefetch. Bare loads in four streams fetch the page sooner than the sums would.
+    const quarter = headBytes(headSize) / 4;
+    body.count(keys, int.add(keys, quarter), CACHE_LINE, (at) => {
+      for (const stream of range(4)) body.do(drop(int.load(at, stream * quarter)));
+    });
     body.count(0, group, 1, (member) => {
       const head = int.add(int.mul(kvHead, group), member);
       const query = body.int(int.add(int.load(look, LOOK.queries), int.mul(head, 4 * headSize)));

@@ -1,5 +1,5 @@
 import type { Watch } from '../../core/progress.ts';
-import type { LlamaConfig } from '../../models/llama-config.ts';
+import { cacheBytesPerToken, type LlamaConfig } from '../../models/llama-config.ts';
 import { embeddingName } from '../llama/weights.ts';
 import type { Fed, Output, Pass, Transformer } from '../transformer.ts';
 import type { Prepared } from '../weights/prepare.ts';
@@ -119,7 +119,7 @@ export async function openSimdLlama(
     }
 
     return {
-      bytesPerToken: 2 * layers * kvHeads * headSize * 4,
+      bytesPerToken: cacheBytesPerToken(config),
       maxChunk: MAX_TOKENS,
       maxRows: MAX_TOKENS,
       capacityStep: PAGE_TOKENS,

@@ -4,8 +4,9 @@ import { offsetsOffset, type Part, partEnd, rowBytes, scalesOffset } from '../we
 import type { Prepared } from '../weights/prepare.ts';
 import type { Kernel } from './kernel.ts';
 import type { Machine } from './machine.ts';
-import { product, round, ROUNDED, TILE_ROWS, tileBytes, tiling } from './product-kernels.ts';
+import { product, round, ROUNDED, SIDE_BY_SIDE } from './product-kernels.ts';
 import { allocateRows, type Rows } from './rows.ts';
+import { TILE_ROWS, tileBytes, tiling } from './tiles.ts';
 import { add } from './token-kernels.ts';
 
 /** How much of a matrix is read from storage at once. */
@@ -13,7 +14,8 @@ const READ_BYTES = 4 << 20;
 
 const formOf = (packing: Packing | null): string =>
   packing ? [packing.bits, packing.block, packing.offsets ?? false].join() : 'f32';
-const tilesOf = ({ rows }: Part): number => Math.ceil(rows / TILE_ROWS);
+/** Tiles of zeros fill the last quarter. */
+const tilesOf = ({ rows }: Part): number => SIDE_BY_SIDE * Math.ceil(rows / TILE_ROWS / SIDE_BY_SIDE);
 
 type Forms = Map<string, { tiling: ReturnType<typeof tiling>; product: ReturnType<typeof product> }>;
 
@@ -83,7 +85,9 @@ export class Matrices {
     // In order, since a part's last tile may run over into the next part's outputs.
     for (const part of parts) {
       const input = part.packing ? rounded : x;
-      machine.run(this.forms.get(formOf(part.packing))!.product, tilesOf(part), {
+      const items = tilesOf(part) / SIDE_BY_SIDE;
+      machine.run(this.forms.get(formOf(part.packing))!.product, items, {
+        items,
         tiles: this.addresses.get(part)!,
         tileBytes: tileBytes(columns, part.packing),
         x: input.address,

@@ -8,7 +8,7 @@ export interface Rows {
 }
 
 /** A tile or a vector may run past a row's end by less than this many values. */
-const SLACK = 16;
+const SLACK = 32;
 
 export function allocateRows(machine: Machine, rows: number, width: number): Rows {
   const stride = 4 * SLACK * (Math.ceil(width / SLACK) + 1);
