@@ -38,10 +38,10 @@ test('the webgpu backend keeps the contract, its faults are caught, and a lost d
   expect(await call('loseDevice')).toEqual(['device-lost', 'device-lost']);
 });
 
-/** A step takes `base + perLayer × layers`, whatever the vocabulary, the rows and the steering. */
+/** A step takes `base + perLayer × layers`, whatever the vocabulary and the steering. A batch at q4 takes as many as at q8. */
 const DISPATCHES = {
-  q8: { base: 4, perLayer: 13 },
-  q4: { base: 4, perLayer: 13 },
+  q8: { base: 4, perLayer: 12 },
+  q4: { base: 4, perLayer: 9 },
   f32: { base: 4, perLayer: 13 },
   offsets: { base: 6, perLayer: 21 },
 };

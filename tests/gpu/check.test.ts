@@ -53,13 +53,13 @@ test('a wrong result is caught, and named', async () => {
       ignoringSteering(({ isChunk }) => !isChunk.data[0]),
       'llama64',
     ),
-  ).toBe('wrong results for a steered batch');
+  ).toBe('wrong results for a steered batch, repeated steps');
   expect(
     await findFault(
       ignoringSteering(({ isChunk }) => isChunk.data[0]),
       'llama64',
     ),
-  ).toBe('wrong results for a long prompt');
+  ).toBe('wrong results for a long prompt, repeated steps');
 });
 
 test('a load falls back to a path that passes, and says so', async () => {
@@ -86,6 +86,6 @@ test("with no path that passes the load fails, and a processor's pass is remembe
   );
 });
 
-test.each(Object.keys(PROBES) as Probe[])('wasm, which rounds nothing, passes %s', async (probe) => {
+test.each(Object.keys(PROBES) as Probe[])('wasm passes, within the tolerance for exact paths, %s', async (probe) => {
   expect(await findFault(await openNodeRuntime('wasm', 1), probe)).toBeUndefined();
 });

@@ -47,7 +47,9 @@ export function prepareMadeUp(weights: Weights, wanted: (tensors: Tensors) => Wa
     has: () => false,
     get(name, ...shape) {
       const [columns = 1, rows = 1] = shape.toReversed();
-      return madeUp(name, rows, columns, rows === 1 ? null : PACKINGS[made++ % PACKINGS.length]!);
+      const inTurn = rows === 1 ? null : PACKINGS[made++ % PACKINGS.length]!;
+      // A gate and an up matrix of one form take the fused operator.
+      return madeUp(name, rows, columns, /layers\.1\.mlp\.(gate|up)/.test(name) ? PACKINGS[1]! : inTurn);
     },
   };
   const repository = { name: 'check', revision: 'check' } as Repository;

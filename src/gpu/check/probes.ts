@@ -1,5 +1,5 @@
 import type { Chat } from '../../core/chat.ts';
-import type { Steer } from '../../core/engine.ts';
+import type { Steer, Token } from '../../core/engine.ts';
 import type { ModelInfo, Weights } from '../../core/model-info.ts';
 import type { BertConfig } from '../../models/bert-checkpoint.ts';
 import { baseFrequencies, type LlamaConfig } from '../../models/llama-config.ts';
@@ -49,11 +49,17 @@ async function probeLlama(headSize: number, runtime: Runtime, weights: Weights):
     for await (const { id, entropy, top } of engine.generate(single, { maxTokens: 1 })) {
       step.push(entropy, ...top.map(({ logp }) => logp), ...(await engine.score(single, [[id]])).flat());
     }
+    // A GPU replays the third and later of these from a recording. They are held to a chunk, as a near tie may go either way.
+    const steered = { ids: IDS.slice(0, 50), steer: steer(0, 52) };
+    const tokens: Token[] = [];
+    for await (const token of engine.generate(steered, { maxTokens: 5 })) tokens.push(token);
+    const [scored] = await engine.score(steered, [tokens.map(({ id }) => id)]);
     const pooled = await engine.pool({ ids: IDS }, [60, 70]);
     return {
       'a long prompt': prompt!,
       'a steered batch': batch.flat(2),
       'a single step': step,
+      'repeated steps': tokens.map(({ surprisal }, i) => Math.abs(surprisal + scored![i]!)),
       'hidden states': pooled.flatMap(({ mean }) => [...mean.subarray(0, 4)]),
     };
   } finally {

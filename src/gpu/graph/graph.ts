@@ -23,7 +23,7 @@ type ElementType = keyof typeof TYPES;
 /** The name of a tensor in a graph. */
 export type Value = string;
 /** A bare number is an integer. */
-type Attribute = number | number[] | { float: number } | Graph;
+type Attribute = number | number[] | string | { float: number } | Graph;
 type Attributes = Record<string, Attribute>;
 
 /** Operators outside the ONNX standard are written "com.microsoft.Name". */
@@ -173,6 +173,7 @@ export class Graph {
     value: Attribute,
   ): Omit<MessageInitShape<typeof AttributeProtoSchema>, '$typeName'> {
     if (typeof value === 'number') return { type: AttributeType.INT, i: BigInt(value) };
+    if (typeof value === 'string') return { type: AttributeType.STRING, s: new TextEncoder().encode(value) };
     if (Array.isArray(value)) return { type: AttributeType.INTS, ints: value.map(BigInt) };
     if (value instanceof Graph) return { type: AttributeType.GRAPH, g: value.body() };
     return { type: AttributeType.FLOAT, f: value.float };

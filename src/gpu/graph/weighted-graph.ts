@@ -55,6 +55,46 @@ export class WeightedGraph extends Graph {
     return this.op('Add', [product, this.linear(this.linear(x, `${name}.branchIn`), `${name}.branchOut`)]);
   }
 
+  /**
+   * From r + u to silu(gate) × up of its RMS norm, and that sum, in an operator that only WebGPU has. It takes 4
+   * dispatches, and 1 for a single token at 4 bits. Undefined unless the gate and up rows have one plain packing.
+   */
+  fusedGate(r: Value, u: Value, norm: string, epsilon: number, name: string): [Value, Value] | undefined {
+    const { matrices } = this.prepared.manifest;
+    const [part, ...others] = matrices[name]! as [Part, ...Part[]];
+    const { columns, packing } = part;
+    const rows = part.rows / 2;
+    if (!this.runtime.gpu?.fusedChunk || others.length > 0 || matrices[`${name}.branchIn`]) return undefined;
+    if (!packing || packing.offsets || packing.block !== 32) return undefined;
+    if (rows * rowBytes(columns, packing).values > this.runtime.bindingLimit) return undefined;
+    const file = this.use(this.prepared.shards[part.shard]!);
+    const [gate, up] = [0, rows].map((start) => this.codesAndScales(part, file, start, rows));
+    return [
+      ...this.opWithOutputs(
+        'com.microsoft.MatMulNBitsMlp',
+        [r, u, this.vector(norm), ...gate!, '', ...up!],
+        [true, true],
+        {
+          K: columns,
+          N: rows,
+          bits: packing.bits,
+          block_size: packing.block,
+          activation: 'silu',
+          epsilon: { float: epsilon },
+        },
+      ),
+    ];
+  }
+
+  private codesAndScales(part: Part, file: string, start: number, rows: number): Value[] {
+    const width = rowBytes(part.columns, part.packing);
+    const blocks = part.columns / part.packing!.block;
+    return [
+      this.external('uint8', [rows, blocks, width.values / blocks], file, part.offset + start * width.values),
+      this.external('float32', [rows, blocks], file, scalesOffset(part) + start * width.scales),
+    ];
+  }
+
   private product(x: Value, part: Part, file: string, start: number, rows: number): Value {
     const { columns, packing } = part;
     const width = rowBytes(columns, packing);
@@ -62,15 +102,17 @@ export class WeightedGraph extends Graph {
     if (!packing)
       return this.op('Gemm', [x, this.external('float32', [rows, columns], file, offset)], { transB: 1 });
     const blocks = columns / packing.block;
-    const codes = this.external('uint8', [rows, blocks, width.values / blocks], file, offset);
-    const scales = this.external('float32', [rows, blocks], file, scalesOffset(part) + start * width.scales);
-    const product = this.op('com.microsoft.MatMulNBits', [x, codes, scales], {
-      K: columns,
-      N: rows,
-      bits: packing.bits,
-      block_size: packing.block,
-      accuracy_level: this.runtime.roundsActivations ? 4 : 0,
-    });
+    const product = this.op(
+      'com.microsoft.MatMulNBits',
+      [x, ...this.codesAndScales(part, file, start, rows)],
+      {
+        K: columns,
+        N: rows,
+        bits: packing.bits,
+        block_size: packing.block,
+        accuracy_level: this.runtime.roundsActivations ? 4 : 0,
+      },
+    );
     if (!packing.offsets) return product;
     // The operator has no offsets on every backend. A block's offset multiplies the sum of its inputs.
     const sums = this.op('ReduceSum', [this.reshape(x, 0, blocks, packing.block), this.integers(2)], {

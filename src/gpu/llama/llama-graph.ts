@@ -43,17 +43,26 @@ export function buildLlama(
     return normed;
   };
 
+  /** Adds to the residual stream, and gives the MLP's inner values. */
+  const addAndGate = (update: Value, layer: number): Value => {
+    const [norm, gateUp] = [`${layer}.mlpNorm`, `${layer}.gateUp`];
+    const fused = graph.fusedGate(residual, update, norm, config.normEpsilon, gateUp);
+    if (fused) {
+      residual = fused[1];
+      return fused[0];
+    }
+    const [gate, up] = graph.split(graph.linear(addAndNorm(update, norm), gateUp), 1, [mlpSize, mlpSize]);
+    return graph.op('Mul', [graph.op('com.microsoft.QuickGelu', [gate], { alpha: { float: 1 } }), up]);
+  };
+
   let x = graph.op('SimplifiedLayerNormalization', [residual, graph.vector('0.attentionNorm')], {
     epsilon,
     axis: -1,
   });
   for (let layer = 0; layer < layers; layer++) {
     const attended = attention.attend(graph.linear(x, `${layer}.qkv`), layer);
-    x = addAndNorm(graph.linear(attended, `${layer}.out`), `${layer}.mlpNorm`);
-
-    const [gate, up] = graph.split(graph.linear(x, `${layer}.gateUp`), 1, [mlpSize, mlpSize]);
-    const silu = graph.op('com.microsoft.QuickGelu', [gate], { alpha: { float: 1 } });
-    const update = graph.linear(graph.op('Mul', [silu, up]), `${layer}.down`);
+    const inner = addAndGate(graph.linear(attended, `${layer}.out`), layer);
+    const update = graph.linear(inner, `${layer}.down`);
 
     const nextNorm = layer + 1 < layers ? `${layer + 1}.attentionNorm` : 'norm';
     if (bare) {

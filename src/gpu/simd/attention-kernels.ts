@@ -10,6 +10,7 @@ import { acrossLanes, exp, range } from './math.ts';
 import { headBytes, PAGE_TOKENS } from './pages.ts';
 
 const CACHE_LINE = 64;
+const STREAMS = 4;
 
 /** One token's look at one page: the addresses of its queries and of the page, and how many tokens it sees. */
 export const LOOK = { queries: 0, page: 4, visible: 8, bytes: 12 };
@@ -20,20 +21,77 @@ export function partialLayout(headSize: number): Record<'top' | 'sum' | 'weights
   return { top: mix, sum: mix + 16, weights: mix + 32, bytes: mix + 32 + 4 * PAGE_TOKENS };
 }
 
-/** Σᵢ factors[i] × rows[i], for `count` rows that lie `stride` bytes apart, in `vectors` vectors. */
-function weightedSum(
-  body: Body,
-  { factors, rows, stride, count }: { factors: Code; rows: Code; stride: number; count: Operand },
-  vectors: number,
-): Code[] {
-  const sums = range(vectors).map(() => body.vector(floats.all(0)));
-  const row = body.int(rows);
-  body.count(factors, int.add(factors, int.mul(count, 4)), 4, (at) => {
-    const factor = body.vector(vector.loadSplat(at));
-    sums.forEach((sum, i) => sum.set(floats.add(sum, floats.mul(factor, vector.load(row, 16 * i)))));
-    row.set(int.add(row, stride));
+/** Vectors of floats, one for each of a key head's query heads. */
+interface ByHead {
+  address: Code;
+  stride: number;
+}
+
+/** Rows of `width` floats. */
+interface Table {
+  address: Code;
+  width: number;
+  rows: Operand;
+}
+
+/** out = factors · table, for each of `group` heads. Heads share loads, as far as the registers reach. */
+function multiply(body: Body, group: number, factors: ByHead, table: Table, out: ByHead): void {
+  const together = [4, 3, 2, 1].find((count) => group % count === 0)!;
+  const vectors = together > 2 ? 2 : 4;
+  body.count(0, group, together, (head) => {
+    const [from, to] = [factors, out].map(({ address, stride }) =>
+      body.int(int.add(address, int.mul(head, stride))),
+    );
+    body.count(0, 4 * table.width, 16 * vectors, (column) => {
+      const sums = range(together).map(() => range(vectors).map(() => body.vector(floats.all(0))));
+      const row = body.int(int.add(table.address, column));
+      body.count(from!, int.add(from!, int.mul(table.rows, 4)), 4, (at) => {
+        const cells = range(vectors).map((i) => body.vector(vector.load(row, 16 * i)));
+        sums.forEach((ofHead, member) => {
+          const factor = body.vector(vector.loadSplat(at, member * factors.stride));
+          ofHead.forEach((sum, i) => sum.set(floats.add(sum, floats.mul(factor, cells[i]!))));
+        });
+        row.set(int.add(row, 4 * table.width));
+      });
+      sums.forEach((ofHead, member) =>
+        ofHead.forEach((sum, i) =>
+          body.do(vector.store(int.add(to!, column), sum, member * out.stride + 16 * i)),
+        ),
+      );
+    });
   });
-  return sums;
+}
+
+/** Turns a partial's scores into weights. Slots past `visible` may hold anything. */
+function weigh(body: Body, partial: Code, visible: Code, headSize: number): void {
+  const layout = partialLayout(headSize);
+  const eachFour = (visit: (at: Code, slot: Code) => void): void =>
+    body.count(0, visible, 4, (slot) =>
+      visit(body.int(int.add(partial, layout.weights, int.mul(slot, 4))), slot),
+    );
+  const topByLane = body.vector(floats.all(-Infinity));
+  eachFour((at, slot) => {
+    const seen = ints.below(ints.of(0, 1, 2, 3), ints.splat(int.sub(visible, slot)));
+    const scores = body.vector(vector.select(vector.load(at), floats.all(-Infinity), seen));
+    body.do(vector.store(at, scores));
+    topByLane.set(floats.max(topByLane, scores));
+  });
+  const top = acrossLanes(body, floats.max, topByLane);
+  const sum = body.vector(floats.all(0));
+  eachFour((at) => {
+    const weights = exp(body, floats.sub(vector.load(at), top));
+    body.do(vector.store(at, weights));
+    sum.set(floats.add(sum, weights));
+  });
+  body.do(vector.store(partial, top, layout.top));
+  body.do(vector.store(partial, acrossLanes(body, floats.add, sum), layout.sum));
+}
+
+/** WebAssembly has no prefetch. Bare loads in several streams fetch memory sooner than sums over it would. */
+function fetchEarly(body: Body, address: Code, bytes: number): void {
+  body.count(address, int.add(address, bytes / STREAMS), CACHE_LINE, (at) => {
+    for (const stream of range(STREAMS)) body.do(drop(int.load(at, (stream * bytes) / STREAMS)));
+  });
 }
 
 /** An item is a look and a key head. Queries are scaled already. */
@@ -50,65 +108,39 @@ export const attendToPage = ({
     const keys = body.int(
       int.add(int.load(look, LOOK.page), layerOffset, int.mul(kvHead, headBytes(headSize))),
     );
+    const values = int.add(keys, headBytes(headSize) / 2);
     const visible = body.int(int.load(look, LOOK.visible));
+    const query = int.add(int.load(look, LOOK.queries), int.mul(kvHead, 4 * group * headSize));
+    const mixes = {
+      address: body.int(int.add(partials, int.mul(item, group * layout.bytes))),
+      stride: layout.bytes,
+    };
+    const weights = { ...mixes, address: int.add(mixes.address, layout.weights) };
 
-    // WebAssembly has no prefetch. Bare loads in four streams fetch the page sooner than the sums would.
-    const quarter = headBytes(headSize) / 4;
-    body.count(keys, int.add(keys, quarter), CACHE_LINE, (at) => {
-      for (const stream of range(4)) body.do(drop(int.load(at, stream * quarter)));
-    });
-    body.count(0, group, 1, (member) => {
-      const head = int.add(int.mul(kvHead, group), member);
-      const query = body.int(int.add(int.load(look, LOOK.queries), int.mul(head, 4 * headSize)));
-      const partial = body.int(
-        int.add(partials, int.mul(int.add(int.mul(item, group), member), layout.bytes)),
-      );
-      const byKey = { factors: query, rows: keys, stride: 4 * PAGE_TOKENS, count: headSize };
-      const scores = weightedSum(body, byKey, PAGE_TOKENS / 4).map((score, i): Code => {
-        const seen = ints.below(ints.of(4 * i, 4 * i + 1, 4 * i + 2, 4 * i + 3), ints.splat(visible));
-        return body.vector(vector.select(score, floats.all(-Infinity), seen));
-      });
-      const top = acrossLanes(
-        body,
-        floats.max,
-        scores.reduce((a, b) => floats.max(a, b)),
-      );
-      const weights = scores.map((score) => exp(body, floats.sub(score, top)));
-      weights.forEach((weight, i) => body.do(vector.store(partial, weight, layout.weights + 16 * i)));
-      const sum = acrossLanes(
-        body,
-        floats.add,
-        weights.reduce((a, b) => floats.add(a, b)),
-      );
-      body.do(vector.store(partial, top, layout.top));
-      body.do(vector.store(partial, sum, layout.sum));
-
-      const vectors = headSize % 32 === 0 ? 8 : 4;
-      body.count(0, 4 * headSize, 16 * vectors, (at) => {
-        const values = int.add(keys, headBytes(headSize) / 2, at);
-        const byValue = {
-          factors: int.add(partial, layout.weights),
-          rows: values,
-          stride: 4 * headSize,
-          count: visible,
-        };
-        weightedSum(body, byValue, vectors).forEach((mix, i) =>
-          body.do(vector.store(int.add(partial, at), mix, 16 * i)),
-        );
-      });
-    });
+    fetchEarly(body, keys, headBytes(headSize));
+    multiply(
+      body,
+      group,
+      { address: query, stride: 4 * headSize },
+      { address: keys, width: PAGE_TOKENS, rows: headSize },
+      weights,
+    );
+    body.count(mixes.address, int.add(mixes.address, group * layout.bytes), layout.bytes, (partial) =>
+      weigh(body, partial, visible, headSize),
+    );
+    multiply(body, group, weights, { address: values, width: headSize, rows: visible }, mixes);
   });
 
-/** An item is a token and a head. `firstLooks` holds where each token's looks begin, and where the last's end. */
+/** An item is a token and a head. `spans` holds where each token's looks begin and end. */
 export const joinPages = ({
   heads,
   headSize,
-}: LlamaConfig): Kernel<'firstLooks' | 'partials' | 'out' | 'stride'> =>
-  kernel(['firstLooks', 'partials', 'out', 'stride'], (body, item, { firstLooks, partials, out, stride }) => {
+}: LlamaConfig): Kernel<'spans' | 'partials' | 'out' | 'stride'> =>
+  kernel(['spans', 'partials', 'out', 'stride'], (body, item, { spans, partials, out, stride }) => {
     const layout = partialLayout(headSize);
     const [token, head] = [body.int(int.div(item, heads)), body.int(int.rem(item, heads))];
     const [from, end] = [0, 4].map((offset) => {
-      const look = int.load(int.add(firstLooks, int.mul(token, 4)), offset);
+      const look = int.load(int.add(spans, int.mul(token, 8)), offset);
       return body.int(int.add(partials, int.mul(int.add(int.mul(look, heads), head), layout.bytes)));
     });
     const eachPartial = (visit: (partial: Code) => void): void =>

@@ -27,7 +27,7 @@ export class Machine {
   private constructor(
     private readonly memory: WebAssembly.Memory,
     private readonly kernels: Kernel[],
-    private readonly lead: () => void,
+    private readonly exports: Record<number | 'lead', (item: number) => void>,
     private readonly threads: number,
   ) {
     this.view();
@@ -35,13 +35,18 @@ export class Machine {
 
   static async open(kernels: Kernel[], threads: Threads): Promise<Machine> {
     const shared = threads.count > 1;
-    const functions: Parameters<typeof assemble>[0] = kernels.map(({ write }, i) => [`kernel${i}`, write]);
+    const functions: Parameters<typeof assemble>[0] = kernels.map(({ write }, i) => [String(i), write]);
     const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared });
     const { module, instance } = await WebAssembly.instantiate(
       assemble([...functions, ['lead', lead], ['follow', follow]], shared),
       { host: { memory } },
     );
-    const machine = new Machine(memory, kernels, instance.exports.lead as () => void, threads.count);
+    const machine = new Machine(
+      memory,
+      kernels,
+      { ...instance.exports } as Machine['exports'],
+      threads.count,
+    );
     try {
       await Promise.all(Array.from({ length: threads.count - 1 }, () => threads.start(module, memory)));
     } catch (error) {
@@ -80,15 +85,18 @@ export class Machine {
     const { words } = this;
     const itemsPerShare = Math.ceil(items / (SHARES_PER_THREAD * this.threads));
     const shares = Math.ceil(items / itemsPerShare);
-    kernel.parameters.forEach((name, i) => (words[CONTROL.parameters / 4 + i] = values[name]));
-    words[CONTROL.kernel / 4] = this.kernels.indexOf(kernel);
+    let at = CONTROL.parameters / 4;
+    for (const name of kernel.parameters) words[at++] = values[name];
+    const index = this.kernels.indexOf(kernel);
+    // Offered to all, a lone item might move to a core whose cache lacks its data.
+    if (items === 1) return this.exports[index]!(0);
+    words[CONTROL.kernel / 4] = index;
     words[CONTROL.items / 4] = items;
     words[CONTROL.itemsPerShare / 4] = itemsPerShare;
     words[CONTROL.shares / 4] = words[CONTROL.unfinished / 4] = shares;
     Atomics.store(words, CONTROL.unclaimed / 4, shares);
-    if (shares > 1 && Atomics.load(words, CONTROL.sleepers / 4) > 0)
-      Atomics.notify(words, CONTROL.unclaimed / 4);
-    this.lead();
+    if (Atomics.load(words, CONTROL.sleepers / 4) > 0) Atomics.notify(words, CONTROL.unclaimed / 4);
+    this.exports.lead(0);
   }
 
   /** Ends the threads. */
