@@ -20,7 +20,7 @@ export const modelInfoSchema = z.object({
   /** One of `WEIGHTS`, or the type of a file that was quantized already: "Q4_K_M". */
   weights: z.string(),
   backend: z.enum(BACKENDS),
-  /** What really computes, for people: "4 threads, 8-bit values expanded to f32". */
+  /** What really computes, for people: "4 threads", or the adapter's name. */
   device: z.string(),
   /** The adapter's hub commit, or a hash of its content. */
   adapter: z.string().optional(),

@@ -86,6 +86,9 @@ test("with no path that passes the load fails, and a processor's pass is remembe
   );
 });
 
-test.each(Object.keys(PROBES) as Probe[])('wasm passes, within the tolerance for exact paths, %s', async (probe) => {
-  expect(await findFault(await openNodeRuntime('wasm', 1), probe)).toBeUndefined();
-});
+test.each(Object.keys(PROBES) as Probe[])(
+  'wasm passes, within the tolerance for exact paths, %s',
+  async (probe) => {
+    expect(await findFault(await openNodeRuntime('wasm', 1), probe)).toBeUndefined();
+  },
+);

@@ -15,11 +15,12 @@ test('SmolLM2-135M equals PyTorch in f32, and stays near it in q8', async () => 
   const exact = await answerDistributions(f32, reference);
   await f32.dispose();
 
-  const q8 = await openEngine({ model, weights: 'q8', backend: 'cpu' });
-  const kl = meanKl(exact, await answerDistributions(q8, reference));
-  await q8.dispose();
-  console.log(
-    `native: f32 within ${error.toExponential(1)} nats; q8 mean KL ${kl.toFixed(4)} over ${exact.length} tokens`,
-  );
-  expect(kl).toBeLessThanOrEqual(0.01);
+  console.log(`native: f32 within ${error.toExponential(1)} nats`);
+  for (const backend of ['cpu', 'wasm'] as const) {
+    const q8 = await openEngine({ model, weights: 'q8', backend });
+    const kl = meanKl(exact, await answerDistributions(q8, reference));
+    await q8.dispose();
+    console.log(`${backend}: q8 mean KL ${kl.toFixed(4)} over ${exact.length} tokens`);
+    expect(kl).toBeLessThanOrEqual(0.01);
+  }
 });

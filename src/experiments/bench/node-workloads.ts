@@ -70,8 +70,8 @@ async function overhead({ engine, choice, rounds, call }: Bench): Promise<Figure
 }
 
 async function bandwidth({ engine, choice, threads, rounds, call }: Bench): Promise<Figure[]> {
-  const bytes = await weightBytesPerToken(choice, engine.info);
-  const reader = await openMemoryReader(choice.runtime, threads, bytes);
+  const bytes = await weightBytesPerToken(choice);
+  const reader = await openMemoryReader(threads, bytes);
   const { decode, read } = await alternate(
     { decode: (round) => fullDecode(engine, round, call), read: reader.bandwidth },
     rounds,

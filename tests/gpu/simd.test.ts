@@ -1,0 +1,147 @@
+import { expect, test } from 'vitest';
+import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { llamaWeights } from '../../src/gpu/llama/weights.ts';
+import { loadEngine } from '../../src/gpu/load.ts';
+import { openTransformer } from '../../src/gpu/open-transformer.ts';
+import { createEngine } from '../../src/gpu/schedule/engine.ts';
+import { vector } from '../../src/gpu/simd/instructions.ts';
+import { kernel } from '../../src/gpu/simd/kernel.ts';
+import { Machine } from '../../src/gpu/simd/machine.ts';
+import { exp } from '../../src/gpu/simd/math.ts';
+import { startNodeThread } from '../../src/gpu/simd/node-thread.ts';
+import { PagedSlab, Pages } from '../../src/gpu/simd/pages.ts';
+import { add } from '../../src/gpu/simd/token-kernels.ts';
+import { prepare } from '../../src/gpu/weights/prepare.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import { fixtureRepository } from '../support/fixtures.ts';
+import { randomLlama } from '../support/random-llama.ts';
+import { generated, largestGap } from './reference.ts';
+
+const threads = (count: number) => ({ count, start: startNodeThread });
+const prompt = (length: number, salt = 0) => Array.from({ length }, (_, i) => 3 + ((i * i + salt * i) % 290));
+
+async function transformerOf(changes: object, backend, weights, threadCount = 1) {
+  const { description, tensors } = await randomLlama({ num_hidden_layers: 2, ...changes });
+  const prepared = await prepare(
+    { repository: { name: 'random', revision: '' }, weights, store: memoryStore() },
+    { paths: [], open: async () => tensors },
+    (all) => llamaWeights(description, weights, all),
+  );
+  const runtime = await openNodeRuntime(backend, threadCount);
+  return { ...(await openTransformer(description.config, prepared, runtime)), config: description.config };
+}
+
+async function open(...shape: Parameters<typeof transformerOf>) {
+  const transformer = await transformerOf(...shape);
+  return createEngine(transformer.config, { stopIds: [] }, transformer, 1e8);
+}
+
+test.each([
+  { num_attention_heads: 2, num_key_value_heads: 2, head_dim: 128 },
+  { num_attention_heads: 6, num_key_value_heads: 2, head_dim: 48, vocab_size: 517 },
+  { num_attention_heads: 5, num_key_value_heads: 1, head_dim: 16, intermediate_size: 70 },
+  { num_attention_heads: 8, num_key_value_heads: 1, head_dim: 32, hidden_size: 72 },
+])('the kernels agree with ONNX Runtime over many pages, for %o', async (shape) => {
+  const [ours, theirs] = await Promise.all(
+    ['wasm', 'cpu'].map(async (backend) => {
+      const engine = await open(shape, backend, 'f32');
+      const rows = await engine.distributions({ ids: prompt(327) }, 316);
+      const tokens = await generated(engine, { ids: prompt(327) }, { maxTokens: 2 });
+      await engine.dispose();
+      const figures = tokens.flatMap(({ entropy, top }) => [entropy, ...top.flatMap(Object.values)]);
+      return [...rows.flatMap((row) => [...row]), ...figures];
+    }),
+  );
+  expect(ours).toHaveLength(theirs.length);
+  expect(largestGap(ours, theirs)).toBeLessThan(2e-3);
+});
+
+test.each(['f32', 'q8', 'q4'])(
+  'at %s a row has the same bits alone and among others on three threads',
+  async (weights) => {
+    const contexts = [1, 31, 32, 33, 40, 64, 70].map((length, salt) => ({ ids: prompt(length, salt) }));
+    const [one, three] = [await open({}, 'wasm', weights), await open({}, 'wasm', weights, 3)];
+    const run = (engine, row: number) => generated(engine, contexts[row], { maxTokens: 2 + row });
+    const together = await Promise.all(contexts.map((_, row) => run(three, row)));
+    for (const row of contexts.keys()) expect(together[row]).toEqual(await run(one, row));
+    await Promise.all([one.dispose(), three.dispose()]);
+  },
+);
+
+test.each(['f32', 'q8'])('at %s a NaN reaches the prediction, and spoils no later pass', async (weights) => {
+  const transformer = await transformerOf({}, 'wasm', weights);
+  const entropy = async (value: number, length: number) => {
+    const steer = { layer: 0, from: 0, vector: new Float32Array(64).fill(value, 5, 6) };
+    const tokens = prompt(length).map((id, position) => ({ id, position, steer, ask: 0 }));
+    const slab = transformer.allocate(1, 32);
+    const outputs = await transformer.forward({ slab, kind: 'chunk', tokens });
+    slab.free();
+    return outputs.at(-1).prediction.entropy;
+  };
+  const before = await entropy(1, 3);
+  expect([await entropy(NaN, 20), await entropy(Infinity, 20)]).toEqual([NaN, NaN]);
+  expect(await entropy(1, 3)).toBe(before);
+  expect(before).toBeGreaterThan(0);
+});
+
+test('eˣ is right to a millionth, and keeps a NaN', async () => {
+  const power = kernel(['x'], (body, _, { x }) => body.do(vector.store(x, exp(body, vector.load(x)))));
+  const machine = await Machine.open([power], threads(1));
+  const x = machine.allocate(16);
+  for (let at = -59.9; at < 59; at += 0.37) {
+    const values = Float32Array.of(at, at / 100, 0, NaN);
+    machine.floatsAt(x, 4).set(values);
+    machine.run(power, 1, { x });
+    const ratios = [...machine.floatsAt(x, 4)].map((value, lane) => value / Math.exp(values[lane]));
+    expect(ratios.pop()).toBeNaN();
+    expect(largestGap(ratios, [1, 1, 1])).toBeLessThan(1e-6);
+  }
+});
+
+test('threads work across the 2 GB mark, and memory past 4 GB is refused', async () => {
+  const machine = await Machine.open([add], threads(2));
+  machine.allocate(2 ** 31 - 4096);
+  const [x, update] = [machine.allocate(64 * 256), machine.allocate(256)];
+  machine.floatsAt(update, 64).fill(1.5);
+  for (let round = 0; round < 200; round++)
+    machine.run(add, 64, { x, stride: 256, update, updateStride: 0, width: 64 });
+  expect(new Set(machine.floatsAt(x, 64 * 64))).toEqual(new Set([300]));
+  expect(() => machine.allocate(2 ** 31)).toThrow(expect.objectContaining({ code: 'out-of-memory' }));
+  machine.close();
+});
+
+test('a fork shares its full pages, owns the one that it writes, and gives back both', async () => {
+  const machine = await Machine.open([], threads(1));
+  const pages = new Pages(machine, { layers: 1, kvHeads: 1, headSize: 16 });
+  const slab = new PagedSlab(pages, 2, 64);
+  slab.pagesUpTo(0, 0);
+  const first = slab.pagesUpTo(0, 39);
+  machine.bytes[first[1]] = 7;
+  slab.copyRow(1, slab, 0, 40);
+  const fork = slab.pagesUpTo(1, 40);
+  expect(fork[0]).toBe(first[0]);
+  expect(fork[1]).not.toBe(first[1]);
+  expect(machine.bytes[fork[1]]).toBe(7);
+
+  slab.free();
+  const later = new PagedSlab(pages, 1, 96);
+  expect(new Set([0, 32, 64].map((position) => later.pagesUpTo(0, position).at(-1)))).toEqual(
+    new Set([...first, ...fork]),
+  );
+});
+
+test('with no backend named, x64 takes the kernels for 8 bits, and a named one is obeyed', async () => {
+  const backendFor = async (weights, named?) => {
+    const repository = await fixtureRepository('tiny-llama');
+    const runtime = await openNodeRuntime(named, 1);
+    const engine = await loadEngine({ repository, weights, store: memoryStore(), runtime, skipCheck: true });
+    await engine.dispose();
+    return engine.info.backend;
+  };
+  expect(await backendFor('q8')).toBe(process.arch === 'x64' ? 'wasm' : 'cpu');
+  expect([await backendFor('q4'), await backendFor('f32'), await backendFor('q8', 'cpu')]).toEqual([
+    'cpu',
+    'cpu',
+    'cpu',
+  ]);
+});
