@@ -29,6 +29,7 @@ export interface NodeWorkload {
 /** Packing a checkpoint takes about as long as reading this many tokens. */
 const PREPARE_TOKENS = 500;
 const QUALITY_TOKENS = 800;
+const TURNS_PER_ROUND = 8;
 
 async function withEngine<T>(
   choice: EngineChoice,
@@ -51,14 +52,16 @@ async function memory(): Promise<Figure[]> {
   ];
 }
 
+/** A few percent is less than a machine's speed drifts within a second, so the turns are short and many. */
 async function overhead({ engine, choice, rounds, call }: Bench): Promise<Figure[]> {
+  const turn = { tokens: DECODE_TOKENS / TURNS_PER_ROUND, ...call };
   const { full, bare } = await withEngine({ ...choice, bare: true }, call, (plain) =>
     alternate(
       {
-        full: (round) => fullDecode(engine, round, call),
-        bare: (round) => decodeRate(plain, { round, tokens: DECODE_TOKENS, ...call }),
+        full: (round) => decodeRate(engine, { ...turn, round, steered: true }),
+        bare: (round) => decodeRate(plain, { ...turn, round }),
       },
-      rounds,
+      rounds * TURNS_PER_ROUND,
     ),
   );
   return [
@@ -126,7 +129,8 @@ async function quality({ engine, choice, call }: Bench): Promise<Figure[]> {
 export const NODE_WORKLOADS = {
   memory: { expectedSeconds: () => 0, run: memory },
   bare: {
-    expectedSeconds: ({ read, write }, { rounds }) => 200 * read + 2 * (rounds + 1) * DECODE_TOKENS * write,
+    expectedSeconds: ({ read, write }, { rounds }) =>
+      (200 + 20 * rounds * TURNS_PER_ROUND) * read + 2 * rounds * DECODE_TOKENS * write,
     run: overhead,
   },
   bandwidth: {
