@@ -3,10 +3,12 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { describeImpostor } from './safetensors.ts';
 import { type ByteSource, checkRange } from './source.ts';
 
+export const startsAsGguf = (bytes: Uint8Array): boolean => new TextDecoder().decode(bytes.subarray(0, 4)) === 'GGUF';
+
 /** Reads the header alone. The parser refuses one of over 50 MB. */
 export async function readGgufHeader(source: ByteSource): Promise<GGUFParseOutput> {
   const start = await source.read(0, Math.min(source.size, 16));
-  if (new TextDecoder().decode(start.subarray(0, 4)) !== 'GGUF') {
+  if (!startsAsGguf(start)) {
     throw new UserError('damaged-file', `${source.name} is not a GGUF file${describeImpostor(start)}.`);
   }
   // The parser reads only through `fetch`, a chunk ahead, and takes what lies past the end for zeros.

@@ -1,9 +1,10 @@
-import { GGMLQuantizationType, gguf, type GGUFParseOutput } from '@huggingface/gguf';
+import { GGMLQuantizationType } from '@huggingface/gguf';
 import { getFloat16 } from '@petamoriken/float16';
-import { messageOf, UserError } from '../core/errors.ts';
+import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { formatBytes } from '../core/progress.ts';
-import { type ByteSource, checkRange } from '../io/source.ts';
+import { readGgufHeader, startsAsGguf } from '../io/gguf.ts';
+import { bytesSource, checkRange, type ByteSource } from '../io/source.ts';
 import type { ControlVector } from './control-vector.ts';
 import { norm } from './vectors.ts';
 
@@ -19,26 +20,6 @@ const FLOATS: Partial<Record<GGMLQuantizationType, [bytes: number, read: ReadVal
   [GGMLQuantizationType.F32]: [4, (view, at, little) => view.getFloat32(at, little)],
   [GGMLQuantizationType.F64]: [8, (view, at, little) => view.getFloat64(at, little)],
 };
-
-async function parseHeader(name: string, bytes: Uint8Array<ArrayBuffer>): Promise<GGUFParseOutput> {
-  if (new TextDecoder().decode(bytes.subarray(0, 4)) !== 'GGUF') {
-    throw new UserError(
-      'bad-input',
-      `${name} is not a GGUF file. Control vectors from repeng and llama.cpp are.`,
-    );
-  }
-  // The parser reads only through `fetch`, and takes what lies past the end for zeros.
-  const fromMemory: typeof fetch = async (_url, init) => {
-    const [from, to] = new Headers(init?.headers).get('range')!.match(/\d+/g)!.map(Number);
-    if (from! >= bytes.length) throw new Error('its header runs past its end');
-    return new Response(bytes.subarray(from, to! + 1));
-  };
-  try {
-    return await gguf('https://memory.invalid/', { fetch: fromMemory });
-  } catch (error) {
-    throw new UserError('damaged-file', `${name} is damaged (${messageOf(error)}). Export it again.`);
-  }
-}
 
 function notesOn(directions: Map<number, Float32Array>): string[] {
   const notes: string[] = [];
@@ -60,8 +41,8 @@ export async function readControlVector(source: ByteSource): Promise<ControlVect
     );
   }
   const bytes = await source.read(0, size);
-  const { tensorInfos, tensorDataOffset, tensorInfoByteRange, littleEndian } = await parseHeader(name, bytes);
-  checkRange(source, 0, tensorInfoByteRange[1]);
+  if (!startsAsGguf(bytes)) throw refuse('is not a GGUF file. Control vectors from repeng and llama.cpp are');
+  const { tensorInfos, tensorDataOffset, littleEndian } = await readGgufHeader(bytesSource(name, bytes));
   const view = new DataView(bytes.buffer, bytes.byteOffset, size);
 
   // Writers disagree on what `controlvector.layer_count` counts, so only the tensors are read.
