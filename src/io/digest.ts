@@ -1,19 +1,9 @@
 import { createSHA1, createSHA256, type IHasher } from 'hash-wasm';
-import type { ByteSource } from './source.ts';
-
-const CHUNK_BYTES = 4 * 2 ** 20;
+import { chunksOf, type ByteSource } from './source.ts';
 
 /** The hub names a large file by its SHA-256, and a small one as git does. */
 export async function hasherFor({ digest, size }: { digest: string; size: number }): Promise<IHasher> {
   return digest.length === 64 ? createSHA256() : (await createSHA1()).update(`blob ${size}\0`);
-}
-
-export async function* chunksOf(
-  source: ByteSource,
-  start = 0,
-  end = source.size,
-): AsyncGenerator<Uint8Array> {
-  for (let at = start; at < end; at += CHUNK_BYTES) yield source.read(at, Math.min(CHUNK_BYTES, end - at));
 }
 
 /** SHA-256, in hex, of a file of any size. */

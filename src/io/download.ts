@@ -1,11 +1,11 @@
 /** The one downloader: resumable, verified, and safe beside another process or tab. */
 import type { IHasher } from 'hash-wasm';
 import { UserError } from '../core/errors.ts';
-import { chunksOf, hasherFor } from './digest.ts';
+import { hasherFor } from './digest.ts';
 import type { Reply } from './http.ts';
 import { PassingError, type Patience, withRetries } from './retry.ts';
 import { sleep } from './sleep.ts';
-import type { ByteSource } from './source.ts';
+import { chunksOf, type ByteSource } from './source.ts';
 import type { Appender, Store } from './store.ts';
 
 export interface Download {

@@ -1,5 +1,7 @@
 import { UserError } from '../core/errors.ts';
 
+const CHUNK_BYTES = 4 * 2 ** 20;
+
 /** A file that is read by range, so that it is never in memory whole. */
 export interface ByteSource {
   name: string;
@@ -49,12 +51,18 @@ export async function readText(source: ByteSource): Promise<string> {
   return new TextDecoder().decode(await source.read(0, source.size));
 }
 
+export async function* chunksOf(
+  source: ByteSource,
+  start = 0,
+  end = source.size,
+): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+  for (let at = start; at < end; at += CHUNK_BYTES) yield source.read(at, Math.min(CHUNK_BYTES, end - at));
+}
+
 /** A copy for the browser to save, which it may keep out of memory. */
 export async function sourceBlob(source: ByteSource): Promise<Blob> {
-  const PIECE_BYTES = 2 ** 22;
   const pieces = [];
-  for (let at = 0; at < source.size; at += PIECE_BYTES)
-    pieces.push(new Blob([await source.read(at, Math.min(PIECE_BYTES, source.size - at))]));
+  for await (const chunk of chunksOf(source)) pieces.push(new Blob([chunk]));
   return new Blob(pieces);
 }
 

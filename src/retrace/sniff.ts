@@ -1,5 +1,5 @@
 import type { ByteSource } from '../io/source.ts';
-import { chunksOf, isGzip } from '../tasks/rows/bytes.ts';
+import { unpackedChunks, isGzip } from '../tasks/rows/bytes.ts';
 import { isParquet } from '../tasks/rows/parquet.ts';
 
 const HEAD_LENGTH = 2 ** 17;
@@ -10,7 +10,7 @@ const STREAM_FROM_BYTES = 8e6;
 export async function headOf(source: ByteSource): Promise<string> {
   const decoder = new TextDecoder();
   let head = '';
-  for await (const chunk of chunksOf(source)) {
+  for await (const chunk of unpackedChunks(source)) {
     head += decoder.decode(chunk, { stream: true });
     if (head.length >= HEAD_LENGTH) break;
   }

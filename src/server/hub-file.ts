@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { chunksOf } from '../io/digest.ts';
 import type { HubRepository } from '../io/hub-repository.ts';
 import { fileIn } from '../io/repository.ts';
 import { sleep } from '../io/sleep.ts';
+import { chunksOf } from '../io/source.ts';
 
 const POLL_MS = 50;
 const PIECE_BYTES = 2 ** 20;

@@ -1,9 +1,8 @@
 /** The triggers that the page can use: those in the browser's store, and the starter beside the page. */
 import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
-import { chunksOf } from '../io/digest.ts';
 import { opfsStore } from '../io/opfs-store.ts';
-import { blobSource, type ByteSource } from '../io/source.ts';
+import { blobSource, chunksOf, type ByteSource } from '../io/source.ts';
 import { hubEncoderOf, type TriggerCard } from '../steering/trigger-card.ts';
 import { openTriggerFile, type TriggerFile } from '../steering/trigger-file.ts';
 import { fetchPublic } from './public-file.ts';

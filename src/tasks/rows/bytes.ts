@@ -15,7 +15,7 @@ export async function startsWith(source: ByteSource, magic: string): Promise<boo
 export const isGzip = (source: ByteSource): Promise<boolean> => startsWith(source, '\x1f\x8b');
 
 /** A file's content piece by piece, unpacked if it is gzip. */
-export async function* chunksOf(source: ByteSource): AsyncGenerator<Uint8Array> {
+export async function* unpackedChunks(source: ByteSource): AsyncGenerator<Uint8Array> {
   const packed = await isGzip(source);
   let offset = 0;
   const raw = new ReadableStream<Uint8Array<ArrayBuffer>>({
@@ -51,7 +51,7 @@ export async function contentOf(source: ByteSource): Promise<Uint8Array> {
   if (!(await isGzip(source))) return source.read(0, source.size);
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of chunksOf(source)) {
+  for await (const chunk of unpackedChunks(source)) {
     checkSize(source.name, (size += chunk.length), ' when unpacked');
     chunks.push(chunk);
   }

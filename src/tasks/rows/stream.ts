@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { chunksOf } from './bytes.ts';
+import { unpackedChunks } from './bytes.ts';
 import { jsonRow, parseJsonLine } from './json.ts';
 import { isParquet, parquetRows } from './parquet.ts';
 import type { Row } from './table.ts';
@@ -10,7 +10,7 @@ const LONGEST_LINE = 16e6;
 async function* linesOf(source: ByteSource): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   let rest = '';
-  for await (const chunk of chunksOf(source)) {
+  for await (const chunk of unpackedChunks(source)) {
     const lines = decoder.decode(chunk, { stream: true }).split('\n');
     lines[0] = rest + lines[0];
     rest = lines.pop()!;

@@ -4,11 +4,11 @@ import { mergedLog } from '../../experiments/eval/merge.ts';
 import { readRun, readStudies } from '../../experiments/eval/read.ts';
 import type { Result, Study } from '../../experiments/eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
-import { blobSource, type ByteSource } from '../../io/source.ts';
+import { blobSource, chunksOf, sourceBlob, type ByteSource } from '../../io/source.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 
-const CHUNK_BYTES = 1 << 20;
+const HEADER_BYTES = 1 << 20;
 
 export interface OpenLog {
   path: string;
@@ -22,14 +22,9 @@ export interface ListedLog {
   header?: Header;
 }
 
-async function* chunksOf(source: ByteSource): AsyncGenerator<Uint8Array> {
-  for (let at = 0; at < source.size; at += CHUNK_BYTES)
-    yield source.read(at, Math.min(CHUNK_BYTES, source.size - at));
-}
-
 async function headerOf(source: ByteSource): Promise<Header | undefined> {
   try {
-    const start = new TextDecoder().decode(await source.read(0, Math.min(CHUNK_BYTES, source.size)));
+    const start = new TextDecoder().decode(await source.read(0, Math.min(HEADER_BYTES, source.size)));
     return EVAL_LOG.header.parse(JSON.parse(start.split('\n', 1)[0]!));
   } catch {
     return undefined;
@@ -69,10 +64,7 @@ export async function importLogs(
 }
 
 export async function exportLog(path: string): Promise<Blob> {
-  const parts = [];
-  for await (const chunk of chunksOf(await logSource(await opfsStore(), path)))
-    parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
-  return new Blob(parts, { type: 'application/jsonl' });
+  return sourceBlob(await logSource(await opfsStore(), path));
 }
 
 export async function removeLog(path: string): Promise<void> {

@@ -4,10 +4,10 @@ import { makePairs as make, pairsHeader, type PairsJob } from '../../experiments
 import { openPairs } from '../../experiments/trigger/pair-set.ts';
 import { PAIRS_FILE, PAIRS_LOG, type PairsHeader } from '../../experiments/trigger/pairs-format.ts';
 import { emptyTally, type PairsTally, tallyRecord } from '../../experiments/trigger/tally.ts';
-import { chunksOf, hashSource } from '../../io/digest.ts';
+import { hashSource } from '../../io/digest.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { readLog } from '../../io/record-log-read.ts';
-import { blobSource } from '../../io/source.ts';
+import { blobSource, chunksOf } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import type { JobContext } from '../job.ts';
 import { inTurn } from '../log-files.ts';

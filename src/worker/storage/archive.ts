@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { formatBytes, type Watch } from '../../core/progress.ts';
 import { parseJson, validateVersioned } from '../../core/validate.ts';
-import { chunksOf } from '../../io/digest.ts';
+import { chunksOf } from '../../io/source.ts';
 import { pathParts, staysInside } from '../../io/store-path.ts';
 import type { Store } from '../../io/store.ts';
 import { isOwnData, ownFiles, type StoredFile } from './items.ts';
