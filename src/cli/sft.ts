@@ -2,6 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
+import { isCommit } from '../core/model-info.ts';
 import type { Settings } from '../core/settings.ts';
 import { TUNING_FILE } from '../core/tuning.ts';
 import { defaultSettings } from '../experiments/settings.ts';
@@ -17,7 +18,6 @@ import {
 } from '../experiments/training/settings.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { diskStore } from '../io/disk-store.ts';
-import { isCommit } from '../io/hub-cache.ts';
 import { expandHome } from '../io/node-paths.ts';
 import type { Repository } from '../io/repository.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';

@@ -1,9 +1,7 @@
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.ts';
-import { choiceLetter, type Question } from '../core/question.ts';
+import { choiceLetter, MAX_CHOICES, type Question } from '../core/question.ts';
 import { parseNumber } from '../tasks/answers/numerals.ts';
-
-const LETTERS = 26;
 
 export interface QuestionFlags {
   choice?: string[];
@@ -39,10 +37,10 @@ export function typedQuestion(question: string, { choice: choices = [], answer }
     if (!key) return { ...base, kind: 'free', answer: null };
     return { ...base, kind: parseNumber(key) === undefined ? 'text' : 'number', answer: key };
   }
-  if (choices.length < 2 || choices.length > LETTERS || choices.some((text) => text.trim() === '')) {
+  if (choices.length < 2 || choices.length > MAX_CHOICES || choices.some((text) => text.trim() === '')) {
     throw new UserError(
       'bad-input',
-      `Give from 2 to ${LETTERS} options, each with its own --choice and none empty.`,
+      `Give from 2 to ${MAX_CHOICES} options, each with its own --choice and none empty.`,
     );
   }
   return { ...base, kind: 'choice', answer: key ? choiceIndex(choices, key) : null };

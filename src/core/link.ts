@@ -5,7 +5,7 @@ import { captionSchema } from './case.ts';
 import { UserError } from './errors.ts';
 import { METHODS, settingsSchema, SOURCES } from './settings.ts';
 import { MAX_SNAPSHOT_RUNS, snapshotSchema } from './snapshot.ts';
-import { parseJson, validate } from './validate.ts';
+import { checkVersion, parseJson, validate } from './validate.ts';
 
 export const LINK_VERSION = 1;
 /** Longer links still open, but mail and chat programs tend to cut them. */
@@ -104,11 +104,7 @@ export async function decodeLink(address: string): Promise<Link | undefined> {
   const fragment = address.slice(address.indexOf('#') + 1).replace(/\s|%20|%0A|%0D/gi, '');
   const [, version, length, rest = ''] = /^v(\d+)(?:\.(\d+)\.(.*)|\.\d*|)/.exec(fragment) ?? [];
   if (!version) return undefined;
-  if (Number(version) > LINK_VERSION) {
-    throw refusal(
-      `This link has format version ${version}, and this thinktwice reads up to ${LINK_VERSION}. Update thinktwice.`,
-    );
-  }
+  checkVersion('This link', Number(version), LINK_VERSION);
   const body = /^[\w-]*/.exec(rest)![0].slice(0, Number(length));
   if (!length || body.length < Number(length)) {
     const amount = length ? `: ${body.length} of its ${length} characters arrived` : '';

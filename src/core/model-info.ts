@@ -34,3 +34,6 @@ export type ModelInfo = z.infer<typeof modelInfoSchema>;
 export function modelLabel({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
   return adapter ? `${name} + adapter` : name;
 }
+
+/** Whether a revision is a hub commit. The hash of local files is shorter. */
+export const isCommit = (revision: string): boolean => /^[0-9a-f]{40}$/.test(revision);

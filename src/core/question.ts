@@ -38,3 +38,6 @@ export type QuestionKind = Question['kind'];
 export function choiceLetter(index: number): string {
   return String.fromCharCode(65 + index);
 }
+
+/** One for each letter. */
+export const MAX_CHOICES = 26;

@@ -16,15 +16,19 @@ export function validate<T>(
   throw new UserError(code, `${what} is not valid (${faults.join('; ')}).`);
 }
 
-/** Like `validate`, for a stored format: a file from a later release is refused as such. */
-export function validateVersioned<T>(schema: z.ZodType<T>, latest: number, value: unknown, what: string): T {
-  const version = (value as { version?: unknown } | null)?.version;
-  if (typeof version === 'number' && version > latest) {
+export function checkVersion(what: string, version: number, latest: number): void {
+  if (version > latest) {
     throw new UserError(
       'bad-input',
       `${what} has format version ${version}, and this thinktwice reads up to ${latest}. Update thinktwice.`,
     );
   }
+}
+
+/** Like `validate`, for a stored format: a file from a later release is refused as such. */
+export function validateVersioned<T>(schema: z.ZodType<T>, latest: number, value: unknown, what: string): T {
+  const version = (value as { version?: unknown } | null)?.version;
+  if (typeof version === 'number') checkVersion(what, version, latest);
   return validate(schema, value, what, 'damaged-file');
 }
 

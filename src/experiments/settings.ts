@@ -2,6 +2,7 @@ import { UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import { type Method, type Settings, SETTINGS_VERSION, settingsSchema } from '../core/settings.ts';
 import { validate } from '../core/validate.ts';
+import { definedIn } from '../core/values.ts';
 import { DEFAULT_PROMPTS, resolvePrompts } from '../prompting/prompts.ts';
 import { PAPER_PRESET } from '../utd/window.ts';
 
@@ -74,8 +75,8 @@ export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}):
 
 /** Fills in the defaults, prompt by prompt too, and refuses what is out of range. τ stays null unless given. */
 export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded: Loaded = {}): Settings {
-  const given = Object.fromEntries(Object.entries(partial).filter(([, value]) => value !== undefined));
-  const merged = { ...defaultSettings(model, loaded), ...given, prompts: resolvePrompts(partial.prompts) };
+  
+  const merged = { ...defaultSettings(model, loaded), ...definedIn(partial), prompts: resolvePrompts(partial.prompts) };
   if (!(Number.isInteger(merged.layer) && merged.layer >= 0 && merged.layer < model.layers)) {
     throw new UserError(
       'bad-input',

@@ -1,5 +1,5 @@
 /** What a link or a case needs beyond its format: a faithful replay, and what its receiver must have. */
-import type { ModelInfo } from '../core/model-info.ts';
+import { isCommit, type ModelInfo } from '../core/model-info.ts';
 import type { Run } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { packScene, type Scene, type Snapshot, unpackScene } from '../core/snapshot.ts';
@@ -23,15 +23,10 @@ export function snapshotOf(scene: Scene): Snapshot {
   return firingPoints(unpackScene(rounded)) === firingPoints(scene) ? rounded : packScene(scene, true);
 }
 
-/** A local file's hash is shorter than a hub commit. */
-export function isHubRevision(revision: string): boolean {
-  return /^[0-9a-f]{40}$/.test(revision);
-}
-
 export function localModelFiles({ name, revision, adapter, adapterName }: ModelInfo): string[] {
   return [
-    ...(isHubRevision(revision) ? [] : [`the model ${name} (hash ${revision})`]),
-    ...(adapter && !isHubRevision(adapter) ? [`the adapter ${adapterName} (hash ${adapter})`] : []),
+    ...(isCommit(revision) ? [] : [`the model ${name} (hash ${revision})`]),
+    ...(adapter && !isCommit(adapter) ? [`the adapter ${adapterName} (hash ${adapter})`] : []),
   ];
 }
 

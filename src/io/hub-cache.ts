@@ -1,5 +1,6 @@
 /** The layout of the Hugging Face cache, as Python's huggingface_hub reads and writes it. */
 import { z } from 'zod';
+import { isCommit } from '../core/model-info.ts';
 import type { Download } from './download.ts';
 import { commitSchema, hubPathSchema, type Listing, sha256Schema } from './hub-client.ts';
 import type { HubName } from './hub-errors.ts';
@@ -35,8 +36,6 @@ export function placesOf({ folder }: HubCache, digest: string): Download['places
   // Python can't see our locks, so our unfinished file has a name of its own.
   return { whole, partial: `${whole}.thinktwice.incomplete`, lock: `.locks/${folder}/${digest}` };
 }
-
-export const isCommit = (revision: string): boolean => commitSchema.safeParse(revision).success;
 
 /** The commit that a revision stood for when the hub was last asked. */
 export async function readCommit({ store, folder }: HubCache, revision: string): Promise<string | undefined> {

@@ -2,19 +2,11 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
+import { isCommit } from '../core/model-info.ts';
 import { hashSource } from './digest.ts';
 import { hasCode, onDisk } from './disk-errors.ts';
 import { diskStore } from './disk-store.ts';
-import {
-  type HubCache,
-  hubFolder,
-  isCommit,
-  placesOf,
-  readCommit,
-  readListing,
-  writeCommit,
-  writeListing,
-} from './hub-cache.ts';
+import { hubFolder, placesOf, readCommit, readListing, writeCommit, writeListing, type HubCache } from './hub-cache.ts';
 import {
   checkHubName,
   fetchCommit,

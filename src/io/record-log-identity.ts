@@ -1,3 +1,5 @@
+import { isRecord } from '../core/values.ts';
+
 const LONGEST_VALUE = 80;
 const MOST_LISTED = 6;
 
@@ -8,12 +10,9 @@ export interface Difference {
   second: unknown;
 }
 
-const isPlain = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Where two JSON values differ. Lists are compared whole. */
 export function differences(first: unknown, second: unknown, path = ''): Difference[] {
-  if (!isPlain(first) || !isPlain(second)) {
+  if (!isRecord(first) || !isRecord(second)) {
     return JSON.stringify(first ?? null) === JSON.stringify(second ?? null) ? [] : [{ path, first, second }];
   }
   return [...new Set([...Object.keys(first), ...Object.keys(second)])].flatMap((key) =>

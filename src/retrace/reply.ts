@@ -1,5 +1,5 @@
 /** Finds the three parts in what a teacher wrote. */
-import { isRecord } from '../tasks/rows/table.ts';
+import { isRecord } from '../core/values.ts';
 import { partOf } from './spellings.ts';
 
 const PARTS = ['draft', 'critique', 'answer'] as const;

@@ -1,7 +1,7 @@
 /** The official client, set up so that the key shows nowhere and every retry is ours. */
 import OpenAI, { APIError } from 'openai';
 import { messageOf, UserError } from '../core/errors.ts';
-import { isRecord } from '../tasks/rows/table.ts';
+import { isRecord } from '../core/values.ts';
 import { type Failure, KEY_VARIABLE } from './teacher-errors.ts';
 
 /** Node's `fetch` waits no longer for a reply. */

@@ -1,8 +1,9 @@
 /** Asks an OpenAI-compatible server, and learns what it accepts. */
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
+import { isRecord } from '../core/values.ts';
 import { withRetries } from '../io/retry.ts';
-import { isRecord, quoted, someOf } from '../tasks/rows/table.ts';
+import { quoted, someOf } from '../tasks/rows/table.ts';
 import { amend, type Dialect, FIRST_DIALECT, parametersOf, type Sampling } from './dialect.ts';
 import type { Usage } from './format.ts';
 import { type Endpoint, failureOf, openClient, TIMEOUT_MS, withoutKey } from './teacher-client.ts';

@@ -2,9 +2,6 @@ import { create } from 'zustand';
 import type { Question } from '../core/question.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
 
-/** One for each letter. */
-export const MAX_CHOICES = 26;
-
 const BLANK: Question = { id: 'typed', kind: 'free', question: '', choices: [], answer: null };
 
 /** The question that Deliberate and Steer share. */

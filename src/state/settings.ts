@@ -7,6 +7,9 @@ import { useModel } from './model.ts';
 /** The page always has a τ line to draw. */
 export type PageSettings = Settings & { tau: number };
 
+/** The highest τ that a control takes. No token comes near it. */
+export const MOST_TAU = 20;
+
 /** Where τ starts while there is no calibration. The page says that it is a guess. */
 export const GUESSED_TAU: Record<Signal, number> = { surprisal: 0.8, entropy: 1.8, margin: 0.55 };
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
-import { type ModelInfo, modelInfoSchema, WEIGHTS } from '../core/model-info.ts';
+import { isCommit, modelInfoSchema, WEIGHTS, type ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import { type Settings, settingsSchema } from '../core/settings.ts';
 
@@ -88,7 +88,7 @@ export function checkTriggerFits(
 
 /** A fitted trigger's encoder, if it came from the hub, whose revisions are commits. */
 export function hubEncoderOf({ card: { encoder } }: Named): TriggerCard['encoder'] | undefined {
-  return /^[0-9a-f]{40}$/.test(encoder.revision) ? encoder : undefined;
+  return isCommit(encoder.revision) ? encoder : undefined;
 }
 
 /** How many of these questions the trigger was trained on. */

@@ -2,6 +2,7 @@
 import { cross } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import type { Method, Settings, Source } from '../../core/settings.ts';
+import { sortedValues } from '../../core/values.ts';
 import { METHOD_INFO } from '../settings.ts';
 import { type Arm, type Header, MAX_ARMS, MAX_GRID_CELLS, type ThresholdGrid } from './format.ts';
 
@@ -18,8 +19,6 @@ export function defaultLayers(layers: number): number[] {
 function unique<T>(items: readonly T[]): T[] {
   return [...new Set(items)];
 }
-
-const ascending = (values: readonly number[]): number[] => unique(values).sort((a, b) => a - b);
 
 export function checkGridSize(cells: number, most = MAX_GRID_CELLS): void {
   if (cells > most)
@@ -71,7 +70,7 @@ export function thresholdsDesign(settings: Settings, { windows, taus, budget }: 
   return {
     settings,
     arms: [{ name: 'always', method: 'always' }],
-    plan: { type: 'thresholds', windows: ascending(windows), taus: ascending(taus), budget },
+    plan: { type: 'thresholds', windows: sortedValues(windows), taus: sortedValues(taus), budget },
   };
 }
 
@@ -101,7 +100,7 @@ export function steeringDesign(settings: Settings, grid: SteeringGrid): Design {
       `The controls' α = ${stray} is not among the grid's: ${grid.alphas.join(', ')}.`,
     );
   checkGridSize(grid.layers.length * grid.alphas.length * sources.length + methods.length - 1, MAX_ARMS);
-  const cells = cross(ascending(grid.layers), ascending(grid.alphas), (layer, alpha) => ({ layer, alpha }));
+  const cells = cross(sortedValues(grid.layers), sortedValues(grid.alphas), (layer, alpha) => ({ layer, alpha }));
   const arms = armsOf(methods, sources, cells).filter(
     ({ source, alpha }) => alpha === undefined || source === sources[0] || controlAlphas.includes(alpha),
   );

@@ -1,8 +1,8 @@
 import { groups } from 'd3-array';
+import { sortedValues } from '../../core/values.ts';
 import type { Analysis, Report } from '../report/report.ts';
 import { steeredArms } from '../report/sweep-tables.ts';
 import { frontier } from '../report/thresholds.ts';
-import { sortedValues } from './heatmap.ts';
 import { scoresFigure } from './scores.ts';
 import { sideBySideHeatmaps } from './side-by-side.ts';
 import { HEAT_METRICS, steeringHeatmap } from './steering.ts';

@@ -121,6 +121,3 @@ export function drawHeatmap(
   return { body, width: right + MARGIN, height: key.bottom + 6 };
 }
 
-export function sortedValues(values: readonly number[]): number[] {
-  return [...new Set(values)].sort((a, b) => a - b);
-}

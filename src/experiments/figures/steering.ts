@@ -1,9 +1,10 @@
+import { sortedValues } from '../../core/values.ts';
 import { captionOf, MEASURE_NAMES } from '../report/caption.ts';
 import type { DataRow } from '../report/export.ts';
 import type { ArmSummary, Summary } from '../report/metrics.ts';
 import type { Analysis } from '../report/report.ts';
 import { percent } from '../report/table.ts';
-import { drawHeatmap, sortedValues } from './heatmap.ts';
+import { drawHeatmap } from './heatmap.ts';
 import { columnsOf } from './plot.ts';
 import { type Figure, figure, type Look, type Mark, type Pen } from './svg.ts';
 

@@ -1,10 +1,11 @@
+import { sortedValues } from '../../core/values.ts';
 import { captionOf, MEASURE_NAMES, roundTau } from '../report/caption.ts';
 import type { DataRow } from '../report/export.ts';
 import type { Summary } from '../report/metrics.ts';
 import { chance } from '../report/scores.ts';
 import { percent } from '../report/table.ts';
 import type { Frontier, ThresholdPoint, ThresholdSweep } from '../report/thresholds.ts';
-import { drawHeatmap, sortedValues } from './heatmap.ts';
+import { drawHeatmap } from './heatmap.ts';
 import {
   band,
   columnsOf,

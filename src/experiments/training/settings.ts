@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { UserError } from '../../core/errors.ts';
 import { validate } from '../../core/validate.ts';
+import { definedIn } from '../../core/values.ts';
 
 const count = z.int().positive();
 const beta = z.number().min(0).lt(1);
@@ -83,10 +84,6 @@ export type SftPreset = keyof typeof SFT_PRESETS;
 export const DEFAULT_SFT_PRESET: SftPreset = 'small';
 
 export const LORA_SETTINGS = ['rank', 'loraAlpha', 'modules'] as const;
-
-export function definedIn<T extends object>(values: T): Partial<T> {
-  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Partial<T>;
-}
 
 const flagOf = (name: string): string =>
   `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

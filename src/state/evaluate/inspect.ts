@@ -7,13 +7,10 @@ import type { Trace } from '../../experiments/report/table.ts';
 import { firingPoint, signalValues } from '../../utd/window.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
 import { showRuns } from '../runs.ts';
-import { changeSettings } from '../settings.ts';
+import { changeSettings, MOST_TAU } from '../settings.ts';
 import { openTab } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 import { useLogs } from './logs.ts';
-
-/** The frontier ends at thresholds that no slider can show; no token comes near this one. */
-const MOST_TAU = 20;
 
 export interface Inspection extends Omit<Trace, 'study'> {
   path: string;
@@ -68,6 +65,7 @@ export function openRuns(tab: 'deliberate' | 'steer', runs: Run[], picked: Run, 
   const first = threshold ? runs[0]! : picked;
   const others = runs.filter((run) => run !== first && !run.error);
   showRuns([first.error ? first : asDeliberation(first), ...others.map(asDeliberation)]);
+  // The frontier ends at thresholds that no slider can show.
   if (threshold) changeSettings({ ...threshold, tau: Math.min(Math.max(0, threshold.tau), MOST_TAU) });
   closeInspection();
   openTab(tab);

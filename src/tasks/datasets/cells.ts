@@ -1,5 +1,6 @@
 import { choiceLetter } from '../../core/question.ts';
-import { isRecord, quoted } from '../rows/table.ts';
+import { isRecord } from '../../core/values.ts';
+import { quoted } from '../rows/table.ts';
 import { BadRow } from './dataset.ts';
 
 export interface Option {

@@ -1,5 +1,6 @@
 import { type Question, QUESTION_KINDS, questionSchema } from '../../core/question.ts';
-import { isRecord, type Row, type Table } from '../rows/table.ts';
+import { isRecord } from '../../core/values.ts';
+import type { Row, Table } from '../rows/table.ts';
 import { cellText, listIn, structured } from './cells.ts';
 import { keyOf } from './columns.ts';
 import { type AnswerForm, BadRow } from './dataset.ts';

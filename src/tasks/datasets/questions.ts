@@ -1,12 +1,10 @@
-import type { Question } from '../../core/question.ts';
+import { MAX_CHOICES, type Question } from '../../core/question.ts';
 import { quoted, type Row, someOf, type Table } from '../rows/table.ts';
 import { cellText, listIn, optionsIn } from './cells.ts';
 import { choiceKeyReader, type Keyed } from './choice-keys.ts';
 import { BadRow, type Columns, type ReadOptions } from './dataset.ts';
 import { numberKeyReader } from './number-keys.ts';
 
-/** One for each letter. */
-const MOST_OPTIONS = 26;
 const SPREADSHEET_ERROR = /^#(?:N\/A|[A-Z/0]{3,6}[!?])$/;
 
 interface Fields extends Keyed {
@@ -19,9 +17,9 @@ function fieldsOf({ place, cells }: Row, columns: Columns): Fields {
   const cell = (column?: string): unknown =>
     column !== undefined && Object.hasOwn(cells, column) ? cells[column] : undefined;
   const options = optionsIn(columns.choices.map(cell));
-  if (options.length === 1 || options.length > MOST_OPTIONS) {
+  if (options.length === 1 || options.length > MAX_CHOICES) {
     throw new BadRow(
-      `a question has 2 to ${MOST_OPTIONS} options or none, and this one has ${options.length}`,
+      `a question has 2 to ${MAX_CHOICES} options or none, and this one has ${options.length}`,
     );
   }
   const answer = cell(columns.answer);

@@ -1,9 +1,10 @@
 import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
+import { isRecord } from '../../core/values.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { tableOfRows } from '../rows/json.ts';
 import { readTable } from '../rows/read-table.ts';
-import { isRecord, quoted, type Row, someOf, type Table } from '../rows/table.ts';
+import { quoted, someOf, type Row, type Table } from '../rows/table.ts';
 import { withShuffledChoices } from '../select.ts';
 import { cellText } from './cells.ts';
 import { collectQuestions } from './collect.ts';

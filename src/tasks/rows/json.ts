@@ -1,5 +1,6 @@
 import { messageOf, UserError } from '../../core/errors.ts';
-import { checkColumnCount, checkRowCount, isRecord, quoted, type Row, type Table } from './table.ts';
+import { isRecord } from '../../core/values.ts';
+import { checkColumnCount, checkRowCount, quoted, type Row, type Table } from './table.ts';
 
 export function looksLikeJson(text: string): boolean {
   return /^\s*(?:\/\/.*\s*)?(?:\{\s*["'}]|\[\s*(?:[{[\]]|".*"\s*[,\]]))/.test(text.slice(0, 10_000));

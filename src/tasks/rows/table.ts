@@ -42,10 +42,6 @@ export function checkColumnCount(name: string, count: number): void {
   if (count > DATASET_LIMITS.columns) throw tooLarge(name, `${DATASET_LIMITS.columns} columns`);
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** A piece of a user's file, short and on one line, for a message. */
 export function quoted(value: unknown): string {
   const LONGEST = 60;

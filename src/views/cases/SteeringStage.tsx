@@ -2,6 +2,7 @@ import { Check, Dot, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import type { Scene } from '../../core/snapshot.ts';
+import { nearest, sortedValues } from '../../core/values.ts';
 import { repeats } from '../../experiments/compare.ts';
 import { gridOf } from '../../state/cases/steps.ts';
 import { useRuns } from '../../state/runs.ts';
@@ -12,10 +13,7 @@ import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { AnswerCard } from '../steer/AnswerCard.tsx';
 
 const stopsOf = (runs: Run[], dial: 'layer' | 'alpha'): number[] =>
-  [...new Set(runs.map(({ settings }) => settings[dial]))].sort((a, b) => a - b);
-
-const nearest = (stops: number[], value: number): number =>
-  stops.toSorted((a, b) => Math.abs(a - value) - Math.abs(b - value))[0]!;
+  sortedValues(runs.map(({ settings }) => settings[dial]));
 
 function Cell({ run: { settings, grade }, current }: { run: Run; current: boolean }): ReactNode {
   const { layer, alpha } = settings;

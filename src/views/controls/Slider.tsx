@@ -1,4 +1,5 @@
 import type { CSSProperties, KeyboardEvent, ReactNode } from 'react';
+import { nearest } from '../../core/values.ts';
 import { type Explained, Field } from './Field.tsx';
 import { useNumberEntry } from './number-entry.ts';
 
@@ -17,10 +18,6 @@ interface Props extends Explained {
 }
 
 const DIRECTIONS: Record<string, number> = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 };
-
-function nearest(stops: number[], value: number): number {
-  return stops.reduce((best, stop) => (Math.abs(stop - value) < Math.abs(best - value) ? stop : best));
-}
 
 /** A slider whose value can also be typed. */
 export function Slider({

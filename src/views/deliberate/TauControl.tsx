@@ -8,15 +8,13 @@ import {
   useCalibration,
 } from '../../state/calibration.ts';
 import { useModel } from '../../state/model.ts';
-import { changeSettings, useSettings, useSettingsFit } from '../../state/settings.ts';
+import { changeSettings, MOST_TAU, useSettings, useSettingsFit } from '../../state/settings.ts';
 import { crosses, PAPER_PRESET } from '../../utd/window.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Slider } from '../controls/Slider.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
 import { SCALES } from '../runs/heat.ts';
-
-const MOST_TYPED = 20;
 
 /** τ, what it would do on the calibration's questions, and its presets. */
 export function TauControl(): ReactNode {
@@ -46,7 +44,7 @@ export function TauControl(): ReactNode {
         value={tau}
         min={0}
         max={SCALES[signal].mostTau}
-        typedMax={MOST_TYPED}
+        typedMax={MOST_TAU}
         step={0.01}
         onChange={(value) => changeSettings({ tau: value })}
       />

@@ -4,6 +4,7 @@ import { defaultLayers } from '../../experiments/eval/plans.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
 import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
+import { MOST_TAU } from '../../state/settings.ts';
 import { Segmented } from '../controls/Segmented.tsx';
 import { SOURCE_WORDS } from '../steer/feed-words.ts';
 import { Chips } from './Chips.tsx';
@@ -28,7 +29,7 @@ function ThresholdFields(): ReactNode {
         hint={sweepHalt === 'end' ? 'Any other can be tried afterwards.' : 'Needed beforehand.'}
         paper="2.5"
         min={0}
-        max={20}
+        max={MOST_TAU}
         placeholder={sweepHalt === 'end' ? 'spread over the drafts' : 'such as 0.6, 0.8, 1'}
         values={taus}
         onChange={(values) => changePlan({ taus: values })}

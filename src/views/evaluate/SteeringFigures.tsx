@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { sortedValues } from '../../experiments/figures/heatmap.ts';
+import { sortedValues } from '../../core/values.ts';
 import { describeEstimate } from '../../experiments/figures/plot.ts';
 import { type HeatMetric, steeringHeatmap } from '../../experiments/figures/steering.ts';
 import { tradeOffFigure } from '../../experiments/figures/trade-off.ts';

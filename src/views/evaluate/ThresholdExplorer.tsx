@@ -10,6 +10,7 @@ import { estimateCell, numberCell, pCell } from '../../experiments/report/table.
 import { thresholdPoint, type ThresholdPoint, thresholdSweep } from '../../experiments/report/thresholds.ts';
 import { useSliders } from '../../state/evaluate/inspect.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
+import { MOST_TAU } from '../../state/settings.ts';
 import { PAPER_PRESET } from '../../utd/window.ts';
 import { Slider } from '../controls/Slider.tsx';
 import { type Draw, FigureCard } from './FigureCard.tsx';
@@ -118,7 +119,7 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
           value={tau}
           min={0}
           max={Math.ceil(highest * 10) / 10}
-          typedMax={20}
+          typedMax={MOST_TAU}
           step={0.01}
           onChange={(value) => slide(path, { window: wanted, tau: value })}
         />

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import { choiceLetter } from '../../core/question.ts';
-import { MAX_CHOICES, readChoices, setAnswerKey, useQuestion } from '../../state/question.ts';
+import { choiceLetter, MAX_CHOICES } from '../../core/question.ts';
+import { readChoices, setAnswerKey, useQuestion } from '../../state/question.ts';
 import { Field } from '../controls/Field.tsx';
 
 export function AnswerKeyEditor(): ReactNode {

@@ -1,6 +1,7 @@
 import { Check, Grid3x3, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
+import { sortedValues } from '../../core/values.ts';
 import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { useRuns } from '../../state/runs.ts';
@@ -55,7 +56,7 @@ export function AnswerGrid(): ReactNode {
   if (!depth || (!loaded && known.length < 2)) return null;
 
   const used = (dial: 'layer' | 'alpha'): number[] =>
-    [...new Set(known.map((run) => run.settings[dial]))].sort((a, b) => a - b);
+    sortedValues(known.map((run) => run.settings[dial]));
   // With no model to ask, the grid keeps to what was recorded.
   const { layers, alphas } = loaded
     ? gridAxes(depth)
