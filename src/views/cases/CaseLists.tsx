@@ -14,7 +14,7 @@ import { present } from '../../state/cases/talk.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
 import { DropZone } from '../controls/DropZone.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { FailureNotice, TaskFailure } from '../controls/Notice.tsx';
 import { download } from '../evaluate/download.ts';
 import { CaseCards } from './CaseCard.tsx';
 import { Mining } from './Mining.tsx';
@@ -31,7 +31,7 @@ function PresentAll({ cases, label }: { cases: Shelved[]; label: string }): Reac
 
 function OwnCases(): ReactNode {
   const { own, faults } = useCases();
-  const failures = [ownTask, changeTask].map((task) => task.useState((state) => state.failure));
+  
   const save = async (): Promise<void> =>
     download('cases.thinktwice.json', writeCases(own.map(({ item }) => item)));
   return (
@@ -48,11 +48,9 @@ function OwnCases(): ReactNode {
         )}
         <PresentAll cases={own} label="Present yours" />
       </div>
-      {[...failures, ...faults.map((message) => ({ code: 'damaged-file' as const, message }))].map(
-        (failure, at) => (
-          <FailureNotice key={at} failure={failure} />
-        ),
-      )}
+      <TaskFailure task={ownTask} />
+<TaskFailure task={changeTask} />
+{faults.map((message, at) => (<FailureNotice key={at} failure={{ code: 'damaged-file', message }} />))}
       <CaseCards cases={own} />
       <DropZone multiple accept=".json" onFiles={(files) => void changeTask.start(() => importCases(files))}>
         Import a file of cases
@@ -77,11 +75,7 @@ export function CaseLists(): ReactNode {
           </div>
           <PresentAll cases={gallery} label="Present the gallery" />
         </div>
-        <FailureNotice failure={failure}>
-          <Button small onClick={() => void loadGallery()}>
-            Try again
-          </Button>
-        </FailureNotice>
+        <FailureNotice failure={failure} onRetry={() => void loadGallery()} />
         <CaseCards cases={gallery} />
       </section>
       <OwnCases />

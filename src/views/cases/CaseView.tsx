@@ -10,7 +10,7 @@ import { deliberateTask } from '../../state/deliberate.ts';
 import type { Received } from '../../state/share/received.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
 import { Button } from '../controls/Button.tsx';
-import { FailureNotice, Notice } from '../controls/Notice.tsx';
+import { Notice, TaskFailure } from '../controls/Notice.tsx';
 import { download } from '../evaluate/download.ts';
 import { AnswerKey } from '../runs/AnswerKey.tsx';
 import { Comparison } from '../share/Comparison.tsx';
@@ -24,9 +24,7 @@ export function CaseView({ received }: { received: Received }): ReactNode {
   const caption = link.caption ?? { title: METHOD_INFO[scene.settings.method].label, note: '' };
   const isOwn = useCases((cases) => cases.own.some(({ id }) => id === link.caseId));
   const step = useTalk((talk) => talk.step);
-  const failures = [changeTask, rerunTask, deliberateTask].map((task) =>
-    task.useState((state) => state.failure),
-  );
+  
   const [editing, setEditing] = useState(false);
   const heading = useRef<HTMLHeadingElement>(null);
   const talking = step !== undefined;
@@ -57,9 +55,9 @@ export function CaseView({ received }: { received: Received }): ReactNode {
         </Button>
         <RunHere model={scene.model!} />
       </div>
-      {failures.map((failure, at) => (
-        <FailureNotice key={at} failure={failure} />
-      ))}
+      <TaskFailure task={changeTask} />
+<TaskFailure task={rerunTask} />
+<TaskFailure task={deliberateTask} />
       {needs.length > 0 && <Notice>To run it as it was, you need {needs.join(' and ')}.</Notice>}
       <header className="case-head">
         <div>

@@ -1,21 +1,19 @@
 import type { ReactNode } from 'react';
-import { modelLabel } from '../../core/model-info.ts';
 import type { Scene } from '../../core/snapshot.ts';
 import { repeats } from '../../experiments/compare.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
 import { deliberateTask } from '../../state/deliberate.ts';
-import { shortName } from '../../state/model.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
 import { replay, wholeDraft } from '../../utd/replay.ts';
-import { Badge } from '../controls/Badge.tsx';
 import { Deliberation } from '../deliberate/DeliberateTab.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { PhaseBody } from '../runs/PhaseBody.tsx';
 import { PhaseHead } from '../runs/PhaseHead.tsx';
+import { RunSource } from '../runs/RunSource.tsx';
 import { SteeringStage } from './SteeringStage.tsx';
 
 /** The phases of one run, side by side. */
@@ -93,17 +91,10 @@ function Phases({ scene }: { scene: Scene }): ReactNode {
 /** Whether the runs on stage are the recording or a rerun. */
 export function StageSource({ scene }: { scene: Scene }): ReactNode {
   const origin = useRuns((state) => state.origin);
-  const { name, adapter, backend, weights } = origin?.model ?? scene.model!;
+  
   return (
     <span className="row">
-      {origin?.recorded === false ? (
-        <Badge tone="good">Run on this device</Badge>
-      ) : (
-        <Badge tone="fire">Recorded run</Badge>
-      )}
-      <span className="hint">
-        {shortName(modelLabel({ name, adapter }))} · {backend} · {weights}
-      </span>
+      <RunSource model={origin?.model ?? scene.model!} recorded={origin?.recorded ?? true} />
     </span>
   );
 }

@@ -1,7 +1,9 @@
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ErrorCode } from '../../core/errors.ts';
+import type { Task } from '../../state/task.ts';
 import type { Failure } from '../../worker/job.ts';
+import { Button } from './Button.tsx';
 
 const TITLES: Record<ErrorCode, string> = {
   'bad-input': 'That can’t be used',
@@ -19,8 +21,15 @@ const TITLES: Record<ErrorCode, string> = {
   'non-finite': 'The model’s numbers overflowed',
 };
 
-/** Says what went wrong. Its children are the ways out. */
-export function FailureNotice({ failure, children }: { failure?: Failure; children?: ReactNode }): ReactNode {
+interface FailureProps {
+  failure?: Failure;
+  onRetry?: () => void;
+  /** Other ways out. */
+  children?: ReactNode;
+}
+
+/** Says what went wrong. */
+export function FailureNotice({ failure, onRetry, children }: FailureProps): ReactNode {
   if (!failure) return null;
   return (
     <div className="notice bad" role="alert">
@@ -28,9 +37,14 @@ export function FailureNotice({ failure, children }: { failure?: Failure; childr
       <p>
         <strong>{failure.code ? TITLES[failure.code] : 'Something went wrong'}.</strong> {failure.message}
       </p>
+      {onRetry && (<Button small onClick={onRetry}>Try again</Button>)}
       {children}
     </div>
   );
+}
+
+export function TaskFailure({ task }: { task: Task }): ReactNode {
+  return <FailureNotice failure={task.useState((state) => state.failure)} />;
 }
 
 export function Notice({ children, action }: { children: ReactNode; action?: ReactNode }): ReactNode {

@@ -6,6 +6,10 @@ export interface NumberRange {
   whole?: boolean;
 }
 
+export function isInRange(value: number, { min, max, whole }: NumberRange): boolean {
+  return value >= min && value <= max && (!whole || Number.isInteger(value));
+}
+
 /** Lets a text box edit a number: what is typed counts once it is in range, and is explained until then. */
 export function useNumberEntry(
   shown: string,
@@ -15,7 +19,7 @@ export function useNumberEntry(
   const [typed, setTyped] = useState<string>();
   const read = (text: string): number | undefined => {
     const value = text.trim() === '' ? NaN : Number(text.replace('−', '-').replace(',', '.'));
-    return value >= min && value <= max && (!whole || Number.isInteger(value)) ? value : undefined;
+    return isInRange(value, { min, max, whole }) ? value : undefined;
   };
   const unfinished = typed === undefined || /^-?$/.test(typed);
   const invalid = !unfinished && read(typed) === undefined;

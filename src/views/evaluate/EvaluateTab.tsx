@@ -7,7 +7,7 @@ import { importLogs, importTask, isLog, logsTask, refreshLogs, saveTask } from '
 import { evaluateTask } from '../../state/evaluate/run.ts';
 import { loadTask } from '../../state/model.ts';
 import { fileDrop } from '../controls/file-drop.ts';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { TaskFailure } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
 import { DataPicker } from './DataPicker.tsx';
 import { EvaluateRail } from './EvaluateRail.tsx';
@@ -17,13 +17,6 @@ import { Results } from './Results.tsx';
 
 async function takeFiles(files: [File, ...File[]]): Promise<void> {
   await ((await isLog(files[0])) ? importLogs(files) : openData(files[0]));
-}
-
-function Failures(): ReactNode {
-  const failures = [evaluateTask, importTask, logsTask, saveTask].map((task) =>
-    task.useState((state) => state.failure),
-  );
-  return failures.map((failure, at) => <FailureNotice key={at} failure={failure} />);
 }
 
 export default function EvaluateTab(): ReactNode {
@@ -36,7 +29,10 @@ export default function EvaluateTab(): ReactNode {
         <PlanComposer />
         <TaskProgress task={evaluateTask} label="Evaluating" />
         <TaskProgress task={importTask} label="Reading logs" />
-        <Failures />
+        <TaskFailure task={evaluateTask} />
+<TaskFailure task={importTask} />
+<TaskFailure task={logsTask} />
+<TaskFailure task={saveTask} />
         <Results />
       </div>
       <EvaluateRail />

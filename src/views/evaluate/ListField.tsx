@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { type Explained, Field } from '../controls/Field.tsx';
-import type { NumberRange } from '../controls/number-entry.ts';
+import { isInRange, type NumberRange } from '../controls/number-entry.ts';
 
 interface Props extends Explained, NumberRange {
   values: number[];
@@ -27,7 +27,7 @@ export function ListField({
       .filter(Boolean)
       .map(Number);
     const fits = (value: number): boolean =>
-      value >= min && value <= max && (!whole || Number.isInteger(value));
+      isInRange(value, { min, max, whole });
     return list.every(fits) && (list.length > 0 || placeholder !== undefined) ? list : undefined;
   };
   const invalid = typed !== undefined && read(typed) === undefined;

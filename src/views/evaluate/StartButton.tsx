@@ -54,11 +54,7 @@ export function StartButton({ label, kind, model, small, onStart }: Props): Reac
   }
   if (unsized) {
     return failure ? (
-      <FailureNotice failure={failure}>
-        <Button small onClick={() => void lookUpClassifier()}>
-          Try again
-        </Button>
-      </FailureNotice>
+      <FailureNotice failure={failure} onRetry={() => void lookUpClassifier()} />
     ) : (
       <Button variant="primary" small={small} disabled>
         Looking up the classifier…

@@ -2,7 +2,6 @@ import './model.css';
 import { type ReactNode, useEffect } from 'react';
 import { prebuiltOf } from '../../models/prebuilt.ts';
 import { chooseModel, describeChoice, shortName, sizeTask, useModel } from '../../state/model.ts';
-import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Segmented } from '../controls/Segmented.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
@@ -75,11 +74,7 @@ export default function ModelForm(): ReactNode {
         </p>
       )}
       <div className="picker-foot">
-        <FailureNotice failure={failure}>
-          <Button small onClick={() => void chooseModel({})}>
-            Try again
-          </Button>
-        </FailureNotice>
+        <FailureNotice failure={failure} onRetry={() => void chooseModel({})} />
         {!failure && <Fit />}
         {!failure && <LoadButton label={`Load ${shortName(choice.id)}`} />}
       </div>

@@ -1,12 +1,11 @@
 import type { ReactNode } from 'react';
-import { modelLabel } from '../../core/model-info.ts';
 import { sharedSettings } from '../../core/settings.ts';
-import { shortName, useModel } from '../../state/model.ts';
+import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { changeSince, type Origin, useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
-import { Badge } from '../controls/Badge.tsx';
 import { Notice } from '../controls/Notice.tsx';
+import { RunSource } from './RunSource.tsx';
 
 function Outdated({ origin }: { origin: Origin }): ReactNode {
   const question = useQuestion();
@@ -32,20 +31,13 @@ function Outdated({ origin }: { origin: Origin }): ReactNode {
 export function Provenance({ children }: { children: ReactNode }): ReactNode {
   const origin = useRuns((runs) => runs.origin);
   if (!origin) return null;
-  const { name, adapter, weights, backend } = origin.model;
+  
   return (
     <>
       <Outdated origin={origin} />
       <div className="provenance">
         <p className="row">
-          {origin.recorded ? (
-            <Badge tone="fire">Recorded run</Badge>
-          ) : (
-            <Badge tone="good">Run on this device</Badge>
-          )}
-          <span className="hint">
-            {shortName(modelLabel({ name, adapter }))} · {backend} · {weights}
-          </span>
+          <RunSource model={origin.model} recorded={origin.recorded} />
         </p>
         <p className="provenance-tip">{children}</p>
       </div>

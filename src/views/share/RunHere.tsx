@@ -33,11 +33,7 @@ function LoadAndRun({ model }: { model: ModelInfo }): ReactNode {
     choice.adapter?.revision === wanted.adapter?.revision;
   if (chosen && failure) {
     return (
-      <FailureNotice failure={failure}>
-        <Button small onClick={() => void chooseModel(wanted)}>
-          Try again
-        </Button>
-      </FailureNotice>
+      <FailureNotice failure={failure} onRetry={() => void chooseModel(wanted)} />
     );
   }
   if (chosen || loading) return <LoadButton label={LABEL} onLoaded={rerun} />;

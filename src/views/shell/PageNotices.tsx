@@ -33,11 +33,7 @@ export function PageNotices(): ReactNode {
           {notes.join(' ')}
         </Notice>
       )}
-      <FailureNotice failure={startFailure}>
-        <Button small onClick={() => void startPage()}>
-          Try again
-        </Button>
-      </FailureNotice>
+      <FailureNotice failure={startFailure} onRetry={() => void startPage()} />
     </div>
   );
 }

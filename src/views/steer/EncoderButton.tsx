@@ -27,11 +27,7 @@ export function EncoderButton({ trigger: { place, card }, onLoaded }: Props): Re
 
   if (bytes === undefined) {
     return (
-      <FailureNotice failure={sizeFailure}>
-        <Button small onClick={() => setTries(tries + 1)}>
-          Try again
-        </Button>
-      </FailureNotice>
+      <FailureNotice failure={sizeFailure} onRetry={() => setTries(tries + 1)} />
     );
   }
   if (bytes === 0) return null;

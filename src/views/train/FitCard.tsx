@@ -90,11 +90,7 @@ export function FitCard({ picked }: { picked: ListedPairs[] }): ReactNode {
         options={SHARES.map((value) => ({ value: String(value), label: `${100 * value}%` }))}
         onChange={(value) => useFit.setState({ share: Number(value) })}
       />
-      <FailureNotice failure={sizing.failure}>
-        <Button small onClick={() => void chooseEncoder()}>
-          Try again
-        </Button>
-      </FailureNotice>
+      <FailureNotice failure={sizing.failure} onRetry={() => void chooseEncoder()} />
       <FailureNotice failure={fitting.failure} />
       <TaskProgress task={fitTask} label="Fitting" />
       {!fitting.running && (

@@ -13,7 +13,7 @@ import {
 } from '../../state/train/pairs.ts';
 import { refreshTriggers } from '../../state/triggers.ts';
 import { fileDrop } from '../controls/file-drop.ts';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { TaskFailure } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
 import { DataPicker } from '../evaluate/DataPicker.tsx';
 import { FitCard } from './FitCard.tsx';
@@ -30,9 +30,7 @@ function takeFiles(files: [File, ...File[]]): Promise<void> {
 export function TriggerTraining(): ReactNode {
   const pairs = usePairs();
   const picked = withLive(pairs).filter(({ folder }) => pairs.picked.includes(folder));
-  const failures = [pairsTask, shelfTask, pairsListTask].map((task) =>
-    task.useState((state) => state.failure),
-  );
+  
   // Loading a model ends the worker, and with it any listing.
   const loading = loadTask.useState((task) => task.running);
   useEffect(() => void Promise.all([refreshPairs(), refreshTriggers()]), [loading]);
@@ -41,9 +39,9 @@ export function TriggerTraining(): ReactNode {
       <div className="page-body">
         <PairsComposer />
         <TaskProgress task={shelfTask} label="Reading" />
-        {failures.map((failure, at) => (
-          <FailureNotice key={at} failure={failure} />
-        ))}
+        <TaskFailure task={pairsTask} />
+<TaskFailure task={shelfTask} />
+<TaskFailure task={pairsListTask} />
         <div className="step-pair">
           <PairsCard picked={picked} />
           <FitCard picked={picked} />
