@@ -22,6 +22,10 @@ export const useInspection = create<{ inspection?: Inspection }>(() => ({}));
 /** Where each log's w and τ sliders stand, by path. */
 export const useSliders = create<Record<string, Pick<Threshold, 'window' | 'tau'>>>(() => ({}));
 
+export function slide(path: string, { window, tau }: { window: number; tau: number }): void {
+  useSliders.setState({ [path]: { window, tau } });
+}
+
 export function inspect(title: string, { study, ...trace }: Trace): void {
   const { shown, studies } = useLogs.getState();
   const path = shown.filter((candidate) => studies[candidate])[study]!;

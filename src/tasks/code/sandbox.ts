@@ -1,3 +1,4 @@
+import { unlessAborted } from '../../core/abort.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Job, Report } from './python.mjs';
 import { CODE_LIMITS, type CodeRunner } from './runner.ts';
@@ -42,15 +43,6 @@ function perform(sandbox: Sandbox, job: Job, seconds: number, signal?: AbortSign
     });
     let timer = setTimeout(() => refuse('it did not answer'), LOADING_SECONDS * 1000);
     signal?.addEventListener('abort', abort);
-  });
-}
-
-/** Rejects as soon as `signal` aborts, and leaves the work to those who share it. */
-export function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason);
-    signal?.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
   });
 }
 

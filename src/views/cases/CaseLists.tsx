@@ -13,9 +13,9 @@ import {
 import { present } from '../../state/cases/talk.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
+import { download } from '../controls/download.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { FailureNotice, TaskFailure } from '../controls/Notice.tsx';
-import { download } from '../evaluate/download.ts';
 import { CaseCards } from './CaseCard.tsx';
 import { Mining } from './Mining.tsx';
 

@@ -7,7 +7,7 @@ import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
 import { replay, wholeDraft } from '../../utd/replay.ts';
-import { Deliberation } from '../deliberate/DeliberateTab.tsx';
+import { Deliberation } from '../deliberate/Deliberation.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 import { HeatLegend } from '../runs/HeatLegend.tsx';

@@ -1,85 +1,12 @@
+import { Deliberation } from './Deliberation.tsx';
 import './deliberate.css';
-import { lazy, type ReactNode, Suspense, useMemo } from 'react';
-import { deliberate, deliberateTask, draftOf, haltsAt, hasDraft } from '../../state/deliberate.ts';
+import type { ReactNode } from 'react';
+import { deliberate, deliberateTask, hasDraft } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
-import { useSettings } from '../../state/settings.ts';
-import { showFirstScreen, startTask } from '../../state/start.ts';
-import { haltingPoint, replay } from '../../utd/replay.ts';
-import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
 import { DeliberateRail } from './DeliberateRail.tsx';
-import { DraftCard } from './DraftCard.tsx';
-import { NoCritiqueYet, SecondThoughts } from './SecondThoughts.tsx';
-
-const SteeredThoughts = lazy(() => import('../steer/SteeredThoughts.tsx'));
-
-export function Deliberation({ running }: { running: boolean }): ReactNode {
-  const settings = useSettings();
-  const starting = startTask.useState((task) => task.running);
-  const runs = useRuns((state) => state.runs);
-  const steers = settings.method === 'utd-steer';
-  const partial = useRuns((state) => state.partial[steers ? 'utd-steer' : 'utd']);
-  const finished = runs.find(hasDraft);
-  const source = finished ?? partial;
-  const draft = useMemo(() => source && draftOf(source, source === finished), [source, finished]);
-  if (!source || !draft) {
-    return (
-      <div className="placeholder">
-        <p>
-          {running
-            ? 'Reading the question…'
-            : starting
-              ? 'Fetching a recorded run…'
-              : 'Run a question. The model drafts an answer, and stops to critique it if it grows too unsure.'}
-        </p>
-        {!running && !starting && (
-          <Button small onClick={() => void showFirstScreen()}>
-            Show a recorded example
-          </Button>
-        )}
-      </div>
-    );
-  }
-
-  const gated = replay(draft.phase, settings, draft.ended);
-  const point = haltingPoint(gated);
-  const stored = runs.find((run) => haltsAt(run, point));
-  const second = stored ?? (partial && haltsAt(partial, point) ? partial : undefined);
-  return (
-    <>
-      <DraftCard run={source} {...{ draft, gated }} streaming={running && !finished && !draft.ended} />
-      {steers && point !== null && (
-        <Suspense>
-          <SteeredThoughts
-            {...{ point, running }}
-            draftText={draft.phase.text}
-            draftTokens={draft.ended ? draft.phase.tokens.length : undefined}
-          />
-        </Suspense>
-      )}
-      {!steers && second && (
-        <SecondThoughts
-          run={second}
-          signal={settings.signal}
-          streaming={running && !stored}
-          draftText={draft.phase.text}
-          draftTokens={draft.ended ? draft.phase.tokens.length : undefined}
-        />
-      )}
-      {!steers && point !== null && !stored && !(second && running) && <NoCritiqueYet />}
-      {point === null && draft.ended && (
-        <div className="placeholder">
-          <p>
-            The model was sure enough, so its draft is the answer, at no extra cost. Lower τ to make it
-            reconsider.
-          </p>
-        </div>
-      )}
-    </>
-  );
-}
 
 export function DeliberateTab(): ReactNode {
   const { running, failure } = deliberateTask.useState();

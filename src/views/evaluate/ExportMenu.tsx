@@ -3,7 +3,7 @@ import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { saveTask } from '../../state/evaluate/logs.ts';
 import { Button } from '../controls/Button.tsx';
-import { download } from './download.ts';
+import { download } from '../controls/download.ts';
 
 export interface Export {
   label: string;

@@ -6,9 +6,9 @@ import { importLogs, removeLog, saveTask, showLogs, useLogs } from '../../state/
 import { useEvaluation } from '../../state/evaluate/run.ts';
 import { runJob } from '../../state/worker-client.ts';
 import type { ListedLog } from '../../worker/jobs/logs.ts';
+import { download } from '../controls/download.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { StoredRow } from '../controls/StoredRow.tsx';
-import { download } from './download.ts';
 
 export function describePlan({ plan, arms }: Header): string {
   if (plan.type !== 'methods') return plan.type === 'thresholds' ? 'w × τ sweep' : 'layer × α sweep';

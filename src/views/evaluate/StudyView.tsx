@@ -11,7 +11,8 @@ import { FigureCard } from './FigureCard.tsx';
 import { StartButton } from './StartButton.tsx';
 import { SteeringGrid, TradeOff } from './SteeringFigures.tsx';
 import { TableCard } from './TableCard.tsx';
-import { ThresholdExplorer, ThresholdGrid } from './ThresholdExplorer.tsx';
+import { ThresholdExplorer } from './ThresholdExplorer.tsx';
+import { ThresholdGrid } from './ThresholdGrid.tsx';
 
 interface Props {
   analysis: Analysis;

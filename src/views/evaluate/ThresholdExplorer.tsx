@@ -1,14 +1,12 @@
 import { type ReactNode, useCallback, useMemo } from 'react';
-import { DEFAULT_WINDOWS } from '../../experiments/eval/plans.ts';
 import { peakOf } from '../../experiments/eval/replay.ts';
-import { frontierFigure, thresholdHeatmap } from '../../experiments/figures/thresholds.ts';
-import type { Mark } from '../../experiments/figures/svg.ts';
+import { frontierFigure } from '../../experiments/figures/thresholds.ts';
 import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
 import type { Analysis } from '../../experiments/report/report.ts';
 import { kindOf } from '../../experiments/report/scores.ts';
 import { estimateCell, numberCell, pCell } from '../../experiments/report/table.ts';
-import { thresholdPoint, type ThresholdPoint, thresholdSweep } from '../../experiments/report/thresholds.ts';
-import { useSliders } from '../../state/evaluate/inspect.ts';
+import { thresholdPoint, type ThresholdPoint } from '../../experiments/report/thresholds.ts';
+import { slide, useSliders } from '../../state/evaluate/inspect.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
 import { MOST_TAU } from '../../state/settings.ts';
 import { PAPER_PRESET } from '../../utd/window.ts';
@@ -79,10 +77,6 @@ function Readout({
   );
 }
 
-function slide(path: string, { window, tau }: { window: number; tau: number }): void {
-  useSliders.setState({ [path]: { window, tau } });
-}
-
 /** Moves w and τ over the logged drafts, without the model. */
 export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
   const { study, thresholds, budget } = analysis;
@@ -138,22 +132,3 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
   );
 }
 
-/** A sweep's own grid, or the usual one where a single critique serves every cell. */
-export function ThresholdGrid({ analysis, path }: Props): ReactNode {
-  const draw = useMemo((): Draw => {
-    const isFree = analysis.study.header.settings.halt === 'end';
-    const sweep =
-      analysis.thresholds ??
-      (isFree ? thresholdSweep(analysis, { windows: DEFAULT_WINDOWS, taus: [] }) : undefined);
-    return (look) => sweep && thresholdHeatmap(analysis, sweep, look);
-  }, [analysis]);
-  const follow = ({ trace: { threshold } }: Mark): void => threshold && slide(path, threshold);
-  return (
-    <FigureCard
-      draw={draw}
-      className="heat"
-      onMark={follow}
-      note="Score in percent, over mean tokens per question. The outlined setting was chosen on half of the questions. A cell moves the sliders."
-    />
-  );
-}

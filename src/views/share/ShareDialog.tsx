@@ -1,3 +1,4 @@
+import { download } from '../controls/download.ts';
 import './share.css';
 import { BookmarkPlus, Check, Copy, Download } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
@@ -15,7 +16,6 @@ import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Field } from '../controls/Field.tsx';
 import { FailureNotice, Notice } from '../controls/Notice.tsx';
-import { download } from '../evaluate/download.ts';
 
 const shareTask = createTask();
 

@@ -6,8 +6,8 @@ import { type Feed, steeringInputs } from '../../state/sources.ts';
 import { createTask } from '../../state/task.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { Button } from '../controls/Button.tsx';
+import { download } from '../controls/download.ts';
 import { FailureNotice } from '../controls/Notice.tsx';
-import { download } from '../evaluate/download.ts';
 import { signed } from './feed-words.ts';
 import type { Series } from './series.ts';
 

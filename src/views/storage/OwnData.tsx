@@ -5,10 +5,10 @@ import { exportData, importData, transferTask, useStorage } from '../../state/st
 import { begunReviews, useReviews } from '../../state/train/review.ts';
 import type { Imported } from '../../worker/storage/import.ts';
 import { Button } from '../controls/Button.tsx';
+import { download } from '../controls/download.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { FailureNotice, Notice } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
-import { download } from '../evaluate/download.ts';
 import { Row, Section } from './Section.tsx';
 
 const NAMES_SHOWN = 3;

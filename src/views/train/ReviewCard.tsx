@@ -17,11 +17,11 @@ import {
 } from '../../state/train/review.ts';
 import { useTraces } from '../../state/train/traces.ts';
 import { Button } from '../controls/Button.tsx';
+import { download } from '../controls/download.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { NumberField } from '../controls/NumberField.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
-import { download } from '../evaluate/download.ts';
 import { Step } from './Step.tsx';
 import { TraceBadges, TraceText } from './TraceText.tsx';
 

@@ -7,9 +7,9 @@ import { importPairs, onShelf, pickPairs, removePairs, usePairs, withLive } from
 import { useTriggers } from '../../state/triggers.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { Disclosure } from '../controls/Disclosure.tsx';
+import { download } from '../controls/download.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { StoredRow } from '../controls/StoredRow.tsx';
-import { download } from '../evaluate/download.ts';
 import { GenerationSettings } from '../settings/GenerationSettings.tsx';
 import { PromptEditor } from '../settings/PromptEditor.tsx';
 import { triggerLabel } from '../steer/feed-words.ts';
