@@ -35,8 +35,6 @@ export function isSameModel(a: ModelInfo, b: ModelInfo | undefined): boolean {
 /** Undefined where the hub can't give this model. */
 export function choiceFor(model: ModelInfo): ModelChoice | undefined {
   if (localModelFiles(model).length > 0) return undefined;
-  // A quantized file keeps its own values under any precision but f32.
-  if (localModelFiles(model).length > 0) return undefined;
   const { name, revision, adapter, adapterName, backend } = model;
   return {
     id: name,
