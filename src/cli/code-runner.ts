@@ -1,18 +1,15 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { openNodeCodeRunner } from '../tasks/code/node-runner.ts';
 import { CODE_LIMITS, type CodeRunner, MAX_CODE_SECONDS } from '../tasks/code/runner.ts';
+import { numberFlag } from './number-flags.ts';
 
 export interface CodeFlags {
   runCode?: boolean;
   codeTimeout?: number;
 }
 
-function parseSeconds(text: string): number {
-  const seconds = Number(text);
-  if (seconds > 0 && seconds <= MAX_CODE_SECONDS) return seconds;
-  throw new InvalidArgumentError(`Give a number of seconds above 0 and up to ${MAX_CODE_SECONDS}.`);
-}
+const parseSeconds = numberFlag(`a number of seconds above 0 and up to ${MAX_CODE_SECONDS}`, (seconds) => seconds > 0 && seconds <= MAX_CODE_SECONDS, Number);
 
 export function addRunCodeOption(command: Command): Command {
   return command

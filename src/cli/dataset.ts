@@ -26,8 +26,9 @@ import { joinDatasets } from '../tasks/datasets/join.ts';
 import { readDataset } from '../tasks/datasets/read.ts';
 import { parseShard, sampleOf, type Shard, shardOf } from '../tasks/select.ts';
 import { parseCount, parseIndex } from './number-flags.ts';
+import { addOptionGroup } from './options.ts';
+import { printable } from './print.ts';
 import { progressPrinter } from './progress.ts';
-import { printable } from './run-printer.ts';
 
 export interface DatasetFlags extends Omit<ReadOptions, 'header'> {
   header?: 'yes' | 'no';
@@ -64,10 +65,7 @@ export function addDatasetOptions(command: Command): Command {
     new Option('--encoding <name>', 'such as windows-1251'),
     new Option('--skip-bad-rows', "leave out rows that can't be read, and list them"),
   ];
-  for (const option of options) {
-    if (!command.options.some(({ long }) => long === option.long))
-      command.addOption(option.helpGroup('Dataset:'));
-  }
+  addOptionGroup(command, 'Dataset:', options);
   return command;
 }
 

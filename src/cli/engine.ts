@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Option, type Command } from 'commander';
 import { type Backend, BACKENDS, WEIGHTS, type Weights } from '../core/model-info.ts';
 import { openNodeRuntime } from '../gpu/backends/node.ts';
 import type { EngineChoice, LoadedEngine } from '../gpu/load.ts';
@@ -6,6 +6,7 @@ import { diskStore } from '../io/disk-store.ts';
 import { cacheFolder } from '../io/node-paths.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { openModelFiles } from './model-files.ts';
+import { wholeFlag } from './number-flags.ts';
 import { progressPrinter } from './progress.ts';
 
 export interface ModelFlags {
@@ -17,10 +18,7 @@ export interface ModelFlags {
   threads?: number;
 }
 
-function parseThreads(text: string): number {
-  if (/^[1-9]\d{0,2}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number from 1 to 999.');
-}
+const parseThreads = wholeFlag(1, 999);
 
 export function addModelOptions(command: Command): Command {
   command

@@ -4,25 +4,23 @@ import type { Command } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { type Method, METHODS, type Source, SOURCES } from '../core/settings.ts';
 import { evaluate } from '../experiments/eval/evaluate.ts';
-import { DEFAULT_CONCURRENCY } from '../experiments/eval/fill-log.ts';
 import type { Design } from '../experiments/eval/plans.ts';
 import { buildReport } from '../experiments/report/report.ts';
 import { METHOD_INFO } from '../experiments/settings.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { addRunCodeOption } from './code-runner.ts';
+import { addConcurrencyOption } from './concurrency.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from './dataset.ts';
 import { addModelOptions } from './engine.ts';
 import { interruptible } from './interrupt.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from './lab.ts';
 import { listOf, oneOf } from './list-flags.ts';
-import { numberFlag } from './number-flags.ts';
+import { openReusedLogs } from './log-sources.ts';
+import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
-import { addOutputOptions, type OutputFlags, printNote, printReport } from './report-output.ts';
-import { openReusedLogs } from './reused-logs.ts';
+import { addOutputOptions, printReport, type OutputFlags } from './report-output.ts';
 import { addSettingsOptions } from './settings-flags.ts';
 import { addToxicityOption } from './toxicity.ts';
-
-const MAX_CONCURRENCY = 256;
 
 export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, DatasetFlags, OutputFlags {
   out: string;
@@ -31,14 +29,6 @@ export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, Da
   label?: string;
   reuse?: string[];
   concurrency: number;
-}
-
-export function addConcurrencyOption(command: Command): Command {
-  const parseConcurrency = numberFlag(
-    `a whole number from 1 to ${MAX_CONCURRENCY}`,
-    (value) => Number.isInteger(value) && value >= 1 && value <= MAX_CONCURRENCY,
-  );
-  return command.option('--concurrency <n>', 'questions in flight', parseConcurrency, DEFAULT_CONCURRENCY);
 }
 
 /** Flags that the command has already defined are kept. */

@@ -14,15 +14,8 @@ import { openBertCheckpoint } from '../models/bert-checkpoint.ts';
 import { readTextFile } from '../models/json-file.ts';
 import { CARD_KEY, type TriggerCard } from '../steering/trigger-card.ts';
 import { openTriggerFile } from '../steering/trigger-file.ts';
-import {
-  addOptionGroup,
-  type HardwareFlags,
-  hardwareOf,
-  hardwareOptions,
-  optimizerOptions,
-  parseRate,
-  valueOption,
-} from './python-flags.ts';
+import { addOptionGroup, valueOption } from './options.ts';
+import { hardwareOf, hardwareOptions, optimizerOptions, parseRate, type HardwareFlags } from './python-flags.ts';
 import { runTrainingJob, type TrainingJob } from './python-job.ts';
 
 /** The paper gives none. The encoder's are the usual ones for BERT. */

@@ -3,7 +3,7 @@ import { encodeLink, SHAREABLE_LENGTH } from '../core/link.ts';
 import type { Run } from '../core/run.ts';
 import { neededFiles, snapshotOf, tabFor } from '../experiments/share.ts';
 import { HOST, PORT } from '../server/address.ts';
-import { printNote } from './report-output.ts';
+import { printNote } from './print.ts';
 
 const LOCAL_SITE = `http://${HOST}:${PORT}/`;
 

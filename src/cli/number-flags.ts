@@ -1,13 +1,23 @@
 import { InvalidArgumentError } from 'commander';
 
+/** `Number` alone would read an empty text as 0, and "0x10" as 16. */
+const readDecimal = (text: string): number =>
+  /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
+
 /** A parser for a flag's value. `wanted` completes "Give …". */
-export function numberFlag(wanted: string, accepts: (value: number) => boolean): (text: string) => number {
+export function numberFlag(wanted: string, accepts: (value: number) => boolean, read = readDecimal): (text: string) => number {
   return (text) => {
-    // `Number` alone would read an empty text as 0, and "0x10" as 16.
-    const value = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
+    const value = read(text);
     if (Number.isFinite(value) && accepts(value)) return value;
     throw new InvalidArgumentError(`Give ${wanted}.`);
   };
+}
+
+export function wholeFlag(least: number, most: number): (text: string) => number {
+  return numberFlag(
+    `a whole number ${least > 0 ? `from ${least} ` : 'up '}to ${most}`,
+    (value) => Number.isInteger(value) && value >= least && value <= most,
+  );
 }
 
 export const parseReal = numberFlag('a number, such as 1.5', () => true);

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { killWithThisProcess } from '../tasks/code/node-runner.ts';
-import { printable } from './run-printer.ts';
+import { printable } from './print.ts';
 
 const KEPT_LINES = 60;
 

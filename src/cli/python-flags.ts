@@ -1,9 +1,10 @@
 /** The flags that both PyTorch programs take. */
 import path from 'node:path';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { expandHome } from '../io/node-paths.ts';
 import { numberFlag, parseCount, parseIndex, parseNonNegative } from './number-flags.ts';
+import { valueOption } from './options.ts';
 
 const DEVICES = ['auto', 'cpu', 'cuda', 'mps'] as const;
 export const PRECISIONS = ['auto', 'f32', 'bf16'] as const;
@@ -26,15 +27,6 @@ export const parseRate = numberFlag(
   'a number above 0 and up to 1, such as 2e-5',
   (rate) => rate > 0 && rate <= 1,
 );
-
-export const valueOption = (flags: string, help: string, parse: (text: string) => number): Option =>
-  new Option(flags, help).argParser(parse);
-
-/** Adds those that the command does not have yet. */
-export function addOptionGroup(command: Command, group: string, options: Option[]): void {
-  for (const option of options)
-    if (!command.options.some(({ long }) => long === option.long)) command.addOption(option.helpGroup(group));
-}
 
 export function optimizerOptions(): Option[] {
   return [

@@ -19,12 +19,12 @@ import { lockOnDisk } from '../io/disk-lock.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { openLog } from '../io/record-log.ts';
 import type { Repository } from '../io/repository.ts';
+import { printable } from './print.ts';
 import { progressPrinter } from './progress.ts';
 import type { Hardware } from './python-flags.ts';
 import { type Inputs, linkModel, openInputs } from './python-inputs.ts';
 import { runTrainer } from './python-run.ts';
 import { ensurePython } from './python.ts';
-import { printable } from './run-printer.ts';
 
 /** Hidden, so that the folder is the same model with it and without. */
 const CHECKPOINTS = '.checkpoints';

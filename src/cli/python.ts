@@ -6,8 +6,8 @@ import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { cacheFolder, expandHome, packageRoot } from '../io/node-paths.ts';
+import { printable } from './print.ts';
 import { type Ending, runChild } from './python-child.ts';
-import { printable } from './run-printer.ts';
 
 export const PYTHON_VARIABLE = 'THINKTWICE_PYTHON';
 export const LOCK_FILE = path.join(packageRoot(), 'trainer', 'requirements.lock');

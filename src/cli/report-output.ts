@@ -2,12 +2,13 @@ import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { reportFigures } from '../experiments/figures/figures.ts';
-import { oneLine } from '../experiments/report/escape.ts';
 import { exportReport, type Format, FORMATS, runsCsv, toCsv } from '../experiments/report/export.ts';
 import type { Report } from '../experiments/report/report.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { listOf } from './list-flags.ts';
 import { numberFlag } from './number-flags.ts';
+import { addOptionGroup } from './options.ts';
+import { printNote } from './print.ts';
 
 export interface OutputFlags {
   format: Format | 'runs';
@@ -20,8 +21,6 @@ export interface OutputFlags {
 
 export const parseBudget = numberFlag('a number of tokens above 0', (value) => value > 0);
 
-export const printNote = (note: string): void => console.error(oneLine(note));
-
 export function addOutputOptions(command: Command): Command {
   const options = [
     new Option('--format <format>', '"runs" is a CSV with a line for each run')
@@ -33,7 +32,7 @@ export function addOutputOptions(command: Command): Command {
     new Option('--figures <folder>', 'write each figure as SVG, with its data as CSV'),
     new Option('--bare', 'leave titles and captions out of the figures'),
   ];
-  for (const option of options) command.addOption(option.helpGroup('Report:'));
+  addOptionGroup(command, 'Report:', options);
   return command;
 }
 

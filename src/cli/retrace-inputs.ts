@@ -13,7 +13,7 @@ import { contentOf } from '../tasks/rows/bytes.ts';
 import { textOf } from '../tasks/rows/read-table.ts';
 import { type DatasetFlags, openDataset } from './dataset.ts';
 import { openModelFiles } from './model-files.ts';
-import { printNote } from './report-output.ts';
+import { printNote } from './print.ts';
 
 async function ownSource(
   file: string,

@@ -16,8 +16,8 @@ import { onlyModelOf, openTeacher } from '../retrace/teacher.ts';
 import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import type { DatasetFlags } from './dataset.ts';
 import { interruptible } from './interrupt.ts';
+import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
-import { printNote } from './report-output.ts';
 import { openMetaPrompt, openPrompts, openStudent } from './retrace-inputs.ts';
 
 export interface RetraceFlags

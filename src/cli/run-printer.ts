@@ -5,19 +5,13 @@ import { type Grade, type Outcome, type Phase, type Run, tokenCost } from '../co
 import type { Settings } from '../core/settings.ts';
 import { METHOD_INFO } from '../experiments/settings.ts';
 import { peakMean, signalValues, windowMean } from '../utd/window.ts';
+import { printable } from './print.ts';
 
 /** Tokens above these surprisals, in nats, are coloured. */
 const HEAT = [
   [2, 'red'],
   [1, 'yellow'],
 ] as const;
-
-/** A model's text must not be able to move the cursor or recolour the terminal. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, (character) =>
-    character === '\r' ? '' : '\uFFFD',
-  );
-}
 
 function titleOf({ method }: Settings, kind: Phase['kind']): string {
   const { gated, steers } = METHOD_INFO[method];

@@ -12,6 +12,7 @@ import { decodeText } from '../tasks/rows/text.ts';
 import { PAPER_PRESET } from '../utd/window.ts';
 import { openDataset } from './dataset.ts';
 import { parseCount, parseIndex, parseNonNegative, parseReal } from './number-flags.ts';
+import { addOptionGroup, valueOption } from './options.ts';
 
 const MAX_PROMPTS_BYTES = 1e6;
 const DEFAULT_SHOTS = 5;
@@ -41,20 +42,18 @@ export const DRAFT_SETTINGS: SettingName[] = [
 
 function settingOptions(): Record<string, Option[]> {
   const { shape } = settingsSchema;
-  const value = (flags: string, help: string, parse: (text: string) => number): Option =>
-    new Option(flags, help).argParser(parse);
   const oneOf = (flags: string, help: string, choices: readonly string[]): Option =>
     new Option(flags, help).choices(choices);
   return {
     'Answering:': [
       oneOf('--method <name>', 'default: vanilla', METHODS),
-      value('--max-tokens <n>', `limit for each phase (default: ${DEFAULT_MAX_TOKENS})`, parseCount),
-      value('--temperature <t>', 'sample instead of decoding greedily', parseNonNegative),
-      value('--seed <n>', 'for everything random (default: 0)', parseIndex),
+      valueOption('--max-tokens <n>', `limit for each phase (default: ${DEFAULT_MAX_TOKENS})`, parseCount),
+      valueOption('--temperature <t>', 'sample instead of decoding greedily', parseNonNegative),
+      valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
       new Option('--system <text>', "system message (default: the chat template's)"),
       new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/methods.md)'),
       oneOf('--options <mode>', 'default: hidden for models under 1B', shape.options.options),
-      value(
+      valueOption(
         '--shots <n>',
         `worked examples for cot (default with --shots-from: ${DEFAULT_SHOTS})`,
         parseIndex,
@@ -64,8 +63,8 @@ function settingOptions(): Record<string, Option[]> {
     'Deliberation:': [
       oneOf('--protocol <name>', 'trained is for a model tuned on traces', shape.protocol.options),
       oneOf('--signal <name>', `measure of uncertainty (default: ${PAPER_PRESET.signal})`, SIGNALS),
-      value('--window <w>', `tokens in the mean (default: ${PAPER_PRESET.window})`, parseCount),
-      value('--tau <τ>', `threshold (default: calibrated; the paper's is ${PAPER_PRESET.tau})`, parseReal),
+      valueOption('--window <w>', `tokens in the mean (default: ${PAPER_PRESET.window})`, parseCount),
+      valueOption('--tau <τ>', `threshold (default: calibrated; the paper's is ${PAPER_PRESET.tau})`, parseReal),
       oneOf('--halt <when>', 'stop the draft where it fires, or let it end', shape.halt.options),
     ],
     'Steering:': [
@@ -76,27 +75,19 @@ function settingOptions(): Record<string, Option[]> {
       ),
       new Option('--encoder <folder>', "the trigger's encoder, if it is not on the hub"),
       new Option('--vector <file>', 'GGUF control vector; implies --source vector'),
-      value('--layer <m>', 'zero-based block whose output is steered (default: half the depth)', parseIndex),
-      value('--alpha <α>', 'strength (default: 1)', parseReal),
+      valueOption('--layer <m>', 'zero-based block whose output is steered (default: half the depth)', parseIndex),
+      valueOption('--alpha <α>', 'strength (default: 1)', parseReal),
       oneOf('--positions <which>', 'tokens to steer (default: all)', shape.positions.options),
       oneOf('--pool <how>', "over a pair's answer tokens (default: mean)", shape.pool.options),
     ],
   };
 }
 
-/** Adds the shared flags: `only` some, or all `except` those that a command defines its own way. */
-export function addSettingsOptions(
-  command: Command,
-  { only, except = [] }: { only?: SettingName[]; except?: SettingName[] } = {},
-): Command {
-  for (const [group, options] of Object.entries(settingOptions())) {
-    for (const option of options) {
-      const name = option.attributeName() as SettingName;
-      const isTaken = command.options.some(({ long }) => long === option.long);
-      if (isTaken || except.includes(name) || (only && !only.includes(name))) continue;
-      command.addOption(option.helpGroup(group));
-    }
-  }
+/** Adds the shared flags that the command does not have yet: all, or `only` some. */
+export function addSettingsOptions(command: Command, { only }: { only?: SettingName[] } = {}): Command {
+  const isWanted = (option: Option): boolean => only?.includes(option.attributeName() as SettingName) ?? true;
+  for (const [group, options] of Object.entries(settingOptions()))
+    addOptionGroup(command, group, options.filter(isWanted));
   return command;
 }
 

@@ -14,8 +14,8 @@ import { readReview, withoutRejected } from '../retrace/review.ts';
 import { questionHash } from '../steering/trigger-card.ts';
 import { withShuffledChoices } from '../tasks/select.ts';
 import { type DatasetFlags, openDataset } from './dataset.ts';
+import { printable } from './print.ts';
 import type { Inputs } from './python-inputs.ts';
-import { printable } from './run-printer.ts';
 
 /** Enough for a steady loss, and few enough to evaluate often. */
 const MOST_HELD_OUT = 1000;

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { isCommit } from '../core/model-info.ts';
 import type { Settings } from '../core/settings.ts';
-import { TUNING_FILE } from '../core/tuning.ts';
+import { TUNING_FILE, TUNING_VERSION } from '../core/tuning.ts';
 import { defaultSettings } from '../experiments/settings.ts';
 import { LOSS_PARTS } from '../experiments/training/examples.ts';
 import type { TrainingHistory } from '../experiments/training/log.ts';
@@ -113,7 +113,7 @@ export async function trainSft(file: string, flags: SftFlags, signal: AbortSigna
     },
     async deliver(result) {
       const tuning = {
-        version: 1,
+        version: TUNING_VERSION,
         protocol: target === 'trace' ? 'trained' : 'prompted',
         base: { name, revision, architecture: 'llama', layers, hiddenSize },
         data: data.name,

@@ -11,15 +11,10 @@ import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { addDatasetOptions } from './dataset.ts';
 import { interruptible } from './interrupt.ts';
 import { parseCount, parseIndex, parseNonNegative, parseShare } from './number-flags.ts';
-import {
-  addOptionGroup,
-  hardwareOptions,
-  optimizerOptions,
-  PRECISIONS,
-  valueOption,
-} from './python-flags.ts';
+import { addOptionGroup, valueOption } from './options.ts';
+import { printable } from './print.ts';
+import { hardwareOptions, optimizerOptions, PRECISIONS } from './python-flags.ts';
 import { ensurePython } from './python.ts';
-import { printable } from './run-printer.ts';
 import { addSettingsOptions } from './settings-flags.ts';
 import { type SftFlags, trainSft } from './sft.ts';
 

@@ -18,9 +18,8 @@ import { addFinetuneOptions, type FinetuneFlags, finetuneTrigger } from './finet
 import { interruptible } from './interrupt.ts';
 import { numberFlag, parseCount, parseIndex } from './number-flags.ts';
 import { withOutputFile, type Write } from './output-file.ts';
+import { printable, printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
-import { printNote } from './report-output.ts';
-import { printable } from './run-printer.ts';
 
 export interface TrainTriggerFlags
   extends SplitOptions, FinetuneFlags, Pick<ModelFlags, 'weights' | 'backend' | 'threads'> {

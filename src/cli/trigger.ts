@@ -10,8 +10,8 @@ import { hubEncoderOf } from '../steering/trigger-card.ts';
 import { openTriggerFile, type TriggerFile } from '../steering/trigger-file.ts';
 import { openEncoder } from './encoder.ts';
 import type { ModelFlags } from './engine.ts';
+import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
-import { printNote } from './report-output.ts';
 import type { SettingsFlags } from './settings-flags.ts';
 
 export type TriggerFlags = Pick<ModelFlags, 'backend' | 'threads'> &

@@ -8,7 +8,7 @@ import { trainingWarnings } from '../../experiments/trigger/use.ts';
 import { addModelOptions } from '../engine.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from '../lab.ts';
 import { addLinkOptions, type LinkFlags, linkTo } from '../link.ts';
-import { printNote } from '../report-output.ts';
+import { printNote } from '../print.ts';
 import { runPrinter } from '../run-printer.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
 import { addQuestionOptions, type QuestionFlags, typedQuestion } from '../typed-question.ts';

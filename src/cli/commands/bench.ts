@@ -11,8 +11,8 @@ import { addModelOptions, type ModelFlags, resolveModel } from '../engine.ts';
 import { interruptible } from '../interrupt.ts';
 import { listOf, oneOf } from '../list-flags.ts';
 import { parseCount } from '../number-flags.ts';
+import { printable } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
-import { printable } from '../run-printer.ts';
 
 const DEFAULT_ROUNDS = 5;
 const WORKLOADS = [...ENGINE_WORKLOADS, ...Object.keys(NODE_WORKLOADS)];

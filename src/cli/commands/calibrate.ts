@@ -12,8 +12,8 @@ import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from 
 import { addModelOptions } from '../engine.ts';
 import { type LabFlags, openLab } from '../lab.ts';
 import { parseShare } from '../number-flags.ts';
+import { printable } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
-import { printable } from '../run-printer.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../settings-flags.ts';
 
 type Flags = LabFlags & DatasetFlags & { rate: number; json?: boolean };

@@ -11,10 +11,10 @@ import { readStudies } from '../../experiments/eval/read.ts';
 import { fileSource } from '../../io/disk-store.ts';
 import { decodeText } from '../../tasks/rows/text.ts';
 import { wholeDraft } from '../../utd/replay.ts';
+import { openLogs } from '../log-sources.ts';
 import { parseCount } from '../number-flags.ts';
 import { withOutputFile } from '../output-file.ts';
-import { printNote } from '../report-output.ts';
-import { printable } from '../run-printer.ts';
+import { printable, printNote } from '../print.ts';
 
 interface Flags {
   out?: string;
@@ -54,7 +54,7 @@ function describeCase({ note, mined, snapshot }: Case): string {
 
 async function cases(logs: string[], { out, perKind, picks, json }: Flags): Promise<void> {
   const options = { perKind, picks: picks === undefined ? undefined : await readPicks(picks) };
-  const sources = await Promise.all(logs.map(async (log) => ({ ...(await fileSource(log)), name: log })));
+  const sources = await openLogs(logs);
   const { cases, tally } = await mineCases(await readStudies(sources, printNote), options);
   if (tally.length === 0) throw new UserError('bad-input', NOTHING_TO_MINE);
   for (const { kind, runs, matches } of tally) printNote(`${kind}: ${matches} of ${runs} runs`);

@@ -8,7 +8,7 @@ import {
   openDataset,
   type OpenDataset,
 } from '../dataset.ts';
-import { printable } from '../run-printer.ts';
+import { printable } from '../print.ts';
 
 interface Flags extends DatasetFlags {
   json?: boolean;

@@ -17,7 +17,7 @@ import { type LabFlags, openLab } from '../lab.ts';
 import { listOf, oneOf } from '../list-flags.ts';
 import { parseIndex } from '../number-flags.ts';
 import { withOutputFile } from '../output-file.ts';
-import { printNote } from '../report-output.ts';
+import { printNote } from '../print.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
 import { openNamedTrigger, openStarter } from '../trigger.ts';
 import { addQuestionOptions, type QuestionFlags, typedQuestion } from '../typed-question.ts';

@@ -6,14 +6,13 @@ import { pairSettingsSchema } from '../../experiments/trigger/pairs-format.ts';
 import { describeTally } from '../../experiments/trigger/tally.ts';
 import { diskStore } from '../../io/disk-store.ts';
 import { addRunCodeOption } from '../code-runner.ts';
+import { addConcurrencyOption } from '../concurrency.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
 import { addModelOptions } from '../engine.ts';
-import { addConcurrencyOption } from '../evaluation.ts';
 import { interruptible } from '../interrupt.ts';
 import { type LabFlags, openLab } from '../lab.ts';
+import { printable, printNote } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
-import { printNote } from '../report-output.ts';
-import { printable } from '../run-printer.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
 
 type Flags = LabFlags & DatasetFlags & { out: string; concurrency: number; json?: boolean };

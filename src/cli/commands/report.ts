@@ -4,10 +4,12 @@ import { UserError } from '../../core/errors.ts';
 import { mergedLog } from '../../experiments/eval/merge.ts';
 import { type OpenedStudy, readStudies } from '../../experiments/eval/read.ts';
 import { buildReport } from '../../experiments/report/report.ts';
-import { diskStore, fileSource } from '../../io/disk-store.ts';
+import { diskStore } from '../../io/disk-store.ts';
 import { listOf } from '../list-flags.ts';
+import { openLogs } from '../log-sources.ts';
 import { parseCount, parseReal } from '../number-flags.ts';
-import { addOutputOptions, type OutputFlags, parseBudget, printNote, printReport } from '../report-output.ts';
+import { printNote } from '../print.ts';
+import { addOutputOptions, parseBudget, printReport, type OutputFlags } from '../report-output.ts';
 
 interface ReportFlags extends OutputFlags {
   window?: number[];
@@ -36,7 +38,7 @@ async function report(logs: string[], flags: ReportFlags): Promise<void> {
   const { window: windows, tau: taus, budget, merge, withoutText } = flags;
   if (withoutText && merge === undefined)
     throw new UserError('bad-input', '--without-text needs --merge FILE.');
-  const sources = await Promise.all(logs.map(async (log) => ({ ...(await fileSource(log)), name: log })));
+  const sources = await openLogs(logs);
   const opened = await readStudies(sources, printNote);
   const studies = opened.map(({ study }) => study);
   if ((windows ?? taus) && studies.every(({ drafts }) => drafts.size === 0)) {

@@ -3,8 +3,8 @@ import { DEFAULT_MODEL } from '../../models/catalog.ts';
 import { DEFAULT_VALIDATION_SHARE } from '../../retrace/format.ts';
 import { KEY_VARIABLE } from '../../retrace/teacher-errors.ts';
 import { addRunCodeOption } from '../code-runner.ts';
+import { addConcurrencyOption } from '../concurrency.ts';
 import { addDatasetOptions, DATASET_HELP } from '../dataset.ts';
-import { addConcurrencyOption } from '../evaluation.ts';
 import { parseCount, parseNonNegative, parseShare } from '../number-flags.ts';
 import type { RetraceFlags } from '../retrace-run.ts';
 

@@ -1,14 +1,12 @@
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { packageRoot } from '../../io/node-paths.ts';
 import { HOST, PORT } from '../../server/address.ts';
 import { startAppServer } from '../../server/app-server.ts';
+import { wholeFlag } from '../number-flags.ts';
 
-function parsePort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
-  throw new InvalidArgumentError('Give a whole number up to 65535.');
-}
+const parsePort = wholeFlag(0, 65535);
 
 export function register(program: Command): void {
   program

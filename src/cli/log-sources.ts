@@ -5,6 +5,11 @@ import { fileSource } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';
 import type { ByteSource } from '../io/source.ts';
 
+/** Each goes by its whole path, since logs of one name often lie in several folders. */
+export function openLogs(files: readonly string[]): Promise<ByteSource[]> {
+  return Promise.all(files.map(async (file) => ({ ...(await fileSource(file)), name: file })));
+}
+
 async function logsAt(place: string): Promise<string[]> {
   if (!(await stat(place).catch(() => undefined))?.isDirectory()) return [place];
   const names = await onDisk('read', place, () => readdir(place));
@@ -18,9 +23,7 @@ async function logsAt(place: string): Promise<string[]> {
 export async function openReusedLogs(places: readonly string[], out: string): Promise<ByteSource[]> {
   const files = (await Promise.all(places.map((place) => logsAt(expandHome(place))))).flat();
   const others = files.filter((file) => path.resolve(file) !== path.resolve(out));
-  const sources = await Promise.all(
-    others.map(async (file) => ({ ...(await fileSource(file)), name: file })),
-  );
+  const sources = await openLogs(others);
   // A job beside this one may have just made its file.
   return sources.filter(({ size }) => size > 0);
 }
