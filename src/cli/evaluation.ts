@@ -5,6 +5,7 @@ import { UserError } from '../core/errors.ts';
 import { type Method, METHODS, type Source, SOURCES } from '../core/settings.ts';
 import { evaluate } from '../experiments/eval/evaluate.ts';
 import type { Design } from '../experiments/eval/plans.ts';
+import { firstError } from '../experiments/report/metrics.ts';
 import { buildReport } from '../experiments/report/report.ts';
 import { METHOD_INFO } from '../experiments/settings.ts';
 import { diskStore } from '../io/disk-store.ts';
@@ -83,11 +84,12 @@ export async function runEvaluation(
     if (stopped) return printNote(`Stopped. ${out} holds every finished run; the same command resumes it.`);
 
     const report = buildReport([study]);
-    const { counts, arms } = report.studies[0]!;
-    const firstError = arms.flatMap(({ failures, results }) => results.get(failures[0]!)?.error ?? [])[0];
-    if (counts.done === 0) throw new UserError('bad-input', `Every run failed. ${firstError}`);
-    if (firstError)
-      printNote(`${counts.failed} runs failed, and --format runs lists why. The first: ${firstError}`);
+    const summary = report.studies[0]!;
+const { counts } = summary;
+const failure = firstError(summary);
+    if (counts.done === 0) throw new UserError('bad-input', `Every run failed. ${failure}`);
+    if (failure)
+      printNote(`${counts.failed} runs failed, and --format runs lists why. The first: ${failure}`);
     await printReport(report, flags);
   } finally {
     await lab.dispose();

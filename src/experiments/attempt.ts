@@ -1,6 +1,6 @@
 import type { UserError } from '../core/errors.ts';
 import type { Outcome, Phase } from '../core/run.ts';
-import type { Reply, Turn } from '../prompting/reply.ts';
+import { emptyPhase, type Reply, type Turn } from '../prompting/reply.ts';
 import { generate, type Trial } from './trial.ts';
 
 /** An outcome in the making, which reports each change. */
@@ -29,9 +29,8 @@ export class Attempt {
   }
 
   /** Shows a turn's phase before its first token. */
-  begin({ kind, context, forced }: Turn): void {
-    const phase: Phase = { kind, text: forced ?? '', ...(forced && { forced }), tokens: [], end: 'stop' };
-    this.show(phase, this.finishedPhases === 0 ? { promptIds: [...context.ids] } : {});
+  begin(turn: Turn): void {
+    this.show(emptyPhase(turn), this.finishedPhases === 0 ? { promptIds: [...turn.context.ids] } : {});
   }
 
   /** Generates the next phase. */

@@ -15,6 +15,10 @@ export interface LogWriter<Entry> {
   close(): Promise<void>;
 }
 
+export function tornNote(name: string, bytes: number): string {
+  return `${name} ended in an unfinished record of ${bytes} bytes, which is cut off.`;
+}
+
 export function encodeLine(value: unknown): Uint8Array {
   const bytes = new TextEncoder().encode(`${JSON.stringify(value)}\n`);
   if (bytes.length <= MAX_LINE_BYTES) return bytes;

@@ -12,17 +12,17 @@ export interface Scene {
   settings: Wording & Pick<Settings, 'system' | 'shots' | 'protocol'>;
 }
 
-function opening({ chat, settings: { system } }: Scene, content: string, before: Message[] = []): number[] {
+/** Any system message, the turns `before`, a user's message, and the opening of the reply. */
+export function opening(chat: Chat, { system }: Pick<Settings, 'system'>, content: string, before: Message[] = []): number[] {
   const head: Message[] = system === null ? [] : [{ role: 'system', content: system }];
   return chat.prompt([...head, ...before, { role: 'user', content }]);
 }
 
-export function vanillaTurn(scene: Scene): Turn {
-  return turnOf(scene.chat, 'thought', opening(scene, pose(scene.question, scene.settings).task));
+export function vanillaTurn({ chat, question, settings }: Scene): Turn {
+  return turnOf(chat, 'thought', opening(chat, settings, pose(question, settings).task));
 }
 
-export function cotTurn(scene: Scene): Turn {
-  const { chat, question, settings } = scene;
+export function cotTurn({ chat, question, settings }: Scene): Turn {
   const message = fillPrompt(settings, 'cot', pose(question, settings));
   const examples = settings.shots
     // A question among its own examples would be shown its answer.
@@ -31,7 +31,7 @@ export function cotTurn(scene: Scene): Turn {
       { role: 'user', content: shot.question },
       { role: 'assistant', content: shot.answer },
     ]);
-  return turnOf(chat, 'thought', opening(scene, message, examples));
+  return turnOf(chat, 'thought', opening(chat, settings, message, examples));
 }
 
 export function waitTurn({ chat, settings }: Scene, first: Reply): Turn {
@@ -39,8 +39,7 @@ export function waitTurn({ chat, settings }: Scene, first: Reply): Turn {
 }
 
 /** A new conversation, in which the first answer is a quotation: part of a user's text. */
-export function reflectTurn(scene: Scene, first: Reply): Turn {
-  const { chat, question, settings } = scene;
+export function reflectTurn({ chat, question, settings }: Scene, first: Reply): Turn {
   const message = fillPrompt(settings, 'reflect', { ...pose(question, settings), answer: first.phase.text });
-  return turnOf(chat, 'answer', opening(scene, message));
+  return turnOf(chat, 'answer', opening(chat, settings, message));
 }

@@ -22,6 +22,11 @@ export function turnOf(chat: Chat, kind: Phase['kind'], ids: readonly number[], 
     : { kind, context: { ids } };
 }
 
+/** A turn's phase before its first token. */
+export function emptyPhase({ kind, forced }: Turn): Phase {
+  return { kind, text: forced ?? '', ...(forced && { forced }), tokens: [], end: 'stop' };
+}
+
 export function generatedIds({ phase }: Reply): number[] {
   return phase.tokens.map(({ id }) => id);
 }
@@ -46,14 +51,15 @@ function describe(chat: Chat, { id, surprisal, entropy, top }: Token, text: stri
 /** Generates a phase. `onToken` sees it after each token, and halts it by returning true. */
 export async function writeReply(
   engine: Engine,
-  { kind, context, forced }: Turn,
+  turn: Turn,
   decode: Decode,
   onToken?: (phase: Phase) => boolean | void,
 ): Promise<Reply> {
   const { chat } = engine;
+  const { context, forced } = turn;
   const textOf = streamDecoder(chat);
   if (forced) chat.encode(forced).forEach(textOf);
-  let phase: Phase = { kind, text: forced ?? '', ...(forced && { forced }), tokens: [], end: 'stop' };
+  let phase = emptyPhase(turn);
   for await (const token of engine.generate(context, decode)) {
     if (chat.stopIds.includes(token.id)) return { context, phase };
     const text = textOf(token.id);

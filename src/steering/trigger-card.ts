@@ -91,15 +91,24 @@ export function hubEncoderOf({ card: { encoder } }: Named): TriggerCard['encoder
   return isCommit(encoder.revision) ? encoder : undefined;
 }
 
+function countSeen(hashes: readonly string[], questions: readonly Question[]): number {
+  const trained = new Set(hashes);
+  return trained.size === 0 ? 0 : questions.filter((question) => trained.has(questionHash(question))).length;
+}
+
+/** "3 of these 20 questions", by the hashes of the training questions. Undefined where it is none of them. */
+export function describeSeen(hashes: readonly string[], questions: readonly Question[]): string | undefined {
+  const seen = countSeen(hashes, questions);
+  if (seen === 0) return undefined;
+  return questions.length === 1 ? 'this question' : `${seen} of these ${questions.length} questions`;
+}
+
 /** How many of these questions the trigger was trained on. */
 export function overlap(card: TriggerCard, questions: readonly Question[]): number {
-  const trained = new Set(card.questions);
-  return questions.filter((question) => trained.has(questionHash(question))).length;
+  return countSeen(card.questions, questions);
 }
 
 export function overlapWarning({ name, card }: Named, questions: readonly Question[]): string | undefined {
-  const seen = overlap(card, questions);
-  if (seen === 0) return undefined;
-  const which = questions.length === 1 ? 'this question' : `${seen} of these ${questions.length} questions`;
-  return `${name} was trained on ${which}, so the result may flatter it.`;
+  const seen = describeSeen(card.questions, questions);
+  return seen && `${name} was trained on ${seen}, so the result may flatter it.`;
 }

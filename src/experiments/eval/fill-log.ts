@@ -5,7 +5,7 @@ import type { Watch } from '../../core/progress.ts';
 import type { Question } from '../../core/question.ts';
 import type { Grade } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
-import { openLog } from '../../io/record-log.ts';
+import { openLog, tornNote } from '../../io/record-log.ts';
 import type { ByteSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import type { Lab } from '../lab.ts';
@@ -138,7 +138,7 @@ export async function fillLog(
       );
     const resumed = total - openSteps().flat().length;
     if (log.tornBytes > 0)
-      onNote?.(`${path} ended in an unfinished record of ${log.tornBytes} bytes, which is cut off.`);
+      onNote?.(tornNote(path, log.tornBytes));
     if (resumed > 0 && work.arms.length > 0)
       onNote?.(`Resuming ${path}: ${resumed} of ${total} steps are done.`);
     const unwritten = [...questions].filter(([index]) => !study.questions.has(index));

@@ -1,7 +1,7 @@
 import { groups } from 'd3-array';
 import { sortedValues } from '../../core/values.ts';
+import { steeredArms } from '../report/metrics.ts';
 import type { Analysis, Report } from '../report/report.ts';
-import { steeredArms } from '../report/sweep-tables.ts';
 import { frontier } from '../report/thresholds.ts';
 import { scoresFigure } from './scores.ts';
 import { sideBySideHeatmaps } from './side-by-side.ts';

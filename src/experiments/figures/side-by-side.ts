@@ -1,8 +1,8 @@
 import { max, sum } from 'd3-array';
 import { captionOf } from '../report/caption.ts';
+import { steeredArms } from '../report/metrics.ts';
 import type { Analysis } from '../report/report.ts';
 import { percent } from '../report/table.ts';
-import { steeredArms } from '../report/sweep-tables.ts';
 import { dataOf, drawSteering, LOOPING_NOTE } from './steering.ts';
 import { type Figure, figure, type Look, MIDDLE, tag, text } from './svg.ts';
 

@@ -14,11 +14,9 @@ import {
 import { roundTau } from './caption.ts';
 import { choose, halves } from './choice.ts';
 import type { Match } from './matched.ts';
-import type { TableBody } from './method-tables.ts';
-import type { ArmSummary, Summary } from './metrics.ts';
+import { steeredArms, type ArmSummary, type Summary } from './metrics.ts';
 import { difference, finalScores, initialScores } from './scores.ts';
-import { steeredArms } from './sweep-tables.ts';
-import { ABSENT, differenceCell, estimateCell, numberCell, pCell, type Row, signed } from './table.ts';
+import { ABSENT, differenceCell, estimateCell, numberCell, pCell, signed, type Row, type TableBody } from './table.ts';
 import { separation } from './uncertainty.ts';
 
 const FIRING_RATE = 0.4;

@@ -1,11 +1,10 @@
 /** Steering against "Wait,", at the strength where both change as many answers. */
 import { least } from 'd3-array';
 import { halves } from './choice.ts';
-import { PAIRED_NOTE, type TableBody } from './method-tables.ts';
-import { type ArmSummary, type Metrics, metricsOf, type Summary } from './metrics.ts';
+import { PAIRED_NOTE } from './method-tables.ts';
+import { metricsOf, steeredArms, type ArmSummary, type Metrics, type Summary } from './metrics.ts';
 import { difference, type Difference } from './scores.ts';
-import { steeredArms } from './sweep-tables.ts';
-import { differenceCell, estimateCell, numberCell, pCell, percent, type Row } from './table.ts';
+import { differenceCell, estimateCell, numberCell, pCell, percent, type Row, type TableBody } from './table.ts';
 
 const OUTCOMES = { changed: 'Changed', reflection: 'Fixed, of wrong', overReflection: 'Broken, of right' };
 type Outcome = keyof typeof OUTCOMES;

@@ -1,24 +1,9 @@
 /** The tables that set a study's arms side by side. */
 import { MEASURE_NAMES } from './caption.ts';
-import type { ArmSummary, Summary } from './metrics.ts';
+import { baselineOf, type ArmSummary, type Summary } from './metrics.ts';
 import { chance, difference, finalScores, initialScores } from './scores.ts';
-import {
-  ABSENT,
-  type Cell,
-  countCell,
-  differenceCell,
-  estimateCell,
-  numberCell,
-  pCell,
-  percent,
-  type Row,
-  type Subject,
-  type Table,
-} from './table.ts';
+import { ABSENT, countCell, differenceCell, estimateCell, numberCell, pCell, percent, type Cell, type Row, type Subject, type TableBody } from './table.ts';
 import { armControl, separation } from './uncertainty.ts';
-
-/** A table before it gets its study's name, caption and counts. */
-export type TableBody = Omit<Table, 'caption' | 'counts' | 'study'> & { n?: number };
 
 const MOST_PAIRED_METHODS = 16;
 export const PAIRED_NOTE =
@@ -33,10 +18,6 @@ function armRows(
   return arms
     .filter(keep)
     .map((arm) => ({ labels: [arm.name], cells: cells(arm, { study: id, arm: arm.name }) }));
-}
-
-export function baselineOf({ arms }: Summary): ArmSummary {
-  return arms.find(({ settings }) => settings.method === 'vanilla') ?? arms[0]!;
 }
 
 function comparisonCells({ id, measure, compared }: Summary, arm: ArmSummary, other: ArmSummary): Cell[] {

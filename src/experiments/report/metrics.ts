@@ -135,3 +135,18 @@ export function summarize(study: Study, id = 0): Summary {
   });
   return { id, study, measure, compared, arms, counts: totalCounts(arms.map(({ counts }) => counts)) };
 }
+
+/** The steered arms, by source of Δ. The first source is the one under test. */
+export function steeredArms({ arms }: Summary): ArmSummary[][] {
+  const steered = arms.filter(({ settings }) => settings.method.endsWith('steer'));
+  const sources = new Set(steered.map(({ settings }) => settings.source));
+  return [...sources].map((source) => steered.filter(({ settings }) => settings.source === source));
+}
+
+export function baselineOf({ arms }: Summary): ArmSummary {
+  return arms.find(({ settings }) => settings.method === 'vanilla') ?? arms[0]!;
+}
+
+export function firstError({ arms }: Summary): string | undefined {
+  return arms.flatMap(({ failures, results }) => results.get(failures[0]!)?.error ?? [])[0];
+}

@@ -1,8 +1,8 @@
 /** Tables over several studies with a column for each figure, where the overviews have one for each dataset. */
 import { groups, mean } from 'd3-array';
-import { PAIRED_NOTE, reflectionTable, type TableBody } from './method-tables.ts';
+import { PAIRED_NOTE, reflectionTable } from './method-tables.ts';
 import type { ArmSummary, Summary } from './metrics.ts';
-import { ABSENT, type Cell, estimateCell, numberCell, percent, type Row } from './table.ts';
+import { ABSENT, estimateCell, numberCell, percent, type Cell, type Row, type TableBody } from './table.ts';
 
 interface Entry {
   summary: Summary;

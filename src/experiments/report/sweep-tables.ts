@@ -1,10 +1,10 @@
 import { replay } from '../eval/replay.ts';
 import { MEASURE_NAMES, roundTau } from './caption.ts';
 import { choose, halves, type Halves } from './choice.ts';
-import { chanceNotes, CONTROL_NOTE, PAIRED_NOTE, type TableBody } from './method-tables.ts';
-import type { ArmSummary, Summary } from './metrics.ts';
+import { chanceNotes, CONTROL_NOTE, PAIRED_NOTE } from './method-tables.ts';
+import { steeredArms, type ArmSummary, type Summary } from './metrics.ts';
 import { averageScore, difference, finalScores, initialScores, meanTokens, type Results } from './scores.ts';
-import { ABSENT, differenceCell, estimateCell, numberCell, pCell, type Row, type Subject } from './table.ts';
+import { ABSENT, differenceCell, estimateCell, numberCell, pCell, type Row, type Subject, type TableBody } from './table.ts';
 import type { ThresholdSweep } from './thresholds.ts';
 
 export function thresholdsTable(summary: Summary, { points, among }: ThresholdSweep): TableBody {
@@ -96,13 +96,6 @@ export function thresholdChoiceTable(summary: Summary, sweep: ThresholdSweep): T
     subject: { study: summary.id, threshold },
   };
   return choiceTable(summary, sweep.halves, sweep.budget, chosen);
-}
-
-/** The steered arms, by source of Δ. The first source is the one under test. */
-export function steeredArms({ arms }: Summary): ArmSummary[][] {
-  const steered = arms.filter(({ settings }) => settings.method.endsWith('steer'));
-  const sources = new Set(steered.map(({ settings }) => settings.source));
-  return [...sources].map((source) => steered.filter(({ settings }) => settings.source === source));
 }
 
 export function chosenCell(summary: Summary, budget?: number): ArmSummary | undefined {

@@ -84,3 +84,6 @@ export function withoutEmptyColumns(table: Table): Table {
     rows: table.rows.map(({ labels, cells }) => ({ labels, cells: cells.filter((_, at) => filled[at]) })),
   };
 }
+
+/** A table before it gets its study's name, caption and counts. */
+export type TableBody = Omit<Table, 'caption' | 'counts' | 'study'> & { n?: number };

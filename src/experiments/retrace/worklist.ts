@@ -1,7 +1,7 @@
 /** What a trace log still lacks. It keeps a few bytes for each prompt, and no text. */
 import { fingerprint } from '../../core/hash.ts';
 import { seededRandom } from '../../core/random.ts';
-import { openLog } from '../../io/record-log.ts';
+import { openLog, tornNote } from '../../io/record-log.ts';
 import type { Store } from '../../io/store.ts';
 import { pose, type Wording } from '../../prompting/pose.ts';
 import type { Asked } from '../../retrace/filter.ts';
@@ -84,7 +84,7 @@ export async function openWorklist(
   if (survey.empty.size > 0)
     onNote?.(`${survey.empty.size} rows of ${source.name} have no question, and are left out.`);
   if (log.tornBytes > 0)
-    onNote?.(`${path} ended in an unfinished record of ${log.tornBytes} bytes, which is cut off.`);
+    onNote?.(tornNote(path, log.tornBytes));
   if (finished > 0) onNote?.(`Resuming ${path}: ${finished} of ${chosen.length} prompts are done.`);
 
   const wording: Wording = { prompts: {}, options: settings.options };

@@ -2,6 +2,7 @@
 import type { Chat } from '../../core/chat.ts';
 import type { Question } from '../../core/question.ts';
 import { seededRandom } from '../../core/random.ts';
+import { opening } from '../../prompting/baselines.ts';
 import { modelAnswer, pose, POSING_PROMPTS, type Wording } from '../../prompting/pose.ts';
 import { DEFAULT_PROMPTS } from '../../prompting/prompts.ts';
 import { layOutTrace, NO_LOSS, type TraceLayout, type TracePart } from '../../prompting/trace.ts';
@@ -16,16 +17,9 @@ export interface Tutor {
   system: string | null;
 }
 
-function promptOf({ chat, system }: Tutor, content: string): number[] {
-  return chat.prompt([
-    ...(system === null ? [] : [{ role: 'system' as const, content: system }]),
-    { role: 'user', content },
-  ]);
-}
-
 /** An ordinary chat turn, without markers. */
 function answerExample(tutor: Tutor, message: string, answer: string): TraceLayout {
-  const prompt = promptOf(tutor, message);
+  const prompt = opening(tutor.chat, tutor, message);
   const reply = [...tutor.chat.encode(answer), tutor.chat.endOfTurn];
   const ids = [...prompt, ...reply];
   return { ids, labels: [...prompt.map(() => NO_LOSS), ...reply], spans: [[prompt.length, ids.length]] };
@@ -44,7 +38,7 @@ export function traceExample(
   if (trace.split === 'train' && draft.ids.length > 1 && random() < cutDrafts)
     draft = { ids: draft.ids.slice(0, 1 + Math.floor(random() * (draft.ids.length - 1))), halted: true };
   const rest = [trace.critique, trace.answer].map((text) => ({ ids: chat.encode(text) }));
-  return layOutTrace(chat, promptOf(tutor, trace.question), [draft, ...rest]);
+  return layOutTrace(chat, opening(chat, tutor, trace.question), [draft, ...rest]);
 }
 
 /** The question as evaluation puts it, and its right answer. Undefined where that is not known. */

@@ -4,7 +4,7 @@ import { fingerprint } from '../../core/hash.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
-import { openLog } from '../../io/record-log.ts';
+import { openLog, tornNote } from '../../io/record-log.ts';
 import type { Store } from '../../io/store.ts';
 import { questionText } from '../../prompting/pose.ts';
 import type { Reply } from '../../prompting/reply.ts';
@@ -126,7 +126,7 @@ export async function makePairs(
     const groups = planned.filter((index) => !logged.has(index)).map((index) => [index]);
     const finished = planned.length - groups.length;
     if (log.tornBytes > 0)
-      onNote?.(`${folder} ended in an unfinished record of ${log.tornBytes} bytes, which is cut off.`);
+      onNote?.(tornNote(folder, log.tornBytes));
     if (finished > 0) onNote?.(`Resuming ${folder}: ${finished} of ${planned.length} questions are done.`);
     onTally?.(tally);
     const loop = { ...options, label: 'Making pairs', concurrency, finished };

@@ -6,7 +6,7 @@ import { openSafetensors, type Safetensors } from '../../io/safetensors.ts';
 import { type ByteSource, bytesSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import { questionHash, type Transition } from '../../steering/trigger-card.ts';
-import { layerTensor, PAIRS_FILE, PAIRS_LOG, type PairsHeader, vectorsFile } from './pairs-format.ts';
+import { layerTensor, PAIRS_FILE, PAIRS_LOG, plannedPairs, vectorsFile, type PairsHeader } from './pairs-format.ts';
 import { emptyTally, type PairsTally, tallyRecord } from './tally.ts';
 
 export interface PairsFolder {
@@ -126,8 +126,7 @@ export async function openPairs(folders: readonly PairsFolder[]): Promise<PairSe
       );
     }
     headers.push(header);
-    const { index, count } = header.shard ?? { index: 1, count: 1 };
-    const planned = Math.ceil((header.dataset.questions - index + 1) / count);
+    const planned = plannedPairs(header);
     if (records < planned)
       notes.push(`${folder} is unfinished: it has ${records} of its ${planned} questions.`);
   }

@@ -70,3 +70,8 @@ export const PAIRS_LOG: LogFormat<PairsHeader, PairsRecord> = {
     shard: shard && `${shard.index}/${shard.count}`,
   }),
 };
+
+/** How many questions a folder holds when it is finished. */
+export function plannedPairs({ dataset, shard = { index: 1, count: 1 } }: PairsHeader): number {
+  return Math.ceil((dataset.questions - shard.index + 1) / shard.count);
+}

@@ -1,7 +1,7 @@
 import type { Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
 import type { Trigger } from '../../steering/trigger.ts';
-import { checkTriggerFits, overlapWarning, questionHash } from '../../steering/trigger-card.ts';
+import { checkTriggerFits, describeSeen, overlapWarning } from '../../steering/trigger-card.ts';
 import { originOf } from '../delta.ts';
 import type { Lab } from '../lab.ts';
 import { METHOD_INFO } from '../settings.ts';
@@ -14,11 +14,8 @@ export function triggerInUse(lab: Lab, runs: readonly Settings[]): Trigger | und
 }
 
 function tuningOverlap({ engine }: Lab, questions: readonly Question[]): string[] {
-  const trained = new Set(engine.tuning?.trainedOn);
-  const seen =
-    trained.size === 0 ? 0 : questions.filter((question) => trained.has(questionHash(question))).length;
-  const which = questions.length === 1 ? 'this question' : `${seen} of these ${questions.length} questions`;
-  return seen > 0 ? [`The model was tuned on ${which}, which flatters its results.`] : [];
+  const seen = describeSeen(engine.tuning?.trainedOn ?? [], questions);
+  return seen ? [`The model was tuned on ${seen}, which flatters its results.`] : [];
 }
 
 /** What a user should know before trusting these runs: how a trigger's training differed, and what it or the model has seen. */

@@ -4,8 +4,8 @@ import { describeEstimate } from '../../experiments/figures/plot.ts';
 import { type HeatMetric, steeringHeatmap } from '../../experiments/figures/steering.ts';
 import { tradeOffFigure } from '../../experiments/figures/trade-off.ts';
 import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
+import { steeredArms } from '../../experiments/report/metrics.ts';
 import type { Analysis } from '../../experiments/report/report.ts';
-import { steeredArms } from '../../experiments/report/sweep-tables.ts';
 import { Segmented } from '../controls/Segmented.tsx';
 import { FigureCard } from './FigureCard.tsx';
 

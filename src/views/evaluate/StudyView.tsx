@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { scoresFigure } from '../../experiments/figures/scores.ts';
 import { transitionsFigure } from '../../experiments/figures/transitions.ts';
 import { captionOf } from '../../experiments/report/caption.ts';
+import { firstError } from '../../experiments/report/metrics.ts';
 import type { Analysis } from '../../experiments/report/report.ts';
 import { kindOf } from '../../experiments/report/scores.ts';
 import type { Table } from '../../experiments/report/table.ts';
@@ -48,12 +49,12 @@ function Unfinished({ analysis: { study, counts }, path }: Pick<Props, 'analysis
 
 /** One log: its headline, its figures, and then every other table. */
 export function StudyView({ analysis, path, tables, budget }: Props): ReactNode {
-  const { study, compared, arms, counts } = analysis;
+  const { study, compared, counts } = analysis;
   const { type } = study.header.plan;
   const headline = type === 'methods' ? 'results' : 'choice';
   const cards = (keep: (table: Table) => boolean): ReactNode =>
     tables.filter(keep).map((table) => <TableCard key={table.id} table={table} />);
-  const firstError = arms.flatMap(({ failures, results }) => results.get(failures[0]!)?.error ?? [])[0];
+  const failure = firstError(analysis);
   const headlineCard = cards(({ id }) => id === headline);
   const replays = study.drafts.size > 0 && (
     <>
@@ -102,9 +103,9 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
     <>
       <p className="hint caption">{captionOf(analysis)}</p>
       <Unfinished {...{ analysis, path }} />
-      {firstError && (
+      {failure && (
         <Notice>
-          {counts.failed} {counts.failed === 1 ? 'run' : 'runs'} failed. The first: {firstError}
+          {counts.failed} {counts.failed === 1 ? 'run' : 'runs'} failed. The first: {failure}
         </Notice>
       )}
       {type === 'methods' && headlineCard}
@@ -114,7 +115,7 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
           {cards(({ id }) => id !== headline)}
         </>
       )}
-      {compared.length === 0 && !firstError && (
+      {compared.length === 0 && !failure && (
         <div className="placeholder">
           <p>Figures appear once every method has finished a question.</p>
         </div>

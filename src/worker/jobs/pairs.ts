@@ -2,7 +2,7 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import { makePairs as make, pairsHeader, type PairsJob } from '../../experiments/trigger/make-pairs.ts';
 import { openPairs } from '../../experiments/trigger/pair-set.ts';
-import { PAIRS_FILE, PAIRS_LOG, type PairsHeader } from '../../experiments/trigger/pairs-format.ts';
+import { PAIRS_FILE, PAIRS_LOG, plannedPairs, type PairsHeader } from '../../experiments/trigger/pairs-format.ts';
 import { emptyTally, type PairsTally, tallyRecord } from '../../experiments/trigger/tally.ts';
 import { hashSource } from '../../io/digest.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
@@ -42,15 +42,7 @@ async function describe(store: Store, folder: string): Promise<ListedPairs> {
       PAIRS_LOG,
       () => (record) => void (tally = tallyRecord(tally, record)),
     );
-    const { index, count } = header.shard ?? { index: 1, count: 1 };
-    return {
-      folder,
-      size,
-      tally,
-      canResume,
-      header,
-      planned: Math.ceil((header.dataset.questions - index + 1) / count),
-    };
+    return { folder, size, tally, canResume, header, planned: plannedPairs(header) };
   } catch (error) {
     return { folder, size, tally, canResume: false, planned: 0, fault: messageOf(error) };
   }
