@@ -42,6 +42,7 @@ export function makePair(trial: Trial): Promise<Pair> {
   return pairs(
     lab.engine,
     { question, maxTokens, temperature, seed, system, prompts, options, pool },
+    call,
     async () => {
       const initial = await generate(trial, vanillaTurn(trial));
       const reflection = await generate(trial, reflectTurn(trial, initial));

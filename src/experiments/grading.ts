@@ -125,6 +125,6 @@ export async function gradeReply(trial: Trial, reply: Reply, isReasoning = false
   // Methods share their unsteered answers, and a sweep its drafts. A classifier can change under one engine.
   const isShared = !reply.context.steer && question.kind !== 'continuation';
   const key = { question, prompts, options, isReasoning, context: reply.context.ids, ids };
-  const verdict = await (isShared ? verdicts(lab.engine, key, compute) : compute());
+  const verdict = await (isShared ? verdicts(lab.engine, key, trial.call, compute) : compute());
   return { ...verdict, cutOff: reply.phase.end === 'length', looping: isLooping(ids) };
 }

@@ -1,22 +1,42 @@
-import type { Engine } from '../core/engine.ts';
+import { unlessAborted } from '../core/abort.ts';
+import type { Call, Engine } from '../core/engine.ts';
 import { fingerprint } from '../core/hash.ts';
 
-type Memo<T> = (engine: Engine, key: unknown, compute: () => Promise<T>) => Promise<T>;
+/** `call` is the one that `compute` runs under. */
+type Memo<T> = (engine: Engine, key: unknown, call: Call, compute: () => Promise<T>) => Promise<T>;
+
+interface Kept<T> {
+  results: Map<string, T>;
+  /** Work under way. These never reject. */
+  running: Map<string, Promise<unknown>>;
+}
 
 /**
- * Keeps the last `capacity` results for each engine. Results are kept rather than promises, so that
- * one caller's cancel never reaches another.
+ * Keeps the last `capacity` results for each engine. A caller waits for equal work that is under way, and
+ * takes over if that fails, so that one caller's cancel never reaches another.
  */
 export function engineMemo<T>(capacity: number): Memo<T> {
-  const byEngine = new WeakMap<Engine, Map<string, T>>();
-  return async (engine, key, compute) => {
-    const results = byEngine.get(engine) ?? new Map<string, T>();
-    byEngine.set(engine, results);
+  const byEngine = new WeakMap<Engine, Kept<T>>();
+
+  return async (engine, key, { signal, priority = 'interactive' }, compute) => {
+    const kept: Kept<T> = byEngine.get(engine) ?? { results: new Map(), running: new Map() };
+    byEngine.set(engine, kept);
+    const { results, running } = kept;
     const id = fingerprint(key);
-    const result = results.get(id) ?? (await compute());
-    results.delete(id);
-    results.set(id, result);
-    if (results.size > capacity) results.delete(results.keys().next().value!);
-    return result;
+    // An interactive caller must not wait at a background call's pace.
+    const lane = `${priority} ${id}`;
+
+    function keep(result: T): T {
+      results.delete(id);
+      results.set(id, result);
+      if (results.size > capacity) results.delete(results.keys().next().value!);
+      return result;
+    }
+
+    while (!results.has(id) && running.has(lane)) await unlessAborted(running.get(lane)!, signal);
+    if (results.has(id)) return keep(results.get(id)!);
+    const work = compute().then(keep).finally(() => running.delete(lane));
+    running.set(lane, work.catch(() => undefined));
+    return work;
   };
 }

@@ -67,7 +67,7 @@ async function answerSteered(
   const { ids } = turn.context;
   const { delta, tokens } = await deltaFor(trial, peers);
   const steer = steerOf(delta, settings, ids.length);
-  const norms = await promptNorms(lab.engine, ids, () => hiddenNorms(lab.engine, ids, call));
+  const norms = await promptNorms(lab.engine, ids, call, () => hiddenNorms(lab.engine, ids, call));
   // A prompted draft is the start of the pair's first answer, and is counted as a phase.
   const counted = draft && !lab.carried && settings.protocol === 'prompted' ? draft.phase.tokens.length : 0;
   const chargedTokens = Math.max(0, tokens - counted);
