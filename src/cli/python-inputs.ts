@@ -7,7 +7,7 @@ import { onDisk } from '../io/disk-errors.ts';
 import type { Repository } from '../io/repository.ts';
 import { NO_LOSS, type TraceLayout } from '../prompting/trace.ts';
 
-export const SIDES = ['train', 'held-out'] as const;
+const SIDES = ['train', 'held-out'] as const;
 export type Side = (typeof SIDES)[number];
 
 export interface Inputs {

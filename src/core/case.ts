@@ -5,8 +5,8 @@ import { fingerprint } from './hash.ts';
 import { snapshotSchema } from './snapshot.ts';
 import { parseJson, validateVersioned } from './validate.ts';
 
-export const CASES_VERSION = 1;
-export const MAX_CASES = 1000;
+const CASES_VERSION = 1;
+const MAX_CASES = 1000;
 export const MAX_CASES_BYTES = 50e6;
 export const MAX_TITLE_LENGTH = 200;
 export const MAX_NOTE_LENGTH = 5000;

@@ -6,7 +6,7 @@ import { settingsSchema, SOURCES } from './settings.ts';
 
 export const RUN_VERSION = 1;
 
-export const runTokenSchema = z.object({
+const runTokenSchema = z.object({
   id: z.int().nonnegative(),
   /** What this token adds to the text; empty in the middle of a character. */
   text: z.string(),

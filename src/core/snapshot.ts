@@ -7,7 +7,7 @@ import { type Settings, settingsSchema, type Signal, SIGNALS } from './settings.
 
 export const MAX_SNAPSHOT_RUNS = 1000;
 /** Beyond this the page would stall on drawing a draft. */
-export const MAX_PHASE_TOKENS = 16_384;
+const MAX_PHASE_TOKENS = 16_384;
 const DECIMALS = 4;
 
 const valuesSchema = z.array(z.number().min(-1).max(1000)).optional();

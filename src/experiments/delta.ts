@@ -16,7 +16,7 @@ import { engineMemo } from './memo.ts';
 import { generate, type Trial } from './trial.ts';
 
 /** Without a trigger, the mean control averages the pairs of this many questions. */
-export const MEAN_PAIRS = 8;
+const MEAN_PAIRS = 8;
 
 export interface Pair {
   initial: Reply;

@@ -17,7 +17,7 @@ export interface BrowserRepositoryOptions {
 }
 
 /** Where a repository lies in the browser's store. Removing this folder forgets its revision too. */
-export function storedFolder(id: string, kind: RepositoryKind = 'model'): string {
+function storedFolder(id: string, kind: RepositoryKind = 'model'): string {
   return `hub/${hubFolder({ kind, id })}`;
 }
 

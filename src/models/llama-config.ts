@@ -3,7 +3,7 @@ import { UserError } from '../core/errors.ts';
 import { validate } from '../core/validate.ts';
 
 /** Longer contexts are cut to this: the f32 cache of an 8B model takes 2 GB at this length. */
-export const MAX_CONTEXT = 8192;
+const MAX_CONTEXT = 8192;
 
 export interface LlamaConfig {
   layers: number;

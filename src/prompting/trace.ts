@@ -1,7 +1,7 @@
 import type { Chat } from '../core/chat.ts';
 
 /** Plain text, each encoded alone, in the order of a trace's parts. */
-export const TRACE_MARKERS = ['[THOUGHT]', '[CRITIQUE]', '[ANSWER]'] as const;
+const TRACE_MARKERS = ['[THOUGHT]', '[CRITIQUE]', '[ANSWER]'] as const;
 
 /** The label that PyTorch's cross-entropy ignores. */
 export const NO_LOSS = -100;

@@ -7,7 +7,7 @@ import type { LogFormat } from '../io/record-log-read.ts';
 export const TRACE_PARTS = ['question', 'draft', 'critique', 'answer'] as const;
 export type TracePartName = (typeof TRACE_PARTS)[number];
 
-export const SPLITS = ['train', 'validation'] as const;
+const SPLITS = ['train', 'validation'] as const;
 export type Split = (typeof SPLITS)[number];
 export const DEFAULT_VALIDATION_SHARE = 0.05;
 

@@ -12,7 +12,7 @@ const VERSION = 1;
 const MAX_BYTES = 50e6;
 
 /** As many as the paper reviews. */
-export const DEFAULT_REVIEW_SIZE = 1000;
+const DEFAULT_REVIEW_SIZE = 1000;
 
 export const VERDICTS = ['accept', 'reject'] as const;
 export type Verdict = (typeof VERDICTS)[number];

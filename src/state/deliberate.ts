@@ -34,7 +34,7 @@ export interface Draft {
   ended: boolean;
 }
 
-export function isDeliberation({ settings }: Run): boolean {
+function isDeliberation({ settings }: Run): boolean {
   return settings.method === 'utd';
 }
 

@@ -11,7 +11,7 @@ export type PageSettings = Settings & { tau: number };
 export const MOST_TAU = 20;
 
 /** Where τ starts while there is no calibration. The page says that it is a guess. */
-export const GUESSED_TAU: Record<Signal, number> = { surprisal: 0.8, entropy: 1.8, margin: 0.55 };
+const GUESSED_TAU: Record<Signal, number> = { surprisal: 0.8, entropy: 1.8, margin: 0.55 };
 
 /** Stands in until a recording or a model tells the real one. */
 const FIRST_SHAPE = { layers: 32, parameters: 0 };
@@ -36,7 +36,7 @@ export function changeSettings(change: Partial<PageSettings>): void {
   useSettings.setState({ ...(signal && { tau: GUESSED_TAU[signal] }), ...change });
 }
 
-export function modelKey({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
+function modelKey({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
   return adapter ? `${name} + ${adapter}` : name;
 }
 

@@ -17,7 +17,7 @@ export type DeltaOrigin = (typeof ORIGINS)[number];
 export const useVector = create<{ vector?: ControlVector }>(() => ({}));
 
 /** The source that was last chosen among `ORIGINS`. A control replaces its Δ. */
-export const useDeltaOrigin = create<{ origin: DeltaOrigin }>(() => ({ origin: 'pair' }));
+const useDeltaOrigin = create<{ origin: DeltaOrigin }>(() => ({ origin: 'pair' }));
 
 /** A source of Δ, with the file that it reads. */
 export interface Feed {

@@ -27,7 +27,7 @@ function ownFrontier(analysis: Analysis, look: Look): Figure | undefined {
 }
 
 /** Every figure that a study allows. */
-export function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
+function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
   const { thresholds, study } = analysis;
   const isGrid = study.header.plan.type === 'steering';
   const steered = steeredArms(analysis);

@@ -57,7 +57,7 @@ export interface Figure {
 
 export type Attributes = Record<string, string | number | undefined>;
 
-export const FONT_SIZE = 12;
+const FONT_SIZE = 12;
 export const MARGIN = 16;
 const CAPTION_SIZE = 10.5;
 const CAPTION_LEADING = 14;

@@ -5,7 +5,7 @@ import { escapeLatex, escapeMarkdown, oneLine } from './escape.ts';
 import type { Report } from './report.ts';
 import type { Cell, Table } from './table.ts';
 
-export const REPORT_VERSION = 1;
+const REPORT_VERSION = 1;
 export const FORMATS = ['text', 'markdown', 'latex', 'csv', 'json'] as const;
 export type Format = (typeof FORMATS)[number];
 

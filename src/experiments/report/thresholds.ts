@@ -39,7 +39,7 @@ export interface ThresholdPoint {
 }
 
 /** Of the finished questions, those with a draft, every planned critique and no failed one. */
-export function replayable({ study, compared }: Summary): number[] {
+function replayable({ study, compared }: Summary): number[] {
   const planned = plannedThresholds(study.header);
   return compared.filter((index) => {
     const critiques = study.drafts.get(index)?.critiques;

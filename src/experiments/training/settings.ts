@@ -36,7 +36,7 @@ export const LORA_MODULES = [
   'down_proj',
 ] as const;
 
-export const sftSettingsSchema = optimizerSchema.extend({
+const sftSettingsSchema = optimizerSchema.extend({
   target: z.enum(SFT_TARGETS),
   /** All weights instead of a LoRA adapter. */
   full: z.boolean(),

@@ -1,7 +1,7 @@
 // Every pattern in this folder is either bounded or run on a bounded window, so that reading takes linear time.
 
-export const OPEN_TAG = '[ANSWER]';
-export const CLOSE_TAG = '[/ANSWER]';
+const OPEN_TAG = '[ANSWER]';
+const CLOSE_TAG = '[/ANSWER]';
 
 /** Takes Markdown and LaTeX off a text, and writes every way of framing an answer as the tag. */
 export function plainText(text: string): string {

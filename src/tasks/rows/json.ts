@@ -24,7 +24,7 @@ export function jsonRow(name: string, place: string, value: unknown): Row {
   );
 }
 
-export function jsonLines(name: string, text: string): { place: string; value: unknown }[] {
+function jsonLines(name: string, text: string): { place: string; value: unknown }[] {
   const values = [];
   for (const [index, line] of text.split('\n').entries()) {
     const value = parseJsonLine(name, line, index + 1);

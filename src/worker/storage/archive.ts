@@ -11,9 +11,9 @@ import { pathParts, staysInside } from '../../io/store-path.ts';
 import type { Store } from '../../io/store.ts';
 import { isOwnData, ownFiles, type StoredFile } from './items.ts';
 
-export const ARCHIVE_VERSION = 1;
+const ARCHIVE_VERSION = 1;
 export const ARCHIVE_INDEX = 'thinktwice-data.json';
-export const ARCHIVE_LIMITS = { files: 20_000, bytes: 8e9, indexBytes: 8e6 };
+const ARCHIVE_LIMITS = { files: 20_000, bytes: 8e9, indexBytes: 8e6 };
 
 // This runs in a worker already.
 configure({ useWebWorkers: false });
