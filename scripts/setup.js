@@ -66,6 +66,7 @@ export function installAndBuild() {
     'public',
     'index.html',
     'vite.config.ts',
+    'scripts/licences.ts',
     'scripts/static-site.ts',
     'package-lock.json',
   ];
