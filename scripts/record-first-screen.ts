@@ -45,8 +45,6 @@ const rest = await Promise.all([
   run({ method: 'vanilla' }),
   run({ method: 'wait' }),
 ]);
-// This one makes the pair, which the others then share.
-await run({ method: 'steer' });
 const grid = await Promise.all(
   LAYERS.flatMap((layer) => ALPHAS.map((alpha) => run({ method: 'steer', layer, alpha }))),
 );
