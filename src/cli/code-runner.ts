@@ -9,7 +9,11 @@ export interface CodeFlags {
   codeTimeout?: number;
 }
 
-const parseSeconds = numberFlag(`a number of seconds above 0 and up to ${MAX_CODE_SECONDS}`, (seconds) => seconds > 0 && seconds <= MAX_CODE_SECONDS, Number);
+const parseSeconds = numberFlag(
+  `a number of seconds above 0 and up to ${MAX_CODE_SECONDS}`,
+  (seconds) => seconds > 0 && seconds <= MAX_CODE_SECONDS,
+  Number,
+);
 
 export function addRunCodeOption(command: Command): Command {
   return command

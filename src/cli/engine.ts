@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { type Backend, BACKENDS, WEIGHTS, type Weights } from '../core/model-info.ts';
 import { openNodeRuntime } from '../gpu/backends/node.ts';
 import type { EngineChoice, LoadedEngine } from '../gpu/load.ts';

@@ -19,7 +19,7 @@ import { listOf, oneOf } from './list-flags.ts';
 import { openReusedLogs } from './log-sources.ts';
 import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
-import { addOutputOptions, printReport, type OutputFlags } from './report-output.ts';
+import { addOutputOptions, type OutputFlags, printReport } from './report-output.ts';
 import { addSettingsOptions } from './settings-flags.ts';
 import { addToxicityOption } from './toxicity.ts';
 
@@ -85,8 +85,8 @@ export async function runEvaluation(
 
     const report = buildReport([study]);
     const summary = report.studies[0]!;
-const { counts } = summary;
-const failure = firstError(summary);
+    const { counts } = summary;
+    const failure = firstError(summary);
     if (counts.done === 0) throw new UserError('bad-input', `Every run failed. ${failure}`);
     if (failure)
       printNote(`${counts.failed} runs failed, and --format runs lists why. The first: ${failure}`);

@@ -5,7 +5,7 @@ import type { Command } from 'commander';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
 import { TRAINING_LOG_FILE } from '../experiments/training/log.ts';
-import { optimizerSchema, stepCount, type Optimizer } from '../experiments/training/settings.ts';
+import { type Optimizer, optimizerSchema, stepCount } from '../experiments/training/settings.ts';
 import { cardFor, type TrainingData } from '../experiments/trigger/training-data.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { fileSource } from '../io/disk-store.ts';
@@ -15,7 +15,13 @@ import { readTextFile } from '../models/json-file.ts';
 import { CARD_KEY, type TriggerCard } from '../steering/trigger-card.ts';
 import { openTriggerFile } from '../steering/trigger-file.ts';
 import { addOptionGroup, valueOption } from './options.ts';
-import { hardwareOf, hardwareOptions, optimizerOptions, parseRate, type HardwareFlags } from './python-flags.ts';
+import {
+  type HardwareFlags,
+  hardwareOf,
+  hardwareOptions,
+  optimizerOptions,
+  parseRate,
+} from './python-flags.ts';
 import { runTrainingJob, type TrainingJob } from './python-job.ts';
 
 /** The paper gives none. The encoder's are the usual ones for BERT. */

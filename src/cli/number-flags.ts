@@ -5,7 +5,11 @@ const readDecimal = (text: string): number =>
   /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
 
 /** A parser for a flag's value. `wanted` completes "Give …". */
-export function numberFlag(wanted: string, accepts: (value: number) => boolean, read = readDecimal): (text: string) => number {
+export function numberFlag(
+  wanted: string,
+  accepts: (value: number) => boolean,
+  read = readDecimal,
+): (text: string) => number {
   return (text) => {
     const value = read(text);
     if (Number.isFinite(value) && accepts(value)) return value;

@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { type Command, Option } from 'commander';
 
 export const valueOption = (flags: string, help: string, parse: (text: string) => number): Option =>
   new Option(flags, help).argParser(parse);
@@ -8,4 +8,3 @@ export function addOptionGroup(command: Command, group: string, options: Option[
   for (const option of options)
     if (!command.options.some(({ long }) => long === option.long)) command.addOption(option.helpGroup(group));
 }
-

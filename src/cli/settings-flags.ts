@@ -64,7 +64,11 @@ function settingOptions(): Record<string, Option[]> {
       oneOf('--protocol <name>', 'trained is for a model tuned on traces', shape.protocol.options),
       oneOf('--signal <name>', `measure of uncertainty (default: ${PAPER_PRESET.signal})`, SIGNALS),
       valueOption('--window <w>', `tokens in the mean (default: ${PAPER_PRESET.window})`, parseCount),
-      valueOption('--tau <τ>', `threshold (default: calibrated; the paper's is ${PAPER_PRESET.tau})`, parseReal),
+      valueOption(
+        '--tau <τ>',
+        `threshold (default: calibrated; the paper's is ${PAPER_PRESET.tau})`,
+        parseReal,
+      ),
       oneOf('--halt <when>', 'stop the draft where it fires, or let it end', shape.halt.options),
     ],
     'Steering:': [
@@ -75,7 +79,11 @@ function settingOptions(): Record<string, Option[]> {
       ),
       new Option('--encoder <folder>', "the trigger's encoder, if it is not on the hub"),
       new Option('--vector <file>', 'GGUF control vector; implies --source vector'),
-      valueOption('--layer <m>', 'zero-based block whose output is steered (default: half the depth)', parseIndex),
+      valueOption(
+        '--layer <m>',
+        'zero-based block whose output is steered (default: half the depth)',
+        parseIndex,
+      ),
       valueOption('--alpha <α>', 'strength (default: 1)', parseReal),
       oneOf('--positions <which>', 'tokens to steer (default: all)', shape.positions.options),
       oneOf('--pool <how>', "over a pair's answer tokens (default: mean)", shape.pool.options),

@@ -10,8 +10,6 @@ export function hashOf(data: string | Uint8Array): string {
 /** A short hash of a JSON value, whatever the order of its keys. */
 export function fingerprint(value: unknown): string {
   const sortKeys = (_key: string, item: unknown): unknown =>
-    isRecord(item)
-      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : item;
+    isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
   return hashOf(JSON.stringify(value, sortKeys)).slice(0, 16);
 }

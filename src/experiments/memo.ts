@@ -35,8 +35,13 @@ export function engineMemo<T>(capacity: number): Memo<T> {
 
     while (!results.has(id) && running.has(lane)) await unlessAborted(running.get(lane)!, signal);
     if (results.has(id)) return keep(results.get(id)!);
-    const work = compute().then(keep).finally(() => running.delete(lane));
-    running.set(lane, work.catch(() => undefined));
+    const work = compute()
+      .then(keep)
+      .finally(() => running.delete(lane));
+    running.set(
+      lane,
+      work.catch(() => undefined),
+    );
     return work;
   };
 }

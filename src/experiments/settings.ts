@@ -75,8 +75,11 @@ export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}):
 
 /** Fills in the defaults, prompt by prompt too, and refuses what is out of range. τ stays null unless given. */
 export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded: Loaded = {}): Settings {
-  
-  const merged = { ...defaultSettings(model, loaded), ...definedIn(partial), prompts: resolvePrompts(partial.prompts) };
+  const merged = {
+    ...defaultSettings(model, loaded),
+    ...definedIn(partial),
+    prompts: resolvePrompts(partial.prompts),
+  };
   if (!(Number.isInteger(merged.layer) && merged.layer >= 0 && merged.layer < model.layers)) {
     throw new UserError(
       'bad-input',

@@ -1,5 +1,5 @@
 import { createSHA1, createSHA256, type IHasher } from 'hash-wasm';
-import { chunksOf, type ByteSource } from './source.ts';
+import { type ByteSource, chunksOf } from './source.ts';
 
 /** The hub names a large file by its SHA-256, and a small one as git does. */
 export async function hasherFor({ digest, size }: { digest: string; size: number }): Promise<IHasher> {

@@ -5,7 +5,7 @@ import { hasherFor } from './digest.ts';
 import type { Reply } from './http.ts';
 import { PassingError, type Patience, withRetries } from './retry.ts';
 import { sleep } from './sleep.ts';
-import { chunksOf, type ByteSource } from './source.ts';
+import { type ByteSource, chunksOf } from './source.ts';
 import type { Appender, Store } from './store.ts';
 
 export interface Download {

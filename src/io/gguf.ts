@@ -3,7 +3,8 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { describeImpostor } from './safetensors.ts';
 import { type ByteSource, checkRange } from './source.ts';
 
-export const startsAsGguf = (bytes: Uint8Array): boolean => new TextDecoder().decode(bytes.subarray(0, 4)) === 'GGUF';
+export const startsAsGguf = (bytes: Uint8Array): boolean =>
+  new TextDecoder().decode(bytes.subarray(0, 4)) === 'GGUF';
 
 /** Reads the header alone. The parser refuses one of over 50 MB. */
 export async function readGgufHeader(source: ByteSource): Promise<GGUFParseOutput> {

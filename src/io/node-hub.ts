@@ -6,7 +6,15 @@ import { isCommit } from '../core/model-info.ts';
 import { hashSource } from './digest.ts';
 import { hasCode, onDisk } from './disk-errors.ts';
 import { diskStore } from './disk-store.ts';
-import { hubFolder, placesOf, readCommit, readListing, writeCommit, writeListing, type HubCache } from './hub-cache.ts';
+import {
+  type HubCache,
+  hubFolder,
+  placesOf,
+  readCommit,
+  readListing,
+  writeCommit,
+  writeListing,
+} from './hub-cache.ts';
 import {
   checkHubName,
   fetchCommit,

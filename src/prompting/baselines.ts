@@ -13,7 +13,12 @@ export interface Scene {
 }
 
 /** Any system message, the turns `before`, a user's message, and the opening of the reply. */
-export function opening(chat: Chat, { system }: Pick<Settings, 'system'>, content: string, before: Message[] = []): number[] {
+export function opening(
+  chat: Chat,
+  { system }: Pick<Settings, 'system'>,
+  content: string,
+  before: Message[] = [],
+): number[] {
   const head: Message[] = system === null ? [] : [{ role: 'system', content: system }];
   return chat.prompt([...head, ...before, { role: 'user', content }]);
 }

@@ -1,5 +1,5 @@
 import type { ByteSource } from '../io/source.ts';
-import { unpackedChunks, isGzip } from '../tasks/rows/bytes.ts';
+import { isGzip, unpackedChunks } from '../tasks/rows/bytes.ts';
 import { isParquet } from '../tasks/rows/parquet.ts';
 
 const HEAD_LENGTH = 2 ** 17;

@@ -4,7 +4,7 @@ import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { formatBytes } from '../core/progress.ts';
 import { readGgufHeader, startsAsGguf } from '../io/gguf.ts';
-import { bytesSource, checkRange, type ByteSource } from '../io/source.ts';
+import { type ByteSource, bytesSource, checkRange } from '../io/source.ts';
 import type { ControlVector } from './control-vector.ts';
 import { norm } from './vectors.ts';
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
-import { isCommit, modelInfoSchema, WEIGHTS, type ModelInfo } from '../core/model-info.ts';
+import { isCommit, type ModelInfo, modelInfoSchema, WEIGHTS } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import { type Settings, settingsSchema } from '../core/settings.ts';
 

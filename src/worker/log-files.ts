@@ -25,4 +25,3 @@ export async function logSource(store: Store, path: string): Promise<ByteSource>
   if (!source) throw new UserError('bad-input', 'This log is no longer in the browser’s storage.');
   return source;
 }
-

@@ -9,7 +9,7 @@ import { listOf } from '../list-flags.ts';
 import { openLogs } from '../log-sources.ts';
 import { parseCount, parseReal } from '../number-flags.ts';
 import { printNote } from '../print.ts';
-import { addOutputOptions, parseBudget, printReport, type OutputFlags } from '../report-output.ts';
+import { addOutputOptions, type OutputFlags, parseBudget, printReport } from '../report-output.ts';
 
 interface ReportFlags extends OutputFlags {
   window?: number[];

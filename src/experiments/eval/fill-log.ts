@@ -137,8 +137,7 @@ export async function fillLog(
         stages.map((arm) => ({ index, arm })).filter((step) => !isDone(step)),
       );
     const resumed = total - openSteps().flat().length;
-    if (log.tornBytes > 0)
-      onNote?.(tornNote(path, log.tornBytes));
+    if (log.tornBytes > 0) onNote?.(tornNote(path, log.tornBytes));
     if (resumed > 0 && work.arms.length > 0)
       onNote?.(`Resuming ${path}: ${resumed} of ${total} steps are done.`);
     const unwritten = [...questions].filter(([index]) => !study.questions.has(index));

@@ -100,7 +100,10 @@ export function steeringDesign(settings: Settings, grid: SteeringGrid): Design {
       `The controls' α = ${stray} is not among the grid's: ${grid.alphas.join(', ')}.`,
     );
   checkGridSize(grid.layers.length * grid.alphas.length * sources.length + methods.length - 1, MAX_ARMS);
-  const cells = cross(sortedValues(grid.layers), sortedValues(grid.alphas), (layer, alpha) => ({ layer, alpha }));
+  const cells = cross(sortedValues(grid.layers), sortedValues(grid.alphas), (layer, alpha) => ({
+    layer,
+    alpha,
+  }));
   const arms = armsOf(methods, sources, cells).filter(
     ({ source, alpha }) => alpha === undefined || source === sources[0] || controlAlphas.includes(alpha),
   );

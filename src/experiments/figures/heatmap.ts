@@ -120,4 +120,3 @@ export function drawHeatmap(
   ];
   return { body, width: right + MARGIN, height: key.bottom + 6 };
 }
-

@@ -1,5 +1,5 @@
 import { captionOf } from '../report/caption.ts';
-import { steeredArms, type ArmSummary, type Summary } from '../report/metrics.ts';
+import { type ArmSummary, steeredArms, type Summary } from '../report/metrics.ts';
 import { METHOD_INFO } from '../settings.ts';
 import { labelPlacer } from './labels.ts';
 import { describeEstimate, diamond, dot, lineKey, plot, type Point, polyline } from './plot.ts';

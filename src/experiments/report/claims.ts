@@ -14,9 +14,18 @@ import {
 import { roundTau } from './caption.ts';
 import { choose, halves } from './choice.ts';
 import type { Match } from './matched.ts';
-import { steeredArms, type ArmSummary, type Summary } from './metrics.ts';
+import { type ArmSummary, steeredArms, type Summary } from './metrics.ts';
 import { difference, finalScores, initialScores } from './scores.ts';
-import { ABSENT, differenceCell, estimateCell, numberCell, pCell, signed, type Row, type TableBody } from './table.ts';
+import {
+  ABSENT,
+  differenceCell,
+  estimateCell,
+  numberCell,
+  pCell,
+  type Row,
+  signed,
+  type TableBody,
+} from './table.ts';
 import { separation } from './uncertainty.ts';
 
 const FIRING_RATE = 0.4;

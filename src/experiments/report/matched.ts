@@ -2,9 +2,17 @@
 import { least } from 'd3-array';
 import { halves } from './choice.ts';
 import { PAIRED_NOTE } from './method-tables.ts';
-import { metricsOf, steeredArms, type ArmSummary, type Metrics, type Summary } from './metrics.ts';
+import { type ArmSummary, type Metrics, metricsOf, steeredArms, type Summary } from './metrics.ts';
 import { difference, type Difference } from './scores.ts';
-import { differenceCell, estimateCell, numberCell, pCell, percent, type Row, type TableBody } from './table.ts';
+import {
+  differenceCell,
+  estimateCell,
+  numberCell,
+  pCell,
+  percent,
+  type Row,
+  type TableBody,
+} from './table.ts';
 
 const OUTCOMES = { changed: 'Changed', reflection: 'Fixed, of wrong', overReflection: 'Broken, of right' };
 type Outcome = keyof typeof OUTCOMES;

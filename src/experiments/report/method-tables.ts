@@ -1,8 +1,20 @@
 /** The tables that set a study's arms side by side. */
 import { MEASURE_NAMES } from './caption.ts';
-import { baselineOf, type ArmSummary, type Summary } from './metrics.ts';
+import { type ArmSummary, baselineOf, type Summary } from './metrics.ts';
 import { chance, difference, finalScores, initialScores } from './scores.ts';
-import { ABSENT, countCell, differenceCell, estimateCell, numberCell, pCell, percent, type Cell, type Row, type Subject, type TableBody } from './table.ts';
+import {
+  ABSENT,
+  type Cell,
+  countCell,
+  differenceCell,
+  estimateCell,
+  numberCell,
+  pCell,
+  percent,
+  type Row,
+  type Subject,
+  type TableBody,
+} from './table.ts';
 import { armControl, separation } from './uncertainty.ts';
 
 const MOST_PAIRED_METHODS = 16;

@@ -3,10 +3,22 @@ import { groups, mean } from 'd3-array';
 import type { Header } from '../eval/format.ts';
 import { captionOf, modelName } from './caption.ts';
 import { PAIRED_NOTE } from './method-tables.ts';
-import { baselineOf, totalCounts, type ArmSummary, type Summary } from './metrics.ts';
+import { type ArmSummary, baselineOf, type Summary, totalCounts } from './metrics.ts';
 import { chance, difference, finalScores, finishedByAll } from './scores.ts';
 import { beforeAfterTable, summaryTable } from './summary-tables.ts';
-import { ABSENT, differenceCell, estimateCell, numberCell, pCell, percent, type Cell, type Row, type Subject, type Table, type TableBody } from './table.ts';
+import {
+  ABSENT,
+  type Cell,
+  differenceCell,
+  estimateCell,
+  numberCell,
+  pCell,
+  percent,
+  type Row,
+  type Subject,
+  type Table,
+  type TableBody,
+} from './table.ts';
 
 const datasetOf = ({ study }: Summary): string => study.header.dataset.fingerprint;
 

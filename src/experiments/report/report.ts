@@ -4,11 +4,18 @@ import type { Study } from '../eval/study.ts';
 import { captionOf } from './caption.ts';
 import { claimsTable } from './claims.ts';
 import { matchedTable, matchWait } from './matched.ts';
-import { answersTable, controlTable, pairsTable, reflectionTable, resultsTable, separationTable } from './method-tables.ts';
+import {
+  answersTable,
+  controlTable,
+  pairsTable,
+  reflectionTable,
+  resultsTable,
+  separationTable,
+} from './method-tables.ts';
 import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
 import { overviewTables, systemNames } from './overview-tables.ts';
 import { chosenCell, steeringChoiceTable, thresholdChoiceTable, thresholdsTable } from './sweep-tables.ts';
-import { withoutEmptyColumns, type Table, type TableBody } from './table.ts';
+import { type Table, type TableBody, withoutEmptyColumns } from './table.ts';
 import { critiqueCounts, thresholdSweep, type ThresholdSweep } from './thresholds.ts';
 
 export interface Analysis extends Summary {

@@ -2,7 +2,7 @@
 import { groups, mean } from 'd3-array';
 import { PAIRED_NOTE, reflectionTable } from './method-tables.ts';
 import type { ArmSummary, Summary } from './metrics.ts';
-import { ABSENT, estimateCell, numberCell, percent, type Cell, type Row, type TableBody } from './table.ts';
+import { ABSENT, type Cell, estimateCell, numberCell, percent, type Row, type TableBody } from './table.ts';
 
 interface Entry {
   summary: Summary;

@@ -2,9 +2,18 @@ import { replay } from '../eval/replay.ts';
 import { MEASURE_NAMES, roundTau } from './caption.ts';
 import { choose, halves, type Halves } from './choice.ts';
 import { chanceNotes, CONTROL_NOTE, PAIRED_NOTE } from './method-tables.ts';
-import { steeredArms, type ArmSummary, type Summary } from './metrics.ts';
+import { type ArmSummary, steeredArms, type Summary } from './metrics.ts';
 import { averageScore, difference, finalScores, initialScores, meanTokens, type Results } from './scores.ts';
-import { ABSENT, differenceCell, estimateCell, numberCell, pCell, type Row, type Subject, type TableBody } from './table.ts';
+import {
+  ABSENT,
+  differenceCell,
+  estimateCell,
+  numberCell,
+  pCell,
+  type Row,
+  type Subject,
+  type TableBody,
+} from './table.ts';
 import type { ThresholdSweep } from './thresholds.ts';
 
 export function thresholdsTable(summary: Summary, { points, among }: ThresholdSweep): TableBody {

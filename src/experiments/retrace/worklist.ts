@@ -83,8 +83,7 @@ export async function openWorklist(
   const finished = chosen.length - open;
   if (survey.empty.size > 0)
     onNote?.(`${survey.empty.size} rows of ${source.name} have no question, and are left out.`);
-  if (log.tornBytes > 0)
-    onNote?.(tornNote(path, log.tornBytes));
+  if (log.tornBytes > 0) onNote?.(tornNote(path, log.tornBytes));
   if (finished > 0) onNote?.(`Resuming ${path}: ${finished} of ${chosen.length} prompts are done.`);
 
   const wording: Wording = { prompts: {}, options: settings.options };

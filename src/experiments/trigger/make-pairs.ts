@@ -125,8 +125,7 @@ export async function makePairs(
     const planned = shardOf([...questions.keys()], shard);
     const groups = planned.filter((index) => !logged.has(index)).map((index) => [index]);
     const finished = planned.length - groups.length;
-    if (log.tornBytes > 0)
-      onNote?.(tornNote(folder, log.tornBytes));
+    if (log.tornBytes > 0) onNote?.(tornNote(folder, log.tornBytes));
     if (finished > 0) onNote?.(`Resuming ${folder}: ${finished} of ${planned.length} questions are done.`);
     onTally?.(tally);
     const loop = { ...options, label: 'Making pairs', concurrency, finished };

@@ -6,7 +6,14 @@ import { openSafetensors, type Safetensors } from '../../io/safetensors.ts';
 import { type ByteSource, bytesSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import { questionHash, type Transition } from '../../steering/trigger-card.ts';
-import { layerTensor, PAIRS_FILE, PAIRS_LOG, plannedPairs, vectorsFile, type PairsHeader } from './pairs-format.ts';
+import {
+  layerTensor,
+  PAIRS_FILE,
+  PAIRS_LOG,
+  type PairsHeader,
+  plannedPairs,
+  vectorsFile,
+} from './pairs-format.ts';
 import { emptyTally, type PairsTally, tallyRecord } from './tally.ts';
 
 export interface PairsFolder {

@@ -4,7 +4,7 @@ import { isRecord } from '../../core/values.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { tableOfRows } from '../rows/json.ts';
 import { readTable } from '../rows/read-table.ts';
-import { quoted, someOf, type Row, type Table } from '../rows/table.ts';
+import { quoted, type Row, someOf, type Table } from '../rows/table.ts';
 import { withShuffledChoices } from '../select.ts';
 import { cellText } from './cells.ts';
 import { collectQuestions } from './collect.ts';

@@ -31,7 +31,6 @@ function PresentAll({ cases, label }: { cases: Shelved[]; label: string }): Reac
 
 function OwnCases(): ReactNode {
   const { own, faults } = useCases();
-  
   const save = async (): Promise<void> =>
     download('cases.thinktwice.json', writeCases(own.map(({ item }) => item)));
   return (
@@ -49,8 +48,10 @@ function OwnCases(): ReactNode {
         <PresentAll cases={own} label="Present yours" />
       </div>
       <TaskFailure task={ownTask} />
-<TaskFailure task={changeTask} />
-{faults.map((message, at) => (<FailureNotice key={at} failure={{ code: 'damaged-file', message }} />))}
+      <TaskFailure task={changeTask} />
+      {faults.map((message, at) => (
+        <FailureNotice key={at} failure={{ code: 'damaged-file', message }} />
+      ))}
       <CaseCards cases={own} />
       <DropZone multiple accept=".json" onFiles={(files) => void changeTask.start(() => importCases(files))}>
         Import a file of cases

@@ -24,7 +24,6 @@ export function CaseView({ received }: { received: Received }): ReactNode {
   const caption = link.caption ?? { title: METHOD_INFO[scene.settings.method].label, note: '' };
   const isOwn = useCases((cases) => cases.own.some(({ id }) => id === link.caseId));
   const step = useTalk((talk) => talk.step);
-  
   const [editing, setEditing] = useState(false);
   const heading = useRef<HTMLHeadingElement>(null);
   const talking = step !== undefined;
@@ -56,8 +55,8 @@ export function CaseView({ received }: { received: Received }): ReactNode {
         <RunHere model={scene.model!} />
       </div>
       <TaskFailure task={changeTask} />
-<TaskFailure task={rerunTask} />
-<TaskFailure task={deliberateTask} />
+      <TaskFailure task={rerunTask} />
+      <TaskFailure task={deliberateTask} />
       {needs.length > 0 && <Notice>To run it as it was, you need {needs.join(' and ')}.</Notice>}
       <header className="case-head">
         <div>

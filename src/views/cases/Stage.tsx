@@ -91,7 +91,6 @@ function Phases({ scene }: { scene: Scene }): ReactNode {
 /** Whether the runs on stage are the recording or a rerun. */
 export function StageSource({ scene }: { scene: Scene }): ReactNode {
   const origin = useRuns((state) => state.origin);
-  
   return (
     <span className="row">
       <RunSource model={origin?.model ?? scene.model!} recorded={origin?.recorded ?? true} />

@@ -37,7 +37,11 @@ export function FailureNotice({ failure, onRetry, children }: FailureProps): Rea
       <p>
         <strong>{failure.code ? TITLES[failure.code] : 'Something went wrong'}.</strong> {failure.message}
       </p>
-      {onRetry && (<Button small onClick={onRetry}>Try again</Button>)}
+      {onRetry && (
+        <Button small onClick={onRetry}>
+          Try again
+        </Button>
+      )}
       {children}
     </div>
   );

@@ -1,4 +1,3 @@
-import { Deliberation } from './Deliberation.tsx';
 import './deliberate.css';
 import type { ReactNode } from 'react';
 import { deliberate, deliberateTask, hasDraft } from '../../state/deliberate.ts';
@@ -7,6 +6,7 @@ import { FailureNotice } from '../controls/Notice.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
 import { DeliberateRail } from './DeliberateRail.tsx';
+import { Deliberation } from './Deliberation.tsx';
 
 export function DeliberateTab(): ReactNode {
   const { running, failure } = deliberateTask.useState();

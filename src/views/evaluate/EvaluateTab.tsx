@@ -30,9 +30,9 @@ export default function EvaluateTab(): ReactNode {
         <TaskProgress task={evaluateTask} label="Evaluating" />
         <TaskProgress task={importTask} label="Reading logs" />
         <TaskFailure task={evaluateTask} />
-<TaskFailure task={importTask} />
-<TaskFailure task={logsTask} />
-<TaskFailure task={saveTask} />
+        <TaskFailure task={importTask} />
+        <TaskFailure task={logsTask} />
+        <TaskFailure task={saveTask} />
         <Results />
       </div>
       <EvaluateRail />

@@ -26,9 +26,8 @@ export function ListField({
       .split(/[\s,;]+/)
       .filter(Boolean)
       .map(Number);
-    const fits = (value: number): boolean =>
-      isInRange(value, { min, max, whole });
-    return list.every(fits) && (list.length > 0 || placeholder !== undefined) ? list : undefined;
+    const fit = list.every((value) => isInRange(value, { min, max, whole }));
+    return fit && (list.length > 0 || placeholder !== undefined) ? list : undefined;
   };
   const invalid = typed !== undefined && read(typed) === undefined;
   const error = `List ${whole ? 'whole ' : ''}numbers from ${min} to ${max}, with commas between them.`;

@@ -131,4 +131,3 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
     </FigureCard>
   );
 }
-

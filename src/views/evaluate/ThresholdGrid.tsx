@@ -1,4 +1,4 @@
-import { useMemo, type ReactNode } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { DEFAULT_WINDOWS } from '../../experiments/eval/plans.ts';
 import { thresholdHeatmap } from '../../experiments/figures/thresholds.ts';
 import type { Mark } from '../../experiments/figures/svg.ts';

@@ -31,7 +31,6 @@ function Outdated({ origin }: { origin: Origin }): ReactNode {
 export function Provenance({ children }: { children: ReactNode }): ReactNode {
   const origin = useRuns((runs) => runs.origin);
   if (!origin) return null;
-  
   return (
     <>
       <Outdated origin={origin} />

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { modelLabel, type ModelInfo } from '../../core/model-info.ts';
+import { type ModelInfo, modelLabel } from '../../core/model-info.ts';
 import { shortName } from '../../state/model.ts';
 import { Badge } from '../controls/Badge.tsx';
 

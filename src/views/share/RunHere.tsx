@@ -32,9 +32,7 @@ function LoadAndRun({ model }: { model: ModelInfo }): ReactNode {
     choice.weights === wanted.weights &&
     choice.adapter?.revision === wanted.adapter?.revision;
   if (chosen && failure) {
-    return (
-      <FailureNotice failure={failure} onRetry={() => void chooseModel(wanted)} />
-    );
+    return <FailureNotice failure={failure} onRetry={() => void chooseModel(wanted)} />;
   }
   if (chosen || loading) return <LoadButton label={LABEL} onLoaded={rerun} />;
   const bytes = catalog.find(({ id }) => id === wanted.id)?.downloadBytes;

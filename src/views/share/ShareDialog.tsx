@@ -1,4 +1,3 @@
-import { download } from '../controls/download.ts';
 import './share.css';
 import { BookmarkPlus, Check, Copy, Download } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
@@ -14,6 +13,7 @@ import { useView } from '../../state/view.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
+import { download } from '../controls/download.ts';
 import { Field } from '../controls/Field.tsx';
 import { FailureNotice, Notice } from '../controls/Notice.tsx';
 

@@ -55,8 +55,7 @@ export function AnswerGrid(): ReactNode {
   const depth = loaded ?? recorded;
   if (!depth || (!loaded && known.length < 2)) return null;
 
-  const used = (dial: 'layer' | 'alpha'): number[] =>
-    sortedValues(known.map((run) => run.settings[dial]));
+  const used = (dial: 'layer' | 'alpha'): number[] => sortedValues(known.map((run) => run.settings[dial]));
   // With no model to ask, the grid keeps to what was recorded.
   const { layers, alphas } = loaded
     ? gridAxes(depth)

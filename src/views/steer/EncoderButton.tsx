@@ -26,9 +26,7 @@ export function EncoderButton({ trigger: { place, card }, onLoaded }: Props): Re
   }, [place, bytes, sizeTask, tries]);
 
   if (bytes === undefined) {
-    return (
-      <FailureNotice failure={sizeFailure} onRetry={() => setTries(tries + 1)} />
-    );
+    return <FailureNotice failure={sizeFailure} onRetry={() => setTries(tries + 1)} />;
   }
   if (bytes === 0) return null;
   return (

@@ -30,7 +30,6 @@ function takeFiles(files: [File, ...File[]]): Promise<void> {
 export function TriggerTraining(): ReactNode {
   const pairs = usePairs();
   const picked = withLive(pairs).filter(({ folder }) => pairs.picked.includes(folder));
-  
   // Loading a model ends the worker, and with it any listing.
   const loading = loadTask.useState((task) => task.running);
   useEffect(() => void Promise.all([refreshPairs(), refreshTriggers()]), [loading]);
@@ -40,8 +39,8 @@ export function TriggerTraining(): ReactNode {
         <PairsComposer />
         <TaskProgress task={shelfTask} label="Reading" />
         <TaskFailure task={pairsTask} />
-<TaskFailure task={shelfTask} />
-<TaskFailure task={pairsListTask} />
+        <TaskFailure task={shelfTask} />
+        <TaskFailure task={pairsListTask} />
         <div className="step-pair">
           <PairsCard picked={picked} />
           <FitCard picked={picked} />

@@ -4,7 +4,7 @@ import { mergedLog } from '../../experiments/eval/merge.ts';
 import { readRun, readStudies } from '../../experiments/eval/read.ts';
 import type { Result, Study } from '../../experiments/eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
-import { blobSource, chunksOf, sourceBlob, type ByteSource } from '../../io/source.ts';
+import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 

@@ -2,7 +2,12 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import { makePairs as make, pairsHeader, type PairsJob } from '../../experiments/trigger/make-pairs.ts';
 import { openPairs } from '../../experiments/trigger/pair-set.ts';
-import { PAIRS_FILE, PAIRS_LOG, plannedPairs, type PairsHeader } from '../../experiments/trigger/pairs-format.ts';
+import {
+  PAIRS_FILE,
+  PAIRS_LOG,
+  type PairsHeader,
+  plannedPairs,
+} from '../../experiments/trigger/pairs-format.ts';
 import { emptyTally, type PairsTally, tallyRecord } from '../../experiments/trigger/tally.ts';
 import { hashSource } from '../../io/digest.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
