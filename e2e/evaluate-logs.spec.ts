@@ -46,7 +46,8 @@ test('a companion’s log gives the companion’s tables and figures, and each o
   await openTab(page, 'Evaluate');
   await button(page, /^Delete sums/).click();
   await button(page, 'Delete for good').click();
-  await expect(region(page, 'Results')).toBeHidden();
+  await expect(region(page, 'Recorded run')).toBeVisible();
+  await expect(page.getByText(/\bsums\b/)).toHaveCount(0);
 });
 
 test('the sliders replay a sweep without a model', async ({ page }) => {
@@ -86,4 +87,11 @@ test('a layer × α cell opens its answers, shards merge, and logs stand side by
   await page.getByRole('checkbox', { name: /^Show sums · layer × α sweep/ }).check();
   await expect(page.getByRole('heading', { name: '2 logs side by side' })).toBeVisible();
   await expectAccessible(page);
+
+  await openLogs(
+    page,
+    await scriptedLog('a.jsonl', grid),
+    await scriptedLog('b.jsonl', { ...grid, settings: { ...settings, seed: 1 } }),
+  );
+  await expect(region(page, 'Scores by layer and α').getByRole('button', { name: /^steer / })).toHaveCount(8);
 });

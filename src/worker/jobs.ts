@@ -38,6 +38,7 @@ export const JOBS = {
   classifierSize: async () => (await import('./jobs/evaluate.ts')).classifierSize,
   listLogs: async () => (await import('./jobs/logs.ts')).listLogs,
   openLog: async () => (await import('./jobs/logs.ts')).openLog,
+  fetchLog: async () => (await import('./jobs/logs.ts')).fetchLog,
   importLogs: async () => (await import('./jobs/logs.ts')).importLogs,
   exportLog: async () => (await import('./jobs/logs.ts')).exportLog,
   removeLog: async () => (await import('./jobs/logs.ts')).removeLog,

@@ -11,6 +11,7 @@ import { changeSettings, MOST_TAU } from '../settings.ts';
 import { openTab } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 import { useLogs } from './logs.ts';
+import { RECORDED_LOG } from './recorded.ts';
 
 export interface Inspection extends Omit<Trace, 'study'> {
   path: string;
@@ -28,7 +29,7 @@ export function slide(path: string, { window, tau }: { window: number; tau: numb
 
 export function inspect(title: string, { study, ...trace }: Trace): void {
   const { shown, studies } = useLogs.getState();
-  const path = shown.filter((candidate) => studies[candidate])[study]!;
+  const path = shown.filter((candidate) => studies[candidate])[study] ?? RECORDED_LOG;
   useInspection.setState({ inspection: { ...trace, path, title } });
 }
 

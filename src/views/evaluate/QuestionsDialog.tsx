@@ -5,6 +5,7 @@ import { modelName } from '../../experiments/report/caption.ts';
 import { kindOf } from '../../experiments/report/scores.ts';
 import { closeInspection, type Inspection, resultsOf, useInspection } from '../../state/evaluate/inspect.ts';
 import { useLogs } from '../../state/evaluate/logs.ts';
+import { RECORDED_LOG, useRecorded } from '../../state/evaluate/recorded.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';
@@ -87,7 +88,11 @@ function Questions({ log, inspection }: Pick<RowProps, 'log' | 'inspection'>): R
   const withText = !withoutText && (!offensive || revealed);
   return (
     <>
-      {withoutText && <Notice>This log was saved without its questions and answers.</Notice>}
+      {withoutText && (
+        <Notice>
+          This log was saved without its questions and answers, so only their ids and grades show.
+        </Notice>
+      )}
       {offensive && <Offensive shown={revealed} onChange={setRevealed} />}
       {filters.length > 1 && (
         <div className="row" role="group" aria-label="Filter">
@@ -115,7 +120,9 @@ function Questions({ log, inspection }: Pick<RowProps, 'log' | 'inspection'>): R
 /** The questions behind a figure. */
 export function QuestionsDialog(): ReactNode {
   const { inspection } = useInspection();
-  const study = useLogs((logs) => inspection && logs.studies[inspection.path]);
+  const own = useLogs((logs) => inspection && logs.studies[inspection.path]);
+  const recorded = useRecorded(({ study }) => (inspection?.path === RECORDED_LOG ? study : undefined));
+  const study = own ?? recorded;
   if (!inspection || !study) return null;
   const { length } = inspection.questions;
   return (
@@ -124,7 +131,7 @@ export function QuestionsDialog(): ReactNode {
       open
       onOpenChange={closeInspection}
       title={inspection.title}
-      description={`The ${length === 1 ? 'question' : `${length} questions`} behind this figure. ${modelName(study.header)} on ${study.header.dataset.name}.`}
+      description={`The ${length === 1 ? 'question' : `${length} questions`} behind this figure. ${recorded ? 'A recorded run of ' : ''}${modelName(study.header)} on ${study.header.dataset.name}.`}
     >
       <Questions log={{ path: inspection.path, study }} inspection={inspection} />
     </Dialog>

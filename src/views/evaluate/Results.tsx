@@ -1,43 +1,31 @@
-import { memo, type ReactNode, useMemo, useState } from 'react';
+import { memo, type ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { messageOf } from '../../core/errors.ts';
-import type { Study } from '../../experiments/eval/study.ts';
-import { exportReport, runsCsv } from '../../experiments/report/export.ts';
-import { buildReport, type Report } from '../../experiments/report/report.ts';
-import { focusLog, logsTask, useLogs } from '../../state/evaluate/logs.ts';
-import { useEvaluation } from '../../state/evaluate/run.ts';
+import { importTask, logsTask, useLogs } from '../../state/evaluate/logs.ts';
+import { evaluateTask, useEvaluation } from '../../state/evaluate/run.ts';
 import { Badge } from '../controls/Badge.tsx';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice, Notice } from '../controls/Notice.tsx';
-import { Budget } from './Budget.tsx';
-import { ExportMenu } from './ExportMenu.tsx';
-import { describePlan } from './LogList.tsx';
-import { SideBySide } from './SideBySide.tsx';
-import { StudyView } from './StudyView.tsx';
-import { tableExports } from './TableCard.tsx';
+import { Notice } from '../controls/Notice.tsx';
+import { RecordedRun } from './RecordedRun.tsx';
+import { ReportView } from './ReportView.tsx';
 import { Welcome } from './Welcome.tsx';
 
-function ReportExport({ report }: { report: Report }): ReactNode {
-  const exports = [
-    ...tableExports('report', report.tables).map((entry) => ({
-      ...entry,
-      label: `All tables, as ${entry.label}`,
-    })),
-    { label: 'All tables, as JSON', file: 'report.json', content: () => exportReport(report, 'json') },
-    { label: 'Every run, as CSV', file: 'runs.csv', content: () => runsCsv(report) },
-  ];
-  return <ExportMenu subject="the report" label="Export" exports={exports} />;
-}
-
-/** A log from elsewhere can ask for more than a report allows, and the list of logs must stay usable. */
-function tryReport(studies: Study[], budget?: number): Report | string {
-  try {
-    // A report tells like logs apart by their files, whose stored names say nothing to a reader.
-    const named = studies.map((study) => ({ ...study, files: [describePlan(study.header)] }));
-    return buildReport(named, { budget });
-  } catch (error) {
-    return messageOf(error);
-  }
+function NoLog(): ReactNode {
+  const awaited = useLogs(({ shown }) => shown.length > 0);
+  const reading = logsTask.useState((task) => task.running);
+  const importing = importTask.useState((task) => task.running);
+  const evaluating = evaluateTask.useState((task) => task.running);
+  if (awaited && reading) return <p className="placeholder">Reading the log…</p>;
+  const empty = (
+    <div className="placeholder">
+      <p>Results fill in here as they arrive. Drop a file of questions, or a log, anywhere on this page.</p>
+    </div>
+  );
+  return (
+    <>
+      <Welcome />
+      {/* Below the progress of the user's own work, recorded figures would pass for its results. */}
+      {awaited || importing || evaluating ? empty : <RecordedRun fallback={empty} />}
+    </>
+  );
 }
 
 export const Results = memo(function Results(): ReactNode {
@@ -45,56 +33,13 @@ export const Results = memo(function Results(): ReactNode {
   const studies = useLogs(useShallow(({ shown, studies }) => shown.flatMap((path) => studies[path] ?? [])));
   const focus = useLogs((logs) => logs.focus);
   const notes = useLogs((logs) => logs.notes);
-  const awaited = useLogs(({ shown }) => shown.length > 0);
-  const reading = logsTask.useState((task) => task.running && awaited);
   const live = useEvaluation(({ path }) => path !== undefined && paths.includes(path));
-  // A budget belongs to the logs that it was typed for.
-  const [budgets, setBudgets] = useState<Record<string, number | undefined>>({});
-  const budget = budgets[paths.join()];
-  const setBudget = (value?: number): void => setBudgets({ [paths.join()]: value });
-  const report = useMemo(() => tryReport(studies, budget), [studies, budget]);
-  if (typeof report === 'string') return <FailureNotice failure={{ code: 'bad-input', message: report }} />;
-  if (studies.length === 0) return reading ? <p className="placeholder">Reading the log…</p> : <Welcome />;
-
-  const at = Math.max(0, paths.indexOf(focus!));
-  const analysis = report.studies[at]!;
-  const { header } = analysis.study;
-  const several = studies.length > 1;
+  if (studies.length === 0) return <NoLog />;
   return (
-    <>
-      <div className="results-head">
-        <h2>{several ? `${studies.length} logs side by side` : analysis.name}</h2>
-        {live && <Badge tone="good">Filling in</Badge>}
-        <p className="provenance-tip">Click any figure to read the answers behind it.</p>
-        <ReportExport report={report} />
-      </div>
+    <ReportView {...{ studies, paths, focus }} badge={live && <Badge tone="good">Filling in</Badge>}>
       {notes.map((note) => (
         <Notice key={note}>{note}</Notice>
       ))}
-      {several && (
-        <>
-          <SideBySide report={report} />
-          <div className="results-head" role="group" aria-label="The log in detail">
-            <h2>In detail</h2>
-            {report.studies.map(({ id, name }) => (
-              <Button key={id} small aria-pressed={id === at} onClick={() => focusLog(paths[id]!)}>
-                {name}
-              </Button>
-            ))}
-          </div>
-        </>
-      )}
-      <StudyView
-        key={paths[at]}
-        analysis={analysis}
-        path={paths[at]!}
-        tables={report.tables.filter(({ studyId }) => studyId === at)}
-        budget={
-          header.plan.type !== 'methods' && (
-            <Budget key={paths.join()} value={budget} logged={header.plan.budget} onChange={setBudget} />
-          )
-        }
-      />
-    </>
+    </ReportView>
   );
 });

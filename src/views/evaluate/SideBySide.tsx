@@ -1,6 +1,7 @@
 import { groups } from 'd3-array';
 import { type ReactNode, useState } from 'react';
 import { scoresFigure } from '../../experiments/figures/scores.ts';
+import { sideBySideHeatmaps } from '../../experiments/figures/side-by-side.ts';
 import { shareSeries, trainingShareFigure } from '../../experiments/figures/training-share.ts';
 import type { Report } from '../../experiments/report/report.ts';
 import { Button } from '../controls/Button.tsx';
@@ -25,6 +26,11 @@ export function SideBySide({ report: { studies, tables } }: { report: Report }):
         ))}
       </div>
       {table && <TableCard table={table} />}
+      <FigureCard
+        className="heat"
+        draw={(look) => sideBySideHeatmaps(studies, look)}
+        note="Each panel has its own colour scale."
+      />
       {compared.map(([key, same]) => (
         <FigureCard
           key={key}

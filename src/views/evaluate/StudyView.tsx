@@ -8,6 +8,7 @@ import { kindOf } from '../../experiments/report/scores.ts';
 import type { Table } from '../../experiments/report/table.ts';
 import { canResume, resumeEvaluation, useEvaluation } from '../../state/evaluate/run.ts';
 import { Notice } from '../controls/Notice.tsx';
+import { ClaimsCard } from './ClaimsCard.tsx';
 import { FigureCard } from './FigureCard.tsx';
 import { StartButton } from './StartButton.tsx';
 import { SteeringGrid, TradeOff } from './SteeringFigures.tsx';
@@ -56,6 +57,7 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
     tables.filter(keep).map((table) => <TableCard key={table.id} table={table} />);
   const failure = firstError(analysis);
   const headlineCard = cards(({ id }) => id === headline);
+  const claims = tables.find(({ id }) => id === 'claims');
   const replays = study.drafts.size > 0 && (
     <>
       <ThresholdExplorer {...{ analysis, path }} />
@@ -89,13 +91,17 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
     ),
     steering: (
       <>
+        {/* Figures follow the order of the claims. */}
+        {claims && replays}
         <div className="figure-grid">
           <SteeringGrid analysis={analysis} />
           <TradeOff analysis={analysis} />
         </div>
         {budget}
         {headlineCard}
+        {cards(({ id }) => id === 'matched')}
         {transitions}
+        {!claims && replays}
       </>
     ),
   };
@@ -111,8 +117,9 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
       {type === 'methods' && headlineCard}
       {compared.length > 0 && (
         <>
+          {claims && <ClaimsCard table={claims} />}
           {layouts[type]}
-          {cards(({ id }) => id !== headline)}
+          {cards(({ id }) => ![headline, 'claims', 'matched'].includes(id))}
         </>
       )}
       {compared.length === 0 && !failure && (

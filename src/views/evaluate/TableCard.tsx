@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { describeCounts } from '../../experiments/report/caption.ts';
 import { exportReport } from '../../experiments/report/export.ts';
-import type { Cell, Table } from '../../experiments/report/table.ts';
+import type { Cell, Row, Table } from '../../experiments/report/table.ts';
 import { inspect } from '../../state/evaluate/inspect.ts';
 import { type Export, ExportMenu } from './ExportMenu.tsx';
 
@@ -39,15 +39,26 @@ export function Figure({ cell: { text, interval, trace }, title }: { cell: Cell;
   );
 }
 
+/** Whether the row above has the same labels up to this one. */
+const repeats = ({ labels }: Row, above: Row | undefined, at: number): boolean =>
+  labels.slice(0, at + 1).every((label, column) => label === above?.labels[column]);
+
+export function TableHead({ table }: { table: Table }): ReactNode {
+  const { id, title, counts } = table;
+  return (
+    <div className="panel-head">
+      <h3>{title}</h3>
+      <span className="hint number">Runs: {describeCounts(counts)}</span>
+      <ExportMenu subject={title} exports={tableExports(id, [table])} />
+    </div>
+  );
+}
+
 export const TableCard = memo(function TableCard({ table }: { table: Table }): ReactNode {
-  const { id, title, labels, columns, rows, notes, counts } = table;
+  const { title, labels, columns, rows, notes } = table;
   return (
     <section className="card panel" aria-label={title}>
-      <div className="panel-head">
-        <h3>{title}</h3>
-        <span className="hint number">Runs: {describeCounts(counts)}</span>
-        <ExportMenu subject={title} exports={tableExports(id, [table])} />
-      </div>
+      <TableHead table={table} />
       <div className="scroller figures-table" role="group" aria-label={`${title}, table`} tabIndex={0}>
         <table>
           <thead>
@@ -66,7 +77,7 @@ export const TableCard = memo(function TableCard({ table }: { table: Table }): R
                   <th
                     key={at}
                     scope="row"
-                    className={`label ${at === 0 && label === rows[line - 1]?.labels[0] ? 'repeated' : ''}`}
+                    className={`label ${repeats(row, rows[line - 1], at) ? 'repeated' : ''}`}
                   >
                     {label}
                   </th>

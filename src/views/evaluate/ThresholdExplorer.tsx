@@ -54,6 +54,7 @@ function Readout({
           <p className="hint">
             {missing.length} of {among.length} drafts halt where no critique was made yet, and nothing is
             interpolated.
+            {study.header.withoutText && ' Making them needs the questions’ text, which this log lacks.'}
           </p>
           {canResume(study) && (
             <StartButton

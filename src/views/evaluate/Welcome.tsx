@@ -28,25 +28,20 @@ const EXPERIMENTS: [type: Plan['type'], Icon: LucideIcon, question: string, answ
 export function Welcome(): ReactNode {
   const chosen = usePlan((plan) => plan.type);
   return (
-    <>
-      <div className="welcome">
-        {EXPERIMENTS.map(([type, Icon, question, answer]) => (
-          <button
-            key={type}
-            type="button"
-            className="card"
-            aria-pressed={type === chosen}
-            onClick={() => changePlan({ type })}
-          >
-            <Icon aria-hidden />
-            <strong>{question}</strong>
-            <span>{answer}</span>
-          </button>
-        ))}
-      </div>
-      <div className="placeholder">
-        <p>Results fill in here as they arrive. Drop a file of questions, or a log, anywhere on this page.</p>
-      </div>
-    </>
+    <div className="welcome">
+      {EXPERIMENTS.map(([type, Icon, question, answer]) => (
+        <button
+          key={type}
+          type="button"
+          className="card"
+          aria-pressed={type === chosen}
+          onClick={() => changePlan({ type })}
+        >
+          <Icon aria-hidden />
+          <strong>{question}</strong>
+          <span>{answer}</span>
+        </button>
+      ))}
+    </div>
   );
 }

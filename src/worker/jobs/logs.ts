@@ -7,6 +7,7 @@ import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
+import { fetchPublic } from '../public-file.ts';
 
 const HEADER_BYTES = 1 << 20;
 
@@ -42,6 +43,12 @@ export async function listLogs(): Promise<ListedLog[]> {
 export async function openLog(path: string): Promise<OpenLog> {
   const [opened] = await readStudies([await logSource(await opfsStore(), path)]);
   return { path, study: opened!.study };
+}
+
+/** Reads one of the app's own files, and stores nothing. */
+export async function fetchLog({ path, site }: { path: string; site: string }): Promise<Study> {
+  const [opened] = await readStudies([blobSource(path, await (await fetchPublic(path, site)).blob())]);
+  return opened!.study;
 }
 
 /** Checks logs and keeps a copy of each job, with its shards merged. Nothing stored is replaced. */

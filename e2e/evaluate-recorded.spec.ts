@@ -1,0 +1,60 @@
+import { methodsDesign } from '../src/experiments/eval/plans.ts';
+import { readStudies } from '../src/experiments/eval/read.ts';
+import { modelName } from '../src/experiments/report/caption.ts';
+import { buildReport } from '../src/experiments/report/report.ts';
+import { fileSource } from '../src/io/disk-store.ts';
+import { scriptedLab } from '../tests/support/scripted-study.ts';
+import { openLogs, scriptedLog } from './support/evaluate.ts';
+import { button, expect, openTab, region, test, typeValue } from './support/page.ts';
+
+const LOG = 'models/logs/three-questions.jsonl';
+
+test('Evaluate opens on the log that ships, which gives way to the user’s', async ({ page, hub }) => {
+  const file = await fileSource(`public/${LOG}`);
+  const { study } = (await readStudies([file]))[0]!;
+  const { dataset, withoutText } = study.header;
+  const { tables, studies } = buildReport([study]);
+  expect(withoutText).toBe(true);
+  expect(file.size).toBeLessThan(5e6);
+
+  let [fetches, isServed] = [0, false];
+  await page.context().route(`**/${LOG}`, (route) => {
+    fetches++;
+    return isServed ? route.continue() : route.fulfill({ status: 404 });
+  });
+  await page.reload();
+  await expect(page.getByText('Recorded run', { exact: true })).toBeVisible();
+  expect(fetches).toBe(0);
+  await openTab(page, 'Evaluate');
+  await expect.poll(() => fetches).toBe(1);
+  await expect(page.getByText('Results fill in here as they arrive')).toBeVisible();
+  await expect(page.getByRole('alert')).toBeHidden();
+
+  isServed = true;
+  await openTab(page, 'Deliberate');
+  await openTab(page, 'Evaluate');
+  const recorded = region(page, 'Recorded run');
+  await expect(recorded).toContainText(
+    `${modelName(study.header)} on ${dataset.questions} questions of ${dataset.name}`,
+  );
+  const first = recorded.getByRole('region').first();
+  for (const { labels, cells } of tables.find(({ id }) => id === 'claims')!.rows) {
+    const [name, comparison, verdict] = labels;
+    const claim = first.getByRole('group', { name });
+    if (comparison === 'all parts') await expect(claim.locator('.badge')).toHaveText(verdict!);
+    else await expect(claim).toContainText(`${comparison}${cells[1]!.text}${verdict}`);
+  }
+
+  // No draft reaches this τ, so the score is that of the plain answers.
+  const plain = studies[0]!.arms.find(({ name }) => name === 'vanilla')!.score!;
+  await typeValue(page, 'Replay τ', 20);
+  await button(page, new RegExp(`τ = 20.00 · Accuracy %: ${(100 * plain.value).toFixed(1)}$`)).click();
+  await expect(page.getByRole('dialog')).toContainText('saved without its questions and answers');
+  await page.keyboard.press('Escape');
+
+  await openLogs(page, await scriptedLog('own.jsonl', methodsDesign(scriptedLab().settings, ['vanilla'])));
+  await expect(button(page, 'vanilla · Accuracy %: 66.7')).toBeVisible();
+  await expect(recorded).toBeHidden();
+  await expect(page.getByRole('list', { name: 'Logs' }).getByRole('listitem')).toHaveText([/sums/]);
+  expect(hub.downloads()).toEqual([]);
+});

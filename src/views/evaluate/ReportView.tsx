@@ -1,0 +1,101 @@
+import { type ReactNode, useMemo, useState } from 'react';
+import { messageOf } from '../../core/errors.ts';
+import type { Study } from '../../experiments/eval/study.ts';
+import { exportReport, runsCsv } from '../../experiments/report/export.ts';
+import { buildReport, type Report } from '../../experiments/report/report.ts';
+import { focusLog } from '../../state/evaluate/logs.ts';
+import { Button } from '../controls/Button.tsx';
+import { FailureNotice } from '../controls/Notice.tsx';
+import { Budget } from './Budget.tsx';
+import { ExportMenu } from './ExportMenu.tsx';
+import { describePlan } from './LogList.tsx';
+import { SideBySide } from './SideBySide.tsx';
+import { StudyView } from './StudyView.tsx';
+import { tableExports } from './TableCard.tsx';
+
+function ReportExport({ report }: { report: Report }): ReactNode {
+  const exports = [
+    ...tableExports('report', report.tables).map((entry) => ({
+      ...entry,
+      label: `All tables, as ${entry.label}`,
+    })),
+    { label: 'All tables, as JSON', file: 'report.json', content: () => exportReport(report, 'json') },
+    { label: 'Every run, as CSV', file: 'runs.csv', content: () => runsCsv(report) },
+  ];
+  return <ExportMenu subject="the report" label="Export" exports={exports} />;
+}
+
+/** A log from elsewhere can ask for more than a report allows, and the list of logs must stay usable. */
+function tryReport(studies: Study[], budget?: number): Report | string {
+  try {
+    // A report tells like logs apart by their files, whose stored names say nothing to a reader.
+    const named = studies.map((study) => ({ ...study, files: [describePlan(study.header)] }));
+    return buildReport(named, { budget });
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+interface Props {
+  /** At least one, and a path for each. */
+  studies: Study[];
+  paths: string[];
+  /** Of several logs, the one whose details are open. */
+  focus?: string;
+  /** Beside the heading. */
+  badge?: ReactNode;
+  /** Below the heading. */
+  children?: ReactNode;
+}
+
+export function ReportView({ studies, paths, focus, badge, children }: Props): ReactNode {
+  // A budget belongs to the logs that it was typed for.
+  const [budgets, setBudgets] = useState<Record<string, number | undefined>>({});
+  const budget = budgets[paths.join()];
+  const setBudget = (value?: number): void => setBudgets({ [paths.join()]: value });
+  const report = useMemo(() => tryReport(studies, budget), [studies, budget]);
+  if (typeof report === 'string') return <FailureNotice failure={{ code: 'bad-input', message: report }} />;
+
+  const at = Math.max(0, paths.indexOf(focus!));
+  const analysis = report.studies[at]!;
+  const { header } = analysis.study;
+  const several = studies.length > 1;
+  return (
+    <>
+      <div className="results-head">
+        <h2>{several ? `${studies.length} logs side by side` : analysis.name}</h2>
+        {badge}
+        <p className="provenance-tip">
+          Click an underlined figure to {header.withoutText ? 'see the grades' : 'read the answers'} behind
+          it.
+        </p>
+        <ReportExport report={report} />
+      </div>
+      {children}
+      {several && (
+        <>
+          <SideBySide report={report} />
+          <div className="results-head" role="group" aria-label="The log in detail">
+            <h2>In detail</h2>
+            {report.studies.map(({ id, name }) => (
+              <Button key={id} small aria-pressed={id === at} onClick={() => focusLog(paths[id]!)}>
+                {name}
+              </Button>
+            ))}
+          </div>
+        </>
+      )}
+      <StudyView
+        key={paths[at]}
+        analysis={analysis}
+        path={paths[at]!}
+        tables={report.tables.filter(({ studyId }) => studyId === at)}
+        budget={
+          header.plan.type !== 'methods' && (
+            <Budget key={paths.join()} value={budget} logged={header.plan.budget} onChange={setBudget} />
+          )
+        }
+      />
+    </>
+  );
+}
