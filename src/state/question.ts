@@ -1,5 +1,6 @@
 import { create } from 'zustand';
 import type { Question } from '../core/question.ts';
+import { parseNumber } from '../tasks/answers/numerals.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
 
 const BLANK: Question = { id: 'typed', kind: 'free', question: '', choices: [], answer: null };
@@ -38,6 +39,6 @@ export function setAnswerKey(choices: string[], answer: Question['answer']): voi
   } else if (text === '') {
     pickQuestion(base);
   } else {
-    pickQuestion({ ...base, kind: /^-?\d+(\.\d+)?$/.test(text) ? 'number' : 'text', answer: text });
+    pickQuestion({ ...base, kind: parseNumber(text) === undefined ? 'text' : 'number', answer: text });
   }
 }
