@@ -14,6 +14,8 @@ export interface Plan {
   weights: 'q8' | 'f32';
   /** PyTorch's batch sizes. */
   batch: number[];
+  /** The ONNX builds to try in transformers.js. */
+  builds: string[];
 }
 
 /** The length of the prompt before every timed decoding. */

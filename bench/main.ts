@@ -8,6 +8,7 @@ import { DEFAULT_MAX_TOKENS } from '../src/experiments/settings.ts';
 import { type Comparison, describeComparison, type Plan } from './comparison.ts';
 import { dispatchesPerToken } from './dispatches.ts';
 import { againstLlamaCpp } from './llama-cpp.ts';
+import { WASM_BUILDS } from './onnx-builds.ts';
 import { againstPyTorch } from './pytorch.ts';
 import { againstWasmPeers, WASM_PEERS } from './wasm.ts';
 
@@ -47,6 +48,12 @@ try {
     .option('--limit <n>', 'questions, for pytorch', parseCount, 32)
     .option('--max-tokens <n>', 'per answer, for pytorch', parseCount, DEFAULT_MAX_TOKENS)
     .option('--batch <sizes>', "PyTorch's, of which the fastest counts", listOf(parseCount), [32])
+    .option(
+      '--builds <names>',
+      'ONNX builds to try, for transformers.js',
+      listOf(oneOf(WASM_BUILDS)),
+      WASM_BUILDS,
+    )
     .option('--weights <precision>', 'ours, for pytorch: q8 or f32', oneOf(['q8', 'f32']), 'q8')
     .option('--json', 'print JSON, and the tables to standard error')
     .exitOverride()

@@ -7,7 +7,7 @@ import type { WllamaJobs } from './browser/wllama.ts';
 import { kept } from './cache.ts';
 import { compare, type Comparison, CONTEXT, type Entry, OUR_DECODE, type Plan } from './comparison.ts';
 import { q8Gguf } from './llama-cpp.ts';
-import { describeBuild, ensureBuild, WASM_BUILDS } from './onnx-builds.ts';
+import { describeBuild, ensureBuild } from './onnx-builds.ts';
 import { referenceOf } from './reference.ts';
 import { ensureBrowserPeers, versionOf } from './setup.ts';
 import { openTab, type Tab, withTab } from './tab.ts';
@@ -79,7 +79,7 @@ async function transformersField(plan: Plan, open: Open): Promise<Field> {
   const { prompt } = await referenceOf(model);
   const version = versionOf('@huggingface/transformers');
   const trials = [];
-  for (const build of WASM_BUILDS) {
+  for (const build of plan.builds) {
     trials.push({
       build,
       ...(await kept(model, `trial-${version}-${build}-${threads}`, () => tryBuild(plan, build))),

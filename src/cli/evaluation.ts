@@ -16,7 +16,7 @@ import { addModelOptions } from './engine.ts';
 import { interruptible } from './interrupt.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from './lab.ts';
 import { listOf, oneOf } from './list-flags.ts';
-import { openReusedLogs } from './log-sources.ts';
+import { backendToResume, openReusedLogs } from './log-sources.ts';
 import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
 import { addOutputOptions, type OutputFlags, printReport } from './report-output.ts';
@@ -70,7 +70,11 @@ export async function runEvaluation(
   const { name, sample } = await openDataset(file, flags);
   const dataset = { name, questions: sample };
   const reuse = await openReusedLogs(flags.reuse ?? [], out);
-  const lab = await openLab({ ...flags, method: undefined, source: flags.source?.[0] }, dataset.questions);
+  const backend = flags.backend ?? (await backendToResume(out));
+  const lab = await openLab(
+    { ...flags, backend, method: undefined, source: flags.source?.[0] },
+    dataset.questions,
+  );
   try {
     const design = designFor(lab);
     if (design.arms.some(({ method }) => METHOD_INFO[method].gated)) {

@@ -1,3 +1,4 @@
+import { isAbort } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { readJsonOrNothing } from '../io/source.ts';
@@ -71,7 +72,21 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     (tensors) => llamaWeights(description, weights, tensors),
     watch,
   );
-  const transformer = await openTransformer(config, prepared, runtime, watch, choice.bare);
+  let transformer;
+  try {
+    transformer = await openTransformer(config, prepared, runtime, watch, choice.bare);
+  } catch (error) {
+    if (runtime !== choice.runtime.forEightBits || isAbort(error)) throw error;
+    // A limit on address space or threads, as clusters set, stops the kernels and not the native backend.
+    const engine = await loadEngine(
+      { ...choice, runtime: { ...choice.runtime, forEightBits: undefined } },
+      watch,
+    );
+    return {
+      ...engine,
+      notes: [`The wasm backend did not start, so this runs on ${engine.info.backend}.`, ...engine.notes!],
+    };
+  }
   if (watch.signal?.aborted) {
     await transformer.dispose();
     throw watch.signal.reason;

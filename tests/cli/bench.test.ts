@@ -18,7 +18,7 @@ it('runs every workload on the tiny model, and leaves no other weights behind', 
   const only = 'quality,load,bandwidth,bare,memory,grid,context,batch,prefill,decode';
   const { code, stdout, stderr } = await bench('--only', only, '--rounds', '1', '--threads', '1', '--json');
   expect(code, stderr).toBe(0);
-  expect(stderr).toMatch(/tiny-llama, q8, on cpu \(1 thread.*This takes about/);
+  expect(stderr).toMatch(/tiny-llama, q8, on (wasm|cpu) \(1 thread.*This takes about/);
   expect(stderr).not.toContain('Warning');
   const { figures, skipped } = JSON.parse(stdout) as BenchReport;
   expect(skipped).toEqual([]);

@@ -5,23 +5,26 @@ import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
 import { generated } from './reference.ts';
 
-test('a bare model picks the same tokens, and gives nothing else', async () => {
-  const choice = {
-    repository: await fixtureRepository('tiny-llama'),
-    weights: 'q8' as const,
-    store: memoryStore(),
-    runtime: await openNodeRuntime('cpu', 1),
-    skipCheck: true,
-  };
-  const [full, bare] = [await loadEngine(choice), await loadEngine({ ...choice, bare: true })];
-  const answers = (engine: typeof full) =>
-    Promise.all([[5, 6, 7], [9]].map((ids) => generated(engine, { ids }, { maxTokens: 8 })));
+test.each(['cpu', 'wasm'] as const)(
+  'a bare model on %s picks the same tokens, and gives nothing else',
+  async (backend) => {
+    const choice = {
+      repository: await fixtureRepository('tiny-llama'),
+      weights: 'q8' as const,
+      store: memoryStore(),
+      runtime: await openNodeRuntime(backend, 1),
+      skipCheck: true,
+    };
+    const [full, bare] = [await loadEngine(choice), await loadEngine({ ...choice, bare: true })];
+    const answers = (engine: typeof full) =>
+      Promise.all([[5, 6, 7], [9]].map((ids) => generated(engine, { ids }, { maxTokens: 8 })));
 
-  expect(await answers(bare)).toEqual(
-    (await answers(full)).map((tokens) =>
-      tokens.map(({ id }) => ({ id, surprisal: 0, entropy: 0, top: [{ id, logp: 0 }] })),
-    ),
-  );
-  await expect(bare.pool({ ids: [5, 6] }, [0, 2])).rejects.toThrow('only decodes greedily');
-  await Promise.all([full.dispose(), bare.dispose()]);
-});
+    expect(await answers(bare)).toEqual(
+      (await answers(full)).map((tokens) =>
+        tokens.map(({ id }) => ({ id, surprisal: 0, entropy: 0, top: [{ id, logp: 0 }] })),
+      ),
+    );
+    await expect(bare.pool({ ids: [5, 6] }, [0, 2])).rejects.toThrow('only decodes greedily');
+    await Promise.all([full.dispose(), bare.dispose()]);
+  },
+);

@@ -145,3 +145,15 @@ test('with no backend named, x64 takes the kernels for 8 bits, and a named one i
     'cpu',
   ]);
 });
+
+test('where a thread does not start, the default falls back and says so, and wasm by name is an error', async () => {
+  const simd = { count: 2, start: () => Promise.reject(new Error('no more threads')) };
+  const wasm = { ...(await openNodeRuntime('wasm', 1)), simd };
+  const repository = await fixtureRepository('tiny-llama');
+  const load = (runtime) =>
+    loadEngine({ repository, weights: 'q8', store: memoryStore(), runtime, skipCheck: true });
+  await expect(load(wasm)).rejects.toMatchObject({ code: 'backend-unavailable' });
+  const engine = await load({ ...(await openNodeRuntime('cpu', 1)), forEightBits: wasm });
+  expect([engine.info.backend, engine.notes]).toEqual(['cpu', [expect.stringContaining('did not start')]]);
+  await engine.dispose();
+});

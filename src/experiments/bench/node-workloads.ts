@@ -65,7 +65,8 @@ async function overhead({ engine, choice, rounds, call }: Bench): Promise<Figure
     ),
   );
   return [
-    figure('bareDecode', 'Bare decode', 'tokens/s', bare.samples),
+    figure('fullDecode', 'Decode in short turns', 'tokens/s', full.samples),
+    figure('bareDecode', 'Bare decode, in the turns between', 'tokens/s', bare.samples),
     figure('bare', 'Step time against bare decode', 'ratio', ratios(bare.samples, full.samples), {
       atMost: 1.05,
     }),

@@ -100,7 +100,7 @@ function gridFigures(
   const predicted = grids.map((grid) => predictedSeconds(grid, read, step));
   return [
     figure('pairTime', 'One question’s pair and Δ', 'seconds', each('pairSeconds')),
-    figure('gridTime', `5 × 5 grid, ${GRID_TOKENS} tokens a cell`, 'seconds', each('seconds')),
+    figure('gridTime', `Layer × α grid, ${GRID_TOKENS} tokens a cell`, 'seconds', each('seconds')),
     figure('grid', 'Grid time against its prediction', 'ratio', ratios(each('seconds'), predicted), {
       atMost: 1.2,
       note,

@@ -5,7 +5,7 @@ import { type Run, RUN_VERSION } from '../../core/run.ts';
 import { describeDifferences, differences } from '../../io/record-log-identity.ts';
 import { readLog, readRecord } from '../../io/record-log-read.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { armSettings, critiqueSettings, EVAL_LOG, jobIdentity } from './format.ts';
+import { armSettings, critiqueSettings, EVAL_LOG, type Header, jobIdentity } from './format.ts';
 import { restoreOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, type Result, type Study } from './study.ts';
 
@@ -13,6 +13,18 @@ import { addRecord, emptyStudy, type Result, type Study } from './study.ts';
 export interface OpenedStudy {
   study: Study;
   sources: ByteSource[];
+}
+
+const HEADER_BYTES = 1 << 20;
+
+/** Without reading the rest. Undefined for a file that is damaged, or no log. */
+export async function peekHeader(source: ByteSource): Promise<Header | undefined> {
+  try {
+    const start = new TextDecoder().decode(await source.read(0, Math.min(HEADER_BYTES, source.size)));
+    return EVAL_LOG.header.parse(JSON.parse(start.split('\n', 1)[0]!));
+  } catch {
+    return undefined;
+  }
 }
 
 const lacksShards = ({ study }: OpenedStudy): boolean =>

@@ -50,7 +50,7 @@ async function probeLlama(headSize: number, runtime: Runtime, weights: Weights):
       step.push(entropy, ...top.map(({ logp }) => logp), ...(await engine.score(single, [[id]])).flat());
     }
     // A GPU replays the third and later of these from a recording. They are held to a chunk, as a near tie may go either way.
-    const steered = { ids: IDS.slice(0, 50), steer: steer(0, 52) };
+    const steered = { ids: IDS.slice(0, 50), steer: steer(0, 49) };
     const tokens: Token[] = [];
     for await (const token of engine.generate(steered, { maxTokens: 5 })) tokens.push(token);
     const [scored] = await engine.score(steered, [tokens.map(({ id }) => id)]);

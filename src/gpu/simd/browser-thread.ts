@@ -5,6 +5,9 @@ const SCRIPT = `onmessage = ({ data: { module, memory } }) => {
   postMessage(null);
   follow();
   close();
+};
+onmessageerror = () => {
+  throw new Error('it could not share the memory');
 };`;
 
 let scriptUrl: string | undefined;

@@ -8,7 +8,7 @@ import type { Machine } from './machine.ts';
 import { range } from './math.ts';
 import { round } from './product-kernels.ts';
 import { allocateRows, type Rows, rowsFrom } from './rows.ts';
-import { add, gate, logitSums, norm } from './token-kernels.ts';
+import { add, gate, largestLogits, logitSums, norm } from './token-kernels.ts';
 
 /** In a pass. Products are at full speed well before this, and a cancel waits for a pass. */
 export const MAX_TOKENS = 32;
@@ -19,11 +19,12 @@ interface LlamaKernels extends AttentionKernels {
   round: typeof round;
   add: typeof add;
   logitSums: typeof logitSums;
+  largestLogits: typeof largestLogits;
 }
 
 export function llamaKernels(config: LlamaConfig): LlamaKernels {
   const sized = { norm: norm(config.hiddenSize, config.normEpsilon), gate: gate(config.mlpSize) };
-  return { ...attentionKernels(config), ...sized, round, add, logitSums };
+  return { ...attentionKernels(config), ...sized, round, add, logitSums, largestLogits };
 }
 
 export interface LoadedLlama {
@@ -102,6 +103,8 @@ export function llamaForward(
 
   return (pass) => {
     const { tokens, wantsHidden } = pass;
+    if (bare && (wantsHidden || pass.wantsDistribution))
+      throw new Error('A bare model only decodes greedily.');
     const count = tokens.length;
     const outputs: Output[] = tokens.map(() => (wantsHidden ? { hidden: [] } : {}));
     attention.begin(pass);

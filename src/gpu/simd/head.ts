@@ -1,7 +1,7 @@
 import { type Prediction, TOP_TOKENS } from '../transformer.ts';
 import type { Machine } from './machine.ts';
 import { allocateRows, type Rows } from './rows.ts';
-import { LOGITS_PER_SPAN, logitSums } from './token-kernels.ts';
+import { largestLogits, LOGITS_PER_SPAN, logitSums } from './token-kernels.ts';
 
 /** Fills the last span, where it adds nothing. */
 const NO_LOGIT = -1e30;
@@ -24,19 +24,18 @@ export class Head {
 
   /** The likeliest token and nothing else. */
   bare(row: number): Prediction {
-    const logits = this.machine.floatsAt(this.logits.address + row * this.logits.stride, this.vocabSize);
-    let [id, best] = [0, -Infinity];
-    for (let i = 0; i < logits.length; i++) if (logits[i]! > best) best = logits[(id = i)]!;
-    return { top: [{ id, logp: 0 }], entropy: 0, logp: 0 };
+    const { logits, sums } = this.reduce(row, largestLogits);
+    let best = 0;
+    for (let span = 1; span < this.spans; span++) if (sums[4 * span]! > sums[4 * best]!) best = span;
+    return {
+      top: [{ id: logits.indexOf(sums[4 * best]!, best * LOGITS_PER_SPAN), logp: 0 }],
+      entropy: 0,
+      logp: 0,
+    };
   }
 
   predict(row: number, askedId: number, wantsDistribution: boolean): Prediction {
-    const { machine, spans, vocabSize } = this;
-    const address = this.logits.address + row * this.logits.stride;
-    const logits = machine.floatsAt(address, spans * LOGITS_PER_SPAN).fill(NO_LOGIT, vocabSize);
-    machine.run(logitSums, spans, { logits: address, out: this.sums });
-    const sums = machine.floatsAt(this.sums, 4 * spans);
-
+    const { logits, sums } = this.reduce(row, logitSums);
     const top = this.likeliest(logits, sums);
     const highest = logits[top[0]!]!;
     let [sum, weighted] = [0, 0];
@@ -52,9 +51,17 @@ export class Head {
       entropy: Math.max(0, Math.fround(Math.log(sum) - weighted / sum)),
       logp: logpOf(askedId),
       distribution: wantsDistribution
-        ? logits.slice(0, vocabSize).map((logit) => logit - normaliser)
+        ? logits.slice(0, this.vocabSize).map((logit) => logit - normaliser)
         : undefined,
     };
+  }
+
+  private reduce(row: number, kernel: typeof logitSums): Record<'logits' | 'sums', Float32Array> {
+    const { machine, spans } = this;
+    const address = this.logits.address + row * this.logits.stride;
+    const logits = machine.floatsAt(address, spans * LOGITS_PER_SPAN).fill(NO_LOGIT, this.vocabSize);
+    machine.run(kernel, spans, { logits: address, out: this.sums });
+    return { logits, sums: machine.floatsAt(this.sums, 4 * spans) };
   }
 
   /** Of equal logits the lower id comes first. Spans whose largest is too small are not read. */

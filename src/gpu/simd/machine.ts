@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { explainFailure } from '../backends/runtime.ts';
 import { aligned } from '../weights/manifest.ts';
 import { assemble, MAX_PAGES } from './assembler.ts';
 import { CONTROL, follow, type Kernel, lead } from './kernel.ts';
@@ -36,24 +37,18 @@ export class Machine {
   static async open(kernels: Kernel[], threads: Threads): Promise<Machine> {
     const shared = threads.count > 1;
     const functions: Parameters<typeof assemble>[0] = kernels.map(({ write }, i) => [String(i), write]);
-    const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared });
-    const { module, instance } = await WebAssembly.instantiate(
-      assemble([...functions, ['lead', lead], ['follow', follow]], shared),
-      { host: { memory } },
-    );
-    const machine = new Machine(
-      memory,
-      kernels,
-      { ...instance.exports } as Machine['exports'],
-      threads.count,
-    );
+    const bytes = assemble([...functions, ['lead', lead], ['follow', follow]], shared);
+    let machine: Machine | undefined;
     try {
+      const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared });
+      const { module, instance } = await WebAssembly.instantiate(bytes, { host: { memory } });
+      machine = new Machine(memory, kernels, { ...instance.exports } as Machine['exports'], threads.count);
       await Promise.all(Array.from({ length: threads.count - 1 }, () => threads.start(module, memory)));
+      return machine;
     } catch (error) {
-      machine.close();
-      throw error;
+      machine?.close();
+      throw explainFailure(error, { backend: 'wasm' });
     }
-    return machine;
   }
 
   /** Gives the address of zeroed bytes, which stay until the machine is dropped. */

@@ -1,5 +1,6 @@
 /** Kernels that work along one token's values. They run on to a multiple of 4 values, in a row's slack. */
-import { floats, int, ints, vector } from './instructions.ts';
+import type { Body } from './assembler.ts';
+import { type Code, floats, int, ints, vector } from './instructions.ts';
 import { type Kernel, kernel } from './kernel.ts';
 import { acrossLanes, exp, EXP_LIMIT } from './math.ts';
 
@@ -46,13 +47,25 @@ export const gate = (width: number): Kernel<'x' | 'stride'> =>
 /** Few enough that a sum in f32 loses nothing that matters. */
 export const LOGITS_PER_SPAN = 256;
 
+function largestOfSpan(body: Body, from: Code): Code {
+  const byLane = body.vector(vector.load(from));
+  body.count(from, int.add(from, 4 * LOGITS_PER_SPAN), 16, (at) =>
+    byLane.set(floats.max(byLane, vector.load(at))),
+  );
+  return acrossLanes(body, floats.max, byLane);
+}
+
+/** The first of `logitSums`'s floats alone. */
+export const largestLogits = kernel(['logits', 'out'], (body, span, { logits, out }) => {
+  const largest = largestOfSpan(body, body.int(int.add(logits, int.mul(span, 4 * LOGITS_PER_SPAN))));
+  body.do(int.store(int.add(out, int.mul(span, 16)), ints.first(largest)));
+});
+
 /** For a span of logits x: their largest m, Σ eˣ⁻ᵐ and Σ (x − m) eˣ⁻ᵐ, in four floats. An item is a span. */
 export const logitSums = kernel(['logits', 'out'], (body, span, { logits, out }) => {
   const from = body.int(int.add(logits, int.mul(span, 4 * LOGITS_PER_SPAN)));
   const end = int.add(from, 4 * LOGITS_PER_SPAN);
-  const largestByLane = body.vector(vector.load(from));
-  body.count(from, end, 16, (at) => largestByLane.set(floats.max(largestByLane, vector.load(at))));
-  const largest = acrossLanes(body, floats.max, largestByLane);
+  const largest = largestOfSpan(body, from);
   const [sum, weighted] = [body.vector(floats.all(0)), body.vector(floats.all(0))];
   body.count(from, end, 16, (at) => {
     const below = body.vector(floats.max(floats.sub(vector.load(at), largest), floats.all(-EXP_LIMIT)));

@@ -1,15 +1,13 @@
 import type { Run } from '../../core/run.ts';
 import { EVAL_LOG, type Header } from '../../experiments/eval/format.ts';
 import { mergedLog } from '../../experiments/eval/merge.ts';
-import { readRun, readStudies } from '../../experiments/eval/read.ts';
+import { readRun, peekHeader, readStudies } from '../../experiments/eval/read.ts';
 import type { Result, Study } from '../../experiments/eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 import { fetchPublic } from '../public-file.ts';
-
-const HEADER_BYTES = 1 << 20;
 
 export interface OpenLog {
   path: string;
@@ -23,20 +21,11 @@ export interface ListedLog {
   header?: Header;
 }
 
-async function headerOf(source: ByteSource): Promise<Header | undefined> {
-  try {
-    const start = new TextDecoder().decode(await source.read(0, Math.min(HEADER_BYTES, source.size)));
-    return EVAL_LOG.header.parse(JSON.parse(start.split('\n', 1)[0]!));
-  } catch {
-    return undefined;
-  }
-}
-
 export async function listLogs(): Promise<ListedLog[]> {
   const store = await opfsStore();
   const files = await logFiles(store);
   return Promise.all(
-    files.map(async (file) => ({ ...file, header: await headerOf(await logSource(store, file.path)) })),
+    files.map(async (file) => ({ ...file, header: await peekHeader(await logSource(store, file.path)) })),
   );
 }
 
