@@ -1,10 +1,10 @@
 import type { Run } from '../../core/run.ts';
-import { EVAL_LOG, type Header } from '../../experiments/eval/format.ts';
+import { type Header } from '../../experiments/eval/format.ts';
 import { mergedLog } from '../../experiments/eval/merge.ts';
 import { readRun, peekHeader, readStudies } from '../../experiments/eval/read.ts';
 import type { Result, Study } from '../../experiments/eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
-import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
+import { blobSource, chunksOf, sourceBlob } from '../../io/source.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 import { fetchPublic } from '../public-file.ts';
