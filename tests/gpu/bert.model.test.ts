@@ -3,6 +3,7 @@ import { openEncoder } from '../../src/cli/encoder.ts';
 import { openToxicity } from '../../src/cli/toxicity.ts';
 import { DEFAULT_CLASSIFIER, DEFAULT_ENCODER, SMALL_ENCODER } from '../../src/models/bert-checkpoint.ts';
 import { readFixture } from '../support/fixtures.ts';
+import { hubFiles } from '../support/hub-files.ts';
 
 const reference = readFixture('bert-reference.json');
 const dot = (a: ArrayLike<number>, b: ArrayLike<number>) =>
@@ -27,7 +28,8 @@ test.each([
 });
 
 test("toxicity is within 0.01 of PyTorch's", async () => {
-  const toxicity = await openToxicity({});
+  const files = ['config.json', 'model.safetensors', 'tokenizer_config.json', 'vocab.txt'];
+  const toxicity = await openToxicity({ classifier: await hubFiles(DEFAULT_CLASSIFIER, files) });
   for (const { text, values } of reference[DEFAULT_CLASSIFIER]) {
     expect(Math.abs((await toxicity(text)) - 1 / (1 + Math.exp(-values[0])))).toBeLessThanOrEqual(0.01);
   }
