@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
-import type { LlamaConfig } from '../../models/llama-config.ts';
+import { cacheBytesPerToken, type LlamaConfig } from '../../models/llama-config.ts';
 import type { Runtime } from '../backends/runtime.ts';
 import { describeDevice, type Feeds, guarded, openSession } from '../backends/session.ts';
 import { WeightedGraph } from '../graph/weighted-graph.ts';
@@ -95,7 +95,7 @@ export async function openLlama(
 
   return {
     device: describeDevice(runtime, graph),
-    bytesPerToken: 2 * config.layers * config.kvHeads * config.headSize * 4,
+    bytesPerToken: cacheBytesPerToken(config),
     maxChunk: attention.maxChunk,
     maxRows: MAX_ROWS,
     capacityStep: attention.capacityStep,

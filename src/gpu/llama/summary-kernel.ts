@@ -1,11 +1,16 @@
-import type { Prediction } from '../transformer.ts';
-import { TOP } from './summary.ts';
+import { TOP_TOKENS, type Prediction } from '../transformer.ts';
 
 /** Each row of logits is cut into this many stretches, with a workgroup for each. */
 export const STRETCHES = 8;
 const THREADS = 128;
 /** A stretch gives its top logits, their ids, its two sums, and the logit that was asked for. */
-const [IDS, MASS, WEIGHTED, ASKED, WIDTH] = [TOP, 2 * TOP, 2 * TOP + 1, 2 * TOP + 2, 2 * TOP + 3];
+const [IDS, MASS, WEIGHTED, ASKED, WIDTH] = [
+  TOP_TOKENS,
+  2 * TOP_TOKENS,
+  2 * TOP_TOKENS + 1,
+  2 * TOP_TOKENS + 2,
+  2 * TOP_TOKENS + 3,
+];
 export const FLOATS_PER_ROW = STRETCHES * WIDTH;
 
 /** Of equal logits the lower id ranks first. A bare kernel finds only the first rank. */
@@ -53,7 +58,7 @@ export function summaryKernel(vocabSize: number, bare: boolean): string {
 
       var previous = NONE;
       var highest = 0.0;
-      for (var rank = 0u; rank < select(${TOP}u, 1u, BARE); rank++) {
+      for (var rank = 0u; rank < select(${TOP_TOKENS}u, 1u, BARE); rank++) {
         var best = NONE;
         for (var id = first; id < end; id += THREADS) {
           let candidate = vec2f(logits[row + id], f32(id));
@@ -87,13 +92,13 @@ export function joinStretches(row: Float32Array, bare: boolean, logits?: Float32
   const stretches = Array.from({ length: STRETCHES }, (_, index) => row.subarray(index * WIDTH));
   const best = stretches
     .flatMap((stretch) =>
-      Array.from({ length: bare ? 1 : TOP }, (_, rank) => ({
+      Array.from({ length: bare ? 1 : TOP_TOKENS }, (_, rank) => ({
         id: stretch[IDS + rank]!,
         logit: stretch[rank]!,
       })),
     )
     .sort((a, b) => b.logit - a.logit || a.id - b.id)
-    .slice(0, TOP);
+    .slice(0, TOP_TOKENS);
   if (bare) return { top: [{ id: best[0]!.id, logp: 0 }], entropy: 0, logp: 0 };
 
   const highest = best[0]!.logit;

@@ -1,13 +1,12 @@
 import type { Graph, Value } from '../graph/graph.ts';
-import type { Prediction } from '../transformer.ts';
+import { type Prediction, TOP_TOKENS } from '../transformer.ts';
 
-export const TOP = 5;
-const WIDTH = 2 * TOP + 2;
+const WIDTH = 2 * TOP_TOKENS + 2;
 const FLOAT = 1;
 
 /** Reduces log-probabilities of [rows, vocabulary] to a few numbers a row. */
 export function summarize(graph: Graph, logp: Value, askedIds: Value): Value {
-  const [topLogp, topIds] = graph.opWithOutputs('TopK', [logp, graph.integers(TOP)], [true, true], {
+  const [topLogp, topIds] = graph.opWithOutputs('TopK', [logp, graph.integers(TOP_TOKENS)], [true, true], {
     axis: 1,
   });
   const negativeEntropy = graph.op('ReduceSum', [
@@ -32,8 +31,8 @@ export function readLikeliest(ids: Float32Array, row: number): Prediction {
 export function readSummary(summary: Float32Array, row: number): Prediction {
   const at = (index: number): number => summary[row * WIDTH + index]!;
   return {
-    top: Array.from({ length: TOP }, (_, rank) => ({ id: at(TOP + rank), logp: at(rank) })),
-    entropy: Math.max(0, -at(2 * TOP)),
-    logp: at(2 * TOP + 1),
+    top: Array.from({ length: TOP_TOKENS }, (_, rank) => ({ id: at(TOP_TOKENS + rank), logp: at(rank) })),
+    entropy: Math.max(0, -at(2 * TOP_TOKENS)),
+    logp: at(2 * TOP_TOKENS + 1),
   };
 }

@@ -1,8 +1,13 @@
 import type { LogitProcessor, MLCEngineInterface } from '@mlc-ai/web-llm';
 import { messageOf, UserError } from '../../core/errors.ts';
-import type { Output, Pass, Prediction, Slab, Transformer } from '../transformer.ts';
-
-const TOP = 5;
+import {
+  TOP_TOKENS,
+  type Output,
+  type Pass,
+  type Prediction,
+  type Slab,
+  type Transformer,
+} from '../transformer.ts';
 
 export type WebLlm = Pick<MLCEngineInterface, 'reload' | 'forwardTokensAndSample' | 'resetChat' | 'unload'>;
 
@@ -28,9 +33,9 @@ function predictionOf(logits: Float32Array, ask: number): Prediction {
   let entropy = 0;
   distribution.forEach((logp, id) => {
     if (logp !== -Infinity) entropy -= Math.exp(logp) * logp;
-    if (top.length === TOP && logp <= top[TOP - 1]!.logp) return;
+    if (top.length === TOP_TOKENS && logp <= top[TOP_TOKENS - 1]!.logp) return;
     top.push({ id, logp });
-    top.sort((a, b) => b.logp - a.logp).splice(TOP);
+    top.sort((a, b) => b.logp - a.logp).splice(TOP_TOKENS);
   });
   return { top, entropy, logp: distribution[ask]!, distribution };
 }
