@@ -1,10 +1,11 @@
 import { Download, Play } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { type ModelInfo, WEIGHTS } from '../../core/model-info.ts';
+import type { ModelInfo } from '../../core/model-info.ts';
 import { formatBytes } from '../../core/progress.ts';
 import type { QuestionKind } from '../../core/question.ts';
 import { classifierTask, evaluateTask, lookUpClassifier, useEvaluation } from '../../state/evaluate/run.ts';
 import { chooseModel, shortName, useModel } from '../../state/model.ts';
+import { changeTowards, isSameModel } from '../../state/recorded-model.ts';
 import { setPickerOpen } from '../../state/view.ts';
 import { PYTHON_BYTES } from '../../tasks/code/runner.ts';
 import { Button } from '../controls/Button.tsx';
@@ -29,22 +30,23 @@ export function StartButton({ label, kind, model, small, onStart }: Props): Reac
   const busy = evaluateTask.useState((task) => task.running);
   const classifierBytes = useEvaluation((state) => state.classifierBytes);
   const failure = classifierTask.useState((task) => task.failure);
-  const ready = info && (!model || (model.revision === info.revision && model.weights === info.weights));
+  const ready = info && (!model || isSameModel(model, info));
   const unsized = ready && kind === 'continuation' && classifierBytes === undefined;
   useEffect(() => void (unsized && lookUpClassifier()), [unsized]);
 
   if (!ready) {
-    if (model && (model.name !== choice.id || model.weights !== choice.weights)) {
+    const change = model && changeTowards(model, choice);
+    if (change) {
       const pick = (): void => {
-        void chooseModel({
-          id: model.name,
-          weights: WEIGHTS.find((known) => known === model.weights) ?? choice.weights,
-        });
+        void chooseModel(change);
         setPickerOpen(true);
       };
       return (
         <Button small={small} onClick={pick}>
           {label} needs {shortName(model.name)}, {model.weights}
+          {model.adapter
+            ? `, with ${shortName(model.adapterName ?? 'its adapter')}`
+            : choice.adapter && ', with no adapter'}
         </Button>
       );
     }
