@@ -7,6 +7,7 @@ import { evaluate } from '../experiments/eval/evaluate.ts';
 import type { Design } from '../experiments/eval/plans.ts';
 import { firstError } from '../experiments/report/metrics.ts';
 import { buildReport } from '../experiments/report/report.ts';
+import type { TableId } from '../experiments/report/table.ts';
 import { METHOD_INFO } from '../experiments/settings.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { addRunCodeOption } from './code-runner.ts';
@@ -33,7 +34,11 @@ export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, Da
 }
 
 /** Flags that the command has already defined are kept. */
-export function addEvaluationOptions(command: Command, methodHelp: string): Command {
+export function addEvaluationOptions(
+  command: Command,
+  methodHelp: string,
+  tables: readonly TableId[],
+): Command {
   command
     .argument('<file>', DATASET_HELP)
     .requiredOption('--out <log>', 'the log to write, or to resume')
@@ -58,7 +63,7 @@ export function addEvaluationOptions(command: Command, methodHelp: string): Comm
     addSettingsOptions,
   ])
     add(command);
-  return addOutputOptions(command);
+  return addOutputOptions(command, tables);
 }
 
 export async function runEvaluation(

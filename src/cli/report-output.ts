@@ -4,8 +4,9 @@ import { UserError } from '../core/errors.ts';
 import { reportFigures } from '../experiments/figures/figures.ts';
 import { exportReport, type Format, FORMATS, runsCsv, toCsv } from '../experiments/report/export.ts';
 import type { Report } from '../experiments/report/report.ts';
+import type { TableId } from '../experiments/report/table.ts';
 import { diskStore } from '../io/disk-store.ts';
-import { listOf } from './list-flags.ts';
+import { listOf, oneOf } from './list-flags.ts';
 import { numberFlag } from './number-flags.ts';
 import { addOptionGroup } from './options.ts';
 import { printNote } from './print.ts';
@@ -14,21 +15,24 @@ export interface OutputFlags {
   format: Format | 'runs';
   json?: boolean;
   ids?: boolean;
-  table?: string[];
+  table?: TableId[];
   figures?: string;
   bare?: boolean;
 }
 
 export const parseBudget = numberFlag('a number of tokens above 0', (value) => value > 0);
 
-export function addOutputOptions(command: Command): Command {
+/** `tables` are those that the command can make, so that another name is refused before any work. */
+export function addOutputOptions(command: Command, tables: readonly TableId[]): Command {
   const options = [
     new Option('--format <format>', '"runs" is a CSV with a line for each run')
       .choices([...FORMATS, 'runs'])
       .default('text'),
     new Option('--json', 'the same as --format json').conflicts('format'),
     new Option('--ids', 'in JSON, list the questions behind each figure'),
-    new Option('--table <ids>', 'only these tables, such as results,reflection').argParser(listOf(String)),
+    new Option('--table <ids>', 'only these tables, such as results,reflection').argParser(
+      listOf(oneOf(tables)),
+    ),
     new Option('--figures <folder>', 'write each figure as SVG, with its data as CSV'),
     new Option('--bare', 'leave titles and captions out of the figures'),
   ];
@@ -36,7 +40,7 @@ export function addOutputOptions(command: Command): Command {
   return command;
 }
 
-function withTables(report: Report, wanted?: string[]): Report {
+function withTables(report: Report, wanted?: TableId[]): Report {
   if (!wanted) return report;
   const ids = new Set(report.tables.map(({ id }) => id));
   const unknown = wanted.find((id) => !ids.has(id));

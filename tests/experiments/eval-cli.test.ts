@@ -44,3 +44,13 @@ test('Ctrl-C stops a long job, and leaves a whole log', async () => {
   expect(stderr).toContain('the same command resumes it');
   expect(await readFile(path.join(folder, 'long'), 'utf8')).toMatch(/^\{"kind":"thinktwice-eval".*\}\n$/s);
 });
+
+test.each([
+  ['sweep', 'results,chioce', 'control, thresholds, choice, matched, claims.'],
+  ['eval', 'choice', 'separation, control.'],
+])('%s refuses --table %s before it looks for the model', async (command, tables, lastChoices) => {
+  const flags = ['--model', './absent', '--out', path.join(folder, 'unwritten'), '--table', tables];
+  const { stderr, code } = await cli([command, 'built-in', ...flags], env);
+  expect(code).toBe(2);
+  expect(stderr).toContain(lastChoices);
+});

@@ -1,16 +1,20 @@
 import type { Command } from 'commander';
 import { type Method, METHODS } from '../../core/settings.ts';
 import { methodsDesign } from '../../experiments/eval/plans.ts';
+import { METHOD_TABLES } from '../../experiments/report/table.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
 
 const DEFAULT_METHODS: Method[] = ['vanilla'];
 
 export function register(program: Command): void {
   const command = program.command('eval');
-  addEvaluationOptions(command, `comma list of ${METHODS.join(', ')} (default: vanilla)`).action(
-    (file: string, flags: EvaluationFlags) =>
-      runEvaluation(file, flags, ({ settings }) =>
-        methodsDesign(settings, flags.method ?? DEFAULT_METHODS, flags.source),
-      ),
+  addEvaluationOptions(
+    command,
+    `comma list of ${METHODS.join(', ')} (default: vanilla)`,
+    METHOD_TABLES,
+  ).action((file: string, flags: EvaluationFlags) =>
+    runEvaluation(file, flags, ({ settings }) =>
+      methodsDesign(settings, flags.method ?? DEFAULT_METHODS, flags.source),
+    ),
   );
 }

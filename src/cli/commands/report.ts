@@ -4,6 +4,7 @@ import { UserError } from '../../core/errors.ts';
 import { mergedLog } from '../../experiments/eval/merge.ts';
 import { type OpenedStudy, readStudies } from '../../experiments/eval/read.ts';
 import { buildReport } from '../../experiments/report/report.ts';
+import { TABLES } from '../../experiments/report/table.ts';
 import { diskStore } from '../../io/disk-store.ts';
 import { listOf } from '../list-flags.ts';
 import { openLogs } from '../log-sources.ts';
@@ -62,5 +63,5 @@ export function register(program: Command): void {
     .option('--budget <tokens>', 'choose a setting within this many tokens per question', parseBudget)
     .option('--merge <log>', 'also write the logs as one')
     .option('--without-text', 'leave questions and answers out of the merged log');
-  addOutputOptions(command).action(report);
+  addOutputOptions(command, TABLES).action(report);
 }

@@ -8,6 +8,7 @@ import {
   thresholdsDesign,
 } from '../../experiments/eval/plans.ts';
 import { writesDraft } from '../../experiments/eval/study.ts';
+import { SWEEP_TABLES } from '../../experiments/report/table.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
 import { listOf } from '../list-flags.ts';
@@ -81,5 +82,5 @@ export function register(program: Command): void {
       'the most tokens per question that the chosen setting may cost',
       parseBudget,
     );
-  addEvaluationOptions(command, 'for layer × α (default: vanilla,wait,steer)').action(sweep);
+  addEvaluationOptions(command, 'for layer × α (default: vanilla,wait,steer)', SWEEP_TABLES).action(sweep);
 }

@@ -18,6 +18,7 @@ import {
   type Subject,
   type Table,
   type TableBody,
+  type TableId,
 } from './table.ts';
 
 const datasetOf = ({ study }: Summary): string => study.header.dataset.fingerprint;
@@ -50,14 +51,14 @@ export function systemNames(summaries: readonly Summary[]): string[] {
 }
 
 interface Overview {
-  id: string;
+  id: TableId;
   title: string;
   cell(arm: ArmSummary, subject: Subject): Cell;
   format(value: number): string;
 }
 
 const rateOverview = (
-  id: string,
+  id: TableId,
   title: string,
   key: 'score' | 'reflection' | 'overReflection' | 'fired',
 ): Overview => ({
@@ -156,7 +157,7 @@ function acrossRows(summaries: readonly Summary[], names: string[]): Row[] {
 
 export function overviewTables(summaries: readonly Summary[]): Table[] {
   const names = systemNames(summaries);
-  const across = {
+  const across: TableBody = {
     id: 'across',
     title: 'Paired comparisons between logs',
     labels: ['Dataset', 'Method', 'Against'],

@@ -25,9 +25,23 @@ export interface Row {
   cells: Cell[];
 }
 
+export const METHOD_TABLES = ['results', 'reflection', 'answers', 'pairs', 'separation', 'control'] as const;
+export const SWEEP_TABLES = [...METHOD_TABLES, 'thresholds', 'choice', 'matched', 'claims'] as const;
+export const TABLES = [
+  ...SWEEP_TABLES,
+  'overview',
+  'overview-reflection',
+  'overview-over-reflection',
+  'overview-fired',
+  'overview-tokens',
+  'across',
+  'summary',
+  'before-after',
+] as const;
+export type TableId = (typeof TABLES)[number];
+
 export interface Table {
-  /** The kind of table: "results". */
-  id: string;
+  id: TableId;
   title: string;
   /** Model, precision, data, n and settings. */
   caption: string;
