@@ -5,7 +5,6 @@ import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { fileSource } from '../io/disk-store.ts';
-import { expandHome } from '../io/node-paths.ts';
 import { openNodeRepository } from '../io/node-repository.ts';
 import {
   BENCHMARKS,
@@ -85,10 +84,9 @@ async function readFolder(folder: string, options: ReadOptions): Promise<Dataset
 }
 
 async function readNamed(name: string, options: ReadOptions): Promise<Dataset> {
-  const place = expandHome(name);
-  const stats = await stat(place).catch(() => undefined);
-  if (stats?.isDirectory()) return readFolder(place, options);
-  if (stats || /[./\\]/.test(name)) return readDataset(await fileSource(place), options);
+  const stats = await stat(name).catch(() => undefined);
+  if (stats?.isDirectory()) return readFolder(name, options);
+  if (stats || /[./\\]/.test(name)) return readDataset(await fileSource(name), options);
   if (name === BUILT_IN_NAME) return builtInDataset();
   const benchmark = findBenchmark(name);
   if (!benchmark) {

@@ -3,7 +3,6 @@ import path from 'node:path';
 import { peekHeader } from '../experiments/eval/read.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { fileSource } from '../io/disk-store.ts';
-import { expandHome } from '../io/node-paths.ts';
 import type { ByteSource } from '../io/source.ts';
 
 /** Each goes by its whole path, since logs of one name often lie in several folders. */
@@ -22,7 +21,7 @@ async function logsAt(place: string): Promise<string[]> {
 
 /** The logs that `--reuse` names, each a file or a folder, less the job's own. */
 export async function openReusedLogs(places: readonly string[], out: string): Promise<ByteSource[]> {
-  const files = (await Promise.all(places.map((place) => logsAt(expandHome(place))))).flat();
+  const files = (await Promise.all(places.map(logsAt))).flat();
   const others = files.filter((file) => path.resolve(file) !== path.resolve(out));
   const sources = await openLogs(others);
   // A job beside this one may have just made its file.

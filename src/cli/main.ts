@@ -1,11 +1,13 @@
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { COMMANDS } from './command-list.ts';
+import { expandPaths } from './path-flags.ts';
 
 const USER_MISTAKE = 2;
 
 const program = new Command('thinktwice')
   .description('Study when a language model should reconsider its answer.')
+  .hook('preAction', (_, command) => expandPaths(command))
   .exitOverride();
 
 const [first, second] = process.argv.slice(2).filter((word) => !word.startsWith('-'));

@@ -2,7 +2,6 @@
 import path from 'node:path';
 import { Option } from 'commander';
 import { UserError } from '../core/errors.ts';
-import { expandHome } from '../io/node-paths.ts';
 import { numberFlag, parseCount, parseIndex, parseNonNegative } from './number-flags.ts';
 import { valueOption } from './options.ts';
 
@@ -66,7 +65,7 @@ export function hardwareOf(flags: HardwareFlags, microBatch: number): Hardware {
     processes: flags.processes ?? null,
     threads: flags.threads ?? null,
     recompute: flags.recompute ?? false,
-    accelerateConfig: accelerateConfig ? path.resolve(expandHome(accelerateConfig)) : null,
+    accelerateConfig: accelerateConfig ? path.resolve(accelerateConfig) : null,
     machineRank,
     saveEvery: flags.saveEvery ?? null,
   };

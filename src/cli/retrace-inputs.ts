@@ -4,7 +4,6 @@ import type { Chat } from '../core/chat.ts';
 import { UserError } from '../core/errors.ts';
 import { parseJson } from '../core/validate.ts';
 import { fileSource } from '../io/disk-store.ts';
-import { expandHome } from '../io/node-paths.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { META_PROMPT, type MetaPrompt, resolveMetaPrompt } from '../retrace/meta-prompt.ts';
@@ -27,7 +26,7 @@ async function ownSource(
 }
 
 export async function openPrompts(name: string, flags: DatasetFlags): Promise<PromptSource> {
-  const own = await ownSource(expandHome(name), flags);
+  const own = await ownSource(name, flags);
   for (const note of own?.notes ?? []) printNote(`note: ${own!.name}: ${note}`);
   if (own) return own;
   const dataset = await openDataset(name, { ...flags, limit: undefined, shard: undefined });
@@ -36,7 +35,7 @@ export async function openPrompts(name: string, flags: DatasetFlags): Promise<Pr
 
 export async function openMetaPrompt(file: string | undefined): Promise<MetaPrompt> {
   if (file === undefined) return META_PROMPT;
-  const { text } = textOf(file, await contentOf(await fileSource(expandHome(file))));
+  const { text } = textOf(file, await contentOf(await fileSource(file)));
   return resolveMetaPrompt(parseJson(text, file), file);
 }
 

@@ -6,7 +6,6 @@ import { estimateTraces, type RetraceEstimate } from '../experiments/retrace/est
 import { makeTraces } from '../experiments/retrace/make-traces.ts';
 import type { RetracePlan } from '../experiments/retrace/worklist.ts';
 import { diskStore } from '../io/disk-store.ts';
-import { expandHome } from '../io/node-paths.ts';
 import { readTraceEntries, readTraceHeader } from '../retrace/read.ts';
 import { surveyOf } from '../retrace/sources.ts';
 import { type StatisticsSection, statisticsTable, traceStatistics } from '../retrace/statistics.ts';
@@ -56,9 +55,8 @@ function estimateText(estimate: RetraceEstimate): string {
 
 export async function runRetrace(file: string, flags: RetraceFlags): Promise<void> {
   const { soundShare, validationShare, temperature, maxTokens, options, seed = 0, limit, shard } = flags;
-  const { concurrency, maxRequests, dryRun, json } = flags;
+  const { out, concurrency, maxRequests, dryRun, json } = flags;
   const endpoint = { url: baseUrlOf(flags.teacher), key: process.env[KEY_VARIABLE]?.trim() };
-  const out = expandHome(flags.out);
   const [store, name] = [diskStore(path.dirname(out)), path.basename(out)];
   const metaPrompt = await openMetaPrompt(flags.prompts);
   const source = await openPrompts(file, flags);

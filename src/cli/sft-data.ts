@@ -5,7 +5,6 @@ import type { Watch } from '../core/progress.ts';
 import { bareQuestion, questionExample, traceExample, type Tutor } from '../experiments/training/examples.ts';
 import type { SftSettings } from '../experiments/training/settings.ts';
 import { fileSource } from '../io/disk-store.ts';
-import { expandHome } from '../io/node-paths.ts';
 import type { Wording } from '../prompting/pose.ts';
 import type { TraceLayout } from '../prompting/trace.ts';
 import { DEFAULT_VALIDATION_SHARE, type Split, splitOf } from '../retrace/format.ts';
@@ -101,12 +100,11 @@ async function questionData(file: string, flags: SftDataFlags): Promise<SftData>
 
 /** A dataset needs `--target answer`, so that damaged traces are never taken for questions. */
 export async function openSftData(file: string, flags: SftDataFlags): Promise<SftData> {
-  const place = expandHome(file);
-  if (await holdsTraces(place)) return traceData(place, flags);
+  if (await holdsTraces(file)) return traceData(file, flags);
   if (flags.target === 'answer') return questionData(file, flags);
   try {
-    await readTraces(await fileSource(place)).next();
-    return await traceData(place, flags);
+    await readTraces(await fileSource(file)).next();
+    return await traceData(file, flags);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(

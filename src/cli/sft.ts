@@ -57,7 +57,7 @@ async function copyTokenizer(repository: Repository, folder: string): Promise<vo
 
 /** Starts or resumes the job. A stop rejects with an `AbortError`. */
 export async function trainSft(file: string, flags: SftFlags, signal: AbortSignal): Promise<TrainingHistory> {
-  const folder = expandHome(flags.out);
+  const folder = flags.out;
   const settings = resolveSftSettings(flags, flags.preset);
   const { full, target, rank, loraAlpha, modules } = settings;
   if (full && LORA_SETTINGS.some((name) => flags[name] !== undefined))

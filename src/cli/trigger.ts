@@ -3,7 +3,7 @@ import { UserError } from '../core/errors.ts';
 import { openNodeRuntime } from '../gpu/backends/node.ts';
 import type { LoadedEncoder } from '../gpu/bert/load.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
-import { cacheFolder, expandHome, packageRoot } from '../io/node-paths.ts';
+import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { starterTriggerPath } from '../steering/starter.ts';
 import { type Trigger, triggerOf } from '../steering/trigger.ts';
 import { hubEncoderOf } from '../steering/trigger-card.ts';
@@ -55,7 +55,7 @@ async function openTrigger(place: string, flags: TriggerFlags): Promise<OpenTrig
 
 export async function openNamedTrigger(flags: TriggerFlags): Promise<OpenTrigger | undefined> {
   const { trigger = 'none' } = flags;
-  return trigger === 'none' ? undefined : openTrigger(expandHome(trigger), flags);
+  return trigger === 'none' ? undefined : openTrigger(trigger, flags);
 }
 
 /** The trigger that ships for a model, unless the flags name a trigger or a vector. */
