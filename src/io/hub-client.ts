@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { get, jsonOf, type Reply } from './http.ts';
-import { gatedError, hubError, type HubName } from './hub-errors.ts';
+import { gatedError, hubError, type HubName, unlistedError } from './hub-errors.ts';
 import { type Patience, withRetries } from './retry.ts';
 import { staysInside } from './store-path.ts';
 
@@ -73,8 +73,9 @@ function ask<T>(
   const headers = { ...(hub.token && { authorization: `Bearer ${hub.token}` }), ...(range && { range }) };
   const url = `${hub.endpoint.replace(/\/+$/, '')}/${route}`;
   return get(url, { headers, signal, silenceMs: hub.patience.silenceMs }, async (reply) => {
-    if (reply.status !== 200 && reply.status !== 206) throw await hubError(reply, hub, revision, file);
-    return use(reply);
+    if (reply.status === 200 || reply.status === 206) return use(reply);
+    const isListing = route.startsWith(`api/${hub.kind}s/${hub.id}/tree/`);
+    throw (isListing && unlistedError(reply, hub)) || (await hubError(reply, hub, revision, file));
   });
 }
 

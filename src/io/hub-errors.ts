@@ -21,6 +21,15 @@ export function gatedError({ kind, id }: HubName): UserError {
   );
 }
 
+/** The hub gives a code with each refusal, so one without comes from a mirror. */
+export function unlistedError({ status, headers }: Reply, { id }: HubName): UserError | undefined {
+  if (![403, 404].includes(status) || headers.has('x-error-code')) return undefined;
+  return new UserError(
+    'model-not-found',
+    `The hub gave no list of the files of ${id} (${status}), as a mirror may not. Use another hub, or a folder with the files.`,
+  );
+}
+
 function waitAskedFor(headers: Headers): number {
   const seconds = /\bt=(\d+)/.exec(headers.get('ratelimit') ?? '')?.[1] ?? headers.get('retry-after');
   return 1000 * Number(seconds) || 0;

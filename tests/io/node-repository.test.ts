@@ -49,6 +49,12 @@ describe('the Hugging Face cache', () => {
     );
   });
 
+  it.each([403, 404])('names the cause when a mirror answers %d for the list of files', async (status) => {
+    const { hub, env } = await tinyHub();
+    hub.inject({ match: '/tree/', status });
+    await expect(open(env)).rejects.toThrow(`no list of the files of ${ID} (${status})`);
+  });
+
   it('replaces a file that was cut short in the cache', async () => {
     const { env } = await tinyHub();
     const [source] = await (await open(env)).open([FILE]);
