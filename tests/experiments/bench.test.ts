@@ -2,7 +2,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import type { Context, Decode, Engine } from '../../src/core/engine.ts';
 import { alternate, decodeRate, prefillRate } from '../../src/experiments/bench/measure.ts';
 import { meanKl } from '../../src/experiments/bench/quality.ts';
-import { figure, ratios, targetText } from '../../src/experiments/bench/report.ts';
+import { figure, ratios, targetText, valueText } from '../../src/experiments/bench/report.ts';
 import { ENGINE_WORKLOADS, planWorkloads } from '../../src/experiments/bench/workloads.ts';
 import { answerCells } from '../../src/experiments/steer-grid.ts';
 import { type Script, scriptedChat, scriptedEngine } from '../support/scripted-engine.ts';
@@ -112,6 +112,17 @@ describe('workloads', () => {
     expect([judged.value, targetText(judged)]).toEqual([1, '≤1.00×: met']);
   });
 
+  it('show a narrow miss with enough digits', () => {
+    const shown = (value: number) => valueText(figure('x', 'X', 'ratio', [value], { atMost: 1.05 }));
+    expect([1.049, 1.05, 1.05004, 1.052, 1.057].map(shown)).toEqual([
+      '1.05×',
+      '1.05×',
+      '1.05004×',
+      '1.052×',
+      '1.06×',
+    ]);
+  });
+
   it('take KL from the reference to the engine', async () => {
     const predicting = (...p: number[]) => ({
       chat: scriptedChat,
@@ -122,7 +133,7 @@ describe('workloads', () => {
   });
 });
 
-it('a grid goes on when its first cell is known already, and ends with that cell’s failure', async () => {
+it('a grid answers every cell, and ends with the first failure', async () => {
   const answered: number[] = [];
   await answerCells([1, 2, 3], async (cell) => void answered.push(cell));
   expect(answered).toEqual([1, 2, 3]);

@@ -6,7 +6,7 @@ import { formatBytes } from '../../core/progress.ts';
 const UNITS = {
   'tokens/s': (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} tokens/s`,
   seconds: (value: number) => `${value.toFixed(2)} s`,
-  ratio: (value: number) => `${value.toFixed(2)}×`,
+  ratio: (value: number, digits = 2) => `${value.toFixed(digits)}×`,
   share: (value: number) => `${(100 * value).toFixed(0)}%`,
   bytes: formatBytes,
   'bytes/s': (value: number) => `${formatBytes(value)}/s`,
@@ -51,7 +51,13 @@ export function ratios(above: number[], below: number[]): number[] {
   return above.map((value, round) => value / below[round]!);
 }
 
-export const valueText = ({ unit, value }: Pick<Figure, 'unit' | 'value'>): string => UNITS[unit](value);
+/** A ratio that misses its target gets the digits that show it. */
+export function valueText({ unit, value, target }: Pick<Figure, 'unit' | 'value' | 'target'>): string {
+  if (unit !== 'ratio' || !target || target.met) return UNITS[unit](value);
+  let digits = 2;
+  while (Number(value.toFixed(digits)) <= target.atMost) digits++;
+  return UNITS.ratio(value, digits);
+}
 
 export function targetText({ unit, target }: Figure): string {
   return target ? `≤${UNITS[unit](target.atMost)}: ${target.met ? 'met' : 'missed'}` : '';
