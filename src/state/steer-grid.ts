@@ -26,10 +26,7 @@ export function fillGrid(depth: number): Promise<void> {
     const { layers, alphas } = gridAxes(depth);
     await answerCells(
       cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' as const })),
-      (dials, signal, onSteered) => {
-        const unsubscribe = useRuns.subscribe(({ partial }) => partial.grid?.steering && onSteered());
-        return askSteered(feed, 'grid', signal, dials).finally(unsubscribe);
-      },
+      (dials, signal) => askSteered(feed, 'grid', signal, dials),
       watch,
     );
   });

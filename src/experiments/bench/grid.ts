@@ -45,15 +45,13 @@ export async function timeGrid(engine: Engine, maxTokens: number, { signal }: Ca
   let steeredAt: number | undefined;
   await answerCells(
     cells,
-    async (cell, stop, onSteered) => {
+    async (cell, stop) => {
       const { error, phases } = await runMethod({ engine }, question, cell, {
         signal: stop,
         keepDraft: true,
         keepDelta: true,
         onUpdate({ steering }) {
-          if (!steering) return;
-          steeredAt ??= performance.now();
-          onSteered();
+          if (steering) steeredAt ??= performance.now();
         },
       });
       if (error) throw new UserError(error.code, error.message);
