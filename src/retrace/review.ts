@@ -74,12 +74,6 @@ export function joinReviews(own: Review[], others: Review[]): { reviews: Review[
   return { reviews: [...byName.values()], added };
 }
 
-export function tallyReview(review: Review, sample: readonly Trace[]): Record<Verdict | 'open', number> {
-  const tally = { accept: 0, reject: 0, open: 0 };
-  for (const trace of sample) tally[verdictOf(review, trace) ?? 'open']++;
-  return tally;
-}
-
 /**
  * A uniform sample in random order, so that a review left half done is still a fair one. It does not
  * depend on the file's order, and starts with every smaller sample of its seed.

@@ -80,7 +80,8 @@ describe('reviews', () => {
     for (const [at, verdict] of [[0, 'accept'], [1, 'reject'], [2, 'reject'], [2]])
       review = reviews.withVerdict(review, traces[at], verdict);
     review = await reviews.readReview(textSource(JSON.stringify(review)));
-    expect(reviews.tallyReview(review, traces)).toEqual({ accept: 1, reject: 1, open: 2 });
+    const verdicts = traces.map((trace) => reviews.verdictOf(review, trace));
+    expect(verdicts).toEqual(['accept', 'reject', undefined, undefined]);
     expect((await all(reviews.withoutRejected(traces, review))).map(({ id }) => id)).toEqual(['0', '2', '3']);
     await expect(reviews.readReview(textSource(jsonl([PARTS])))).rejects.toThrow('not a review');
   });
