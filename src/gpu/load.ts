@@ -102,7 +102,7 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     parameters: parameterCount(config),
     weights: precisionOf(description, choice),
     backend: runtime.backend,
-    device: transformer.device,
+    device: runtime.device,
     ...(adapter && { adapter: adapter.revision, adapterName: adapter.name }),
     ...(tuning && { protocol: tuning.protocol }),
   };

@@ -17,7 +17,7 @@ export interface Fed {
   ask?: number;
 }
 
-/** One run of the graph, which adds each token's keys and values to the slab. */
+/** One run of the model, which adds each token's keys and values to the slab. */
 export interface Pass {
   slab: Slab;
   /** A chunk is consecutive tokens of row 0. A step is one token for each of the first rows. */
@@ -35,6 +35,11 @@ export interface Prediction extends Pick<Token, 'entropy' | 'top'> {
   logp: number;
   /** Every token's log-probability. */
   distribution?: Float32Array;
+}
+
+/** All that a bare model tells. */
+export function barePrediction(id: number): Prediction {
+  return { top: [{ id, logp: 0 }], entropy: 0, logp: 0 };
 }
 
 /** What a pass found for one token. */

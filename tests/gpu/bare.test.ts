@@ -24,7 +24,10 @@ test.each(['cpu', 'wasm'] as const)(
         tokens.map(({ id }) => ({ id, surprisal: 0, entropy: 0, top: [{ id, logp: 0 }] })),
       ),
     );
-    await expect(bare.pool({ ids: [5, 6] }, [0, 2])).rejects.toThrow('only decodes greedily');
+    const refusal = { code: 'bad-input', message: expect.stringContaining('only decodes greedily') };
+    const context = { ids: [5, 6] };
+    await expect(bare.pool(context, [0, 2])).rejects.toMatchObject(refusal);
+    await expect(generated(bare, context, { maxTokens: 1, temperature: 1 })).rejects.toMatchObject(refusal);
     await Promise.all([full.dispose(), bare.dispose()]);
   },
 );

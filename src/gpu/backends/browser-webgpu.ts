@@ -3,7 +3,8 @@ import { UserError } from '../../core/errors.ts';
 import { smallestGraph } from '../graph/graph.ts';
 import { describeAdapter } from './adapter.ts';
 import { HAS_JSPI, importWebgpuBuild } from './browser-webgpu-builds.ts';
-import { explainFailure, readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
+import { deviceLost, explainFailure } from './failures.ts';
+import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
 
 /**
  * From fastest to safest. The fused operator has another kernel from 32 query tokens on, and that one is
@@ -18,20 +19,14 @@ const PATHS = [
 /** After a fault a device goes on without a word and gives zeros, so no later result may be trusted. */
 function watchDevice(device: GPUDevice): AbortSignal {
   const broken = new AbortController();
-  const advice = 'Load the model again, or choose the wasm backend.';
   void device.lost.then(({ message }) => {
-    broken.abort(
-      new UserError('device-lost', `The GPU device was lost (${message || 'no reason given'}). ${advice}`),
-    );
+    broken.abort(deviceLost(`The GPU device was lost (${message || 'no reason given'})`));
   });
   device.addEventListener('uncapturederror', ({ error }) => {
     broken.abort(
       error instanceof GPUOutOfMemoryError
         ? new UserError('out-of-memory', 'The GPU ran out of memory. Choose fewer bits or a smaller model.')
-        : new UserError(
-            'device-lost',
-            `The GPU reported a fault (${error.message.split('\n')[0]}). ${advice}`,
-          ),
+        : deviceLost(`The GPU reported a fault (${error.message.split('\n')[0]})`),
     );
   });
   return broken.signal;
@@ -49,7 +44,7 @@ async function runtimeDevice(ort: typeof Ort): Promise<GPUDevice> {
     });
     return await ort.env.webgpu.device;
   } catch (error) {
-    throw explainFailure(error, { backend: 'webgpu' });
+    throw explainFailure(error, 'webgpu');
   }
 }
 

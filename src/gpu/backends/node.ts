@@ -9,7 +9,7 @@ import { MAX_THREADS, readExternalData, type Runtime, SESSION_OPTIONS } from './
 import { describeThreads, wasmRuntime } from './wasm.ts';
 
 /** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
-const WEBGPU_BINDING_LIMIT = 128 << 20;
+export const WEBGPU_BINDING_LIMIT = 128 << 20;
 
 /** What the wasm memory has left beside the largest weights and one full context. */
 const WASM_CACHE_BYTES = 1.2e9;

@@ -1,6 +1,5 @@
 /// <reference types="@webgpu/types" />
 import type { InferenceSession, TensorConstructor, TensorFactory } from 'onnxruntime-common';
-import { isAbort, messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
@@ -67,17 +66,4 @@ export async function readExternalData(
     watch.onProgress?.({ label: 'Loading weights', unit: 'bytes', done: (done += file.size), total });
   }
   return loaded;
-}
-
-/** ONNX Runtime reports every failure as text, or as a bare number on wasm. */
-export function explainFailure(error: unknown, { backend }: Pick<Runtime, 'backend'>): unknown {
-  if (error instanceof UserError || isAbort(error)) return error;
-  const message = messageOf(error);
-  if (/bad_alloc|out of memory|allocation failed|failed to allocate|could not allocate/i.test(message)) {
-    const advice = 'Choose fewer bits, a smaller model or a shorter prompt.';
-    return new UserError('out-of-memory', `The ${backend} backend ran out of memory. ${advice}`, {
-      cause: error,
-    });
-  }
-  return new UserError('backend-unavailable', `The ${backend} backend failed: ${message}`, { cause: error });
 }

@@ -1,8 +1,9 @@
 import type { InferenceSession, Tensor } from 'onnxruntime-common';
 import type { Watch } from '../../core/progress.ts';
 import type { WeightedGraph } from '../graph/weighted-graph.ts';
+import { explainFailure } from './failures.ts';
 import { bindingsOf, Repeats } from './repeats.ts';
-import { explainFailure, type Runtime } from './runtime.ts';
+import type { Runtime } from './runtime.ts';
 
 export type Feeds = Record<string, Tensor>;
 
@@ -28,7 +29,7 @@ export function guarded<T>(runtime: Runtime, call: () => Promise<T>): Promise<T>
         const onBroken = (): void => reject(broken?.reason);
         broken?.addEventListener('abort', onBroken);
         call()
-          .then(resolve, (error) => reject(broken?.reason ?? explainFailure(error, runtime)))
+          .then(resolve, (error) => reject(broken?.reason ?? explainFailure(error, runtime.backend)))
           .finally(() => broken?.removeEventListener('abort', onBroken));
       }),
   );
@@ -68,9 +69,4 @@ export async function openSession(
       });
     },
   };
-}
-
-/** What really computes, for people. */
-export function describeDevice(runtime: Runtime, graph: WeightedGraph): string {
-  return graph.expands ? `${runtime.device}, quantized values expanded to f32` : runtime.device;
 }

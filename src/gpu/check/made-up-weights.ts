@@ -40,22 +40,38 @@ function madeUp(name: string, rows: number, columns: number, packing: Packing | 
 const keepFloats = (wanted: Wanted): Wanted =>
   wanted.sources.some(({ quantized }) => quantized) ? wanted : { ...wanted, weights: 'f32' };
 
-/** The same weights on every machine, for a model so small that each matrix is read whole. */
-export function prepareMadeUp(weights: Weights, wanted: (tensors: Tensors) => Wanted[][]): Promise<Prepared> {
-  let made = 0;
-  const tensors: Tensors = {
+/** Gives every tensor that is asked for, and has none that is optional. */
+export function madeUpTensors(make: (name: string, rows: number, columns: number) => Matrix): Tensors {
+  return {
     has: () => false,
     get(name, ...shape) {
       const [columns = 1, rows = 1] = shape.toReversed();
-      const inTurn = rows === 1 ? null : PACKINGS[made++ % PACKINGS.length]!;
-      // A gate and an up matrix of one form take the fused operator.
-      return madeUp(name, rows, columns, /layers\.1\.mlp\.(gate|up)/.test(name) ? PACKINGS[1]! : inTurn);
+      return make(name, rows, columns);
     },
   };
+}
+
+/** For tensors that come from no files. */
+export function prepareInMemory(
+  weights: Weights,
+  tensors: Tensors,
+  wanted: (tensors: Tensors) => Wanted[][],
+): Promise<Prepared> {
   const repository = { name: 'check', revision: 'check' } as Repository;
   return prepare(
     { repository, weights, store: memoryStore() },
     { paths: [], open: async () => tensors },
-    (all) => wanted(all).map((group) => group.map(keepFloats)),
+    wanted,
   );
+}
+
+/** The same weights on every machine, for a model so small that each matrix is read whole. */
+export function prepareMadeUp(weights: Weights, wanted: (tensors: Tensors) => Wanted[][]): Promise<Prepared> {
+  let made = 0;
+  const tensors = madeUpTensors((name, rows, columns) => {
+    const inTurn = rows === 1 ? null : PACKINGS[made++ % PACKINGS.length]!;
+    // A gate and an up matrix of one form take the fused operator.
+    return madeUp(name, rows, columns, /layers\.1\.mlp\.(gate|up)/.test(name) ? PACKINGS[1]! : inTurn);
+  });
+  return prepareInMemory(weights, tensors, (all) => wanted(all).map((group) => group.map(keepFloats)));
 }

@@ -16,7 +16,7 @@ export class WeightedGraph extends Graph {
   /** The files that the graph names. */
   readonly files = new Set<ByteSource>();
   /** The wasm build unpacks a quantized matrix on every call, so it gets floats where they fit. */
-  readonly expands: boolean;
+  private readonly expands: boolean;
 
   constructor(
     private readonly prepared: Prepared,

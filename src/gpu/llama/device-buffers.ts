@@ -1,5 +1,5 @@
 import type { Tensor } from 'onnxruntime-common';
-import { UserError } from '../../core/errors.ts';
+import { deviceLost } from '../backends/failures.ts';
 import type { Runtime } from '../backends/runtime.ts';
 
 /** The runtime reads and copies in units of this many bytes. */
@@ -52,8 +52,7 @@ export class DeviceBuffers {
     }
     this.device.queue.submit([commands.finish()]);
     await staging.mapAsync(GPUMapMode.READ, 0, bytes).catch((cause) => {
-      const advice = 'Load the model again, or choose the wasm backend.';
-      throw new UserError('device-lost', `The GPU gave no result. ${advice}`, { cause });
+      throw deviceLost('The GPU gave no result', { cause });
     });
     const values = new Float32Array(staging.getMappedRange(0, bytes).slice(0));
     staging.unmap();

@@ -1,8 +1,8 @@
 import type { Runtime } from '../backends/runtime.ts';
 import type { Feeds } from '../backends/session.ts';
 import type { Graph, Value } from '../graph/graph.ts';
-import type { Prediction } from '../transformer.ts';
-import { pickLikeliest, readLikeliest, readSummary, summarize } from './summary.ts';
+import { barePrediction, type Prediction } from '../transformer.ts';
+import { pickLikeliest, readSummary, summarize } from './summary.ts';
 
 /** One way from logits to predictions. */
 export interface Head {
@@ -42,7 +42,7 @@ export function bareGraphHead(graph: Graph, logits: Value): Head {
     bind: (askedIds) => ({
       feeds: {},
       fetch: [ids],
-      read: (fetched) => askedIds.map((_, row) => readLikeliest(fetched[ids]!, row)),
+      read: (fetched) => askedIds.map((_, row) => barePrediction(fetched[ids]![row]!)),
     }),
   };
 }

@@ -10,7 +10,7 @@ const MASKED = -1e30;
 
 /**
  * Attention over a cache that the host holds. The graph only reads it, and returns the new keys and values:
- * the fused operator would return all of it, and both the Node and the wasm binding copy every output.
+ * the fused operator would return all of it, and the Node binding copies every output.
  *
  * Every token is a row of its own, which attends to itself and then to earlier positions in order. So a
  * token's sums are the same in a chunk and in a step, alone and in a batch. That matters because 8-bit

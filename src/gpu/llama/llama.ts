@@ -1,8 +1,7 @@
-import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import { cacheBytesPerToken, type LlamaConfig } from '../../models/llama-config.ts';
 import type { Runtime } from '../backends/runtime.ts';
-import { describeDevice, type Feeds, guarded, openSession } from '../backends/session.ts';
+import { type Feeds, guarded, openSession } from '../backends/session.ts';
 import { WeightedGraph } from '../graph/weighted-graph.ts';
 import type { Fed, Output, Pass, Transformer } from '../transformer.ts';
 import type { Prepared } from '../weights/prepare.ts';
@@ -24,7 +23,7 @@ export async function openLlama(
   runtime: Runtime,
   watch?: Watch,
   bare = false,
-): Promise<Transformer & { device: string }> {
+): Promise<Transformer> {
   const { Tensor, gpu } = runtime;
   const { hiddenSize, vocabSize } = config;
   const graph = new WeightedGraph(prepared, runtime);
@@ -42,6 +41,7 @@ export async function openLlama(
   const embed = await loadTable(prepared, embeddingName(config));
   const session = await openSession(runtime, graph, watch);
 
+  // The two branches pick different overloads.
   const input: DeviceBuffers['upload'] = (name, values, dims) =>
     buffers?.upload(name, values, dims) ??
     (values instanceof Int32Array ? new Tensor(values, dims) : new Tensor(values, dims));
@@ -69,9 +69,6 @@ export async function openLlama(
 
   async function forward(pass: Pass): Promise<Output[]> {
     const { tokens, wantsDistribution, wantsHidden } = pass;
-    if (bare && (wantsDistribution || wantsHidden)) {
-      throw new UserError('bad-input', 'A model that was loaded bare only decodes greedily.');
-    }
     const askers = [...tokens.keys()].filter((token) => tokens[token]!.ask !== undefined);
     const attending = attention.bind(pass);
     const predicting = head.bind(
@@ -94,7 +91,6 @@ export async function openLlama(
   }
 
   return {
-    device: describeDevice(runtime, graph),
     bytesPerToken: cacheBytesPerToken(config),
     maxChunk: attention.maxChunk,
     maxRows: MAX_ROWS,

@@ -1,4 +1,4 @@
-import { TOP_TOKENS, type Prediction } from '../transformer.ts';
+import { barePrediction, type Prediction, TOP_TOKENS } from '../transformer.ts';
 
 /** Each row of logits is cut into this many stretches, with a workgroup for each. */
 export const STRETCHES = 8;
@@ -99,7 +99,7 @@ export function joinStretches(row: Float32Array, bare: boolean, logits?: Float32
     )
     .sort((a, b) => b.logit - a.logit || a.id - b.id)
     .slice(0, TOP_TOKENS);
-  if (bare) return { top: [{ id: best[0]!.id, logp: 0 }], entropy: 0, logp: 0 };
+  if (bare) return barePrediction(best[0]!.id);
 
   const highest = best[0]!.logit;
   let [mass, weighted] = [0, 0];

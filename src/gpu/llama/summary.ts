@@ -2,6 +2,7 @@ import type { Graph, Value } from '../graph/graph.ts';
 import { type Prediction, TOP_TOKENS } from '../transformer.ts';
 
 const WIDTH = 2 * TOP_TOKENS + 2;
+/** ONNX's code for f32. */
 const FLOAT = 1;
 
 /** Reduces log-probabilities of [rows, vocabulary] to a few numbers a row. */
@@ -22,10 +23,6 @@ export function summarize(graph: Graph, logp: Value, askedIds: Value): Value {
 /** Only the likeliest id of each row of logits. */
 export function pickLikeliest(graph: Graph, logits: Value): Value {
   return graph.op('Cast', [graph.op('ArgMax', [logits], { axis: 1 })], { to: FLOAT });
-}
-
-export function readLikeliest(ids: Float32Array, row: number): Prediction {
-  return { top: [{ id: ids[row]!, logp: 0 }], entropy: 0, logp: 0 };
 }
 
 export function readSummary(summary: Float32Array, row: number): Prediction {

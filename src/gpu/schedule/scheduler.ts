@@ -1,5 +1,5 @@
 import type { Backend } from '../../core/model-info.ts';
-import { explainFailure } from '../backends/runtime.ts';
+import { explainFailure } from '../backends/failures.ts';
 import type { Transformer } from '../transformer.ts';
 import type { Job } from './job.ts';
 import { Lane } from './lane.ts';
@@ -63,7 +63,7 @@ export class Scheduler {
         else await lane.advance(() => lanes.flatMap(({ running }) => running));
       } catch (error) {
         this.prefixes.shrinkTo(0);
-        lane?.fail(explainFailure(error, { backend: this.backend }));
+        lane?.fail(explainFailure(error, this.backend));
       }
     }
     this.working = undefined;

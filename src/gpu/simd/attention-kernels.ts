@@ -2,11 +2,12 @@
  * Attention in two passes: over each page of the cache by itself, which threads share evenly however few heads
  * there are, and then across a token's pages. A token's sums do not depend on what else is in the pass.
  */
+import { range } from 'd3-array';
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Body } from './assembler.ts';
 import { type Code, drop, floats, int, ints, type Operand, vector } from './instructions.ts';
 import { type Kernel, kernel } from './kernel.ts';
-import { acrossLanes, exp, range } from './math.ts';
+import { acrossLanes, exp } from './math.ts';
 import { headBytes, PAGE_TOKENS } from './pages.ts';
 
 const CACHE_LINE = 64;

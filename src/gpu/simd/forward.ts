@@ -1,3 +1,4 @@
+import { range } from 'd3-array';
 import type { LlamaConfig } from '../../models/llama-config.ts';
 import type { Fed, Output, Pass } from '../transformer.ts';
 import { type AttentionKernels, attentionKernels, PagedAttention } from './attention.ts';
@@ -5,7 +6,6 @@ import { Head } from './head.ts';
 import { linears } from './linear.ts';
 import type { Loaded } from './load-matrices.ts';
 import type { Machine } from './machine.ts';
-import { range } from './math.ts';
 import { round } from './product-kernels.ts';
 import { allocateRows, type Rows, rowsFrom } from './rows.ts';
 import { add, gate, largestLogits, logitSums, norm } from './token-kernels.ts';
@@ -103,8 +103,6 @@ export function llamaForward(
 
   return (pass) => {
     const { tokens, wantsHidden } = pass;
-    if (bare && (wantsHidden || pass.wantsDistribution))
-      throw new Error('A bare model only decodes greedily.');
     const count = tokens.length;
     const outputs: Output[] = tokens.map(() => (wantsHidden ? { hidden: [] } : {}));
     attention.begin(pass);

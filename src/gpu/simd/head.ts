@@ -1,4 +1,4 @@
-import { type Prediction, TOP_TOKENS } from '../transformer.ts';
+import { barePrediction, type Prediction, TOP_TOKENS } from '../transformer.ts';
 import type { Machine } from './machine.ts';
 import { allocateRows, type Rows } from './rows.ts';
 import { largestLogits, LOGITS_PER_SPAN, logitSums } from './token-kernels.ts';
@@ -27,11 +27,7 @@ export class Head {
     const { logits, sums } = this.reduce(row, largestLogits);
     let best = 0;
     for (let span = 1; span < this.spans; span++) if (sums[4 * span]! > sums[4 * best]!) best = span;
-    return {
-      top: [{ id: logits.indexOf(sums[4 * best]!, best * LOGITS_PER_SPAN), logp: 0 }],
-      entropy: 0,
-      logp: 0,
-    };
+    return barePrediction(logits.indexOf(sums[4 * best]!, best * LOGITS_PER_SPAN));
   }
 
   predict(row: number, askedId: number, wantsDistribution: boolean): Prediction {

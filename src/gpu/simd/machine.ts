@@ -1,5 +1,4 @@
-import { UserError } from '../../core/errors.ts';
-import { explainFailure } from '../backends/runtime.ts';
+import { explainFailure, outOfMemory } from '../backends/failures.ts';
 import { aligned } from '../weights/manifest.ts';
 import { assemble, MAX_PAGES } from './assembler.ts';
 import { CONTROL, follow, type Kernel, lead } from './kernel.ts';
@@ -47,7 +46,7 @@ export class Machine {
       return machine;
     } catch (error) {
       machine?.close();
-      throw explainFailure(error, { backend: 'wasm' });
+      throw explainFailure(error, 'wasm');
     }
   }
 
@@ -62,8 +61,7 @@ export class Machine {
         if (needed >= MAX_PAGES) throw new RangeError('The wasm memory ends at 4 GiB.');
         this.memory.grow(Math.min(Math.max(needed, pages + GROWTH_PAGES), MAX_PAGES - 1) - pages);
       } catch (cause) {
-        const advice = 'Choose fewer bits, a smaller model or a shorter prompt.';
-        throw new UserError('out-of-memory', `The wasm backend ran out of memory. ${advice}`, { cause });
+        throw outOfMemory('wasm', cause);
       }
       this.view();
     }

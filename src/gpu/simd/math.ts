@@ -6,8 +6,6 @@ export const ROUNDER = 1.5 * 2 ** 23;
 /** Far enough out to change no sum, and far enough in that no product is subnormal, which is slow. */
 export const EXP_LIMIT = 60;
 
-export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
-
 /** Combines a vector's four lanes, and gives the result in each of them. */
 export function acrossLanes(body: Body, combine: (a: Code, b: Code) => Code, value: Code): Code {
   const result = body.vector(value);

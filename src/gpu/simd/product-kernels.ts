@@ -2,12 +2,13 @@
  * x · Wᵀ. Quantized weights meet activations that are rounded to 16 bits in blocks of 32, so that a block's
  * sum is an exact integer.
  */
+import { range } from 'd3-array';
 import type { Packing } from '../../models/packing.ts';
 import { rowBytes } from '../weights/manifest.ts';
 import type { Body, Variable } from './assembler.ts';
 import { type Code, floats, int, ints, type Operand, shorts, vector } from './instructions.ts';
 import { type Kernel, kernel } from './kernel.ts';
-import { acrossLanes, range, ROUNDER } from './math.ts';
+import { acrossLanes, ROUNDER } from './math.ts';
 import { TILE_ROWS, tileBytes } from './tiles.ts';
 
 const HALVES = [0, 1];

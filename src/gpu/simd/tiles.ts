@@ -1,9 +1,9 @@
 /** A matrix is kept in tiles of eight rows, interleaved so that a vector's lanes are four outputs. */
+import { range } from 'd3-array';
 import type { Packing } from '../../models/packing.ts';
 import { rowBytes } from '../weights/manifest.ts';
 import { type Code, int } from './instructions.ts';
 import { type Kernel, kernel } from './kernel.ts';
-import { range } from './math.ts';
 
 export const TILE_ROWS = 8;
 
