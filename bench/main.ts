@@ -5,6 +5,7 @@ import { listOf, oneOf } from '../src/cli/list-flags.ts';
 import { parseCount } from '../src/cli/number-flags.ts';
 import { UserError } from '../src/core/errors.ts';
 import { DEFAULT_MAX_TOKENS } from '../src/experiments/settings.ts';
+import { MAX_THREADS } from '../src/gpu/backends/runtime.ts';
 import { type Comparison, describeComparison, type Plan } from './comparison.ts';
 import { dispatchesPerToken } from './dispatches.ts';
 import { againstLlamaCpp } from './llama-cpp.ts';
@@ -43,7 +44,7 @@ try {
     .option('--only <peers>', 'a comma list', listOf(oneOf(PEERS)), [...PEERS])
     .option('--rounds <n>', 'timed runs of each contestant, after one to warm up', parseCount, 5)
     .option('--tokens <n>', 'timed steps of a decoding run', parseCount, 64)
-    .option('--threads <n>', 'outside the browser', parseCount, Math.min(availableParallelism(), 8))
+    .option('--threads <n>', 'outside the browser', parseCount, Math.min(availableParallelism(), MAX_THREADS))
     .option('--dataset <file>', 'multiple-choice questions, for pytorch')
     .option('--limit <n>', 'questions, for pytorch', parseCount, 32)
     .option('--max-tokens <n>', 'per answer, for pytorch', parseCount, DEFAULT_MAX_TOKENS)

@@ -1,16 +1,11 @@
 /** Gives each contestant a Chromium of its own, with a cross-origin isolated page that starts its worker. */
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { chromium } from '@playwright/test';
 import { serveWorker } from '../e2e/worker-page.ts';
-import { findChromium } from '../scripts/chromium.js';
-import { UserError } from '../src/core/errors.ts';
+import { temporaryBrowser } from '../scripts/temporary-browser.ts';
 import { folderOf } from './cache.ts';
 import { peakBytesOf, settle } from './processes.ts';
 import { PEER_PACKAGES } from './setup.ts';
-
-const SOFTWARE_GPU = ['--enable-unsafe-webgpu', '--disable-gpu-watchdog'];
 
 export interface Tab<Jobs> {
   /** Each call returns only once the page is idle again. */
@@ -26,19 +21,11 @@ export async function openTab<Jobs extends object>(
   model: string,
   gpu = false,
 ): Promise<Tab<Jobs>> {
-  const executablePath = findChromium();
-  if (!executablePath)
-    throw new UserError('backend-unavailable', 'No Chromium was found. Set CHROMIUM to one.');
+  const { context, close: closeBrowser } = await temporaryBrowser(gpu);
   const site = await serveWorker(`../bench/browser/${worker}.ts`, (folder) => {
     symlinkSync(PEER_PACKAGES, path.join(folder, 'dist', 'peers'));
     symlinkSync(folderOf(model), path.join(folder, 'dist', 'model'));
     return process.env;
-  });
-  // A temporary profile, since a private one has too little storage.
-  const profile = mkdtempSync(path.join(tmpdir(), 'thinktwice-'));
-  const context = await chromium.launchPersistentContext(profile, {
-    executablePath,
-    args: gpu ? SOFTWARE_GPU : [],
   });
   const { call } = await site.open(context);
   const session = await context.browser()!.newBrowserCDPSession();
@@ -63,9 +50,8 @@ export async function openTab<Jobs extends object>(
     }),
     peakBytes: () => Math.max(...pages.map(peakBytesOf)),
     async close() {
-      await context.close();
+      await closeBrowser();
       site.close();
-      rmSync(profile, { recursive: true });
     },
   };
 }

@@ -1,4 +1,5 @@
 import { chooseFile, expectFinished, pickMethods } from './support/evaluate.ts';
+import { dropFile } from './support/files.ts';
 import {
   button,
   expect,
@@ -94,12 +95,11 @@ test('a file dropped on the tab is swept over layer × α, with a control', asyn
   await loadModel(page);
   await openTab(page, 'Evaluate');
   await setMaxTokens(page, 3);
-  const dataTransfer = await page.evaluateHandle(() => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File(['question,answer\nWhat is 1 + 1?,2\nWhat is 2 + 1?,3\n'], 'sums.csv'));
-    return transfer;
-  });
-  await region(page, 'Experiment').dispatchEvent('drop', { dataTransfer });
+  await dropFile(
+    region(page, 'Experiment'),
+    'sums.csv',
+    'question,answer\nWhat is 1 + 1?,2\nWhat is 2 + 1?,3\n',
+  );
   await button(page, 'Use sums.csv').click();
   await page.getByLabel('Kind of experiment').selectOption('Sweep layer × α');
   await page.getByLabel('Layers').fill('1, 9');

@@ -5,7 +5,8 @@ import { exportReport } from '../src/experiments/report/export.ts';
 import { buildReport } from '../src/experiments/report/report.ts';
 import { bytesSource } from '../src/io/source.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
-import { downloaded, exported, fileOf, openLogs, scriptedLog } from './support/evaluate.ts';
+import { exported, openLogs, scriptedLog } from './support/evaluate.ts';
+import { downloaded, fileOf } from './support/files.ts';
 import { button, expect, expectAccessible, openTab, region, test, typeValue } from './support/page.ts';
 
 const { settings } = scriptedLab();

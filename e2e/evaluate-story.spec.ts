@@ -1,5 +1,6 @@
-import { chooseFile, downloaded, expectFinished, pickMethods } from './support/evaluate.ts';
-import { button, expect, loadModel, openTab, region, setMaxTokens, test } from './support/page.ts';
+import { chooseFile, expectFinished, pickMethods } from './support/evaluate.ts';
+import { downloaded } from './support/files.ts';
+import { button, expect, loadModel, openTab, region, setMaxTokens, test, textOf } from './support/page.ts';
 
 test('a real model is evaluated across a reload in mid-run, and its code is run', async ({ page }) => {
   const savedRuns = async (dataset = 'built-in') =>
@@ -34,8 +35,8 @@ test('a real model is evaluated across a reload in mid-run, and its code is run'
   await expect(answer).toContainText(/\w+ \w+/);
   const text = (await answer.textContent())!;
   await button(page, 'Open in Steer').click();
-  await expect(region(page, 'Vanilla').locator('.prose')).toHaveText(text);
-  await expect(region(page, '“Wait,”').locator('.prose')).toContainText(/^Wait,/);
+  await expect(textOf(page, 'Vanilla')).toHaveText(text);
+  await expect(textOf(page, '“Wait,”')).toContainText(/^Wait,/);
 
   // The prompts are equal, so the model writes its function once.
   const checks = [

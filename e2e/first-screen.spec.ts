@@ -12,12 +12,12 @@ import {
   openTab,
   region,
   test,
+  textOf,
   typeValue,
 } from './support/page.ts';
 
 const { runs } = firstScreen();
 const tauLine = (page: Page) => page.getByRole('slider', { name: 'τ line' });
-const textOf = (page: Page, name: string) => region(page, name).locator('.prose');
 
 test('shows a labelled recording in under 300 kB of script, and asks for no model', async ({ page }) => {
   const urls: string[] = [];

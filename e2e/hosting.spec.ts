@@ -7,11 +7,13 @@ import { openTriggerFile } from '../src/steering/trigger-file.ts';
 import { writeArchive } from '../src/worker/storage/archive.ts';
 import { type FakeHub, startFakeHub } from '../tests/support/fake-hub.ts';
 import { tinyTriggerFile } from '../tests/support/tiny-trigger.ts';
+import { APP } from './support/app.ts';
 import {
   ask,
   button,
   expect,
   expectAccessible,
+  loadButton,
   loadModel,
   lookUpModel,
   modelChip,
@@ -20,7 +22,7 @@ import {
   setMaxTokens,
   TINY,
 } from './support/page.ts';
-import { APP, NO_NETWORK, routeHub, startStaticHost } from './support/static-site.ts';
+import { NO_NETWORK, routeHub, startStaticHost } from './support/static-site.ts';
 
 const ENCODER = 'test/encoder';
 const launchOptions = { executablePath: findChromium(), args: [NO_NETWORK] };
@@ -94,7 +96,7 @@ test('a static site is prepared, and steers a new question after a restart with 
   await closeDialog(page);
 
   await lookUpModel(page, TINY);
-  await expect(page.getByRole('dialog').getByRole('button', { name: /^Load .* · / })).toBeVisible();
+  await expect(loadButton(page)).toBeVisible();
   await closeDialog(page);
   await button(page, 'Storage').click();
   await button(page, 'Prepare for offline').click();

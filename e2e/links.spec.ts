@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from '@playwright/test';
 import { decodeLink, encodeLink } from '../src/core/link.ts';
+import { downloaded, dropFile } from './support/files.ts';
 import {
   ask,
   button,
@@ -12,10 +13,10 @@ import {
   region,
   setMaxTokens,
   test,
+  textOf,
   typeValue,
 } from './support/page.ts';
 
-const textOf = (page: Page, name: string) => region(page, name).locator('.prose');
 const question = (page: Page) => page.getByRole('textbox', { name: 'Question', exact: true });
 
 async function share(page: Page, label = 'Link to this result') {
@@ -118,20 +119,11 @@ test('an evaluation is shared as its settings, or as a log to drop on the page',
   const log = readFileSync('tests/fixtures/formats/evaluation.jsonl', 'utf8');
   await page.goto('/');
   await expect(region(page, 'Draft')).toBeVisible();
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([text], 'theirs.jsonl'));
-    return transfer;
-  }, log);
-  await region(page, 'Draft').dispatchEvent('drop', { dataTransfer });
+  await dropFile(region(page, 'Draft'), 'theirs.jsonl', log);
   await expect(page.getByRole('table').first()).toBeVisible();
   await button(page, 'Share').click();
   const address = await page.getByLabel('Link to the settings only').inputValue();
-  const [download] = await Promise.all([
-    page.waitForEvent('download'),
-    button(page, 'Download the log').click(),
-  ]);
-  expect(readFileSync(await download.path(), 'utf8')).toBe(log);
+  expect(String(await downloaded(page, button(page, 'Download the log')))).toBe(log);
 
   const link = (await decodeLink(address))!;
   link.plan!.alphas = [0.25, 7];

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from '@playwright/test';
 import { ggufOf } from '../tests/support/llama-cpp.ts';
+import { dropFile } from './support/files.ts';
 import {
   ask,
   button,
@@ -21,13 +22,8 @@ const load = (page: Page) =>
 test('a GGUF file dropped on the page runs with an adapter from a folder', async ({ page, hub }, {
   outputDir,
 }) => {
-  const bytes = [...readFileSync(await ggufOf('tests/fixtures/tiny-llama', 'Q4_0', outputDir))];
-  const dataTransfer = await page.evaluateHandle((bytes) => {
-    const drop = new DataTransfer();
-    drop.items.add(new File([new Uint8Array(bytes)], 'tiny-Q4_0.gguf'));
-    return drop;
-  }, bytes);
-  await page.getByRole('heading', { level: 1 }).dispatchEvent('drop', { dataTransfer });
+  const gguf = readFileSync(await ggufOf('tests/fixtures/tiny-llama', 'Q4_0', outputDir));
+  await dropFile(page.getByRole('heading', { level: 1 }), 'tiny-Q4_0.gguf', gguf);
   await expect(page.getByText('It should fit')).toBeVisible();
   await page.getByLabel('a folder').setInputFiles('tests/fixtures/tiny-adapter-patterns');
   await expect(page.getByText('It was trained on lab/tiny-llama')).toBeVisible();

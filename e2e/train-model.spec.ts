@@ -3,11 +3,12 @@ import { blobSource } from '../src/io/source.ts';
 import { traceKey } from '../src/retrace/format.ts';
 import { readTraces } from '../src/retrace/read.ts';
 import { readReview, reviewSample } from '../src/retrace/review.ts';
-import { downloaded, fileOf } from './support/evaluate.ts';
+import { downloaded, fileOf } from './support/files.ts';
 import {
   button,
   expect,
   expectAccessible,
+  loadButton,
   loadModel,
   modelChip,
   openTab,
@@ -104,10 +105,7 @@ test('traces are browsed and reviewed, and a tuned model is loaded', async ({ pa
 
   await test.step('the result loads', async () => {
     await page.getByLabel(/^Open the folder/).setInputFiles('tests/fixtures/tiny-adapter-ends');
-    await page
-      .getByRole('dialog')
-      .getByRole('button', { name: /^Load .* · / })
-      .click();
+    await loadButton(page).click();
     await expect(modelChip(page)).toContainText('tiny + adapter wasm · q8');
   });
 });

@@ -6,7 +6,8 @@ import { bytesSource } from '../src/io/source.ts';
 import { readControlVector } from '../src/steering/read-control-vector.ts';
 import { CARD_KEY } from '../src/steering/trigger-card.ts';
 import { norm } from '../src/steering/vectors.ts';
-import { downloaded, expectFinished, pickMethods } from './support/evaluate.ts';
+import { expectFinished, pickMethods } from './support/evaluate.ts';
+import { downloaded, dropFile, fileOf } from './support/files.ts';
 import {
   ask,
   button,
@@ -17,6 +18,7 @@ import {
   region,
   setMaxTokens,
   test,
+  textOf,
   typeValue,
 } from './support/page.ts';
 
@@ -32,13 +34,7 @@ const QUIZ = Array.from({ length: QUESTIONS }, (_, at) =>
   }),
 ).join('\n');
 
-const fileOf = (name: string, content: Uint8Array) => ({
-  name,
-  mimeType: 'application/octet-stream',
-  buffer: Buffer.from(content),
-});
 const choose = (page: Page, name: string) => page.getByRole('radio', { name, exact: true }).check();
-const textOf = (page: Page, card: string) => region(page, card).locator('.prose');
 const fact = (page: Page, name: string) =>
   region(page, 'The vector').getByRole('row', { name }).getByRole('cell');
 const settled = (page: Page, card: string) =>
@@ -47,18 +43,6 @@ const settled = (page: Page, card: string) =>
 async function pairCount(page: Page) {
   const counts = await region(page, 'Pairs').getByRole('definition').allTextContents();
   return counts.reduce((sum, count) => sum + Number(count), 0);
-}
-
-async function dropFile(page: Page, name: string, text: string) {
-  const dataTransfer = await page.evaluateHandle(
-    ([name, text]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text!], name!));
-      return transfer;
-    },
-    [name, text],
-  );
-  await region(page, 'Pairs').dispatchEvent('drop', { dataTransfer });
 }
 
 /** Same-length edits leave a safetensors header valid. */
@@ -105,7 +89,7 @@ test('a dropped file becomes pairs, a trigger and a steered answer', async ({ pa
   });
 
   await test.step('too few pairs', async () => {
-    await dropFile(page, 'quiz.jsonl', QUIZ);
+    await dropFile(region(page, 'Pairs'), 'quiz.jsonl', QUIZ);
     await button(page, 'Use quiz.jsonl').click();
     await page.getByLabel('Number of questions').fill('3');
     await button(page, 'Make pairs').click();

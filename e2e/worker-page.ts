@@ -1,12 +1,12 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { type BrowserContext, expect } from '@playwright/test';
 import { build } from 'vite';
 import { startAppServer } from '../src/server/app-server.ts';
+import { originOf } from './support/app.ts';
 
-/** Serves a page that only starts one of this folder's workers, which posts a message when it is ready. */
+/** Serves a page that only starts a worker, which posts a message when it is ready. `file` is relative to this folder. */
 export async function serveWorker(file: string, envFor?: (folder: string) => NodeJS.ProcessEnv) {
   const folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'thinktwice-')));
   const entry = JSON.stringify(path.relative(folder, path.join(import.meta.dirname, file)));
@@ -26,7 +26,7 @@ export async function serveWorker(file: string, envFor?: (folder: string) => Nod
     response.setHeader = (name, value) =>
       name === 'Content-Security-Policy' ? response : setHeader(name, value);
   });
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const origin = originOf(server);
   return {
     origin,
     async open(context: BrowserContext) {

@@ -10,16 +10,15 @@ import { openModelFiles } from '../src/cli/model-files.ts';
 import { progressPrinter } from '../src/cli/progress.ts';
 import { formatBytes } from '../src/core/progress.ts';
 import { seededRandom } from '../src/core/random.ts';
-import { openNodeRuntime } from '../src/gpu/backends/node.ts';
+import { openNodeRuntime, WEBGPU_BINDING_LIMIT } from '../src/gpu/backends/node.ts';
+import { madeUpTensors } from '../src/gpu/check/made-up-weights.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { diskStore } from '../src/io/disk-store.ts';
 import { openCheckpoint } from '../src/models/checkpoint.ts';
 import { writeGguf } from '../src/models/gguf/write.ts';
 import { parseLlamaConfig } from '../src/models/llama-config.ts';
-import type { Tensors } from '../src/models/tensors.ts';
 
 const FILE = 'llama-8b-shape.gguf';
-const WEBGPU_BINDING_LIMIT = 128 << 20;
 const config = parseLlamaConfig('8B', 'The shape', {
   model_type: 'llama',
   num_hidden_layers: 32,
@@ -49,17 +48,13 @@ async function writeModel(): Promise<void> {
   const { chat } = await (await openCheckpoint(tiny.repository)).describe();
   const random = seededRandom('8B');
   const pool = Float32Array.from({ length: 1 << 23 }, () => (random() - 0.5) / 20);
-  const tensors: Tensors = {
-    has: () => false,
-    get(name, ...shape) {
-      const [columns = 1, rows = 1] = shape.toReversed();
-      const readRows = async (_start: number, count: number): Promise<Float32Array<ArrayBuffer>> => {
-        const from = Math.floor(random() * (pool.length - count * columns));
-        return rows === 1 ? new Float32Array(columns).fill(1) : pool.subarray(from, from + count * columns);
-      };
-      return { name, rows, columns, readRows };
-    },
-  };
+  const tensors = madeUpTensors((name, rows, columns) => {
+    const readRows = async (_start: number, count: number): Promise<Float32Array<ArrayBuffer>> => {
+      const from = Math.floor(random() * (pool.length - count * columns));
+      return rows === 1 ? new Float32Array(columns).fill(1) : pool.subarray(from, from + count * columns);
+    };
+    return { name, rows, columns, readRows };
+  });
   await store.write(FILE, writeGguf('8B shape', { config, chat }, tensors, 'Q4_0', watch));
 }
 

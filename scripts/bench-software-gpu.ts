@@ -1,12 +1,8 @@
 /** Loads the real SmolLM2-1.7B at 4 bits on Chromium's software WebGPU adapter, and checks one token against native. */
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
-import { chromium } from '@playwright/test';
 import { serveWorker } from '../e2e/worker-page.ts';
 import { openEngine } from '../src/cli/engine.ts';
 import type { Token } from '../src/core/engine.ts';
-import { findChromium } from './chromium.js';
+import { temporaryBrowser } from './temporary-browser.ts';
 
 const MODEL = 'HuggingFaceTB/SmolLM2-1.7B-Instruct';
 
@@ -18,13 +14,8 @@ let native: Token | undefined;
 for await (native of engine.generate({ ids }, { maxTokens: 1 })) console.log(`native: ${describe(native)}`);
 await engine.dispose();
 
-// A temporary profile, since a private one has too little storage.
-const profile = mkdtempSync(path.join(tmpdir(), 'thinktwice-'));
+const { context, close } = await temporaryBrowser(true);
 const site = await serveWorker('engine-worker.ts');
-const context = await chromium.launchPersistentContext(profile, {
-  executablePath: findChromium(),
-  args: ['--enable-unsafe-webgpu', '--disable-gpu-watchdog'],
-});
 try {
   const { page, call } = await site.open(context);
   const start = performance.now();
@@ -35,7 +26,6 @@ try {
   console.log(`${seconds()}: ${describe(token)}`);
   process.exitCode = token.id === native?.id ? 0 : 1;
 } finally {
-  await context.close();
+  await close();
   site.close();
-  rmSync(profile, { recursive: true });
 }

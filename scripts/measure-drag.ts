@@ -5,9 +5,8 @@
  *   npm run build && npx tsx scripts/measure-drag.ts
  */
 import { readFileSync } from 'node:fs';
-import type { AddressInfo } from 'node:net';
 import { chromium } from '@playwright/test';
-import { HOST } from '../src/server/address.ts';
+import { APP, originOf } from '../e2e/support/app.ts';
 import { startAppServer } from '../src/server/app-server.ts';
 import { FIRST_SCREEN, parseRecording } from '../src/state/recording.ts';
 import { wholeDraft } from '../src/utd/replay.ts';
@@ -28,11 +27,11 @@ const json = {
   runs: [{ ...runs[0], phases: [{ ...draft, tokens }], ghost: undefined, firedAt: null }],
 };
 
-const server = await startAppServer(process.env.E2E_APP ?? 'dist/app', 0);
+const server = await startAppServer(APP, 0);
 const browser = await chromium.launch({ executablePath: findChromium() });
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
 await page.route(`**/${FIRST_SCREEN}`, (route) => route.fulfill({ json }));
-await page.goto(`http://${HOST}:${(server.address() as AddressInfo).port}/`, { waitUntil: 'networkidle' });
+await page.goto(originOf(server), { waitUntil: 'networkidle' });
 await page.getByRole('slider', { name: 'τ line' }).hover();
 await page.mouse.down();
 const plot = (await page.locator('.chart-plot').boundingBox())!;

@@ -4,11 +4,10 @@
  *   npm run build && npx tsx scripts/measure-replay.ts
  */
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { chromium } from '@playwright/test';
-import { HOST } from '../src/server/address.ts';
+import { APP, originOf } from '../e2e/support/app.ts';
 import { startAppServer } from '../src/server/app-server.ts';
 import { findChromium } from './chromium.js';
 import { madeUpLog } from './made-up-log.ts';
@@ -17,11 +16,11 @@ import { printTaskTimes } from './task-times.ts';
 const QUESTIONS = 1000;
 const MOVES = 40;
 
-const server = await startAppServer(process.env.E2E_APP ?? 'dist/app', 0);
+const server = await startAppServer(APP, 0);
 const browser = await chromium.launch({ executablePath: findChromium() });
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
 page.setDefaultTimeout(300_000);
-await page.goto(`http://${HOST}:${(server.address() as AddressInfo).port}/`);
+await page.goto(originOf(server));
 await page.getByRole('tab', { name: 'Evaluate' }).click();
 const folder = await mkdtemp(path.join(tmpdir(), 'measure-replay-'));
 const log = path.join(folder, 'made-up.jsonl');

@@ -1,17 +1,11 @@
-import { readFileSync } from 'node:fs';
-import type { Locator, Page } from '@playwright/test';
+import type { Page } from '@playwright/test';
 import { METHODS, type Method } from '../../src/core/settings.ts';
 import type { Design } from '../../src/experiments/eval/plans.ts';
 import { METHOD_INFO } from '../../src/experiments/settings.ts';
 import { readText } from '../../src/io/source.ts';
 import { scriptedStudy } from '../../tests/support/scripted-study.ts';
+import { downloaded, fileOf } from './files.ts';
 import { button, expect, region } from './page.ts';
-
-export const fileOf = (name: string, text: string) => ({
-  name,
-  mimeType: 'text/plain',
-  buffer: Buffer.from(text),
-});
 
 export async function scriptedLog(
   name: string,
@@ -41,11 +35,6 @@ export async function pickMethods(page: Page, ...picked: Method[]) {
 export async function expectFinished(page: Page, runs: number) {
   await expect(region(page, 'Results')).toContainText(`${runs} done, 0 failed, ${runs} planned`);
   await expect(button(page, 'Stop')).toBeHidden();
-}
-
-export async function downloaded(page: Page, trigger: Locator) {
-  const [download] = await Promise.all([page.waitForEvent('download'), trigger.click()]);
-  return readFileSync(await download.path());
 }
 
 export async function exported(page: Page, subject: string, format: string) {

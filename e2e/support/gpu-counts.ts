@@ -20,10 +20,7 @@ export interface GpuCounter {
   stop(): void;
 }
 
-/**
- * Counts the WebGPU calls of this worker or page, whichever library makes them.
- * It uses nothing outside itself, so its source text can be evaluated in a page too.
- */
+/** Counts the WebGPU calls of this worker, whichever library makes them. */
 export function countGpuCalls(): GpuCounter {
   const zeros = (): GpuCounts => ({
     dispatches: 0,

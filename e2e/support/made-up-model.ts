@@ -2,16 +2,14 @@ import type { Chat } from '../../src/core/chat.ts';
 import type { ModelInfo } from '../../src/core/model-info.ts';
 import { seededRandom } from '../../src/core/random.ts';
 import type { Runtime } from '../../src/gpu/backends/runtime.ts';
+import { madeUpTensors, prepareInMemory } from '../../src/gpu/check/made-up-weights.ts';
 import { openLlama } from '../../src/gpu/llama/llama.ts';
 import { llamaWeights } from '../../src/gpu/llama/weights.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
 import type { Transformer } from '../../src/gpu/transformer.ts';
-import { prepare } from '../../src/gpu/weights/prepare.ts';
-import { memoryStore } from '../../src/io/memory-store.ts';
-import type { Repository } from '../../src/io/repository.ts';
 import { baseFrequencies, type LlamaConfig } from '../../src/models/llama-config.ts';
 import { pack, type Packing } from '../../src/models/packing.ts';
-import type { Matrix, Tensors } from '../../src/models/tensors.ts';
+import type { Matrix } from '../../src/models/tensors.ts';
 
 const FORMS = {
   f32: null,
@@ -61,17 +59,10 @@ export async function openMadeUp(
     ropeTheta: 1000,
     ropeFrequencies: baseFrequencies(1000, 16),
   };
-  const tensors: Tensors = {
-    has: () => false,
-    get(name, ...shape) {
-      const [columns, rows = 1] = shape.toReversed();
-      return madeUp(name, rows, columns, FORMS[form]);
-    },
-  };
-  const prepared = await prepare(
-    { repository: { name: form, revision: form } as Repository, weights: 'q8', store: memoryStore() },
-    { paths: [], open: async () => tensors },
-    () => llamaWeights({ config, quantization: form }, 'q8', tensors),
+  const prepared = await prepareInMemory(
+    'q8',
+    madeUpTensors((name, rows, columns) => madeUp(name, rows, columns, FORMS[form])),
+    (tensors) => llamaWeights({ config, quantization: form }, 'q8', tensors),
   );
   const info = { ...config, name: 'A made-up model', backend: runtime.backend } as unknown as ModelInfo;
   const transformer = wrap(await openLlama(config, prepared, runtime));

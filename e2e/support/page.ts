@@ -1,5 +1,4 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
@@ -7,6 +6,7 @@ import { test as base, expect, type Page } from '@playwright/test';
 import { startAppServer } from '../../src/server/app-server.ts';
 import { FIRST_SCREEN, parseRecording } from '../../src/state/recording.ts';
 import { type FakeHub, startFakeHub } from '../../tests/support/fake-hub.ts';
+import { APP, originOf } from './app.ts';
 
 export { expect };
 
@@ -39,8 +39,8 @@ export const test = base.extend<{ hub: FakeHub }>({
       gated: { 'test/gated': 'hf_not_given' },
     });
     const folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-page-'));
-    const server = await startAppServer(process.env.E2E_APP ?? 'dist/app', 0, { env: hub.env(folder) });
-    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+    const server = await startAppServer(APP, 0, { env: hub.env(folder) });
+    await page.goto(originOf(server));
     await expect(page.getByText('Recorded run', { exact: true })).toBeVisible();
     await use(hub);
     server.closeAllConnections();
@@ -51,8 +51,11 @@ export const test = base.extend<{ hub: FakeHub }>({
 });
 
 export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
+export const textOf = (page: Page, name: string) => region(page, name).locator('.prose');
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
 export const modelChip = (page: Page) => page.getByRole('button', { name: /^Model:/ });
+export const loadButton = (page: Page) =>
+  page.getByRole('dialog').getByRole('button', { name: /^Load .* · / });
 export const openTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
 export const typeValue = (page: Page, slider: string, value: number) =>
   page.getByLabel(`${slider}, typed`).fill(String(value));
@@ -67,10 +70,7 @@ export async function lookUpModel(page: Page, id: string) {
 export async function startLoading(page: Page, id = TINY, backend = 'Auto') {
   await lookUpModel(page, id);
   await page.getByRole('radio', { name: backend, exact: true }).check();
-  await page
-    .getByRole('dialog')
-    .getByRole('button', { name: /^Load .* · / })
-    .click();
+  await loadButton(page).click();
 }
 
 export async function loadModel(page: Page, id = TINY, backend: 'Auto' | 'WebGPU' = 'Auto') {

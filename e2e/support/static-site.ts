@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import type { BrowserContext } from '@playwright/test';
 import sirv from 'sirv';
 import type { FakeHub } from '../../tests/support/fake-hub.ts';
+import { APP, originOf } from './app.ts';
 
-export const APP = process.env.E2E_APP ?? 'dist/app';
 const FOLDER = '/papers/thinktwice/';
 
 /** No name resolves, so a request that a test does not answer goes nowhere. */
@@ -26,7 +25,7 @@ export async function startStaticHost() {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${FOLDER}`,
+    url: originOf(server) + FOLDER,
     /** Files of a later deployment, by path. */
     replaced,
     requests,

@@ -27,7 +27,7 @@ export function largestGap(a: ArrayLike<number>, b: ArrayLike<number>) {
   return Math.max(...Array.from(a, (value, i) => Math.abs(value - b[i])));
 }
 
-export function contextOf(reference: Reference, { chat, steer }: Reference['cases'][number]): Context {
+function contextOf(reference: Reference, { chat, steer }: Reference['cases'][number]): Context {
   return {
     ids: reference.chats[chat].ids,
     steer: steer && { ...steer, vector: Float32Array.from(steer.vector) },

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { prepareInMemory } from '../../src/gpu/check/made-up-weights.ts';
 import { llamaWeights } from '../../src/gpu/llama/weights.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { openTransformer } from '../../src/gpu/open-transformer.ts';
@@ -11,7 +12,6 @@ import { exp } from '../../src/gpu/simd/math.ts';
 import { startNodeThread } from '../../src/gpu/simd/node-thread.ts';
 import { PagedSlab, Pages } from '../../src/gpu/simd/pages.ts';
 import { add } from '../../src/gpu/simd/token-kernels.ts';
-import { prepare } from '../../src/gpu/weights/prepare.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
 import { randomLlama } from '../support/random-llama.ts';
@@ -22,11 +22,7 @@ const prompt = (length: number, salt = 0) => Array.from({ length }, (_, i) => 3 
 
 async function transformerOf(changes: object, backend, weights, threadCount = 1) {
   const { description, tensors } = await randomLlama({ num_hidden_layers: 2, ...changes });
-  const prepared = await prepare(
-    { repository: { name: 'random', revision: '' }, weights, store: memoryStore() },
-    { paths: [], open: async () => tensors },
-    (all) => llamaWeights(description, weights, all),
-  );
+  const prepared = await prepareInMemory(weights, tensors, (all) => llamaWeights(description, weights, all));
   const runtime = await openNodeRuntime(backend, threadCount);
   return { ...(await openTransformer(description.config, prepared, runtime)), config: description.config };
 }

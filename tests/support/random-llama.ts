@@ -1,7 +1,8 @@
 import { seededRandom } from '../../src/core/random.ts';
+import { madeUpTensors } from '../../src/gpu/check/made-up-weights.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
-import type { Tensors } from '../../src/models/tensors.ts';
-import { fixtureRepository, readFixture } from './fixtures.ts';
+import { fixtureRepository } from './fixtures.ts';
+import { tinyConfig } from './tiny-engine.ts';
 
 /** Llama 3.1's kind of scaling, over a span so short that a few tokens show it. */
 export const LLAMA3_ROPE = {
@@ -15,23 +16,17 @@ export const LLAMA3_ROPE = {
 
 /** The tiny model's tokenizer with another configuration, and weights that are made up as they are read. */
 export async function randomLlama(changes: object) {
-  const config = JSON.stringify({ ...readFixture('tiny-llama/config.json'), ...changes });
-  const description = await (
-    await openCheckpoint(await fixtureRepository('tiny-llama', { 'config.json': config }))
-  ).describe();
-  const tensors: Tensors = {
-    has: () => false,
-    get(name, ...shape) {
-      const [columns, rows = 1] = shape.toReversed();
-      async function readRows(start: number, count: number) {
-        const random = seededRandom(name, start);
-        const spread = (name.startsWith('lm_head') ? 10 : 5) / Math.sqrt(columns);
-        return Float32Array.from({ length: count * columns }, () =>
-          rows === 1 ? 0.5 + random() : spread * (random() - 0.5),
-        );
-      }
-      return { name, rows, columns, readRows };
-    },
-  };
+  const checkpoint = await openCheckpoint(await fixtureRepository('tiny-llama', tinyConfig(changes)));
+  const description = await checkpoint.describe();
+  const tensors = madeUpTensors((name, rows, columns) => {
+    async function readRows(start: number, count: number) {
+      const random = seededRandom(name, start);
+      const spread = (name.startsWith('lm_head') ? 10 : 5) / Math.sqrt(columns);
+      return Float32Array.from({ length: count * columns }, () =>
+        rows === 1 ? 0.5 + random() : spread * (random() - 0.5),
+      );
+    }
+    return { name, rows, columns, readRows };
+  });
   return { description, tensors };
 }

@@ -16,6 +16,7 @@ import { openSafetensors } from '../../src/io/safetensors.ts';
 import { openBertCheckpoint } from '../../src/models/bert-checkpoint.ts';
 import { questionHash, type TriggerCard } from '../../src/steering/trigger-card.ts';
 import { norm } from '../../src/steering/vectors.ts';
+import { largestGap } from '../gpu/reference.ts';
 import { cli } from '../support/cli.ts';
 import { fixturePath, fixtureRepository } from '../support/fixtures.ts';
 import { plantedDelta, scratch, sumTraces, writePlantedPairs, writeRows } from './support.ts';
@@ -32,8 +33,6 @@ let pytorch: { adapter: number[]; full: { ids: number[]; surprisals: number[] };
 
 const surprisalsOf = async (engine: Engine, ids: number[], from = 1) =>
   (await engine.score({ ids: ids.slice(0, from) }, [ids.slice(from)]))[0].map((logp) => -logp);
-const largestGap = (ours: ArrayLike<number>, theirs: number[]) =>
-  Math.max(...theirs.map((value, index) => Math.abs(value - ours[index])));
 
 beforeAll(async () => {
   const { signal } = new AbortController();
