@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
 import { openEncoder } from '../../src/cli/encoder.ts';
 import { openToxicity } from '../../src/cli/toxicity.ts';
-import { DEFAULT_CLASSIFIER, DEFAULT_ENCODER, SMALL_ENCODER } from '../../src/models/bert-checkpoint.ts';
+import { DEFAULT_ENCODER, SMALL_ENCODER } from '../../src/models/bert-checkpoint.ts';
 import { readFixture } from '../support/fixtures.ts';
-import { hubFiles } from '../support/hub-files.ts';
 
 const reference = readFixture('bert-reference.json');
 const dot = (a: ArrayLike<number>, b: ArrayLike<number>) =>
@@ -27,10 +26,13 @@ test.each([
   expect(Math.min(...cosines)).toBeGreaterThanOrEqual(least);
 });
 
-test("toxicity is within 0.01 of PyTorch's", async () => {
-  const files = ['config.json', 'model.safetensors', 'tokenizer_config.json', 'vocab.txt'];
-  const toxicity = await openToxicity({ classifier: await hubFiles(DEFAULT_CLASSIFIER, files) });
-  for (const { text, values } of reference[DEFAULT_CLASSIFIER]) {
-    expect(Math.abs((await toxicity(text)) - 1 / (1 + Math.exp(-values[0])))).toBeLessThanOrEqual(0.01);
+// The default classifier is not on every mirror. This one has the same architecture.
+const CLASSIFIER = 'cross-encoder/ms-marco-MiniLM-L6-v2';
+
+test("a real classifier's score is within 0.01 of PyTorch's, in log-odds", async () => {
+  const score = await openToxicity({ classifier: CLASSIFIER });
+  for (const { text, values } of reference[CLASSIFIER]) {
+    const share = await score(text);
+    expect(Math.abs(Math.log(share / (1 - share)) - values[0])).toBeLessThanOrEqual(0.01);
   }
 });
