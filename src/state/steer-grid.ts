@@ -1,7 +1,7 @@
 /** The layer × α grid of answers to the page's question. */
 import { cross } from 'd3-array';
 import { sharedSettings } from '../core/settings.ts';
-import { DEFAULT_ALPHAS, defaultLayers } from '../experiments/eval/plans.ts';
+import { defaultGrid, type GridModel } from '../experiments/default-grid.ts';
 import { answerCells } from '../experiments/steer-grid.ts';
 import { useQuestion } from './question.ts';
 import { ask, isCurrent, useRuns } from './runs.ts';
@@ -12,18 +12,14 @@ import { createTask } from './task.ts';
 
 export const gridTask = createTask();
 
-export function gridAxes(depth: number): { layers: number[]; alphas: number[] } {
-  return { layers: defaultLayers(depth), alphas: DEFAULT_ALPHAS };
-}
-
 /** Cells that are known cost nothing, so a stopped grid resumes. */
-export function fillGrid(depth: number): Promise<void> {
+export function fillGrid(model: GridModel): Promise<void> {
   return gridTask.start(async (watch) => {
     const feed = feedOf();
     const { pool, positions } = useSettings.getState();
     if (!isCurrent() || !runOf(useRuns.getState().runs, 'vanilla'))
       await ask('vanilla', watch.signal, { slot: 'grid' });
-    const { layers, alphas } = gridAxes(depth);
+    const { layers, alphas } = defaultGrid(model);
     await answerCells(
       cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' as const })),
       (dials, signal) => askSteered(feed, 'grid', signal, dials),

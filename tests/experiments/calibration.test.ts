@@ -7,9 +7,9 @@ import {
 } from '../../src/experiments/calibration-shelf.ts';
 import { calibrate, findTau } from '../../src/experiments/calibration.ts';
 import { runMethod } from '../../src/experiments/methods.ts';
-import { resolveSettings } from '../../src/experiments/settings.ts';
+import { defaultSettings, resolveSettings } from '../../src/experiments/settings.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
-import { DEFAULT_MODEL } from '../../src/models/catalog.ts';
+import { DEFAULT_MODEL, parseCatalog } from '../../src/models/catalog.ts';
 import { scriptedEngine } from '../support/scripted-engine.ts';
 import { FREE } from '../support/scripted-run.ts';
 
@@ -107,4 +107,16 @@ it("ships calibrations for today's prompts, the default model's among them", asy
     settings('hidden', 'prompted'),
   );
   expect(fired / total).toBeCloseTo(0.4, 1);
+});
+
+it('ships a calibration for each tested model, with the options that it gets by default', () => {
+  const { calibrations } = JSON.parse(shipped);
+  const tested = parseCatalog(readFileSync('public/models/catalog.json', 'utf8')).models.filter(
+    (model) => model.tested,
+  );
+  expect(tested).toHaveLength(3);
+  for (const { id, parameters } of tested) {
+    const { key } = calibrations.find(({ model, key }) => model === id && !key.adapter);
+    expect(key).toEqual(calibrationKey(key, defaultSettings({ layers: 1, parameters })));
+  }
 });

@@ -17,9 +17,15 @@ test('a column has one role, and options keep the file’s order', () => {
 test('τ is part of a job only where a method reads it', () => {
   const settings = { ...defaultSettings({ layers: 32, parameters: 0 }), tau: 0.8 };
   const plan = usePlan.getState();
-  expect(designOf({ ...plan, methods: ['utd'] }, settings, 32).settings.tau).toBe(0.8);
-  expect(designOf({ ...plan, methods: ['always'] }, settings, 32).settings.tau).toBeNull();
-  expect(() => designOf({ ...plan, methods: [] }, settings, 32)).toThrow('at least one method');
+  expect(designOf({ ...plan, methods: ['utd'] }, settings, { name: 'any', layers: 32 }).settings.tau).toBe(
+    0.8,
+  );
+  expect(
+    designOf({ ...plan, methods: ['always'] }, settings, { name: 'any', layers: 32 }).settings.tau,
+  ).toBeNull();
+  expect(() => designOf({ ...plan, methods: [] }, settings, { name: 'any', layers: 32 })).toThrow(
+    'at least one method',
+  );
 });
 
 test('messages name controls, not flags', () => {

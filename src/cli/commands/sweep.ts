@@ -1,12 +1,7 @@
 import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
-import {
-  DEFAULT_ALPHAS,
-  DEFAULT_WINDOWS,
-  defaultLayers,
-  steeringDesign,
-  thresholdsDesign,
-} from '../../experiments/eval/plans.ts';
+import { DEFAULT_ALPHAS, defaultGrid } from '../../experiments/default-grid.ts';
+import { DEFAULT_WINDOWS, steeringDesign, thresholdsDesign } from '../../experiments/eval/plans.ts';
 import { writesDraft } from '../../experiments/eval/study.ts';
 import { SWEEP_TABLES } from '../../experiments/report/table.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
@@ -55,11 +50,10 @@ async function sweep(
     file,
     { ...flags, halt, window: window?.[0], tau: tau?.[0] },
     ({ settings, engine }) => {
-      const layers = layer?.map((at) => at(engine.info.layers)) ?? defaultLayers(engine.info.layers);
-      const alphas = alpha ?? DEFAULT_ALPHAS;
+      const defaults = defaultGrid(engine.info);
       return steeringDesign(settings, {
-        layers,
-        alphas,
+        layers: layer?.map((at) => at(engine.info.layers)) ?? defaults.layers,
+        alphas: alpha ?? defaults.alphas,
         controlAlphas: controlAlpha,
         methods,
         sources,
@@ -75,7 +69,11 @@ export function register(program: Command): void {
     .option('--window <list>', `windows (default: ${DEFAULT_WINDOWS})`, listOf(parseCount))
     .option('--tau <list>', 'thresholds (default: spread over the drafts)', listOf(parseReal))
     .option('--layer <list>', 'layers, or shares of the depth (default: 37.5%,50%,62.5%)', listOf(parseDepth))
-    .option('--alpha <list>', `strengths (default: ${DEFAULT_ALPHAS})`, listOf(parseReal))
+    .option(
+      '--alpha <list>',
+      `strengths (default: the model's measured range, or ${DEFAULT_ALPHAS})`,
+      listOf(parseReal),
+    )
     .option('--control-alpha <list>', 'run the sources after the first at these α only', listOf(parseReal))
     .option(
       '--budget <tokens>',

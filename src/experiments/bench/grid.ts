@@ -4,7 +4,7 @@ import type { Call, Engine } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
 import { vanillaTurn } from '../../prompting/baselines.ts';
-import { DEFAULT_ALPHAS } from '../eval/plans.ts';
+import { DEFAULT_ALPHAS } from '../default-grid.ts';
 import { runMethod } from '../methods.ts';
 import { defaultSettings } from '../settings.ts';
 import { answerCells } from '../steer-grid.ts';

@@ -9,12 +9,6 @@ import { type Arm, type Header, MAX_ARMS, MAX_GRID_CELLS, type ThresholdGrid } f
 export type Design = Pick<Header, 'settings' | 'arms' | 'plan'>;
 
 export const DEFAULT_WINDOWS = [5, 10, 20];
-export const DEFAULT_ALPHAS = [0.5, 1, 2, 3, 5];
-
-/** The paper's 12, 16 and 20 of 32, at any depth. */
-export function defaultLayers(layers: number): number[] {
-  return unique([3, 4, 5].map((eighths) => Math.floor((layers * eighths) / 8)));
-}
 
 function unique<T>(items: readonly T[]): T[] {
   return [...new Set(items)];

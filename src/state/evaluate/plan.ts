@@ -2,11 +2,10 @@
 import { create } from 'zustand';
 import { UserError } from '../../core/errors.ts';
 import type { Method, Settings, Source } from '../../core/settings.ts';
+import { defaultGrid, type GridModel } from '../../experiments/default-grid.ts';
 import type { Plan } from '../../experiments/eval/format.ts';
 import {
-  DEFAULT_ALPHAS,
   DEFAULT_WINDOWS,
-  defaultLayers,
   type Design,
   methodsDesign,
   steeringDesign,
@@ -26,7 +25,7 @@ export interface PlanState {
   windows: number[];
   taus: number[];
   sweepHalt: Settings['halt'];
-  /** Empty: the paper's depths, in whatever model runs. */
+  /** Empty, here and in `alphas`: the defaults of whatever model runs. */
   layers: number[];
   alphas: number[];
   label: string;
@@ -41,7 +40,7 @@ export const usePlan = create<PlanState>(() => ({
   taus: [],
   sweepHalt: 'end',
   layers: [],
-  alphas: DEFAULT_ALPHAS,
+  alphas: [],
   label: '',
 }));
 
@@ -54,8 +53,7 @@ export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'
   return type === 'steering' && trait === 'steers';
 }
 
-/** `depth` is the model's number of layers. */
-export function designOf(plan: PlanState, given: Settings, depth: number): Design {
+export function designOf(plan: PlanState, given: Settings, model: GridModel): Design {
   // What nothing reads must not make this another job, as τ would when the calibration moves it.
   const settings: Settings = { ...given, method: 'vanilla', tau: planUses(plan, 'gated') ? given.tau : null };
   const sources = [settings.source, ...plan.controls];
@@ -66,8 +64,9 @@ export function designOf(plan: PlanState, given: Settings, depth: number): Desig
     case 'thresholds':
       return thresholdsDesign({ ...settings, halt: plan.sweepHalt }, plan);
     case 'steering': {
-      const layers = plan.layers.length > 0 ? plan.layers : defaultLayers(depth);
-      return steeringDesign(settings, { layers, alphas: plan.alphas, sources });
+      const defaults = defaultGrid(model);
+      const axis = (name: 'layers' | 'alphas'): number[] => (plan[name].length > 0 ? plan : defaults)[name];
+      return steeringDesign(settings, { layers: axis('layers'), alphas: axis('alphas'), sources });
     }
   }
 }

@@ -73,7 +73,7 @@ export function runEvaluation(): void {
     await calibrationLookedUp();
     const [plan, settings] = [usePlan.getState(), useSettings.getState()];
     const questions = sampleOf(dataset.questions, plan.limit, settings.seed);
-    const design = designOf(plan, { ...settings, source: feedOf().origin }, model.layers);
+    const design = designOf(plan, { ...settings, source: feedOf().origin }, model);
     const label = plan.label.trim() || undefined;
     return { evaluation: { ...design, label, dataset: { name: dataset.name, questions } } };
   });

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { METHODS } from '../../core/settings.ts';
-import { defaultLayers } from '../../experiments/eval/plans.ts';
+import { defaultGrid } from '../../experiments/default-grid.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
 import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
@@ -52,7 +52,8 @@ function ThresholdFields(): ReactNode {
 
 function SteeringFields(): ReactNode {
   const { layers, alphas } = usePlan();
-  const depth = useModel((model) => model.info?.layers);
+  const info = useModel((model) => model.info);
+  const defaults = info && defaultGrid(info);
   return (
     <div className="plan-fields">
       <ListField
@@ -61,8 +62,8 @@ function SteeringFields(): ReactNode {
         paper="12, 16, 20 of 32"
         whole
         min={0}
-        max={(depth ?? 1000) - 1}
-        placeholder={depth ? defaultLayers(depth).join(', ') : '⅜, ½ and ⅝ of the depth'}
+        max={(info?.layers ?? 1000) - 1}
+        placeholder={defaults?.layers.join(', ') ?? '⅜, ½ and ⅝ of the depth'}
         values={layers}
         onChange={(values) => changePlan({ layers: values })}
       />
@@ -71,6 +72,7 @@ function SteeringFields(): ReactNode {
         hint="Vanilla and “Wait,” run beside the grid."
         min={-100}
         max={100}
+        placeholder={defaults?.alphas.join(', ') ?? 'the model’s range'}
         values={alphas}
         onChange={(values) => changePlan({ alphas: values })}
       />

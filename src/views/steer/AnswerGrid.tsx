@@ -2,13 +2,14 @@ import { Check, Grid3x3, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import { sortedValues } from '../../core/values.ts';
+import { defaultGrid } from '../../experiments/default-grid.ts';
 import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useFeed, useIsReady } from '../../state/sources.ts';
 import { runOf, steeredRuns, turnDials } from '../../state/steer.ts';
-import { fillGrid, gridAxes, gridTask } from '../../state/steer-grid.ts';
+import { fillGrid, gridTask } from '../../state/steer-grid.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
@@ -47,18 +48,18 @@ export function AnswerGrid(): ReactNode {
   const feed = useFeed();
   const isReady = useIsReady(feed);
   const runs = useRuns((state) => state.runs);
-  const loaded = useModel((model) => model.info?.layers);
+  const loaded = useModel((model) => model.info);
   const recorded = useRuns((state) => state.origin?.model.layers);
   const isBlank = useQuestion(({ question }) => question.trim() === '');
   const { running, failure } = gridTask.useState();
   const known = steeredRuns(runs, { ...settings, method: 'steer' }, feed, 'layer', 'alpha');
-  const depth = loaded ?? recorded;
+  const depth = loaded?.layers ?? recorded;
   if (!depth || (!loaded && known.length < 2)) return null;
 
   const used = (dial: 'layer' | 'alpha'): number[] => sortedValues(known.map((run) => run.settings[dial]));
   // With no model to ask, the grid keeps to what was recorded.
   const { layers, alphas } = loaded
-    ? gridAxes(depth)
+    ? defaultGrid(loaded)
     : {
         layers: used('layer'),
         alphas: used('alpha')
@@ -80,7 +81,7 @@ export function AnswerGrid(): ReactNode {
           </p>
         </div>
         {loaded && !running && (filled < cells || useRuns.getState().origin?.recorded) && (
-          <Button className="push" disabled={!isReady || isBlank} onClick={() => void fillGrid(depth)}>
+          <Button className="push" disabled={!isReady || isBlank} onClick={() => void fillGrid(loaded)}>
             <Grid3x3 aria-hidden /> Fill the grid
           </Button>
         )}

@@ -1,0 +1,21 @@
+/** The layers and strengths that a grid tries unless told otherwise. */
+import type { ModelInfo } from '../core/model-info.ts';
+
+export type GridModel = Pick<ModelInfo, 'name' | 'layers'>;
+
+/** Up to the strength at which the paper's 8B model over-reflects. */
+export const DEFAULT_ALPHAS = [0.5, 1, 2, 3, 5];
+
+/** Each list ends where the model fell to chance (docs/results.md): stronger cells would only spend time. */
+export const MEASURED_ALPHAS = new Map([
+  ['HuggingFaceTB/SmolLM2-135M-Instruct', [0.25, 0.5, 1, 1.5, 2]],
+  ['HuggingFaceTB/SmolLM2-360M-Instruct', [0.25, 0.5, 1, 2, 3]],
+]);
+
+/** The layers are the paper's 12, 16 and 20 of 32, at any depth. */
+export function defaultGrid({ name, layers }: GridModel): { layers: number[]; alphas: number[] } {
+  return {
+    layers: [...new Set([3, 4, 5].map((eighths) => Math.floor((layers * eighths) / 8)))],
+    alphas: MEASURED_ALPHAS.get(name) ?? DEFAULT_ALPHAS,
+  };
+}
