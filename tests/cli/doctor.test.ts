@@ -1,3 +1,6 @@
+import { mkdtempSync, readdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { cli } from '../support/cli.ts';
 import { fixturePath } from '../support/fixtures.ts';
@@ -18,4 +21,17 @@ test('a backend that is absent is refused, not replaced', async () => {
     noGpu,
   );
   expect([code, stderr]).toEqual([2, expect.stringContaining('The cuda backend is missing')]);
+});
+
+test("ONNX Runtime's telemetry stays off, so it leaves no device id", async () => {
+  const home = mkdtempSync(path.join(tmpdir(), 'thinktwice-home-'));
+  // It also turns itself off in CI, which would hide a fault.
+  const { code } = await cli(['ask', 'Hi', '--model', fixturePath('tiny-llama'), '--backend', 'cpu'], {
+    HOME: home,
+    XDG_CACHE_HOME: home,
+    CI: '',
+    ORT_DISABLE_TELEMETRY: '',
+  });
+  expect(code).toBe(0);
+  expect(readdirSync(home, { recursive: true }).join()).not.toContain('onnxruntime');
 });

@@ -6,6 +6,8 @@ import { packageRoot } from '../../io/node-paths.ts';
 
 /** onnxruntime-node, or the spare that scripts/keep-native.js made before npm removed it. */
 export async function importNative(): Promise<typeof Ort> {
+  // Otherwise it keeps a device id, and reports each model that it loads to Microsoft.
+  process.env.ORT_DISABLE_TELEMETRY ||= '1';
   try {
     return await import('onnxruntime-node');
   } catch (error) {
