@@ -120,3 +120,19 @@ test('a claim needs all of its parts', () => {
   expect(jointVerdict(['supported', 'too little data'])).toBe('too little data');
   expect(jointVerdict(['not supported', 'too little data'])).toBe('not supported');
 });
+
+test('the drafts of a layer × α sweep replay at another τ, and a budget alone chooses among its cells', () => {
+  const tablesOf = (id: string, asked: Parameters<typeof buildReport>[1]) =>
+    buildReport([study], asked).tables.filter((table) => table.id === id);
+  const replayed = { windows: [1], taus: [-1, 1000] };
+  const fired = buildReport([study], replayed).studies[0]!.thresholds!.points.map(
+    ({ fired }) => fired!.value,
+  );
+  expect(fired).toEqual([1, 0]);
+  expect(tablesOf('claims', replayed)).toEqual(tablesOf('claims', {}));
+
+  const chosen = (asked: Parameters<typeof buildReport>[1]) =>
+    tablesOf('choice', asked).map(({ rows }) => rows[0]!.labels[0]);
+  expect(chosen(replayed)).toEqual([expect.stringContaining('w = 1')]);
+  expect(chosen({ budget: 1000 })).toEqual([expect.stringContaining('steer')]);
+});

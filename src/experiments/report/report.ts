@@ -40,11 +40,12 @@ function analyse(summary: Summary, system: string, asked: Partial<ThresholdGrid>
   const budget = asked.budget ?? (plan.type === 'methods' ? undefined : plan.budget);
   const counts = totalCounts([summary.counts, critiqueCounts(summary.study)]);
   const name = `${system} on ${summary.study.header.dataset.name}`;
-  const analysis = { ...summary, system, name, budget, counts };
-  if (plan.type === 'steering') return { ...analysis, chosenCell: chosenCell(summary, budget) };
-  const isAsked =
-    (asked.windows ?? asked.taus ?? asked.budget) !== undefined && summary.study.drafts.size > 0;
-  if (plan.type === 'methods' && !isAsked) return analysis;
+  const chosen = plan.type === 'steering' ? chosenCell(summary, budget) : undefined;
+  const analysis = { ...summary, system, name, budget, counts, chosenCell: chosen };
+  // A layer × α sweep has a choice of its own for a budget to apply to.
+  const request = asked.windows ?? asked.taus ?? (plan.type === 'steering' ? undefined : asked.budget);
+  const isAsked = request !== undefined && summary.study.drafts.size > 0;
+  if (plan.type !== 'thresholds' && !isAsked) return analysis;
   const own = plan.type === 'thresholds' ? plan : { windows: [settings.window], taus: [] };
   const grid = { windows: asked.windows ?? own.windows, taus: asked.taus ?? own.taus, budget };
   checkGridSize(grid.windows.length * Math.max(1, grid.taus.length));
@@ -54,7 +55,8 @@ function analyse(summary: Summary, system: string, asked: Partial<ThresholdGrid>
 function steeringTables(analysis: Analysis): TableBody[] {
   const match = matchWait(analysis);
   return [
-    steeringChoiceTable(analysis, analysis.chosenCell, analysis.budget),
+    // A replayed grid makes the one `choice` table.
+    analysis.thresholds ? undefined : steeringChoiceTable(analysis, analysis.chosenCell, analysis.budget),
     match && matchedTable(analysis, match),
     match && claimsTable(analysis, match),
   ].filter((table) => table !== undefined);
