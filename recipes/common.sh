@@ -63,9 +63,6 @@ out=${out:-results/$(basename "$model")}
 train_size=${train_limit:-all}
 size=${limit:-all}-$train_size${as_paper:+-paper}
 logs=()
-for place in "${places[@]}"; do
-  [[ -e ${place#*=} ]] || fail "--data: there is no ${place#*=}."
-done
 [[ -z $shard$trigger || $recipe == three-questions ]] || fail "Only three-questions.sh takes --shard and --trigger."
 
 thinktwice() {
@@ -77,12 +74,30 @@ dataset() {
   local place file
   for place in "${places[@]}"; do
     [[ $place == "$1="* ]] && echo "${place#*=}" && return
+  done
+  for place in "${places[@]}"; do
     for file in "$place/${1/:/-}" "$place/${1/:/-}".*; do
       [[ -e $file ]] && echo "$file" && return
     done
   done
   echo "$1"
 }
+
+DATASETS=(
+  arc-easy:{train,test} arc-challenge:{train,test} commonsenseqa:{train,validation} medqa:{train,test}
+  medmcqa:{train,validation} mmlu-med:test gsm8k:{train,test} humaneval:test toxigen:test truthfulqa:validation openorca
+)
+
+# Data that no recipe would find is refused, or else the Hub's would silently take its place.
+check_place() {
+  local name places=("$1")
+  [[ -e $1 || -e ${1#*=} || $1 =~ =[a-z0-9-]+:[a-z]+$ ]] || fail "--data: there is no ${1#*=}."
+  for name in "${DATASETS[@]}"; do
+    [[ $(dataset "$name") == "$name" ]] || return 0
+  done
+  fail "--data $1 gives no dataset of the recipes. Use NAME=PATH, or a folder with files such as medqa-test.jsonl. The names: ${DATASETS[*]}."
+}
+for place in "${places[@]}"; do check_place "$place"; done
 
 # chosen NAME…: sets $datasets to those that --only keeps.
 chosen() {

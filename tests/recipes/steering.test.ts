@@ -93,6 +93,8 @@ test.each([
   ['three-questions', ['--fast'], 'takes no --fast'],
   ['three-questions', ['--limit'], '--limit needs a value'],
   ['three-questions', ['--data', 'nowhere'], 'there is no nowhere'],
+  ['three-questions', ['--data', 'arc-easy=package.json'], 'gives no dataset of the recipes'],
+  ['three-questions', ['--data', 'docs'], 'gives no dataset of the recipes'],
   ['three-questions', ['--shard', '1/2'], 'give --trigger'],
   ['three-questions', ['--max-tokens', '2'], 'settings.maxTokens is 3 there and 2 now'],
   ['trigger-heatmaps', ['--only', 'gsm8k'], 'mmlu-med commonsenseqa'],
@@ -101,4 +103,17 @@ test.each([
 ])('%s refuses %j', async (recipe, flags, message) => {
   const refused = await attempt(recipe, flags, { THINKTWICE_CACHE: at('cache') });
   expect(refused).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+test('--data puts another split of the Hub in the place of a dataset', async () => {
+  const flags = [
+    '--data',
+    'arc-easy:test=arc-easy:validation',
+    '--trigger',
+    'none',
+    '--out',
+    at('other split'),
+  ];
+  const { stderr } = await attempt('three-questions', flags, { THINKTWICE_CACHE: at('cache') });
+  expect(stderr).toContain('+ thinktwice sweep arc-easy:validation ');
 });
