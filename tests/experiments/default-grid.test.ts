@@ -9,12 +9,12 @@ test("a model that was not measured gets the paper's grid, at its own depth", ()
   expect(defaultGrid({ name: 'other', layers: 2 })).toEqual({ layers: [0, 1], alphas });
 });
 
-test("the default model's grid ends where it fell to chance", () => {
+test("the default model's grid ends close to chance", () => {
   expect(defaultGrid({ name: DEFAULT_MODEL, layers: 32 }).alphas).toEqual([0.25, 0.5, 1, 2, 3]);
 });
 
-test("measured strengths belong to the catalog's tested models", () => {
+test("each of the catalog's tested models has measured strengths", () => {
   const { models } = parseCatalog(readFileSync('public/models/catalog.json', 'utf8'));
   const tested = models.filter((model) => model.tested).map((model) => model.id);
-  expect(tested).toEqual(expect.arrayContaining([...MEASURED_ALPHAS.keys()]));
+  expect([...MEASURED_ALPHAS.keys()]).toEqual(tested);
 });
