@@ -144,7 +144,10 @@ test("fine-tuning moves the trigger's encoder, and its card agrees with its log"
     return [...(await tensors.get('bert.encoder.layer.0.attention.self.query.weight')!.read(0, 1024))];
   };
   const before = await weightsIn(fixturePath('tiny-bert/model.safetensors'));
-  expect(largestGap(await weightsIn(at('trigger')), before)).toBeGreaterThan(0.01);
+  const moved = largestGap(await weightsIn(at('trigger')), before);
+  expect(moved).toBeGreaterThan(0.01);
+  // Weights of another length would give an infinite gap.
+  expect(moved).toBeLessThan(Infinity);
   const { heldOut } = await readTrainingLog(await fileSource(at('trigger.training.jsonl')));
   const overall = (name: 'trigger' | 'mean') =>
     card.errors.reduce((sum, errors) => sum + errors[name], 0) / 3;
