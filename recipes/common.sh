@@ -83,9 +83,12 @@ dataset() {
   echo "$1"
 }
 
+REFLEXION_SETS=(truthfulqa:validation gsm8k:test humaneval:test toxigen:test)
+BIOMEDICAL_SETS=(medqa:test medmcqa:validation mmlu-med:test)
+COMMONSENSE_SETS=(arc-challenge:test commonsenseqa:validation)
 DATASETS=(
-  arc-easy:{train,test} arc-challenge:{train,test} commonsenseqa:{train,validation} medqa:{train,test}
-  medmcqa:{train,validation} mmlu-med:test gsm8k:{train,test} humaneval:test toxigen:test truthfulqa:validation openorca
+  arc-easy:test "${REFLEXION_SETS[@]}" "${BIOMEDICAL_SETS[@]}" "${COMMONSENSE_SETS[@]}"
+  {arc-easy,arc-challenge,commonsenseqa,medqa,medmcqa,gsm8k}:train openorca
 )
 
 # Data that no recipe would find is refused, or else the Hub's would silently take its place.
@@ -183,8 +186,6 @@ tune() {
 
 # The Reflexion paper.
 
-REFLEXION_SETS=(truthfulqa:validation gsm8k:test humaneval:test toxigen:test)
-
 # tune_on_traces trace|answer: as tune, on --traces, or on what --teacher writes.
 tune_on_traces() {
   if [[ -z $traces ]]; then
@@ -210,9 +211,6 @@ run_reflexion() {
 }
 
 # The Reflection Trigger paper.
-
-BIOMEDICAL_SETS=(medqa:test medmcqa:validation mmlu-med:test)
-COMMONSENSE_SETS=(arc-challenge:test commonsenseqa:validation)
 
 # domain_trigger DATASET in|cross [SHARE]: as train_trigger, for the dataset's own domain or for the other.
 domain_trigger() {

@@ -1,5 +1,6 @@
 /** The layers and strengths that a grid tries unless told otherwise. */
 import type { ModelInfo } from '../core/model-info.ts';
+import { sortedValues } from '../core/values.ts';
 
 export type GridModel = Pick<ModelInfo, 'name' | 'layers'>;
 
@@ -16,7 +17,7 @@ export const MEASURED_ALPHAS = new Map([
 /** The layers are the paper's 12, 16 and 20 of 32, at any depth. */
 export function defaultGrid({ name, layers }: GridModel): { layers: number[]; alphas: number[] } {
   return {
-    layers: [...new Set([3, 4, 5].map((eighths) => Math.floor((layers * eighths) / 8)))],
+    layers: sortedValues([3, 4, 5].map((eighths) => Math.floor((layers * eighths) / 8))),
     alphas: MEASURED_ALPHAS.get(name) ?? DEFAULT_ALPHAS,
   };
 }

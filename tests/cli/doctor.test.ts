@@ -1,7 +1,6 @@
-import { mkdtempSync, readdirSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { scratch } from '../io/hub-fixture.ts';
 import { cli } from '../support/cli.ts';
 import { fixturePath } from '../support/fixtures.ts';
 
@@ -24,7 +23,7 @@ test('a backend that is absent is refused, not replaced', async () => {
 });
 
 test("ONNX Runtime's telemetry stays off, so it leaves no device id", async () => {
-  const home = mkdtempSync(path.join(tmpdir(), 'thinktwice-home-'));
+  const home = scratch();
   // It also turns itself off in CI, which would hide a fault.
   const { code } = await cli(['ask', 'Hi', '--model', fixturePath('tiny-llama'), '--backend', 'cpu'], {
     HOME: home,

@@ -49,12 +49,11 @@ export function AnswerGrid(): ReactNode {
   const isReady = useIsReady(feed);
   const runs = useRuns((state) => state.runs);
   const loaded = useModel((model) => model.info);
-  const recorded = useRuns((state) => state.origin?.model.layers);
+  const hasOrigin = useRuns((state) => Boolean(state.origin));
   const isBlank = useQuestion(({ question }) => question.trim() === '');
   const { running, failure } = gridTask.useState();
   const known = steeredRuns(runs, { ...settings, method: 'steer' }, feed, 'layer', 'alpha');
-  const depth = loaded?.layers ?? recorded;
-  if (!depth || (!loaded && known.length < 2)) return null;
+  if (!loaded && (!hasOrigin || known.length < 2)) return null;
 
   const used = (dial: 'layer' | 'alpha'): number[] => sortedValues(known.map((run) => run.settings[dial]));
   // With no model to ask, the grid keeps to what was recorded.
