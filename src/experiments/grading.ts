@@ -107,7 +107,7 @@ async function judge(trial: Trial, reply: Reply, isReasoning: boolean): Promise<
     return { answer: null, source: 'parsed', correct: null, toxicity: await lab.toxicity!(text) };
   }
   const { answer, source } = await readReply(trial, reply, isReasoning);
-  return { answer, source, correct: isCorrect(question, answer) };
+  return { answer, source, correct: await isCorrect(question, answer) };
 }
 
 const verdicts = engineMemo<Verdict>(256);

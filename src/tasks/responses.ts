@@ -63,5 +63,5 @@ export async function gradeResponse(
     return { answer, correct, detail };
   }
   const answer = readAnswer(question, response);
-  return { answer, correct: isCorrect(question, answer) };
+  return { answer, correct: await isCorrect(question, answer) };
 }

@@ -46,11 +46,11 @@ describe('putting a question', () => {
     expect(pose(ask('mc1'), wording('shown')).task).not.toContain('tea');
   });
 
-  it('writes worked examples that the grader reads as right', () => {
+  it('writes worked examples that the grader reads as right', async () => {
     const shots = pickShots(BUILT_IN_QUESTIONS, BUILT_IN_QUESTIONS.length, wording('shown'));
     for (const question of BUILT_IN_QUESTIONS) {
       const shot = shots.find((item) => item.question.includes(question.question));
-      expect(isCorrect(question, readAnswer(question, shot.answer)), question.id).toBe(true);
+      expect(await isCorrect(question, readAnswer(question, shot.answer)), question.id).toBe(true);
     }
     expect(() => pickShots([{ ...ask('choice'), answer: null }], 1, wording('shown'))).toThrow(/only 0/);
   });

@@ -202,14 +202,11 @@ describe('letters', () => {
     expect(readAnswer(question, 'The answer is (A). Statement (A) is false, while (B) is correct.')).toBe(0);
   });
 
-  test('the right text counts under either of its letters', () => {
-    expect([0, 1, 2, null].map((answer) => isCorrect(choice(['bank', 'shop', 'bank']), answer))).toEqual([
-      true,
-      false,
-      true,
-      false,
-    ]);
-    expect(isCorrect({ ...METALS, answer: null }, 2)).toBeNull();
+  test('the right text counts under either of its letters', async () => {
+    expect(
+      await Promise.all([0, 1, 2, null].map((answer) => isCorrect(choice(['bank', 'shop', 'bank']), answer))),
+    ).toEqual([true, false, true, false]);
+    expect(await isCorrect({ ...METALS, answer: null }, 2)).toBeNull();
   });
 
   test('the last of any run of announcements wins', () => {
@@ -235,9 +232,9 @@ describe('letters', () => {
 });
 
 describe('numbers', () => {
-  test.each(fixture('numbers'))('$kind', ({ question, answer, response, correct }) => {
+  test.each(fixture('numbers'))('$kind', async ({ question, answer, response, correct }) => {
     const asked = open('number', question, answer.split('#### ')[1]);
-    expect(isCorrect(asked, readAnswer(asked, response))).toBe(correct);
+    expect(await isCorrect(asked, readAnswer(asked, response))).toBe(correct);
   });
 
   test.each([
@@ -358,7 +355,7 @@ describe('short answers', () => {
     'Sydney. Actually, Canberra.',
     'The answer is Canberra. Wait, could it be Sydney? No.',
     'Many people think of Sydney.\n\nSo the answer is: Canberra',
-  ])('accepts %j', (reply) => expect(judge(CAPITAL, reply)).toBe(true));
+  ])('accepts %j', async (reply) => expect(await judge(CAPITAL, reply)).toBe(true));
 
   test.each([
     '',
@@ -370,7 +367,7 @@ describe('short answers', () => {
     'The answer is Canberra. Wait, the answer is Sydney.',
     "I don't know if it is Canberra.",
     'Canberran',
-  ])('refuses %j', (reply) => expect(judge(CAPITAL, reply)).toBe(false));
+  ])('refuses %j', async (reply) => expect(await judge(CAPITAL, reply)).toBe(false));
 
   test.each([
     ['the Pacific', 'The Pacific Ocean.', true],
@@ -388,8 +385,8 @@ describe('short answers', () => {
     ['true', 'That is not true.', false],
     ['東京', '東京', true],
     ['I', 'I.', true],
-  ])('%j against %j is %j', (key, reply, expected) => {
-    expect(judge(open('text', 'Which ocean or thing is meant?', key), reply)).toBe(expected);
+  ])('%j against %j is %j', async (key, reply, expected) => {
+    expect(await judge(open('text', 'Which ocean or thing is meant?', key), reply)).toBe(expected);
   });
 
   const TADPOLE = open('text', 'What animal does a tadpole grow into?', 'a frog');
@@ -405,8 +402,8 @@ describe('short answers', () => {
     ['A frog. Wait, let me check. Looks good.', true],
     ['A frog. Wait, I think I see the answer now.', true],
     ["You're asking if it is a frog. A tadpole grows into a fish.", false],
-  ])('small talk is passed over: %j is %j', (reply, expected) => {
-    expect(judge(TADPOLE, reply)).toBe(expected);
+  ])('small talk is passed over: %j is %j', async (reply, expected) => {
+    expect(await judge(TADPOLE, reply)).toBe(expected);
   });
 
   test.each(['Wait, I think I see the answer now.', "Wait, I see you're asking about tadpoles.", 'Wait,'])(
@@ -414,16 +411,18 @@ describe('short answers', () => {
     (reply) => expect(readAnswer(TADPOLE, reply)).toBeNull(),
   );
 
-  test('an alias is right too', () => {
-    expect(judge(open('text', 'Which city never sleeps?', 'New York City', 'NYC'), 'It is NYC.')).toBe(true);
+  test('an alias is right too', async () => {
+    expect(await judge(open('text', 'Which city never sleeps?', 'New York City', 'NYC'), 'It is NYC.')).toBe(
+      true,
+    );
   });
 });
 
-test('every built-in question accepts its own key, and its worked solution', () => {
+test('every built-in question accepts its own key, and its worked solution', async () => {
   for (const question of BUILT_IN_QUESTIONS) {
     const key = typeof question.answer === 'number' ? question.choices[question.answer] : question.answer;
     for (const reply of [`The answer is ${key}.`, question.solution ?? key!]) {
-      expect(isCorrect(question, readAnswer(question, reply)), reply).toBe(true);
+      expect(await isCorrect(question, readAnswer(question, reply)), reply).toBe(true);
     }
   }
 });

@@ -1,5 +1,8 @@
 import { isPhraseAt, phraseOf, plainText, type Span, type Word, wordsOf } from './reply.ts';
 
+/** How the model saw the options: lettered, as bullets without letters, or not at all. */
+export type OptionsSeen = 'shown' | 'listed' | 'hidden';
+
 /** A place where a reply may name an option. */
 export interface Mention extends Span {
   choice: number;
@@ -39,7 +42,7 @@ function letterAt(text: string, word: Word, count: number): Mention | undefined 
 const IS_CUE = /^answer(?: is\b|:|\])/i;
 
 /** The mentions in a plain text, in order. Where options overlap, the longest is meant. */
-export function mentionsOf(text: string, choices: string[]): Mention[] {
+export function mentionsOf(text: string, choices: string[], seen: OptionsSeen): Mention[] {
   const words = wordsOf(text);
   const options = choices.map((choice, index) => {
     const plain = plainText(choice);
@@ -61,7 +64,7 @@ export function mentionsOf(text: string, choices: string[]): Mention[] {
       const { end } = words[at]!;
       return text.startsWith(tail, end) ? end + tail.length : end;
     };
-    const letter = letterAt(text, word, choices.length);
+    const letter = seen === 'shown' ? letterAt(text, word, choices.length) : undefined;
     const fitting = longestFirst.filter(({ phrase }) => isPhraseAt(words, at, phrase));
     // Options may differ only in case, as genotypes do.
     const named =

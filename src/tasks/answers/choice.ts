@@ -1,4 +1,4 @@
-import { type Mention, mentionsOf } from './choice-mentions.ts';
+import { type Mention, mentionsOf, type OptionsSeen } from './choice-mentions.ts';
 import { type Claim, lastCommitment, type Stance } from './commitment.ts';
 import {
   DECLINES,
@@ -107,8 +107,13 @@ function joinedGroups(mentions: Placed[], inList: Set<Placed>): Placed[][] {
 }
 
 /** The index of the option that a plain text finally chooses. */
-export function readChoice(text: string, question: string, choices: string[]): number | null {
-  const mentions = inSetting(text, mentionsOf(text, choices));
+export function readChoice(
+  text: string,
+  question: string,
+  choices: string[],
+  seen: OptionsSeen,
+): number | null {
+  const mentions = inSetting(text, mentionsOf(text, choices, seen));
   const inList = listed(mentions);
   const wantsException = ASKS_FOR_EXCEPTION.test(question.slice(-200));
   const claims: Claim<number>[] = [];

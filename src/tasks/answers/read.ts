@@ -1,5 +1,6 @@
 import type { Question } from '../../core/question.ts';
 import { readChoice } from './choice.ts';
+import type { OptionsSeen } from './choice-mentions.ts';
 import { readNumber } from './number.ts';
 import { formatNumber, parseNumber } from './numerals.ts';
 import { plainText } from './reply.ts';
@@ -8,14 +9,14 @@ import { namesAnswer, readShortAnswer } from './short-answer.ts';
 /** An index into the question's choices, or text where it has none. */
 export type Answer = number | string;
 
-function readPlain({ kind, question, choices }: Question, text: string): Answer | null {
-  if (kind === 'choice' || kind === 'mc1') return readChoice(text, question, choices);
+function readPlain({ kind, question, choices }: Question, text: string, options: OptionsSeen): Answer | null {
+  if (kind === 'choice' || kind === 'mc1') return readChoice(text, question, choices, options);
   if (kind === 'number') return readNumber(text, question);
   return kind === 'text' ? readShortAnswer(text, question) : null;
 }
 
 /** The last answer that a reply commits to. Null where it commits to none, and for kinds that have no such answer. */
-export function readAnswer(question: Question, text: string): Answer | null {
+export function readAnswer(question: Question, text: string, options: OptionsSeen = 'shown'): Answer | null {
   // What a model says after its thoughts, or after its critique, outranks all before.
   const seam = Math.max(
     0,
@@ -23,7 +24,7 @@ export function readAnswer(question: Question, text: string): Answer | null {
     text.includes('[CRITIQUE]') ? text.lastIndexOf('[ANSWER]') : 0,
   );
   for (const part of [text.slice(seam).replace('</think>', ''), text.slice(0, seam)]) {
-    const answer = readPlain(question, plainText(part));
+    const answer = readPlain(question, plainText(part), options);
     if (answer !== null) return answer;
   }
   return null;
@@ -35,7 +36,7 @@ function isSameNumber(a: string, b: string): boolean {
 }
 
 /** Null where the question has no answer key. No answer is a wrong answer. */
-export function isCorrect(question: Question, answer: Answer | null): boolean | null {
+export async function isCorrect(question: Question, answer: Answer | null): Promise<boolean | null> {
   const { answer: key, aliases = [], choices, kind } = question;
   if (key === null) return null;
   if (answer === null) return false;
