@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { splitTag, stemOf, tagPicks, withoutType } from './gguf-name.ts';
+import { fingerprint } from './hash.ts';
 
 export const WEIGHTS = ['f32', 'q8', 'q4'] as const;
 export type Weights = (typeof WEIGHTS)[number];
@@ -11,6 +13,11 @@ export const modelInfoSchema = z.object({
   name: z.string(),
   /** The hub commit, or a hash of a local model's content. */
   revision: z.string(),
+  /**
+   * The GGUF file, without its ending, that was picked among the revision's weights. Null for a GGUF file that is
+   * the only model there. Older records have only the tag in `name`.
+   */
+  file: z.string().nullish(),
   architecture: z.string(),
   layers: z.int().positive(),
   hiddenSize: z.int().positive(),
@@ -29,6 +36,50 @@ export const modelInfoSchema = z.object({
   protocol: z.enum(['prompted', 'trained']).optional(),
 });
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
+
+type Source = Pick<ModelInfo, 'name' | 'revision' | 'file'>;
+type Model = Source & Pick<ModelInfo, 'weights' | 'adapter'>;
+
+function pickedFile({ name, file }: Source): string | undefined {
+  if (file !== undefined) return file ?? undefined;
+  const { tag } = splitTag(name);
+  return tag && stemOf(tag);
+}
+
+/** Whether two records name the same weights on disk. An older record's tag may be a file's type or its name. */
+export function isSameFile(a: Source, b: Source): boolean {
+  if (a.revision !== b.revision) return false;
+  if (a.file === null || b.file === null) return true;
+  const [first, second] = [pickedFile(a), pickedFile(b)];
+  if (!first || !second) return first === second;
+  return (!a.file && tagPicks(first, second)) || (!b.file && tagPicks(second, first)) || first === second;
+}
+
+/** Whether two records name one trained model, perhaps in files of different precisions. */
+export function isSameCheckpoint(a: Source, b: Source): boolean {
+  if (isSameFile(a, b)) return true;
+  const [first, second] = [pickedFile(a), pickedFile(b)].map((file) => file && withoutType(file));
+  return a.revision === b.revision && (first === second || first === '' || second === '');
+}
+
+/**
+ * All that makes a model this one, wherever it runs and whatever its folder is called. Records that are compared
+ * pass the same `among`, so that they spell an equal file alike.
+ */
+export function modelIdentity(model: Model, among: readonly Source[] = []): object {
+  const { revision, weights, adapter } = model;
+  const file = pickedFile(among.find((other) => isSameFile(other, model)) ?? model);
+  return { revision, file, weights, adapter };
+}
+
+/** `modelIdentity` as a key for caches and groups. */
+export function modelKey(model: Model, among?: readonly Source[]): string {
+  return fingerprint(modelIdentity(model, among));
+}
+
+export function isSameModel(a: Model, b: Model | undefined): boolean {
+  return b !== undefined && modelKey(a) === modelKey(b, [a]);
+}
 
 /** A model's name wherever a result is credited to it. */
 export function modelLabel({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {

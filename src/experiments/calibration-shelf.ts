@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
-import type { ModelInfo } from '../core/model-info.ts';
+import { isSameFile, type ModelInfo } from '../core/model-info.ts';
 import type { Settings } from '../core/settings.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
 import { readText } from '../io/source.ts';
@@ -16,6 +16,7 @@ export const SHIPPED_CALIBRATIONS = 'models/calibrations/shipped.json';
 
 const keySchema = z.object({
   revision: z.string(),
+  file: z.string().nullish(),
   adapter: z.string().nullable(),
   weights: z.string(),
   /** A hash of all that shapes a draft besides the model and the question. */
@@ -47,18 +48,19 @@ export const shippedSchema = z.object({
 });
 
 export interface Calibrations {
-  /** The user's own, then the shipped one, as far as they exist. */
-  find(key: CalibrationKey): Promise<Calibration[]>;
+  /** The user's own, then the shipped one, as far as they exist. `name` is the model's. */
+  find(key: CalibrationKey, name?: string): Promise<Calibration[]>;
   save(calibration: Calibration): Promise<void>;
 }
 
 export function calibrationKey(
-  model: Pick<ModelInfo, 'revision' | 'adapter' | 'weights'>,
+  model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights'>,
   { prompts, system, options, protocol, temperature }: Settings,
 ): CalibrationKey {
   const texts = POSING_PROMPTS.map((name) => prompts[name] ?? DEFAULT_PROMPTS[name]);
   return {
     revision: model.revision,
+    file: model.file,
     adapter: model.adapter ?? null,
     weights: model.weights,
     prompt: fingerprint({ texts, system, options, protocol, temperature }),
@@ -67,7 +69,8 @@ export function calibrationKey(
 
 /** Keeps the user's calibrations in `store`. `readShipped` gives the text of `SHIPPED_CALIBRATIONS`. */
 export function calibrationShelf(store: Store, readShipped: () => Promise<string>): Calibrations {
-  const pathOf = (key: CalibrationKey): string => `calibrations/${fingerprint(key)}.json`;
+  const pathOf = (key: CalibrationKey): string =>
+    `calibrations/${fingerprint({ ...key, file: key.file ?? undefined })}.json`;
   const parse = <T>(schema: z.ZodType<T>, text: string, what: string): T =>
     validateVersioned(schema, CALIBRATION_VERSION, parseJson(text, what), what);
   let shipped: Calibration[] | undefined;
@@ -85,9 +88,15 @@ export function calibrationShelf(store: Store, readShipped: () => Promise<string
   }
 
   return {
-    async find(key) {
+    async find(key, name = '') {
       shipped ??= parse(shippedSchema, await readShipped(), SHIPPED_CALIBRATIONS).calibrations;
-      return [...(await own(key)), ...shipped.filter((item) => fingerprint(item.key) === fingerprint(key))];
+      // An older calibration has no file in its key, and only its model's name tells which it was made with.
+      const older = key.file ? await own({ ...key, file: undefined }) : [];
+      return [
+        ...(await own(key)),
+        ...older,
+        ...shipped.filter((item) => pathOf(item.key) === pathOf(key)),
+      ].filter((item) => isSameFile({ ...item.key, name: item.model }, { ...key, name }));
     },
     save: (calibration) =>
       store.write(pathOf(calibration.key), new TextEncoder().encode(JSON.stringify(calibration))),

@@ -59,7 +59,7 @@ export async function findTau(
     (item) => calibrationSchema.safeParse(item).data ?? [],
   );
   const candidates = [
-    ...((await calibrations?.find(key)) ?? []),
+    ...((await calibrations?.find(key, engine.info.name)) ?? []),
     ...packed.filter((item) => item.key.prompt === key.prompt),
   ];
   // Drafts that were cut short say too little about longer ones.

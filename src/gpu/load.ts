@@ -92,8 +92,7 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     throw watch.signal.reason;
   }
   const info: ModelInfo = {
-    name: repository.name,
-    revision: repository.revision,
+    ...checkpoint.origin,
     architecture: 'llama',
     layers: config.layers,
     hiddenSize: config.hiddenSize,

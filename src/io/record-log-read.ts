@@ -18,8 +18,11 @@ export interface LogFormat<Header extends object, Entry> {
   /** The first line, besides its kind and version. */
   header: z.ZodType<Header>;
   record: z.ZodType<Entry>;
-  /** The part of a header that must be equal for a job to resume. Its keys appear in messages. */
-  identity(header: Header): object;
+  /**
+   * The part of a header that must be equal for a job to resume. Its keys appear in messages. `stored` is the header
+   * that it is compared with, which may spell an equal value in an older way.
+   */
+  identity(header: Header, stored?: Header): object;
 }
 
 /** Where a record is in its file, in bytes. */

@@ -70,7 +70,7 @@ export async function openLog<Header extends object, Entry>(
     const source = await store.open(path);
     if (source && !(await isTornHeader(source, headerLine))) {
       const scan = await readLog(source, format, (stored) => {
-        const found = differences(format.identity(stored), format.identity(header));
+        const found = differences(format.identity(stored), format.identity(header, stored));
         if (found.length === 0) return (take = visit(stored));
         throw new UserError(
           'bad-input',

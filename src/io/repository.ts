@@ -10,6 +10,8 @@ export interface Repository {
   name: string;
   /** The hub commit, or a hash of a local folder's content. */
   revision: string;
+  /** Set where `files` holds one GGUF model that was picked among others of this revision. */
+  file?: string;
   /** Size in bytes by path. */
   files: ReadonlyMap<string, number>;
   /** Opens files, first downloading and verifying those that are not cached. Progress spans them all. */

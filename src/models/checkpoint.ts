@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Chat } from '../core/chat.ts';
+import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { parseTuning, TUNING_FILE } from '../core/tuning.ts';
 import type { Repository } from '../io/repository.ts';
@@ -14,6 +15,7 @@ import { findSafetensors, hasSafetensors } from './tensors.ts';
 import { tokenizerSchema } from './tokenizer.ts';
 
 export interface Checkpoint extends ModelFiles {
+  origin: Pick<ModelInfo, 'name' | 'revision' | 'file'>;
   /** Downloads no safetensors. */
   openChat(watch?: Watch): Promise<Chat>;
 }
@@ -88,8 +90,10 @@ async function transformersFiles(repository: Repository, watch?: Watch): Promise
 export async function openCheckpoint(repository: Repository, watch?: Watch): Promise<Checkpoint> {
   const gguf = hasSafetensors(repository) ? [] : ggufPaths(repository);
   const files = gguf.length > 0 ? ggufFiles(repository, gguf) : await transformersFiles(repository, watch);
+  const { name, revision, file = null } = repository;
   return {
     ...files,
+    origin: { name, revision, ...(gguf.length > 0 && { file }) },
     openChat: async (watch) => buildChat(repository.name, (await files.describe(watch)).chat),
   };
 }

@@ -3,10 +3,6 @@ import { isCommit, type ModelInfo, WEIGHTS, type Weights } from '../core/model-i
 import { localModelFiles } from '../experiments/share.ts';
 import type { ModelChoice, Origin } from '../worker/model-choice.ts';
 
-export function isSameModel(a: ModelInfo, b: ModelInfo | undefined): boolean {
-  return a.revision === b?.revision && a.weights === b.weights && a.adapter === b.adapter;
-}
-
 /** A file that is quantized already keeps its own type, unless it ran "as f32". */
 const weightsFor = ({ weights }: ModelInfo): Weights =>
   WEIGHTS.find((known) => weights.endsWith(known)) ?? 'q8';

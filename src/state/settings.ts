@@ -36,7 +36,7 @@ export function changeSettings(change: Partial<PageSettings>): void {
   useSettings.setState({ ...(signal && { tau: GUESSED_TAU[signal] }), ...change });
 }
 
-function modelKey({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
+function settingsOwner({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
   return adapter ? `${name} + ${adapter}` : name;
 }
 
@@ -45,15 +45,15 @@ export function showSettings(settings: Settings, model?: ModelInfo): void {
   useSettingsFit.setState({
     tauPinned: settings.tau !== null,
     sourcePinned: true,
-    model: model && modelKey(model),
+    model: model && settingsOwner(model),
   });
   useSettings.setState({ ...settings, tau: settings.tau ?? GUESSED_TAU[settings.signal] }, true);
 }
 
 // Another model has other layers, reads options differently, and needs its own τ.
 useModel.subscribe(({ info }) => {
-  if (!info || modelKey(info) === useSettingsFit.getState().model) return;
+  if (!info || settingsOwner(info) === useSettingsFit.getState().model) return;
   const { options, layer, protocol } = defaultSettings(info);
-  useSettingsFit.setState({ model: modelKey(info) });
+  useSettingsFit.setState({ model: settingsOwner(info) });
   changeSettings({ options, layer, protocol, signal: useSettings.getState().signal });
 });

@@ -47,11 +47,8 @@ async function pack(flags: Flags): Promise<void> {
     parameters: parameterCount(config),
     protocol: tuning.protocol,
   });
-  const key = calibrationKey(
-    { revision: repository.revision, adapter: adapter?.revision, weights },
-    settings,
-  );
-  const calibrations = (await openCalibrations().find(key)).map((found) => ({
+  const key = calibrationKey({ ...checkpoint.origin, adapter: adapter?.revision, weights }, settings);
+  const calibrations = (await openCalibrations().find(key, repository.name)).map((found) => ({
     ...found,
     questions: `${found.questions}, at ${weights} before packing`,
   }));

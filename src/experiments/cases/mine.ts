@@ -3,6 +3,7 @@ import { group } from 'd3-array';
 import { type Case, type CaseKind, CASE_KINDS } from '../../core/case.ts';
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
+import { modelKey } from '../../core/model-info.ts';
 import type { Question } from '../../core/question.ts';
 import type { Grade } from '../../core/run.ts';
 import { type Settings, sharedSettings, SIGNALS } from '../../core/settings.ts';
@@ -45,15 +46,15 @@ export interface Mined {
 /** A run that several logs hold counts once. */
 function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
   const entries = new Map<string, Entry>();
+  const models = logs.map(({ study }) => study.header.model);
   for (const log of logs) {
     const { header, results, questions, files } = log.study;
     if (header.withoutText) throw new UserError('bad-input', `${files[0]} was saved without its texts.`);
-    const { revision, weights, adapter } = header.model;
     for (const arm of header.arms) {
       const settings = armSettings(header.settings, arm);
       const { method, source, pool, positions, layer, alpha, signal, window, tau, halt } = settings;
       const { gated, steers } = METHOD_INFO[method];
-      const setUp = fingerprint([revision, weights, adapter, sharedSettings(settings)]);
+      const setUp = fingerprint([modelKey(header.model, models), sharedSettings(settings)]);
       const variant = fingerprint([
         method,
         steers && [source, pool, positions, header.inputs],

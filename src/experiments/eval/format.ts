@@ -1,6 +1,6 @@
 /** The evaluation log. docs/evaluation.md describes it for other programs. */
 import { z } from 'zod';
-import { modelInfoSchema } from '../../core/model-info.ts';
+import { modelIdentity, type ModelInfo, modelInfoSchema } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
 import { type Settings, settingsSchema } from '../../core/settings.ts';
 import type { LogFormat } from '../../io/record-log-read.ts';
@@ -90,9 +90,12 @@ export type RunRecord = Extract<LogRecord, { type: 'run' }>;
 export type OutcomeRecord = Exclude<LogRecord, { type: 'question' }>;
 
 /** What the shards of one job have in common. Names and the backend may differ; content may not. */
-export function jobIdentity({ model, dataset, settings, inputs, arms, plan }: Header): object {
+export function jobIdentity(
+  { model, dataset, settings, inputs, arms, plan }: Header,
+  among?: readonly ModelInfo[],
+): object {
   return {
-    model: { revision: model.revision, weights: model.weights, adapter: model.adapter },
+    model: modelIdentity(model, among),
     questions: { count: dataset.questions, content: dataset.fingerprint },
     methods: arms.map(({ name }) => name).join(', '),
     settings,
@@ -107,8 +110,8 @@ export const EVAL_LOG: LogFormat<Header, LogRecord> = {
   description: 'an evaluation log',
   header: headerSchema,
   record: recordSchema,
-  identity: (header) => ({
-    ...jobIdentity(header),
+  identity: (header, stored) => ({
+    ...jobIdentity(header, stored && [stored.model]),
     shard: header.shard && `${header.shard.index}/${header.shard.count}`,
     withoutText: header.withoutText,
   }),

@@ -38,7 +38,7 @@ function refuseMismatchedShards(opened: readonly OpenedStudy[]): void {
       if (first.header.shard!.count !== second.header.shard!.count) continue;
       if ([...first.questions.keys()].some((index) => second.questions.has(index))) continue;
       const [a, b] = [first.files[0], second.files[0]];
-      const found = differences(jobIdentity(first.header), jobIdentity(second.header));
+      const found = differences(jobIdentity(first.header), jobIdentity(second.header, [first.header.model]));
       throw new UserError(
         'bad-input',
         `${a} and ${b} are shards of different jobs: ${describeDifferences(found, [`in ${a}`, `in ${b}`])}. ` +
@@ -56,7 +56,8 @@ export async function readStudies(
   const jobs = new Map<string, OpenedStudy>();
   for (const source of sources) {
     const { tornBytes } = await readLog(source, EVAL_LOG, (header) => {
-      const key = fingerprint(jobIdentity(header));
+      const models = [...jobs.values()].map(({ study }) => study.header.model);
+      const key = fingerprint(jobIdentity(header, models));
       const opened = jobs.get(key) ?? { study: emptyStudy(header), sources: [] };
       jobs.set(key, opened);
       opened.study.header.withoutText ||= header.withoutText;

@@ -1,5 +1,6 @@
 /** Finds in other logs the runs that a job would make again. */
 import { fingerprint } from '../../core/hash.ts';
+import { isSameModel } from '../../core/model-info.ts';
 import type { Grade } from '../../core/run.ts';
 import { readRecord } from '../../io/record-log-read.ts';
 import type { ByteSource } from '../../io/source.ts';
@@ -11,8 +12,8 @@ import { type Result, type Study, writesDraft } from './study.ts';
 const BATCH = 64;
 const VANILLA: Arm = { name: 'vanilla', method: 'vanilla' };
 
-/** All that decides a run besides its question: the job's identity, less what the method never reads. */
-function runIdentity({ model, settings, inputs }: Header, arm: Arm): string {
+/** All that decides a run besides its model and question: the job's identity, less what the method never reads. */
+function runIdentity({ settings, inputs }: Header, arm: Arm): string {
   const { gated, steers } = METHOD_INFO[arm.method];
   const unread = [
     ...(arm.method === 'cot' ? [] : ['shots']),
@@ -23,14 +24,14 @@ function runIdentity({ model, settings, inputs }: Header, arm: Arm): string {
   const read = Object.entries({ ...armSettings(settings, arm), ...inputs }).filter(
     ([name]) => !unread.includes(name),
   );
-  return fingerprint([model.revision, model.weights, model.adapter, Object.fromEntries(read)]);
+  return fingerprint(Object.fromEntries(read));
 }
 
 /** The results of `other` that stand for an arm of `study`, by the questions' indices in `study`. */
 function equalRuns(study: Study, arm: Arm, other: Study): [number, Result][] {
   const identity = runIdentity(study.header, arm);
   const twin = other.header.arms.find((each) => runIdentity(other.header, each) === identity);
-  if (!twin) return [];
+  if (!twin || !isSameModel(study.header.model, other.header.model)) return [];
   const byHash = new Map(
     [...other.results.get(twin.name)!].map(([index, result]) => [other.questions.get(index)!.hash, result]),
   );

@@ -1,4 +1,5 @@
 import { groups } from 'd3-array';
+import { modelKey } from '../../core/model-info.ts';
 import { captionOf, MEASURE_NAMES } from '../report/caption.ts';
 import type { ArmSummary } from '../report/metrics.ts';
 import type { Analysis } from '../report/report.ts';
@@ -15,17 +16,15 @@ interface Sample {
 /** Studies that differ only in the share of the pairs that their trigger was trained on. */
 export function shareSeries(studies: readonly Analysis[]): Analysis[][] {
   const shareOf = ({ study }: Analysis): number => study.header.trigger!.share;
+  const models = studies.map(({ study }) => study.header.model);
   const alike = groups(
     studies.filter(({ study }) => study.header.trigger && study.header.plan.type === 'methods'),
     ({ study: { header } }) => {
       const { datasets, encoder, route } = header.trigger!;
-      const { revision, weights, adapter } = header.model;
       const settings = { ...header.settings, method: undefined, source: undefined };
       return JSON.stringify([
         header.dataset.fingerprint,
-        revision,
-        weights,
-        adapter,
+        modelKey(header.model, models),
         settings,
         datasets,
         encoder,

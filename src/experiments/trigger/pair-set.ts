@@ -1,5 +1,6 @@
 /** Reads folders of pairs. Their vectors are read a layer at a time, but for a few small files. */
 import { UserError } from '../../core/errors.ts';
+import { isSameCheckpoint, modelIdentity } from '../../core/model-info.ts';
 import { describeDifferences, differences } from '../../io/record-log-identity.ts';
 import { readLog } from '../../io/record-log-read.ts';
 import { openSafetensors, type Safetensors } from '../../io/safetensors.ts';
@@ -45,10 +46,14 @@ export interface PairSet extends Pick<PairsHeader, 'model' | 'settings'> {
 }
 
 /** What must be equal for two folders' Δ to mean the same. */
-function meaningOf({ model, settings }: PairsHeader): object {
-  const { revision, layers, hiddenSize, adapter } = model;
+function meaningOf({ model, settings }: PairsHeader, first: PairsHeader): object {
+  const { layers, hiddenSize, adapter } = model;
+  const checkpoint = isSameCheckpoint(first.model, model) ? first.model : model;
   const { pool, options, prompts, system } = settings;
-  return { model: { revision, layers, hiddenSize, adapter }, settings: { pool, options, prompts, system } };
+  return {
+    model: { ...modelIdentity({ ...checkpoint, adapter }), weights: undefined, layers, hiddenSize },
+    settings: { pool, options, prompts, system },
+  };
 }
 
 /** A slow job leaves many small files, and in a browser each read costs more than its bytes do. */
@@ -124,7 +129,8 @@ export async function openPairs(folders: readonly PairsFolder[]): Promise<PairSe
       }
       tally = tallyRecord(tally, record);
     });
-    const unlike = differences(meaningOf(headers[0] ?? header), meaningOf(header));
+    const first = headers[0] ?? header;
+    const unlike = differences(meaningOf(first, first), meaningOf(header, first));
     if (unlike.length > 0) {
       const sides = describeDifferences(unlike, [`in ${folders[0]!.folder}`, `in ${folder}`]);
       throw new UserError(

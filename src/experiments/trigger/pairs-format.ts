@@ -1,6 +1,6 @@
 /** A folder of pairs: a log, and the Δ of its records in safetensors files. docs/trigger.md describes it. */
 import { z } from 'zod';
-import { modelInfoSchema } from '../../core/model-info.ts';
+import { modelIdentity, modelInfoSchema } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
 import { gradeSchema, outcomeSchema } from '../../core/run.ts';
 import { settingsSchema } from '../../core/settings.ts';
@@ -63,8 +63,8 @@ export const PAIRS_LOG: LogFormat<PairsHeader, PairsRecord> = {
   description: 'a log of pairs',
   header: headerSchema,
   record: recordSchema,
-  identity: ({ model, dataset, settings, shard }) => ({
-    model: { revision: model.revision, weights: model.weights, adapter: model.adapter },
+  identity: ({ model, dataset, settings, shard }, stored) => ({
+    model: modelIdentity(model, stored && [stored.model]),
     questions: { count: dataset.questions, content: dataset.fingerprint },
     settings,
     shard: shard && `${shard.index}/${shard.count}`,

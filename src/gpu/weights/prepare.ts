@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { splitTag } from '../../core/gguf-name.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Weights } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
@@ -26,9 +27,13 @@ export interface Prepared {
   shards: ByteSource[];
 }
 
-export function preparedFolder({ repository: { name, revision }, adapter, weights }: WeightChoice): string {
+export function preparedFolder({ repository, adapter, weights }: WeightChoice): string {
+  const { name, revision, file } = repository;
   const readable = name.replace(/[^\w.-]+/g, '_').slice(-60);
-  return `prepared/${weights}-${readable}-${fingerprint([MANIFEST_VERSION, revision, ...(adapter ? [adapter.revision] : [])])}`;
+  // A whole tag in the folder's name tells files apart, and folders that are stored already have only that.
+  const showsFile = readable.endsWith(`_${splitTag(name).tag}`);
+  const identity = [MANIFEST_VERSION, revision, adapter?.revision, showsFile ? undefined : file];
+  return `prepared/${weights}-${readable}-${fingerprint(identity.filter((part) => part !== undefined))}`;
 }
 
 /** One lock for all precisions, since finishing one may delete the checkpoint that another reads. */

@@ -1,7 +1,7 @@
 /** The link or case on screen. It stays when a rerun replaces its runs, to be compared with and to lend its Δ. */
 import { create } from 'zustand';
 import type { Link } from '../../core/link.ts';
-import type { ModelInfo } from '../../core/model-info.ts';
+import { isSameCheckpoint, type ModelInfo } from '../../core/model-info.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Steering } from '../../core/run.ts';
 import { type Settings, sharedSettings } from '../../core/settings.ts';
@@ -42,7 +42,7 @@ export function useCurrentReceived(): Received | undefined {
 /** The sender's steering for these settings, where it came with its Δ and that is of this model. */
 export function carriedSteering(settings: Settings, model: ModelInfo | undefined): Steering | undefined {
   const { runs = [], model: theirs } = currentReceived()?.scene ?? {};
-  if (!model || (theirs?.name !== model.name && theirs?.revision !== model.revision)) return undefined;
+  if (!model || !theirs || (theirs.name !== model.name && !isSameCheckpoint(theirs, model))) return undefined;
   const fits = (other: Settings): boolean =>
     (['source', 'pool', 'layer'] as const).every((dial) => other[dial] === settings[dial]);
   return runs.find((run) => run.steering?.delta && fits(run.settings))?.steering;

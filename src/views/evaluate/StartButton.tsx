@@ -1,11 +1,11 @@
 import { Download, Play } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import type { ModelInfo } from '../../core/model-info.ts';
+import { isSameModel, type ModelInfo } from '../../core/model-info.ts';
 import { formatBytes } from '../../core/progress.ts';
 import type { QuestionKind } from '../../core/question.ts';
 import { classifierTask, evaluateTask, lookUpClassifier, useEvaluation } from '../../state/evaluate/run.ts';
 import { chooseModel, shortName, useModel } from '../../state/model.ts';
-import { changeTowards, isSameModel } from '../../state/recorded-model.ts';
+import { changeTowards } from '../../state/recorded-model.ts';
 import { setPickerOpen } from '../../state/view.ts';
 import { PYTHON_BYTES } from '../../tasks/code/runner.ts';
 import { Button } from '../controls/Button.tsx';

@@ -1,10 +1,10 @@
 import { Download, Play, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ModelInfo } from '../../core/model-info.ts';
+import { isSameModel, type ModelInfo } from '../../core/model-info.ts';
 import { formatBytes } from '../../core/progress.ts';
 import { deliberateTask } from '../../state/deliberate.ts';
 import { chooseModel, loadModel, loadTask, shortName, sizeTask, useModel } from '../../state/model.ts';
-import { choiceFor, isSameModel } from '../../state/recorded-model.ts';
+import { choiceFor } from '../../state/recorded-model.ts';
 import { rerun, rerunTask } from '../../state/share/rerun.ts';
 import { steerTask, stopSteer } from '../../state/steer.ts';
 import { setPickerOpen } from '../../state/view.ts';

@@ -52,7 +52,7 @@ async function perform(
     runCode: pageCodeRunner(codeChannel),
     toxicity: isScored ? await openToxicity(watch) : undefined,
   };
-  const { revision, weights, adapter } = lab.engine.info;
+  const { revision, file, weights, adapter } = lab.engine.info;
   const { arms, settings } = 'study' in work ? work.study.header : work.evaluation;
   const armSettings = arms.map((arm) => ({ ...settings, ...arm }));
   // A missing encoder must stop the job, not be logged as a failure of every question.
@@ -79,6 +79,7 @@ async function perform(
     ...evaluation,
     dataset: questions.map(fingerprint),
     inputs: [revision, weights, adapter, vector?.hash, lab.trigger?.hash],
+    file: file ?? undefined,
   };
   const path = work.path ?? (await logPath(store, evaluation.dataset.name, identity));
   return { path, notes, study: (await evaluateLab(lab, store, path, evaluation, options(path))).study };
