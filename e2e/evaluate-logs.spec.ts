@@ -51,6 +51,15 @@ test('a companion’s log gives the companion’s tables and figures, and each o
   await expect(page.getByText(/\bsums\b/)).toHaveCount(0);
 });
 
+test('two runs of one job stand side by side, even from one file', async ({ page }) => {
+  const text = String((await scriptedLog('log.jsonl', methods)).buffer);
+  await openLogs(page, fileOf('both.jsonl', text + text.replace('"backend":"cpu"', '"backend":"wasm"')));
+  await expect(page.getByRole('group', { name: 'The log in detail' }).getByRole('button')).toHaveText([
+    /, cpu on sums$/,
+    /, wasm on sums$/,
+  ]);
+});
+
 test('the sliders replay a sweep without a model', async ({ page }) => {
   const design = thresholdsDesign({ ...settings, halt: 'end' }, { windows: [1, 2], taus: [1, 2.1] });
   await openLogs(page, await scriptedLog('sweep.jsonl', design));

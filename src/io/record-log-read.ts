@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
 import { parseJson, validate, validateVersioned } from '../core/validate.ts';
+import { isRecord } from '../core/values.ts';
 import type { ByteSource } from './source.ts';
 
 export const MAX_LINE_BYTES = 64_000_000;
@@ -23,6 +24,8 @@ export interface LogFormat<Header extends object, Entry> {
    * that it is compared with, which may spell an equal value in an older way.
    */
   identity(header: Header, stored?: Header): object;
+  /** Whether a file may hold several logs end to end, as `cat` joins them. */
+  joinable?: boolean;
 }
 
 /** Where a record is in its file, in bytes. */
@@ -31,7 +34,7 @@ export interface Place {
   length: number;
 }
 
-/** Gets the header, and returns what takes each record. */
+/** Gets a header, and returns what takes each record after it. */
 export type Visitor<Header, Entry> = (header: Header) => (record: Entry, place: Place) => void;
 
 export interface Scan<Header> {
@@ -95,8 +98,20 @@ function parseLine(bytes: Uint8Array, what: string): unknown {
   } catch {
     throw new UserError('damaged-file', `${what} is not valid UTF-8.`);
   }
-  return text.trim() === '' ? undefined : parseJson(text, what);
+  try {
+    return text.trim() === '' ? undefined : parseJson(text, what);
+  } catch (error) {
+    if (!/.\{"kind":"thinktwice-/.test(text)) throw error;
+    throw new UserError(
+      'damaged-file',
+      `${what} runs into the start of another log, since the log before it was cut short. ` +
+        'Resume that one, then join them again.',
+    );
+  }
 }
+
+const isHeader = (value: unknown): value is { kind: string } =>
+  isRecord(value) && typeof value.kind === 'string' && value.kind.startsWith('thinktwice-');
 
 /** Streams a log through `visit`. Damage before the last line is refused with its line number. */
 export async function readLog<Header extends object, Entry>(
@@ -114,7 +129,13 @@ export async function readLog<Header extends object, Entry>(
     const value = parseLine(bytes, what);
     end = offset + bytes.length;
     lacksLineEnd = bytes.at(-1) !== NEWLINE;
-    if (!opened) {
+    if (opened && isHeader(value) && !(format.joinable && value.kind === format.kind)) {
+      throw new UserError(
+        'bad-input',
+        `${what} starts another log, of kind "${value.kind}". These can't be joined end to end: use the separate files.`,
+      );
+    }
+    if (!opened || isHeader(value)) {
       const header = validateVersioned(format.header, format.version, value, what);
       opened = { header, take: visit(header) };
     } else if (value !== undefined) {

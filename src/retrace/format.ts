@@ -97,6 +97,7 @@ export const TRACE_LOG: LogFormat<TraceHeader, TraceEntry> = {
   header: headerSchema,
   record: entrySchema,
   identity: ({ teacher, job }) => ({ teacher, ...job }),
+  joinable: true,
 };
 
 /** Equal for texts that differ only in case and spacing. */

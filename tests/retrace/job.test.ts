@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { estimateTraces } from '../../src/experiments/retrace/estimate.ts';
+import { readText } from '../../src/io/source.ts';
 import { completion, failure, partsFor } from '../support/fake-teacher.ts';
 import { free, LOG, numbered, planOf, setUp } from './setup.ts';
 
@@ -61,6 +62,20 @@ test('a larger --limit adds to a log, and shards cover the prompts between them'
   askedOnce(job, 9);
   for (const index of [1, 2]) await job.run({ plan: { shard: { index, count: 2 } } });
   askedOnce(job, 20);
+});
+
+test('shards that were joined end to end resume as one log', async () => {
+  const job = await setUp(undefined, numbered(9));
+  const shards = [];
+  for (const index of [1, 2]) {
+    await job.run({ plan: { shard: { index, count: 3 } } });
+    shards.push(await readText(await job.store.open(LOG)));
+    await job.store.remove(LOG);
+  }
+  await job.store.write(LOG, new TextEncoder().encode(shards.join('')));
+  expect(await job.run()).toBe('finished');
+  askedOnce(job, 9);
+  expect(await job.entries()).toHaveLength(9);
 });
 
 test('other settings or prompts are refused by name', async () => {

@@ -22,7 +22,10 @@ interface ReportFlags extends OutputFlags {
 
 async function writeMerged(opened: OpenedStudy[], out: string, withoutText?: boolean): Promise<void> {
   if (opened.length > 1) {
-    throw new UserError('bad-input', `--merge takes the logs of one job, and these are of ${opened.length}.`);
+    throw new UserError(
+      'bad-input',
+      `--merge takes the shards of one run, and these are of ${opened.length}: ${opened.map(({ study }) => study.files[0]).join(', ')}.`,
+    );
   }
   const [store, name] = [diskStore(path.dirname(out)), path.basename(out)];
   const release = await store.lock(name);

@@ -1,19 +1,14 @@
 import { UserError } from '../../core/errors.ts';
-import { fingerprint } from '../../core/hash.ts';
 import { questionSchema } from '../../core/question.ts';
 import { type Run, RUN_VERSION } from '../../core/run.ts';
-import { describeDifferences, differences } from '../../io/record-log-identity.ts';
 import { readLog, readRecord } from '../../io/record-log-read.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { armSettings, critiqueSettings, EVAL_LOG, type Header, jobIdentity } from './format.ts';
+import { armSettings, critiqueSettings, EVAL_LOG, type Header } from './format.ts';
+import { joinStudies, type OpenedStudy } from './join.ts';
 import { restoreOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, type Result, type Study } from './study.ts';
 
-/** A study, and the files that its results' places point into. */
-export interface OpenedStudy {
-  study: Study;
-  sources: ByteSource[];
-}
+export type { OpenedStudy };
 
 const HEADER_BYTES = 1 << 20;
 
@@ -27,49 +22,29 @@ export async function peekHeader(source: ByteSource): Promise<Header | undefined
   }
 }
 
-const lacksShards = ({ study }: OpenedStudy): boolean =>
-  study.header.shard !== undefined && study.questions.size < study.header.dataset.questions;
-
-/** Shards that would complete each other, but for a difference, are a mistake and not two studies. */
-function refuseMismatchedShards(opened: readonly OpenedStudy[]): void {
-  const partial = opened.filter(lacksShards).map(({ study }) => study);
-  for (const [position, first] of partial.entries()) {
-    for (const second of partial.slice(position + 1)) {
-      if (first.header.shard!.count !== second.header.shard!.count) continue;
-      if ([...first.questions.keys()].some((index) => second.questions.has(index))) continue;
-      const [a, b] = [first.files[0], second.files[0]];
-      const found = differences(jobIdentity(first.header), jobIdentity(second.header, [first.header.model]));
-      throw new UserError(
-        'bad-input',
-        `${a} and ${b} are shards of different jobs: ${describeDifferences(found, [`in ${a}`, `in ${b}`])}. ` +
-          'Run them with the same settings, or report them one at a time.',
-      );
-    }
-  }
+/** The logs in a file: one, or several that were joined end to end. Each of those gets a source of its own. */
+async function logsIn(source: ByteSource, onNote?: (note: string) => void): Promise<OpenedStudy[]> {
+  const studies: Study[] = [];
+  const { tornBytes } = await readLog(source, { ...EVAL_LOG, joinable: true }, (header) => {
+    const study = emptyStudy(header);
+    studies.push(study);
+    return (record, place) => addRecord(study, record, { ...place, file: 0 });
+  });
+  if (tornBytes > 0) onNote?.(`${source.name} ends in an unfinished record, which is left out.`);
+  return studies.map((study, at) => {
+    const own = studies.length > 1 ? { ...source, name: `${source.name} (log ${at + 1})` } : source;
+    return { study: { ...study, files: [own.name] }, sources: [own] };
+  });
 }
 
-/** Reads logs, one study for each job: its shards are merged, and other jobs stand beside it. */
+/** Reads logs. The shards and copies of one run are merged, and other runs stand beside it. */
 export async function readStudies(
   sources: readonly ByteSource[],
   onNote?: (note: string) => void,
 ): Promise<OpenedStudy[]> {
-  const jobs = new Map<string, OpenedStudy>();
-  for (const source of sources) {
-    const { tornBytes } = await readLog(source, EVAL_LOG, (header) => {
-      const models = [...jobs.values()].map(({ study }) => study.header.model);
-      const key = fingerprint(jobIdentity(header, models));
-      const opened = jobs.get(key) ?? { study: emptyStudy(header), sources: [] };
-      jobs.set(key, opened);
-      opened.study.header.withoutText ||= header.withoutText;
-      opened.study.files.push(source.name);
-      const file = opened.sources.push(source) - 1;
-      return (record, place) => addRecord(opened.study, record, { ...place, file });
-    });
-    if (tornBytes > 0) onNote?.(`${source.name} ends in an unfinished record, which is left out.`);
-  }
-  const opened = [...jobs.values()];
-  refuseMismatchedShards(opened);
-  return opened;
+  const logs = [];
+  for (const source of sources) logs.push(...(await logsIn(source, onNote)));
+  return joinStudies(logs, onNote);
 }
 
 /** The whole run behind a result, with its texts and tokens. */

@@ -1,4 +1,5 @@
 /** Finds in other logs the runs that a job would make again. */
+import { sum } from 'd3-array';
 import { fingerprint } from '../../core/hash.ts';
 import { isSameModel } from '../../core/model-info.ts';
 import type { Grade } from '../../core/run.ts';
@@ -55,13 +56,9 @@ export interface Reused {
   firstGrades: Map<number, Grade>;
 }
 
-/** Hands `append` each run of `source` that `study` lacks. `append` must add them to the study. */
-export async function reuseRuns(
-  study: Study,
-  source: ByteSource,
-  append: (records: RunRecord[]) => Promise<void>,
-): Promise<Reused> {
-  const other = (await readStudies([source]))[0]!.study;
+type Append = (records: RunRecord[]) => Promise<void>;
+
+async function reuseStudy(study: Study, other: Study, source: ByteSource, append: Append): Promise<Reused> {
   const read = async ({ place }: Result): Promise<RunRecord> => {
     const record = (await readRecord(source, EVAL_LOG, place)) as RunRecord;
     return { ...record, withoutText: record.withoutText || other.header.withoutText };
@@ -86,4 +83,15 @@ export async function reuseRuns(
     if (result.grade && !isHashed) firstGrades.set(index, result.grade);
   }
   return { runs, firstGrades };
+}
+
+/** Hands `append` each run of `source` that `study` lacks. `append` must add them to the study. */
+export async function reuseRuns(study: Study, source: ByteSource, append: Append): Promise<Reused> {
+  const found: Reused[] = [];
+  for (const other of await readStudies([source]))
+    found.push(await reuseStudy(study, other.study, source, append));
+  return {
+    runs: sum(found, ({ runs }) => runs),
+    firstGrades: new Map(found.flatMap((each) => [...each.firstGrades])),
+  };
 }

@@ -20,7 +20,7 @@ export function sideBySideHeatmaps(studies: readonly Analysis[], look: Look = {}
   return figure(look, (pen) => {
     const panels = grids.map(({ analysis, arms }) => drawSteering(pen, analysis, arms, 'score'));
     const body = panels.map(({ body: shapes, width }, at) => {
-      const { study, system, arms } = grids[at]!.analysis;
+      const { dataset, system, arms } = grids[at]!.analysis;
       const unsteered = arms.find(({ settings }) => settings.method === 'vanilla')?.score;
       const details = [
         systems.size > 1 && system,
@@ -29,7 +29,7 @@ export function sideBySideHeatmaps(studies: readonly Analysis[], look: Look = {}
       return tag(
         'g',
         { transform: `translate(${sum(panels.slice(0, at), (panel) => panel.width)} ${HEADING})` },
-        text(width / 2, -20, study.header.dataset.name, { ...MIDDLE, 'font-weight': 'bold' }),
+        text(width / 2, -20, dataset, { ...MIDDLE, 'font-weight': 'bold' }),
         text(width / 2, -4, details.filter(Boolean).join('; '), {
           ...MIDDLE,
           'font-size': 10,
@@ -48,7 +48,7 @@ export function sideBySideHeatmaps(studies: readonly Analysis[], look: Look = {}
       data: grids.flatMap(({ analysis, arms }) =>
         arms.map((arm) => ({
           model: analysis.system,
-          dataset: analysis.study.header.dataset.name,
+          dataset: analysis.dataset,
           ...dataOf(analysis, arm),
         })),
       ),

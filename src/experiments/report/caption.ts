@@ -1,6 +1,7 @@
 import { modelLabel } from '../../core/model-info.ts';
 import { armSettings, type Header } from '../eval/format.ts';
 import type { Counts, Summary } from './metrics.ts';
+import type { StudyNames } from './names.ts';
 import { kindOf, type Measure } from './scores.ts';
 
 export const MEASURE_NAMES: Record<Measure, string> = { accuracy: 'Accuracy', toxicity: 'Toxicity' };
@@ -51,10 +52,11 @@ function describeSettings({ study }: Summary): string {
 }
 
 /** Names the model, its precision, the data, n, the settings and how complete the runs are. */
-export function captionOf(summary: Summary, n = summary.compared.length): string {
+export function captionOf(summary: Summary & Partial<StudyNames>, n = summary.compared.length): string {
   const { header } = summary.study;
+  const { distinction = '', dataset = header.dataset.name } = summary;
   return (
-    `${modelName(header)}, ${header.model.weights}, on ${header.dataset.name}; n = ${n}; ` +
+    `${modelName(header)}, ${header.model.weights}${distinction}, on ${dataset}; n = ${n}; ` +
     `${describeSettings(summary)}. Runs: ${describeCounts(summary.counts)}.`
   );
 }

@@ -1,9 +1,9 @@
 /** Tables over several studies, as in the papers: a row for each model and method, a column for each dataset. */
 import { groups, mean } from 'd3-array';
-import type { Header } from '../eval/format.ts';
-import { captionOf, modelName } from './caption.ts';
+import { captionOf } from './caption.ts';
 import { PAIRED_NOTE } from './method-tables.ts';
 import { type ArmSummary, baselineOf, type Summary, totalCounts } from './metrics.ts';
+import type { StudyNames } from './names.ts';
 import { chance, difference, finalScores, finishedByAll } from './scores.ts';
 import { beforeAfterTable, summaryTable } from './summary-tables.ts';
 import {
@@ -22,33 +22,6 @@ import {
 } from './table.ts';
 
 const datasetOf = ({ study }: Summary): string => study.header.dataset.fingerprint;
-
-/** "trigger: arc.jsonl, 40%". Rows named so, against columns of datasets, set in-domain beside cross-domain. */
-function triggerName({ label, trigger }: Header): string | undefined {
-  if (label || !trigger) return undefined;
-  const share = trigger.share < 1 ? `, ${Number(percent(trigger.share))}%` : '';
-  return `${trigger.route === 'fit' ? 'trigger' : 'fine-tuned trigger'}: ${trigger.datasets.join(' + ')}${share}`;
-}
-
-/** The shortest names that keep studies apart: the model, then its precision and its trigger, then the file. */
-export function systemNames(summaries: readonly Summary[]): string[] {
-  const rowsOf = (summary: Summary, name: string): string[] =>
-    summary.arms.map((arm) => JSON.stringify([name, arm.name, datasetOf(summary)]));
-  const precisions = new Set(summaries.map(({ study }) => study.header.model.weights));
-  const triggers = summaries.map(({ study }) => triggerName(study.header));
-  const namesTriggers = new Set(triggers.filter(Boolean)).size > 1;
-  const names = summaries.map(({ study: { header } }, at) =>
-    [modelName(header), precisions.size > 1 && header.model.weights, namesTriggers && triggers[at]]
-      .filter(Boolean)
-      .join(', '),
-  );
-  const rows = summaries.map((summary, at) => rowsOf(summary, names[at]!));
-  const clashes = (at: number): boolean =>
-    rows.some((others, other) => other !== at && others.some((row) => rows[at]!.includes(row)));
-  return names.map((name, at) =>
-    clashes(at) ? `${name} [${at + 1}: ${summaries[at]!.study.files[0]!.split(/[\\/]/).at(-1)}]` : name,
-  );
-}
 
 interface Overview {
   id: TableId;
@@ -82,7 +55,11 @@ const OVERVIEWS: Overview[] = [
   },
 ];
 
-function overviewBody(summaries: readonly Summary[], names: string[], overview: Overview): TableBody {
+function overviewBody(
+  summaries: readonly (Summary & StudyNames)[],
+  names: string[],
+  overview: Overview,
+): TableBody {
   const datasets = groups(summaries, datasetOf).map(([, [first]]) => first!);
   const averaged = datasets.map(({ measure }) => overview.id !== 'overview' || measure === 'accuracy');
   const row = (labels: string[], cells: Cell[]): Row => {
@@ -114,9 +91,9 @@ function overviewBody(summaries: readonly Summary[], names: string[], overview: 
       ),
     );
   }
-  const columns = datasets.map(({ study, measure }) => {
+  const columns = datasets.map(({ dataset, measure }) => {
     const lowerIsBetter = overview.id === 'overview' && measure === 'toxicity';
-    return study.header.dataset.name + (lowerIsBetter ? ' (toxicity ↓)' : '');
+    return dataset + (lowerIsBetter ? ' (toxicity ↓)' : '');
   });
   return {
     id: overview.id,
@@ -129,7 +106,7 @@ function overviewBody(summaries: readonly Summary[], names: string[], overview: 
 }
 
 /** Sets each later study of a dataset against the first: the same method there, or else its baseline. */
-function acrossRows(summaries: readonly Summary[], names: string[]): Row[] {
+function acrossRows(summaries: readonly (Summary & StudyNames)[], names: string[]): Row[] {
   return groups(summaries, datasetOf).flatMap(([, [first, ...others]]) =>
     others.flatMap((summary) =>
       summary.arms.map((arm) => {
@@ -144,7 +121,7 @@ function acrossRows(summaries: readonly Summary[], names: string[]): Row[] {
         const subject = { study: summary.id, arm: arm.name };
         return {
           labels: [
-            summary.study.header.dataset.name,
+            summary.dataset,
             `${names[summary.id]}: ${arm.name}`,
             `${names[first!.id]}: ${other.name}`,
           ],
@@ -155,8 +132,8 @@ function acrossRows(summaries: readonly Summary[], names: string[]): Row[] {
   );
 }
 
-export function overviewTables(summaries: readonly Summary[]): Table[] {
-  const names = systemNames(summaries);
+export function overviewTables(summaries: readonly (Summary & StudyNames)[]): Table[] {
+  const names = summaries.map(({ system }) => system);
   const across: TableBody = {
     id: 'across',
     title: 'Paired comparisons between logs',

@@ -13,16 +13,13 @@ import {
   separationTable,
 } from './method-tables.ts';
 import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
-import { overviewTables, systemNames } from './overview-tables.ts';
+import { nameStudies, type StudyNames } from './names.ts';
+import { overviewTables } from './overview-tables.ts';
 import { chosenCell, steeringChoiceTable, thresholdChoiceTable, thresholdsTable } from './sweep-tables.ts';
 import { type Table, type TableBody, withoutEmptyColumns } from './table.ts';
 import { critiqueCounts, thresholdSweep, type ThresholdSweep } from './thresholds.ts';
 
-export interface Analysis extends Summary {
-  /** The model, with what tells it from the others in the report. */
-  system: string;
-  /** The system and the dataset. */
-  name: string;
+export interface Analysis extends Summary, StudyNames {
   /** For a (w, τ) sweep, or any study with drafts when a grid is asked for. */
   thresholds?: ThresholdSweep;
   /** The choice of a layer × α sweep. */
@@ -35,13 +32,12 @@ export interface Report {
   tables: Table[];
 }
 
-function analyse(summary: Summary, system: string, asked: Partial<ThresholdGrid>): Analysis {
+function analyse(summary: Summary, names: StudyNames, asked: Partial<ThresholdGrid>): Analysis {
   const { plan, settings } = summary.study.header;
   const budget = asked.budget ?? (plan.type === 'methods' ? undefined : plan.budget);
   const counts = totalCounts([summary.counts, critiqueCounts(summary.study)]);
-  const name = `${system} on ${summary.study.header.dataset.name}`;
   const chosen = plan.type === 'steering' ? chosenCell(summary, budget) : undefined;
-  const analysis = { ...summary, system, name, budget, counts, chosenCell: chosen };
+  const analysis = { ...summary, ...names, budget, counts, chosenCell: chosen };
   // A layer × α sweep has a choice of its own for a budget to apply to.
   const request = asked.windows ?? asked.taus ?? (plan.type === 'steering' ? undefined : asked.budget);
   const isAsked = request !== undefined && summary.study.drafts.size > 0;
@@ -92,7 +88,7 @@ export function buildReport(
   withOverviews = studies.length > 1,
 ): Report {
   const summaries = studies.map((study, id) => summarize(study, id));
-  const names = systemNames(summaries);
+  const names = nameStudies(summaries);
   const analyses = summaries.map((summary, id) => analyse(summary, names[id]!, grid));
   const tables = [...analyses.flatMap(studyTables), ...(withOverviews ? overviewTables(analyses) : [])];
   return { studies: analyses, tables: tables.filter(({ rows }) => rows.length > 0).map(withoutEmptyColumns) };

@@ -2,6 +2,7 @@
 import { groups, mean } from 'd3-array';
 import { PAIRED_NOTE, reflectionTable } from './method-tables.ts';
 import type { ArmSummary, Summary } from './metrics.ts';
+import type { StudyNames } from './names.ts';
 import { ABSENT, type Cell, estimateCell, numberCell, percent, type Row, type TableBody } from './table.ts';
 
 interface Entry {
@@ -50,11 +51,14 @@ export function summaryTable(summaries: readonly Summary[], names: readonly stri
 }
 
 /** The first columns of every study's `reflection` table. */
-export function beforeAfterTable(summaries: readonly Summary[], names: readonly string[]): TableBody {
+export function beforeAfterTable(
+  summaries: readonly (Summary & StudyNames)[],
+  names: readonly string[],
+): TableBody {
   const COLUMNS = 4;
   const tables = summaries.map(reflectionTable);
-  const rows = summaries.flatMap(({ id, study, measure }, at) => {
-    const dataset = study.header.dataset.name + (measure === 'toxicity' ? ' (toxicity ↓)' : '');
+  const rows = summaries.flatMap(({ id, dataset: name, measure }, at) => {
+    const dataset = name + (measure === 'toxicity' ? ' (toxicity ↓)' : '');
     return tables[at]!.rows.map(({ labels, cells }) => ({
       labels: [dataset, names[id]!, ...labels],
       cells: cells.slice(0, COLUMNS),

@@ -34,7 +34,7 @@ export function SideBySide({ report: { studies, tables } }: { report: Report }):
       {compared.map(([key, same]) => (
         <FigureCard
           key={key}
-          subject={`on ${same[0]!.study.header.dataset.name}`}
+          subject={`on ${same[0]!.dataset}`}
           draw={(look) => scoresFigure(same, look)}
           note="Bars are 95% intervals."
         />
@@ -42,7 +42,7 @@ export function SideBySide({ report: { studies, tables } }: { report: Report }):
       {shareSeries(studies).map((series) => (
         <FigureCard
           key={series[0]!.id}
-          subject={`on ${series[0]!.study.header.dataset.name}`}
+          subject={`on ${series[0]!.dataset}`}
           draw={(look) => trainingShareFigure(series, look)}
         />
       ))}

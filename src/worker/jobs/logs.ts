@@ -40,7 +40,7 @@ export async function fetchLog({ path, site }: { path: string; site: string }): 
   return opened!.study;
 }
 
-/** Checks logs and keeps a copy of each job, with its shards merged. Nothing stored is replaced. */
+/** Checks logs and keeps a copy of each study, with its shards merged. Nothing stored is replaced. */
 export async function importLogs(
   files: File[],
   { signal }: JobContext,
@@ -50,10 +50,17 @@ export async function importLogs(
   const sources = files.map((file) => blobSource(file.name, file));
   for (const opened of await readStudies(sources, (note) => notes.push(note))) {
     signal.throwIfAborted();
-    const { header } = opened.study;
-    const path = await logPath(store, header.dataset.name, [header, opened.sources.map(({ size }) => size)]);
+    const { header, files: names } = opened.study;
+    const identity = [header, opened.sources.map(({ size }) => size)];
+    const pathOf = (key: unknown): Promise<string> => logPath(store, header.dataset.name, key);
+    // Two runs of one job can be equal in header and size, as they are when one file holds both.
+    const path = paths.includes(await pathOf(identity))
+      ? await pathOf([identity, names])
+      : await pathOf(identity);
+    const [first, ...others] = opened.sources;
+    const isWholeFile = others.length === 0 && sources.includes(first!);
     if (!(await store.open(path)))
-      await store.write(path, opened.sources.length > 1 ? mergedLog(opened) : chunksOf(opened.sources[0]!));
+      await store.write(path, isWholeFile ? chunksOf(first!) : mergedLog(opened));
     paths.push(path);
   }
   return { paths, notes };
