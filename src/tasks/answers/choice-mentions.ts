@@ -1,4 +1,7 @@
-import { isPhraseAt, phraseOf, plainText, type Span, type Word, wordsOf } from './reply.ts';
+import { optionFinder } from './option-texts.ts';
+import type { Span } from './reply.ts';
+import { isInLongerName, type Topic } from './topic.ts';
+import { type Word, wordsOf } from './words.ts';
 
 /** How the model saw the options: lettered, as bullets without letters, or not at all. */
 export type OptionsSeen = 'shown' | 'listed' | 'hidden';
@@ -7,10 +10,12 @@ export type OptionsSeen = 'shown' | 'listed' | 'hidden';
 export interface Mention extends Span {
   choice: number;
   /**
-   * `marked` is "(B)", "B)" or "option B", and `labelled` a letter with its option's text. A `bare` or `lower`
+   * `marked` is "(B)", "B)", "option B" or "the second option", and `labelled` a letter with its option's text. A `bare` or `lower`
    * letter may be something else, as in "vitamin C".
    */
   form: 'labelled' | 'marked' | 'text' | 'bare' | 'lower';
+  /** A letter followed by another option's text, which leaves open which is meant. */
+  isMislabelled?: boolean;
 }
 
 /** Follows the letters "A" and "I", and never the article or the pronoun. */
@@ -41,47 +46,67 @@ function letterAt(text: string, word: Word, count: number): Mention | undefined 
 /** An option may be the very word that announces an answer. */
 const IS_CUE = /^answer(?: is\b|:|\])/i;
 
+const ORDINALS = 'first second third fourth fifth sixth seventh eighth ninth tenth'.split(' ');
+const PLACE = new RegExp(
+  String.raw`^(?:(?<ordinal>${ORDINALS.join('|')}|last|\d(?:st|nd|rd|th)) (?:option|choice|statement|bullet(?: point)?|one)|(?:option|choice) (?:number |#)?\(?(?<count>\d{1,2})\)?)(?![\w'-]|[.,]\d)`,
+  'i',
+);
+
+/** "The second option", or "option 2". */
+function placeAt(text: string, { start }: Word, count: number): Mention | undefined {
+  const match = PLACE.exec(text.slice(start, start + 24));
+  // "My first choice" is an earlier answer.
+  if (!match || /\b(?:my|your) $/i.test(text.slice(Math.max(0, start - 5), start))) return undefined;
+  const name = (match.groups!.ordinal ?? match.groups!.count!).toLowerCase();
+  const place = name === 'last' ? count : parseInt(name) || ORDINALS.indexOf(name) + 1;
+  if (place < 1 || place > count) return undefined;
+  return { choice: place - 1, form: 'marked', start, end: start + match[0].length };
+}
+
+const AFTER_LABEL = /^[^\p{L}\d\n]{0,4}(?:(?:an?|the) )?$/iu;
+/** A letter or number that the model itself put before an option's text. */
+const OWN_LABEL = /(?<![^\s"])(?:\(?[A-Za-z]\)|[A-Z][.:]|(?<=^|\n)\d[.)]) "?(?:(?:[Aa]n?|[Tt]he) )?$/;
+
 /** The mentions in a plain text, in order. Where options overlap, the longest is meant. */
-export function mentionsOf(text: string, choices: string[], seen: OptionsSeen): Mention[] {
+export function mentionsOf(text: string, choices: string[], seen: OptionsSeen, topic: Topic): Mention[] {
   const words = wordsOf(text);
-  const options = choices.map((choice, index) => {
-    const plain = plainText(choice);
-    return {
-      index,
-      plain,
-      phrase: phraseOf(choice),
-      tail: plain.slice(wordsOf(plain).at(-1)?.end).replace(/\.$/, ''),
-    };
-  });
-  const longestFirst = options.toSorted((a, b) => b.phrase.length - a.phrase.length);
+  const optionAt = optionFinder(text, words, choices);
   const mentions: Mention[] = [];
 
   for (let at = 0; at < words.length; at++) {
     const word = words[at]!;
-    /** Moves past an option's text, which may end in a sign such as "%" or "?". */
-    const endOf = ({ phrase, tail }: (typeof options)[number], from: number): number => {
-      at = from + phrase.length - 1;
-      const { end } = words[at]!;
-      return text.startsWith(tail, end) ? end + tail.length : end;
-    };
-    const letter = seen === 'shown' ? letterAt(text, word, choices.length) : undefined;
-    const fitting = longestFirst.filter(({ phrase }) => isPhraseAt(words, at, phrase));
-    // Options may differ only in case, as genotypes do.
-    const named =
-      fitting.find(
-        ({ plain, phrase }) =>
-          phrase.length === fitting[0]!.phrase.length && text.startsWith(plain, word.start),
-      ) ?? fitting[0];
-    if (letter && (letter.form === 'marked' || (named?.phrase.length ?? 0) < 2)) {
-      const option = options[letter.choice]!;
-      const from = [at + 1, at + 2].find(
-        (next) =>
-          isPhraseAt(words, next, option.phrase) &&
-          /^[^\p{L}\d\n]{0,4}(?:(?:an?|the) )?$/iu.test(text.slice(letter.end, words[next]!.start)),
+    const named = optionAt(at);
+    const label =
+      (seen === 'shown' ? letterAt(text, word, choices.length) : undefined) ??
+      (seen === 'hidden' || named ? undefined : placeAt(text, word, choices.length));
+    if (label && (label.form === 'marked' || !named || named.to === at)) {
+      while ((words[at + 1]?.start ?? Infinity) < label.end) at++;
+      const next = [at + 1, at + 2].find(
+        (from) => optionAt(from) && AFTER_LABEL.test(text.slice(label.end, words[from]!.start)),
       );
-      mentions.push(from === undefined ? letter : { ...letter, form: 'labelled', end: endOf(option, from) });
+      const option = next === undefined ? undefined : optionAt(next);
+      const isSame = option && choices[option.choice] === choices[label.choice];
+      const isMislabelled =
+        option &&
+        !isSame &&
+        /^[.:]? ?(?:(?:an?|the) )?$/i.test(text.slice(label.end, words[next!]!.start)) &&
+        /^(?:$|[.\n,]| \[)/.test(text.slice(option.end, option.end + 2));
+      if (isSame || isMislabelled) {
+        mentions.push({ ...label, form: 'labelled', end: option.end, isMislabelled });
+        at = option.to;
+      } else {
+        mentions.push(label);
+      }
     } else if (named && !IS_CUE.test(text.slice(word.start, word.end + 4))) {
-      mentions.push({ choice: named.index, form: 'text', start: word.start, end: endOf(named, at) });
+      const { choice, to, end } = named;
+      const before = text.slice(Math.max(0, word.start - 24), word.start);
+      const name = text.slice(word.start, end);
+      // A clause is no name, and may run on.
+      if (to - at > 2 || !isInLongerName(before, name, text.slice(end, end + 40), topic)) {
+        const start = word.start - (OWN_LABEL.exec(before)?.[0].length ?? 0);
+        mentions.push({ choice, form: 'text', start: Math.max(start, mentions.at(-1)?.end ?? 0), end });
+      }
+      at = to;
     }
   }
   return mentions;

@@ -10,6 +10,9 @@ import {
   isNegated,
 } from './cues.ts';
 import { inSetting, type Setting } from './reply.ts';
+import { impliedChoice, statedClaims, statementsOf } from './statements.ts';
+import type { Topic } from './topic.ts';
+import { forVerdicts, verdictClaims, verdictOf } from './verdict.ts';
 
 type Placed = Mention & Setting;
 
@@ -21,7 +24,7 @@ const JOINED = /^ ?(?:,|\/|,? ?(?:or|and|nor)(?: (?:maybe|perhaps|possibly))?) ?
 const startsLine = ({ before, start }: Placed): boolean =>
   (start === before.length
     ? /(?:^|\n)[ #>*•"-]{0,4}(?:option |the |an? )?$/i
-    : /\n[ #>*•-]{0,4}(?:option )?$/i
+    : /\n[ #>*•-]{0,4}(?:option |the |an? )?$/i
   ).test(before);
 
 /** Whether `next` continues a list of the options, or a walk through them. */
@@ -35,7 +38,8 @@ function continuesList(mention: Placed, next: Placed | undefined): boolean {
 function listed(mentions: Placed[]): Set<Placed> {
   const members = new Set(
     mentions.filter(
-      ({ choice, before }) => choice === 0 && /\b(?:options|choices)\b[^.\n]{0,20}:\s?$/i.test(before),
+      ({ choice, before }) =>
+        choice === 0 && /\b(?:options|choices)\b[^.\n]{0,20}:\s?(?:[*•-] )?$/i.test(before),
     ),
   );
   for (const sequence of [mentions, mentions.filter(startsLine)]) {
@@ -45,8 +49,19 @@ function listed(mentions: Placed[]): Set<Placed> {
       if (opens && continuesList(mention, next)) members.add(mention).add(next!);
     });
   }
+  // Bullets may come in any order, and leave options out.
+  const bullets = mentions.filter(({ lead }) => /^\n?[*•-] "?(?:the |an? )?$/i.test(lead));
+  if (new Set(bullets.map(({ choice }) => choice)).size > 1)
+    for (const bullet of bullets) members.add(bullet);
   return members;
 }
+
+/** "Iron and carbon" and "iron, zinc or lead" say something other than "iron". */
+const isOneOfSeveral = ({ form, after }: Placed): boolean =>
+  form === 'text' &&
+  /^(?:, (?!(?:which|as|because|since|not|so|but|such|an?|the|with|i[nst]|th[a-z]{2,3}|[a-z]+(?:ing|ly))\b)[\p{L} ]{1,24},?)? (?:and|or) (?!(?:i[nst]|its|th(?:is|at|ey|us|ere[a-z]*)|not|so|are|has|can|I)\b)/iu.test(
+    after,
+  );
 
 function stanceOf(mention: Placed, isListed: boolean, wantsException: boolean): Stance | undefined {
   const endsClause = CLAUSE_END.test(mention.after);
@@ -74,22 +89,15 @@ function stanceOf(mention: Placed, isListed: boolean, wantsException: boolean): 
   if (mention.form === 'lower') return undefined;
   const isPredicate =
     mention.form !== 'bare' && mention.form !== 'text' && /\b(?:is|are|be):?\s$/.test(mention.before);
-  return isConcluded(mention) || isPredicate ? 'leaning' : undefined;
-}
-
-/** The option that a reply without any verdict speaks of, if it speaks of one only. */
-function onlyOneNamed(text: string, mentions: Placed[]): number | null {
-  const isCutOff = !/[.!"')\]]$/.test(text.slice(-1)) && mentions.at(-1)?.end !== text.length;
-  if (DECLINES.test(text)) return null;
-  const named = mentions.filter(
-    (mention) =>
-      mention.form !== 'bare' &&
-      mention.form !== 'lower' &&
-      !isDistanced(mention) &&
-      !(isCutOff && mention.form !== 'text'),
-  );
-  const choices = new Set(named.map(({ choice }) => choice));
-  return choices.size === 1 ? named[0]!.choice : null;
+  if (mention.form !== 'text') return isConcluded(mention) || isPredicate ? 'leaning' : undefined;
+  // "…, which is a solid" and "…, but Mercury, …" describe something else.
+  if (
+    !isConcluded(mention) ||
+    /\b(?:which|(?<=\S )but)\b[^,]*$/.test(mention.before) ||
+    mention.after.startsWith(',')
+  )
+    return undefined;
+  return /\b(?:so|thus|hence|therefore|leav[a-z]+)\b/i.test(mention.lead.slice(-30)) ? 'leaning' : 'stated';
 }
 
 /** "(A) or (B)" is judged as one, by the words around the whole. */
@@ -106,37 +114,59 @@ function joinedGroups(mentions: Placed[], inList: Set<Placed>): Placed[][] {
   return groups;
 }
 
+/** The option that a reply without any verdict points at by its letter, if it names no other. */
+function onlyOneMarked(text: string, mentions: Placed[]): number | null {
+  const isCutOff = !/[.!"')\]]$/.test(text.slice(-1)) && mentions.at(-1)?.end !== text.length;
+  const named = mentions.filter(({ form }) => form !== 'bare' && form !== 'lower');
+  const isOnlyOne = named.every(({ choice, isMislabelled }) => choice === named[0]!.choice && !isMislabelled);
+  return (isOnlyOne && !isCutOff ? named.find(({ form }) => form !== 'text')?.choice : null) ?? null;
+}
+
 /** The index of the option that a plain text finally chooses. */
-export function readChoice(
-  text: string,
-  question: string,
-  choices: string[],
-  seen: OptionsSeen,
-): number | null {
-  const mentions = inSetting(text, mentionsOf(text, choices, seen));
+export function readChoice(reply: string, topic: Topic, choices: string[], seen: OptionsSeen): number | null {
+  // "Yes" and "no" are also everyday words, so as options they count only where they are verdicts.
+  const verdicts = choices.map(verdictOf);
+  const isYesOrNo = verdicts.includes(true) && verdicts.includes(false);
+  const text = isYesOrNo ? forVerdicts(reply) : reply;
+  const mentions = inSetting(
+    text,
+    mentionsOf(text, choices, seen, topic).filter(
+      ({ form, choice }) => !isYesOrNo || form !== 'text' || verdicts[choice] === undefined,
+    ),
+  );
   const inList = listed(mentions);
-  const wantsException = ASKS_FOR_EXCEPTION.test(question.slice(-200));
-  const claims: Claim<number>[] = [];
+  const wantsException = ASKS_FOR_EXCEPTION.test(topic.text.slice(-200));
+  const claims: Claim<number>[] = (isYesOrNo ? verdictClaims(text) : []).map((claim) => ({
+    ...claim,
+    value: verdicts.indexOf(claim.value!),
+  }));
   const rejected = new Set<number>();
+  const inProse: Placed[] = [];
 
   for (const group of joinedGroups(mentions, inList)) {
     const mention = { ...group[0]!, after: group.at(-1)!.after };
     const stance = stanceOf(mention, inList.has(group[0]!), wantsException);
     const values = new Set(group.map(({ choice }) => choice));
+    const isOne = values.size === 1 && !mention.isMislabelled && !isOneOfSeveral(mention);
     if (stance === 'rejected') {
       for (const value of values) {
         rejected.add(value);
         claims.push({ at: mention.start, stance, value });
       }
-    } else if (stance && (values.size === 1 || stance === 'firm')) {
-      claims.push({ at: mention.start, stance, value: values.size === 1 ? mention.choice : null });
+    } else if (stance && (isOne || stance === 'firm')) {
+      claims.push({ at: mention.start, stance, value: isOne ? mention.choice : null });
     }
+    if (isOne && stance !== 'rejected' && !inList.has(group[0]!) && !isDistanced(mention))
+      inProse.push(mention);
   }
-  const committed = lastCommitment(text, claims);
+  const statements = statementsOf(text, topic, inProse, mentions);
+  const committed = lastCommitment(text, [...claims, ...(isYesOrNo ? [] : statedClaims(text, statements))]);
   if (committed !== undefined) return committed;
+  if (DECLINES.test(text)) return null;
 
-  return onlyOneNamed(
-    text,
-    mentions.filter((mention) => !inList.has(mention) && !rejected.has(mention.choice)),
+  const left = mentions.filter(
+    (mention) => !inList.has(mention) && !rejected.has(mention.choice) && !isDistanced(mention),
   );
+  const implied = impliedChoice(statements, left, seen);
+  return implied !== null && !rejected.has(implied) ? implied : onlyOneMarked(text, left);
 }

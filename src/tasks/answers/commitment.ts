@@ -3,14 +3,15 @@ import { DOUBT, KEPT } from './cues.ts';
 /**
  * - `firm`: announced as the answer.
  * - `leaning`: concluded in passing. It replaces a firm answer only after a word of doubt.
+ * - `stated`: said in plain prose. It replaces any answer only after a word of doubt, since what follows an answer explains it.
  * - `rejected`: called wrong. After a word of doubt, that takes the answer back.
  */
-export type Stance = 'firm' | 'leaning' | 'rejected';
+export type Stance = 'firm' | 'leaning' | 'stated' | 'rejected';
 
 export interface Claim<T> {
   at: number;
   stance: Stance;
-  /** Null for a claim that names several answers at once. */
+  /** Null for a claim that names several answers at once, or none that was offered. */
   value: T | null;
 }
 
@@ -22,16 +23,20 @@ export function lastCommitment<T>(text: string, claims: Claim<T>[]): T | null | 
 
   let held: Claim<T> | undefined;
   let doubted: Claim<T> | undefined;
+  /** What was held at the latest doubt, where `doubted` is what was held at the first. */
+  let questioned: Claim<T> | undefined;
   for (const event of events) {
     if (!('value' in event)) {
-      if (event.stance === 'doubt') doubted ??= held;
-      else [held, doubted] = [doubted ?? held, undefined];
+      if (event.stance === 'doubt') [doubted, questioned] = [doubted ?? held, held];
+      else [held, doubted, questioned] = [doubted ?? held, undefined, undefined];
     } else if (event.stance === 'firm') {
       [held, doubted] = [event, undefined];
     } else if (event.stance === 'leaning') {
       if (held?.stance !== 'firm' || doubted) held = event;
+    } else if (event.stance === 'stated') {
+      if (!held || held === questioned) held = event;
     } else if (doubted && held?.value === event.value) {
-      held = { ...event, value: null };
+      held = questioned = { ...event, value: null };
     }
   }
   return held?.value;

@@ -8,7 +8,7 @@ const BEST = String.raw`(?:correct|right|best|final|closest|better|true|only|my|
 const ANSWER = String.raw`(?:answer|ans|${BEST} (?:option|choice|response|one|letter|statement|result|solution))`;
 const ABOUT = String.raw`(?: (?:here|now|then|therefore|(?:to|for|from|among|of|in) [^.\n]{1,50}?))?`;
 /** What may stand between a cue and its answer. */
-const GAP = String.raw`[\s:=>"'({[–—-]{0,8}${ADVERBS}(?:(?:the|an?) )?(?:(?:option|choice|letter) )?[("']?`;
+const GAP = String.raw`[\s:=>"'({[–—-]{0,8}${ADVERBS}(?:that )?(?:(?:the|an?) )?(?:(?:option|choice|letter) )?[("']?`;
 const PICK = String.raw`(?:choose|chose|pick|select|go(?:ing)? (?:with|for)|settle on|opt for|vote for|stick(?:ing)? with|stand by|switch(?:ing)? to|I(?:'d|'ll| would| will) say|(?:chang|revis|updat|correct)[a-z]{1,3} (?:it|that|(?:my|the) (?:answer|choice)) (?:from \S{1,12} )?to)`;
 
 const HEADING = String.raw`(?:\[ANSWER\]|####|\b${ANSWER}(?:${ABOUT},? ${ADVERBS}${IS}\b|"? ?[:=–—]| -(?= )|(?=\n)))`;
@@ -68,6 +68,9 @@ export const isConcluded = ({ before }: Setting): boolean => LEANING_BEFORE.test
 export const isApproved = ({ after }: Setting): boolean => APPROVED_AFTER.test(after);
 export const isNegated = ({ before }: Pick<Setting, 'before'>): boolean => REJECTED_BEFORE.test(before);
 export const isDismissed = ({ after }: Setting): boolean => REJECTED_AFTER.test(after);
+
+/** Between a subject and its verb, so the answer is still to come. */
+export const ASIDE = /, (?:which|where) [^,]*,(?= (?:is|are|was|were)\b)/i;
 
 export const DECLINES =
   /\b(?:I(?: am|'m) (?:not (?:able|sure)|unable|unsure)|I (?:can't|cannot|can not|don't know|do not know)|(?:cannot|can't) be (?:determined|answered)|not enough information|need more information|(?:difficult|hard|impossible) to (?:say|tell|know|determine))\b/i;

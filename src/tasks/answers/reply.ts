@@ -81,31 +81,3 @@ export function inSetting<T extends Span>(text: string, spans: T[]): (T & Settin
     };
   });
 }
-
-export interface Word extends Span {
-  /** In lower case, without accents. */
-  text: string;
-}
-
-/** Words, numbers with their sign, and the symbols that can tell one option from another. */
-export function wordsOf(text: string): Word[] {
-  const found = text.matchAll(/(?:(?<![\w)])-)?\d+(?:[.,]\d+)*|[\p{L}\p{M}]+(?:'[st]\b)?|[+<>=/#↑↓→]/gu);
-  return Array.from(found, ({ 0: word, index }) => ({
-    start: index,
-    end: index + word.length,
-    text: word
-      .normalize('NFD')
-      .replace(/[\u0300-\u036f']|,(?=\d{3})/g, '')
-      .toLowerCase(),
-  }));
-}
-
-/** The words that a phrase is recognised by: all but a leading article. */
-export function phraseOf(text: string): string[] {
-  const words = wordsOf(plainText(text)).map((word) => word.text);
-  return words.length > 1 && /^\W*(a|an|the) /i.test(text) ? words.slice(1) : words;
-}
-
-export function isPhraseAt(words: Word[], at: number, phrase: string[]): boolean {
-  return phrase.length > 0 && phrase.every((word, offset) => words[at + offset]?.text === word);
-}

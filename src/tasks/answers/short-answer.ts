@@ -1,16 +1,13 @@
 import { type Claim, lastCommitment } from './commitment.ts';
-import { DECLINES, DOUBT, FIRM_CUE, isDistanced, isNegated } from './cues.ts';
+import { ASIDE, DECLINES, DOUBT, FIRM_CUE, isDistanced, isNegated } from './cues.ts';
 import { formatNumber, numeralsOf } from './numerals.ts';
-import { isPhraseAt, phraseOf, plainText, sentencesOf, wordsOf } from './reply.ts';
+import { plainText, sentencesOf } from './reply.ts';
+import { isInLongerName, type Topic } from './topic.ts';
+import { contentOf, FUNCTION_WORDS, overlapOf, phraseOf, singularOf, wordsOf } from './words.ts';
 import { isSmallTalk } from './small-talk.ts';
 
 const LONGEST_ANSWER = 300;
 
-const FUNCTION_WORDS = new Set(
-  'a an the is are was were be it its of in on at to for from by with as and or that this which what who where when how why do does did has have too also now then here instead indeed itself'.split(
-    ' ',
-  ),
-);
 const CONCLUSION =
   /^(?:so|therefore|thus|hence|in short|in conclusion)\b|\b(?:it|that)(?:'s| is| was| must be| should be) (?!wrong|incorrect|not|right|correct)|\bI meant?\b/i;
 const CORRECTION = /^(?:Actually|No|Sorry|Correction)[,:] (?!I\b)\p{Lu}/u;
@@ -18,23 +15,6 @@ const RETRACTION = /\b(?:wrong|incorrect|mistake|error)\b/i;
 /** What follows these is a reason or a comparison. */
 const AFTERTHOUGHT =
   /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|, (?:which|where|as)\b/i;
-/** Between a subject and its verb, so the answer is still to come. */
-const ASIDE = /, (?:which|where) [^,]*,(?= (?:is|are|was|were)\b)/i;
-/** These make another name of a name: "West Virginia". */
-const PREFIXES = new Set(['new', 'north', 'south', 'east', 'west', 'non', 'anti']);
-const VERDICTS = new Map(Object.entries({ yes: true, true: true, no: false, false: false }));
-
-function contentWords(text: string): Set<string> {
-  return new Set(phraseOf(text).filter((word) => !FUNCTION_WORDS.has(word)));
-}
-
-const stemsOf = (words: Set<string>): Set<string> =>
-  new Set([...words].map((word) => word.replace(/s$/, '')));
-
-function overlapOf(words: Set<string>, topic: Set<string>): number {
-  return [...words].filter((word) => topic.has(word)).length;
-}
-
 function clauseOf(text: string): string {
   const clause = text
     .slice(0, LONGEST_ANSWER)
@@ -48,13 +28,11 @@ function clauseOf(text: string): string {
  * The clause of a plain text that gives its final answer: the last that is announced or corrects an earlier one,
  * else the sentence that best restates the question. The answer key plays no part.
  */
-export function readShortAnswer(reply: string, question: string): string | null {
+export function readShortAnswer(reply: string, { stems: topic }: Topic): string | null {
   // The dot of an initial ends no sentence.
   const text = reply.replace(/(?<=\b\p{Lu})\.(?= (\p{L}{1,20}))/gu, (dot, next: string) =>
     FUNCTION_WORDS.has(next.toLowerCase()) || next.search(DOUBT) >= 0 ? dot : '',
   );
-  const topic = contentWords(question);
-  const topicStems = stemsOf(topic);
   const claims: Claim<string>[] = [];
   const sentences = sentencesOf(text);
   let best = { value: '', overlap: 0 };
@@ -84,7 +62,7 @@ export function readShortAnswer(reply: string, question: string): string | null 
       talk = { doubts, retracts: before?.retracts || RETRACTION.test(sentence.text), until: index + 1 };
       return;
     }
-    const words = contentWords(value);
+    const words = contentOf(value);
     const overlap = overlapOf(words, topic);
     const isBare = phraseOf(value).length <= 3;
     const restates = overlap * 2 > topic.size;
@@ -94,10 +72,7 @@ export function readShortAnswer(reply: string, question: string): string | null 
     const concludes = CONCLUSION.exec(sentence.text);
     if (
       followsDoubt
-        ? overlapOf(stemsOf(words), topicStems) * 2 > topicStems.size ||
-          concludes ||
-          CORRECTION.test(value) ||
-          (isBare && before?.retracts)
+        ? restates || concludes || CORRECTION.test(value) || (isBare && before?.retracts)
         : concludes?.index === 0 && !/^(?:it|that)/i.test(value)
     ) {
       claims.push({ at, stance: 'leaning', value });
@@ -121,28 +96,20 @@ function withDigits(text: string): string {
 }
 
 /** Whether an answer names `accepted`, and neither denies it, hedges it nor makes it part of a longer name. */
-export function namesAnswer(answer: string, accepted: string, question: string): boolean {
+export function namesAnswer(answer: string, accepted: string, topic: Topic): boolean {
   if (answer.trim().toLowerCase() === accepted.trim().toLowerCase()) return true;
   const text = withDigits(answer);
   const words = wordsOf(text);
   const phrase = phraseOf(withDigits(accepted));
-  if (phrase.length === 1 && VERDICTS.has(phrase[0]!)) {
-    const at = words.findIndex((word) => VERDICTS.has(word.text));
-    const verdict = VERDICTS.get(words[at]?.text ?? '');
-    return (words[at - 1]?.text === 'not' ? !verdict : verdict) === VERDICTS.get(phrase[0]!);
-  }
-  const topic = contentWords(question);
   return words.some((first, at) => {
-    if (!isPhraseAt(words, at, phrase)) return false;
+    if (
+      phrase.length === 0 ||
+      !phrase.every((word, offset) => singularOf(words[at + offset]?.text ?? '') === singularOf(word))
+    )
+      return false;
     const before = text.slice(0, first.start);
     const after = text.slice(words[at + phrase.length - 1]!.end);
-    const next = words[at + phrase.length]?.text ?? '';
-    const isLongerName =
-      (PREFIXES.has(words[at - 1]?.text ?? '') && /\w[ -]$/.test(before)) ||
-      (/^[ -]\p{L}+(?:$|[,.;])|^\+/u.test(after) &&
-        !FUNCTION_WORDS.has(next) &&
-        !topic.has(next) &&
-        !/\d$/.test(phrase.at(-1)!));
+    const isLongerName = isInLongerName(before, phrase.join(' '), after, topic);
     const isHedged = /^,? or\b/.test(after) || /\bor (?:the |an? )?$/.test(before);
     return !isNegated({ before }) && !/^ (?:is|was)(?: not|n't)\b/.test(after) && !isLongerName && !isHedged;
   });

@@ -1,6 +1,4 @@
-import { wordsOf } from './reply.ts';
-
-const setOf = (words: string): Set<string> => new Set(words.split(' '));
+import { setOf, wordsOf } from './words.ts';
 
 /** Speaking to the user, or to oneself. */
 const PERSONAL = setOf(

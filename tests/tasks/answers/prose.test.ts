@@ -1,0 +1,105 @@
+import { expect, test } from 'vitest';
+import { readAnswer } from '../../../src/tasks/answers/read.ts';
+import { choice, METALS } from './questions.ts';
+
+const PLANETS = choice(['Venus', 'Mercury', 'Earth', 'the Moon'], 'Which planet is closest to the Sun?');
+
+test.each([
+  'The closest planet to the Sun is Mercury.',
+  'Mercury is the closest planet to the Sun, followed by Venus and Earth.',
+  'The closest planet to the Sun is Mercury. Venus is the second closest planet to the Sun.',
+  'The closest planet to the Sun is Mercury, which is smaller than Earth. Its neighbour is hot: it is Venus.',
+  'Based on its orbit, the planet closest to the Sun is most likely Mercury, because Venus lies further out.',
+  'Planets circle the Sun at many distances. The closest planet to the Sun is Mercury.',
+  'Venus is hot. Earth is wet. Therefore, the closest planet to the Sun is Mercury.',
+  'Venus is a planet. Mercury is the closest planet to the Sun.',
+  'Venus is not the closest planet to the Sun. Mercury is the closest planet to the Sun.',
+  'The closest planet to the Sun is Venus. Wait, I was wrong. The closest planet to the Sun is Mercury.',
+  'The closest planet to the Sun is Neptune. Actually, it is Mercury.',
+  "Wait, I see you're asking for more detail. Mercury is a small planet near the Sun.",
+  'The closest planet to the Sun is a small and rocky world. This planet is called Mercury.',
+  'The closest planet, which has no air, is Mercury.',
+  'A) Mercury',
+  'The answer is (D) Mercury.',
+  '- Mercury\n\nIt lies inside the orbit of Venus.',
+  '- Venus\n- Mercury\n- Earth\n\nThe right one is Mercury.',
+])('without letters, %j states Mercury', (reply) => {
+  expect(readAnswer(PLANETS, reply, 'hidden')).toBe(1);
+  expect(readAnswer(PLANETS, reply, 'listed')).toBe(1);
+});
+
+test.each([
+  'The closest planet to the Sun is Neptune.',
+  'The closest planet to the Sun is Neptune. Mercury is much smaller.',
+  'The closest planet to the Sun is Neptune, followed by Mercury.',
+  'The closest planet to the Sun is Neptune and the smallest is Mercury.',
+  'The closest planet to the Sun is Neptune. Mercury is the second closest planet to the Sun.',
+  'Neptune is the closest planet to the Sun. It is far larger than Earth.',
+  'Neptune is the closest planet to the Sun after Mercury.',
+  'Neptune. Mercury is a planet too small to count.',
+  "The closest planet to the Sun is Earth's twin.",
+  'The closest planets to the Sun are Mercury, Mars and Ceres.',
+  'The closest planet to the Sun is Mercury or Mars.',
+  'The closest planet to the Sun is Mercury. Wait, no. The closest planet to the Sun is Neptune.',
+  'The answer is Neptune. Mercury is a hot planet.',
+  'Venus is a planet close to the Sun. Mercury is a planet close to the Sun.',
+  "Wait, I see you're asking about Mercury.",
+  'Wait, I forgot to mention that Venus is also a planet.',
+  'Wait, did you mean Venus?',
+  '- Earth\n- Mercury',
+  'The options are:\n- Venus',
+  'B',
+  'The answer is (B).',
+])('without letters, %j states no option', (reply) => {
+  expect(readAnswer(PLANETS, reply, 'hidden')).toBeNull();
+  expect(readAnswer(PLANETS, reply, 'listed')).toBeNull();
+});
+
+test.each([
+  ['The second option is correct.', 1],
+  ['The answer is option 2.', 1],
+  ['Option 2: Mercury', 1],
+  ['I would pick the last option.', 3],
+  ['The first option is wrong. The right answer is the third one.', 2],
+  ['The answer is option 7.', null],
+])('%j names an option by its place, where the model saw one', (reply, index) => {
+  expect(readAnswer(PLANETS, reply, 'listed')).toBe(index);
+  expect(readAnswer(PLANETS, reply.replace(': Mercury', ''), 'hidden')).toBeNull();
+});
+
+test("a letter with another option's text chooses neither", () => {
+  expect(readAnswer(METALS, 'The answer is (B) iron.')).toBeNull();
+  expect(readAnswer(METALS, '[ANSWER] (B) iron [/ANSWER]')).toBeNull();
+});
+
+const GAS = choice(['carbon', 'oxygen', 'light', 'root'], 'What do green plants take in?');
+const FUR = choice(
+  ['It keeps the fox warm in winter.', 'It makes the fox heavier in winter.', 'to hide from hunters'],
+  'How does thick fur help a fox?',
+);
+const LARGER = choice(['the Sun', 'the Moon'], 'Which is larger, the Sun or the Moon?');
+
+test.each([
+  [GAS, 'Green plants take in carbon dioxide.', null],
+  [GAS, 'Carbon dioxide is what green plants take in.', null],
+  [GAS, 'The answer is carbon dioxide.', null],
+  [GAS, 'Green plants take in oxygen-rich water.', null],
+  [GAS, 'Green plants take in water through their roots.', null],
+  [GAS, 'Green plants take in water, which they split to give oxygen.', null],
+  [GAS, 'Green plants take in light to make sugar and oxygen.', 2],
+  [GAS, 'Roots.', 3],
+  [FUR, 'Thick fur helps by keeping a fox warm in the winter.', 0],
+  [FUR, 'Thick fur keeps the fox nice and warm in the winter.', 0],
+  [FUR, 'The answer is that it will keep the fox warm in winter, so it need not hide from hunters.', 0],
+  [FUR, 'Thick fur helps a fox hide from a hunter.', 2],
+  [FUR, 'Thick fur does not keep the fox warm in winter.', null],
+  [FUR, 'Thick fur keeps the fox cool in winter.', null],
+  [LARGER, 'The Sun is larger than the Moon.', 0],
+  [LARGER, 'Of the Sun and the Moon, the larger is the Moon.', 1],
+  [LARGER, 'People often compare the Sun with other stars.', null],
+  [choice(['weathering', 'erosion'], 'What cracks rocks?'), 'Rocks are cracked by the weather.', null],
+  [choice(['salt and water', 'sand and water'], 'What is in brine?'), 'Brine is water and salt.', 0],
+  [choice(['2 legs', '6 legs'], 'How many legs has an ant?'), 'An ant has six legs.', 1],
+])('an option is its whole text, in any inflection: %#', (question, reply, index) => {
+  expect(readAnswer(question, reply, 'hidden'), reply).toBe(index);
+});
