@@ -1,8 +1,14 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import {
+  createServer,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+  STATUS_CODES,
+} from 'node:http';
 import path from 'node:path';
-import sirv from 'sirv';
+import send from 'send';
 import { UserError } from '../core/errors.ts';
 import { hasCode } from '../io/disk-errors.ts';
 import { hubSettings } from '../io/node-hub-settings.ts';
@@ -16,6 +22,29 @@ function answerUnknown(request: IncomingMessage, response: ServerResponse): void
   const isPage = request.headers['sec-fetch-dest'] === 'document' && request.url !== '/';
   if (isPage) response.writeHead(302, { Location: '/' }).end();
   else sendText(response, 404, 'There is no such file.');
+}
+
+function answerFailure(response: ServerResponse, error: unknown): void {
+  console.error(error);
+  if (response.headersSent) response.destroy();
+  else sendText(response, 500, 'The server failed. Its terminal says why.');
+}
+
+/** Each file is looked up when it is asked for, so a rebuild needs no restart. */
+function sendAppFile(folder: string, request: IncomingMessage, response: ServerResponse): void {
+  response.setHeader('Cache-Control', 'no-cache');
+  // The page carries its policy itself, but a worker takes it only from a header.
+  response.setHeader('Content-Security-Policy', CONTENT_POLICY);
+  send(request, request.url!.replace(/[?#].*/, ''), { root: folder, extensions: ['html'] })
+    .on('directory', () => answerUnknown(request, response))
+    .on('error', (error: { status: number }) => {
+      // A file that fails as it is opened has had its length announced already.
+      response.removeHeader('Content-Length');
+      if (error.status >= 500 || response.headersSent) answerFailure(response, error);
+      else if (error.status <= 404) answerUnknown(request, response);
+      else sendText(response, error.status, `${STATUS_CODES[error.status]}.`);
+    })
+    .pipe(response);
 }
 
 /** Serves the built app in `folder`, and hub files, on loopback. */
@@ -33,19 +62,10 @@ export async function startAppServer(
   // A wrong setting is better refused now than at the first download.
   await hubSettings(options.env);
   const routes = thinktwiceRoutes(options);
-  // `dev` looks each file up when it is asked for, so a rebuild needs no restart.
-  const app = sirv(folder, {
-    dev: true,
-    etag: true,
-    // The page carries its policy itself, but a worker takes it only from a header.
-    setHeaders: (response) => response.setHeader('Content-Security-Policy', CONTENT_POLICY),
-  });
   const server = createServer((request, response) =>
-    routes(request, response, (error) => {
-      if (!error) return app(request, response, () => answerUnknown(request, response));
-      console.error(error);
-      sendText(response, 500, 'The server failed. Its terminal says why.');
-    }),
+    routes(request, response, (error) =>
+      error ? answerFailure(response, error) : sendAppFile(folder, request, response),
+    ),
   );
   try {
     await once(server.listen(port, HOST), 'listening');
@@ -59,5 +79,6 @@ export async function startAppServer(
       `${cause} --port picks another, for which the browser keeps separate storage.`,
     );
   }
-  return server;
+  // Such as a connection that can't be accepted. The others go on.
+  return server.on('error', console.error);
 }

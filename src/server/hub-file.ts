@@ -1,5 +1,8 @@
+import { realpath } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
+import { UserError } from '../core/errors.ts';
+import { hasherFor } from '../io/digest.ts';
 import type { HubRepository } from '../io/hub-repository.ts';
 import { fileIn } from '../io/repository.ts';
 import { sleep } from '../io/sleep.ts';
@@ -8,39 +11,68 @@ import { chunksOf } from '../io/source.ts';
 const POLL_MS = 50;
 const PIECE_BYTES = 2 ** 20;
 
-/**
- * Yields a file's bytes while it is being downloaded, whichever process does that. The file's last byte
- * waits for the hash. Earlier ones are sent unverified, so the page checks the hash too.
- */
-async function* follow(
-  repository: HubRepository,
-  path: string,
-  [start, end]: [number, number],
-  signal: AbortSignal,
-): AsyncGenerator<Uint8Array> {
+interface Piece {
+  bytes: Uint8Array;
+  /** Read from an unfinished download, which may yet be thrown away. */
+  isEarly: boolean;
+}
+
+/** Yields all of a file while it is being downloaded, whichever process does that. */
+async function* follow(repository: HubRepository, path: string, signal: AbortSignal): AsyncGenerator<Piece> {
   let settled = false;
   const whole = repository.open([path], { signal });
   const settling = whole.then(
     () => (settled = true),
     () => (settled = true),
   );
-  const last = repository.files.get(path)! - 1;
-  let at = start;
+  let at = 0;
   while (!settled) {
     // The partial file is renamed when it is complete, and removed when it is wrong.
-    const piece = await repository
+    const bytes = await repository
       .openPartial(path)
       .then((partial) => {
-        const length = Math.min(partial?.size ?? 0, last, end, at + PIECE_BYTES) - at;
+        const length = Math.min(partial?.size ?? 0, repository.files.get(path)!, at + PIECE_BYTES) - at;
         return length > 0 ? partial?.read(at, length) : undefined;
       })
       .catch(() => undefined);
-    if (piece) yield piece;
+    if (bytes) yield { bytes, isEarly: true };
     else await Promise.race([settling, sleep(POLL_MS)]);
-    at += piece?.length ?? 0;
-    if (at === end && end > 0) return;
+    at += bytes?.length ?? 0;
   }
-  yield* chunksOf((await whole)[0]!, at, end);
+  for await (const bytes of chunksOf((await whole)[0]!, at)) yield { bytes, isEarly: false };
+}
+
+/** Bytes were passed on from a download that then had to start again. The cache has the right ones now. */
+export class SupersededBytes extends Error {}
+
+/** Yields a range of a file. Its last piece waits until the very bytes that it was cut from have the right hash. */
+async function* verifiedRange(
+  repository: HubRepository,
+  path: string,
+  [start, end]: [number, number],
+  signal: AbortSignal,
+): AsyncGenerator<Uint8Array> {
+  const file = repository.listing.files.get(path)!;
+  const hasher = await hasherFor(file);
+  let last: Uint8Array | undefined;
+  let wasEarly = false;
+  let at = 0;
+  for await (const { bytes, isEarly } of follow(repository, path, signal)) {
+    signal.throwIfAborted();
+    hasher.update(bytes);
+    wasEarly ||= isEarly;
+    const wanted = bytes.subarray(Math.max(0, start - at), Math.max(0, end - at));
+    at += bytes.length;
+    if (at >= end) last ??= wanted;
+    else if (wanted.length > 0) yield wanted;
+  }
+  if (hasher.digest() === file.digest) return yield* last ? [last] : [];
+  if (wasEarly) throw new SupersededBytes();
+  const stored = await realpath((await repository.openCached(path))!.path!);
+  throw new UserError(
+    'damaged-file',
+    `The cached copy of ${path} is damaged: its hash is not the one that the hub lists. Delete ${stored}, and try again.`,
+  );
 }
 
 /** Any form of Range but `bytes=a-` and `bytes=a-b` is ignored, as HTTP allows. */
@@ -62,7 +94,7 @@ export async function sendHubFile(
   if (range && start >= end)
     return void response.writeHead(416, { 'Content-Range': `bytes */${size}` }).end();
 
-  const body = follow(repository, path, [start, end], signal);
+  const body = verifiedRange(repository, path, [start, end], signal);
   // Until the first byte, a failure can still be told in words.
   const first = request.method === 'HEAD' ? undefined : await body.next();
   response.writeHead(range ? 206 : 200, {

@@ -4,7 +4,7 @@ import { type ErrorCode, UserError } from '../core/errors.ts';
 import type { Listing } from '../io/hub-client.ts';
 import { RELAYED_ERROR } from '../io/hub-errors.ts';
 import { type NodeHubOptions, openNodeHub } from '../io/node-hub.ts';
-import { sendHubFile } from './hub-file.ts';
+import { sendHubFile, SupersededBytes } from './hub-file.ts';
 
 export type HubRouteOptions = Pick<NodeHubOptions, 'env' | 'patience'>;
 
@@ -63,7 +63,8 @@ export async function answerHub(
     else sendJson(response, 200, { id: repository.name, sha: repository.revision });
   } catch (error) {
     // A page that is cut off asks for the rest, and then hears the cause.
-    if (signal.aborted || response.headersSent) return void response.destroy();
+    if (signal.aborted || response.headersSent || error instanceof SupersededBytes)
+      return void response.destroy();
     if (!(error instanceof UserError)) throw error;
     response.setHeader('X-Error-Code', RELAYED_ERROR);
     sendJson(response, STATUS[error.code] ?? 502, { code: error.code, error: error.message });

@@ -1,8 +1,9 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
 import { type IncomingMessage, request } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, connect } from 'node:net';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { openBrowserRepository } from '../../src/io/browser-repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
@@ -23,6 +24,7 @@ import {
 
 const TOKEN = 'hf_secret';
 const CONFIG = `/hub/${ID}/resolve/main/config.json`;
+const MODEL = `/hub/${ID}/resolve/main/${FILE}`;
 
 async function setUp() {
   const { hub, env } = await tinyHub({
@@ -37,15 +39,17 @@ async function setUp() {
   onTestFinished(() => server.close().closeAllConnections());
   const { port, address } = server.address() as AddressInfo;
 
-  async function ask(route: string, headers = {}, method = 'GET') {
-    const response = await new Promise<IncomingMessage>((resolve, reject) =>
+  const begin = (route: string, headers = {}, method = 'GET') =>
+    new Promise<IncomingMessage>((resolve, reject) =>
       request({ host: address, port, path: route, headers, method }, resolve).on('error', reject).end(),
     );
+  async function ask(route: string, headers = {}, method = 'GET') {
+    const response = await begin(route, headers, method);
     return { status: response.statusCode, headers: response.headers, body: await text(response) };
   }
   const page = (id = ID, more = {}, store = memoryStore()) =>
     openBrowserRepository(id, store, { endpoint: `http://${address}:${port}/hub`, patience, ...more });
-  return { hub, env, app, port, address, ask, page };
+  return { hub, env, app, port, address, begin, ask, page };
 }
 
 describe('the hub route', () => {
@@ -79,6 +83,32 @@ describe('the hub route', () => {
     expect(await givesWeights(await page(), atBytes(150_000, seen.open))).toBe(true);
   });
 
+  it.each([
+    [200, {}, WEIGHTS],
+    [206, { range: 'bytes=90000-159999' }, WEIGHTS.subarray(90_000, 160_000)],
+  ])('breaks off a %i that holds damaged bytes', async (status, headers, right) => {
+    const { hub, begin } = await setUp();
+    const seen = gate();
+    hub.inject({ corrupt: true, stallAfter: 150_000, until: seen.opened });
+    const response = await begin(MODEL, headers);
+    expect(response.statusCode).toBe(status);
+    let missing = right.length - (status === 200 ? 50_000 : 10_000);
+    response.on('data', (bytes: Buffer) => (missing -= bytes.length) <= 0 && seen.open());
+    await expect(once(response, 'end')).rejects.toThrow('aborted');
+    expect(right.equals(await buffer(await begin(MODEL, headers)))).toBe(true);
+  });
+
+  it('names a file that was damaged in the cache, and fetches it once that is deleted', async () => {
+    const { env, ask, page } = await setUp();
+    const [source] = await (await openNodeRepository(ID, { env: { ...env, HF_TOKEN: TOKEN } })).open([FILE]);
+    const blob = fs.realpathSync(source!.path!);
+    fs.writeFileSync(blob, 'rot', { flag: 'r+' });
+    for (const headers of [{}, { range: 'bytes=0-9' }]) expect((await ask(MODEL, headers)).status).toBe(502);
+    await expect(givesWeights(await page())).rejects.toThrow(`Delete ${blob}`);
+    fs.rmSync(blob);
+    expect(await givesWeights(await page())).toBe(true);
+  });
+
   it('tells the page the cause of a failure, also in the middle of a file', async () => {
     const { hub, page } = await setUp();
     await expect(page('lab/typo')).rejects.toMatchObject({ code: 'model-not-found' });
@@ -94,14 +124,14 @@ describe('the hub route', () => {
     expect(await Promise.all(sources.map(readText))).toEqual(['q', '']);
   });
 
-  it('answers ranges, and the start of a file before its end has arrived', async () => {
+  it('answers ranges', async () => {
     const { hub, ask } = await setUp();
     expect(await ask(CONFIG, {}, 'HEAD')).toMatchObject({ status: 200, headers: { 'content-length': '2' } });
     expect(hub.downloads()).toEqual([]);
     expect(await ask(CONFIG, { range: 'bytes=1-99' })).toMatchObject({ status: 206, body: '}' });
     expect(await ask(CONFIG, { range: 'bytes=2-' })).toMatchObject({ status: 416 });
-    hub.inject({ stallAfter: 100 });
-    const start = await ask(`/hub/${ID}/resolve/main/${FILE}`, { range: 'bytes=0-9' });
+    expect(await ask(CONFIG, { range: 'bytes=1-0' })).toMatchObject({ status: 416 });
+    const start = await ask(MODEL, { range: 'bytes=0-9' });
     expect(start.body).toBe(WEIGHTS.subarray(0, 10).toString());
   });
 
@@ -163,6 +193,49 @@ describe('the server', () => {
     ]) {
       expect([400, 404], route).toContain((await ask(route)).status);
     }
+  });
+
+  it.each([
+    ['bytes=5-2', 416, 'Range Not Satisfiable.\n'],
+    ['bytes=7-', 416, 'Range Not Satisfiable.\n'],
+    ['bytes=0-0', 206, 't'],
+    ['bytes=-3', 206, 'app'],
+    ['bytes=4-99999999999999999999999', 206, 'app'],
+    ['bytes=0-1,4-5', 200, 'the app'],
+    ['lines', 200, 'the app'],
+  ])('answers Range: %s with %i', async (range, status, body) => {
+    const { ask } = await setUp();
+    expect(await ask('/', { range })).toMatchObject({ status, body });
+  });
+
+  it('outlives malformed requests, and clients that hang up', async () => {
+    const { app, address, port, begin, ask } = await setUp();
+    fs.mkdirSync(path.join(app, 'assets'));
+    fs.writeFileSync(path.join(app, 'large.wasm'), Buffer.alloc(2 ** 24));
+    const targets = ['/', '/assets', '/assets/', '*', '//', '/%', `/${'x'.repeat(5000)}`, 'http://[', CONFIG];
+    targets.push(
+      `${CONFIG}%00`,
+      `/hub/${ID}/resolve/${'a'.repeat(200)}/x`,
+      `/hub/${ID}/resolve/main/__proto__`,
+    );
+    const ranges = ['bytes=-', 'bytes=--1', 'bytes=a-b', 'bytes=-0', `bytes=${'9'.repeat(400)}-`, '\xff'];
+    const headers = [
+      ...ranges.map((range) => `Range: ${range}`),
+      'If-Match: "',
+      'If-Range: x',
+      'Content-Length: -1',
+      ':',
+    ];
+    for (const target of targets) {
+      for (const header of headers) {
+        const socket = connect(port, address);
+        socket.write(`GET ${target} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n${header}\r\n\r\n`);
+        expect(await text(socket), `${target} ${header}`).toMatch(/^HTTP\/1\.1 [24]\d\d /);
+      }
+    }
+    for (const route of ['/large.wasm', MODEL]) (await begin(route)).destroy();
+    expect(await ask('/')).toMatchObject({ status: 200, body: 'the app' });
+    expect((await ask(MODEL, { range: 'bytes=0-9' })).status).toBe(206);
   });
 
   it('says when its port is taken or the app is not built', async () => {
