@@ -22,7 +22,7 @@ export interface Patience {
 export const PATIENCE: Patience = { delaysMs: [250, 1000, 2000, 4000, 8000, 16_000], silenceMs: 60_000 };
 
 /** The hub counts requests over five minutes. */
-const LONGEST_WAIT_MS = 300_000;
+export const LONGEST_WAIT_MS = 300_000;
 
 /** Repeats `attempt` after passing errors. One that calls `advanced` starts the count of tries again. */
 export async function withRetries<T>(

@@ -1,15 +1,35 @@
 /** Tells which failures end a job, which pass, and which belong to one prompt. */
 import { UserError } from '../core/errors.ts';
-import { PassingError } from '../io/retry.ts';
+import { LONGEST_WAIT_MS, PassingError } from '../io/retry.ts';
 
 export const KEY_VARIABLE = 'OPENAI_API_KEY';
+
+/** What messages call the server, and the flags or fields that set it up. */
+export interface Words {
+  /** "teacher" or "judge". */
+  role: string;
+  url: string;
+  model: string;
+  key: string;
+}
+
+export const TEACHER_WORDS: Words = {
+  role: 'teacher',
+  url: '--teacher',
+  model: '--teacher-model',
+  key: KEY_VARIABLE,
+};
 
 export interface Failure {
   /** Absent where no answer came. */
   status?: number;
-  /** The server's type, code, parameter and message, without the key. */
+  /** The start of the server's type, code, parameter and message, without the key. */
   complaint: string;
+  /** The server's whole error, which is never shown. Gemini names the limit and the wait only at its end. */
+  details?: string;
   headers?: Headers;
+  /** A browser gives no reason for a request that it could not or would not make. */
+  isBlocked?: boolean;
 }
 
 /** The prompt itself is at fault, and would be refused again. */
@@ -31,33 +51,87 @@ export class TeacherTrouble extends PassingError {
 
 export class RequestCapReached extends Error {}
 
-const NO_QUOTA =
-  /insufficient_quota|exceeded your current quota|credit balance|insufficient (?:credit|balance|funds)/i;
+const NO_CREDIT =
+  /insufficient_quota|credit balance|insufficient (?:credit|balance|funds)|credits are depleted|\blimit: 0\b/i;
+/** OpenAI says this of an empty account, and Gemini of every limit. */
+const OVER_QUOTA = /exceeded your current quota/i;
+const PER_DAY = /per[ _-]?day|\bdaily\b/i;
+const PER_MINUTE = /per[ _-]?min/i;
 const OF_THE_PROMPT =
   /context[ _](?:length|size|window)|too long|content[ _](?:filter|policy|management)|invalid_prompt|moderation/i;
+const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|E(?:HOST|NET)UNREACH|bad port|certificate|SSL/i;
 
-function retryAfterMs(headers?: Headers): number {
+const STATED_WAIT = /(?:(?:retry|try again) in |retry_?Delay\W+)((?:[\d.]+(?:ms|[hms]))+)/gi;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** "1m2.5s". */
+function durationMs(text: string): number {
+  const parts = [...text.toLowerCase().matchAll(/([\d.]+)(ms|[hms])/g)];
+  return Math.ceil(parts.reduce((sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit!]!, 0)) || 0;
+}
+
+function retryAfterMs({ headers, details = '' }: Failure): number {
   const after = headers?.get('retry-after') ?? '';
   return (
-    Number(headers?.get('retry-after-ms')) || Number(after) * 1000 || Date.parse(after) - Date.now() || 0
+    Number(headers?.get('retry-after-ms')) ||
+    Number(after) * 1000 ||
+    Date.parse(after) - Date.now() ||
+    [...details.matchAll(STATED_WAIT)].reduce((most, [, wait]) => Math.max(most, durationMs(wait!)), 0)
   );
 }
 
-export function errorFor({ status, complaint, headers }: Failure, url: string): Error {
+/** A limit that no wait within a job will lift. */
+function lastingLimit(failure: Failure): 'credit' | 'day' | undefined {
+  const { status, complaint, details = '' } = failure;
+  const said = `${complaint} ${details}`;
+  if (status === 402 || NO_CREDIT.test(status === 429 ? said : complaint)) return 'credit';
+  const wait = retryAfterMs(failure);
+  const passesSoon = wait > 0 && wait <= LONGEST_WAIT_MS;
+  // Gemini names a short wait for a day's limit too. Other servers' daily limits refill as they say.
+  if (
+    status === 429 &&
+    PER_DAY.test(said) &&
+    (!passesSoon || /RESOURCE_EXHAUSTED/.test(said) || OVER_QUOTA.test(said))
+  )
+    return 'day';
+  return OVER_QUOTA.test(complaint) && wait <= 0 && !PER_MINUTE.test(said) ? 'credit' : undefined;
+}
+
+/** For a server that has never answered: the error where trying again would not help. */
+export function unreachable(
+  { status, complaint, isBlocked }: Failure,
+  url: string,
+  words: Words,
+): UserError | undefined {
+  if (status !== undefined || !(isBlocked || UNREACHABLE.test(complaint))) return undefined;
+  const advice = isBlocked
+    ? `Check ${words.url}, and that the server is running, accepts requests from this page (CORS), ` +
+      "and is allowed by the page's content security policy."
+    : `Start the server, or check ${words.url}.`;
+  return new UserError('bad-input', `Can't reach ${url} (${complaint}). ${advice}`);
+}
+
+export function errorFor(failure: Failure, url: string, words = TEACHER_WORDS): Error {
+  const { status, complaint } = failure;
+  const { role } = words;
   const said = `(${[status, complaint].filter(Boolean).join(' ')})`;
   const fatal = (message: string): UserError => new UserError('bad-input', message);
-  if (status === undefined) return new TeacherTrouble(`The teacher at ${url} gave no answer ${said}.`);
-  if (status === 402 || NO_QUOTA.test(complaint))
-    return fatal(`The teacher's account has no quota left ${said}. Add credit to it.`);
+  if (status === undefined) return new TeacherTrouble(`The ${role} at ${url} gave no answer ${said}.`);
+  const limit = lastingLimit(failure);
+  if (limit === 'credit') return fatal(`The ${role}'s account has no quota left ${said}. Add credit to it.`);
+  if (limit === 'day')
+    return fatal(
+      `The ${role}'s account has no quota left for today ${said}. Go on tomorrow, or raise its daily limit.`,
+    );
   if (status === 413 || (status !== 429 && status !== 401 && OF_THE_PROMPT.test(complaint)))
     return new RefusedPrompt(`${status} ${complaint}`);
   if (status === 401 || status === 403 || /API[ _]key/i.test(status === 400 ? complaint : ''))
-    return fatal(`The teacher rejected the key ${said}. Set ${KEY_VARIABLE} to a key for ${url}.`);
+    return fatal(`The ${role} rejected the key ${said}. Set ${words.key} to a key for ${url}.`);
   if (status === 404 || status === 405)
     return fatal(
-      `${url} has no such route or model ${said}. Check --teacher-model, and --teacher, which usually ends in /v1.`,
+      `${url} has no such route or model ${said}. Check ${words.model}, and ${words.url}, which usually ends in /v1.`,
     );
   if (status >= 500 || [408, 409, 429].includes(status))
-    return new TeacherTrouble(`The teacher is busy or failing ${said}.`, status, retryAfterMs(headers));
-  return new UnclearRefusal('bad-input', `The teacher refused the request ${said}.`);
+    return new TeacherTrouble(`The ${role} is busy or failing ${said}.`, status, retryAfterMs(failure));
+  return new UnclearRefusal('bad-input', `The ${role} refused the request ${said}.`);
 }

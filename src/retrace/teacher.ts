@@ -4,14 +4,31 @@ import { UserError } from '../core/errors.ts';
 import { isRecord } from '../core/values.ts';
 import { withRetries } from '../io/retry.ts';
 import { quoted, someOf } from '../tasks/rows/table.ts';
-import { amend, type Dialect, FIRST_DIALECT, parametersOf, type Sampling } from './dialect.ts';
+import {
+  amend,
+  type Dialect,
+  FIRST_DIALECT,
+  parametersOf,
+  type ReplySchema,
+  type Sampling,
+} from './dialect.ts';
 import type { Usage } from './format.ts';
-import { type Endpoint, failureOf, openClient, TIMEOUT_MS, withoutKey } from './teacher-client.ts';
-import { errorFor, RequestCapReached, TeacherTrouble } from './teacher-errors.ts';
+import { REPLY_SCHEMA } from './meta-prompt.ts';
+import {
+  type Endpoint,
+  failureOf,
+  openClient,
+  throwFailureIn,
+  TIMEOUT_MS,
+  withoutKey,
+} from './teacher-client.ts';
+import { errorFor, RequestCapReached, TEACHER_WORDS, TeacherTrouble, unreachable } from './teacher-errors.ts';
 
 const DELAYS_MS = [500, 1000, 2000, 4000, 8000, 16_000, 32_000];
 /** A shorter key is a placeholder such as "ollama", which a reply may well hold as a word. */
 const SHORTEST_SECRET = 16;
+const LISTING_TIMEOUT_MS = 15_000;
+const TRACE_SCHEMA: ReplySchema = { name: 'trace', schema: REPLY_SCHEMA };
 
 export interface TeacherReply {
   content: string;
@@ -22,6 +39,8 @@ export interface TeacherReply {
 
 export interface TeacherOptions extends Endpoint, Sampling {
   model: string;
+  /** The JSON that the reply should be: a trace by default, and with null any text. */
+  schema?: ReplySchema | null;
   /** Retries count too. */
   maxRequests?: number;
   delaysMs?: readonly number[];
@@ -55,13 +74,16 @@ const completionSchema = z.object({
     .catch(undefined),
 });
 
+const listingSchema = z.object({ data: z.array(z.object({ id: z.string() })) }).catch({ data: [] });
+
 export function openTeacher(options: TeacherOptions): Teacher {
   const { key, model, maxRequests = Infinity, delaysMs = DELAYS_MS, onNote } = options;
+  const { schema = TRACE_SCHEMA, words = TEACHER_WORDS } = options;
   const client = openClient(options);
   const url = client.baseURL;
   const secret = key && key.length >= SHORTEST_SECRET ? key : undefined;
   const noted = new Set<string>();
-  let dialect = FIRST_DIALECT;
+  let dialect: Dialect = schema ? FIRST_DIALECT : { ...FIRST_DIALECT, format: 'text' };
   let requests = 0;
   let hasAnswered = false;
 
@@ -78,7 +100,11 @@ export function openTeacher(options: TeacherOptions): Teacher {
     // The client's own limit ends with the headers.
     const timer = setTimeout(abort, TIMEOUT_MS);
     try {
-      const body = { ...parametersOf(sent, options), model, messages: [{ role: 'user' as const, content }] };
+      const body = {
+        ...parametersOf(sent, options, schema),
+        model,
+        messages: [{ role: 'user' as const, content }],
+      };
       return await client.chat.completions.create(body, { signal: request.signal });
     } finally {
       clearTimeout(timer);
@@ -89,14 +115,24 @@ export function openTeacher(options: TeacherOptions): Teacher {
   function replyIn(body: unknown): TeacherReply {
     const { data } = completionSchema.safeParse(body);
     if (!data) {
-      // Gateways report a failure behind them with status 200.
-      const isFailure = isRecord(body) && ('error' in body || 'choices' in body);
+      // A gateway whose provider fails may send no choices, or nothing.
+      const isFailure = isRecord(body)
+        ? 'error' in body || 'choices' in body
+        : String(body ?? '').trim() === '';
       const said = quoted(withoutKey(JSON.stringify(body) ?? '', key));
-      if (hasAnswered || isFailure) throw new TeacherTrouble(`The teacher sent no completion (${said}).`);
-      throw new UserError('bad-input', `${url} sent ${said}, which is no chat completion. Check --teacher.`);
+      if (hasAnswered || isFailure)
+        throw new TeacherTrouble(`The ${words.role} sent no completion (${said}).`);
+      throw new UserError(
+        'bad-input',
+        `${url} sent ${said}, which is no chat completion. Check ${words.url}.`,
+      );
     }
     hasAnswered = true;
     const { message, finish_reason: finish } = data.choices[0]!;
+    // A model that chooses to say nothing still writes its end token.
+    const wasNotRun = !finish || (finish === 'stop' && data.usage?.completion_tokens === 0);
+    if (wasNotRun && !message.content && !message.refusal)
+      throw new TeacherTrouble(`The ${words.role} sent an empty completion.`);
     return {
       content: withoutKey(message.content ?? '', secret),
       refusal: withoutKey(message.refusal ?? '', secret) || undefined,
@@ -113,26 +149,18 @@ export function openTeacher(options: TeacherOptions): Teacher {
     let body: unknown;
     try {
       body = await post(prompt, sent, drop);
+      throwFailureIn(body);
     } catch (error) {
       const failure = failureOf(error, key);
       const { status, complaint } = failure;
       // llama-cpp-python answers 500 to a parameter that it does not know.
-      const amendment = [400, 422, 500].includes(status ?? 0) && amend(sent, complaint);
+      const amendment = [400, 422, 500].includes(status ?? 0) && amend(sent, complaint, words.role);
       if (amendment) {
         if (dialect === sent) dialect = { ...sent, ...amendment.change };
         noteOnce(amendment.note);
         return attempt(prompt, stop, drop);
       }
-      if (
-        !hasAnswered &&
-        status === undefined &&
-        /ECONNREFUSED|ENOTFOUND|bad port|certificate|SSL/i.test(complaint)
-      )
-        throw new UserError(
-          'bad-input',
-          `Can't reach ${url} (${complaint}). Start the server, or check --teacher.`,
-        );
-      const found = errorFor(failure, url);
+      const found = (!hasAnswered && unreachable(failure, url, words)) || errorFor(failure, url, words);
       if (found instanceof TeacherTrouble && !stop.aborted)
         noteOnce(`${found.message} Such requests are tried again.`, String(status));
       throw found;
@@ -156,16 +184,25 @@ export function openTeacher(options: TeacherOptions): Teacher {
 }
 
 /** The name of the model, for a server that has just one. */
-export async function onlyModelOf(endpoint: Endpoint): Promise<string> {
+export async function onlyModelOf(endpoint: Endpoint, signal?: AbortSignal): Promise<string> {
+  const { key, words = TEACHER_WORDS } = endpoint;
   const client = openClient(endpoint);
-  const { data } = await client.models.list().catch((error: unknown) => {
-    const { message } = errorFor(failureOf(error, endpoint.key), client.baseURL);
-    throw new UserError(
-      'bad-input',
-      `There is no --teacher-model, and the server's models can't be listed. ${message}`,
-    );
-  });
-  if (data.length === 1 && typeof data[0]!.id === 'string') return data[0]!.id;
-  const names = data.length > 0 ? ` The server has ${someOf(data.map(({ id }) => quoted(id)))}.` : '';
-  throw new UserError('bad-input', `Name the teacher with --teacher-model.${names}`);
+  const listing = await client
+    .get('/models', { signal, timeout: LISTING_TIMEOUT_MS })
+    .catch((error: unknown) => {
+      signal?.throwIfAborted();
+      const failure = failureOf(error, key);
+      const { message } = errorFor(failure, client.baseURL, words);
+      throw (
+        unreachable(failure, client.baseURL, words) ??
+        new UserError(
+          'bad-input',
+          `${words.model} is not set, and the server's models can't be listed. ${message}`,
+        )
+      );
+    });
+  const ids = listingSchema.parse(listing).data.map(({ id }) => id);
+  if (ids.length === 1) return ids[0]!;
+  const names = ids.length > 0 ? ` The server has ${someOf(ids.map((id) => quoted(id)))}.` : '';
+  throw new UserError('bad-input', `Name the ${words.role} with ${words.model}.${names}`);
 }

@@ -31,6 +31,42 @@ test.each([
   '{"'.repeat(1000),
 ])('finds no trace in %#', (text) => expect(parseReply(text)).toHaveProperty('fault'));
 
+const answerIn = (written) => parseReply(`{"draft":"a","critique":"b","answer":"${written}"}`).answer;
+const { raw } = String;
+
+test.each([
+  raw`$3 \times 4 = \boxed{12}$`,
+  raw`\(\left(\frac{1}{2}\right) \neq \beta\), \[\sqrt{2}\,\%\]`,
+  raw`\underline{x} \uparrow \text{ cm} \textbf{yes} \theta \rho \forall \nabla f \notin A`,
+  raw`$x\ne0$, $\nu=2$, $\neg p$, $a\nmid b$, $A^\top$, $\tau$, $x\to\infty$, \(y\ni x\)`,
+  raw`so x \ne 0, a\neq b, f: A \to B and \tan x = 2\tan(y)`,
+  raw`$$\nu = \frac{c}{\lambda}$$`,
+  raw`\begin{pmatrix} 1 & 0 \\ 0 & 1 \end{pmatrix}`,
+  raw`Match \bcat\b or \d+ in C:\Users`,
+])('keeps %s, written with single or with doubled backslashes', (text) => {
+  expect(answerIn(text)).toBe(text);
+  expect(answerIn(JSON.stringify(text).slice(1, -1))).toBe(text);
+});
+
+test.each([
+  'One.\nnext\n\nnot so\tthen\r\ntimes\ttext\tto "é" /',
+  'Let\nu = 2x, and:\ne) none\ni. first\neq1 = 3\ne^x\neg. this',
+  'Substitute: \nu = 2x  \nu = 3',
+  '$$\nu = x^2\n$$ and \\[\ne = \\frac{1}{2}\n\\]',
+  'It costs $5\ne) $6, or $u$\nu is $7',
+  '```python\nmid = 0\neq = 1\nif x:\n\top = 2\n\text = 3\n\tan = $a\ni=$b\n```',
+  'def f(o):\n\to.x = 1\n\top(2)\nmid = 3',
+  'name\top\tan\n1\t2\t3',
+])('keeps the real line breaks and tabs of %j', (text) => {
+  expect(answerIn(JSON.stringify(text).slice(1, -1))).toBe(text);
+});
+
+test('single backslashes, doubled ones and escapes may share a string', () => {
+  expect(
+    answerIn(raw`First:\n\t$a \times b \\neq \\frac{c}{d} \neq 0$\nthen \u00e9 \"\right)\"\n\boxed{1}`),
+  ).toBe('First:\n\t$a \\times b \\neq \\frac{c}{d} \\neq 0$\nthen é "\\right)"\n\\boxed{1}');
+});
+
 const sum = { ...free('What is 27 + 35?'), kind: 'number', answer: '62' };
 const choice = { ...free('Which gas?'), kind: 'choice', choices: ['neon', 'argon'], answer: 1 };
 const code = { ...free('def f():'), kind: 'code', tests: { entryPoint: 'f', code: '' } };

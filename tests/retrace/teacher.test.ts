@@ -2,10 +2,28 @@ import { describe, expect, test, vi } from 'vitest';
 import { readText } from '../../src/io/source.ts';
 import * as sleeping from '../../src/io/sleep.ts';
 import { baseUrlOf } from '../../src/retrace/teacher-client.ts';
+import { onlyModelOf, openTeacher } from '../../src/retrace/teacher.ts';
 import { completion, failure, partsFor } from '../support/fake-teacher.ts';
 import { free, KEY, LOG, numbered, setUp } from './setup.ts';
 
 const KEPT = ['kept', 'kept', 'kept', 'kept'];
+
+const choice = (fields, more = {}) => ({
+  body: { choices: [{ message: { content: '{"draft":"The ar' }, ...fields }], ...more },
+});
+
+/** In the form of Gemini's 429, whose message is the same for every limit. */
+function geminiLimit(quotaIds, { limit = 15, wait = true } = {}) {
+  const message =
+    `You exceeded your current quota. ${'See the documentation. '.repeat(20)}` +
+    `limit: ${limit}${wait ? '\nPlease retry in 41.25s.' : ''}`;
+  const details = [
+    { violations: quotaIds.map((quotaId) => ({ quotaId })) },
+    ...(wait ? [{ retryDelay: '41s' }] : []),
+  ];
+  return { status: 429, body: [{ error: { code: 429, message, status: 'RESOURCE_EXHAUSTED', details } }] };
+}
+const [MINUTE, DAY] = ['RequestsPerMinutePerProject', 'RequestsPerDayPerProject'];
 
 test('the first request has a closed, strict schema, max_tokens, and the keys in its prompt', async () => {
   const job = await setUp();
@@ -69,6 +87,11 @@ test.each([
     failure(400, { code: 'context_length_exceeded', message: 'Lower max_tokens.' }),
     'request-refused',
   ],
+  [
+    'the same under status 200',
+    failure(200, { code: 400, message: 'Over the context length.' }),
+    'request-refused',
+  ],
   ['an unexplained refusal', failure(400, { message: 'No.' }), 'request-refused'],
 ])('%s touches one prompt only', async (_, answer, outcome) => {
   const job = await setUp(({ question }) => (question === 'Q1' ? answer : undefined));
@@ -90,6 +113,23 @@ describe('passing failures', () => {
     ['a lost connection', 'drop'],
     ['a proxy page', { status: 502, body: '<h1>Bad gateway</h1>' }],
     ['an error under status 200', failure(200, { message: 'Upstream failed.' })],
+    ['an error in the choice', choice({ finish_reason: 'error', error: { code: 502, message: 'Gone.' } })],
+    ['an error beside the choice', choice({ finish_reason: null }, { error: 'Gone.' })],
+    ['an error in a list', { body: [{ error: { code: 503, message: 'Overloaded.' } }] }],
+    ['an error as the body', { body: { object: 'error', code: 500, message: 'The engine died.' } }],
+    ...['error', 'abort', 'insufficient_system_resource'].map((finish) => [
+      finish,
+      choice({ finish_reason: finish }),
+    ]),
+    ["the provider's own finish", choice({ finish_reason: 'stop', native_finish_reason: 'network_error' })],
+    ['an empty choice that never finished', choice({ message: { content: '' }, finish_reason: null })],
+    [
+      'no tokens',
+      choice({ message: {}, finish_reason: 'stop' }, { usage: { prompt_tokens: 0, completion_tokens: 0 } }),
+    ],
+    ['no choices', { body: { choices: null } }],
+    ['a blank body', { body: '\n \n' }],
+    ["Gemini's limit per minute", geminiLimit([MINUTE], { wait: false })],
   ])('%s is tried again', async (_, answer) => {
     const job = await setUp(({ number }) => (number <= 2 ? answer : undefined));
     await job.run();
@@ -97,13 +137,17 @@ describe('passing failures', () => {
     expect(job.seen).toHaveLength(6);
   });
 
-  test('Retry-After is obeyed', async () => {
+  test.each([
+    [failure(429, {}, { 'retry-after': '7' }), 7000],
+    [geminiLimit([MINUTE]), 41_250],
+    [{ status: 429, body: geminiLimit([MINUTE]).body[0] }, 41_250],
+    [failure(429, { message: 'You exceeded your current quota.', details: [{ retryDelay: '2s' }] }), 2000],
+    [failure(429, { message: 'Over the tokens per day. Try again in 1m2.5s.' }), 62_500],
+  ])('the wait that the server asks for is obeyed (%#)', async (answer, milliseconds) => {
     const sleep = vi.spyOn(sleeping, 'sleep').mockResolvedValue();
-    const job = await setUp(({ number }) =>
-      number === 1 ? failure(429, {}, { 'retry-after': '7' }) : undefined,
-    );
+    const job = await setUp(({ number }) => (number === 1 ? answer : undefined));
     await job.run();
-    expect(sleep.mock.calls.map(([wait]) => wait)).toEqual([7000]);
+    expect(sleep.mock.calls.map(([wait]) => wait)).toEqual([milliseconds]);
     sleep.mockRestore();
   });
 
@@ -135,9 +179,14 @@ describe('failures that end the job', () => {
     [failure(401, { message: `Wrong key ${KEY}` }), /rejected the key \(401 Wrong key \[key\]\)/],
     [failure(403, { message: 'Forbidden' }), /rejected the key/],
     [failure(429, { type: 'insufficient_quota', code: null, message: 'None left.' }), /no quota left/],
+    [failure(429, { message: 'You exceeded your current quota.' }), /no quota left/],
+    [failure(200, { code: 402, message: 'Pay first.' }), /no quota left/],
+    [geminiLimit([MINUTE, DAY]), /no quota left for today/],
+    [geminiLimit([MINUTE], { limit: 0 }), /no quota left/],
+    [failure(429, { message: 'Over the limit free-models-per-day.' }), /for today/],
     [failure(404, { message: 'No such model.' }), /--teacher-model/],
     [{ body: '<html>A home page</html>' }, /no chat completion/],
-  ])('%j costs one request and writes nothing', async (answer, message) => {
+  ])('failure %# costs one request and writes nothing', async (answer, message) => {
     const job = await setUp(() => answer);
     await expect(job.run({ concurrency: 4 })).rejects.toThrow(message);
     expect(job.seen).toHaveLength(1);
@@ -170,6 +219,51 @@ test('a key that the server echoes reaches neither log nor notes', async () => {
   const written = (await readText(await job.store.open(LOG))) + job.notes.join();
   expect(written.match(/\[key\]/g)).toHaveLength(3);
   expect(written).not.toContain(KEY);
+});
+
+describe('in another role', () => {
+  const words = { role: 'judge', url: 'Server', model: 'Model', key: 'Key' };
+  const { signal } = new AbortController();
+  const ask = (url, options = {}) =>
+    openTeacher({ url, model: 'fake', temperature: 0, maxTokens: 9, delaysMs: [], words, ...options }).ask(
+      'Which?',
+      {
+        stop: signal,
+        drop: signal,
+      },
+    );
+
+  test("the reply's schema is the caller's, or none", async () => {
+    const { server, seen } = await setUp();
+    const schema = { name: 'reading', schema: { type: 'object' } };
+    await ask(server.url, { schema });
+    await ask(server.url, { schema: null });
+    expect(seen.map(({ body }) => body.response_format)).toEqual([
+      { type: 'json_schema', json_schema: { ...schema, strict: true } },
+      undefined,
+    ]);
+  });
+
+  test.each([
+    [failure(401, {}), /^The judge rejected the key.*Set Key to/],
+    [failure(404, {}), /Check Model, and Server,/],
+    [failure(402, {}), /^The judge's account/],
+    [failure(503, {}), /^The judge is busy/],
+    [failure(400, {}), /^The judge refused/],
+    [{ body: 'Welcome' }, /Check Server\.$/],
+  ])("messages use the caller's words (%#)", async (answer, message) => {
+    await expect(ask((await setUp(() => answer)).server.url)).rejects.toThrow(message);
+  });
+
+  test('and so do those about the address and the model', async () => {
+    const { server } = await setUp();
+    await expect(onlyModelOf({ url: 'localhost', words })).rejects.toThrow(/^Server takes/);
+    await expect(onlyModelOf({ url: `${server.url}/x`, words })).rejects.toThrow(/^Model is not set/);
+    expect(await onlyModelOf({ url: server.url, words })).toBe('fake');
+    const closed = (await setUp()).server;
+    closed.close();
+    await expect(onlyModelOf({ url: closed.url, words })).rejects.toThrow(/Can't reach.*check Server/);
+  });
 });
 
 test('addresses', () => {
