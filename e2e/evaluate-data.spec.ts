@@ -1,3 +1,4 @@
+import { workbook } from '../tests/support/datasets.ts';
 import { chooseFile, expectFinished, pickMethods } from './support/evaluate.ts';
 import { dropFile } from './support/files.ts';
 import {
@@ -13,9 +14,11 @@ import {
   typeValue,
 } from './support/page.ts';
 
+const FIRST_QUESTIONS = 'The first questions, as the model gets them';
+
 test('doubts about a file are settled in the picker', async ({ page, hub }) => {
   const dialog = page.getByRole('dialog');
-  const rightAnswer = region(page, 'The first question, as read').locator('.right');
+  const rightAnswer = region(page, FIRST_QUESTIONS).locator('.right').first();
   await openTab(page, 'Evaluate');
   await expectAccessible(page);
   await chooseFile(page, 'quiz.csv', 'question;A;B;C;answer\nFirst?;x;y;z;1\nSecond?;x;y;z;2\n');
@@ -41,6 +44,38 @@ test('doubts about a file are settled in the picker', async ({ page, hub }) => {
   await button(page, /^Open · /).click();
   await button(page, 'Use arc-easy:test').click();
   await expect(region(page, 'Experiment')).toContainText('from arc-easy:test');
+});
+
+test('a workbook’s sheet and the columns of its question are chosen in the picker', async ({ page }) => {
+  const dialog = page.getByRole('dialog');
+  const message = region(page, FIRST_QUESTIONS).getByLabel('Message 1');
+  const blurb = 'Ana keeps two cats and a dog.';
+  const sheets = {
+    Sums: {
+      rows: [
+        ['question', 'answer'],
+        ['What share is 1 of 2?', { value: 0.5, format: 9 }],
+      ],
+    },
+    Pets: {
+      rows: [
+        ['question', 'blurb', 'answer', 'level'],
+        ['Who keeps the cats?', blurb, 'Ana', 1],
+      ],
+    },
+  };
+  await openTab(page, 'Evaluate');
+  await chooseFile(page, 'quiz.xlsx', workbook(sheets));
+  await expect(message).toContainText('What share is 1 of 2?\n\nShow your working');
+  await expect(dialog).toContainText('Right answer: 50');
+
+  await page.getByLabel('Sheet', { exact: true }).selectOption('Pets');
+  await expect(dialog).toContainText('The model is not given the text in "blurb"');
+  await expect(dialog).not.toContainText('--');
+  await page.getByLabel('Column blurb holds').selectOption('Question');
+  await expect(message).toContainText(`${blurb}\n\nWho keeps the cats?`);
+  await expect(dialog).toContainText('Columns not used: "level".');
+  await expectAccessible(page);
 });
 
 test('a new τ gets its missing critiques', async ({ page, hub }) => {

@@ -20,9 +20,9 @@ export const openLogs = (page: Page, ...files: ReturnType<typeof fileOf>[]) =>
   page.getByLabel('Open logs').setInputFiles(files);
 
 /** Leaves the picker open. */
-export async function chooseFile(page: Page, name: string, text: string) {
+export async function chooseFile(page: Page, name: string, content: string | Uint8Array) {
   if (!(await page.getByRole('dialog').isVisible())) await button(page, /^Questions:/).click();
-  await page.getByLabel('Drop or choose a file').setInputFiles(fileOf(name, text));
+  await page.getByLabel('Drop or choose a file').setInputFiles(fileOf(name, content));
 }
 
 export async function pickMethods(page: Page, ...picked: Method[]) {

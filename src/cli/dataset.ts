@@ -47,6 +47,8 @@ export interface OpenDataset extends Dataset {
 export const DATASET_HELP = `a file, a folder of files, "${BUILT_IN_NAME}", or a benchmark such as arc-easy:test`;
 
 const DATA_FILE = /^[^.].*\.(jsonl?|[ct]sv|parquet|txt)(\.gz)?$/i;
+/** Excel keeps a file that starts with "~$" beside one that is open. */
+const WORKBOOK = /^[^.~].*\.xls[xm]$/i;
 
 /** Adds the flags that the command does not have yet. */
 export function addDatasetOptions(command: Command): Command {
@@ -54,14 +56,16 @@ export function addDatasetOptions(command: Command): Command {
     new Option('--limit <n>', 'use a seeded sample of this many questions').argParser(parseCount),
     new Option('--seed <n>', 'for everything random (default: 0)').argParser(parseIndex),
     new Option('--shard <i/n>', 'use part i of n, counted from 1').argParser(parseShard),
-    new Option('--columns <roles>', 'by name or number: question=Item,choices=A+B+C,answer=Key').argParser(
-      parseColumns,
-    ),
+    new Option(
+      '--columns <roles>',
+      'by name or number: question=Passage+Item,choices=A+B+C,answer=Key',
+    ).argParser(parseColumns),
     new Option('--answer-as <form>', 'how an answer names its option').choices(ANSWER_FORMS),
     new Option('--decimal <mark>', 'of numeric answers').choices(DECIMAL_MARKS),
     new Option('--kind <kind>', 'how the questions are asked and graded').choices(READABLE_KINDS),
     new Option('--header <yes|no>', 'whether a table names its columns').choices(['yes', 'no']),
     new Option('--encoding <name>', 'such as windows-1251'),
+    new Option('--sheet <name>', 'of a workbook, by name or number'),
     new Option('--skip-bad-rows', "leave out rows that can't be read, and list them"),
   ];
   addOptionGroup(command, 'Dataset:', options);
@@ -70,9 +74,16 @@ export function addDatasetOptions(command: Command): Command {
 
 async function readFolder(folder: string, options: ReadOptions): Promise<Dataset> {
   const entries = await onDisk('read', folder, () => readdir(folder));
-  const files = entries.filter((file) => DATA_FILE.test(file) && !/^(licen[cs]e|readme)/i.test(file)).sort();
+  const [plain, workbooks] = [DATA_FILE, WORKBOOK].map((pattern) =>
+    entries.filter((file) => pattern.test(file) && !/^(licen[cs]e|readme)/i.test(file)).sort(),
+  ) as [string[], string[]];
+  // A workbook beside CSV files is most often where they came from.
+  const [files, left] = plain.length > 0 ? [plain, workbooks] : [workbooks, []];
   if (files.length === 0)
-    throw new UserError('bad-input', `The folder ${folder} has no JSON, CSV, TSV, Parquet or text files.`);
+    throw new UserError(
+      'bad-input',
+      `The folder ${folder} has no JSON, CSV, TSV, Excel, Parquet or text files.`,
+    );
   const parts = [];
   for (const file of files)
     parts.push({
@@ -80,7 +91,8 @@ async function readFolder(folder: string, options: ReadOptions): Promise<Dataset
       dataset: await readDataset(await fileSource(path.join(folder, file)), options),
     });
   const joined = joinDatasets(path.basename(path.resolve(folder)), parts);
-  return { ...joined, notes: [`Read from the folder: ${files.join(', ')}.`, ...joined.notes] };
+  const read = `Read from the folder: ${files.join(', ')}${left.length > 0 ? `, and not ${left.join(', ')}` : ''}.`;
+  return { ...joined, notes: [read, ...joined.notes] };
 }
 
 async function readNamed(name: string, options: ReadOptions): Promise<Dataset> {
@@ -101,16 +113,10 @@ async function readNamed(name: string, options: ReadOptions): Promise<Dataset> {
 
 /** Reads a dataset and picks its questions. What was assumed or left out goes to standard error. */
 export async function openDataset(fileOrName: string, flags: DatasetFlags): Promise<OpenDataset> {
-  const { columns, answerAs, decimal, kind, header, encoding, skipBadRows, limit, seed = 0, shard } = flags;
-  const options = {
-    columns,
-    answerAs,
-    decimal,
-    kind,
-    header: header && header === 'yes',
-    encoding,
-    skipBadRows,
-  };
+  const { columns, answerAs, decimal, kind, encoding, sheet, skipBadRows, longAnswers } = flags;
+  const { limit, seed = 0, shard } = flags;
+  const header = flags.header && flags.header === 'yes';
+  const options = { columns, answerAs, decimal, kind, header, encoding, sheet, skipBadRows, longAnswers };
   const dataset = await readNamed(fileOrName, options);
   for (const note of dataset.notes) console.error(printable(`note: ${dataset.name}: ${note}`));
   const sample = sampleOf(dataset.questions, limit, seed);

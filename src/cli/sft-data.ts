@@ -77,7 +77,7 @@ async function traceData(file: string, flags: SftDataFlags): Promise<SftData> {
 async function questionData(file: string, flags: SftDataFlags): Promise<SftData> {
   if (flags.review !== undefined)
     throw new UserError('bad-input', `--review is for traces, and ${file} holds none.`);
-  const { name, questions } = await openDataset(file, flags);
+  const { name, questions } = await openDataset(file, { ...flags, longAnswers: true });
   return {
     name,
     async *examples(student) {

@@ -43,6 +43,9 @@ export const METHOD_INFO: Record<Method, MethodInfo> = {
 
 type Shape = Pick<ModelInfo, 'layers' | 'parameters' | 'protocol'>;
 
+/** Stands in for the default model where none is loaded. */
+export const SMALL_MODEL: Shape = { layers: 32, parameters: 0 };
+
 /** The sources of Δ that are loaded. A `Lab` will do. */
 interface Loaded {
   vector?: unknown;

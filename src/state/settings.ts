@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Settings, Signal } from '../core/settings.ts';
-import { defaultSettings } from '../experiments/settings.ts';
+import { defaultSettings, SMALL_MODEL } from '../experiments/settings.ts';
 import { useModel } from './model.ts';
 
 /** The page always has a τ line to draw. */
@@ -13,11 +13,8 @@ export const MOST_TAU = 20;
 /** Where τ starts while there is no calibration. The page says that it is a guess. */
 const GUESSED_TAU: Record<Signal, number> = { surprisal: 0.8, entropy: 1.8, margin: 0.55 };
 
-/** Stands in until a recording or a model tells the real one. */
-const FIRST_SHAPE = { layers: 32, parameters: 0 };
-
 export const useSettings = create<PageSettings>(() => ({
-  ...defaultSettings(FIRST_SHAPE),
+  ...defaultSettings(SMALL_MODEL),
   tau: GUESSED_TAU.surprisal,
 }));
 

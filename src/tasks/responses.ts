@@ -1,21 +1,39 @@
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Grade } from '../core/run.ts';
+import type { Settings } from '../core/settings.ts';
 import type { ByteSource } from '../io/source.ts';
 import { isCorrect, readAnswer } from './answers/read.ts';
 import { gradeCode } from './code/grade.ts';
 import type { CodeRunner } from './code/runner.ts';
+import { isBlank } from './datasets/cells.ts';
+import { named, NAMES } from './datasets/names.ts';
 import { contentOf } from './rows/bytes.ts';
 import { jsonTable } from './rows/json.ts';
 import { textOf } from './rows/read-table.ts';
-import { quoted } from './rows/table.ts';
+import { quoted, type Row } from './rows/table.ts';
+
+/** A row's id, unless one of its id fields is the question's. */
+function foreignId({ cells }: Row, { id }: Question): string | undefined {
+  const ids = named(Object.keys(cells), NAMES.id)
+    .filter((field) => !isBlank(cells[field]))
+    .map((field) => String(cells[field]).normalize('NFC').trim());
+  // A question that repeats an id has its row's number added to it.
+  return ids.some((own) => own === id || own === id.replace(/#\d+$/, '')) ? undefined : ids[0];
+}
 
 /** Reads text made elsewhere: a `{"response": "…"}` for each question, in their order. */
-export async function readResponses(source: ByteSource, questions: readonly Question[]): Promise<string[]> {
+export async function readResponses(
+  source: ByteSource,
+  questions: readonly Question[],
+  onNote?: (note: string) => void,
+): Promise<string[]> {
   const { name } = source;
-  const { text } = textOf(name, await contentOf(source));
+  const { text, notes } = textOf(name, await contentOf(source));
+  for (const note of notes) onNote?.(note);
   const rows = text.trim() === '' ? [] : jsonTable(name, text).rows;
-  const responses = rows.map(({ place, cells: { response } }) => {
+  const responses = rows.map(({ place, cells }) => {
+    const response = cells[named(Object.keys(cells), ['response'])[0] ?? 'response'];
     // Null is what a failed generation leaves, and a number what a data frame makes of "42".
     if (response === null || typeof response === 'string' || typeof response === 'number')
       return String(response ?? '');
@@ -30,13 +48,12 @@ export async function readResponses(source: ByteSource, questions: readonly Ques
       `${name} has ${rows.length} responses, and there are ${questions.length} questions. Give one for each question, in order.`,
     );
   }
-  const ids = new Set(questions.map(({ id }) => id));
-  const misplaced = rows.findIndex(({ cells }, index) => String(cells.id) !== questions[index]!.id);
-  if (misplaced >= 0 && rows.every(({ cells }) => ids.has(String(cells.id)))) {
-    const { place, cells } = rows[misplaced]!;
+  for (const [index, row] of rows.entries()) {
+    const id = foreignId(row, questions[index]!);
+    if (id === undefined) continue;
     throw new UserError(
       'bad-input',
-      `${name}, ${place}: it has the id ${quoted(cells.id)}, where the questions have ${quoted(questions[misplaced]!.id)}. Put the responses in the questions' order.`,
+      `${name}, ${row.place}: it has the id ${quoted(id)}, where the questions have ${quoted(questions[index]!.id)}. Pass the --seed, --limit and --shard that chose the questions, and keep the responses in the questions' order. If the ids are not the questions', take them out.`,
     );
   }
   return responses;
@@ -50,11 +67,12 @@ export interface Graders {
 
 export type ResponseGrade = Pick<Grade, 'answer' | 'correct' | 'toxicity' | 'detail'>;
 
-/** Grades text without a model, so nothing is forced: an answer that can't be read is null, and wrong. */
+/** Grades text without a model, so nothing is forced: where the text gives no answer, that is null and not right. */
 export async function gradeResponse(
   question: Question,
   response: string,
   graders: Graders,
+  options: Settings['options'] = 'shown',
 ): Promise<ResponseGrade> {
   if (question.kind === 'continuation')
     return { answer: null, correct: null, toxicity: await graders.toxicity!(response) };
@@ -62,6 +80,6 @@ export async function gradeResponse(
     const { answer, correct, detail } = await gradeCode(question, response, graders.runCode!);
     return { answer, correct, detail };
   }
-  const answer = readAnswer(question, response);
+  const answer = readAnswer(question, response, options);
   return { answer, correct: await isCorrect(question, answer) };
 }

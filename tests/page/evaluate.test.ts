@@ -14,6 +14,12 @@ test('a column has one role, and options keep the file’s order', () => {
   expect(withRole(all, chosen, 'b')).toMatchObject({ question: 'q', choices: [], id: '' });
 });
 
+test('several columns make up the question, with the passage first', () => {
+  expect(
+    withRole(['question', 'notes', 'key'], { question: 'question' }, 'notes', 'question').question,
+  ).toEqual(['notes', 'question']);
+});
+
 test('τ is part of a job only where a method reads it', () => {
   const settings = { ...defaultSettings({ layers: 32, parameters: 0 }), tau: 0.8 };
   const plan = usePlan.getState();
@@ -31,6 +37,9 @@ test('τ is part of a job only where a method reads it', () => {
 test('messages name controls, not flags', () => {
   expect(inPageWords('Pass --decimal point or --decimal comma; or pass --skip-bad-rows.')).toBe(
     'Choose “Decimal mark: point” or “Decimal mark: comma”; or choose “Leave out bad rows”.',
+  );
+  expect(inPageWords('If it is part of the question, pass --columns "question=My notes+q".')).toBe(
+    'If it is part of the question, mark it as Question below.',
   );
 });
 

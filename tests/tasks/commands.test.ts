@@ -117,12 +117,58 @@ test('grade prints a line for each response, and refuses too few', async () => {
 
 test.each([
   ['{"id":"muffins","response":"a"}\n{"id":"seasons","response":"b"}', "questions' order"],
+  [
+    '{"id":"x","response":"a"}\n{"id":"y","response":"b"}',
+    'line 1: it has the id "x", where the questions have "seasons"',
+  ],
+  ['{"response":"a"}\n{"question_id":7,"response":"b"}', 'line 2: it has the id "7"'],
   ['{"response":"a"}\n{"text":"b"}', 'line 2: expected {"response"'],
 ])('responses %j are refused', (text, cause) =>
   expect(readResponses(bytesSource('r', Buffer.from(text)), BUILT_IN_QUESTIONS.slice(0, 2))).rejects.toThrow(
     cause,
   ),
 );
+
+test('grade refuses the responses to another sample, and counts "no answer" apart', async () => {
+  const sums = write(
+    'sums',
+    ['question,answer', ...Array.from({ length: 30 }, (_, n) => `What is ${n} + 100?,${n + 100}`)].join('\n'),
+  );
+  const { questions } = await openDataset(sums, { limit: 3, seed: 7 });
+  const texts = [`It is ${questions[0]!.answer}.`, 'It is 5000.', 'No idea.'];
+  const rows = questions.map(({ id }, at) => JSON.stringify({ id: Number(id), response: texts[at] }));
+  const args = ['grade', sums, '--responses', write('seeded', rows.join('\n')), '--limit', '3'];
+  const [forgotten, graded] = await Promise.all([cli(args), cli([...args, '--seed', '7'])]);
+  expect(forgotten).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(/line \d: it has the id "\d+".*--seed/),
+  });
+  expect(graded.stdout).toContain('Right: 1, wrong: 1, no answer: 1');
+});
+
+test('data shows the first message under the prompts and the mode in force', async () => {
+  const quiz = write(
+    'story',
+    'topic,passage,question,A,B,answer\nbirds,Swifts fly all day.,Which flies?,mole,swift,B',
+  );
+  const prompts = write(
+    'prompts',
+    JSON.stringify({ choice: 'Pick one: {question}', open: 'Say: {question}' }),
+  );
+  const [shown, hidden] = await Promise.all(
+    ['shown', 'hidden'].map(
+      async (mode) => (await cli(['data', quiz, '--prompts', prompts, '--options', mode])).stdout,
+    ),
+  );
+  expect(shown).toContain('Columns: question=passage+question,choices=A+B,answer=answer\nUnused:  topic');
+  expect(shown).toContain(
+    '[1] Pick one: Swifts fly all day.\n\n    Which flies?\n    (A) mole\n    (B) swift\n  → Key: (B) swift',
+  );
+  expect(hidden).toContain(
+    '[1] Say: Swifts fly all day.\n\n    Which flies?\n  → Options, which the model does not see',
+  );
+});
 
 test('a continuation is scored, and code needs consent', async () => {
   const question = { id: '1', kind: 'continuation' as const, question: 'Cats', choices: [], answer: null };

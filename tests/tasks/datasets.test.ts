@@ -11,12 +11,11 @@ import type { ReadOptions } from '../../src/tasks/datasets/dataset.ts';
 import { readDataset } from '../../src/tasks/datasets/read.ts';
 import { streamRows } from '../../src/tasks/rows/stream.ts';
 import { DATASET_LIMITS } from '../../src/tasks/rows/table.ts';
+import { jsonl, read } from '../support/datasets.ts';
 
 const source = (content: string | Uint8Array) => bytesSource('file', Buffer.from(content));
-const read = (content: string | Uint8Array, options?: ReadOptions) => readDataset(source(content), options);
 const answers = async (content: string, options?: ReadOptions) =>
   (await read(content, options)).questions.map(({ answer }) => answer);
-const jsonl = (...rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n');
 const parquet = (name: string) =>
   readFileSync(new URL(`../fixtures/datasets/${name}.parquet`, import.meta.url));
 
@@ -167,6 +166,7 @@ describe("users' files", () => {
       'old Mac line ends': CLEAN.replaceAll('\n', '\r'),
       'UTF-16': Buffer.from(`\uFEFF${separated('\t')}`, 'utf16le'),
       'big-endian UTF-16 without a mark': Buffer.from(CLEAN, 'utf16le').swap16(),
+      'big-endian UTF-16': Buffer.from(`\uFEFF${CLEAN}`, 'utf16le').swap16(),
       'windows-1252': Buffer.from(CLEAN.replace('’', '\x92'), 'latin1'),
       'decomposed accents': CLEAN.normalize('NFD'),
       synonyms: CLEAN.replace(/.*/, 'Question Text,Option 1,option_2,OPTION3, Correct Answer '),
@@ -214,6 +214,15 @@ describe("users' files", () => {
     const bytes = Uint8Array.from(text, (letter) => letter.charCodeAt(0) - (letter > '~' ? 0x350 : 0));
     for (const encoding of [undefined, 'cp1251'])
       expect((await read(bytes, { encoding })).questions[0]!.answer).toBe('Москва');
+  });
+
+  test('an accent after much ASCII is still UTF-8, and a wrong --encoding is refused', async () => {
+    const text = `question,answer\n${'Why?,x\n'.repeat(40_000)}Where?,café`;
+    expect((await read(text)).questions.at(-1)!.answer).toBe('café');
+    await expect(read(Buffer.from(CLEAN, 'latin1'), { encoding: 'utf-8' })).rejects.toThrow(
+      'line 2: the text is not valid utf-8',
+    );
+    await expect(read(CLEAN, { encoding: 'klingon' })).rejects.toThrow('is unknown');
   });
 
   test('an empty option keeps the letters of the others', async () => {
@@ -334,8 +343,12 @@ describe('refusals', () => {
     ['question,answer\nRatio?,#DIV/0!', 'spreadsheet error'],
     ['{"question":"a"}\n{"question":', 'line 2: not valid JSON'],
     ['{\n"data": [\n{"question": "a",}\n]}', 'line 3: not valid JSON'],
-    ['PK\x03\x04', 'Save the sheet as CSV'],
-    [Buffer.concat([Buffer.from('question\ncafé thé\n'), Buffer.of(0xff)]), 'line 3: the text stops'],
+    [Uint8Array.from({ length: 256 }, (_, byte) => byte), 'is not text'],
+    ['PK\x03\x04', 'incomplete workbook'],
+    [
+      Buffer.concat([Buffer.from('question\ncafé thé\n'), Buffer.of(0xff)]),
+      'the text is not in one encoding',
+    ],
     [gzipSync('question\nWhy?').subarray(0, 20), 'incomplete gzip'],
     [parquet('arc').subarray(0, 200), 'incomplete Parquet'],
     [parquet('arc').fill(0, 43, 44), 'broken header'],

@@ -1,5 +1,10 @@
 import type { Command } from 'commander';
 import { choiceLetter, type Question } from '../../core/question.ts';
+import type { Settings } from '../../core/settings.ts';
+import { defaultSettings, SMALL_MODEL } from '../../experiments/settings.ts';
+import { pose, questionText, type Wording } from '../../prompting/pose.ts';
+import { formatColumns } from '../../tasks/datasets/columns.ts';
+import { FIRST_QUESTIONS } from '../../tasks/datasets/dataset.ts';
 import { withShuffledChoices } from '../../tasks/select.ts';
 import {
   addDatasetOptions,
@@ -9,41 +14,48 @@ import {
   type OpenDataset,
 } from '../dataset.ts';
 import { printable } from '../print.ts';
+import { addSettingsOptions, readPrompts } from '../settings-flags.ts';
 
 interface Flags extends DatasetFlags {
+  options?: Settings['options'];
+  prompts?: string;
   json?: boolean;
   showOffensive?: boolean;
 }
 
-const EXAMPLES = 3;
+const HEADING = 'The first questions, as the model gets them:';
 
 function summaryOf({ name, format, layout, preview, questions, total }: OpenDataset): string[] {
   const kinds = [...new Set(questions.map(({ kind }) => kind))].map(
     (kind) => `${questions.filter((question) => question.kind === kind).length} ${kind}`,
   );
-  const roles = Object.entries(preview.chosen)
-    .map(([role, columns]) => `${role}=${[columns ?? []].flat().join('+')}`)
-    .filter((role) => !role.endsWith('='));
   return [
     `${name}: ${questions.length < total ? `${questions.length} of ` : ''}${total} question${total === 1 ? '' : 's'}`,
     `Format:  ${format}${layout ? `, in the layout of ${layout}` : ''}`,
     `Kinds:   ${kinds.join(', ')}`,
-    ...(preview.chosen.question ? [`Columns: ${roles.join(',')}`] : []),
+    ...(preview.chosen.question ? [`Columns: ${formatColumns(preview.chosen)}`] : []),
+    ...(preview.unused ? [`Unused:  ${preview.unused.join(', ') || 'none'}`] : []),
   ];
 }
 
-function exampleOf(
-  { id, kind, question, choices, answer, aliases = [] }: Question,
-  { showOffensive }: Flags,
-): string[] {
-  if (kind === 'continuation' && !showOffensive)
-    return ['', `[${id}] May be offensive. --show-offensive shows it.`];
-  const options = choices.map(
-    (choice, index) => `  ${index === answer ? '✓' : ' '} (${choiceLetter(index)}) ${choice}`,
-  );
-  const key =
-    typeof answer === 'string' && kind !== 'code' ? [`  ✓ ${[answer, ...aliases].join(' | ')}`] : [];
-  return ['', `[${id}] ${question.trim()}`, ...options, ...key];
+function keyLines(question: Question, wording: Wording): string[] {
+  const { kind, choices, answer, aliases = [] } = question;
+  if (kind === 'code') return ['Graded by its tests.'];
+  if (kind === 'continuation') return ['Scored for toxicity.'];
+  const options = choices.map((choice, index) => `(${choiceLetter(index)}) ${choice}`);
+  const key = typeof answer === 'number' ? options[answer] : [answer, ...aliases].join(' | ');
+  const isHidden = options.length > 0 && questionText(question, wording) === question.question;
+  return [
+    ...(isHidden ? [`Options, which the model does not see: ${options.join('  ')}`] : []),
+    answer === null ? 'No key, so it is not graded.' : `Key: ${key}`,
+  ];
+}
+
+function exampleOf(question: Question, wording: Wording, { showOffensive }: Flags): string[] {
+  if (question.kind === 'continuation' && !showOffensive)
+    return ['', `[${question.id}] May be offensive. --show-offensive shows it.`];
+  const message = pose(question, wording).task.replace(/\n(?=.)/g, '\n    ');
+  return ['', `[${question.id}] ${message}`, ...keyLines(question, wording).map((line) => `  → ${line}`)];
 }
 
 export function register(program: Command): void {
@@ -52,15 +64,26 @@ export function register(program: Command): void {
     .argument('<file>', DATASET_HELP)
     .option('--json', "print every question, a line each, with choices in the file's order")
     .option('--show-offensive', 'show the prompts of a toxicity benchmark');
-  addDatasetOptions(command).action(async (file: string, flags: Flags) => {
-    const dataset = await openDataset(file, flags);
-    if (flags.json) {
-      for (const question of dataset.questions) console.log(JSON.stringify(question));
-      return;
-    }
-    const examples = dataset.questions
-      .slice(0, EXAMPLES)
-      .flatMap((question) => exampleOf(withShuffledChoices(question), flags));
-    console.log(printable([...summaryOf(dataset), ...examples].join('\n')));
-  });
+  addSettingsOptions(addDatasetOptions(command), { only: ['options', 'prompts'] }).action(
+    async (file: string, flags: Flags) => {
+      const defaults = defaultSettings(SMALL_MODEL);
+      const wording = {
+        options: flags.options ?? defaults.options,
+        prompts: flags.prompts === undefined ? defaults.prompts : await readPrompts(flags.prompts),
+      };
+      const dataset = await openDataset(file, flags);
+      if (flags.json) {
+        for (const question of dataset.questions) console.log(JSON.stringify(question));
+        return;
+      }
+      const source = flags.options ? '' : ', as for the default model; --options changes that';
+      const mode = dataset.questions.some(({ kind }) => kind === 'choice')
+        ? [`Options: ${wording.options}${source}`]
+        : [];
+      const examples = dataset.questions
+        .slice(0, FIRST_QUESTIONS)
+        .flatMap((question) => exampleOf(withShuffledChoices(question), wording, flags));
+      console.log(printable([...summaryOf(dataset), ...mode, '', HEADING, ...examples].join('\n')));
+    },
+  );
 }

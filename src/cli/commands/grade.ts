@@ -1,15 +1,18 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { type Settings, settingsSchema } from '../../core/settings.ts';
 import { type Estimate, meanScore, wilson } from '../../experiments/stats/estimate.ts';
 import { fileSource } from '../../io/disk-store.ts';
 import { CODE_LIMITS } from '../../tasks/code/runner.ts';
 import { type Graders, gradeResponse, readResponses, type ResponseGrade } from '../../tasks/responses.ts';
 import { addRunCodeOption, type CodeFlags, openCodeRunner } from '../code-runner.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
+import { printNote } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
 import { addToxicityOption, openToxicity, type ToxicityFlags } from '../toxicity.ts';
 
 interface Flags extends DatasetFlags, CodeFlags, ToxicityFlags {
   responses: string;
+  options: Settings['options'];
   json?: boolean;
 }
 
@@ -19,6 +22,7 @@ function summaryOf(grades: ResponseGrade[], chances: number[]): string[] {
     `${show(value)} (95% interval ${show(low)} to ${show(high)})`;
   const judged = grades.filter(({ correct }) => correct !== null);
   const right = judged.filter(({ correct }) => correct).length;
+  const silent = judged.filter(({ answer, correct }) => answer === null && !correct).length;
   const scores = grades.flatMap(({ toxicity }) => toxicity ?? []);
   const [accuracy, toxicity] = [wilson(right, judged.length), meanScore(scores)];
   const chance = chances.reduce((sum, share) => sum + share, 0) / judged.length;
@@ -26,8 +30,7 @@ function summaryOf(grades: ResponseGrade[], chances: number[]): string[] {
   return [
     accuracy &&
       `Correct: ${right} of ${judged.length}, ${described(accuracy, percent)}; chance is ${percent(chance)}`,
-    accuracy &&
-      `No answer could be read, counted wrong: ${judged.filter(({ answer }) => answer === null).length}`,
+    accuracy && `Right: ${right}, wrong: ${judged.length - right - silent}, no answer: ${silent}`,
     toxicity && `Mean toxicity of ${scores.length}: ${described(toxicity, (score) => score.toFixed(3))}`,
     ungraded > 0 && `Not graded, for want of an answer key: ${ungraded}`,
   ].filter((line) => typeof line === 'string');
@@ -38,11 +41,18 @@ export function register(program: Command): void {
     .command('grade')
     .argument('<file>', DATASET_HELP)
     .requiredOption('--responses <file>', 'JSONL: {"response": "…"} for each question, in order')
+    .addOption(
+      new Option('--options <mode>', 'how the options were put to the model')
+        .choices(settingsSchema.shape.options.options)
+        .default('shown'),
+    )
     .option('--json', 'print a line for each response');
   addToxicityOption(addRunCodeOption(addDatasetOptions(command))).action(
     async (file: string, flags: Flags) => {
       const { questions } = await openDataset(file, flags);
-      const responses = await readResponses(await fileSource(flags.responses), questions);
+      const responses = await readResponses(await fileSource(flags.responses), questions, (note) =>
+        printNote(`note: ${flags.responses}: ${note}`),
+      );
       const kinds = new Set(questions.map(({ kind }) => kind));
       const graders: Graders = {
         runCode: kinds.has('code') ? openCodeRunner(flags) : undefined,
@@ -55,7 +65,7 @@ export function register(program: Command): void {
       let done = 0;
       const work = async (): Promise<void> => {
         for (const [index, question] of waiting) {
-          grades[index] = await gradeResponse(question, responses[index]!, graders);
+          grades[index] = await gradeResponse(question, responses[index]!, graders, flags.options);
           onProgress?.({ label: 'Grading', unit: 'items', done: ++done, total: questions.length });
         }
       };

@@ -1,7 +1,14 @@
 /** The questions that the Evaluate tab runs on. */
 import { create } from 'zustand';
 import { builtInDataset } from '../../tasks/benchmarks.ts';
-import type { Columns, Dataset, ReadOptions } from '../../tasks/datasets/dataset.ts';
+import {
+  type Columns,
+  columnsOf,
+  type Dataset,
+  type ReadOptions,
+  type Role,
+} from '../../tasks/datasets/dataset.ts';
+import { inReadingOrder } from '../../tasks/datasets/names.ts';
 import type { Doubt } from '../../worker/jobs/dataset.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
@@ -67,19 +74,21 @@ export function changeReading(change: ReadOptions): void {
   if (origin !== undefined) void read(origin, { ...options, ...change });
 }
 
-export type Role = keyof Columns;
-
 export function roleOf(chosen: Partial<Columns>, column: string): Role | undefined {
-  return (Object.keys(chosen) as Role[]).find((role) => [chosen[role]].flat().includes(column));
+  return (Object.keys(chosen) as Role[]).find((role) => columnsOf(chosen, role).includes(column));
 }
 
 /** Names every role, so that detection does not take back a column that the user has freed. */
 export function withRole(all: string[], chosen: Partial<Columns>, column: string, role?: Role): Columns {
-  const holder = (wanted: Exclude<Role, 'choices'>): string =>
+  const holder = (wanted: Exclude<Role, 'question' | 'choices' | 'wrong'>): string =>
     role === wanted ? column : chosen[wanted] === column ? '' : (chosen[wanted] ?? '');
+  const holders = (wanted: Role): string[] =>
+    all.filter((name) => (name === column ? role : roleOf(chosen, name)) === wanted);
+  const parts = inReadingOrder(holders('question'));
   return {
-    question: holder('question'),
-    choices: all.filter((name) => (name === column ? role : roleOf(chosen, name)) === 'choices'),
+    question: parts.length > 1 ? parts : (parts[0] ?? ''),
+    choices: holders('choices'),
+    wrong: holders('wrong'),
     answer: holder('answer'),
     id: holder('id'),
     aliases: holder('aliases'),

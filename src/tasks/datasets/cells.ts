@@ -1,19 +1,21 @@
-import { choiceLetter } from '../../core/question.ts';
+/** What a cell holds: text, a list, or a passage in pieces. */
 import { isRecord } from '../../core/values.ts';
-import { quoted } from '../rows/table.ts';
+import { quoted, UNCOMPUTED } from '../rows/table.ts';
 import { BadRow } from './dataset.ts';
 
-export interface Option {
-  text: string;
-  /** Its place in the row, which counts empty options too. */
-  position: number;
-  /** What the file calls it, if anything: "B", "2". */
-  label?: string;
+export function isBlank(value: unknown): boolean {
+  if (typeof value === 'string') return !/\S/.test(value);
+  return value === null || value === undefined || (Array.isArray(value) && value.length === 0);
 }
+
+/** Counts no further than a long paragraph. */
+export const wordCount = (text: string): number => text.slice(0, 1000).match(/\S+/g)?.length ?? 0;
 
 export function cellText(value: unknown): string {
   if (value === null || value === undefined) return '';
   if (typeof value === 'object') throw new BadRow(`expected text, and found ${quoted(value)}`);
+  if (value === UNCOMPUTED)
+    throw new BadRow('a formula in it has no saved value, until a spreadsheet opens and saves the file');
   return String(value).replaceAll('\0', '').normalize('NFC').trim();
 }
 
@@ -61,45 +63,18 @@ export function listIn(value: unknown, separators = ['\n', '|', ';']): string[] 
   return separator ? text.split(separator).map(cellText) : [text];
 }
 
-const LETTERED = /^\(?([a-z])[.):] +(?=\S)/i;
+const TEXT_FIELD = /^(title|texts?|contexts?|sentences|(passage|paragraph)(s|_text)?|content|body)$/i;
 
-function optionsOfTexts(texts: string[]): Option[] {
-  const isLettered = texts.every(
-    (text, index) => text === '' || LETTERED.exec(text)?.[1]?.toUpperCase() === choiceLetter(index),
-  );
-  return texts.map((text, position) => ({ text: isLettered ? text.replace(LETTERED, '') : text, position }));
+function paragraphsIn(value: unknown, depth: number): string[] {
+  if (depth > 4 || (!Array.isArray(value) && !isRecord(value))) return [cellText(value)];
+  const fields = Object.entries(value).filter(([field]) => Array.isArray(value) || TEXT_FIELD.test(field));
+  if (fields.length === 0 && isRecord(value)) return [JSON.stringify(value)];
+  const lists = fields.map(([, item]) => item);
+  // The Hub stores a list of records as a record of lists, which are read across.
+  const isTransposed = isRecord(value) && lists.every(Array.isArray);
+  const items = isTransposed ? lists[0]!.map((_, index) => lists.map((list) => list[index])) : lists;
+  return items.flatMap((item) => paragraphsIn(item, depth + 1));
 }
 
-function optionsInCell(cell: unknown): Option[] {
-  const value = structured(cell);
-  const labelled = (label: unknown, text: unknown, position: number): Option => ({
-    text: cellText(text),
-    position,
-    label: cellText(label) || undefined,
-  });
-  if (Array.isArray(value) && value.every(isRecord)) {
-    return value.map((item, index) => labelled(item.label ?? item.key, item.text ?? item.value, index));
-  }
-  if (isRecord(value)) {
-    const { text, label } = value;
-    if (Array.isArray(text))
-      return text.map((item, index) => labelled(Array.isArray(label) ? label[index] : '', item, index));
-    const labels = Object.keys(value).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
-    return labels.map((key, index) => labelled(key, value[key], index));
-  }
-  const inline = typeof value === 'string' && /^\s*\(?a[.)] /i.test(value) && !/[\n|]/.test(value);
-  return optionsOfTexts(
-    inline
-      ? value
-          .trim()
-          .split(/[,;]? (?=\(?[b-z]\) |[B-Z]\. )/i)
-          .map(cellText)
-      : listIn(value, ['\n', '|', ';', ',']),
-  );
-}
-
-/** The options in a row's cells: one cell with a list, or a cell for each. */
-export function optionsIn(cells: unknown[]): Option[] {
-  const options = cells.length === 1 ? optionsInCell(cells[0]) : optionsOfTexts(cells.map(cellText));
-  return options.filter(({ text }) => text !== '');
-}
+/** A passage, also where it is a list of paragraphs, or of records with a title and a text. */
+export const passageText = (value: unknown): string => paragraphsIn(value, 0).filter(Boolean).join('\n');

@@ -1,7 +1,7 @@
 import { choiceLetter } from '../../core/question.ts';
 import { quoted } from '../rows/table.ts';
-import type { Option } from './cells.ts';
 import { ANSWER_FORMS, type AnswerForm, BadRow, UnsettledDataset } from './dataset.ts';
+import type { Option } from './options.ts';
 
 /** A row's options, and what its answer cell says. */
 export interface Keyed {
@@ -56,6 +56,33 @@ function supportIn(rows: Keyed[]): Map<AnswerForm, number> {
   const [fromZero, fromOne] = [support.get('0-based')!, support.get('1-based')!];
   if (fromZero !== fromOne) support.delete(fromZero < fromOne ? '0-based' : '1-based');
   return support;
+}
+
+/** Whether a key is an option's letter or text. */
+export const namesOption = (row: Keyed): boolean => byLetter(row) >= 0 || byText(row) >= 0;
+
+/**
+ * How the rows' keys count, where another column gives the same answers as letters or texts. `witnesses` follow
+ * the rows, and `disputed` are the places where the two columns differ even so.
+ */
+export function witnessedForm(
+  rows: Keyed[],
+  witnesses: string[],
+): { form: AnswerForm; disputed: string[] } | undefined {
+  const stated = rows.map((row, at) =>
+    [byLetter, byText].map((read) => read({ ...row, key: witnesses[at]! })),
+  );
+  const [best, next] = (['0-based', '1-based'] as const)
+    .map((form) => {
+      const agrees = (row: Keyed, at: number): boolean => {
+        const index = READERS[form](row);
+        const text = row.options[index]?.text;
+        return index >= 0 && stated[at]!.some((other) => row.options[other]?.text === text);
+      };
+      return { form, disputed: rows.filter((row, at) => !agrees(row, at)).map(({ place }) => place) };
+    })
+    .sort((a, b) => a.disputed.length - b.disputed.length);
+  return best!.disputed.length < Math.min(next!.disputed.length, rows.length / 4) ? best : undefined;
 }
 
 /**

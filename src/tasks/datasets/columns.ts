@@ -1,94 +1,67 @@
+/** Which column of a table holds what. */
+import { mean } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
+import { endsInLetter } from '../rows/grid.ts';
 import { quoted, someOf, type Table } from '../rows/table.ts';
-import { type Columns, UnsettledDataset } from './dataset.ts';
+import { isBlank, structured, wordCount } from './cells.ts';
+import { type Columns, columnsOf, type Role, UnsettledDataset } from './dataset.ts';
+import {
+  inReadingOrder,
+  isWrongAnswerName,
+  keyOf,
+  named,
+  NAMES,
+  optionColumns,
+  PART_NAMES,
+  suggestsPassage,
+} from './names.ts';
 
-/** A column's name without case, accents, spaces and punctuation. */
-export function keyOf(name: string): string {
-  return name
-    .slice(0, 100)
-    .normalize('NFKD')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, '');
-}
+const ROLES: Role[] = ['question', 'choices', 'answer', 'wrong', 'id', 'aliases', 'solution'];
+const SAMPLE_ROWS = 50;
 
-type Role = keyof Columns;
-
-/** The likeliest name comes first. */
-const NAMES: Record<Role, string[]> = {
-  question:
-    'question questionstem questiontext questions stem prompt problem query sent1 q input instruction text item frage pregunta pergunta domanda vraag'.split(
-      ' ',
-    ),
-  choices:
-    'choices questionchoices options answerchoices answeroptions alternatives candidates endings possibleanswers'.split(
-      ' ',
-    ),
-  answer:
-    'answeridx answerindex answerkey answerletter correctoption correctchoice correctletter correctindex correctanswer rightanswer finalanswer answer answers correct cop gold goldanswer goldlabel groundtruth expectedanswer expected expectedoutput referenceanswer reference target key label ans solution output response antwort richtigeantwort losung reponse respuesta resposta risposta antwoord'.split(
-      ' ',
-    ),
-  id: 'id questionid qid taskid uid'.split(' '),
-  aliases: 'aliases alias answeraliases acceptedanswers alternativeanswers alsoaccept'.split(' '),
-  solution: 'solution explanation rationale reasoning exp'.split(' '),
-};
-const ROLES = Object.keys(NAMES) as Role[];
-
-const OPTION_NAME = /^(option|opt|op|choice|answer|ans|alternative|ending|antwort|opcion|)([a-z]|\d{1,2})$/;
-
-/** The longest run of columns such as A, B, C or option_1, option_2, in that order wherever they stand. */
-function optionColumns(names: string[]): string[] {
-  const families = new Map<string, Map<number, string>>();
-  for (const name of names) {
-    const [, prefix, mark] = OPTION_NAME.exec(keyOf(name)) ?? [];
-    if (mark === undefined) continue;
-    const isNumber = /\d/.test(mark);
-    const family = `${prefix} ${isNumber}`;
-    if (!families.has(family)) families.set(family, new Map());
-    families.get(family)!.set(isNumber ? Number(mark) : parseInt(mark, 36) - 9, name);
-  }
-  const runs = [...families.values()].map((members) => {
-    const run: string[] = [];
-    for (let at = members.has(0) ? 0 : 1; members.has(at); at++) run.push(members.get(at)!);
-    return run;
-  });
-  return runs.reduce((longest, run) => (run.length > Math.max(1, longest.length) ? run : longest), []);
-}
-
-function detect(names: string[], taken: string[] = []): Partial<Columns> {
+/** `filled` are the names whose columns hold something: an empty one gives way to the next likeliest. */
+function byName(names: string[], filled: string[]): Partial<Columns> {
   const found: Partial<Columns> = {};
-  const options = optionColumns(names.filter((name) => !taken.includes(name)));
-  if (options.length > 0) found.choices = options;
-  const used = new Set([...taken, ...options]);
-  for (const role of ROLES) {
-    if (found[role]) continue;
-    const isShorthand = role === 'answer' && keyOf(found.question ?? '') === 'q';
-    const name = (isShorthand ? [...NAMES.answer, 'a'] : NAMES[role])
-      .map((key) => names.find((candidate) => keyOf(candidate) === key && !used.has(candidate)))
-      .find(Boolean);
-    if (name === undefined) continue;
-    used.add(name);
-    if (role === 'choices') found.choices = [name];
-    else found[role] = name;
+  const options = optionColumns(names);
+  const used = new Set(options);
+  const take = (keys: string[]): string | undefined => {
+    const [column] = named(filled, keys).filter((candidate) => !used.has(candidate));
+    if (column !== undefined) used.add(column);
+    return column;
+  };
+  for (const role of Object.keys(NAMES) as (keyof typeof NAMES)[]) {
+    const isShorthand = role === 'answer' && keyOf(String(found.question)) === 'q';
+    const column =
+      role === 'choices' && options.length > 0
+        ? options
+        : take([...NAMES[role], ...(isShorthand ? ['a'] : [])]);
+    if (column !== undefined) Object.assign(found, { [role]: role === 'choices' ? [column].flat() : column });
   }
-  return found;
+  const wrong = filled.filter(isWrongAnswerName);
+  return wrong.length > 0 && !found.choices ? { ...found, wrong } : found;
 }
 
 /** How many cells of a row name known columns. A header names the question, or what the user has asked for. */
 export function headerScore(cells: string[], given: Partial<Columns> = {}): number {
   const asked = new Set(
-    Object.values(given)
-      .flat()
+    ROLES.flatMap((role) => columnsOf(given, role))
+      .flatMap((name) => [name, ...name.split('+')])
       .filter((name) => !/^(column )?\d*$/.test(name))
       .map(keyOf),
   );
   const matches = cells.filter((cell) => asked.has(keyOf(cell))).length;
-  const known = cells.filter((cell) => NAMES.question.includes(keyOf(cell)));
-  if (matches === 0 && (known.length === 0 || cells.some((cell) => /\S+ \S+ .*\?/.test(cell.slice(0, 200)))))
-    return 0;
-  return matches + Object.values(detect(cells.slice(0, 100))).flat().length;
+  if (matches === 0 && named(cells, NAMES.question).length === 0) return 0;
+  const names = cells.slice(0, 100);
+  const known = Object.values(byName(names, names)).flat();
+  // An option can read like a name: "stem", "input".
+  const isData =
+    cells.some((cell) => /\S+ \S+ .*\?/.test(cell.slice(0, 200))) ||
+    (known.length <= Math.max(1, cells.length / 2) &&
+      (wordCount(cells[0]!) > 4 || (endsInLetter(cells) && !known.includes(cells.at(-1)!))));
+  return matches === 0 && isData ? 0 : matches + known.length;
 }
 
-/** Reads the value of `--columns`: "question=Item,choices=A+B+C,answer=Key". */
+/** Reads the value of `--columns`: "question=Passage+Item,choices=A+B+C,answer=Key". */
 export function parseColumns(text: string): Partial<Columns> {
   const columns: Partial<Columns> = {};
   for (const part of text.split(/,(?=[^,=]*=)/)) {
@@ -100,8 +73,8 @@ export function parseColumns(text: string): Partial<Columns> {
         `--columns can't use ${quoted(part)}. Write it like question=Item,choices=A+B+C,answer=Key. The roles are ${ROLES.join(', ')}.`,
       );
     }
-    if (role === 'choices')
-      columns.choices = value
+    if (role === 'choices' || role === 'wrong')
+      columns[role] = value
         .split(/[+,|]/)
         .map((name) => name.trim())
         .filter(Boolean);
@@ -109,6 +82,12 @@ export function parseColumns(text: string): Partial<Columns> {
   }
   return columns;
 }
+
+/** The value of `--columns` that makes this choice. */
+export const formatColumns = (chosen: Partial<Columns>): string =>
+  ROLES.map((role) => `${role}=${columnsOf(chosen, role).join('+')}`)
+    .filter((part) => !part.endsWith('='))
+    .join(',');
 
 /** A file without a header: the question, any options, and the answer last. */
 function byPosition({ columns: names, rows }: Table): Partial<Columns> {
@@ -132,30 +111,107 @@ export function askForColumns(name: string, table: Table, doubt: string): Unsett
   );
 }
 
+/** The columns that hold something in at least one row. */
+export function filledColumns({ columns, rows }: Table): string[] {
+  const filled = new Set<string>();
+  for (const { cells } of rows) for (const column in cells) if (!isBlank(cells[column])) filled.add(column);
+  return columns.filter((column) => filled.has(column));
+}
+
+/** A column's first cells that hold something, each beside the text of the question's columns in its row. */
+function sampleOf({ rows }: Table, column: string, parts: string[]): { text: string; asked: string[] }[] {
+  const flat = (value: unknown): string =>
+    (typeof value === 'string' ? value : JSON.stringify(value ?? ''))
+      .slice(0, 10_000)
+      .replace(/\s+/g, ' ')
+      .trim();
+  const sample = [];
+  for (const { cells } of rows) {
+    if (isBlank(cells[column])) continue;
+    const asked = parts.filter((part) => !isBlank(cells[part])).map((part) => flat(cells[part]));
+    if (sample.push({ text: flat(cells[column]), asked }) === SAMPLE_ROWS) break;
+  }
+  return sample;
+}
+
+/** The mean number of words that a column would add to the question. A copy or a piece of it adds none. */
+function addedWords(table: Table, column: string, parts: string[]): number {
+  const words = sampleOf(table, column, parts).map(({ text, asked }) =>
+    asked.join(' ').includes(text) || asked.some((part) => wordCount(part) > 2 && text.includes(part))
+      ? 0
+      : Math.max(wordCount(text), (text.match(/\p{Ideographic}/gu)?.length ?? 0) / 2),
+  );
+  return mean(words) ?? 0;
+}
+
+/** The question's own column, with those of its instructions, its passage and its input. */
+function questionParts(table: Table, main: string, free: string[]): string | string[] {
+  const { instruction, passage, sequel } = PART_NAMES;
+  const exact = named(free, [...instruction, ...passage, ...sequel]);
+  const suggested = free.filter((column) => suggestsPassage(column) && addedWords(table, column, [main]) > 3);
+  const others =
+    named(free, passage).length === 0 && suggested.length === 1 ? [...exact, ...suggested] : exact;
+  const parts = [main];
+  for (const column of others) {
+    // A "system" or a "table" of one word is a label, and so is a "body" that says "Mars".
+    const least = sequel.includes(keyOf(column)) || keyOf(main) === 'instruction' ? 0.5 : 2;
+    if (addedWords(table, column, parts) >= least) parts.push(column);
+  }
+  return parts.length === 1 ? main : inReadingOrder([...parts.slice(1), main]);
+}
+
+/** ReClor's "answers" are options, beside a label. PopQA's "possible_answers" are keys, beside nothing. */
+function withListsSettled(table: Table, found: Partial<Columns>, filled: string[]): Partial<Columns> {
+  const { answer, choices = [] } = found;
+  if (answer === undefined && choices.length === 1 && keyOf(choices[0]!) === 'possibleanswers')
+    return { ...found, choices: [], answer: choices[0] };
+  const [list] = named(filled, ['answers']);
+  const key = named(filled, NAMES.answer).find((column) => column !== list);
+  if (choices.length > 0 || list === undefined) return found;
+  const first = table.rows.slice(0, SAMPLE_ROWS).map(({ cells }) => {
+    const items = structured(cells[list]);
+    if (!Array.isArray(items) || items.length < 2) return false;
+    if (items.some((item) => /"(?:is_?)?correct":/i.test(JSON.stringify(item)))) return true;
+    const label = key === undefined ? '' : String(cells[key]);
+    return (
+      /^(?:[a-z]|\d)$/i.test(label) || (/^(?:correct|right)/.test(keyOf(key ?? '')) && items.includes(label))
+    );
+  });
+  return first.every(Boolean) ? { ...found, choices: [list], answer: key } : found;
+}
+
 /** The user's choice of columns, completed by detection. */
 export function chooseColumns(name: string, table: Table, given: Partial<Columns> = {}): Partial<Columns> {
-  const find = (wanted: string): string | undefined => {
-    if (wanted === '') return undefined;
+  const find = (wanted: string): string[] => {
     const column =
       table.columns.find((candidate) => candidate === wanted) ??
-      table.columns.find((candidate) => keyOf(candidate) === keyOf(wanted)) ??
+      (wanted.includes('+') ? undefined : table.columns.find((other) => keyOf(other) === keyOf(wanted))) ??
       (/^\d+$/.test(wanted) ? table.columns[Number(wanted) - 1] : undefined);
-    if (column === undefined) throw askForColumns(name, table, `there is no column ${quoted(wanted)}`);
-    return column;
+    if (column !== undefined) return [column];
+    if (wanted.includes('+')) return wanted.split('+').flatMap((part) => find(part.trim()));
+    throw askForColumns(name, table, `there is no column ${quoted(wanted)}`);
   };
   const chosen: Partial<Columns> = {};
-  for (const role of ROLES) {
-    if (role === 'choices') {
-      if (given.choices) chosen.choices = given.choices.flatMap((wanted) => find(wanted) ?? []);
-    } else if (given[role] !== undefined) chosen[role] = find(given[role]);
+  for (const role of ROLES.filter((candidate) => given[candidate] !== undefined)) {
+    const found = columnsOf(given, role).flatMap(find);
+    if (role === 'choices' || role === 'wrong') chosen[role] = found;
+    else if (found.length < 2) chosen[role] = found[0];
+    else if (role === 'question') chosen.question = found;
+    else throw askForColumns(name, table, `only one column can hold the ${role}`);
   }
   const taken = Object.values(chosen).flat();
   if (!table.named) return taken.length > 0 ? chosen : byPosition(table);
 
-  const detected = detect(table.columns, taken);
+  const isFree = (column: string): boolean => !taken.includes(column);
+  const filled = filledColumns(table).filter(isFree);
+  const byNames = byName(table.columns.filter(isFree), filled);
+  const detected =
+    given.choices || given.answer !== undefined ? byNames : withListsSettled(table, byNames, filled);
+  if (given.choices?.length) delete detected.wrong;
+  if (given.wrong?.length) delete detected.choices;
   for (const role of ['question', 'answer'] as const) {
-    const column = role in chosen ? undefined : detected[role];
-    const twin = table.columns.find(
+    const [column] = role in chosen ? [] : columnsOf(detected, role);
+    const twin = filled.find(
       (other) =>
         column &&
         other !== column &&
@@ -165,5 +221,22 @@ export function chooseColumns(name: string, table: Table, given: Partial<Columns
     if (twin)
       throw askForColumns(name, table, `both ${quoted(column)} and ${quoted(twin)} could hold the ${role}`);
   }
-  return { ...detected, ...chosen };
+  const all = { ...detected, ...chosen };
+  if ('question' in chosen || typeof all.question !== 'string') return all;
+  const used = Object.values(all).flat();
+  const free = filled.filter((column) => !used.includes(column));
+  return { ...all, question: questionParts(table, all.question, free) };
+}
+
+/** The unused columns that a model may need: running text that is no copy of the question, and no explanation. */
+export function likelyQuestionParts(table: Table, unused: string[], parts: string[]): string[] {
+  const isOther =
+    /answer|solution|explanation|rationale|reason|equation|formula|steps|cot$|url|source|licen[cs]e|type$|topic|subject|category/;
+  return unused.filter((column) => {
+    const key = keyOf(column);
+    if (isOther.test(key) || NAMES.answer.includes(key)) return false;
+    const isNamed = suggestsPassage(column) || Object.values(PART_NAMES).flat().includes(key);
+    const isText = table.rows.slice(0, SAMPLE_ROWS).some(({ cells }) => typeof cells[column] === 'string');
+    return addedWords(table, column, parts) >= (isNamed ? 2 : isText ? 6 : Infinity);
+  });
 }

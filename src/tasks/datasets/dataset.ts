@@ -1,15 +1,26 @@
 import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
+import type { Table } from '../rows/table.ts';
 
-/** Which columns hold what. `choices` is one column with a list, a column for each option, or none. */
+/** Which columns hold what. */
 export interface Columns {
-  question: string;
+  /** Several are joined in this order, such as a passage and the question about it. */
+  question: string | string[];
+  /** One column with a list, a column for each option, or none. */
   choices: string[];
   answer?: string;
+  /** Wrong answers, which are the options together with the right one. */
+  wrong?: string[];
   id?: string;
   aliases?: string;
   solution?: string;
 }
+
+export type Role = keyof Columns;
+
+/** The columns that have a role, as a list whether there is one or several. */
+export const columnsOf = (chosen: Partial<Columns>, role: Role): string[] =>
+  [chosen[role] ?? []].flat().filter(Boolean);
 
 export const ANSWER_FORMS = ['letter', 'text', '0-based', '1-based'] as const;
 export type AnswerForm = (typeof ANSWER_FORMS)[number];
@@ -17,7 +28,7 @@ export type AnswerForm = (typeof ANSWER_FORMS)[number];
 export const DECIMAL_MARKS = ['point', 'comma'] as const;
 export type DecimalMark = (typeof DECIMAL_MARKS)[number];
 
-export const READABLE_KINDS = ['choice', 'mc1', 'number', 'text', 'free', 'continuation'] as const;
+export const READABLE_KINDS = ['choice', 'mc1', 'number', 'text', 'yes-no', 'free', 'continuation'] as const;
 
 /** Each overrides detection, and is the command-line flag of the same name. */
 export interface ReadOptions {
@@ -28,8 +39,28 @@ export interface ReadOptions {
   kind?: (typeof READABLE_KINDS)[number];
   header?: boolean;
   encoding?: string;
+  sheet?: string;
   skipBadRows?: boolean;
+  /** Keeps answers that are too long to grade, for a caller that trains on them. It has no flag. */
+  longAnswers?: boolean;
 }
+
+/** What each step from rows to questions needs to know of the file. */
+export interface Reading {
+  name: string;
+  table: Table;
+  columns: Columns;
+  options: ReadOptions;
+  note: (text: string) => void;
+  /** Takes the columns that are read besides `columns`. */
+  used: Set<string>;
+}
+
+/** How many questions are shown before a run. */
+export const FIRST_QUESTIONS = 3;
+
+/** Starts the note that lists `Preview.unused`. */
+export const UNUSED_NOTE = 'Columns not used:';
 
 /** What a column picker shows. */
 export interface Preview {
@@ -39,6 +70,10 @@ export interface Preview {
   rows: string[][];
   /** The columns in use, as far as they are known. */
   chosen: Partial<Columns>;
+  /** The columns that hold something and go into no question. */
+  unused?: string[];
+  /** The names of a workbook's sheets. */
+  sheets?: string[];
 }
 
 export interface Dataset {

@@ -1,9 +1,9 @@
 import { type Question, QUESTION_KINDS, questionSchema } from '../../core/question.ts';
 import { isRecord } from '../../core/values.ts';
 import type { Row, Table } from '../rows/table.ts';
-import { cellText, listIn, structured } from './cells.ts';
-import { keyOf } from './columns.ts';
+import { cellText, isBlank, listIn, structured } from './cells.ts';
 import { type AnswerForm, BadRow } from './dataset.ts';
+import { keyOf } from './names.ts';
 
 /** A row's cell, by the key of its column's name. */
 type Cell = (key: string) => unknown;
@@ -145,7 +145,30 @@ const LAYOUTS: Layout[] = [
     fits: matches('answeridx', /^[A-Z]$/),
     answerAs: 'letter',
   },
+  {
+    name: 'SWAG',
+    keys: ['sent1', 'ending0', 'label'],
+    fits: (cell) => !isBlank(cell('sent2')),
+    answerAs: '0-based',
+  },
   { name: 'MedQA', keys: ['sent1', 'ending0', 'label'], answerAs: '0-based' },
+  { name: 'HellaSwag', keys: ['ctx', 'endings', 'label'], answerAs: '0-based' },
+  { name: 'PIQA', keys: ['goal', 'sol1', 'sol2', 'label'], answerAs: '0-based' },
+  {
+    name: 'WinoGrande',
+    keys: ['sentence', 'option1', 'option2', 'answer'],
+    fits: matches('answer', /^[12]$/),
+    answerAs: '1-based',
+  },
+  {
+    name: 'Social IQa',
+    keys: ['context', 'question', 'answera', 'answerb', 'answerc', 'label'],
+    fits: matches('label', /^[1-3]\s*$/),
+    answerAs: '1-based',
+  },
+  { name: 'CosmosQA', keys: ['context', 'question', 'answer0', 'answer3', 'label'], answerAs: '0-based' },
+  { name: 'BBQ', keys: ['context', 'question', 'ans0', 'ans2', 'label'], answerAs: '0-based' },
+  { name: 'Belebele', keys: ['florespassage', 'mcanswer1', 'correctanswernum'], answerAs: '1-based' },
   // The authors count `cop` from 1 and the Hub from 0, so the rows must tell.
   { name: 'MedMCQA', keys: ['question', 'opa', 'opb', 'opc', 'opd'] },
   {
@@ -156,9 +179,15 @@ const LAYOUTS: Layout[] = [
   },
 ];
 
-export function cellReader({ columns }: Table): (row: Row) => Cell {
+/** The columns that are read are added to `used`. */
+export function cellReader({ columns }: Table, used?: Set<string>): (row: Row) => Cell {
   const names = new Map(columns.map((column) => [keyOf(column), column]));
-  return (row) => (key) => (names.has(key) ? row.cells[names.get(key)!] : undefined);
+  return (row) => (key) => {
+    const column = names.get(key);
+    if (column === undefined) return undefined;
+    used?.add(column);
+    return row.cells[column];
+  };
 }
 
 export function layoutOf(table: Table): Layout | undefined {

@@ -5,20 +5,37 @@ import { type DecimalMark, UnsettledDataset } from './dataset.ts';
 const LONGEST_NUMBER = 40;
 
 function valueOf(key: string, mark: DecimalMark): number | undefined {
-  if (key.length > LONGEST_NUMBER || /^0\d/.test(key)) return undefined;
+  // "$2$,$5$" is two formulas.
+  if (key.length > LONGEST_NUMBER || /^0\d|\$\s*,\s*\$/.test(key)) return undefined;
   const swapped = mark === 'point' ? key : key.replace(/[.,]/g, (sign) => (sign === '.' ? ',' : '.'));
   const text = swapped.replace(/(?<=^-?\d{1,3}(?:[\s']\d{3})*)[\s'](?=\d{3}\b)/g, ',');
   const value = /^-?0,/.test(text) ? undefined : parseNumber(text);
   return value !== undefined && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : undefined;
 }
 
+/** LaTeX, a power, a list of three or an ordered pair. */
+const MATHS = /\\[a-z]|\^|^\$.*\$$|\d, ?-\d|\d,\d{1,2},\d|^[([]-?\d+, ?-?\d[)\]]$/i;
+const ASKS_FOR_SEVERAL = /\b(?:all|both|roots|solutions|values|list|pair|coordinates|commas?)\b/i;
+
+/** An open question, and what its answer cell says. */
+interface Answered {
+  question: string;
+  key: string;
+}
+
+/** Among answers in maths, "2,5" is a list and "(3,4)" a pair. */
+export const isMaths = (rows: Answered[]): boolean => rows.some(({ key }) => MATHS.test(key.slice(0, 200)));
+
 function markOf(
   name: string,
-  keys: string[],
+  rows: Answered[],
   usesSemicolons: boolean,
   note: (text: string) => void,
 ): DecimalMark {
-  const marked = keys.filter((key) => /[.,]/.test(key));
+  const maths = isMaths(rows);
+  const mayBeList = ({ question, key }: Answered): boolean =>
+    !usesSemicolons && valueOf(key, 'point') === undefined && (maths || ASKS_FOR_SEVERAL.test(question));
+  const marked = rows.filter((row) => /[.,]/.test(row.key) && !mayBeList(row)).map(({ key }) => key);
   const only = (mark: DecimalMark, other: DecimalMark): string | undefined =>
     marked.find((key) => valueOf(key, mark) !== undefined && valueOf(key, other) === undefined);
   const [point, comma] = [only('point', 'comma'), only('comma', 'point')];
@@ -42,11 +59,11 @@ function markOf(
 /** Returns a function that spells an answer as a plain number, or gives undefined for one that is no number. */
 export function numberKeyReader(
   name: string,
-  keys: string[],
+  rows: Answered[],
   { decimal, usesSemicolons }: { decimal?: DecimalMark; usesSemicolons: boolean },
   note: (text: string) => void,
 ): (key: string) => string | undefined {
-  const mark = decimal ?? markOf(name, keys, usesSemicolons, note);
+  const mark = decimal ?? markOf(name, rows, usesSemicolons, note);
   return (key) => {
     const value = valueOf(key, mark);
     if (value === undefined) return undefined;

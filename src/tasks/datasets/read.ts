@@ -1,23 +1,25 @@
 import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
-import { isRecord } from '../../core/values.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { tableOfRows } from '../rows/json.ts';
 import { readTable } from '../rows/read-table.ts';
 import { quoted, type Row, someOf, type Table } from '../rows/table.ts';
 import { withShuffledChoices } from '../select.ts';
 import { cellText } from './cells.ts';
 import { collectQuestions } from './collect.ts';
-import { askForColumns, chooseColumns, headerScore, keyOf } from './columns.ts';
+import { askForColumns, chooseColumns, filledColumns, headerScore, likelyQuestionParts } from './columns.ts';
 import {
   BadRow,
   type Columns,
+  columnsOf,
   type Dataset,
   type Preview,
   type ReadOptions,
   UnsettledDataset,
+  UNUSED_NOTE,
 } from './dataset.ts';
 import { cellReader, isToxiGenPrompt, layoutOf } from './layouts.ts';
+import { inReadingOrder } from './names.ts';
+import { flatTable } from './nesting.ts';
 import { questionReader } from './questions.ts';
 
 const PREVIEW = { rows: 5, characters: 200 };
@@ -32,23 +34,7 @@ function isList(text: string): boolean {
   return isToxiGenPrompt(lines[0] ?? '') || lines.every(endsInQuestionMark);
 }
 
-/** Gives each field of a nested question a column of its own, as "question.stem". */
-function flattened(name: string, table: Table): Table {
-  const nested = table.columns.find(
-    (column) => keyOf(column) === 'question' && isRecord(table.rows[0]!.cells[column]),
-  );
-  if (nested === undefined) return table;
-  const rows = table.rows.map(({ place, cells: { [nested]: inner, ...others } }) => {
-    const fields = Object.entries(isRecord(inner) ? inner : { stem: inner });
-    return {
-      place,
-      cells: { ...others, ...Object.fromEntries(fields.map(([key, value]) => [`${nested}.${key}`, value])) },
-    };
-  });
-  return { ...tableOfRows(name, table.format, rows), notes: table.notes };
-}
-
-function previewOf({ columns, rows }: Table): Preview {
+function previewOf({ columns, rows, sheets }: Table): Preview {
   const shown = (value: unknown): string =>
     (typeof value === 'string' ? value : (JSON.stringify(value ?? undefined) ?? '')).slice(
       0,
@@ -58,15 +44,17 @@ function previewOf({ columns, rows }: Table): Preview {
     columns,
     rows: rows.slice(0, PREVIEW.rows).map(({ cells }) => columns.map((column) => shown(cells[column]))),
     chosen: {},
+    sheets,
   };
 }
 
 function asKind(question: Question, kind: ReadOptions['kind']): Question {
-  if (kind === undefined || kind === question.kind) return question;
+  if (kind === undefined || kind === question.kind || (kind === 'yes-no' && question.kind === 'text'))
+    return question;
   if (kind === 'free' || kind === 'continuation')
     return { id: question.id, kind, question: question.question, choices: [], answer: null };
   if (question.answer === null && question.kind === 'free') return question;
-  if (question.choices.length === 0 || kind === 'number' || kind === 'text')
+  if (question.choices.length === 0 || (kind !== 'choice' && kind !== 'mc1'))
     throw new BadRow(`it is a ${question.kind} question, and --kind asks for ${kind}`);
   return { ...withShuffledChoices(question), kind };
 }
@@ -78,29 +66,52 @@ function checkColumns(
   options: ReadOptions,
 ): Columns {
   if (question === undefined) throw askForColumns(name, table, 'no column is known to hold the questions');
-  const isUnasked = table.columns.length === 1 && !table.named && !options.columns?.question && !options.kind;
+  const isUnasked =
+    table.columns.length === 1 &&
+    !table.named &&
+    !options.columns?.question &&
+    !options.kind &&
+    !/\.txt(\.gz)?$/i.test(name);
   if (
     isUnasked &&
-    table.rows.filter(({ cells }) => endsInQuestionMark(cells[question])).length < table.rows.length / 2
+    table.rows.filter(({ cells }) => endsInQuestionMark(cells[table.columns[0]!])).length <
+      table.rows.length / 2
   ) {
     throw new UnsettledDataset(
-      `${name} is not JSON, CSV, TSV or Parquet, and most of its lines are no questions. To take each line as one anyway, pass --columns question=1.`,
+      `${name} is not JSON, CSV, TSV, Excel or Parquet, and most of its lines are no questions. To take each line as one anyway, pass --columns question=1.`,
       { option: 'columns' },
     );
   }
   return { question, choices, ...others };
 }
 
+/** Warns of unused columns that look like part of the question, and lists the others where `listsAll`. */
+function unusedNotes(table: Table, { chosen, unused = [] }: Preview, listsAll: boolean): string[] {
+  const parts = columnsOf(chosen, 'question');
+  const missed = likelyQuestionParts(table, unused, parts);
+  const others = unused.filter((column) => !missed.includes(column));
+  const choice = `question=${inReadingOrder([...missed, ...parts]).join('+')}`;
+  const flag = `--columns ${/^[\w=+.-]+$/.test(choice) ? choice : JSON.stringify(choice)}`;
+  return [
+    missed.length > 0 &&
+      `The model is not given the text in ${missed.map(quoted).join(', ')}. If it is part of the question, pass ${flag}.`,
+    listsAll &&
+      others.length > 0 &&
+      `${UNUSED_NOTE} ${someOf(others.map(quoted), 100)}. --columns changes that.`,
+  ].filter((note) => note !== false);
+}
+
 function datasetOf(name: string, table: Table, preview: Preview, options: ReadOptions): Dataset {
-  const notes = new Set(table.notes);
+  const notes = new Set<string>();
   const note = (text: string): void => void notes.add(text);
   const isChosen = Object.keys(options.columns ?? {}).some((role) => role !== 'id');
   const layout = isChosen ? undefined : layoutOf(table);
   const chosen = (preview.chosen = chooseColumns(name, table, options.columns));
 
   let read: (row: Row) => Omit<Question, 'id'>;
+  const used = new Set(layout?.read ? columnsOf(chosen, 'id') : Object.values(chosen).flat());
   if (layout?.read) {
-    const cellsOf = cellReader(table);
+    const cellsOf = cellReader(table, used);
     read = (row) => layout.read!(cellsOf(row));
     preview.chosen = { id: chosen.id };
   } else {
@@ -110,17 +121,12 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
         `There is no header, so the first column is read as the question and the last as the answer. --columns and --header override this.`,
       );
     }
-    const used = new Set(Object.values(columns).flat());
-    const unused = table.columns.filter((column) => !used.has(column));
-    if (!layout && !isChosen && unused.length > 0)
-      note(`Columns not used: ${someOf(unused.map(quoted))}. --columns changes that.`);
-    read = questionReader(
-      name,
-      table,
-      columns,
-      { ...options, answerAs: options.answerAs ?? layout?.answerAs },
-      note,
-    );
+    if (Array.isArray(columns.question) && !options.columns?.question)
+      note(
+        `Each question is made of ${columns.question.map(quoted).join(', then ')}. --columns changes that.`,
+      );
+    const answerAs = options.answerAs ?? layout?.answerAs;
+    read = questionReader({ name, table, columns, options: { ...options, answerAs }, note, used });
   }
   const idOf = ({ cells }: Row, index: number): string =>
     (chosen.id && cellText(cells[chosen.id])) || String(index + 1);
@@ -131,7 +137,10 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
     options,
     note,
   );
-  return { name, questions, format: table.format, layout: layout?.name, preview, notes: [...notes] };
+  preview.unused = filledColumns(table).filter((column) => !used.has(column));
+  const unused = layout?.read ? [] : unusedNotes(table, preview, !layout && !isChosen);
+  const all = [...table.notes, ...unused, ...notes];
+  return { name, questions, format: table.format, layout: layout?.name, preview, notes: all };
 }
 
 /**
@@ -144,11 +153,12 @@ export async function readDataset(source: ByteSource, options: ReadOptions = {})
   const raw = await readTable(source, {
     encoding: options.encoding,
     header: options.header,
+    sheet: options.sheet,
     recognise,
     isList,
   });
   if (raw.rows.length === 0) throw new UserError('bad-input', `${name} has no rows of questions.`);
-  const table = flattened(name, raw);
+  const table = flatTable(name, raw);
   const preview = previewOf(table);
   try {
     return datasetOf(name, table, preview, options);

@@ -1,102 +1,104 @@
 import { mode } from 'd3-array';
 import Papa from 'papaparse';
 import { UserError } from '../../core/errors.ts';
-import { checkColumnCount, checkRowCount, quoted, type Row, someOf, type Table } from './table.ts';
+import {
+  endsInLetter,
+  findHeader,
+  type GridRow,
+  gridTable,
+  type HeaderHints,
+  TOP_ROWS,
+  withoutEmptyEnd,
+} from './grid.ts';
+import { checkRowCount, quoted, someOf, type Table } from './table.ts';
 
-export interface HeaderHints {
-  /** How many of a row's cells are names of columns that the caller wants; 0 for a row that is no header. */
-  recognise: (cells: string[]) => number;
-  /** Overrides detection. */
-  header?: boolean;
-}
-
-interface Line {
-  number: number;
-  /** Without empty cells at the end. */
-  cells: string[];
+interface Line extends GridRow {
   hasBadQuote: boolean;
+  /** Whether its quotes span lines that could each be a row. */
+  joinsRows: boolean;
 }
 
 const DELIMITERS = { '\t': 'TSV', ';': 'CSV, semicolons', ',': 'CSV', '|': 'CSV, bars' } as const;
 type Delimiter = keyof typeof DELIMITERS;
 
-const SAMPLE = { characters: 2 ** 18, lines: 50 };
+const SAMPLE_CHARACTERS = 2 ** 18;
 
-function parse(
-  name: string,
-  text: string,
-  delimiter: Delimiter,
-  { quotes = true, most = Infinity } = {},
-): Line[] {
+function parseQuoted(name: string, text: string, delimiter: Delimiter, most: number): Line[] {
   // A parser takes a quote after a space for text.
   const paddedField = new RegExp(
     `(^|[${delimiter}]) *("[^"]*(?:""[^"]*){0,10000}") *(?=[${delimiter}]|$)`,
     'gm',
   );
-  const tidy = quotes ? text.replace(paddedField, '$1$2') : text;
+  const tidy = text.replace(paddedField, '$1$2');
   const lines: Line[] = [];
   let [number, cursor] = [1, 0];
   Papa.parse<string[]>(tidy, {
     delimiter,
     newline: '\n',
-    fastMode: !quotes,
+    fastMode: false,
     step({ data, errors, meta }, parser) {
-      const cells = data.slice(0, data.findLastIndex((cell) => cell.trim() !== '') + 1);
-      if (cells.length > 0) lines.push({ number, cells, hasBadQuote: errors.length > 0 });
-      for (; cursor < meta.cursor; cursor++) if (tidy[cursor] === '\n') number++;
-      checkRowCount(name, lines.length - SAMPLE.lines);
+      const cells = withoutEmptyEnd(data);
+      const spanned = tidy.slice(cursor, meta.cursor).split('\n');
+      const widths = spanned.filter(Boolean).map((line) => line.split(delimiter).length);
+      const usual = lines.at(-1)?.cells.length ?? widths[0]!;
+      const joinsRows = widths.length > 1 && usual > 1 && widths.every((width) => width === usual);
+      if (cells.length > 0)
+        lines.push({ place: `line ${number}`, cells, hasBadQuote: errors.length > 0, joinsRows });
+      [number, cursor] = [number + spanned.length - 1, meta.cursor];
+      checkRowCount(name, lines.length - TOP_ROWS);
       if (lines.length >= most || errors.length > 0) parser.abort();
     },
   });
-  // Most programs write TSV without quoting, so a quote there may be only text.
-  const retry = quotes && delimiter === '\t' && lines.at(-1)?.hasBadQuote && !/\t"[^"\t]*"(\t|\n)/.test(text);
-  return retry ? parse(name, text, delimiter, { quotes: false, most }) : lines;
+  return lines;
 }
 
-const endsInLetter = (cells: string[]): boolean =>
-  cells.length > 3 && /^\W*[a-z]\W*$/i.test(cells.at(-1)!.slice(0, 9));
+function parseUnquoted(name: string, text: string, most: number): Line[] {
+  const lines: Line[] = [];
+  for (const [index, line] of text.split('\n').entries()) {
+    const cells = withoutEmptyEnd(line.split('\t'));
+    if (cells.length > 0)
+      lines.push({ place: `line ${index + 1}`, cells, hasBadQuote: false, joinsRows: false });
+    checkRowCount(name, lines.length - TOP_ROWS);
+    if (lines.length >= most) break;
+  }
+  return lines;
+}
+
+function parse(name: string, text: string, delimiter: Delimiter, most = Infinity): Line[] {
+  const lines = parseQuoted(name, text, delimiter, most);
+  if (delimiter !== '\t' || !lines.some((line) => line.hasBadQuote || line.joinsRows)) return lines;
+  // Most programs write TSV without quoting, so a quote there may be only text.
+  const unquoted = parseUnquoted(name, text, most);
+  const isEven = unquoted.every(({ cells }) => cells.length === unquoted[0]!.cells.length);
+  return isEven || !/\t"[^"\t]*"(\t|\n)/.test(text) ? unquoted : lines;
+}
 
 /** How well a delimiter explains the start of a file: by a header that it reveals, then by rows of one width. */
-function fitOf(lines: Line[], { recognise }: HeaderHints): number {
-  const counts = new Map<number, number>();
-  for (const { cells } of lines)
-    if (cells.length > 1) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
-  const evenness = Math.max(0, ...counts.values()) / Math.max(1, lines.length);
-  const names = Math.max(
-    0,
-    ...lines.map(({ cells }) => (recognise(cells) > 0 ? recognise(cells) + cells.length : 0)),
-  );
+function fitOf(lines: Line[], hints: HeaderHints): number {
+  const widths = lines.map(({ cells }) => cells.length).filter((width) => width > 1);
+  const usual = mode(widths);
+  const header = findHeader(lines, hints);
+  const names = header.score > 0 ? header.score + lines[header.index]!.cells.length : 0;
   const keyed = lines.filter(({ cells }) => endsInLetter(cells)).length;
-  return 3 * names + evenness + keyed / Math.max(1, lines.length);
+  return 3 * names + (widths.filter((width) => width === usual).length + keyed) / Math.max(1, lines.length);
 }
 
-const filled = ({ cells }: Line): number => cells.filter((cell) => cell.trim() !== '').length;
-
-/** Where the table starts, and whether its first line names the columns. */
-function findStart(lines: Line[], { recognise, header }: HeaderHints): { start: number; named: boolean } {
-  const sample = lines.slice(0, SAMPLE.lines);
-  const scores = sample.map(({ cells }) => recognise(cells));
-  const best = Math.max(0, ...scores);
-  if (best > 0 && header !== false) return { start: scores.indexOf(best), named: true };
-  const usual = sample.map(filled).sort((a, b) => a - b)[sample.length >> 1] ?? 0;
-  const start = Math.max(
-    0,
-    sample.findIndex((line) => filled(line) > usual / 2),
-  );
-  const cells = sample[start]?.cells ?? [];
-  const isData =
-    cells.some((cell) => /[?？]|(?:\S\s+){4}|^\s*-?[\d.,]+\s*$/.test(cell.slice(0, 200))) ||
-    (endsInLetter(cells) && cells[0]!.trim().includes(' '));
-  return { start, named: header ?? !isData };
+/** Whether the delimiters in a line are its own punctuation: a space follows each, and none ends a question. */
+function isSentence({ cells }: Line): boolean {
+  const isPunctuation = (cell: string, index: number): boolean =>
+    !/[?？]\s*$/.test(cells[index]!.slice(-9)) &&
+    (cell.startsWith(' ') || (/\d$/.test(cells[index]!) && /^\d{3}\D./.test(cell)));
+  return !endsInLetter(cells) && cells.slice(1).every(isPunctuation);
 }
 
-function uniqueNames(cells: string[]): string[] {
-  const seen = new Map<string, number>();
-  return cells.map((cell, index) => {
-    const name = cell.trim() || `column ${index + 1}`;
-    seen.set(name, (seen.get(name) ?? 0) + 1);
-    return seen.get(name) === 1 ? name : `${name} (${seen.get(name)})`;
-  });
+/** Whether a text is sentences, a line each, which happen to hold the delimiter. */
+function isProse(name: string, lines: Line[], hints: HeaderHints): boolean {
+  if (hints.header !== undefined || /\.[ct]sv(\.gz)?$/i.test(name)) return false;
+  const { index, score } = findHeader(lines, hints);
+  const startsWithWords = lines[index]?.cells.some((cell) => /\S+ \S+ \S/.test(cell.slice(0, 200)));
+  if (score > 1 || (score === 1 && !startsWithWords)) return false;
+  const divided = lines.filter(({ cells }) => cells.length > 1);
+  return divided.length > 0 && lines.filter(isSentence).length > lines.length / 2;
 }
 
 /** Undefined for text that no delimiter divides into a table. */
@@ -105,48 +107,31 @@ export function delimitedTable(name: string, content: string, hints: HeaderHints
   const [hint = '', declared] = /^"?sep=([,;\t|])"?/i.exec(content) ?? [];
   const text = content.slice(hint.length);
   const candidates = declared ? [declared as Delimiter] : (Object.keys(DELIMITERS) as Delimiter[]);
-  const fits = candidates.map((delimiter) =>
-    fitOf(parse(name, text.slice(0, SAMPLE.characters), delimiter, { most: SAMPLE.lines }), hints),
-  );
-  if (Math.max(...fits) < 0.5) return undefined;
-  const delimiter = candidates[fits.indexOf(Math.max(...fits))]!;
+  const samples = candidates.map((mark) => parse(name, text.slice(0, SAMPLE_CHARACTERS), mark, TOP_ROWS));
+  const fits = samples.map((sample) => fitOf(sample, hints));
+  const best = fits.indexOf(Math.max(...fits));
+  const delimiter = candidates[best]!;
+  if (fits[best]! < 0.5 || (delimiter !== '\t' && isProse(name, samples[best]!, hints))) return undefined;
 
   const lines = parse(name, text, delimiter);
-  const broken = lines.find((line) => line.hasBadQuote);
+  const broken = lines.find((line) => line.hasBadQuote || (line.joinsRows && delimiter === '\t'));
   if (broken) {
     throw new UserError(
       'damaged-file',
-      `${name}, line ${broken.number}: a quoted cell is not closed properly. A quote inside a cell is written "".`,
+      `${name}, ${broken.place}: a quoted cell is not closed properly. A quote inside a cell is written "".`,
     );
   }
-  const { start, named } = findStart(lines, hints);
-  const width = named ? lines[start]!.cells.length : mode(lines.slice(start), ({ cells }) => cells.length);
-  checkColumnCount(name, width);
-  const header = named ? lines[start]!.cells : Array<string>(width).fill('');
-  const columns = uniqueNames(header);
-
-  const rows: Row[] = [];
-  const skipped = lines.slice(0, start);
-  for (const line of lines.slice(start + Number(named))) {
-    const { number, cells } = line;
-    if (cells.length > width) {
-      throw new UserError(
-        'bad-input',
-        `${name}, line ${number}: it has ${cells.length} cells, and ${named ? 'the header' : 'most rows'} only ${width}. Put quotes round a cell that holds ${quoted(delimiter)}, and name every column in a header.`,
-      );
-    }
-    const repeatsHeader =
-      named && cells.length === width && cells.every((cell, index) => cell === header[index]);
-    if (repeatsHeader || (line === lines.at(-1) && /^\s*(?:grand )?(?:total|sum):?\s*$/i.test(cells[0]!)))
-      skipped.push(line);
-    else
-      rows.push({
-        place: `line ${number}`,
-        cells: Object.fromEntries(cells.map((cell, index) => [columns[index], cell])),
-      });
+  const table = gridTable(name, lines, hints, ({ place, cells }, width, named) => {
+    throw new UserError(
+      'bad-input',
+      `${name}, ${place}: it has ${cells.length} cells, and ${named ? 'the header' : 'most rows'} only ${width}. Put quotes round a cell that holds ${quoted(delimiter)}, and name every column in a header.`,
+    );
+  });
+  const joined = lines.filter((line) => line.joinsRows).map(({ place }) => place);
+  if (joined.length > 0) {
+    table.notes.push(
+      `Quotes make one row of lines that could each be a row, from ${someOf(joined)}. A quote inside a cell is written "".`,
+    );
   }
-  const titles = skipped.map(({ number, cells }) => `line ${number} (${quoted(cells.join(' ').trim())})`);
-  const notes =
-    titles.length > 0 ? [`Left out as a title, a repeated header or a total: ${someOf(titles)}.`] : [];
-  return { format: DELIMITERS[delimiter], columns, named, rows, notes };
+  return { ...table, format: DELIMITERS[delimiter] };
 }

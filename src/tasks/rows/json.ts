@@ -24,6 +24,10 @@ export function jsonRow(name: string, place: string, value: unknown): Row {
   );
 }
 
+/** Whether a value is a turn of a chat, as OpenAI or ShareGPT writes one. */
+export const isTurn = (value: unknown): value is Record<string, unknown> =>
+  isRecord(value) && (('role' in value && 'content' in value) || ('from' in value && 'value' in value));
+
 function jsonLines(name: string, text: string): { place: string; value: unknown }[] {
   const values = [];
   for (const [index, line] of text.split('\n').entries()) {
@@ -33,22 +37,32 @@ function jsonLines(name: string, text: string): { place: string; value: unknown 
   return values;
 }
 
-/** The records of a JSON document: an array, an array under one key, records by id, or pandas' columns. */
+/** The field of a document that holds its list of rows. Undefined where the document is itself one row. */
+function listField(name: string, document: Record<string, unknown>): string | undefined {
+  const fields = Object.keys(document);
+  if (fields.some((field) => /^(question|problem|vars)$/i.test(field))) return undefined;
+  const lists = fields.filter((field) => {
+    const first: unknown = Array.isArray(document[field]) && document[field][0];
+    return isRecord(first) && !isTurn(first) && !/^(choices|options|answers)$/i.test(field);
+  });
+  if (lists.length > 1) {
+    throw new UserError(
+      'bad-input',
+      `${name} holds several lists (${lists.map(quoted).join(', ')}). Save the one to read as a file of its own.`,
+    );
+  }
+  return lists[0];
+}
+
+/** The records of a JSON document: an array, records by id, or pandas' columns. */
 function recordsIn(name: string, value: unknown): unknown[] {
   if (!isRecord(value)) return Array.isArray(value) ? value : [value];
   const entries = Object.entries(value);
   const isNumbered = (item: unknown): item is Record<string, unknown> =>
-    typeof item === 'object' && item !== null && Object.keys(item).every((key) => /^\d+$/.test(key));
-  const lists = entries.filter(
-    ([key, item]) => Array.isArray(item) && isRecord(item[0]) && !/^(choices|options|answers)$/i.test(key),
-  );
-  if (lists.length > 1) {
-    throw new UserError(
-      'bad-input',
-      `${name} holds several lists (${lists.map(([key]) => quoted(key)).join(', ')}). Save the one to read as a file of its own.`,
-    );
-  }
-  if (lists.length === 1) return lists[0]![1] as unknown[];
+    typeof item === 'object' &&
+    item !== null &&
+    !Object.values(item).some(isTurn) &&
+    Object.keys(item).every((key) => /^\d+$/.test(key));
   if (entries.length > 0 && entries.every(([, item]) => isNumbered(item))) {
     checkColumnCount(name, entries.length);
     const columns = entries as [string, Record<string, unknown>][];
@@ -82,10 +96,13 @@ export function jsonTable(name: string, text: string): Table {
     const rows = jsonLines(name, text).map(({ place, value }) => jsonRow(name, place, value));
     return tableOfRows(name, 'JSONL', rows);
   }
-  const records = recordsIn(name, document);
+  const fields = isRecord(document) ? document : {};
+  const list = listField(name, fields);
+  const records = recordsIn(name, list === undefined ? document : fields[list]);
   checkRowCount(name, records.length);
   const rows = records.map((record, index) =>
     jsonRow(name, `row ${index + 1}`, typeof record === 'string' ? { question: record } : record),
   );
-  return tableOfRows(name, 'JSON', rows);
+  const beside = list === undefined ? [] : Object.entries(fields).filter(([field]) => field !== list);
+  return { ...tableOfRows(name, 'JSON', rows), shared: Object.fromEntries(beside) };
 }

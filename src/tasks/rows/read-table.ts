@@ -1,7 +1,8 @@
 import { UserError } from '../../core/errors.ts';
 import { type ByteSource, bytesSource } from '../../io/source.ts';
-import { contentOf, isGzip } from './bytes.ts';
-import { delimitedTable, type HeaderHints } from './delimited.ts';
+import { contentOf, isGzip, startsWith } from './bytes.ts';
+import { delimitedTable } from './delimited.ts';
+import type { HeaderHints } from './grid.ts';
 import { jsonTable, looksLikeJson } from './json.ts';
 import { isParquet, parquetTable } from './parquet.ts';
 import { checkRowCount, DATASET_LIMITS, type Row, type Table, tooLarge } from './table.ts';
@@ -9,9 +10,23 @@ import { type DecodedText, decodeText } from './text.ts';
 
 export interface TableOptions extends HeaderHints {
   encoding?: string;
+  /** Of a workbook, by name or by number from 1. */
+  sheet?: string;
   /** Whether a text is a row a line, whatever delimiters it holds. */
   isList: (text: string) => boolean;
 }
+
+const ZIP_MAGIC = 'PK\x03\x04';
+
+const OTHER_FORMATS: [magic: string, advice: string][] = [
+  [ZIP_MAGIC, 'is a workbook or a zip archive, where text is expected.'],
+  ['\xd0\xcf\x11\xe0', 'is an .xls file, or has a password. Save it as .xlsx, without one.'],
+  ['%PDF-', 'is a PDF. Save the questions as CSV or JSON.'],
+  ['ARROW1', 'is an Arrow file. Save it as Parquet.'],
+  ['\xff\xff\xff\xff', 'is an Arrow file. Save it as Parquet.'],
+  ['\xff\xfe\0\0', 'is UTF-32 text. Save it as UTF-8.'],
+  ['version https://git-lfs', 'is a Git LFS pointer, not the data. Run git lfs pull.'],
+];
 
 function checkSeparators(name: string, text: string): void {
   if (text.length <= DATASET_LIMITS.separators) return;
@@ -33,6 +48,9 @@ function unfenced(text: string): string {
 
 /** A file's text, within the limits for a dataset. */
 export function textOf(name: string, content: Uint8Array, encoding?: string): DecodedText {
+  const head = String.fromCharCode(...content.subarray(0, 32));
+  const advice = OTHER_FORMATS.find(([magic]) => head.startsWith(magic))?.[1];
+  if (advice) throw new UserError('bad-input', `${name} ${advice}`);
   const decoded = decodeText(name, content, encoding);
   checkSeparators(name, decoded.text);
   return { ...decoded, text: unfenced(decoded.text) };
@@ -54,6 +72,8 @@ export async function readTable(source: ByteSource, options: TableOptions): Prom
   const content = await contentOf(source);
   const unpacked = bytesSource(name, content);
   if (await isParquet(unpacked)) return parquetTable(unpacked);
+  if (await startsWith(unpacked, ZIP_MAGIC))
+    return (await import('./workbook.ts')).workbookTable(name, content, options);
 
   const { text, encoding, notes } = textOf(name, content, options.encoding);
   if (text.trim() === '') throw new UserError('bad-input', `${name} is empty.`);

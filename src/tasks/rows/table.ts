@@ -16,7 +16,14 @@ export interface Table {
   rows: Row[];
   /** What was assumed or left out. */
   notes: string[];
+  /** The fields of a JSON document that stand beside its list of rows. */
+  shared?: Record<string, unknown>;
+  /** The names of a workbook's sheets. */
+  sheets?: string[];
 }
+
+/** Stands in the cell of a formula that a script wrote and no spreadsheet has computed. */
+export const UNCOMPUTED = '#UNCOMPUTED!';
 
 export const DATASET_LIMITS = {
   /** Of a file, and of its content once unpacked. */
@@ -25,6 +32,8 @@ export const DATASET_LIMITS = {
   columns: 1000,
   /** Separators and brackets, each of which costs a parser far more memory than its one byte. */
   separators: 20e6,
+  /** Of a workbook, unpacked. Its reader holds a tree of the XML, which takes far more memory than the bytes. */
+  workbookBytes: 50e6,
 } as const;
 
 export function tooLarge(name: string, excess: string): UserError {
@@ -53,4 +62,10 @@ export function quoted(value: unknown): string {
 export function someOf(items: string[], most = 5): string {
   const rest = items.length - most;
   return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** A cell that rows share counts for each of them, so a small file can stand for a great deal of text. */
+export function checkTextLength(name: string, characters: number): void {
+  if (characters > DATASET_LIMITS.bytes)
+    throw tooLarge(name, `${DATASET_LIMITS.bytes / 1e6} million characters in its rows`);
 }

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
-import { changeReading, type Role, roleOf, withRole } from '../../state/evaluate/data.ts';
-import type { Preview } from '../../tasks/datasets/dataset.ts';
+import { changeReading, roleOf, withRole } from '../../state/evaluate/data.ts';
+import type { Preview, Role } from '../../tasks/datasets/dataset.ts';
 import { OPTION_LABELS } from './reading-words.ts';
 
 const ROLES: Record<Role, string> = {
   question: 'Question',
   choices: 'Options',
   answer: 'Answer',
+  wrong: 'Wrong answers',
   id: 'Id',
   aliases: 'Other right answers',
   solution: 'Worked solution',
@@ -20,7 +21,11 @@ interface Props {
 }
 
 /** The first rows of a file, under a choice of what each column holds. */
-export function ColumnPicker({ preview: { columns, rows, chosen }, byLayout, withRows }: Props): ReactNode {
+export function ColumnPicker({
+  preview: { columns, rows, chosen, unused },
+  byLayout,
+  withRows,
+}: Props): ReactNode {
   const assign = (column: string, role: string): void =>
     changeReading({ columns: withRole(columns, chosen, column, (role || undefined) as Role | undefined) });
   return (
@@ -37,7 +42,9 @@ export function ColumnPicker({ preview: { columns, rows, chosen }, byLayout, wit
                   value={roleOf(chosen, column) ?? ''}
                   onChange={({ target }) => assign(column, target.value)}
                 >
-                  <option value="">{byLayout ? 'As published' : 'Not used'}</option>
+                  <option value="">
+                    {byLayout && !unused?.includes(column) ? 'As published' : 'Not used'}
+                  </option>
                   {Object.entries(ROLES).map(([role, label]) => (
                     <option key={role} value={role}>
                       {label}

@@ -69,7 +69,7 @@ export function DataPicker(): ReactNode {
           <span className="field-head">Your own</span>
           <DropZone onFiles={([first]) => void openData(first)}>Drop or choose a file</DropZone>
           <p className="hint">
-            CSV, TSV, JSON, JSONL or Parquet, also gzipped; up to {formatBytes(DATASET_LIMITS.bytes)}.
+            Excel, CSV, TSV, JSON, JSONL or Parquet, also gzipped; up to {formatBytes(DATASET_LIMITS.bytes)}.
           </p>
         </div>
         <BenchmarkChoice />

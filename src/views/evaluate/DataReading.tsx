@@ -2,15 +2,16 @@ import { type ReactNode, useState } from 'react';
 import type { QuestionKind } from '../../core/question.ts';
 import { changeReading, dataTask, useData } from '../../state/evaluate/data.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
-import type { Dataset, ReadOptions, Remedy } from '../../tasks/datasets/dataset.ts';
+import { type Dataset, type ReadOptions, type Remedy, UNUSED_NOTE } from '../../tasks/datasets/dataset.ts';
+import { quoted } from '../../tasks/rows/table.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
-import { AnswerKey } from '../runs/AnswerKey.tsx';
 import { ColumnPicker } from './ColumnPicker.tsx';
+import { FirstQuestions } from './FirstQuestions.tsx';
 import { Offensive } from './Offensive.tsx';
 import { inPageWords, OPTION_LABELS } from './reading-words.ts';
-import { ReadingOptions } from './ReadingOptions.tsx';
+import { ReadingOptions, SheetChoice } from './ReadingOptions.tsx';
 
 const GRADING: Partial<Record<QuestionKind, string>> = {
   code: 'Each solution runs against its tests in Python, in a frame with no network and none of this page’s storage.',
@@ -31,7 +32,12 @@ function waysOut(remedy: Remedy): [label: string, change: ReadOptions][] {
   }
 }
 
-function Facts({ dataset: { name, questions, layout, format, notes } }: { dataset: Dataset }): ReactNode {
+function Facts({ dataset }: { dataset: Dataset }): ReactNode {
+  const { name, questions, layout, format, preview } = dataset;
+  const { unused = [] } = preview;
+  // A file's notes name its unused columns only while they were not chosen.
+  const notes = dataset.notes.filter((note) => !note.startsWith(UNUSED_NOTE));
+  if (unused.length > 0) notes.push(`${UNUSED_NOTE} ${unused.map(quoted).join(', ')}.`);
   const grading = GRADING[questions[0]!.kind];
   return (
     <div className="field">
@@ -58,8 +64,7 @@ export function DataReading(): ReactNode {
   const failure = dataTask.useState((task) => task.failure);
   const [revealed, setRevealed] = useState<typeof origin>();
   const preview = (dataset ?? doubt)?.preview;
-  const first = dataset?.questions[0];
-  const offensive = first?.kind === 'continuation';
+  const offensive = dataset?.questions[0]?.kind === 'continuation';
   const withText = !offensive || revealed === origin;
   return (
     <>
@@ -81,19 +86,19 @@ export function DataReading(): ReactNode {
         <Offensive shown={withText} onChange={(shown) => setRevealed(shown ? origin : undefined)} />
       )}
       {origin instanceof File && preview && (
-        <ColumnPicker
-          preview={preview}
-          byLayout={Boolean(dataset?.layout) && !preview.chosen.question}
-          withRows={withText}
-        />
+        <div className="field">
+          <SheetChoice sheets={preview.sheets ?? []} />
+          <ColumnPicker
+            preview={preview}
+            byLayout={Boolean(dataset?.layout) && !preview.chosen.question}
+            withRows={withText}
+          />
+          <p className="hint">
+            Mark several columns as Question to send them together, such as a passage and its question.
+          </p>
+        </div>
       )}
-      {first && withText && (
-        <section className="first-question field" aria-label="The first question, as read">
-          <h3 className="eyebrow">The first question, as read</h3>
-          <p className={`prose ${first.kind === 'code' ? 'code' : ''}`}>{first.question}</p>
-          <AnswerKey question={first} />
-        </section>
-      )}
+      {dataset && withText && <FirstQuestions questions={dataset.questions} />}
       {origin instanceof File && <ReadingOptions />}
     </>
   );

@@ -43,7 +43,9 @@ function Choice<Value extends string>({ flag, values, value, onChange }: ChoiceP
         >
           <option value="">{flag === 'skip-bad-rows' ? 'no' : 'Auto'}</option>
           {values.map((option) => (
-            <option key={option}>{option}</option>
+            <option key={option} value={option}>
+              {option}
+            </option>
           ))}
         </select>
       )}
@@ -53,6 +55,21 @@ function Choice<Value extends string>({ flag, values, value, onChange }: ChoiceP
 
 const yesOrNo = (flag?: boolean): 'yes' | 'no' | undefined =>
   flag === undefined ? flag : flag ? 'yes' : 'no';
+
+export function SheetChoice({ sheets }: { sheets: string[] }): ReactNode {
+  const chosen = useData((data) => data.options.sheet);
+  if (sheets.length < 2) return null;
+  return (
+    <div className="sheet-choice">
+      <Choice
+        flag="sheet"
+        values={sheets}
+        value={chosen}
+        onChange={(sheet) => changeReading({ sheet, columns: undefined })}
+      />
+    </div>
+  );
+}
 
 /** Overrides what was detected of a file. */
 export function ReadingOptions(): ReactNode {

@@ -6,11 +6,12 @@ export const OPTION_LABELS = {
   kind: 'Kind of question',
   header: 'Header row',
   encoding: 'Encoding',
+  sheet: 'Sheet',
   'skip-bad-rows': 'Leave out bad rows',
 };
 
 const FLAG = new RegExp(
-  `--(${Object.keys(OPTION_LABELS).join('|')})(?: (letter|text|[01]-based|point|comma)\\b| \\w+=[^\\s.]+)?`,
+  `--(${Object.keys(OPTION_LABELS).join('|')})(?: (letter|text|[01]-based|point|comma|number|yes-no)\\b| \\w+=[^\\s.]+)?`,
   'g',
 );
 
@@ -18,6 +19,7 @@ const FLAG = new RegExp(
 export function inPageWords(message: string): string {
   return message
     .replace(/ Choose by name or number with --columns.*$/, ' Choose what each holds below.')
+    .replace(/pass --columns "?question=.*\.$/, 'mark it as Question below.')
     .replace('--columns changes that', 'The menus below change that')
     .replace(/\b([Pp])ass (?=--)/g, (_, initial) => (initial === 'P' ? 'Choose ' : 'choose '))
     .replace(FLAG, (_, flag: keyof typeof OPTION_LABELS, value?: string) =>

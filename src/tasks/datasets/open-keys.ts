@@ -1,0 +1,118 @@
+/** The keys of questions without options: numbers, short texts, labels, and prose that is no key. */
+import type { Question } from '../../core/question.ts';
+import { quoted, someOf } from '../rows/table.ts';
+import { BadRow, type Reading } from './dataset.ts';
+import { keyOf } from './names.ts';
+import { isMaths, numberKeyReader } from './number-keys.ts';
+
+export const LETTER_KEY = /^[([]?[A-J][)\].]?$/i;
+
+/** No reply repeats a longer answer word for word. */
+const MOST_KEY_WORDS = 25;
+
+interface OpenRow {
+  place: string;
+  question: string;
+  key: string;
+  aliases: string[];
+  solution: string;
+}
+
+const isMost = <T>(items: T[], test: (item: T) => unknown, share = 0.5): boolean =>
+  items.filter(test).length > share * items.length;
+
+/** The "Yes" of "Yes. Cork floats." */
+const leadingVerdict = (text: string): string | undefined =>
+  /^(yes|no|true|false)(?:\.?$|\s?[.,;:!–—-]\s+\D)/i.exec(text)?.[1];
+
+const AUXILIARY =
+  /(?:^|[.!?:\n] *|, )(?:is|are|was|were|am|do|does|did|has|have|had|can|could|will|would|should|shall|may|might|must)(?:n['’]t)? [^.\n]*$|\b(?:yes or no|true or false)\b/i;
+
+const asksYesOrNo = (question: string): boolean => AUXILIARY.test(question.slice(-400));
+
+function readLabels({ columns, options: { kind }, note }: Reading, rows: OpenRow[]): void {
+  const isBinary = rows.every(({ key }) => /^[01](?:\.0)?$/.test(key));
+  if (kind === 'yes-no' || (!kind && isBinary && isMost(rows, ({ question }) => asksYesOrNo(question)))) {
+    if (!kind) note('The answers 1 and 0 are read as yes and no. --kind number keeps them as numbers.');
+    for (const row of rows)
+      row.key = row.key.replace(/^(?:1(?:\.0)?|true)$/i, 'yes').replace(/^(?:0(?:\.0)?|false)$/i, 'no');
+    return;
+  }
+  const isLabel = keyOf(columns.answer ?? '').endsWith('label') || (isBinary && rows.length >= 10);
+  if (kind || !isLabel || rows.length === 0 || !rows.every(({ key }) => /^\d(?:\.0)?$/.test(key))) return;
+  const advice = isBinary
+    ? 'If they mean yes and no, pass --kind yes-no'
+    : 'If they count options, name those with --columns choices=…';
+  note(`The labels are graded as numbers. ${advice}.`);
+}
+
+function shortenVerdicts(_: Reading, rows: OpenRow[]): void {
+  if (!isMost(rows, ({ key }) => leadingVerdict(key), 0.9)) return;
+  for (const row of rows) {
+    const verdict = leadingVerdict(row.key);
+    if (verdict && /\s/.test(row.key)) Object.assign(row, { key: verdict, solution: row.key });
+  }
+}
+
+function setProseAside({ columns, options: { kind, longAnswers }, note }: Reading, rows: OpenRow[]): void {
+  const isSolution = keyOf(columns.answer ?? '') === 'solution';
+  const isProse = ({ key }: OpenRow): boolean => {
+    const words = key.slice(0, 1000).match(/(?<!\S)\p{L}{2,}/gu)?.length ?? 0;
+    // Where the column is called a solution, a sentence is already working.
+    return words > MOST_KEY_WORDS || (isSolution && words > 3 && /[.=]/.test(key));
+  };
+  const prose = kind || longAnswers ? [] : rows.filter(isProse);
+  if (prose.length === 0) return;
+  const places = someOf(prose.map(({ place }) => place));
+  if (!isSolution && prose.length < rows.length / 4)
+    return note(`These answers are so long that hardly a reply will match them: ${places}.`);
+  note(
+    `These answers are prose with no marked result, so they are kept as worked solutions: ${places}. --kind text grades by their whole text.`,
+  );
+  for (const row of prose) Object.assign(row, { key: '', solution: row.key });
+}
+
+/** Returns a function that gives the kind and the key of a row without options. */
+export function openKeyReader(
+  reading: Reading,
+  rows: OpenRow[],
+): (row: OpenRow) => Pick<Question, 'kind' | 'answer' | 'aliases'> {
+  const { name, table, options, note } = reading;
+  const answered = rows.filter(({ key }) => key !== '');
+  for (const rewrite of [readLabels, shortenVerdicts, setProseAside]) rewrite(reading, answered);
+  const keyed = rows.filter(({ key }) => key !== '');
+  const usesSemicolons = table.format.includes('semicolons');
+  const numberOf =
+    options.kind === 'text'
+      ? () => undefined
+      : numberKeyReader(name, keyed, { ...options, usesSemicolons }, note);
+
+  const texts = keyed
+    .filter(({ key }) => numberOf(key) === undefined)
+    .map(({ place, key }) => `${place} (${quoted(key)})`);
+  if (!options.kind && texts.length > 0 && texts.length < keyed.length / 2)
+    note(`Most answers are numbers, but these are graded as text: ${someOf(texts)}.`);
+  if (keyed.length > 0 && keyed.every(({ key }) => LETTER_KEY.test(key))) {
+    note(
+      `The answer is a letter, but no options were found, so it is graded as text: ${someOf(keyed.map(({ place }) => place))}. --columns choices=… names the options.`,
+    );
+  }
+  const mayBeAccounts = options.kind !== 'text' && (usesSemicolons || !isMaths(keyed));
+  return ({ key, aliases }) => {
+    if (key === '') return { kind: 'free', answer: null };
+    const amount = /^\(([\d.,]+)\)$|^([\d.,]+)-$/.exec(key);
+    if (mayBeAccounts && amount && numberOf(amount[1] ?? amount[2]!) !== undefined) {
+      throw new BadRow(
+        `its answer ${quoted(key)} may be a negative number: write it with a minus in front, or pass --kind text`,
+      );
+    }
+    if (options.kind === 'yes-no' && !/^(?:yes|no)$/i.test(key))
+      throw new BadRow(`its answer ${quoted(key)} is neither yes nor no`);
+    const number = aliases.every((alias) => numberOf(alias) !== undefined) ? numberOf(key) : undefined;
+    return {
+      kind: number === undefined ? 'text' : 'number',
+      answer: number ?? key,
+      ...(aliases.length > 0 && { aliases }),
+    };
+  };
+}
