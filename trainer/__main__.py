@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -16,8 +17,11 @@ def as_refusal(error: BaseException | None) -> Refusal | None:
     if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
         advice = "Use a smaller --micro-batch, or --recompute; neither changes what is learned."
         return Refusal("out-of-memory", f"Training ran out of memory. {advice}")
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "no space left" in text:
+    code = getattr(error, "errno", None)
+    if code in (errno.ENOSPC, errno.EDQUOT) or re.search("no space left|quota exceeded", text):
         return Refusal("storage-full", "The disk is full. Free some space, and run the same command again.")
+    if code == errno.EFBIG or "file too large" in text:
+        return Refusal("storage-full", "A file passes the size limit. Raise `ulimit -f`, and run again.")
     return as_refusal(error.__cause__ or error.__context__)
 
 

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, statfsSync } from 'node:fs';
+import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../core/errors.ts';
@@ -7,6 +7,7 @@ import { type Backend, BACKENDS } from '../core/model-info.ts';
 import { formatBytes } from '../core/progress.ts';
 import { openNodeRuntime } from '../gpu/backends/node.ts';
 import { findFault } from '../gpu/check/check.ts';
+import { diskError } from '../io/disk-errors.ts';
 import { hubSettings } from '../io/node-hub-settings.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { PYTHON_VARIABLE } from './python.ts';
@@ -31,6 +32,11 @@ async function backendFinding(backend: Backend): Promise<Finding> {
 function folderFinding(name: string, folder: string): Finding {
   let existing = folder;
   while (!existsSync(existing) && existing !== path.dirname(existing)) existing = path.dirname(existing);
+  try {
+    accessSync(existing, constants.W_OK);
+  } catch (error) {
+    return { name, ok: false, detail: messageOf(diskError('write', folder, error)) };
+  }
   const { bavail, bsize } = statfsSync(existing);
   return { name, ok: bavail * bsize > 2e9, detail: `${folder}, ${formatBytes(bavail * bsize)} free` };
 }

@@ -2,12 +2,23 @@ import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { peekHeader } from '../experiments/eval/read.ts';
 import { onDisk } from '../io/disk-errors.ts';
-import { fileSource } from '../io/disk-store.ts';
+import { realPlace } from '../io/disk-paths.ts';
+import { fileSource, regularFileSource } from '../io/disk-store.ts';
 import type { ByteSource } from '../io/source.ts';
+import { spool, SPOOL_LIMITS } from '../io/spool.ts';
+import { isGzip, unpackedChunks } from '../tasks/rows/bytes.ts';
 
-/** Each goes by its whole path, since logs of one name often lie in several folders. */
-export function openLogs(files: readonly string[]): Promise<ByteSource[]> {
-  return Promise.all(files.map(async (file) => ({ ...(await fileSource(file)), name: file })));
+/** A log goes by its whole path, since logs of one name often lie in several folders. */
+async function openLogFile(file: string): Promise<ByteSource> {
+  const source = { ...(await fileSource(file, SPOOL_LIMITS.large)), name: file };
+  return (await isGzip(source)) ? spool(file, unpackedChunks(source), SPOOL_LIMITS.large) : source;
+}
+
+/** In turn: each pipe that waits for its writer holds one of the few threads that do Node's file work. */
+export async function openLogs(files: readonly string[]): Promise<ByteSource[]> {
+  const sources = [];
+  for (const file of files) sources.push(await openLogFile(file));
+  return sources;
 }
 
 async function logsAt(place: string): Promise<string[]> {
@@ -22,7 +33,10 @@ async function logsAt(place: string): Promise<string[]> {
 /** The logs that `--reuse` names, each a file or a folder, less the job's own. */
 export async function openReusedLogs(places: readonly string[], out: string): Promise<ByteSource[]> {
   const files = (await Promise.all(places.map(logsAt))).flat();
-  const others = files.filter((file) => path.resolve(file) !== path.resolve(out));
+  const [own, ...real] = await Promise.all(
+    [out, ...files].map((file) => onDisk('read', file, () => realPlace(file))),
+  );
+  const others = files.filter((_, at) => real[at] !== own);
   const sources = await openLogs(others);
   // A job beside this one may have just made its file.
   return sources.filter(({ size }) => size > 0);
@@ -30,6 +44,6 @@ export async function openReusedLogs(places: readonly string[], out: string): Pr
 
 /** A log's later critiques need its drafts again, token for token, which another backend may not give. */
 export async function backendToResume(log: string): Promise<'cpu' | undefined> {
-  const header = await fileSource(log).then(peekHeader, () => undefined);
+  const header = await regularFileSource(log).then(peekHeader, () => undefined);
   return header?.model.backend === 'cpu' ? 'cpu' : undefined;
 }

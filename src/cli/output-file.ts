@@ -17,7 +17,8 @@ export async function withOutputFile<T>(
   const place = path.resolve(file);
   const [store, name] = [diskStore(path.dirname(place)), path.basename(place)];
   const existing = await stat(place).catch(() => undefined);
-  if (existing && !(existing.isFile() && existing.size === 0)) {
+  // The lock refuses a pipe or a device, which must not be read here.
+  if (existing?.isDirectory() || (existing?.isFile() && existing.size > 0)) {
     await isOwn.check(place).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       throw new UserError(

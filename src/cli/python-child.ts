@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { killWithThisProcess } from '../tasks/code/node-runner.ts';
-import { printable } from './print.ts';
 
 const KEPT_LINES = 60;
 
@@ -41,7 +40,7 @@ export async function runChild(
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on('line', (line) => {
       if (line.trim() === '' || onLine?.(line)) return;
-      if (lines.push(printable(line)) > KEPT_LINES) lines.shift();
+      if (lines.push(line) > KEPT_LINES) lines.shift();
     });
   }
   const stop = (): void => void child.kill();

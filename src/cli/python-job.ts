@@ -19,12 +19,12 @@ import { lockOnDisk } from '../io/disk-lock.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { openLog } from '../io/record-log.ts';
 import type { Repository } from '../io/repository.ts';
-import { printable } from './print.ts';
 import { progressPrinter } from './progress.ts';
 import type { Hardware } from './python-flags.ts';
 import { type Inputs, linkModel, openInputs } from './python-inputs.ts';
 import { runTrainer } from './python-run.ts';
 import { ensurePython } from './python.ts';
+import { writeStyled } from './terminal.ts';
 
 /** Hidden, so that the folder is the same model with it and without. */
 const CHECKPOINTS = '.checkpoints';
@@ -45,8 +45,10 @@ export interface TrainingJob extends Pick<TrainingHeader, 'program' | 'settings'
 
 function reporter(): (record: TrainingRecord) => void {
   const show = progressPrinter();
-  const note = (text: string): void =>
-    console.error(`${process.stderr.isTTY ? '\r\x1b[K' : ''}${printable(text)}`);
+  const note = (text: string): void => {
+    if (process.stderr.isTTY) writeStyled(process.stderr, '\r\x1b[K');
+    console.error(text);
+  };
   let total = 0;
   return (record) => {
     if (record.event === 'start') {

@@ -6,7 +6,6 @@ import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { cacheFolder, expandHome, packageRoot } from '../io/node-paths.ts';
-import { printable } from './print.ts';
 import { type Ending, runChild } from './python-child.ts';
 
 export const PYTHON_VARIABLE = 'THINKTWICE_PYTHON';
@@ -22,7 +21,7 @@ function check({ ok, output }: Ending, signal?: AbortSignal): void {
   signal?.throwIfAborted();
   if (ok) return;
   throw new UserError(
-    /no space left/i.test(output) ? 'storage-full' : 'download-failed',
+    /no space left|quota exceeded|file too large/i.test(output) ? 'storage-full' : 'download-failed',
     `Python could not be set up. Mend the cause below and run the command again, or ${OWN_PYTHON}.\n` +
       output.split('\n').slice(-12).join('\n'),
   );
@@ -73,7 +72,7 @@ async function install(
     env: { UV_NATIVE_TLS: 'true', UV_INDEX_URL: UV_INDEX_URL ?? PIP_INDEX_URL, ...process.env },
     signal,
     onLine(line: string): boolean {
-      if (/^\s*(Downloaded|Prepared|Installed)/.test(line)) console.error(printable(line));
+      if (/^\s*(Downloaded|Prepared|Installed)/.test(line)) console.error(line);
       return false;
     },
   };

@@ -1,9 +1,9 @@
 /** What `retrace` reads before it asks anything: prompts, a meta-prompt, the student's tokenizer. */
-import { stat } from 'node:fs/promises';
 import type { Chat } from '../core/chat.ts';
 import { UserError } from '../core/errors.ts';
 import { parseJson } from '../core/validate.ts';
-import { fileSource } from '../io/disk-store.ts';
+import { fileSource, isFileOrPipe } from '../io/disk-store.ts';
+import { SPOOL_LIMITS } from '../io/spool.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { META_PROMPT, type MetaPrompt, resolveMetaPrompt } from '../retrace/meta-prompt.ts';
@@ -18,8 +18,8 @@ async function ownSource(
   file: string,
   { columns, kind, header, encoding }: DatasetFlags,
 ): Promise<PromptSource | undefined> {
-  if (columns || kind || header || !(await stat(file).catch(() => undefined))?.isFile()) return undefined;
-  const source = await fileSource(file);
+  if (columns || kind || header || !(await isFileOrPipe(file))) return undefined;
+  const source = await fileSource(file, SPOOL_LIMITS.large);
   return (
     (await orcaSource(source)) ?? (/\.txt(\.gz)?$/i.test(file) ? linesSource(source, encoding) : undefined)
   );

@@ -1,10 +1,10 @@
 /** Reads the traces or the dataset of `train sft`, and hands the trainer its examples. */
-import { stat } from 'node:fs/promises';
 import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import { bareQuestion, questionExample, traceExample, type Tutor } from '../experiments/training/examples.ts';
 import type { SftSettings } from '../experiments/training/settings.ts';
-import { fileSource } from '../io/disk-store.ts';
+import { fileSource, isFileOrPipe } from '../io/disk-store.ts';
+import { SPOOL_LIMITS } from '../io/spool.ts';
 import type { Wording } from '../prompting/pose.ts';
 import type { TraceLayout } from '../prompting/trace.ts';
 import { DEFAULT_VALIDATION_SHARE, type Split, splitOf } from '../retrace/format.ts';
@@ -13,7 +13,6 @@ import { readReview, withoutRejected } from '../retrace/review.ts';
 import { questionHash } from '../steering/trigger-card.ts';
 import { withShuffledChoices } from '../tasks/select.ts';
 import { type DatasetFlags, openDataset } from './dataset.ts';
-import { printable } from './print.ts';
 import type { Inputs } from './python-inputs.ts';
 
 /** Enough for a steady loss, and few enough to evaluate often. */
@@ -35,11 +34,11 @@ export interface SftData {
   examples(student: SftStudent): AsyncIterable<{ question: string; split: Split; layout: TraceLayout }>;
 }
 
-export const note = (text: string): void => console.error(printable(`note: ${text}`));
+export const note = (text: string): void => console.error(`note: ${text}`);
 
 async function holdsTraces(file: string): Promise<boolean> {
-  if (!(await stat(file).catch(() => undefined))?.isFile()) return false;
-  const source = await fileSource(file);
+  if (!(await isFileOrPipe(file))) return false;
+  const source = await fileSource(file, SPOOL_LIMITS.large);
   if (await readTraceHeader(source)) return true;
   try {
     for await (const _ of readTraceEntries(source)) return true;

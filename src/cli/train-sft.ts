@@ -12,7 +12,6 @@ import { addDatasetOptions } from './dataset.ts';
 import { interruptible } from './interrupt.ts';
 import { parseCount, parseIndex, parseNonNegative, parseShare } from './number-flags.ts';
 import { addOptionGroup, valueOption } from './options.ts';
-import { printable } from './print.ts';
 import { hardwareOptions, optimizerOptions, PRECISIONS } from './python-flags.ts';
 import { ensurePython } from './python.ts';
 import { addSettingsOptions } from './settings-flags.ts';
@@ -45,7 +44,7 @@ function print(
     for (const part of parts) console.log(line(part, before.parts[part]!, after.parts[part]!));
     console.log(line('all', before.loss, after.loss));
   }
-  console.log(printable(`Saved in ${out}. Run it with ${full ? '--model' : '--adapter'} ${out}`));
+  console.log(`Saved in ${out}. Run it with ${full ? '--model' : '--adapter'} ${out}`);
 }
 
 /** Adds `sft` and `setup` to `train`. */

@@ -18,7 +18,7 @@ import { addFinetuneOptions, type FinetuneFlags, finetuneTrigger } from './finet
 import { interruptible } from './interrupt.ts';
 import { numberFlag, parseCount, parseIndex } from './number-flags.ts';
 import { withOutputFile, type Write } from './output-file.ts';
-import { printable, printNote } from './print.ts';
+import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
 
 export interface TrainTriggerFlags
@@ -74,7 +74,7 @@ async function trainTrigger(folders: string[], flags: TrainTriggerFlags): Promis
       flags.finetune ? finetune(data, flags) : fit(data, flags, write),
     );
     printNote(`Wrote ${flags.out}`);
-    console.log(flags.json ? JSON.stringify(card) : printable(describeTrigger(card)));
+    console.log(flags.json ? JSON.stringify(card) : describeTrigger(card));
   } catch (error) {
     if (!isAbort(error)) throw error;
     printNote('Stopped. The same command resumes.');

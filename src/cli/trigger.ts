@@ -4,6 +4,7 @@ import { openNodeRuntime } from '../gpu/backends/node.ts';
 import type { LoadedEncoder } from '../gpu/bert/load.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
+import { SPOOL_LIMITS } from '../io/spool.ts';
 import { starterTriggerPath } from '../steering/starter.ts';
 import { type Trigger, triggerOf } from '../steering/trigger.ts';
 import { hubEncoderOf } from '../steering/trigger-card.ts';
@@ -39,7 +40,7 @@ async function loadEncoderOf(
 
 /** Its encoder loads when it is first needed. */
 async function openTrigger(place: string, flags: TriggerFlags): Promise<OpenTrigger> {
-  const file = await openTriggerFile(await fileSource(place));
+  const file = await openTriggerFile(await fileSource(place, SPOOL_LIMITS.large));
   if (file.encoder && flags.encoder !== undefined)
     throw new UserError('bad-input', `${file.name} carries its own encoder. Leave out --encoder.`);
   if (!file.encoder && flags.encoder === undefined && !hubEncoderOf(file)) {

@@ -10,6 +10,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { hasCode, ifPresent } from './disk-errors.ts';
+import { makeFolder, realPlace } from './disk-paths.ts';
 import { sleep } from './sleep.ts';
 import type { Store } from './store.ts';
 
@@ -89,7 +90,7 @@ async function removeIfEmpty(folder: string): Promise<void> {
 async function tryLock(folder: string, id: string, own: Claim): Promise<string | undefined> {
   const aside = path.join(path.dirname(folder), `.${id}${LOCK_SUFFIX}`);
   const taken = ['ENOTEMPTY', 'EEXIST', ...(process.platform === 'win32' ? ['EPERM'] : [])];
-  await fs.mkdir(aside, { recursive: true });
+  await makeFolder(aside);
   try {
     await fs.writeFile(path.join(aside, id), JSON.stringify(own));
     const { mtimeMs } = await fs.stat(path.join(aside, id));
@@ -111,7 +112,7 @@ async function tryLock(folder: string, id: string, own: Claim): Promise<string |
 
 export const lockOnDisk: Store['lock'] = async (file, { wait, signal } = {}) => {
   signal?.throwIfAborted();
-  const folder = file + LOCK_SUFFIX;
+  const folder = (await realPlace(file)) + LOCK_SUFFIX;
   const id = randomUUID();
   const own = await ownClaim();
   for (let holder; (holder = await tryLock(folder, id, own)); await sleep(POLL_MS, signal)) {

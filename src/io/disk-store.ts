@@ -1,22 +1,28 @@
 import { randomUUID } from 'node:crypto';
+import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { hasCode, ifPresent, onDisk } from './disk-errors.ts';
 import { LOCK_SUFFIX, lockOnDisk } from './disk-lock.ts';
+import { makeFolder, realPlace } from './disk-paths.ts';
 import { type ByteSource, checkRange } from './source.ts';
+import { spool, SPOOL_LIMITS } from './spool.ts';
 import { pathParts } from './store-path.ts';
 import { type Appender, fill, type Store } from './store.ts';
 
 const MOST_BYTES_PER_CALL = 2 ** 30;
 
+function checkRegular(verb: string, file: string, stats: Stats): void {
+  if (stats.isFile()) return;
+  const reason = stats.isDirectory() ? 'it is a folder' : 'it is not a regular file';
+  throw new UserError('bad-input', `Can't ${verb} ${file}: ${reason}.`);
+}
+
 /** Opens the file anew for each read, so a source needs no closing. */
-export async function fileSource(file: string): Promise<ByteSource> {
+export async function regularFileSource(file: string): Promise<ByteSource> {
   const stats = await onDisk('read', file, () => fs.stat(file));
-  if (!stats.isFile()) {
-    const reason = stats.isDirectory() ? 'it is a folder' : 'it is not a regular file';
-    throw new UserError('bad-input', `Can't read ${file}: ${reason}.`);
-  }
+  checkRegular('read', file, stats);
   const changed = (): UserError =>
     new UserError('damaged-file', `${file} changed while it was being read. Try again.`);
   const source = { name: path.basename(file), size: stats.size, path: path.resolve(file) };
@@ -47,13 +53,54 @@ export async function fileSource(file: string): Promise<ByteSource> {
   };
 }
 
+const identityOf = ({ dev, ino }: Stats): string => `${dev} ${ino}`;
+
+/** A pipe gives its content once, and a command may open its input twice. */
+const pipes = new Map<string, Promise<ByteSource>>();
+
+/** An input that the user names: a file, or a pipe, which is read to its end now. */
+export async function fileSource(
+  file: string,
+  mostPipedBytes: number = SPOOL_LIMITS.small,
+): Promise<ByteSource> {
+  const stats = await onDisk('read', file, () => fs.stat(file));
+  if (!stats.isFIFO() && !stats.isSocket() && !stats.isCharacterDevice()) return regularFileSource(file);
+  const identity = identityOf(stats);
+  if (!pipes.has(identity)) {
+    // Standard input is a socket under ssh or another Node program, and a socket can't be opened by name.
+    const isStdin = identity === identityOf(fstatSync(0));
+    const chunks = async function* (): AsyncGenerator<Uint8Array> {
+      yield* isStdin ? process.stdin : createReadStream(file);
+    };
+    const name = file.startsWith('/dev/') ? file : path.basename(file);
+    pipes.set(
+      identity,
+      onDisk('read', file, () => spool(name, chunks(), mostPipedBytes)),
+    );
+  }
+  return pipes.get(identity)!;
+}
+
+/** Whether a name is that of a file or a pipe, and not of a folder or of nothing. */
+export async function isFileOrPipe(file: string): Promise<boolean> {
+  return (await fs.stat(file).catch(() => undefined))?.isDirectory() === false;
+}
+
+/** The real place of a file that is about to be written, with its folder made. A link to it stays a link. */
+async function placeToWrite(file: string): Promise<string> {
+  const stats = await ifPresent(fs.stat(file));
+  if (stats) checkRegular('write', file, stats);
+  const place = await realPlace(file);
+  await makeFolder(path.dirname(place));
+  return place;
+}
+
 async function openAppender(file: string, name = file): Promise<Appender> {
   const writing = <T>(work: () => Promise<T>): Promise<T> => onDisk('write', name, work);
   // Not O_APPEND, with which Windows can't truncate.
-  const handle = await writing(async () => {
-    await fs.mkdir(path.dirname(file), { recursive: true });
-    return fs.open(file, fs.constants.O_WRONLY | fs.constants.O_CREAT);
-  });
+  const handle = await writing(async () =>
+    fs.open(await placeToWrite(file), fs.constants.O_WRONLY | fs.constants.O_CREAT),
+  );
   let { size } = await handle.stat();
   return {
     get size() {
@@ -61,6 +108,9 @@ async function openAppender(file: string, name = file): Promise<Appender> {
     },
     append: (bytes) =>
       writing(async () => {
+        // A lock goes by the file's name, so it can't keep out a writer that came by a hard link.
+        if ((await handle.stat()).size !== size)
+          throw new UserError('locked', `${name} is being written by another process too.`);
         for (let at = 0; at < bytes.length;) {
           const { bytesWritten } = await handle.write(
             bytes,
@@ -87,7 +137,7 @@ export function diskStore(folder: string): Store {
 
   const move = (from: string, to: string): Promise<void> =>
     onDisk('write', to, async () => {
-      await fs.mkdir(path.dirname(to), { recursive: true });
+      await makeFolder(path.dirname(to));
       await fs.rename(from, to);
     });
 
@@ -107,7 +157,7 @@ export function diskStore(folder: string): Store {
   return {
     async open(file) {
       try {
-        return await fileSource(locate(file));
+        return await regularFileSource(locate(file));
       } catch (error) {
         const { cause } = error as Error;
         if (hasCode(cause, 'ENOENT', 'ENOTDIR')) return undefined;
@@ -116,11 +166,12 @@ export function diskStore(folder: string): Store {
     },
     async write(file, content) {
       const target = locate(file);
-      const aside = path.join(path.dirname(target), `.${randomUUID()}.tmp`);
+      const place = await onDisk('write', target, () => placeToWrite(target));
+      const aside = path.join(path.dirname(place), `.${randomUUID()}.tmp`);
       const appender = await openAppender(aside, target);
       try {
         await fill(appender, content);
-        await move(aside, target);
+        await move(aside, place);
       } finally {
         await fs.rm(aside, { force: true });
       }
@@ -130,6 +181,11 @@ export function diskStore(folder: string): Store {
     remove: async (file) =>
       onDisk('remove', locate(file), () => fs.rm(locate(file), { recursive: true, force: true })),
     list: async (below) => onDisk('read', locate(below), () => list(below)),
-    lock: async (file, options) => onDisk('write', locate(file), () => lockOnDisk(locate(file), options)),
+    lock: async (file, options) =>
+      onDisk('write', locate(file), async () => {
+        const stats = await ifPresent(fs.stat(locate(file)));
+        if (stats && !stats.isDirectory()) checkRegular('write', locate(file), stats);
+        return lockOnDisk(locate(file), options);
+      }),
   };
 }

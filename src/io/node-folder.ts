@@ -10,6 +10,7 @@ import { type HashMemo, type LocalOptions, localRepository } from './local-repos
 import { cacheFolder } from './node-paths.ts';
 import type { Repository } from './repository.ts';
 import { type ByteSource, readJsonOrNothing } from './source.ts';
+import { SPOOL_LIMITS } from './spool.ts';
 
 const MAX_ENTRIES = 10_000;
 /** Smaller files are quick to hash, and can change within one tick of the disk's clock. */
@@ -20,10 +21,10 @@ const memoSchema = z.object({ version: z.literal(1), stamp: z.string(), sha256: 
 function diskMemo(env?: NodeJS.ProcessEnv): HashMemo {
   const store = diskStore(cacheFolder(env));
   return async (source, compute) => {
-    if (source.size < REMEMBER_FROM_BYTES) return compute();
-    const { size, ino, mtimeNs, ctimeNs } = await fs.stat(source.path!, { bigint: true });
+    if (!source.path || source.size < REMEMBER_FROM_BYTES) return compute();
+    const { size, ino, mtimeNs, ctimeNs } = await fs.stat(source.path, { bigint: true });
     const stamp = [size, ino, mtimeNs, ctimeNs].join(' ');
-    const file = `hashes/${hashOf(source.path!)}.json`;
+    const file = `hashes/${hashOf(source.path)}.json`;
     const known = memoSchema.safeParse(await readJsonOrNothing(await store.open(file))).data;
     if (known?.stamp === stamp) return known.sha256;
     const memo = { version: 1, stamp, sha256: await compute() };
@@ -55,6 +56,12 @@ async function sourcesBelow(root: string): Promise<Map<string, ByteSource>> {
   return sources;
 }
 
+/** A pipe's name tells no format, and only a GGUF file is a whole model. */
+async function oneFile(file: string, name: string): Promise<Map<string, ByteSource>> {
+  const source = await fileSource(file, SPOOL_LIMITS.large);
+  return new Map([[source.path || path.extname(name) ? name : `${name}.gguf`, source]]);
+}
+
 /** A folder, or one file as a repository of its own. */
 export async function openFolder(
   place: string,
@@ -62,7 +69,7 @@ export async function openFolder(
 ): Promise<Repository> {
   const name = path.basename(path.resolve(place));
   const sources = await onDisk('read', place, async () =>
-    (await fs.stat(place)).isDirectory() ? sourcesBelow(place) : new Map([[name, await fileSource(place)]]),
+    (await fs.stat(place)).isDirectory() ? sourcesBelow(place) : oneFile(place, name),
   );
   return localRepository(name, sources, options, diskMemo(options.env));
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
-import { expandHome, userCacheFolder } from './node-paths.ts';
+import { expandHome, hubCacheFolder, hubHome } from './node-paths.ts';
 
 export interface HubSettings {
   cache: string;
@@ -14,7 +14,6 @@ const isOn = (value = ''): boolean => /^(1|on|yes|true)$/i.test(value);
 
 /** Reads the variables of Python's huggingface_hub, with its defaults. */
 export async function hubSettings(env: NodeJS.ProcessEnv = process.env): Promise<HubSettings> {
-  const home = expandHome(env.HF_HOME || path.join(userCacheFolder(env), 'huggingface'));
   const endpoint = env.HF_ENDPOINT || 'https://huggingface.co';
   if (!/^https?:\/\/[^@]+$/i.test(endpoint) || !URL.canParse(endpoint)) {
     throw new UserError(
@@ -23,7 +22,7 @@ export async function hubSettings(env: NodeJS.ProcessEnv = process.env): Promise
     );
   }
   const saved = (): Promise<string> =>
-    readFile(expandHome(env.HF_TOKEN_PATH || path.join(home, 'token')), 'utf8').catch(() => '');
+    readFile(expandHome(env.HF_TOKEN_PATH || path.join(hubHome(env), 'token')), 'utf8').catch(() => '');
   const token = isOn(env.HF_HUB_DISABLE_IMPLICIT_TOKEN)
     ? ''
     : (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN || (await saved())).trim();
@@ -31,7 +30,7 @@ export async function hubSettings(env: NodeJS.ProcessEnv = process.env): Promise
     throw new UserError('bad-input', 'HF_TOKEN or the saved login holds a character that no token has.');
   }
   return {
-    cache: path.resolve(expandHome(env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || path.join(home, 'hub'))),
+    cache: hubCacheFolder(env),
     endpoint,
     token: token || undefined,
     offline: isOn(env.HF_HUB_OFFLINE || env.TRANSFORMERS_OFFLINE),

@@ -8,13 +8,24 @@ export function expandHome(file: string): string {
   return file.replace(/^~(?=$|[\\/])/, () => homedir());
 }
 
-export function userCacheFolder(env: NodeJS.ProcessEnv): string {
+function userCacheFolder(env: NodeJS.ProcessEnv): string {
   return expandHome(env.XDG_CACHE_HOME || path.join('~', '.cache'));
 }
 
 /** Where the companion keeps what it can make again. Downloads go to the Hugging Face cache instead. */
 export function cacheFolder(env: NodeJS.ProcessEnv = process.env): string {
   return path.resolve(expandHome(env.THINKTWICE_CACHE || path.join(userCacheFolder(env), 'thinktwice')));
+}
+
+/** This and the next read the variables of Python's huggingface_hub, with its defaults. */
+export function hubHome(env: NodeJS.ProcessEnv): string {
+  return expandHome(env.HF_HOME || path.join(userCacheFolder(env), 'huggingface'));
+}
+
+export function hubCacheFolder(env: NodeJS.ProcessEnv = process.env): string {
+  return path.resolve(
+    expandHome(env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || path.join(hubHome(env), 'hub')),
+  );
 }
 
 /** The folder of our package.json, whether this runs from src/ or dist/node/. */

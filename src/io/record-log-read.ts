@@ -81,7 +81,10 @@ async function* wholeLines(source: ByteSource): AsyncGenerator<{ bytes: Uint8Arr
 }
 
 async function checkKind(source: ByteSource, format: { kind: string; description: string }): Promise<void> {
-  const start = new TextDecoder().decode(await source.read(0, Math.min(CHUNK_BYTES, source.size)));
+  const head = await source.read(0, Math.min(CHUNK_BYTES, source.size));
+  if (head[0] === 0x1f && head[1] === 0x8b)
+    throw new UserError('bad-input', `${source.name} is compressed with gzip. Unpack it first, with gunzip.`);
+  const start = new TextDecoder().decode(head);
   // Tools such as jq may have sorted the header's keys.
   const firstLine = /^\{.*/.exec(start)?.[0] ?? '';
   const kinds = [...firstLine.matchAll(/"kind"\s*:\s*"([\w-]+)"/g)].map((match) => match[1]);

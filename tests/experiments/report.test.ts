@@ -183,7 +183,7 @@ test('text from files stays text in every format', async () => {
   for (const { svg } of reportFigures(found)) expect(svg).not.toMatch(/<b>|&[^#]/);
   const rows = (csv: string) => Papa.parse<Record<string, string>>(csv, { header: true }).data;
   expect(rows(exportReport(found, 'csv'))[0]).toMatchObject({
-    study: `'${name} on ${name}`,
+    study: `'${name} on ${name}`.replaceAll('\u001b', '\uFFFD'),
     value: String(8 / 12),
   });
   expect(rows(runsCsv(found))[0]).toMatchObject({ id: "'@q0", correct: 'false' });

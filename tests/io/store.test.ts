@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { onDisk } from '../../src/io/disk-errors.ts';
 import { LOCK_SUFFIX } from '../../src/io/disk-lock.ts';
 import { diskStore, fileSource } from '../../src/io/disk-store.ts';
@@ -58,7 +58,75 @@ describe('a lock on disk', () => {
   });
 });
 
+describe('a log that is reached through a link', () => {
+  function linked() {
+    const folder = scratch();
+    const link = (name: string, target: string) => fs.symlinkSync(target, path.join(folder, name));
+    link('to-log', 'runs/log');
+    link('to-link', path.join(folder, 'to-log'));
+    link('to-runs', 'runs');
+    return { folder, store: diskStore(folder) };
+  }
+
+  it.each(['to-log', 'to-link', 'to-runs/log'])('has one lock: %s', async (name) => {
+    for (const [first, second] of [
+      [name, 'runs/log'],
+      ['runs/log', name],
+    ] as const) {
+      const { store } = linked();
+      const release = await store.lock(first);
+      await expect(store.lock(second), 'before the log exists').rejects.toMatchObject({ code: 'locked' });
+      await store.write('runs/log', Buffer.from('one'));
+      await expect(store.lock(second)).rejects.toMatchObject({ code: 'locked' });
+      await release();
+      await expect(store.lock(second)).resolves.toBeTypeOf('function');
+    }
+  });
+
+  it('is written where the link points', async () => {
+    const { folder, store } = linked();
+    await store.write('to-link', Buffer.from('one'));
+    expect(fs.readFileSync(path.join(folder, 'runs/log'), 'utf8')).toBe('one');
+    expect(fs.lstatSync(path.join(folder, 'to-link')).isSymbolicLink()).toBe(true);
+  });
+
+  it('is not overwritten by a second writer that came by a hard link', async () => {
+    const { folder, store } = linked();
+    const first = await store.append('log');
+    fs.linkSync(path.join(folder, 'log'), path.join(folder, 'twin'));
+    const second = await store.append('twin');
+    await first.append(Buffer.from('one'));
+    await expect(second.append(Buffer.from('two'))).rejects.toMatchObject({ code: 'locked' });
+    await Promise.all([first.close(), second.close()]);
+    expect(fs.readFileSync(path.join(folder, 'log'), 'utf8')).toBe('one');
+  });
+
+  it('is refused where the links form a loop', async () => {
+    const { folder, store } = linked();
+    fs.symlinkSync('loop', path.join(folder, 'loop'));
+    await expect(store.lock('loop')).rejects.toThrow('its links form a loop');
+  });
+});
+
 describe('a file on disk', () => {
+  it.each([
+    ['EROFS', 'the disk is read-only'],
+    ['EACCES', 'permission is denied'],
+    ['ENOSPC', 'the disk is full'],
+    ['EDQUOT', 'your disk quota is used up'],
+  ])('in a cache that fails with %s is given that cause, and the way out', async (code, cause) => {
+    const cache = path.join(scratch(), '.cache', 'thinktwice');
+    vi.stubEnv('THINKTWICE_CACHE', cache);
+    // As Node does, whose recursive form reports the `stat` that follows the failure.
+    vi.spyOn(fs.promises, 'mkdir').mockImplementation(async (_, options) => {
+      throw Object.assign(new Error(), { code: options ? 'ENOENT' : code });
+    });
+    onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
+    const message = new RegExp(`${cause}.* Set THINKTWICE_CACHE`);
+    await expect(diskStore(cache).write('a/b', Buffer.from('b'))).rejects.toThrow(message);
+    await expect(diskStore(cache).lock('a/b')).rejects.toThrow(message);
+  });
+
   it('is refused by name when it is missing or a folder', async () => {
     await expect(fileSource(path.join(scratch(), 'gone'))).rejects.toThrow(/gone: there is no such file/);
     await expect(fileSource(scratch())).rejects.toThrow('it is a folder');

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
 const file = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -12,7 +12,18 @@ export function startCli(args: string[], env: Record<string, string> = {}) {
 }
 
 export function cli(args: string[], env: Record<string, string> = {}) {
-  const child = startCli(args, env);
+  return outputOf(startCli(args, env));
+}
+
+/** Runs a line of bash, in which `thinktwice` is the companion. */
+export function shell(line: string, env: Record<string, string> = {}) {
+  const script = `command=("$@"); thinktwice() { "\${command[@]}" "$@"; }; ${line}`;
+  return outputOf(
+    spawn('bash', ['-c', script, 'bash', process.execPath, ...main], { env: { ...process.env, ...env } }),
+  );
+}
+
+export function outputOf(child: ChildProcessWithoutNullStreams) {
   let stdout = '';
   let stderr = '';
   child.stdout.setEncoding('utf8').on('data', (text) => (stdout += text));

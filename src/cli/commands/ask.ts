@@ -11,6 +11,7 @@ import { addLinkOptions, type LinkFlags, linkTo } from '../link.ts';
 import { printNote } from '../print.ts';
 import { runPrinter } from '../run-printer.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
+import { writeStyled } from '../terminal.ts';
 import { addQuestionOptions, type QuestionFlags, typedQuestion } from '../typed-question.ts';
 
 type Flags = LabFlags & QuestionFlags & LinkFlags & { json?: boolean };
@@ -27,7 +28,7 @@ async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run>
   const { stdout } = process;
   const printer = flags.json
     ? undefined
-    : runPrinter(settings, (text) => stdout.write(text), stdout.isTTY && stdout.hasColors());
+    : runPrinter(settings, (text) => writeStyled(stdout, text), stdout.isTTY && stdout.hasColors());
   const linked = flags.link || flags.site !== undefined;
   const options = { onUpdate: printer?.update, keepDraft: linked, keepDelta: linked };
   const run = await runMethod(lab, question, settings, options);

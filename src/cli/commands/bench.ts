@@ -11,7 +11,6 @@ import { addModelOptions, type ModelFlags, resolveModel } from '../engine.ts';
 import { interruptible } from '../interrupt.ts';
 import { listOf, oneOf } from '../list-flags.ts';
 import { parseCount } from '../number-flags.ts';
-import { printable } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
 
 const DEFAULT_ROUNDS = 5;
@@ -39,9 +38,7 @@ async function measure(bench: Bench, names: string[]): Promise<BenchReport> {
     .map(([name, workload]) => ({ name, workload, reason: workload.obstacle?.(bench) }));
   const seconds = sum(others, ({ workload, reason }) => (reason ? 0 : workload.expectedSeconds(pace, bench)));
   const duration = formatDuration(plan.expectedSeconds + seconds);
-  console.error(
-    printable(`Timing ${setUpLines(setUp)[0]}. This takes about ${duration}; keep the machine idle.`),
-  );
+  console.error(`Timing ${setUpLines(setUp)[0]}. This takes about ${duration}; keep the machine idle.`);
 
   const report = { ...setUp, ...(await plan.run({ ...call, onProgress: progressPrinter() })) };
   for (const { name, workload, reason } of others) {
@@ -66,7 +63,7 @@ async function bench({ only, rounds, json, ...flags }: Flags): Promise<void> {
     const report = await interruptible((signal) =>
       measure({ engine, choice, threads, rounds, call: { signal } }, names),
     );
-    console.log(json ? JSON.stringify(report) : printable(reportText(report)));
+    console.log(json ? JSON.stringify(report) : reportText(report));
   } catch (error) {
     if (!isAbort(error)) throw error;
     console.error('Stopped.');

@@ -12,7 +12,6 @@ import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from 
 import { addModelOptions } from '../engine.ts';
 import { type LabFlags, openLab } from '../lab.ts';
 import { parseShare } from '../number-flags.ts';
-import { printable } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../settings-flags.ts';
 
@@ -39,7 +38,7 @@ function print(result: CalibratedTau, settings: Settings, json?: boolean): void 
           weights: key.weights,
           peaks,
         })
-      : printable(`τ = ${tau} ${describeTau(result)} (${signal}, w = ${window}; ${model}, ${key.weights})`),
+      : `τ = ${tau} ${describeTau(result)} (${signal}, w = ${window}; ${model}, ${key.weights})`,
   );
   console.error('Saved: this is now the default for this model, precision and prompt.');
 }

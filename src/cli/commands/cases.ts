@@ -14,7 +14,7 @@ import { wholeDraft } from '../../utd/replay.ts';
 import { openLogs } from '../log-sources.ts';
 import { parseCount } from '../number-flags.ts';
 import { withOutputFile } from '../output-file.ts';
-import { printable, printNote } from '../print.ts';
+import { printNote } from '../print.ts';
 
 interface Flags {
   out?: string;
@@ -63,9 +63,7 @@ async function cases(logs: string[], { out, perKind, picks, json }: Flags): Prom
     await withOutputFile(out, own, (write) => write([new TextEncoder().encode(writeCases(cases))]));
     printNote(`Wrote ${out}. Import it in the page's Cases tab.`);
   }
-  process.stdout.write(
-    json ? writeCases(cases) : cases.map((item) => `${printable(describeCase(item))}\n\n`).join(''),
-  );
+  process.stdout.write(json ? writeCases(cases) : cases.map((item) => `${describeCase(item)}\n\n`).join(''));
 }
 
 export function register(program: Command): void {

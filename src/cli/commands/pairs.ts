@@ -11,7 +11,7 @@ import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from 
 import { addModelOptions } from '../engine.ts';
 import { interruptible } from '../interrupt.ts';
 import { type LabFlags, openLab } from '../lab.ts';
-import { printable, printNote } from '../print.ts';
+import { printNote } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
 
@@ -33,7 +33,7 @@ async function pairs(file: string, flags: Flags): Promise<void> {
     return printNote(`Stopped. ${flags.out} holds every finished pair; the same command resumes it.`);
   if (Object.values(tally.transitions).every((count) => count === 0))
     throw new UserError('bad-input', `No question gave a pair. ${tally.firstFailure}`);
-  console.log(flags.json ? JSON.stringify(tally) : printable(describeTally(tally)));
+  console.log(flags.json ? JSON.stringify(tally) : describeTally(tally));
 }
 
 export function register(program: Command): void {

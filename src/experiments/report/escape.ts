@@ -5,6 +5,13 @@ export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202A-\u202E\u2066-\u2069\uFFFE\uFFFF]+/gu, ' ');
 }
 
+/** Keeps lines and tabs, and marks each other control character, which could steer a terminal or reorder a line. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, (character) =>
+    character === '\r' ? '' : '\uFFFD',
+  );
+}
+
 export function escapeXml(text: string): string {
   return oneLine(text).replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -1,7 +1,7 @@
 import { max } from 'd3-array';
 import Papa from 'papaparse';
 import { describeCounts } from './caption.ts';
-import { escapeLatex, escapeMarkdown, oneLine } from './escape.ts';
+import { escapeLatex, escapeMarkdown, oneLine, printable } from './escape.ts';
 import type { Report } from './report.ts';
 import type { Cell, Table } from './table.ts';
 
@@ -14,7 +14,10 @@ export type DataRow = Record<string, string | number | boolean | null | undefine
 /** Text that a spreadsheet would run as a formula gets a leading apostrophe; numbers stay numbers. */
 export function toCsv(rows: readonly DataRow[]): string {
   const columns = [...new Set(rows.flatMap(Object.keys))];
-  return `${Papa.unparse([...rows], { columns, newline: '\n', escapeFormulae: /^\s*[=+\-@]|^[\t\r]/ })}\n`;
+  const clean = (cell: DataRow[string]): DataRow[string] =>
+    typeof cell === 'string' ? printable(cell) : cell;
+  const data = rows.map((row) => columns.map((column) => clean(row[column])));
+  return `${Papa.unparse({ fields: columns.map(printable), data }, { newline: '\n', escapeFormulae: /^\s*[=+\-@]|^[\t\r]/ })}\n`;
 }
 
 /** Breaks at spaces, though never within "w = 10". */

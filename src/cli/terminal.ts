@@ -1,0 +1,42 @@
+/**
+ * All that the process writes to standard output and error passes through here, so that text from a file, a
+ * server or a model can't move the cursor, recolour the terminal or reorder a line, whoever prints it.
+ */
+import { Console } from 'node:console';
+import { fstatSync, writeFileSync } from 'node:fs';
+import { Writable } from 'node:stream';
+import { printable } from '../experiments/report/escape.ts';
+
+type Output = typeof process.stdout | typeof process.stderr;
+
+/** The controls that `JSON.stringify` leaves as they are. As JSON's own escapes they are inert, and read back whole. */
+const RAW_IN_JSON = /[\x7F-\x9F\u202A-\u202E\u2066-\u2069]/g;
+
+const jsonEscape = (character: string): string =>
+  `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** For our own colours and cursor moves. Any other text in `styled` must be `printable` already. */
+export function writeStyled(stream: Output, styled: string): void {
+  Writable.prototype.write.call(stream, styled, 'utf8');
+}
+
+export function guardOutput(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    const write = stream.write.bind(stream) as (text: string, ...rest: unknown[]) => boolean;
+    stream.write = (chunk: string | Uint8Array, ...rest: unknown[]) =>
+      write(printable(Buffer.from(chunk).toString().replace(RAW_IN_JSON, jsonEscape)), ...rest);
+  }
+  // The console's own colours would be taken for a stranger's.
+  globalThis.console = new Console({ stdout: process.stdout, stderr: process.stderr, colorMode: false });
+
+  // Node takes a short write to a file for a whole one, so a disk that fills up would cut the output silently.
+  if (!fstatSync(process.stdout.fd).isFile()) return;
+  process.stdout._write = (bytes: Uint8Array, _encoding, done) => {
+    try {
+      writeFileSync(process.stdout.fd, bytes);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  };
+}
