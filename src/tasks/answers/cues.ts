@@ -72,6 +72,13 @@ export const isDismissed = ({ after }: Setting): boolean => REJECTED_AFTER.test(
 /** Between a subject and its verb, so the answer is still to come. */
 export const ASIDE = /, (?:which|where) [^,]*,(?= (?:is|are|was|were)\b)/i;
 
+/** An unfinished reason or bracket. */
+export const IN_ASIDE = /\b(?:because|since|given that)\b[^,]*$|\([^)]*$/i;
+
+/** Opens a check of an answer already given. */
+export const CHECKS =
+  /(?<!\ba )\b(?:check(?:ing)?|verif(?:y|ying|ication)|confirm(?:s|ing)?|matches|as (?:expected|required|given))\b/gi;
+
 export const DECLINES =
   /\b(?:I(?: am|'m) (?:not (?:able|sure)|unable|unsure)|I (?:can't|cannot|can not|don't know|do not know)|(?:cannot|can't) be (?:determined|answered)|not enough information|need more information|(?:difficult|hard|impossible) to (?:say|tell|know|determine))\b/i;
 

@@ -21,7 +21,18 @@ export interface OptionMatch {
 
 const inDigits = (word: string): string => (COUNTS.includes(word) ? String(COUNTS.indexOf(word) + 2) : word);
 
-function optionOf(text: string, choice: number) {
+interface Option {
+  choice: number;
+  plain: string;
+  phrase: string[];
+  /** What is left of a word to be compared. */
+  keyOf: (word: string) => string;
+  /** The keys that a restatement must have, in each order that they may come in. */
+  orders: string[][];
+  tail: string;
+}
+
+function optionOf(text: string, choice: number): Option {
   const plain = plainText(text);
   const phrase = phraseOf(text);
   const needed = phrase.filter((word, at) => !OPTIONAL.has(word) && !(at === 0 && OPENING.has(word)));
@@ -32,9 +43,8 @@ function optionOf(text: string, choice: number) {
   const keys = OPTIONAL.has(phrase.at(-1) ?? '') ? [] : needed.map(keyOf);
   const orders = keys.length === 3 && keys[1] === 'and' ? [keys, keys.toReversed()] : [keys];
   const tail = plain.slice(wordsOf(plain).at(-1)?.end).replace(/\.$/, '');
-  return { choice, plain, phrase, keyOf, keys, orders, tail };
+  return { choice, plain, phrase, keyOf, orders, tail };
 }
-type Option = ReturnType<typeof optionOf>;
 
 /** Finds options by their text: word for word, or with other inflections, articles and a few more words. */
 export function optionFinder(

@@ -2,10 +2,13 @@ import type { Question } from '../../core/question.ts';
 import { readChoice } from './choice.ts';
 import type { OptionsSeen } from './choice-mentions.ts';
 import { afterThinking, beforeOwnQuestion, withoutJson, withoutOldAnswers } from './final-text.ts';
+import { readFormula } from './formula-answer.ts';
+import { formOf, type KeyForm, quantityOf } from './keys.ts';
 import { withEnglishCues } from './languages.ts';
 import { readNumber } from './number.ts';
-import { formatNumber, parseNumber } from './numerals.ts';
+import { numeralsOf } from './numerals.ts';
 import { plainText } from './reply.ts';
+import { isSameMaths } from './same-maths.ts';
 import { namesAnswer, readShortAnswer } from './short-answer.ts';
 import { type Topic, topicOf } from './topic.ts';
 import { readVerdict, verdictOf } from './verdict.ts';
@@ -13,20 +16,33 @@ import { readVerdict, verdictOf } from './verdict.ts';
 /** An index into the question's choices, or text where it has none. */
 export type Answer = number | string;
 
-function readPlain(
-  { kind, choices, answer }: Question,
-  text: string,
-  topic: Topic,
-  options: OptionsSeen,
-): Answer | null {
+/** A question whose aliases are of another sort than its key, as "1984" and "Nineteen Eighty-Four", is read as text. */
+function keyFormOf({ kind, answer, aliases = [] }: Question, topic: Topic): KeyForm {
+  const form = formOf(String(answer ?? ''), topic);
+  if (kind === 'number') return form === 'formula' ? form : 'number';
+  const isText = (alias: string): boolean =>
+    formOf(alias, topic) === 'text' && numeralsOf(alias)[0]?.end !== alias.length;
+  return form !== 'verdict' && aliases.some(isText) ? 'text' : form;
+}
+
+function readPlain(question: Question, text: string, topic: Topic, options: OptionsSeen): Answer | null {
+  const { kind, choices } = question;
   if (kind === 'choice' || kind === 'mc1') return readChoice(text, topic, choices, options);
-  if (kind === 'number') return readNumber(text, topic.text);
-  if (kind !== 'text') return null;
-  const key = String(answer ?? '');
-  if (verdictOf(key) === undefined) return readShortAnswer(text, topic);
-  const verdict = readVerdict(text);
-  const [yes, no] = /true|false/i.test(key) ? ['true', 'false'] : ['yes', 'no'];
-  return verdict === null ? null : verdict ? yes : no;
+  if (kind !== 'number' && kind !== 'text') return null;
+  const key = String(question.answer ?? '');
+  switch (keyFormOf(question, topic)) {
+    case 'number':
+      return readNumber(text, topic, quantityOf(key, topic).unit !== '');
+    case 'formula':
+      return readFormula(text, topic);
+    case 'text':
+      return readShortAnswer(text, topic);
+    case 'verdict': {
+      const verdict = readVerdict(text);
+      const [yes, no] = /true|false/i.test(key) ? ['true', 'false'] : ['yes', 'no'];
+      return verdict === null ? null : verdict ? yes : no;
+    }
+  }
 }
 
 /**
@@ -46,23 +62,20 @@ export function readAnswer(question: Question, text: string, options: OptionsSee
   return null;
 }
 
-function isSameNumber(a: string, b: string): boolean {
-  const [first, second] = [parseNumber(a), parseNumber(b)];
-  return first !== undefined && second !== undefined && formatNumber(first) === formatNumber(second);
-}
-
 /** Null where the question has no answer key. No answer is a wrong answer. */
 export async function isCorrect(question: Question, answer: Answer | null): Promise<boolean | null> {
-  const { answer: key, aliases = [], choices, kind } = question;
+  const { answer: key, aliases = [], choices } = question;
   if (key === null) return null;
   if (answer === null) return false;
   // Some benchmarks offer the right text twice.
   if (typeof key === 'number') return typeof answer === 'number' && choices[answer] === choices[key];
-  return [key, ...aliases].some((accepted) =>
-    kind === 'number'
-      ? isSameNumber(String(answer), accepted)
-      : verdictOf(accepted) !== undefined
-        ? verdictOf(String(answer)) === verdictOf(accepted)
-        : namesAnswer(String(answer), accepted, topicOf(question.question)),
-  );
+  const topic = topicOf(question.question);
+  const form = keyFormOf(question, topic);
+  const text = String(answer);
+  if (form === 'verdict') return verdictOf(text) === verdictOf(key);
+  for (const accepted of [key, ...aliases]) {
+    if (form === 'text' ? namesAnswer(text, accepted, topic) : await isSameMaths(text, accepted, topic))
+      return true;
+  }
+  return false;
 }

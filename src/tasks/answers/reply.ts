@@ -1,31 +1,32 @@
 // Every pattern in this folder is either bounded or run on a bounded window, so that reading takes linear time.
 
-const OPEN_TAG = '[ANSWER]';
-const CLOSE_TAG = '[/ANSWER]';
+import { withoutTypesetting } from './latex.ts';
 
 /** Takes Markdown and LaTeX off a text, and writes every way of framing an answer as the tag. */
 export function plainText(text: string): string {
-  return text
-    .replace(/(?<=\p{L})[²³]/gu, '')
-    .replace(/(\d)([¼½¾⅓⅔])/g, '$1 $2')
+  const characters = text
+    .replace(/[⁻⁺]?[⁰¹²³⁴-⁹]+/g, (power) => (power.length > 1 ? `^{${power}}` : `^${power}`))
+    .replace(/(\d)([¼-¾⅐-⅞])/g, '$1 $2')
+    .replace(/(?<=\d)º/g, '°')
     .normalize('NFKC')
     .replace(/[‘’]/g, "'")
     .replace(/[“”]/g, '"')
     .replace(/−|(?<!\w)–(?=\d)/g, '-')
     .replace(/⁄/g, '/')
+    .replace(/⋅/g, '×')
     .replace(/。/g, '. ')
     .replace(/\r\n?/g, '\n')
     .replace(/<<[^<>\n]{0,200}>>/g, '')
-    .replace(/\{,\}/g, ',')
-    .replace(/\\(?:text[a-z]{0,4}|math[a-z]{2,3}|mbox)\s?\{([^{}]{0,200})\}/g, '$1')
-    .replace(/\\[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}/g, '$1/$2')
-    .replace(/\\(?:times|cdot)\b/g, '×')
-    .replace(/\\(?:boxed|fbox)\s?\{((?:[^{}]|\{[^{}]{0,40}\}){0,200})\}?/g, `${OPEN_TAG} $1 ${CLOSE_TAG}`)
+    .replace(/(?<=[\d)]|\b[xyn])\*\*(?=[\d(])/g, '^');
+  return withoutTypesetting(characters)
     .replace(/[[<](\/?) ?(?:final[ _])?answer ?[\]>]/gi, '[$1ANSWER]')
-    .replace(/\\(?:left|right|[()[\],!;])|\\(?=[$% ])|<\/?(?:b|i|em|strong)>/g, '')
-    .replace(/\*\*|__|[$`]|(?<![\w)])[*_](?=[\w(])|(?<=[\p{L}).])[*_](?![\w(])/gu, '')
+    .replace(/<\/?(?:b|i|em|strong)>/g, '')
+    .replace(/\*\*|__|[$`]|(?<![\w)}])[*_](?=[\w(])|(?<=[\p{L}).])[*_](?![\w({\\])/gu, '')
     .replace(/[^\S\n]+/g, ' ')
     .replace(/ ?\n\s*/g, '\n')
+    .replace(/ ?\[\/ANSWER\] ?(,|,? ?(?:and|or)) \[ANSWER\]/g, (_, joint: string) =>
+      joint === ',' ? ',' : ` ${joint.replace(/^,? ?/, '')}`,
+    )
     .trim();
 }
 

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { parseNumber } from '../../../src/tasks/answers/numerals.ts';
 import { isCorrect, readAnswer } from '../../../src/tasks/answers/read.ts';
 import { BUILT_IN_QUESTIONS } from '../../../src/tasks/built-in.ts';
-import { CAPITAL, choice, EGGS, METALS, open } from './questions.ts';
+import { CAPITAL, choice, EGGS, fixture, judge, METALS, open } from './questions.ts';
 
 test.each([
   ['<think>', '</think>'],
@@ -97,12 +98,36 @@ test('every built-in question accepts its own key, and its worked solution', asy
 });
 
 // Anything quadratic would take hours on these, and so run into the time limit for hangs.
-test.each([' ', '\n', '1', '1,', '(A) ', 'answer is ', '\\boxed{', '*', 'wait, ', '\r', 'one '])(
-  'reads past a long run of %j',
-  (unit) => {
-    const noise = unit.repeat(100_000 / unit.length);
-    expect(readAnswer(METALS, `${noise}.\nThe answer is (C).`)).toBe(2);
-    expect(readAnswer(EGGS, `${noise}.\nThe answer is 56.`)).toBe('56');
-    expect(readAnswer(CAPITAL, `${noise}.\nThe answer is Canberra.`)).toBe('Canberra');
+test.each([
+  ' ',
+  '\n',
+  '1',
+  '1,',
+  '(A) ',
+  'answer is ',
+  '\\boxed{',
+  '*',
+  'wait, ',
+  '\r',
+  'one ',
+  'x+',
+  '(',
+  '- tin\n',
+])('reads past a long run of %j', (unit) => {
+  const noise = unit.repeat(100_000 / unit.length);
+  expect(readAnswer(METALS, `${noise}.\nThe answer is (C).`)).toBe(2);
+  expect(readAnswer(EGGS, `${noise}.\nThe answer is 56.`)).toBe('56');
+  expect(readAnswer(CAPITAL, `${noise}.\nThe answer is Canberra.`)).toBe('Canberra');
+  expect(readAnswer(open('text', 'Is it on?', 'no'), `${noise}.\nThe answer is yes.`)).toBe('yes');
+  expect(readAnswer(open('text', 'What is it?', '2x'), `${noise}.\nThe answer is 3x.`)).toBe('3x');
+});
+
+test.each(fixture('replies'))(
+  '$kind: $response',
+  async ({ question, choices, answer, response, correct }) => {
+    const asked = choices
+      ? { ...choice(choices, question), answer: 'ABC'.indexOf(answer) }
+      : open(parseNumber(answer) === undefined ? 'text' : 'number', question, answer);
+    expect(await judge(asked, response)).toBe(correct);
   },
 );
