@@ -5,6 +5,7 @@ import path from 'node:path';
 import type { Watch } from '../core/progress.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import type { Repository } from '../io/repository.ts';
+import { openSafetensors } from '../io/safetensors.ts';
 import { NO_LOSS, type TraceLayout } from '../prompting/trace.ts';
 
 const SIDES = ['train', 'held-out'] as const;
@@ -64,6 +65,8 @@ export async function linkModel(
   const small = ['config.json', 'generation_config.json', 'model.safetensors.index.json'];
   const paths = [...small.filter((name) => repository.files.has(name)), ...weightPaths];
   for (const [at, source] of (await repository.open(paths, watch)).entries()) {
+    // Python would end in a stack trace on a Git LFS pointer, or a file that is cut short.
+    if (weightPaths.includes(paths[at]!)) await openSafetensors(source);
     const link = path.join(folder, 'model', paths[at]!);
     await onDisk('write', link, async () => {
       await fs.mkdir(path.dirname(link), { recursive: true });

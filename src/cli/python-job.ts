@@ -111,8 +111,8 @@ async function train(
   onRecord: (record: TrainingRecord) => void,
 ): Promise<TrainingRecord | undefined> {
   const { program, task, parts, optimizer, hardware } = job;
-  const python = await ensurePython(watch.signal);
   await linkModel(work, job.repository, job.weightPaths, watch);
+  const python = await ensurePython(watch.signal);
   const checkpoints = path.resolve(job.folder, CHECKPOINTS);
   const json = JSON.stringify({
     task: { program, ...task },

@@ -9,8 +9,11 @@ export interface Chat {
   endOfTurn: number;
   /** Every token that ends generation, `endOfTurn` among them. */
   stopIds: readonly number[];
-  /** Encodes content: text that looks like a special token stays text. */
-  encode(text: string): number[];
+  /**
+   * Encodes content that continues a conversation: text that looks like a special token stays text. With
+   * SentencePiece, the ids `before` decide whether it starts with a space, as at the start of Llama 2's replies.
+   */
+  encode(text: string, place?: { before?: readonly number[] }): number[];
   decode(ids: readonly number[]): string;
   /** The messages, followed by the opening of an assistant turn. */
   prompt(messages: readonly Message[]): number[];

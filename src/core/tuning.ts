@@ -7,7 +7,7 @@ export const TUNING_FILE = 'thinktwice.json';
 export const TUNING_KEY = 'thinktwice.tuning';
 
 /** What a tuned model says about itself. */
-const tuningSchema = z
+export const tuningSchema = z
   .object({
     version: z.literal(TUNING_VERSION),
     protocol: z.enum(['prompted', 'trained']),

@@ -50,8 +50,8 @@ async function likeliest(
   per: 'text' | 'character',
 ): Promise<Reading> {
   // Each text is encoded with the lead, since a tokenizer may merge across the seam.
-  const leadIds = chat.encode(lead);
-  const encoded = texts.map((text) => chat.encode(lead + text));
+  const leadIds = chat.encode(lead, { before: context.ids });
+  const encoded = texts.map((text) => chat.encode(lead + text, { before: context.ids }));
   const seam = leadIds.findIndex((id, at) => encoded.some((ids) => ids[at] !== id));
   const shared = seam < 0 ? leadIds.length : seam;
   const logps = await lab.engine.score(

@@ -1,9 +1,9 @@
-import { isAbort } from '../core/errors.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
-import { readJsonOrNothing } from '../io/source.ts';
 import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
+import { chatPaths } from '../models/chat-files.ts';
 import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import type { Description } from '../models/description.ts';
@@ -14,7 +14,8 @@ import { type EngineChoice, runtimeFor } from './choice.ts';
 import { llamaWeights } from './llama/weights.ts';
 import { openTransformer } from './open-transformer.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
-import { missingBytes, openPrepared, prepare, preparedFolder, type WeightChoice } from './weights/prepare.ts';
+import { missingBytes, openPrepared, prepare, type WeightChoice } from './weights/prepare.ts';
+import { findDescription, saveDescription } from './weights/saved-description.ts';
 
 export type { EngineChoice, LoadedEngine };
 
@@ -23,7 +24,7 @@ export async function modelNeeds(choice: WeightChoice): Promise<Needs> {
   const { repository, adapter } = choice;
   const { config, smallPaths, weights } = await openCheckpoint(repository);
   const adapterBytes = adapter?.files.has(ADAPTER_WEIGHTS)
-    ? await adapter.missingBytes([ADAPTER_WEIGHTS])
+    ? await adapter.missingBytes([ADAPTER_WEIGHTS, ...chatPaths(adapter)])
     : 0;
   const download = (await missingBytes(choice, smallPaths, weights)) + adapterBytes;
   const bytes = weights.paths.reduce((sum, path) => sum + repository.files.get(path)!, 0);
@@ -47,19 +48,16 @@ function fastestRuntime({ config, quantization }: Description, { runtime, weight
 }
 
 export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promise<LoadedEngine> {
-  const { repository, weights, store } = choice;
+  const { repository, weights } = choice;
   const checkpoint = await openCheckpoint(repository, watch);
   const adapter = choice.adapter && (await openAdapter(choice.adapter, watch));
   const files = adapter ? withAdapter(checkpoint, adapter) : checkpoint;
 
-  // The description is kept with the prepared weights, since a GGUF download is freed once they exist.
-  const savedAt = `${preparedFolder(choice)}/description.json`;
-  const saved = (await readJsonOrNothing(await store.open(savedAt))) as Description | undefined;
-  const description = saved ?? (await files.describe(watch));
+  const { description, shouldSave, note } = await findDescription(choice, files, adapter, watch);
   const { config, tuning } = description;
   // The chat comes first, so that a model without one is refused before its weights download.
   const chat = buildChat(repository.name, description.chat);
-  if (!saved) await store.write(savedAt, new TextEncoder().encode(JSON.stringify(description)));
+  if (shouldSave) await saveDescription(choice, description);
 
   const { runtime, notes } = await runtimeFor(
     { ...choice, runtime: fastestRuntime(description, choice) },
@@ -76,7 +74,9 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
   try {
     transformer = await openTransformer(config, prepared, runtime, watch, choice.bare);
   } catch (error) {
-    if (runtime !== choice.runtime.forEightBits || isAbort(error)) throw error;
+    const isOfBackend =
+      error instanceof UserError && ['backend-unavailable', 'out-of-memory'].includes(error.code);
+    if (runtime !== choice.runtime.forEightBits || !isOfBackend) throw error;
     // A limit on address space or threads, as clusters set, stops the kernels and not the native backend.
     const engine = await loadEngine(
       { ...choice, runtime: { ...choice.runtime, forEightBits: undefined } },
@@ -84,7 +84,10 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     );
     return {
       ...engine,
-      notes: [`The wasm backend did not start, so this runs on ${engine.info.backend}.`, ...engine.notes!],
+      notes: [
+        `The wasm backend did not start (${messageOf(error.cause ?? error)}), so this runs on ${engine.info.backend}.`,
+        ...engine.notes!,
+      ],
     };
   }
   if (watch.signal?.aborted) {
@@ -105,6 +108,7 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
     ...(adapter && { adapter: adapter.revision, adapterName: adapter.name }),
     ...(tuning && { protocol: tuning.protocol }),
   };
+  if (note) notes.push(note);
   if (adapter) notes.push(...adapterNotes(adapter, repository.name));
   return { ...createEngine(info, chat, transformer, runtime.cacheBudget), tuning, notes };
 }

@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { isCommit } from '../core/model-info.ts';
-import { hashSource } from './digest.ts';
+import { hasherFor, hashSource } from './digest.ts';
 import { hasCode, onDisk } from './disk-errors.ts';
 import { diskStore } from './disk-store.ts';
 import {
@@ -27,6 +27,7 @@ import { type HubRepository, hubRepository } from './hub-repository.ts';
 import { hubSettings } from './node-hub-settings.ts';
 import type { RepositoryKind } from './repository.ts';
 import { PATIENCE, type Patience } from './retry.ts';
+import { type ByteSource, chunksOf } from './source.ts';
 
 export interface NodeHubOptions {
   kind?: RepositoryKind;
@@ -100,6 +101,16 @@ async function link(blob: string, file: string): Promise<void> {
   }
 }
 
+async function hasContentOf(source: ByteSource, file: HubFile, signal?: AbortSignal): Promise<boolean> {
+  if (source.size !== file.size) return false;
+  const hasher = await hasherFor(file);
+  for await (const chunk of chunksOf(source)) {
+    signal?.throwIfAborted();
+    hasher.update(chunk);
+  }
+  return hasher.digest() === file.digest;
+}
+
 export async function openNodeHub(
   id: string,
   { kind = 'model', revision = 'main', env, signal, patience = PATIENCE }: NodeHubOptions = {},
@@ -125,11 +136,30 @@ export async function openNodeHub(
     }).catch(unlessUserError);
   }
 
+  /**
+   * Python leaves a file in its commit's snapshot alone where it can't link, and names a blob by whatever ETag a
+   * mirror sent. An equal file from any snapshot becomes our blob, in place of a download.
+   */
+  async function adoptStored(file: string, signal?: AbortSignal): Promise<void> {
+    const wanted = listing.files.get(file);
+    if (!wanted || (await repository.openCached(file))) return;
+    await onDisk('write', root, async () => {
+      for (const commit of await fs.readdir(path.join(root, cache.folder, 'snapshots'))) {
+        const stored = await cache.store.open(`${snapshotOf(cache, commit)}/${file}`);
+        if (!stored || !(await hasContentOf(stored, wanted, signal))) continue;
+        const [from, blob] = [await fs.realpath(stored.path!), placesOf(cache, wanted.digest).whole];
+        await fs.mkdir(path.dirname(path.join(root, blob)), { recursive: true });
+        return fs.link(from, path.join(root, blob)).catch(() => cache.store.write(blob, chunksOf(stored)));
+      }
+    }).catch(unlessUserError);
+  }
+
   // A new commit mostly keeps the files of the last.
   await linkCached((await cache.store.list(snapshot)).length === 0 ? listing.files.keys() : []);
   return {
     ...repository,
     async open(files, watch) {
+      for (const file of files) await adoptStored(file, watch?.signal);
       await repository.open(files, watch);
       await linkCached(files);
       return repository.open(files);

@@ -110,7 +110,8 @@ export function withAdapter(files: ModelFiles, adapter: Adapter): ModelFiles {
       const { base, changes } = await open(watch);
       const tiedHead = base.config.tiedHead && !changes.has(EMBEDDING) && !changes.has(HEAD);
       const tuning = adapter.tuning ?? (base.tuning && { ...base.tuning, calibrations: undefined });
-      return { ...base, config: { ...base.config, tiedHead }, tuning };
+      const chat = await adapter.readChat(base.chat, watch);
+      return { ...base, chat, config: { ...base.config, tiedHead }, tuning };
     },
     weights: {
       paths: files.weights.paths,

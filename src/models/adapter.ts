@@ -4,6 +4,8 @@ import type { Watch } from '../core/progress.ts';
 import { parseTuning, type Tuning, TUNING_FILE } from '../core/tuning.ts';
 import type { Repository } from '../io/repository.ts';
 import { openSafetensors, type StoredTensor } from '../io/safetensors.ts';
+import { readChatFiles } from './chat-files.ts';
+import type { ChatFiles } from './chat-template.ts';
 import { missingFile, readJsonFile, readTextFile } from './json-file.ts';
 import { unsupported } from './llama-config.ts';
 
@@ -27,6 +29,8 @@ export interface Adapter {
   /** The model that it says it was trained on. */
   baseName?: string;
   tuning?: Tuning;
+  /** The base's chat, with any template and tokenizer files that the adapter was saved with in their place. */
+  readChat(base: ChatFiles, watch?: Watch): Promise<ChatFiles>;
   /** By the name of the base's tensor. */
   openChanges(watch?: Watch): Promise<ReadonlyMap<string, Change>>;
 }
@@ -129,6 +133,7 @@ export async function openAdapter(repository: Repository, watch?: Watch): Promis
     // Of a base in a folder, the config has the path, and the tuning only the name.
     baseName: config.base_model_name_or_path || tuning?.base?.name,
     tuning,
+    readChat: (base, watch) => readChatFiles(repository, base, watch),
     async openChanges(watch) {
       const [source] = await repository.open([ADAPTER_WEIGHTS], watch);
       return changesOf(name, config, (await openSafetensors(source!)).tensors);

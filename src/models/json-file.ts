@@ -21,7 +21,13 @@ export async function readTextFile(
     throw new UserError('damaged-file', `${path} of ${repository.name} has ${sizes}.`);
   }
   const [source] = await repository.open([path], watch);
-  return readText(source!);
+  const text = await readText(source!);
+  if (text.startsWith('version https://git-lfs'))
+    throw new UserError(
+      'damaged-file',
+      `${path} of ${repository.name} is a Git LFS pointer, so run \`git lfs pull\`.`,
+    );
+  return text;
 }
 
 export async function readJsonFile<T>(

@@ -4,6 +4,8 @@ import { validate } from '../core/validate.ts';
 
 /** Longer contexts are cut to this: the f32 cache of an 8B model takes 2 GB at this length. */
 const MAX_CONTEXT = 8192;
+/** Of Llama 1 and 2, whose files state none. transformers and llama.cpp assume the same. */
+const DEFAULT_ROPE_THETA = 10_000;
 
 export interface LlamaConfig {
   layers: number;
@@ -104,9 +106,7 @@ export function parseLlamaConfig(name: string, what: string, json: Record<string
   if (heads % kvHeads !== 0) unsupported(name, `its ${heads} heads can't share ${kvHeads} key heads evenly`);
   if (headSize % 16 !== 0) unsupported(name, `its head size, ${headSize}, is no multiple of 16`);
   const rope = { ...config.rope_scaling, ...config.rope_parameters };
-  const ropeTheta = rope.rope_theta ?? config.rope_theta;
-  if (!ropeTheta)
-    unsupported(name, 'it gives no rope_theta (for Llama 1 and 2, add "rope_theta": 10000 to config.json)');
+  const ropeTheta = rope.rope_theta ?? config.rope_theta ?? DEFAULT_ROPE_THETA;
   return {
     layers: config.num_hidden_layers,
     hiddenSize: config.hidden_size,

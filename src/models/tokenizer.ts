@@ -9,13 +9,33 @@ export const tokenizerSchema = z
   .loose();
 export type TokenizerJson = z.infer<typeof tokenizerSchema>;
 
+type AddedToken = TokenizerJson['added_tokens'][number];
+
+export function withSpecials(json: TokenizerJson, isSpecial: (token: AddedToken) => boolean): TokenizerJson {
+  const added_tokens = json.added_tokens.map((token) =>
+    isSpecial(token) ? { ...token, special: true } : token,
+  );
+  return { ...json, added_tokens };
+}
+
+/** Whether this is SentencePiece, which puts "▁" before a text as if a space stood there. */
+export function addsLeadingSpace({ normalizer, pre_tokenizer }: TokenizerJson): boolean {
+  return /"type":"(?:Prepend|Metaspace)"/.test(JSON.stringify([normalizer, pre_tokenizer]));
+}
+
+/** A private-use character, which no vocabulary merges with what follows it. */
+const STAND_IN = '\uE001';
+
 /** A tokenizer for which special tokens are never part of text. */
 export interface TextTokenizer {
   /** Ids by the text that a template writes for them. */
   specials: ReadonlyMap<string, number>;
   /** A mark that `encode` reads as this special token. */
   mark(id: number): string;
+  /** A whole text. */
   encode(text: string): number[];
+  /** A piece, as the whole text has it behind the token `previous`, or behind any ordinary one. */
+  encodeAfter(text: string, previous?: number): number[];
   decode(ids: readonly number[]): string;
 }
 
@@ -42,10 +62,19 @@ export function textTokenizer(owner: string, json: TokenizerJson): TextTokenizer
       `The tokenizer of ${owner} can't be read (${messageOf(error)}).`,
     );
   }
+  const encode = (text: string): number[] => tokenizer.encode(text, { add_special_tokens: false }).ids;
+  const isSentencePiece = addsLeadingSpace(json);
+  // Some tokenizers start afresh, with a "▁", after each added token.
+  const addedTexts = new Map(renamed.map(({ id, content }) => [id, content]));
   return {
     specials: new Map(specials.map(({ id, content }) => [content, id])),
     mark,
-    encode: (text) => tokenizer.encode(text, { add_special_tokens: false }).ids,
+    encode,
+    encodeAfter(text, previous = -1) {
+      if (!isSentencePiece) return encode(text);
+      const before = addedTexts.get(previous) ?? STAND_IN;
+      return encode(before + text).slice(encode(before).length);
+    },
     decode(ids) {
       // A checkpoint may have more rows than its tokenizer has tokens.
       const known = ids.filter((id) => tokenizer.id_to_token(id) !== undefined);

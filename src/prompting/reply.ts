@@ -18,7 +18,7 @@ export interface Reply {
 
 export function turnOf(chat: Chat, kind: Phase['kind'], ids: readonly number[], forced = ''): Turn {
   return forced
-    ? { kind, context: { ids: [...ids, ...chat.encode(forced)] }, forced }
+    ? { kind, context: { ids: [...ids, ...chat.encode(forced, { before: ids })] }, forced }
     : { kind, context: { ids } };
 }
 

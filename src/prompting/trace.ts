@@ -35,7 +35,7 @@ export function layOutTrace(
   for (const [index, marker] of TRACE_MARKERS.slice(0, parts.length + 1).entries()) {
     const part = parts[index];
     const from = ids.length;
-    const body = [...chat.encode(marker), ...(part?.ids ?? [])];
+    const body = [...chat.encode(marker, { before: ids }), ...(part?.ids ?? [])];
     ids = ids.concat(body, part ? chat.endOfTurn : []);
     labels = labels.concat(body, part ? (part.halted ? NO_LOSS : chat.endOfTurn) : []);
     if (part) spans.push([from, ids.length]);

@@ -4,6 +4,7 @@ import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { formatBytes } from '../core/progress.ts';
 import { readGgufHeader, startsAsGguf } from '../io/gguf.ts';
+import { describeImpostor } from '../io/safetensors.ts';
 import { type ByteSource, bytesSource, checkRange } from '../io/source.ts';
 import type { ControlVector } from './control-vector.ts';
 import { norm } from './vectors.ts';
@@ -41,7 +42,10 @@ export async function readControlVector(source: ByteSource): Promise<ControlVect
     );
   }
   const bytes = await source.read(0, size);
-  if (!startsAsGguf(bytes)) throw refuse('is not a GGUF file. Control vectors from repeng and llama.cpp are');
+  if (!startsAsGguf(bytes))
+    throw refuse(
+      `is not a GGUF file${describeImpostor(bytes.subarray(0, 16)) || '. Control vectors from repeng and llama.cpp are'}`,
+    );
   const { tensorInfos, tensorDataOffset, littleEndian } = await readGgufHeader(bytesSource(name, bytes));
   const view = new DataView(bytes.buffer, bytes.byteOffset, size);
 

@@ -137,6 +137,7 @@ describe("a trigger's file", () => {
   test.each([
     [() => bytes.subarray(0, -9), /cut short.*Copy it again/],
     [() => Buffer.from('<html>'), /not a safetensors file.*train trigger/],
+    [() => Buffer.from('version https://git-lfs.example/spec/v1'), /Git LFS pointer/],
     [() => edited({}, {}), /no trigger/],
     [() => edited({}, { [CARD_KEY]: JSON.stringify({ ...card, version: 2 }) }), /Update thinktwice/],
     [() => edited({}, { [CARD_KEY]: JSON.stringify({ ...card, errors: [] }) }), /lacks the errors/],

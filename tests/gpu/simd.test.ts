@@ -150,6 +150,28 @@ test('where a thread does not start, the default falls back and says so, and was
     loadEngine({ repository, weights: 'q8', store: memoryStore(), runtime, skipCheck: true });
   await expect(load(wasm)).rejects.toMatchObject({ code: 'backend-unavailable' });
   const engine = await load({ ...(await openNodeRuntime('cpu', 1)), forEightBits: wasm });
-  expect([engine.info.backend, engine.notes]).toEqual(['cpu', [expect.stringContaining('did not start')]]);
+  expect([engine.info.backend, engine.notes]).toEqual([
+    'cpu',
+    [expect.stringContaining('did not start (no more threads)')],
+  ]);
   await engine.dispose();
+});
+
+test('a TypeError of ours is no failure of a backend: not in a load, the device check or a pass', async () => {
+  const bug = new TypeError('x is not a function');
+  const cpu = await openNodeRuntime('cpu', 1);
+  const wasm = {
+    ...(await openNodeRuntime('wasm', 1)),
+    simd: { count: 2, start: () => Promise.reject(bug) },
+  };
+  const repository = await fixtureRepository('tiny-llama');
+  const load = (runtime, skipCheck) =>
+    loadEngine({ repository, weights: 'q8', store: memoryStore(), runtime, skipCheck });
+  for (const skipCheck of [true, false])
+    await expect(load({ ...cpu, forEightBits: wasm }, skipCheck)).rejects.toBe(bug);
+
+  const failing = (error) => ({ ...cpu, createSession: async () => ({ run: () => Promise.reject(error) }) });
+  const scored = async (error) => (await load(failing(error), true)).score({ ids: [0] }, [[3]]);
+  await expect(scored(bug)).rejects.toBe(bug);
+  await expect(scored(new Error('No kernel'))).rejects.toThrow('The cpu backend failed: No kernel');
 });

@@ -49,6 +49,21 @@ describe('the Hugging Face cache', () => {
     );
   });
 
+  it.each([
+    ['an equal file', WEIGHTS, 0],
+    ['another file of its size', Buffer.alloc(WEIGHTS.length), 1],
+  ])(
+    "takes from another commit's snapshot, without a blob, only what is equal: %s",
+    async (_, content, downloads) => {
+      const { hub, env } = await tinyHub();
+      const snapshot = path.join(env.HF_HUB_CACHE, 'models--lab--tiny/snapshots', 'a'.repeat(40));
+      fs.mkdirSync(snapshot, { recursive: true });
+      fs.writeFileSync(path.join(snapshot, FILE), content);
+      expect(await givesWeights(await open(env))).toBe(true);
+      expect(hub.downloads()).toHaveLength(downloads);
+    },
+  );
+
   it.each([403, 404])('names the cause when a mirror answers %d for the list of files', async (status) => {
     const { hub, env } = await tinyHub();
     hub.inject({ match: '/tree/', status });

@@ -124,6 +124,6 @@ test.each(['smollm', 'llama-bpe', 'gpt-2'])(
     const chat = await (await openCheckpoint((await openModelFiles({ model: file })).repository)).openChat();
     const server = await startLlamaServer(file);
     const theirs = await Promise.all(TEXTS.map(server.tokenize)).finally(server.close);
-    expect(TEXTS.map(chat.encode)).toEqual(theirs);
+    expect(TEXTS.map((text) => chat.encode(text))).toEqual(theirs);
   },
 );

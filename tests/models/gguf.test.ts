@@ -10,7 +10,7 @@ import { blobRepository, openBrowserRepository } from '../../src/io/browser-repo
 import { ggufBytes, type GgufValue } from '../../src/io/gguf-writer.ts';
 import { readGgufHeader } from '../../src/io/gguf.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
-import { blobSource } from '../../src/io/source.ts';
+import { blobSource, readText } from '../../src/io/source.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import { ggufPaths, openTagged } from '../../src/models/gguf/choose.ts';
 import { fileTensors } from '../../src/models/gguf/tensors.ts';
@@ -84,6 +84,38 @@ test('a tag picks one file of a hub repository, which the browser keeps only in 
   expect((await store.list('hub')).filter(({ size }) => size === q4.length)).toEqual([]);
 });
 
+test('a saved description is used only while it is whole', async () => {
+  const hub = await startFakeHub({ repos: { 'lab/tiny-GGUF': { 'tiny-Q4_0.gguf': q4 } } });
+  onTestFinished(hub.close);
+  const store = memoryStore();
+  const load = async () =>
+    scores(
+      await engineOf(await openBrowserRepository('lab/tiny-GGUF', store, { endpoint: hub.endpoint }), {
+        store,
+      }),
+    );
+  const right = await load();
+  const { path: file } = (await store.list('prepared')).find(({ path }) => path.endsWith('description.json'));
+  const saved = JSON.parse(await readText(await store.open(file)));
+  const released = { ...saved, checksum: undefined };
+  const downloadsWith = async (description) => {
+    await store.write(file, new TextEncoder().encode(JSON.stringify(description)));
+    await store.remove('hub/models--lab--tiny-GGUF/blobs');
+    const before = hub.downloads().length;
+    expect(await load()).toEqual(right);
+    return hub.downloads().length - before;
+  };
+  for (const whole of [saved, released]) expect(await downloadsWith(whole)).toBe(0);
+  for (const damaged of [
+    {},
+    [],
+    { ...saved, config: { ...saved.config, normEpsilon: 1 } },
+    { ...released, config: { ...saved.config, ropeFrequencies: [1] } },
+  ])
+    expect(await downloadsWith(damaged)).toBe(1);
+  expect(JSON.parse(await readText(await store.open(file)))).toEqual(saved);
+});
+
 test('tags tell apart the names that publishers use', () => {
   const names = [
     'M-Q4_0.gguf',
@@ -134,6 +166,7 @@ test.each([
 
 test.each([
   [Buffer.from('<html>Bad gateway</html>'), 'error page'],
+  [Buffer.from('version https://git-lfs.example/spec/v1'), 'Git LFS pointer'],
   [q4.subarray(0, 2000), 'm.gguf is'],
   [q4.subarray(0, -100), 'cut short'],
   [edited('GGUF', 4, [255, 255, 255, 255, 255]), 'is damaged'],

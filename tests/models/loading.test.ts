@@ -2,11 +2,13 @@ import { readFileSync } from 'node:fs';
 import { Float16Array } from '@petamoriken/float16';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { linkModel } from '../../src/cli/python-inputs.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { elementCount, openSafetensors } from '../../src/io/safetensors.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { greedyError } from '../gpu/reference.ts';
+import { scratch } from '../io/hub-fixture.ts';
 import { fixturePath, fixtureRepository, readFixture } from '../support/fixtures.ts';
 import { rawSafetensors, safetensorsOf } from '../support/safetensors.ts';
 import { engineOf, tinyConfig as config } from '../support/tiny-engine.ts';
@@ -47,6 +49,16 @@ test('a checkpoint in shards of f32 and f16, with the config of transformers 4, 
   expect(engine.info.parameters).toBe(tensors.reduce((sum, { data }) => sum + data.length, 0));
 });
 
+test("a config without rope_theta, as Llama 2's, means 10,000", async () => {
+  const [unstated, stated] = await Promise.all(
+    [undefined, 10_000].map(async (rope_theta) => {
+      const engine = await load(config({ rope_parameters: undefined, rope_scaling: null, rope_theta }));
+      return engine.score({ ids: [0] }, [[40, 50, 60, 70]]);
+    }),
+  );
+  expect(unstated).toEqual(stated);
+});
+
 test('a cancelled or damaged preparation is finished by the next load', async () => {
   const store = memoryStore();
   const stop = new AbortController();
@@ -69,7 +81,6 @@ test.each([
   [config({ model_type: 'gpt2' }), 'its architecture is "gpt2"'],
   [config({ attention_bias: true }), 'biases'],
   [config({ quantization_config: {} }), 'quantized by another tool'],
-  [config({ rope_parameters: undefined }), 'no rope_theta'],
   [config({ rope_parameters: { rope_theta: 1, rope_type: 'yarn' } }), '"yarn"'],
   [config({ hidden_size: 'wide' }), 'hidden_size'],
   [config({ num_hidden_layers: 5 }), 'lack the tensor model.layers.4'],
@@ -78,6 +89,10 @@ test.each([
   [{ 'config.json': '<html>' }, 'not valid JSON'],
   [{ 'config.json': undefined }, 'has no config.json'],
   [{ 'tokenizer.json': '{"added_tokens": []}' }, "tokenizer of tiny-llama can't be read"],
+  [
+    { 'tokenizer.json': 'version https://git-lfs.example/spec/v1' },
+    'tokenizer.json of tiny-llama is a Git LFS',
+  ],
   [{ 'chat_template.jinja': undefined }, 'no chat template'],
   [{ 'chat_template.jinja': '{% if' }, 'chat template of tiny-llama failed'],
   [{ 'model.safetensors': undefined }, 'has no model.safetensors'],
@@ -97,6 +112,20 @@ test.each([
   const error = await load(changes).catch((error) => error);
   expect(error).toBeInstanceOf(UserError);
   expect(error.message).toContain(message);
+});
+
+test('a Git LFS pointer is named as an adapter, and before training starts', async () => {
+  const pointer = 'version https://git-lfs.example/spec/v1';
+  const adapter = await fixtureRepository('tiny-adapter-ends', { 'adapter_model.safetensors': pointer });
+  await expect(engineOf(await fixtureRepository('tiny-llama'), { adapter })).rejects.toThrow(
+    'Git LFS pointer',
+  );
+  const model = await fixtureRepository('tiny-llama', {
+    ...weights(pointer),
+    'config.json': undefined,
+    'generation_config.json': undefined,
+  });
+  await expect(linkModel(scratch(), model, ['model.safetensors'], {})).rejects.toThrow('Git LFS pointer');
 });
 
 test('a safetensors file with any byte of its header changed is read or refused, never a crash', async () => {

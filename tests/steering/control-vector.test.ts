@@ -42,6 +42,9 @@ it.each([
 
 it('refuses another format, and a large file without reading it', async () => {
   await expect(read(new TextEncoder().encode('<html>'))).rejects.toThrow(/not a GGUF file/);
+  await expect(read(new TextEncoder().encode('version https://git-lfs.example/spec/v1'))).rejects.toThrow(
+    /LFS pointer/,
+  );
   await expect(readControlVector({ name: 'big', size: MAX_VECTOR_BYTES + 1 })).rejects.toThrow(
     /limit is 32 MB/,
   );

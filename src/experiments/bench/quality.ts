@@ -20,7 +20,7 @@ export async function meanKl(
     if (!solution) continue;
     signal?.throwIfAborted();
     const prompt = engine.chat.prompt([{ role: 'user', content: question }]);
-    const context = { ids: [...prompt, ...engine.chat.encode(solution)] };
+    const context = { ids: [...prompt, ...engine.chat.encode(solution, { before: prompt })] };
     const ours = await engine.distributions(context, prompt.length - 1);
     const theirs = await reference.distributions(context, prompt.length - 1);
     divergences.push(...theirs.map((row, at) => divergence(row, ours[at]!)));

@@ -20,7 +20,7 @@ export interface Tutor {
 /** An ordinary chat turn, without markers. */
 function answerExample(tutor: Tutor, message: string, answer: string): TraceLayout {
   const prompt = opening(tutor.chat, tutor, message);
-  const reply = [...tutor.chat.encode(answer), tutor.chat.endOfTurn];
+  const reply = [...tutor.chat.encode(answer, { before: prompt }), tutor.chat.endOfTurn];
   const ids = [...prompt, ...reply];
   return { ids, labels: [...prompt.map(() => NO_LOSS), ...reply], spans: [[prompt.length, ids.length]] };
 }

@@ -4,6 +4,7 @@ import type * as Ort from 'onnxruntime-node';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
 import { startNodeThread } from '../simd/node-thread.ts';
+import { isProgramFault } from './failures.ts';
 import { importNative } from './node-native.ts';
 import { MAX_THREADS, readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
 import { describeThreads, wasmRuntime } from './wasm.ts';
@@ -78,10 +79,15 @@ async function started(runtime: Runtime): Promise<Runtime> {
   try {
     await (await runtime.createSession((await import('../graph/graph.ts')).smallestGraph(), [])).release();
     return runtime;
-  } catch {
+  } catch (error) {
+    if (isProgramFault(error)) throw error;
     const cause =
       runtime.backend === 'cuda' ? 'its libraries did not load (see docs/models.md)' : 'no adapter was found';
-    throw missing(runtime.backend, cause, 'cpu');
+    throw missing(
+      runtime.backend,
+      `${cause}. It said: ${messageOf(error).trim().replace(/\s+/g, ' ')}`,
+      'cpu',
+    );
   }
 }
 

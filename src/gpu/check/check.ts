@@ -2,6 +2,7 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Store } from '../../io/store.ts';
+import { isProgramFault } from '../backends/failures.ts';
 import type { Runtime } from '../backends/runtime.ts';
 import { KNOWN_ANSWERS } from './known-answers.ts';
 import { type Probe, PROBES } from './probes.ts';
@@ -20,6 +21,7 @@ export async function findFault(runtime: Runtime, probe: Probe): Promise<string 
     );
     return wrong.length > 0 ? `wrong results for ${wrong.map(([name]) => name).join(', ')}` : undefined;
   } catch (error) {
+    if (isProgramFault(error)) throw error;
     return messageOf(error).replace(/\.$/, '');
   }
 }
@@ -42,7 +44,11 @@ export async function provenRuntime(
     if (!passed || !(await store.open(passed))) {
       watch.signal?.throwIfAborted();
       watch.onProgress?.({ label: 'Checking this device', unit: 'items', done: 0, total: 0 });
-      const fault = await findFault(runtime, probe);
+      const fault = await findFault(runtime, probe).catch((error: unknown) => {
+        // A browser's WebGPU may lack what our code counts on, and then wasm still serves.
+        if (!runtime?.gpu) throw error;
+        return `thinktwice itself failed on it, with ${String(error)}`;
+      });
       if (fault) {
         faults.push(`${runtime.backend} (${runtime.device}) failed the device check: ${fault}.`);
         continue;

@@ -6,7 +6,7 @@ import type { ModelInfo } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Repository } from '../../io/repository.ts';
 import { buildChat } from '../../models/chat-template.ts';
-import { readChatFiles } from '../../models/checkpoint.ts';
+import { readChatFiles } from '../../models/chat-files.ts';
 import { missingFile, readJsonFile } from '../../models/json-file.ts';
 import { unsupported } from '../../models/llama-config.ts';
 import type { Needs } from '../../models/needs.ts';
@@ -89,7 +89,10 @@ export async function loadWebLlm(
   const config =
     (await readJsonFile(repository, CONFIG_FILE, configSchema, watch)) ??
     missingFile(repository, CONFIG_FILE);
-  const chat = buildChat(name, await readChatFiles(repository, config.conv_template.stop_token_ids, watch));
+  const chat = buildChat(
+    name,
+    await readChatFiles(repository, { endIds: config.conv_template.stop_token_ids }, watch),
+  );
 
   const tap = new LogitTap();
   const total = weightBytes(repository);

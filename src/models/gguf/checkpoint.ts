@@ -15,8 +15,6 @@ import { readVocabulary } from './vocabulary.ts';
 type Metadata = Record<string, unknown>;
 type Stored = ReadonlyMap<string, FileTensor>;
 
-const DEFAULT_ROPE_BASE = 10_000;
-
 async function readConfig(
   name: string,
   metadata: Metadata,
@@ -43,7 +41,7 @@ async function readConfig(
     max_position_embeddings: value('context_length'),
     rms_norm_eps: value('attention.layer_norm_rms_epsilon'),
     tie_word_embeddings: !stored.has('output.weight'),
-    rope_theta: value('rope.freq_base') ?? DEFAULT_ROPE_BASE,
+    rope_theta: value('rope.freq_base'),
     rope_scaling: unscaled ? undefined : { rope_type: scaling, factor },
   });
   if ((value('rope.dimension_count') ?? config.headSize) !== config.headSize)

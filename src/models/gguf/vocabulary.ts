@@ -56,6 +56,7 @@ export function readVocabulary(
   const tokens = file['tokenizer.ggml.tokens'];
   const added_tokens = file['tokenizer.ggml.token_type']
     .slice(0, tokens.length)
+    .map((type, id) => (END_TEXTS.includes(tokens[id]!) ? TOKEN_TYPE.control : type))
     .flatMap((type, id) =>
       type === TOKEN_TYPE.control || type === TOKEN_TYPE.userDefined
         ? [{ id, content: tokens[id]!, special: type === TOKEN_TYPE.control, normalized: false }]
