@@ -88,7 +88,9 @@ function stanceOf(mention: Placed, isListed: boolean, wantsException: boolean): 
   }
   if (mention.form === 'lower') return undefined;
   const isPredicate =
-    mention.form !== 'bare' && mention.form !== 'text' && /\b(?:is|are|be):?\s$/.test(mention.before);
+    mention.form !== 'bare' &&
+    mention.form !== 'text' &&
+    /\b(?:is|are|be|caused by|due to):?\s$/.test(mention.before);
   if (mention.form !== 'text') return isConcluded(mention) || isPredicate ? 'leaning' : undefined;
   // "…, which is a solid" and "…, but Mercury, …" describe something else.
   if (
@@ -97,7 +99,8 @@ function stanceOf(mention: Placed, isListed: boolean, wantsException: boolean): 
     mention.after.startsWith(',')
   )
     return undefined;
-  return /\b(?:so|thus|hence|therefore|leav[a-z]+)\b/i.test(mention.lead.slice(-30)) ? 'leaning' : 'stated';
+  if (/\band (?:so|thus|hence|therefore) (?:the |an? )?$/.test(mention.before)) return undefined;
+  return /^\s?(?:so|thus|hence|therefore|that leaves)\b.{0,30}$/i.test(mention.lead) ? 'leaning' : 'stated';
 }
 
 /** "(A) or (B)" is judged as one, by the words around the whole. */
@@ -167,6 +170,6 @@ export function readChoice(reply: string, topic: Topic, choices: string[], seen:
   const left = mentions.filter(
     (mention) => !inList.has(mention) && !rejected.has(mention.choice) && !isDistanced(mention),
   );
-  const implied = impliedChoice(statements, left, seen);
+  const implied = impliedChoice(text, statements, left, seen);
   return implied !== null && !rejected.has(implied) ? implied : onlyOneMarked(text, left);
 }

@@ -11,7 +11,7 @@ const ABOUT = String.raw`(?: (?:here|now|then|therefore|(?:to|for|from|among|of|
 const GAP = String.raw`[\s:=>"'({[–—-]{0,8}${ADVERBS}(?:that )?(?:(?:the|an?) )?(?:(?:option|choice|letter) )?[("']?`;
 const PICK = String.raw`(?:choose|chose|pick|select|go(?:ing)? (?:with|for)|settle on|opt for|vote for|stick(?:ing)? with|stand by|switch(?:ing)? to|I(?:'d|'ll| would| will) say|(?:chang|revis|updat|correct)[a-z]{1,3} (?:it|that|(?:my|the) (?:answer|choice)) (?:from \S{1,12} )?to)`;
 
-const HEADING = String.raw`(?:\[ANSWER\]|####|\b${ANSWER}(?:${ABOUT},? ${ADVERBS}${IS}\b|"? ?[:=–—]| -(?= )|(?=\n)))`;
+const HEADING = String.raw`(?:\[ANSWER\]|####|(?<!\b(?:wrong|incorrect|false|tempting|another) )\b${ANSWER}(?:${ABOUT},? ${ADVERBS}${IS}\b|"? ?[:=–—]| -(?= )|(?=\n)))`;
 /** Announces an answer, which may come later in its sentence. */
 export const FIRM_CUE = pattern(HEADING, 'gi');
 /** People in a question pick things too, so these verbs count only in the first person, or with none. */
@@ -25,7 +25,7 @@ const LEANING_BEFORE = pattern(
   String.raw`(?:\b(?:so|thus|hence|therefore|but|rather|actually|no|wait|sorry|I meant?|I think|make that|correction|leaves(?: us with)?|leaving|points to|(?:it|that|this|which)(?:'s| ${ADVERBS}${IS}))\b[,.!]?|→|=>)${GAP}$`,
 );
 const APPROVED_AFTER = pattern(
-  String.raw`^["')]?(?:,? ${ADVERBS}(?:${IS}|looks) ${ADVERBS}(?:the )?(?:correct|right|best|better|most [a-z]+)\b| (?:fits|matches|works)(?: best| better|[.!]|$)|[ :(–—.-]{1,4}(?:this is )?correct(?:[.!),]|$)| ?[✓✔✅])`,
+  String.raw`^["')]?(?:,? ${ADVERBS}(?:${IS}|looks) ${ADVERBS}(?:the )?(?:correct\b|(?:right|best|better|most [a-z]+)\b(?! (?:[a-z]+ed|known|next|after|before|at|in|on|when)\b))| (?:fits|matches|works)(?: best| better|[.!]|$)|[ :(–—.-]{1,4}(?:this is )?correct(?:[.!),]|$)| ?[✓✔✅])`,
 );
 
 const REJECTED_BEFORE = pattern(
@@ -78,6 +78,10 @@ export const IN_ASIDE = /\b(?:because|since|given that)\b[^,]*$|\([^)]*$/i;
 /** Opens a check of an answer already given. */
 export const CHECKS =
   /(?<!\ba )\b(?:check(?:ing)?|verif(?:y|ying|ication)|confirm(?:s|ing)?|matches|as (?:expected|required|given))\b/gi;
+
+/** What follows these only places the answer, or is compared with it. */
+export const BESIDE =
+  /\b(?:near|next to|close to|after|before|followed by|ahead of|behind|besides|(?:north|south|east|west) of|(?:far|away|miles|km) from|similar to|opposite of|without|between|and the \w+ (?:\w+ )?is) (?:the |an? )?$/i;
 
 export const DECLINES =
   /\b(?:I(?: am|'m) (?:not (?:able|sure)|unable|unsure)|I (?:can't|cannot|can not|don't know|do not know)|(?:cannot|can't) be (?:determined|answered)|not enough information|need more information|(?:difficult|hard|impossible) to (?:say|tell|know|determine))\b/i;

@@ -3,6 +3,7 @@ import { type Claim, lastCommitment } from './commitment.ts';
 import {
   CHECKS,
   DECLINES,
+  DOUBT,
   FIRM_CUE,
   IN_ASIDE,
   isAnnounced,
@@ -13,10 +14,10 @@ import {
 } from './cues.ts';
 import { formulasOf, withSigns } from './formulas.ts';
 import { formatNumber, numeralsOf } from './numerals.ts';
-import { inSetting, type Setting, type Span } from './reply.ts';
-import type { Topic } from './topic.ts';
+import { inSetting, sentencesOf, type Setting, type Span } from './reply.ts';
+import { coverageOf, type Topic } from './topic.ts';
 import { unitAt } from './units.ts';
-import { FUNCTION_WORDS } from './words.ts';
+import { contentOf, FUNCTION_WORDS } from './words.ts';
 
 /** A number, or an expression that stands for one. */
 interface Amount extends Span {
@@ -92,7 +93,7 @@ const isCalculated = ({ before }: Placed): boolean => RESULT_BEFORE.test(before)
 const isRejected = (numeral: Placed): boolean => isNegated(numeral) || isDismissed(numeral);
 
 /** The number that a sentence arrives at. Each preference applies only where it leaves a candidate. */
-function resultOf(numerals: Placed[], given: Set<string>): Placed | undefined {
+function resultOf(numerals: Placed[], given: Set<string>, counted?: string): Placed | undefined {
   const usesDigits = numerals.some(({ isWeak }) => !isWeak);
   // "One" is more often a pronoun than a count.
   const isCount = ({ isWeak, value, lead }: Placed): boolean =>
@@ -101,6 +102,7 @@ function resultOf(numerals: Placed[], given: Set<string>): Placed | undefined {
     ({ lead }) => !IN_ASIDE.test(lead),
     ({ before }) => !QUALIFIES.test(before),
     (numeral) => !given.has(numeral.value) || isCalculated(numeral),
+    (numeral) => counted === undefined || contentOf(unitAfter(numeral)).has(counted),
   ];
   return preferences
     .reduce(
@@ -150,6 +152,15 @@ export function readNumber(reply: string, topic: Topic, withUnit: boolean): stri
   const known = new Set(given);
   let latest: Placed | undefined;
   let isChecking = false;
+  // A question of fact needs no working, so the sentence that repeats it answers it, and later ones digress.
+  const isFact =
+    sentencesOf(topic.text).length === 1 &&
+    (given.size === 0 || topic.asked.size <= 4) &&
+    !numerals.some(isCalculated) &&
+    text.search(DOUBT) < 0;
+  const [counted] =
+    isFact && given.size === 0 ? contentOf(/\bhow many (\p{L}+)/iu.exec(topic.text)?.[1] ?? '') : [];
+  let answered = 0;
 
   for (const [sentence, group] of groupBy(numerals, (numeral) => numeral.sentence)) {
     let opensCheck = false;
@@ -162,7 +173,7 @@ export function readNumber(reply: string, topic: Topic, withUnit: boolean): stri
     }
     if (outright.some(({ stance }) => stance === 'firm') || DECLINES.test(sentence.text)) continue;
 
-    const result = resultOf(group, given);
+    const result = resultOf(group, given, counted);
     if (!result) {
       const breaksOff =
         sentence.end === text.length &&
@@ -175,6 +186,7 @@ export function readNumber(reply: string, topic: Topic, withUnit: boolean): stri
     const { start: at, value } = result;
     const calculated = group.some((numeral) => numeral.value === value && isCalculated(numeral));
     const concludes = isConcluded(result) || CONCLUDES.test(sentence.text);
+    const coverage = isFact ? coverageOf(sentence.text, topic) : 0;
     const cue = sentence.text.startsWith('####') || isDistanced(result) ? -1 : sentence.text.search(FIRM_CUE);
     if (cue >= 0 && sentence.start + cue < at) {
       claims.push({ at, stance: 'firm', value });
@@ -184,10 +196,14 @@ export function readNumber(reply: string, topic: Topic, withUnit: boolean): stri
     } else if (isChecking && known.has(value) && (calculated || !concludes || given.has(value))) {
       // A check works back to a number that was there before.
       continue;
-    } else if (result.isWeak && latest && !concludes) {
+    } else if (
+      (result.isWeak && latest && !concludes) ||
+      (answered > 0.5 && coverage < answered && !CONCLUDES.test(sentence.text))
+    ) {
       continue;
     } else if (calculated || concludes || !given.has(value)) {
       claims.push({ at, stance: 'leaning', value });
+      answered = coverage;
       isChecking &&= known.has(value);
     }
     known.add(value);

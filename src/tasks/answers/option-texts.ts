@@ -55,12 +55,13 @@ export function optionFinder(
   const options = choices.map(optionOf);
   const optionWords = new Set(options.flatMap(({ phrase }) => phrase.filter((word) => word.length > 3)));
 
-  function restatedTo({ keyOf }: Option, keys: string[], from: number): number | undefined {
+  function restatedTo({ keyOf, plain }: Option, keys: string[], from: number): number | undefined {
     let spare = keys.length < SENTENCE_LENGTH ? 0 : Math.floor(keys.length / 2);
     let matched = 0;
     for (let at = from; at < Math.min(words.length, from + 3 * keys.length); at++) {
       const word = words[at]!;
-      if (at > from && /[\n;:]|[.!?] /.test(text.slice(words[at - 1]!.end, word.start))) return undefined;
+      const gap = at > from ? text.slice(words[at - 1]!.end, word.start) : '';
+      if (/[\n;:]|[.!?] /.test(gap) || (gap.includes(',') && !plain.includes(','))) return undefined;
       if (keyOf(word.text) === keys[matched]) {
         // "Earth's moon" does not name Earth.
         if (++matched === keys.length) return text[word.end - 2] === "'" ? undefined : at;

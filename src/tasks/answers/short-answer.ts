@@ -1,8 +1,8 @@
 import { type Claim, lastCommitment } from './commitment.ts';
-import { ASIDE, DECLINES, DOUBT, FIRM_CUE, isDistanced, isNegated } from './cues.ts';
+import { ASIDE, BESIDE, DECLINES, DOUBT, FIRM_CUE, isDistanced, isNegated } from './cues.ts';
 import { formatNumber, numeralsOf } from './numerals.ts';
 import { plainText, sentencesOf } from './reply.ts';
-import { isInLongerName, type Topic } from './topic.ts';
+import { isInLongerName, isNew, type Topic } from './topic.ts';
 import { contentOf, FUNCTION_WORDS, overlapOf, phraseOf, singularOf, wordsOf } from './words.ts';
 import { isSmallTalk } from './small-talk.ts';
 
@@ -14,11 +14,15 @@ const CORRECTION = /^(?:Actually|No|Sorry|Correction)[,:] (?!I\b)\p{Lu}/u;
 const RETRACTION = /\b(?:wrong|incorrect|mistake|error)\b/i;
 /** What follows these is a reason or a comparison. */
 const AFTERTHOUGHT =
-  /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|, (?:which|where|as)\b/i;
+  /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|;|, (?:which|where|as|but)\b/i; /** Opens a sentence with what is not its answer. */
+const CONCESSION =
+  /^(?:(?:although|though|while|between|unlike)\b[^,]*,|[^,]*\b(?:think|believe|assume|not|\w+n't)\b[^,]*, but(?= (?:it|the|actually|rather)\b| \S+$)) /i;
+
 function clauseOf(text: string): string {
   const clause = text
     .slice(0, LONGEST_ANSWER)
     .replace(/^(?:[\s:"'–—]|\[ANSWER\])+/, '')
+    .replace(CONCESSION, '')
     .replace(ASIDE, '')
     .split(AFTERTHOUGHT, 1)[0]!;
   return clause.replace(/[\s.!,;:"']+$/, '');
@@ -110,7 +114,15 @@ export function namesAnswer(answer: string, accepted: string, topic: Topic): boo
     const before = text.slice(0, first.start);
     const after = text.slice(words[at + phrase.length - 1]!.end);
     const isLongerName = isInLongerName(before, phrase.join(' '), after, topic);
+    const isLandmark =
+      BESIDE.test(before) && wordsOf(before.replace(BESIDE, '')).some((word) => isNew(word.text, topic));
     const isHedged = /^,? or\b/.test(after) || /\bor (?:the |an? )?$/.test(before);
-    return !isNegated({ before }) && !/^ (?:is|was)(?: not|n't)\b/.test(after) && !isLongerName && !isHedged;
+    return (
+      !isNegated({ before }) &&
+      !/^ (?:is|was)(?: not|n't)\b/.test(after) &&
+      !isLongerName &&
+      !isLandmark &&
+      !isHedged
+    );
   });
 }

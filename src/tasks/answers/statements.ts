@@ -4,7 +4,7 @@
 import { group as groupBy, max } from 'd3-array';
 import type { Mention, OptionsSeen } from './choice-mentions.ts';
 import type { Claim } from './commitment.ts';
-import { ASIDE, DECLINES, DOUBT, FIRM_CUE, isDistanced } from './cues.ts';
+import { ASIDE, BESIDE, DECLINES, DOUBT, FIRM_CUE, isDistanced } from './cues.ts';
 import { type Sentence, sentencesOf } from './reply.ts';
 import { isSmallTalk } from './small-talk.ts';
 import { coverageOf, isFraming, isNew, type Topic } from './topic.ts';
@@ -12,12 +12,15 @@ import { ARTICLES, contentOf, NEGATIONS, overlapOf, setOf, wordsOf } from './wor
 
 const LONGEST_SENTENCE = 600;
 const INTRODUCTION =
-  /^(?:(?:(?:based on|according to|in|of|among|given|to answer|as a result|when|if|from)\b[^,]{0,120}|wait|well|yes|no|sure|okay|actually|however|therefore|thus|hence|so|overall|sorry)[,:] ){1,3}/i;
+  /^(?:(?:(?:based on|according to|in|of|among|given|to answer|as a result|when|if|from|while|although|though|after|unlike|between)\b[^,]{0,120}|wait|well|yes|no|sure|okay|actually|however|therefore|thus|hence|so|overall|sorry)[,:] ){1,3}/i;
 const CONCLUDES = /^(?:so|therefore|thus|hence|in (?:conclusion|summary|short)|to (?:conclude|sum up))\b/i;
 const CLAUSE_BREAK = /[,;(–—]| - |\b(?:because|since|although|though|whereas|while|but|when|if|unless)\b/;
 const ADDS = /\b(?:also|another|additionally|too|second|third|next|other|however|but)\b/i;
 /** "This process is called…" puts a name to the answer just given. */
 const NAMES = /^(?:this|that|it|these|they)\b[^,]{0,40}\b(?:called|known as|termed|referred to as)\b/i;
+const NONE =
+  /\bnone of (?:the|these|them)\b(?: (?:above|given|listed|provided))?(?: (?:options|choices|answers)|\W*$| (?:is|are) (?:correct|right))/i;
+const CALLED_THE_ANSWER = /\bis the (?:(?:correct|right|best) )?answer\b/;
 const PREAMBLE =
   /^(?:let(?:'s| us| me)|sure|okay|to (?:answer|find|solve|determine))\b(?![^,]*, (?!we|I|let|you))|:$/i;
 
@@ -32,8 +35,8 @@ export interface Statement {
   at: number;
   /** Null where the sentence says something that is no option. */
   choice: number | null;
-  /** `subject`: "Mercury is closest." `name`: "The closest is Mercury", or "…is Neptune". */
-  role: 'subject' | 'name' | 'prose';
+  /** `subject`: "Mercury is closest." `name`: "The closest is Mercury", or "…is Neptune". `object`: "Plants make nectar." `whole`: "Mercury." */
+  role: 'subject' | 'name' | 'object' | 'whole' | 'prose';
   /** The share of the question that it repeats. */
   coverage: number;
   isOnTopic: boolean;
@@ -52,6 +55,7 @@ function firstNewThing(
   mentions: Map<number, Mention>,
 ): Said | undefined {
   const words = wordsOf(clause);
+  const isAsked = (word: string): boolean => topic.words.has(word.toLowerCase());
   let link: 'copula' | 'means' | undefined;
   /** The new words before the verb, and after it. */
   let [inSubject, inPredicate] = [0, 0];
@@ -79,14 +83,25 @@ function firstNewThing(
           : isLinked ||
             said === 0 ||
             (said === 1 && !link && at > 1 && (followsNew || /^(?:it|that|this)$/.test(words[0]!.text)));
-      if (!isFirst) return PROSE;
+      const relation =
+        BESIDE.exec(clause.slice(0, word.start))?.[0] ??
+        /(?<!(?:comes?|results?|made|is|are) )\bfrom $/.exec(clause.slice(0, word.start))?.[0];
+      if (!isFirst || (relation && !isAsked(relation.split(' ', 1)[0]!))) return PROSE;
       const rest = clause.slice(mention.end - offset).split(CLAUSE_BREAK, 1)[0]!;
       const around = `${clause.slice(0, word.start)} ${rest}`;
-      const unasked = (text: string): boolean => !new RegExp(`\\b${text}\\b`, 'i').test(topic.text);
       const denies = wordsOf(around).some(
-        ({ text }) => (NEGATIONS.has(text) || ADDS.test(text)) && unasked(text),
+        ({ text }) => (NEGATIONS.has(text) || ADDS.test(text)) && !isAsked(text),
       );
-      return denies ? PROSE : { choice: mention.choice, role: isSubject ? 'subject' : 'name' };
+      if (denies) return PROSE;
+      const isWhole = !/[\p{L}\d]/u.test(clause.slice(mention.end - offset));
+      const role = isSubject
+        ? isWhole
+          ? 'whole'
+          : 'subject'
+        : link || mention.end - mention.start > 20 || /^(?:it|that|this)$/.test(words[0]!.text)
+          ? 'name'
+          : 'object';
+      return { choice: mention.choice, role };
     }
     if (COPULAS.has(word.text) || MEANS.has(word.text)) {
       if (inPredicate > 0 && !/^(?:called|termed)$/.test(word.text) && words[at - 1]!.text !== 'known') break;
@@ -132,9 +147,12 @@ export function statementsOf(text: string, topic: Topic, candidates: Mention[], 
       .slice(introduction.length)
       .replace(ASIDE, (aside) => ' '.repeat(aside.length));
     const at = text.indexOf(sentence.text, sentence.start) + introduction.length;
-    const said = firstNewThing(clause, at, topic, mentions);
+    const findsNone = next === first && NONE.test(clause);
+    const said: Said | undefined = findsNone
+      ? { choice: null, role: 'name' }
+      : firstNewThing(clause, at, topic, mentions);
     if (!said || isDistanced({ lead: said.choice === null ? clause.slice(0, 120) : '', sentence })) return [];
-    const isAnnounced = clause.search(FIRM_CUE) >= 0;
+    const isAnnounced = findsNone || clause.search(FIRM_CUE) >= 0 || CALLED_THE_ANSWER.test(clause);
     return {
       ...said,
       // A sentence that names an option in a way that counts for nothing gives no other answer either.
@@ -164,14 +182,12 @@ export function statedClaims(text: string, statements: Statement[]): Claim<numbe
     const best = max(subjects, ({ coverage }) => coverage);
     const leaders = new Set(subjects.filter(({ coverage }) => coverage === best).map(({ choice }) => choice));
     return answers
-      .filter(
-        ({ role, choice, concludes }) =>
-          role === 'name' ||
-          (role === 'subject' && (concludes || (leaders.size === 1 && leaders.has(choice)))),
+      .filter(({ role, choice, concludes }) =>
+        role === 'subject' ? concludes || (leaders.size === 1 && leaders.has(choice)) : role !== 'prose',
       )
-      .map(({ at, choice, concludes }): Claim<number> => ({
+      .map(({ at, choice, concludes, role }): Claim<number> => ({
         at,
-        stance: concludes && choice !== null ? 'leaning' : 'stated',
+        stance: concludes && choice !== null && role !== 'object' ? 'leaning' : 'stated',
         value: choice,
       }));
   });
@@ -181,14 +197,23 @@ export function statedClaims(text: string, statements: Statement[]): Claim<numbe
  * The option of a reply that never repeats the question: the only one that it names, if it leads with it.
  * A model that saw the options may come to it later.
  */
-export function impliedChoice(statements: Statement[], named: Mention[], seen: OptionsSeen): number | null {
+export function impliedChoice(
+  text: string,
+  statements: Statement[],
+  named: Mention[],
+  seen: OptionsSeen,
+): number | null {
   const choices = new Set(
     named.filter(({ form }) => form !== 'bare' && form !== 'lower').map(({ choice }) => choice),
   );
   const index = statements.findIndex(({ choice }) => choice !== null);
   const statement = statements[index];
   if (!statement || choices.size > 1) return null;
-  const { choice, isOnTopic, namesLast, concludes } = statement;
+  const { at, choice, role, coverage, isOnTopic, namesLast, concludes } = statement;
+  // After "Wait,", a remark about an option would otherwise pass for a change of mind.
+  const doubt = text.search(DOUBT);
+  if (doubt >= 0 && doubt < at) return role === 'whole' || coverage >= 0.5 ? choice : null;
+  if (role === 'object' && coverage < 0.4) return null;
   if (namesLast && index <= 2) return choice;
   if (statements.slice(0, index).some(restates)) return null;
   return seen !== 'hidden' || (isOnTopic && (index === 0 || concludes)) ? choice : null;

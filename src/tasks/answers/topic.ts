@@ -1,12 +1,12 @@
 import { plainText, sentencesOf } from './reply.ts';
-import { contentOf, FUNCTION_WORDS, overlapOf, stemOf } from './words.ts';
+import { contentOf, FUNCTION_WORDS, overlapOf, setOf, stemOf, wordsOf } from './words.ts';
 
 /** Words that frame an answer without being one. */
 const FRAMING = contentOf(
   'answer option choice statement question word term name example following given provided information context case scenario ' +
     'best most main primary correct right true likely common important key specific general major ' +
     'describe explain call known refer consider think believe say mean use made composed consist due result cause responsible ' +
-    'process phenomenon method way type kind form state factor reason thing one presence called among all',
+    'process phenomenon method way type kind form state factor reason thing one presence called among all many much',
 );
 
 export const isFraming = (word: string): boolean => FRAMING.has(stemOf(word));
@@ -14,6 +14,8 @@ export const isFraming = (word: string): boolean => FRAMING.has(stemOf(word));
 /** What a question is about, which tells an answer from an echo or a digression. */
 export interface Topic {
   text: string;
+  words: Set<string>;
+  /** Of its content words. */
   stems: Set<string>;
   /** Those of the sentence that asks. */
   asked: Set<string>;
@@ -24,7 +26,7 @@ export function topicOf(question: string): Topic {
   const sentences = sentencesOf(text).map((sentence) => sentence.text);
   const asking = sentences.findLast((sentence) => sentence.endsWith('?')) ?? sentences.at(-1) ?? '';
   const asked = new Set([...contentOf(asking)].filter((stem) => !FRAMING.has(stem)));
-  return { text, stems: contentOf(text), asked };
+  return { text, words: new Set(wordsOf(text).map((word) => word.text)), stems: contentOf(text), asked };
 }
 
 /** Whether a word says something that the question did not. */
@@ -36,8 +38,13 @@ export const coverageOf = (sentence: string, { asked }: Topic): number =>
   overlapOf(contentOf(sentence), asked) / Math.max(1, asked.size);
 
 const NAME_PREFIX = /\b(?:new|north|south|east|west|non|anti|semi|sub|pre|post)[ -]$/i;
-const PREPOSITIONS =
-  /^(?:after|before|between|within|without|inside|outside|over|under|above|below|near|around|across|along|while|whereas|although|though|unlike|like|such|rather|not|only|alone|again|first|itself|until|via|up|down|out|off|both|each|just|still|always|often|either)$/;
+/** Prepositions, adverbs and irregular verbs, none of which goes on a name. */
+const AFTER_A_NAME = setOf(
+  'after before between within without inside outside over under above below near around across along while whereas although though ' +
+    'unlike like such rather not only alone again first until via up down out off both each just still always often either once ' +
+    'every all most more less together today wrote written built made won led took gave given found drew sang became came went held ' +
+    'began grew flew ran brought sent set put taught spoke spoken seen shown lay stood kept',
+);
 
 /**
  * Whether a name is only part of a longer one, as carbon is of "carbon dioxide" and Virginia of "West Virginia".
@@ -45,20 +52,11 @@ const PREPOSITIONS =
  */
 export function isInLongerName(before: string, name: string, after: string, topic: Topic): boolean {
   if (NAME_PREFIX.test(before) || /^(?:\+|-\p{L})/u.test(after)) return true;
-  const [, next, rest = ''] = /^ (\p{L}+)(?!['\p{L}])(.*)/u.exec(after) ?? [];
-  const word = next?.toLowerCase();
-  if (
-    !word ||
-    /\d$/.test(name) ||
-    !isNew(word, topic) ||
-    PREPOSITIONS.test(word) ||
-    /..(?:ly|ed)$/.test(word)
-  )
+  const [, next = '', rest = ''] = /^ (\p{L}+)(?!['\p{L}])(.*)/u.exec(after) ?? [];
+  const word = next.toLowerCase();
+  if (!word || /\d$/.test(name) || !isNew(word, topic) || AFTER_A_NAME.has(word) || /..(?:ly|ed)$/.test(word))
     return false;
-  if (/^ (?:is|are|was|were|has|have|can)\b/.test(rest)) return true;
-  const isSubject = /(?:^|[\n.!?:,"] ?|\b(?:that|because|since|as|so|but|and) )(?:(?:the|an?) )?$/i.test(
-    before,
-  );
-  if (isSubject && /^ \S/.test(rest)) return !/s$/.test(word) && !/s$/.test(name);
-  return !(/ing$/.test(word) && /^ \S/.test(rest));
+  if (!/^ \S/.test(rest) || /^ (?:is|are|was|were|has|have|can)\b/.test(rest) || next !== word) return true;
+  const isSubject = !/\b(?:is|are|was|were|be|in|of|by|to|from|with) (?:\w+ ){0,2}$/i.test(before);
+  return !word.endsWith('ing') && !(isSubject && (word.endsWith('s') || name.endsWith('s')));
 }

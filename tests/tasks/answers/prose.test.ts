@@ -16,7 +16,7 @@ test.each([
   'Venus is not the closest planet to the Sun. Mercury is the closest planet to the Sun.',
   'The closest planet to the Sun is Venus. Wait, I was wrong. The closest planet to the Sun is Mercury.',
   'The closest planet to the Sun is Neptune. Actually, it is Mercury.',
-  "Wait, I see you're asking for more detail. Mercury is a small planet near the Sun.",
+  "Wait, I see you're asking for more detail. Mercury is the planet closest to the Sun.",
   'The closest planet to the Sun is a small and rocky world. This planet is called Mercury.',
   'The closest planet, which has no air, is Mercury.',
   'A) Mercury',
@@ -102,4 +102,89 @@ test.each([
   [choice(['2 legs', '6 legs'], 'How many legs has an ant?'), 'An ant has six legs.', 1],
 ])('an option is its whole text, in any inflection: %#', (question, reply, index) => {
   expect(readAnswer(question, reply, 'hidden'), reply).toBe(index);
+});
+
+const CLOUDS = choice(
+  ['evaporation', 'condensation', 'precipitation', 'freezing'],
+  'Which process turns water vapour into clouds?',
+);
+
+test.each<[number | null, string, ('shown' | 'hidden')?]>([
+  [
+    1,
+    "Let's look at each option:\n\n1. **Evaporation**: This turns liquid into vapour.\n2. **Condensation**: This turns water vapour into droplets, forming clouds.\n3. **Precipitation**: Rain.\n4. **Freezing**: Ice.\n\nThe correct answer is **condensation**.",
+  ],
+  [
+    1,
+    '**Condensation** is the right one.\n\n- Evaporation is the opposite.\n- Precipitation is when water falls.',
+  ],
+  [1, 'Condensation is right, because evaporation makes vapour.'],
+  [1, 'The right option is "condensation". Evaporation is the process that turns water into water vapour.'],
+  [
+    1,
+    'Evaporation is the process that turns water into vapour. Condensation is the process that turns water vapour into clouds.',
+  ],
+  [1, 'Water vapour turns into clouds through condensation, after evaporation lifts it.'],
+  [
+    1,
+    'When water vapour cools, it turns into tiny droplets in a process called condensation. These droplets form clouds.',
+    'hidden',
+  ],
+  [1, 'Clouds form when water vapour rises and cools. This process is known as condensation.', 'hidden'],
+  [
+    1,
+    'Wait, I think I made a mistake. Evaporation makes vapour, not clouds. The correct answer should be condensation.',
+  ],
+  [1, 'Wait, I made a mistake earlier by saying evaporation. It is actually condensation.'],
+  [1, 'Wait, my previous answer, evaporation, was wrong. Condensation is correct.'],
+  [null, 'Wait, I should double-check the other options. Evaporation is when a liquid becomes a gas.'],
+  [null, 'Wait, let me reconsider. Precipitation happens after clouds form.'],
+  [null, 'Wait, but what about evaporation? Evaporation is important for the water cycle.'],
+  [null, 'Wait, evaporation is not the answer.'],
+  [null, 'Wait, you are right to mention precipitation.'],
+  [null, 'Wait, I see that you have listed evaporation, condensation, precipitation and freezing.'],
+  [1, 'Wait, I see. Condensation.'],
+  [1, 'While evaporation makes the vapour, condensation turns it into clouds.'],
+  [1, 'Although evaporation plays a role, the process that turns water vapour into clouds is condensation.'],
+  [1, 'The answer is condensation. Without it there is no rain, so no precipitation.'],
+  [
+    1,
+    'The process that turns water vapour into clouds is condensation. The droplets grow heavy, and thus precipitation.',
+  ],
+  [
+    1,
+    'The process that turns water vapour into clouds is condensation. Therefore, clouds of water vapour turn into precipitation.',
+  ],
+  [
+    1,
+    'The process that turns water vapour into clouds is condensation. Freezing works too, but only high up.',
+  ],
+  [
+    1,
+    'The process that turns water vapour into clouds is condensation. Evaporation is better described as boiling.',
+  ],
+  [1, 'Answer: Condensation\n\nWhy the other options are incorrect:\n- Evaporation\n- Freezing'],
+  [1, 'The answer is condensation. The incorrect answer is evaporation.'],
+  [1, 'The answer is condensation. A common wrong answer is evaporation.'],
+  [
+    1,
+    '(A) evaporation is the opposite. (B) condensation is what forms clouds.\n[ANSWER] (B) [/ANSWER]',
+    'shown',
+  ],
+  [1, 'The correct answer is (B) condensation, which follows (A) evaporation.', 'shown'],
+  [1, 'Option B, condensation, turns water vapour into clouds.', 'shown'],
+  [1, 'B. condensation\nA cloud is made of droplets.', 'shown'],
+  [null, 'None of the options is correct. Condensation needs dust.'],
+  [null, 'The correct answer is none of the above. Evaporation makes vapour.'],
+  [null, 'Sublimation is the right answer. Evaporation is a process of water.'],
+  [null, 'The process that turns water vapour into clouds is the opposite of evaporation.'],
+  [null, 'The process that turns water vapour into clouds is similar to freezing.'],
+  [null, 'Water vapour turns into clouds by cooling after evaporation.'],
+  [null, 'After evaporation, water vapour turns into clouds.'],
+  [null, 'Water vapour from evaporation turns into clouds by cooling.'],
+  [null, 'Water vapour turns into clouds before precipitation.'],
+  [null, 'Clouds cause precipitation.', 'hidden'],
+  [1, 'Clouds are caused by [B] condensation, as the air cools and the', 'shown'],
+])('an explanation or a remark changes nothing: %s in %j', (index, reply, options) => {
+  expect(readAnswer(CLOUDS, reply, options ?? 'listed')).toBe(index);
 });
