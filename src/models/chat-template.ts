@@ -36,10 +36,12 @@ const ANSWERED: Message[] = [ASKED, { role: 'assistant', content: REPLY }];
 
 function templateOf(owner: string, { template, bosToken, eosToken }: ChatFiles): Render {
   if (!template) unsupported(owner, 'it has no chat template. Choose an instruction-tuned model');
+  // Python's Jinja reads any line end as "\n", and Git on Windows changes them.
+  const source = template.replace(/\r\n?/g, '\n');
   let compiled: Template | undefined;
   return (messages) => {
     try {
-      return (compiled ??= new Template(template)).render({
+      return (compiled ??= new Template(source)).render({
         messages,
         add_generation_prompt: true,
         bos_token: bosToken ?? '',

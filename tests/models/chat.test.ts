@@ -35,6 +35,12 @@ async function packed({ describe, weights }: ModelFiles) {
   return blobRepository('m.gguf', [['m.gguf', new Blob([bytes])]]);
 }
 
+test("a template with Windows' line ends gives the same ids", async () => {
+  const template = readFileSync(fixturePath('tiny-llama/chat_template.jinja'), 'utf8');
+  const chat = await chatOf({ 'chat_template.jinja': template.replaceAll('\n', '\r\n') });
+  expect(chat.prompt(HI)).toEqual(TINY_PROMPT);
+});
+
 describe('SentencePiece', () => {
   const reference = readFixture('sentencepiece-reference.json');
   const filesOf = ({ steps, config }) => ({
