@@ -12,7 +12,7 @@ import { ARTICLES, contentOf, NEGATIONS, overlapOf, setOf, wordsOf } from './wor
 
 const LONGEST_SENTENCE = 600;
 const INTRODUCTION =
-  /^(?:(?:(?:based on|according to|in|of|among|given|to answer|as a result|when|if|from|while|although|though|after|unlike|between)\b[^,]{0,120}|wait|well|yes|no|sure|okay|actually|however|therefore|thus|hence|so|overall|sorry)[,:] ){1,3}/i;
+  /^(?:(?:(?:based on|according to|in|of|among|given|to answer|as a result|when|if|from|while|although|though|after|unlike|between)\b[^,]{0,120}|wait|well|yes|no|sure|okay|actually|however|therefore|thus|hence|so|overall|sorry|(?:[a-z']{1,12} )?(?:explanation|reasoning))[,:] ){1,3}/i;
 const CONCLUDES = /^(?:so|therefore|thus|hence|in (?:conclusion|summary|short)|to (?:conclude|sum up))\b/i;
 const CLAUSE_BREAK = /[,;(–—]| - |\b(?:because|since|although|though|whereas|while|but|when|if|unless)\b/;
 const ADDS = /\b(?:also|another|additionally|too|second|third|next|other|however|but)\b/i;
@@ -22,7 +22,7 @@ const NONE =
   /\bnone of (?:the|these|them)\b(?: (?:above|given|listed|provided))?(?: (?:options|choices|answers)|\W*$| (?:is|are) (?:correct|right))/i;
 const CALLED_THE_ANSWER = /\bis the (?:(?:correct|right|best) )?answer\b/;
 const PREAMBLE =
-  /^(?:let(?:'s| us| me)|sure|okay|to (?:answer|find|solve|determine))\b(?![^,]*, (?!we|I|let|you))|:$/i;
+  /^(?:let(?:'s| us| me)|I(?: will|'ll) (?:explain|provide|analy[sz]e)|sure|okay|to (?:answer|find|solve|determine))\b(?![^,]*, (?!we|I|let|you))|:$/i;
 
 /** What follows these says what something is. */
 const COPULAS = setOf('is are was were be becomes called as termed');
@@ -39,6 +39,7 @@ export interface Statement {
   role: 'subject' | 'name' | 'object' | 'whole' | 'prose';
   /** The share of the question that it repeats. */
   coverage: number;
+  namesOption: boolean;
   isOnTopic: boolean;
   concludes: boolean;
   namesLast: boolean;
@@ -159,6 +160,7 @@ export function statementsOf(text: string, topic: Topic, candidates: Mention[], 
       role: said.choice === null && next > first ? 'prose' : said.role,
       at: sentence.end - 1,
       coverage: isAnnounced ? 1 : coverageOf(sentence.text, topic),
+      namesOption: next > first,
       isOnTopic: topic.asked.size === 0 || overlapOf(contentOf(clause), topic.stems) > 0,
       concludes: CONCLUDES.test(sentence.text),
       namesLast: NAMES.test(clause),
@@ -178,7 +180,10 @@ export function statedClaims(text: string, statements: Statement[]): Claim<numbe
   });
   return [...turns.values()].flatMap((answers) => {
     // A walk through the options makes each the subject of a sentence. Only one that fits best answers.
-    const subjects = answers.filter(({ role, concludes }) => role === 'subject' && !concludes);
+    // A first sentence that answers with something else is their rival too.
+    const subjects = answers.filter(({ role, concludes, namesOption }, index) =>
+      role === 'subject' ? !concludes : index === 0 && !namesOption,
+    );
     const best = max(subjects, ({ coverage }) => coverage);
     const leaders = new Set(subjects.filter(({ coverage }) => coverage === best).map(({ choice }) => choice));
     return answers

@@ -40,8 +40,8 @@ export const coverageOf = (sentence: string, { asked }: Topic): number =>
 const NAME_PREFIX = /\b(?:new|north|south|east|west|non|anti|semi|sub|pre|post)[ -]$/i;
 /** Prepositions, adverbs and irregular verbs, none of which goes on a name. */
 const AFTER_A_NAME = setOf(
-  'after before between within without inside outside over under above below near around across along while whereas although though ' +
-    'unlike like such rather not only alone again first until via up down out off both each just still always often either once ' +
+  'after before without inside outside over under above below near while whereas although though ' +
+    'unlike like such rather not only alone again first until via up down out off both each still always often either once ' +
     'every all most more less together today wrote written built made won led took gave given found drew sang became came went held ' +
     'began grew flew ran brought sent set put taught spoke spoken seen shown lay stood kept',
 );

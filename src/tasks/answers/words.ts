@@ -38,7 +38,7 @@ export const NEGATIONS = setOf(
 );
 export const FUNCTION_WORDS = setOf(
   'a an the is are was were be been being it its they them their he she his her we our you your i my there these those that this ' +
-    'of in on at to for from by with as into through during about and or but so if because since than ' +
+    'of in on at to for from by with as into through during about between within around across along just and or but so if because since than ' +
     'which what who where when how why do does did has have had can could may might will would should must ' +
     'too also now then here instead indeed itself',
 );
