@@ -24,13 +24,14 @@ export interface ReplySchema {
 export function parametersOf(
   { cap, temperature, format }: Dialect,
   sampling: Sampling,
-  schema: ReplySchema | null,
+  schema: ReplySchema,
 ): Partial<ChatCompletionCreateParamsNonStreaming> {
   return {
     [cap]: sampling.maxTokens,
     ...(temperature && { temperature: sampling.temperature }),
-    ...(format === 'json_schema' &&
-      schema && { response_format: { type: format, json_schema: { ...schema, strict: true } } }),
+    ...(format === 'json_schema' && {
+      response_format: { type: format, json_schema: { ...schema, strict: true } },
+    }),
     ...(format === 'json_object' && { response_format: { type: format } }),
   };
 }

@@ -33,14 +33,6 @@ class Client extends OpenAI {
   }
 }
 
-/** The client describes itself in these, and a browser then needs the server to allow each by name. */
-const SELF_DESCRIPTION = [
-  'User-Agent',
-  ...['Arch', 'Lang', 'OS', 'Package-Version', 'Retry-Count', 'Runtime', 'Runtime-Version', 'Timeout'].map(
-    (name) => `X-Stainless-${name}`,
-  ),
-];
-
 /** The address that the routes hang from. */
 export function baseUrlOf(text: string, words = TEACHER_WORDS): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -61,7 +53,6 @@ export function openClient({ url, key, words = TEACHER_WORDS }: Endpoint): OpenA
   return new Client({
     baseURL: baseUrlOf(url, words),
     apiKey: key || 'none',
-    defaultHeaders: Object.fromEntries(SELF_DESCRIPTION.map((name) => [name, null])),
     maxRetries: 0,
     timeout: TIMEOUT_MS,
     logLevel: 'off',
@@ -122,5 +113,5 @@ export function failureOf(error: unknown, key?: string): Failure {
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .slice(0, LONGEST_COMPLAINT);
   // In Node, fetch's TypeError always has a cause.
-  return { status, headers, complaint, details: JSON.stringify(body), isBlocked: cause instanceof TypeError };
+  return { status, headers, complaint, details: JSON.stringify(body) };
 }

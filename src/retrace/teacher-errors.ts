@@ -4,7 +4,7 @@ import { LONGEST_WAIT_MS, PassingError } from '../io/retry.ts';
 
 export const KEY_VARIABLE = 'OPENAI_API_KEY';
 
-/** What messages call the server, and the flags or fields that set it up. */
+/** What messages call the server, and the flags that set it up. */
 export interface Words {
   /** "teacher" or "judge". */
   role: string;
@@ -28,8 +28,6 @@ export interface Failure {
   /** The server's whole error, which is never shown. Gemini names the limit and the wait only at its end. */
   details?: string;
   headers?: Headers;
-  /** A browser gives no reason for a request that it could not or would not make. */
-  isBlocked?: boolean;
 }
 
 /** The prompt itself is at fault, and would be refused again. */
@@ -99,16 +97,15 @@ function lastingLimit(failure: Failure): 'credit' | 'day' | undefined {
 
 /** For a server that has never answered: the error where trying again would not help. */
 export function unreachable(
-  { status, complaint, isBlocked }: Failure,
+  { status, complaint }: Failure,
   url: string,
   words: Words,
 ): UserError | undefined {
-  if (status !== undefined || !(isBlocked || UNREACHABLE.test(complaint))) return undefined;
-  const advice = isBlocked
-    ? `Check ${words.url}, and that the server is running, accepts requests from this page (CORS), ` +
-      "and is allowed by the page's content security policy."
-    : `Start the server, or check ${words.url}.`;
-  return new UserError('bad-input', `Can't reach ${url} (${complaint}). ${advice}`);
+  if (status !== undefined || !UNREACHABLE.test(complaint)) return undefined;
+  return new UserError(
+    'bad-input',
+    `Can't reach ${url} (${complaint}). Start the server, or check ${words.url}.`,
+  );
 }
 
 export function errorFor(failure: Failure, url: string, words = TEACHER_WORDS): Error {

@@ -39,8 +39,8 @@ export interface TeacherReply {
 
 export interface TeacherOptions extends Endpoint, Sampling {
   model: string;
-  /** The JSON that the reply should be: a trace by default, and with null any text. */
-  schema?: ReplySchema | null;
+  /** The JSON that the reply should be: a trace by default. */
+  schema?: ReplySchema;
   /** Retries count too. */
   maxRequests?: number;
   delaysMs?: readonly number[];
@@ -83,7 +83,7 @@ export function openTeacher(options: TeacherOptions): Teacher {
   const url = client.baseURL;
   const secret = key && key.length >= SHORTEST_SECRET ? key : undefined;
   const noted = new Set<string>();
-  let dialect: Dialect = schema ? FIRST_DIALECT : { ...FIRST_DIALECT, format: 'text' };
+  let dialect = FIRST_DIALECT;
   let requests = 0;
   let hasAnswered = false;
 

@@ -233,14 +233,12 @@ describe('in another role', () => {
       },
     );
 
-  test("the reply's schema is the caller's, or none", async () => {
+  test("the reply's schema is the caller's", async () => {
     const { server, seen } = await setUp();
     const schema = { name: 'reading', schema: { type: 'object' } };
     await ask(server.url, { schema });
-    await ask(server.url, { schema: null });
     expect(seen.map(({ body }) => body.response_format)).toEqual([
       { type: 'json_schema', json_schema: { ...schema, strict: true } },
-      undefined,
     ]);
   });
 

@@ -34,7 +34,6 @@ export function failure(status: number, error: object, headers?: Record<string, 
 /** An OpenAI-compatible server on loopback. Where `script` gives nothing, it sends a good trace. */
 export async function startFakeTeacher(
   script: Script = () => undefined,
-  { cors = false } = {},
 ): Promise<{ url: string; close(): void }> {
   let number = 0;
   async function answerTo(
@@ -52,11 +51,6 @@ export async function startFakeTeacher(
     );
   }
   const server = createServer((request, response) => {
-    if (cors) {
-      response.setHeader('access-control-allow-origin', '*');
-      response.setHeader('access-control-allow-headers', 'authorization, content-type');
-    }
-    if (request.method === 'OPTIONS') return void response.end();
     let text = '';
     request.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
     request.on('end', async () => {
