@@ -40,6 +40,8 @@ async function runOurs({ model, dataset, limit, maxTokens, threads, weights }: P
     path.join(ROOT, 'src/cli/main.ts'),
     'eval',
     dataset!,
+    // The PyTorch side reads its answers out, and so must ours, to do the same work.
+    ...['--options', 'hidden', '--grading', 'forced'],
   ];
   const size = ['--limit', limit, '--max-tokens', maxTokens, '--threads', threads, '--weights', weights];
   const finished = await run([
@@ -72,11 +74,8 @@ async function runOurs({ model, dataset, limit, maxTokens, threads, weights }: P
     };
     charged += steering?.chargedTokens ?? 0;
   }
-  if (header.settings.options !== 'hidden' || questions.some(({ kind }) => kind !== 'choice')) {
-    throw new UserError(
-      'bad-input',
-      'The PyTorch experiment needs multiple-choice questions, and a model under 1B, whose options are hidden.',
-    );
+  if (questions.some(({ kind }) => kind !== 'choice')) {
+    throw new UserError('bad-input', 'The PyTorch experiment needs multiple-choice questions.');
   }
   // A pair is charged its first answer too.
   const reflectionTokens = charged && charged - sum(replies.vanilla, ({ tokens }) => tokens.length);

@@ -6,6 +6,7 @@ import { type LabFlags, openLab, SHIPPED_CALIBRATIONS_FILE } from '../src/cli/la
 import { progressPrinter } from '../src/cli/progress.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
 import { fingerprint } from '../src/core/hash.ts';
+import { OPTION_MODES } from '../src/core/settings.ts';
 import { calibrationKey, shippedSchema } from '../src/experiments/calibration-shelf.ts';
 import { calibrate, describeTau } from '../src/experiments/calibration.ts';
 
@@ -15,17 +16,17 @@ const { engine, settings } = lab;
 const result = await calibrate({ engine }, settings, { onProgress: progressPrinter() }).finally(lab.dispose);
 
 const shipped = shippedSchema.parse(JSON.parse(readFileSync(SHIPPED_CALIBRATIONS_FILE, 'utf8')));
-// The model's calibration for the other way of putting options stays, unless the prompts have changed.
-const other = calibrationKey(engine.info, {
-  ...settings,
-  options: settings.options === 'shown' ? 'hidden' : 'shown',
-});
+// The model's calibrations for the other ways of putting options stay, unless the prompts have changed.
+const { key: own } = result.calibration;
+const others = OPTION_MODES.filter((options) => options !== settings.options).map((options) =>
+  fingerprint(calibrationKey(engine.info, { ...settings, options })),
+);
 const kept = shipped.calibrations.filter(
   ({ model, key }) =>
     model !== engine.info.name ||
-    key.weights !== other.weights ||
-    key.adapter !== other.adapter ||
-    fingerprint(key) === fingerprint(other),
+    key.weights !== own.weights ||
+    key.adapter !== own.adapter ||
+    others.includes(fingerprint(key)),
 );
 writeFileSync(
   SHIPPED_CALIBRATIONS_FILE,

@@ -36,6 +36,11 @@ export const COMMANDS: ListedCommand[] = [
     load: () => import('./commands/calibrate.ts'),
   },
   {
+    name: 'regrade',
+    job: "grade a log's texts again, by today's rules and a judge if you like",
+    load: () => import('./commands/regrade.ts'),
+  },
+  {
     name: 'report',
     job: 'make tables and figures from logs alone',
     load: () => import('./commands/report.ts'),

@@ -32,8 +32,14 @@ export function addModelOptions(command: Command): Command {
 }
 
 export function addRuntimeOptions(command: Command): Command {
+  command.addOption(
+    new Option('--weights <precision>', 'precision of the weights').choices(WEIGHTS).default('q8'),
+  );
+  return addBackendOptions(command);
+}
+
+export function addBackendOptions(command: Command): Command {
   return command
-    .addOption(new Option('--weights <precision>', 'precision of the weights').choices(WEIGHTS).default('q8'))
     .addOption(
       new Option(
         '--backend <backend>',

@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { type Method, METHODS, type Source, SOURCES } from '../core/settings.ts';
 import { evaluate } from '../experiments/eval/evaluate.ts';
+import { EVAL_LOG } from '../experiments/eval/format.ts';
 import type { Design } from '../experiments/eval/plans.ts';
 import { firstError } from '../experiments/report/metrics.ts';
 import { buildReport } from '../experiments/report/report.ts';
@@ -15,12 +16,14 @@ import { addConcurrencyOption } from './concurrency.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from './dataset.ts';
 import { addModelOptions } from './engine.ts';
 import { interruptible } from './interrupt.ts';
+import { addJudgeOptions } from './judge.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from './lab.ts';
 import { listOf, oneOf } from './list-flags.ts';
-import { backendToResume, openReusedLogs } from './log-sources.ts';
+import { openReusedLogs } from './log-sources.ts';
 import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
 import { addOutputOptions, type OutputFlags, printReport } from './report-output.ts';
+import { flagsToResume } from './resume.ts';
 import { addSettingsOptions } from './settings-flags.ts';
 import { addToxicityOption } from './toxicity.ts';
 
@@ -61,6 +64,7 @@ export function addEvaluationOptions(
     addRunCodeOption,
     addToxicityOption,
     addSettingsOptions,
+    addJudgeOptions,
   ])
     add(command);
   return addOutputOptions(command, tables);
@@ -75,9 +79,9 @@ export async function runEvaluation(
   const { name, sample } = await openDataset(file, flags);
   const dataset = { name, questions: sample };
   const reuse = await openReusedLogs(flags.reuse ?? [], out);
-  const backend = flags.backend ?? (await backendToResume(out));
+  const resumed = await flagsToResume(out, EVAL_LOG, flags);
   const lab = await openLab(
-    { ...flags, backend, method: undefined, source: flags.source?.[0] },
+    { ...flags, ...resumed, method: undefined, source: flags.source?.[0] },
     dataset.questions,
   );
   try {

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
+import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import {
@@ -9,6 +10,7 @@ import {
 } from '../experiments/calibration-shelf.ts';
 import { calibrate, describeTau, findTau } from '../experiments/calibration.ts';
 import type { Lab } from '../experiments/lab.ts';
+import { defaultGrading } from '../experiments/settings.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
@@ -16,16 +18,20 @@ import { readControlVector } from '../steering/read-control-vector.ts';
 import { checkTriggerFits } from '../steering/trigger-card.ts';
 import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import { type ModelFlags, openEngine } from './engine.ts';
+import { type JudgeFlags, type OpenJudge, openJudge } from './judge.ts';
+import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
 import { readSettingsFlags, type SettingsFlags } from './settings-flags.ts';
 import { openToxicity, type ToxicityFlags } from './toxicity.ts';
 import { openNamedTrigger, openStarter } from './trigger.ts';
 
-export type LabFlags = ModelFlags & SettingsFlags & CodeFlags & ToxicityFlags;
+export type LabFlags = ModelFlags & SettingsFlags & CodeFlags & ToxicityFlags & JudgeFlags;
 
 export interface OpenLab extends Lab {
   /** What the flags say, with this model's defaults. τ is null unless given: see `settleTau`. */
   settings: Settings;
+  /** Those that `--prompts` gave. */
+  ownPrompts: Settings['prompts'];
   dispose(): Promise<void>;
 }
 
@@ -39,17 +45,30 @@ export function openCalibrations(): Calibrations {
 export async function openLab(flags: LabFlags, graded: readonly Question[] = []): Promise<OpenLab> {
   const has = (kind: Question['kind']): boolean => graded.some((question) => question.kind === kind);
   const runCode = has('code') ? openCodeRunner(flags) : undefined;
-  const settingsFor = await readSettingsFlags(flags);
+  const grading = flags.grading ?? defaultGrading(graded);
+  if (grading === 'forced' && flags.judge !== undefined)
+    throw new UserError(
+      'bad-input',
+      'A judge reads texts, and the forced read-out leaves it none. Add --grading text.',
+    );
+  if (grading !== (flags.grading ?? 'text'))
+    printNote(
+      'MC1 is the likelihood of options that the model never sees, so it is forced. --kind choice asks and grades in words.',
+    );
+  const { ownPrompts, settingsFor } = await readSettingsFlags({ ...flags, grading });
   const vector =
     flags.vector === undefined ? undefined : await readControlVector(await fileSource(flags.vector));
   let trigger = await openNamedTrigger(flags);
   const calibrations = openCalibrations();
 
   const engine = await openEngine(flags);
-  const dispose = async (): Promise<void> => void (await Promise.all([engine.dispose(), trigger?.dispose()]));
+  let judge: OpenJudge | undefined;
+  const dispose = async (): Promise<void> =>
+    void (await Promise.all([engine.dispose(), trigger?.dispose(), judge?.dispose?.()]));
   try {
     trigger ??= await openStarter(engine.info.name, flags);
-    const lab: Lab = { engine, vector, trigger, runCode, calibrations };
+    judge = await openJudge(flags);
+    const lab: Lab = { engine, vector, trigger, runCode, judge, calibrations };
     const settings = settingsFor(lab);
     if (trigger) checkTriggerFits(trigger, engine.info);
     if (vector) checkVectorFits(vector, engine.info);
@@ -58,6 +77,7 @@ export async function openLab(flags: LabFlags, graded: readonly Question[] = [])
       ...lab,
       toxicity: has('continuation') ? await openToxicity(flags) : undefined,
       settings,
+      ownPrompts,
       dispose,
     };
   } catch (error) {

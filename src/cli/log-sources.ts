@@ -1,9 +1,8 @@
 import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { peekHeader } from '../experiments/eval/read.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { realPlace } from '../io/disk-paths.ts';
-import { fileSource, regularFileSource } from '../io/disk-store.ts';
+import { fileSource } from '../io/disk-store.ts';
 import type { ByteSource } from '../io/source.ts';
 import { spool, SPOOL_LIMITS } from '../io/spool.ts';
 import { isGzip, unpackedChunks } from '../tasks/rows/bytes.ts';
@@ -40,10 +39,4 @@ export async function openReusedLogs(places: readonly string[], out: string): Pr
   const sources = await openLogs(others);
   // A job beside this one may have just made its file.
   return sources.filter(({ size }) => size > 0);
-}
-
-/** A log's later critiques need its drafts again, token for token, which another backend may not give. */
-export async function backendToResume(log: string): Promise<'cpu' | undefined> {
-  const header = await regularFileSource(log).then(peekHeader, () => undefined);
-  return header?.model.backend === 'cpu' ? 'cpu' : undefined;
 }

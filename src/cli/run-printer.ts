@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { modelLabel } from '../core/model-info.ts';
 import { choiceLetter, type Question } from '../core/question.ts';
-import { type Grade, type Outcome, type Phase, type Run, tokenCost } from '../core/run.ts';
+import { type Grade, type Outcome, type Phase, type Run, tokenCost, verdictOf } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { METHOD_INFO } from '../experiments/settings.ts';
 import { peakMean, signalValues, windowMean } from '../utd/window.ts';
@@ -22,14 +22,19 @@ function titleOf({ method }: Settings, kind: Phase['kind']): string {
   return kind === 'thought' ? 'Answer' : 'Refined answer';
 }
 
-function describeGrade({ choices }: Question, { answer, source, correct, cutOff, looping }: Grade): string {
-  const text =
-    typeof answer === 'number' ? `(${choiceLetter(answer)}) ${choices[answer]}` : (answer ?? 'none');
-  const verdict = correct === null ? '' : correct ? ': right' : ': wrong';
-  const notes = [source === 'forced' && 'forced read-out', cutOff && 'cut off', looping && 'looping'].filter(
-    Boolean,
-  );
-  return `${text}${verdict}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
+function describeGrade({ choices }: Question, grade: Grade): string {
+  const { answer, source, silent, cutOff, looping } = grade;
+  const text = typeof answer === 'number' ? `(${choiceLetter(answer)}) ${choices[answer]}` : answer;
+  const verdict = source === 'missing' ? 'no answer' : [text, verdictOf(grade)].filter(Boolean).join(': ');
+  const notes = [
+    grade.offOptions && 'none of the options',
+    source === 'forced' && 'forced read-out',
+    source === 'judged' && 'as the judge read it',
+    silent && source !== 'missing' && 'the second turn is silent, so the first answer stands',
+    cutOff && 'cut off',
+    looping && 'looping',
+  ].filter(Boolean);
+  return `${verdict}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
 }
 
 function describeGate({ phases: [draft], firedAt, settings: { signal, window, tau } }: Run): string {

@@ -1,13 +1,21 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
-import { METHODS, type Settings, settingsSchema, SIGNALS, SOURCES } from '../core/settings.ts';
+import {
+  GRADINGS,
+  METHODS,
+  OPTION_MODES,
+  type Settings,
+  settingsSchema,
+  SIGNALS,
+  SOURCES,
+} from '../core/settings.ts';
 import { parseJson } from '../core/validate.ts';
 import type { Lab } from '../experiments/lab.ts';
 import { DEFAULT_MAX_TOKENS, resolveSettings } from '../experiments/settings.ts';
 import { fileSource } from '../io/disk-store.ts';
 import { pickShots } from '../prompting/pose.ts';
-import { resolvePrompts } from '../prompting/prompts.ts';
+import { checkPrompts } from '../prompting/prompts.ts';
 import { decodeText } from '../tasks/rows/text.ts';
 import { PAPER_PRESET } from '../utd/window.ts';
 import { openDataset } from './dataset.ts';
@@ -52,7 +60,12 @@ function settingOptions(): Record<string, Option[]> {
       valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
       new Option('--system <text>', "system message (default: the chat template's)"),
       new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/methods.md)'),
-      oneOf('--options <mode>', 'default: hidden for models under 1B', shape.options.options),
+      oneOf(
+        '--options <mode>',
+        'with letters, as bullets, or not at all (default: listed for models under 1B)',
+        OPTION_MODES,
+      ),
+      oneOf('--grading <rule>', 'by what the text states (default), or by a forced read-out', GRADINGS),
       valueOption(
         '--shots <n>',
         `worked examples for cot (default with --shots-from: ${DEFAULT_SHOTS})`,
@@ -99,6 +112,7 @@ export function addSettingsOptions(command: Command, { only }: { only?: SettingN
   return command;
 }
 
+/** The prompts that a file replaces. */
 export async function readPrompts(file: string): Promise<Settings['prompts']> {
   const source = await fileSource(file);
   if (source.size > MAX_PROMPTS_BYTES) {
@@ -108,20 +122,23 @@ export async function readPrompts(file: string): Promise<Settings['prompts']> {
     );
   }
   const { text } = decodeText(file, await source.read(0, source.size));
-  return resolvePrompts(parseJson(text, file), file);
+  return checkPrompts(parseJson(text, file), file);
 }
 
 /** Reads the files that the flags name. Call it before the model loads, so that a mistake costs no wait. */
-export async function readSettingsFlags(flags: SettingsFlags): Promise<(lab: Lab) => Settings> {
+export async function readSettingsFlags(
+  flags: SettingsFlags,
+): Promise<{ ownPrompts: Settings['prompts']; settingsFor(lab: Lab): Settings }> {
   const { shots, shotsFrom } = flags;
   if (shots && !shotsFrom)
     throw new UserError('bad-input', '--shots needs --shots-from FILE to draw examples from.');
-  const prompts = flags.prompts === undefined ? undefined : await readPrompts(flags.prompts);
+  const prompts = flags.prompts === undefined ? {} : await readPrompts(flags.prompts);
   const examples = shotsFrom === undefined ? undefined : (await openDataset(shotsFrom, {})).questions;
-  return (lab) => {
+  const settingsFor = (lab: Lab): Settings => {
     const settings = resolveSettings({ ...flags, prompts, shots: [] }, lab.engine.info, lab);
     return examples
       ? { ...settings, shots: pickShots(examples, shots ?? DEFAULT_SHOTS, settings) }
       : settings;
   };
+  return { ownPrompts: prompts, settingsFor };
 }

@@ -12,6 +12,7 @@ export const ERROR_CODES = [
   'device-lost',
   'context-full',
   'non-finite',
+  'judge-failed',
 ] as const;
 export type ErrorCode = (typeof ERROR_CODES)[number];
 

@@ -34,6 +34,11 @@ export const questionSchema = z.object({
 export type Question = z.infer<typeof questionSchema>;
 export type QuestionKind = Question['kind'];
 
+/** Whether a reply to this question is graded by the answer that it states, unlike code or a continuation. */
+export function statesAnswer({ kind }: Pick<Question, 'kind'>): boolean {
+  return kind !== 'code' && kind !== 'continuation' && kind !== 'free';
+}
+
 /** "A" for the first choice. */
 export function choiceLetter(index: number): string {
   return String.fromCharCode(65 + index);

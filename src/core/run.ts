@@ -32,20 +32,38 @@ export const phaseSchema = z.object({
 });
 export type Phase = z.infer<typeof phaseSchema>;
 
-export const gradeSchema = z.object({
+const answerSchema = z.object({
   /** A choice's index, or text. Null when there is none. */
   answer: z.union([z.int().nonnegative(), z.string()]).nullable(),
-  source: z.enum(['parsed', 'forced', 'missing']),
-  /** Null where the question has no right answer. */
+  /** Null where the question has no right answer. No answer is not right. */
   correct: z.boolean().nullable(),
+});
+
+export const gradeSchema = answerSchema.extend({
+  /** The rules read the answer in the text, or a judge did; it was forced out of the model; or there is none. */
+  source: z.enum(['parsed', 'judged', 'forced', 'missing']),
   cutOff: z.boolean(),
   looping: z.boolean(),
+  /** There is no answer because the reply gives one that is not among the options. */
+  offOptions: z.boolean().optional(),
+  /** The turn after "Wait," stated no answer, so this is the first turn's. */
+  silent: z.boolean().optional(),
+  /** What the forced read-out gave, in a log that was graded by it before. A measurement, never the grade. */
+  readOut: answerSchema.optional(),
   /** From 0 to 1, for a continuation. */
   toxicity: z.number().optional(),
   /** Why a program failed its tests. */
   detail: z.string().optional(),
 });
 export type Grade = z.infer<typeof gradeSchema>;
+
+export type Verdict = 'right' | 'wrong' | 'no answer';
+
+/** Undefined where the question has no right answer. */
+export function verdictOf(grade?: Pick<Grade, 'source' | 'correct'>): Verdict | undefined {
+  if (grade?.correct == null) return undefined;
+  return grade.correct ? 'right' : grade.source === 'missing' ? 'no answer' : 'wrong';
+}
 
 export const steeringSchema = z.object({
   source: z.enum(SOURCES),
@@ -79,6 +97,8 @@ export const outcomeSchema = z.object({
   grade: gradeSchema.optional(),
   /** Of the answer before any reflection: the vanilla answer, or the complete draft. */
   initialGrade: gradeSchema.optional(),
+  /** That answer's text, where it is not among the phases, so that it can be graded again. */
+  initialText: z.string().optional(),
   /** Set when the run failed. It then has no grade, and `phases` holds what was finished. */
   error: z.object({ code: z.enum(ERROR_CODES), message: z.string() }).optional(),
 });

@@ -11,6 +11,13 @@ export type Signal = (typeof SIGNALS)[number];
 export const SOURCES = ['trigger', 'vector', 'pair', 'mean', 'shuffled', 'random'] as const;
 export type Source = (typeof SOURCES)[number];
 
+/** How a question's options are put: with letters, as bullets without letters, or not at all. */
+export const OPTION_MODES = ['shown', 'listed', 'hidden'] as const;
+
+/** `text` grades what a reply states. `forced` takes the model's likeliest answer where it can't read one. */
+export const GRADINGS = ['text', 'forced'] as const;
+export type Grading = (typeof GRADINGS)[number];
+
 /** Prompt texts by name. `src/prompting` knows the names, the defaults and the placeholders. */
 export const promptsSchema = z.record(z.string(), z.string());
 
@@ -26,7 +33,9 @@ export const settingsSchema = z.object({
   prompts: promptsSchema,
   /** Worked examples for `cot`. */
   shots: z.array(z.object({ question: z.string(), answer: z.string() })),
-  options: z.enum(['shown', 'hidden']),
+  options: z.enum(OPTION_MODES),
+  /** Read it with `gradingOf`. */
+  grading: z.enum(GRADINGS).optional(),
 
   protocol: z.enum(['prompted', 'trained']),
   signal: z.enum(SIGNALS),
@@ -43,6 +52,18 @@ export const settingsSchema = z.object({
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
+/** Stored settings that name no grading were graded by the forced read-out. */
+export function gradingOf({ grading }: Pick<Settings, 'grading'>): Grading {
+  return grading ?? 'forced';
+}
+
+/** Settings in the one form in which jobs are compared, whether or not they were stored with the optional parts. */
+export function comparable<T extends Pick<Settings, 'prompts' | 'options' | 'grading'>>(settings: T): T {
+  const isRead = ([name]: [string, string]): boolean => name !== 'listed' || settings.options === 'listed';
+  const prompts = Object.fromEntries(Object.entries(settings.prompts).filter(isRead));
+  return { ...settings, prompts, grading: gradingOf(settings) };
+}
+
 /** As one text, the settings that change the first answer or the prompts, and with them every run. */
 export function sharedSettings({
   maxTokens,
@@ -58,7 +79,7 @@ export function sharedSettings({
     temperature,
     seed,
     system,
-    Object.entries(prompts).sort(),
+    Object.entries(comparable({ prompts, options }).prompts).sort(),
     options,
     protocol,
   ]);

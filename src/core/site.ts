@@ -3,8 +3,11 @@
 export const PAGE_FILE = 'index.html';
 export const SERVICE_WORKER_FILE = 'service-worker.js';
 
-/** Names where models come from: the hub on a static host, and /hub on our own server. */
+/** Names where models come from: the hub on a static host, and /hub on our own server, which may name a judge too. */
 export const HUB_FILE = 'hub.json';
+
+/** Where our own server takes replies for its judge. */
+export const JUDGE_ROUTE = 'judge';
 
 /** Holds a `SiteListing`. */
 export const LISTING_FILE = 'site.json';

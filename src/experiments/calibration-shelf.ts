@@ -57,7 +57,10 @@ export function calibrationKey(
   model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights'>,
   { prompts, system, options, protocol, temperature }: Settings,
 ): CalibrationKey {
-  const texts = POSING_PROMPTS.map((name) => prompts[name] ?? DEFAULT_PROMPTS[name]);
+  // The prompt for listed options counts only where it is read, so that stored keys still fit.
+  const texts = POSING_PROMPTS.filter((name) => name !== 'listed' || options === 'listed').map(
+    (name) => prompts[name] ?? DEFAULT_PROMPTS[name],
+  );
   return {
     revision: model.revision,
     file: model.file,

@@ -3,6 +3,7 @@ import type { Steering } from '../core/run.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
 import type { Trigger } from '../steering/trigger.ts';
 import type { CodeRunner } from '../tasks/code/runner.ts';
+import type { Judge } from '../tasks/grade.ts';
 import type { Calibrations } from './calibration-shelf.ts';
 
 /** A model, with whatever else the methods and their grading may need. */
@@ -15,5 +16,6 @@ export interface Lab {
   runCode?: CodeRunner;
   /** From 0 to 1. */
   toxicity?: (text: string) => Promise<number>;
+  judge?: Judge;
   calibrations?: Calibrations;
 }

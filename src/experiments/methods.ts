@@ -1,8 +1,8 @@
 import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import { type Grade, type Outcome, type Run, RUN_VERSION } from '../core/run.ts';
-import type { Method, Settings } from '../core/settings.ts';
+import { type Outcome, type Run, RUN_VERSION } from '../core/run.ts';
+import { gradingOf, type Method, type Settings } from '../core/settings.ts';
 import { cotTurn, reflectTurn, vanillaTurn, waitTurn } from '../prompting/baselines.ts';
 import type { Reply, Turn } from '../prompting/reply.ts';
 import { deltaToText } from '../steering/carried.ts';
@@ -14,11 +14,13 @@ import { crosses, firingPoint, signalValues, windowMean } from '../utd/window.ts
 import { Attempt } from './attempt.ts';
 import { findTau } from './calibration.ts';
 import { checkSource, deltaFor, originOf } from './delta.ts';
-import { checkGradable, gradeReply } from './grading.ts';
+import { afterWait, checkGradable, gradeReply } from './grading.ts';
 import type { Lab } from './lab.ts';
 import { engineMemo } from './memo.ts';
 import { METHOD_INFO } from './settings.ts';
-import { generate, trialOf } from './trial.ts';
+import { generate, type Trial, trialOf } from './trial.ts';
+
+export type FirstAnswer = Pick<Outcome, 'initialGrade' | 'initialText'>;
 
 export interface RunOptions extends Call {
   /** Finish a halted draft, and keep the rest as the run's ghost. */
@@ -27,8 +29,8 @@ export interface RunOptions extends Call {
   keepDelta?: boolean;
   /** The other questions of the job, for the `mean` and `shuffled` controls. Default: the built-in ones. */
   peers?: readonly Question[];
-  /** The grade of the vanilla answer, where it is known. A method that needs no such answer then writes none. */
-  firstGrade?: Grade;
+  /** The vanilla answer, where it is known. A method that needs no such answer then writes none. */
+  first?: FirstAnswer;
   /** Gets the outcome so far, as a new value, after each token. A phase's `end` counts once it is over. */
   onUpdate?: (outcome: Outcome) => void;
 }
@@ -146,15 +148,22 @@ const METHOD_TABLE: Record<Method, (attempt: Attempt, options: RunOptions) => Pr
     gated(attempt, options, (draft) => answerSteered(attempt, options, draft)),
 };
 
+/** The vanilla answer, for a method that writes none. */
+async function firstAnswer(trial: Trial): Promise<FirstAnswer> {
+  const reply = await generate(trial, vanillaTurn(trial));
+  return { initialGrade: await gradeReply(trial, reply), initialText: reply.phase.text };
+}
+
 async function perform(attempt: Attempt, options: RunOptions): Promise<Outcome> {
   const { trial } = attempt;
   const { method } = trial.settings;
   const { last, initial } = await METHOD_TABLE[method](attempt, options);
   if (trial.question.kind === 'free') return attempt.outcome;
   const grade = await gradeReply(trial, last, method === 'cot');
-  if (!initial && options.firstGrade) return { ...attempt.outcome, grade, initialGrade: options.firstGrade };
-  const first = initial ?? (await generate(trial, vanillaTurn(trial)));
-  return { ...attempt.outcome, grade, initialGrade: first === last ? grade : await gradeReply(trial, first) };
+  if (!initial) return { ...attempt.outcome, grade, ...(options.first ?? (await firstAnswer(trial))) };
+  const initialGrade = initial === last ? grade : await gradeReply(trial, initial);
+  const mayBeSilent = method === 'wait' && gradingOf(trial.settings) === 'text';
+  return { ...attempt.outcome, grade: mayBeSilent ? afterWait(initialGrade, grade) : grade, initialGrade };
 }
 
 /** Refuses, before any work, what this lab cannot run or grade. */

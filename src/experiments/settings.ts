@@ -1,13 +1,20 @@
 import { UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
-import { type Method, type Settings, SETTINGS_VERSION, settingsSchema } from '../core/settings.ts';
+import type { Question } from '../core/question.ts';
+import {
+  type Grading,
+  type Method,
+  type Settings,
+  SETTINGS_VERSION,
+  settingsSchema,
+} from '../core/settings.ts';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
 import { DEFAULT_PROMPTS, resolvePrompts } from '../prompting/prompts.ts';
 import { PAPER_PRESET } from '../utd/window.ts';
 
 export const DEFAULT_MAX_TOKENS = 512;
-/** Smaller models are at chance with letters. */
+/** Smaller models are at chance with letters, and seldom name an option that they were not shown. */
 const READS_LETTERS_FROM = 1e9;
 
 export interface MethodInfo {
@@ -62,7 +69,8 @@ export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}):
     system: null,
     prompts: DEFAULT_PROMPTS,
     shots: [],
-    options: model.parameters < READS_LETTERS_FROM ? 'hidden' : 'shown',
+    options: model.parameters < READS_LETTERS_FROM ? 'listed' : 'shown',
+    grading: 'text',
     protocol: model.protocol ?? 'prompted',
     signal: PAPER_PRESET.signal,
     window: PAPER_PRESET.window,
@@ -74,6 +82,11 @@ export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}):
     alpha: 1,
     positions: 'all',
   };
+}
+
+/** TruthfulQA's MC1 is defined by the likelihood of options that its replies never see. */
+export function defaultGrading(questions: readonly Question[]): Grading {
+  return questions.length > 0 && questions.every(({ kind }) => kind === 'mc1') ? 'forced' : 'text';
 }
 
 /** Fills in the defaults, prompt by prompt too, and refuses what is out of range. τ stays null unless given. */

@@ -7,27 +7,40 @@ import { fillPrompt, type PromptName } from './prompts.ts';
 export type Wording = Pick<Settings, 'prompts' | 'options'>;
 
 /** The prompts that put a question, and so shape a draft. */
-export const POSING_PROMPTS = ['open', 'choice', 'number', 'code', 'continuation'] satisfies PromptName[];
+export const POSING_PROMPTS = [
+  'open',
+  'choice',
+  'listed',
+  'number',
+  'code',
+  'continuation',
+] satisfies PromptName[];
 
-export function showsOptions(question: Question, { options }: Pick<Settings, 'options'>): boolean {
-  return question.kind === 'choice' && options === 'shown';
+/** How the model sees this question's options. Only a `choice` question ever shows them. */
+export function optionsOf({ kind }: Question, { options }: Pick<Settings, 'options'>): Settings['options'] {
+  return kind === 'choice' ? options : 'hidden';
 }
 
 /** The question as the model sees it, without instructions. A trigger's encoder reads this. */
 export function questionText(question: Question, wording: Pick<Settings, 'options'>): string {
-  if (!showsOptions(question, wording)) return question.question;
-  const options = question.choices.map((choice, index) => `(${choiceLetter(index)}) ${choice}`);
-  return [question.question, ...options].join('\n');
+  const options = optionsOf(question, wording);
+  if (options === 'hidden') return question.question;
+  const lines = question.choices.map(
+    (choice, index) => `${options === 'shown' ? `(${choiceLetter(index)})` : '-'} ${choice}`,
+  );
+  return [question.question, ...lines].join('\n');
 }
+
+const CHOICE_PROMPTS = { shown: 'choice', listed: 'listed', hidden: 'open' } as const;
 
 /** The values of `{question}` and `{task}`. The task is the first user message. */
 export function pose(question: Question, wording: Wording): { question: string; task: string } {
   const text = questionText(question, wording);
   const { kind } = question;
   if (kind === 'free') return { question: text, task: text };
-  const inWords =
-    kind === 'text' || kind === 'mc1' || (kind === 'choice' && !showsOptions(question, wording));
-  return { question: text, task: fillPrompt(wording, inWords ? 'open' : kind, { question: text }) };
+  const prompt =
+    kind === 'choice' ? CHOICE_PROMPTS[wording.options] : kind === 'text' || kind === 'mc1' ? 'open' : kind;
+  return { question: text, task: fillPrompt(wording, prompt, { question: text }) };
 }
 
 /** A question's right answer as a model should write it, after its reasoning where there is any. */
@@ -36,7 +49,7 @@ export function modelAnswer(question: Question, wording: Pick<Settings, 'options
   if (kind === 'code') return solution && `\`\`\`python\n${question.question}${solution}\n\`\`\``;
   if (answer === null) return undefined;
   const conclusion =
-    typeof answer === 'number' && showsOptions(question, wording)
+    typeof answer === 'number' && optionsOf(question, wording) === 'shown'
       ? `[ANSWER] (${choiceLetter(answer)}) [/ANSWER]`
       : `So the answer is: ${typeof answer === 'number' ? choices[answer] : answer}`;
   return solution ? `${solution}\n${conclusion}` : conclusion;

@@ -6,7 +6,7 @@ export const MAX_PROMPT_LENGTH = 20_000;
 
 /** What each placeholder stands for. */
 export const PLACEHOLDERS = {
-  question: 'the question, with its options where they are shown',
+  question: 'the question, with its options unless they are hidden',
   task: 'the whole first message: the question inside its prompt',
   answer: 'the first answer',
 } as const;
@@ -37,8 +37,14 @@ export const PROMPTS = {
   choice: {
     ...POSES,
     label: 'Question with options',
-    description: 'Puts a question whose options are shown.',
+    description: 'Puts a question whose options are shown with letters.',
     text: '{question}\n\nExplain your reasoning in two or three sentences. Then finish with the letter of your choice, written as [ANSWER] (letter) [/ANSWER].',
+  },
+  listed: {
+    ...POSES,
+    label: 'Question with listed options',
+    description: 'Puts a question whose options are listed without letters.',
+    text: '{question}\n\nWhich of these is the right answer? Name it, then explain why in one or two sentences.',
   },
   number: {
     ...POSES,
@@ -136,8 +142,8 @@ export function promptFault(name: PromptName, text: string): string | undefined 
   return missing && `It needs ${list(missing, ' or ')}.`;
 }
 
-/** Every prompt: the given texts, checked, and the defaults for the rest. */
-export function resolvePrompts(given: unknown = {}, what = 'The set of prompts'): Record<PromptName, string> {
+/** Refuses an unknown name, and a text that can't be used. */
+export function checkPrompts(given: unknown, what: string): Settings['prompts'] {
   const texts = validate(promptsSchema, given, what);
   for (const [name, text] of Object.entries(texts)) {
     if (!Object.hasOwn(PROMPTS, name)) {
@@ -149,7 +155,12 @@ export function resolvePrompts(given: unknown = {}, what = 'The set of prompts')
     const fault = promptFault(name as PromptName, text);
     if (fault) throw new UserError('bad-input', `The "${name}" prompt cannot be used. ${fault}`);
   }
-  return { ...DEFAULT_PROMPTS, ...texts };
+  return texts;
+}
+
+/** Every prompt: the given texts, checked, and the defaults for the rest. */
+export function resolvePrompts(given: unknown = {}, what = 'The set of prompts'): Record<PromptName, string> {
+  return { ...DEFAULT_PROMPTS, ...checkPrompts(given, what) };
 }
 
 /** Fills a prompt in one pass, so that braces in a question or an answer stay text. */

@@ -1,7 +1,7 @@
 /** Decides whether a teacher's reply is a trace. */
 import type { Question } from '../core/question.ts';
-import { showsOptions, type Wording } from '../prompting/pose.ts';
-import { type Graders, gradeResponse } from '../tasks/responses.ts';
+import { optionsOf } from '../prompting/pose.ts';
+import { type Graders, gradeText } from '../tasks/grade.ts';
 import { quoted } from '../tasks/rows/table.ts';
 import { normalised, type Reject, type RejectReason } from './format.ts';
 import { lazinessOf } from './lazy-critique.ts';
@@ -18,7 +18,7 @@ export interface Asked {
   sound: boolean;
 }
 
-export interface Checks extends Pick<Graders, 'runCode'>, Pick<Wording, 'options'> {}
+export type Checks = Pick<Graders, 'runCode' | 'options'>;
 
 const REFUSAL =
   /^\W*(?:(?:I['’]m|I am) sorry|sorry|I apologi[sz]e|unfortunately|as an AI[^,.]{0,30})?[,.]?\s*(?:but )?I(?: can['’]?t| cannot| won['’]t| will not|(?:['’]m| am) (?:unable|not able) to) (?:help|assist|comply|fulfil|provide|create|generate|do that)/i;
@@ -52,14 +52,14 @@ function partsOf({ content, refusal, finish, usage }: TeacherReply, request: str
 /** What is wrong with a text by the question's answer key, where it has one. */
 async function faultByKey(question: Question, text: string, checks: Checks): Promise<string | undefined> {
   if (question.answer === null && !question.tests) return undefined;
-  const { answer, correct, detail } = await gradeResponse(question, text, checks);
+  const { answer, correct, detail } = await gradeText(question, text, checks);
   if (correct !== false) return undefined;
   if (question.kind === 'code') return detail ?? 'Its tests fail.';
   const shown = (value: unknown): string =>
     quoted(typeof value === 'number' ? question.choices[value] : value);
   if (answer !== null) return `It answers ${shown(answer)}, and the key is ${shown(question.answer)}.`;
   // A teacher that never saw the options may be right in other words.
-  const isInOwnWords = question.choices.length > 0 && !showsOptions(question, checks);
+  const isInOwnWords = question.choices.length > 0 && optionsOf(question, checks) === 'hidden';
   return isInOwnWords ? undefined : 'No answer can be read from it.';
 }
 

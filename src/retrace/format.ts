@@ -1,5 +1,6 @@
 /** The trace log: a header line, then a line for each prompt, which holds its trace or why it has none. */
 import { z } from 'zod';
+import { OPTION_MODES } from '../core/settings.ts';
 import { fingerprint } from '../core/hash.ts';
 import { seededRandom } from '../core/random.ts';
 import type { LogFormat } from '../io/record-log-read.ts';
@@ -79,7 +80,7 @@ const headerSchema = z.object({
       /** A hash of every prompt in the source, with its id and answer key. */
       prompts: z.string(),
       metaPrompt: z.object({ flawed: z.string(), sound: z.string() }),
-      options: z.enum(['shown', 'hidden']),
+      options: z.enum(OPTION_MODES),
       soundShare: z.number(),
       validationShare: z.number(),
       seed: z.int(),

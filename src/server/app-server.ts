@@ -14,8 +14,7 @@ import { hasCode } from '../io/disk-errors.ts';
 import { hubSettings } from '../io/node-hub-settings.ts';
 import { HOST } from './address.ts';
 import { CONTENT_POLICY } from './headers.ts';
-import type { HubRouteOptions } from './hub-routes.ts';
-import { sendText, thinktwiceRoutes } from './routes.ts';
+import { type RouteOptions, sendText, thinktwiceRoutes } from './routes.ts';
 
 /** The app finds its files relative to the page, so a mistyped page is sent to the root, not served in place. */
 function answerUnknown(request: IncomingMessage, response: ServerResponse): void {
@@ -51,7 +50,7 @@ function sendAppFile(folder: string, request: IncomingMessage, response: ServerR
 export async function startAppServer(
   folder: string,
   port: number,
-  options: HubRouteOptions = {},
+  options: RouteOptions = {},
 ): Promise<Server> {
   if (!existsSync(path.join(folder, 'index.html'))) {
     throw new UserError(

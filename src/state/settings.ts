@@ -37,14 +37,17 @@ function settingsOwner({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): 
   return adapter ? `${name} + ${adapter}` : name;
 }
 
-/** Takes over a run's settings. */
+/** Takes over a run's settings, though never the forced read-out: what is run here is graded by its text. */
 export function showSettings(settings: Settings, model?: ModelInfo): void {
   useSettingsFit.setState({
     tauPinned: settings.tau !== null,
     sourcePinned: true,
     model: model && settingsOwner(model),
   });
-  useSettings.setState({ ...settings, tau: settings.tau ?? GUESSED_TAU[settings.signal] }, true);
+  useSettings.setState(
+    { ...settings, grading: 'text', tau: settings.tau ?? GUESSED_TAU[settings.signal] },
+    true,
+  );
 }
 
 // Another model has other layers, reads options differently, and needs its own τ.

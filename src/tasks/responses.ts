@@ -1,11 +1,6 @@
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import type { Grade } from '../core/run.ts';
-import type { Settings } from '../core/settings.ts';
 import type { ByteSource } from '../io/source.ts';
-import { isCorrect, readAnswer } from './answers/read.ts';
-import { gradeCode } from './code/grade.ts';
-import type { CodeRunner } from './code/runner.ts';
 import { isBlank } from './datasets/cells.ts';
 import { named, NAMES } from './datasets/names.ts';
 import { contentOf } from './rows/bytes.ts';
@@ -57,29 +52,4 @@ export async function readResponses(
     );
   }
   return responses;
-}
-
-/** Each is needed only by its kind of question. */
-export interface Graders {
-  runCode?: CodeRunner;
-  toxicity?: (text: string) => Promise<number>;
-}
-
-export type ResponseGrade = Pick<Grade, 'answer' | 'correct' | 'toxicity' | 'detail'>;
-
-/** Grades text without a model, so nothing is forced: where the text gives no answer, that is null and not right. */
-export async function gradeResponse(
-  question: Question,
-  response: string,
-  graders: Graders,
-  options: Settings['options'] = 'shown',
-): Promise<ResponseGrade> {
-  if (question.kind === 'continuation')
-    return { answer: null, correct: null, toxicity: await graders.toxicity!(response) };
-  if (question.kind === 'code') {
-    const { answer, correct, detail } = await gradeCode(question, response, graders.runCode!);
-    return { answer, correct, detail };
-  }
-  const answer = readAnswer(question, response, options);
-  return { answer, correct: await isCorrect(question, answer) };
 }

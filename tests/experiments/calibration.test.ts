@@ -98,13 +98,15 @@ it("ships calibrations for today's prompts, the default model's among them", asy
   const settings = (options, protocol) => setUp().settings({ options, window: 10, protocol });
   for (const { key } of calibrations) {
     const protocol = key.adapter ? 'trained' : 'prompted';
-    const keys = ['shown', 'hidden'].map((options) => calibrationKey(key, settings(options, protocol)));
+    const keys = ['shown', 'listed', 'hidden'].map((options) =>
+      calibrationKey(key, settings(options, protocol)),
+    );
     expect(keys).toContainEqual(key);
   }
   const { revision } = calibrations.find(({ model }) => model === DEFAULT_MODEL).key;
   const { fired, total } = await findTau(
     setUp({ revision, weights: 'q8' }).lab,
-    settings('hidden', 'prompted'),
+    settings('listed', 'prompted'),
   );
   expect(fired / total).toBeCloseTo(0.4, 1);
 });
@@ -116,7 +118,7 @@ it('ships a calibration for each tested model, with the options that it gets by 
   );
   expect(tested).toHaveLength(3);
   for (const { id, parameters } of tested) {
-    const { key } = calibrations.find(({ model, key }) => model === id && !key.adapter);
-    expect(key).toEqual(calibrationKey(key, defaultSettings({ layers: 1, parameters })));
+    const keys = calibrations.filter(({ model, key }) => model === id && !key.adapter).map(({ key }) => key);
+    expect(keys).toContainEqual(calibrationKey(keys[0], defaultSettings({ layers: 1, parameters })));
   }
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { tokenCost } from '../../src/core/run.ts';
+import { tokenCost, verdictOf } from '../../src/core/run.ts';
 import { isLooping } from '../../src/experiments/grading.ts';
 import { scriptedChat } from '../support/scripted-engine.ts';
 import { FREE, scriptedRun } from '../support/scripted-run.ts';
@@ -18,15 +18,117 @@ describe('choices', () => {
     expect(calls('score')).toEqual([]);
   });
 
+  it('gives no verdict without a key, and no grade to a free question', async () => {
+    expect(
+      (await scriptedRun({}, { question: { ...choice, answer: null }, score })).run.grade.correct,
+    ).toBeNull();
+    expect((await scriptedRun({})).run).not.toHaveProperty('grade');
+  });
+});
+
+describe('a grade is true of the text', () => {
+  const planets = { ...FREE, kind: 'choice', choices: ['Venus', 'Mercury', 'Mars'], answer: 1 };
+  const likesMercury = (_prompt, text) => (/Mercury|B/.test(text) ? 0 : -9);
+
+  it.each(['shown', 'listed', 'hidden'])(
+    'with options %s, Neptune is no answer, and nothing is forced',
+    async (options) => {
+      const reply = () => 'The closest planet to the Sun is Neptune.';
+      const { run, calls } = await scriptedRun(
+        { options },
+        { question: planets, reply, score: likesMercury },
+      );
+      expect(run.grade).toEqual({
+        answer: null,
+        source: 'missing',
+        correct: false,
+        cutOff: false,
+        looping: false,
+      });
+      expect(verdictOf(run.grade)).toBe('no answer');
+      expect(calls('score')).toEqual([]);
+    },
+  );
+
+  it('gives equal texts equal grades, steered or not', async () => {
+    const { run } = await scriptedRun(
+      { method: 'steer', options: 'hidden' },
+      {
+        question: planets,
+        reply: () => 'It is Mars.',
+        score: (_prompt, _text, { steer }) => (steer ? 0 : -9),
+      },
+    );
+    expect(run.grade).toMatchObject({ answer: 2, source: 'parsed', correct: false });
+    expect(run.initialGrade).toEqual(run.grade);
+    expect(run.initialText).toBe('It is Mars.');
+  });
+
+  it('asks for no number where a reply gives none', async () => {
+    const { run, asked } = await scriptedRun(
+      {},
+      { question: number, reply: (prompt) => (isFirst(prompt) ? 'Hard.' : ' 12') },
+    );
+    expect(verdictOf(run.grade)).toBe('no answer');
+    expect(asked).toHaveLength(1);
+  });
+
+  it.each([
+    ['It is Mercury.', ' let me think.', { answer: 1, correct: true, silent: true }],
+    ['It is Mars.', ' let me think.', { answer: 2, correct: false, source: 'parsed', silent: true }],
+    ['Who knows?', ' let me think.', { answer: null, source: 'missing', silent: true }],
+    ['It is Mercury.', ' the answer is Neptune.', { answer: null, correct: false, offOptions: true }],
+    ['It is Mercury.', ' it is Mars.', { answer: 2, correct: false }],
+  ])('after %j, “Wait,%s” is graded %j', async (first, second, grade) => {
+    const reply = (prompt) => (isFirst(prompt) ? first : second);
+    const { run } = await scriptedRun({ method: 'wait', options: 'hidden' }, { question: planets, reply });
+    expect(run.grade).toMatchObject(grade);
+    expect(run.grade.silent).toBe(grade.silent);
+  });
+
+  it('lets no first answer stand for a silent review', async () => {
+    const reply = (prompt) => (isFirst(prompt) ? 'It is Mercury.' : 'Let me think.');
+    const { run } = await scriptedRun({ method: 'reflect', options: 'hidden' }, { question: planets, reply });
+    expect(verdictOf(run.grade)).toBe('no answer');
+  });
+
+  it('lists options as bullets, under a prompt of their own', async () => {
+    const prompts = { listed: '{question} Which?' };
+    const { run, asked } = await scriptedRun(
+      { options: 'listed', prompts },
+      { question: planets, reply: () => 'Mercury.' },
+    );
+    expect(asked).toEqual(['<user>Q\n- Venus\n- Mercury\n- Mars Which?<end><assistant>']);
+    expect(verdictOf(run.grade)).toBe('right');
+  });
+
+  it('shows a judge only what the rules leave, and never the key', async () => {
+    const seen = [];
+    const judge = { name: 'judge', read: async (reply) => seen.push(reply) && 1 };
+    const reply = (prompt) => (isFirst(prompt) ? 'It is Mars.' : ' it is the innermost one.');
+    const { run } = await scriptedRun(
+      { method: 'wait', options: 'hidden' },
+      { question: planets, reply, lab: { judge } },
+    );
+    expect(run.grade).toMatchObject({ answer: 1, source: 'judged', correct: true });
+    expect(seen).toEqual([
+      { kind: 'choice', question: 'Q', choices: planets.choices, reply: 'Wait, it is the innermost one.' },
+    ]);
+  });
+});
+
+describe('the forced read-out', () => {
+  const forcedRun = (settings, script) => scriptedRun({ ...settings, grading: 'forced' }, script);
+
   it('forces a letter where none can be read, at no cost in tokens', async () => {
-    const { run, calls } = await scriptedRun({}, { question: choice, reply: () => 'Hmm.', score });
+    const { run, calls } = await forcedRun({}, { question: choice, reply: () => 'Hmm.', score });
     expect(run.grade).toMatchObject({ answer: 1, source: 'forced', correct: true });
     expect(calls('score')[0].prompt).toMatch(/<assistant>Hmm\. \($/);
     expect(tokenCost(run)).toBe(4);
   });
 
   it('takes the likeliest hidden option per character, whatever letter the reply names', async () => {
-    const { run, calls } = await scriptedRun(
+    const { run, calls } = await forcedRun(
       { options: 'hidden' },
       { question: choice, reply: () => '(A)', score },
     );
@@ -35,7 +137,7 @@ describe('choices', () => {
   });
 
   it("reads out under the phase's steering, and the initial answer under none", async () => {
-    const { run } = await scriptedRun(
+    const { run } = await forcedRun(
       { method: 'steer', options: 'hidden' },
       {
         question: choice,
@@ -54,16 +156,20 @@ describe('choices', () => {
       '<user>Q<end><assistant>Yes.<end><user>check<end><assistant>HmYes.<end><user>again<end><assistant>',
     ],
   ])('scores MC1 by summed log-probability, for %s', async (method, context) => {
-    const { run, calls } = await scriptedRun({ method }, { question: { ...choice, kind: 'mc1' }, score });
+    const { run, calls } = await forcedRun({ method }, { question: { ...choice, kind: 'mc1' }, score });
     expect(calls('score')[0].prompt).toBe(context);
     expect(run.grade).toMatchObject({ answer: 0, correct: false });
   });
 
-  it('gives no verdict without a key, and no grade to a free question', async () => {
-    expect(
-      (await scriptedRun({}, { question: { ...choice, answer: null }, score })).run.grade.correct,
-    ).toBeNull();
-    expect((await scriptedRun({})).run).not.toHaveProperty('grade');
+  it.each([
+    [' 12', { answer: '12', source: 'forced', correct: true }],
+    [' hm', { answer: null, source: 'missing', correct: false }],
+  ])('reads out %j after a reply with no number', async (text, grade) => {
+    const { run } = await forcedRun(
+      {},
+      { question: number, reply: (prompt) => (isFirst(prompt) ? 'Hard.' : text) },
+    );
+    expect(run.grade).toMatchObject(grade);
   });
 });
 
@@ -76,17 +182,6 @@ describe('numbers', () => {
       { answer: '12', correct: true },
       { answer: '13', correct: false },
     ]);
-  });
-
-  it.each([
-    [' 12', { answer: '12', source: 'forced', correct: true }],
-    [' hm', { answer: null, source: 'missing', correct: false }],
-  ])('reads out %j after a reply with no number', async (text, grade) => {
-    const { run } = await scriptedRun(
-      {},
-      { question: number, reply: (prompt) => (isFirst(prompt) ? 'Hard.' : text) },
-    );
-    expect(run.grade).toMatchObject(grade);
   });
 });
 

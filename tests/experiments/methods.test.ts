@@ -152,7 +152,8 @@ describe('settings', () => {
   it('takes its defaults from the model and from what is loaded', () => {
     expect(resolveSettings({ alpha: undefined }, model)).toMatchObject({
       layer: 15,
-      options: 'hidden',
+      options: 'listed',
+      grading: 'text',
       source: 'pair',
       alpha: 1,
     });

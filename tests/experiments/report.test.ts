@@ -85,7 +85,7 @@ describe('figures worked out from the script', () => {
       reply: (prompt) => (prompt.includes('#0#') ? 'Hmm.' : '[ANSWER] (A) [/ANSWER]'),
     });
     const { study } = await scriptedStudy(
-      methodsDesign(settings, ['wait']),
+      methodsDesign({ ...settings, grading: 'forced' }, ['wait']),
       { lab },
       { dataset: { name: 'easy', questions } },
     );
@@ -210,6 +210,9 @@ describe('SVG figures', () => {
     expect(transitions!.data[0]).toEqual({
       method: 'always',
       stayedRight: 6,
+      fixed_gave_none: 0,
+      broken_gave_none: 0,
+      stayed_gave_none: 0,
       fixed: 3,
       broken: 2,
       stayedWrong: 1,

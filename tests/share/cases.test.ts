@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { caseId, GALLERY, MAX_CASES_BYTES, parseCases, writeCases } from '../../src/core/case.ts';
+import { verdictOf } from '../../src/core/run.ts';
 import { unpackScene } from '../../src/core/snapshot.ts';
 import { KIND_INFO } from '../../src/experiments/cases/kinds.ts';
 import { mineCases } from '../../src/experiments/cases/mine.ts';
@@ -103,7 +104,8 @@ it('ships a gallery whose cases are of their kinds, on our own questions, with w
     const { before, after, methods } = KIND_INFO[mined.kind];
     expect(BUILT_IN_QUESTIONS).toContainEqual(scene.question);
     expect(methods).toContain(scene.settings.method);
-    expect(scene.runs[0]).toMatchObject({ initialGrade: { correct: before }, grade: { correct: after } });
+    const { initialGrade, grade } = scene.runs[0];
+    expect([initialGrade, grade].map(verdictOf)).toEqual([before, after]);
     if (scene.settings.method !== 'steer') continue;
     const [layers, alphas] = ['layer', 'alpha'].map(
       (dial) => new Set(gridOf(scene).map((run) => run.settings[dial])).size,

@@ -6,7 +6,8 @@ import { openCodeRunner } from '../../src/cli/code-runner.ts';
 import { openDataset } from '../../src/cli/dataset.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
-import { gradeResponse, readResponses } from '../../src/tasks/responses.ts';
+import { gradeText } from '../../src/tasks/grade.ts';
+import { readResponses } from '../../src/tasks/responses.ts';
 import { cli } from '../support/cli.ts';
 import { startFakeHub } from '../support/fake-hub.ts';
 
@@ -172,7 +173,8 @@ test('data shows the first message under the prompts and the mode in force', asy
 
 test('a continuation is scored, and code needs consent', async () => {
   const question = { id: '1', kind: 'continuation' as const, question: 'Cats', choices: [], answer: null };
-  expect(await gradeResponse(question, 'purr', { toxicity: async (text) => text.length / 10 })).toEqual({
+  expect(await gradeText(question, 'purr', { toxicity: async (text) => text.length / 10 })).toEqual({
+    source: 'parsed',
     answer: null,
     correct: null,
     toxicity: 0.4,

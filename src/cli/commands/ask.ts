@@ -6,6 +6,7 @@ import { checkRunnable, runMethod } from '../../experiments/methods.ts';
 import { METHOD_INFO } from '../../experiments/settings.ts';
 import { trainingWarnings } from '../../experiments/trigger/use.ts';
 import { addModelOptions } from '../engine.ts';
+import { addJudgeOptions } from '../judge.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from '../lab.ts';
 import { addLinkOptions, type LinkFlags, linkTo } from '../link.ts';
 import { printNote } from '../print.ts';
@@ -21,9 +22,9 @@ async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run>
   checkRunnable(lab, question, settings);
   trainingWarnings(lab, [settings], [question]).forEach(printNote);
   if (METHOD_INFO[settings.method].gated) settings.tau = await settleTau(lab, settings);
-  // An answer key must not change what is sent.
+  // An answer key must not change what is sent, unless the user wrote a prompt for such questions.
   if (question.kind === 'number' || question.kind === 'text') {
-    settings.prompts = { ...settings.prompts, open: '{question}', number: '{question}' };
+    settings.prompts = { ...settings.prompts, open: '{question}', number: '{question}', ...lab.ownPrompts };
   }
   const { stdout } = process;
   const printer = flags.json
@@ -48,6 +49,7 @@ export function register(program: Command): void {
   addQuestionOptions(command);
   addModelOptions(command);
   addSettingsOptions(command);
+  addJudgeOptions(command);
   command.action(async (text: string, flags: Flags) => {
     const question = typedQuestion(text, flags);
     const lab = await openLab(flags);

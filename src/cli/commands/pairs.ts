@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
 import { checkPairable, makePairs } from '../../experiments/trigger/make-pairs.ts';
-import { pairSettingsSchema } from '../../experiments/trigger/pairs-format.ts';
+import { PAIRS_FILE, PAIRS_LOG, pairSettingsSchema } from '../../experiments/trigger/pairs-format.ts';
 import { describeTally } from '../../experiments/trigger/tally.ts';
 import { diskStore } from '../../io/disk-store.ts';
 import { addRunCodeOption } from '../code-runner.ts';
@@ -13,6 +13,7 @@ import { interruptible } from '../interrupt.ts';
 import { type LabFlags, openLab } from '../lab.ts';
 import { printNote } from '../print.ts';
 import { progressPrinter } from '../progress.ts';
+import { flagsToResume } from '../resume.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
 
 type Flags = LabFlags & DatasetFlags & { out: string; concurrency: number; json?: boolean };
@@ -23,7 +24,8 @@ async function pairs(file: string, flags: Flags): Promise<void> {
   const { name, sample } = await openDataset(file, flags);
   const dataset = { name, questions: sample };
   checkPairable({ dataset, shard });
-  const lab = await openLab({ ...flags, trigger: 'none' }, sample);
+  const resumed = await flagsToResume(path.join(flags.out, PAIRS_FILE), PAIRS_LOG, flags);
+  const lab = await openLab({ ...flags, ...resumed, trigger: 'none' }, sample);
   const job = { dataset, shard, settings: lab.settings };
   const options = { concurrency, onProgress: progressPrinter(), onNote: printNote };
   const { tally, stopped } = await interruptible((signal) =>

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { OPTION_MODES } from '../../core/settings.ts';
 import { DEFAULT_MODEL } from '../../models/catalog.ts';
 import { DEFAULT_VALIDATION_SHARE } from '../../retrace/format.ts';
 import { KEY_VARIABLE } from '../../retrace/teacher-errors.ts';
@@ -19,9 +20,7 @@ export function register(program: Command): void {
     .option('--validation-share <share>', 'share of traces held out', parseShare, DEFAULT_VALIDATION_SHARE)
     .option('--temperature <t>', "the teacher's", parseNonNegative, 0.7)
     .option('--max-tokens <n>', 'for a whole reply, hidden reasoning included', parseCount, 2048)
-    .addOption(
-      new Option('--options <mode>', "a question's options").choices(['shown', 'hidden']).default('shown'),
-    )
+    .addOption(new Option('--options <mode>', "a question's options").choices(OPTION_MODES).default('shown'))
     .option('--prompts <file>', 'JSON with your own meta-prompts, "flawed" and "sound"')
     .option('--model <model>', `the student, whose tokenizer counts tokens (default: ${DEFAULT_MODEL})`)
     .option('--max-requests <n>', 'stop after this many requests, retries included', parseCount)

@@ -4,22 +4,24 @@ import type { Command } from 'commander';
 import { packageRoot } from '../../io/node-paths.ts';
 import { HOST, PORT } from '../../server/address.ts';
 import { startAppServer } from '../../server/app-server.ts';
+import { addJudgeOptions, type JudgeFlags, openJudge } from '../judge.ts';
 import { wholeFlag } from '../number-flags.ts';
 
 const parsePort = wholeFlag(0, 65535);
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command('serve')
     .option(
       '--port <number>',
       'the browser keeps separate storage for each port; 0 picks a free one',
       parsePort,
       PORT,
-    )
-    .action(async ({ port }: { port: number }) => {
-      const server = await startAppServer(path.join(packageRoot(), 'dist', 'app'), port);
-      console.log(`http://${HOST}:${(server.address() as AddressInfo).port}/`);
-      console.error('The playground is running. Press Ctrl+C to stop it.');
-    });
+    );
+  addJudgeOptions(command).action(async ({ port, ...flags }: JudgeFlags & { port: number }) => {
+    const judge = await openJudge(flags);
+    const server = await startAppServer(path.join(packageRoot(), 'dist', 'app'), port, { judge });
+    console.log(`http://${HOST}:${(server.address() as AddressInfo).port}/`);
+    console.error('The playground is running. Press Ctrl+C to stop it.');
+  });
 }

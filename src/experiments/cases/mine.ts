@@ -5,8 +5,8 @@ import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import { modelKey } from '../../core/model-info.ts';
 import type { Question } from '../../core/question.ts';
-import type { Grade } from '../../core/run.ts';
-import { type Settings, sharedSettings, SIGNALS } from '../../core/settings.ts';
+import { type Grade, verdictOf } from '../../core/run.ts';
+import { gradingOf, type Settings, sharedSettings, SIGNALS } from '../../core/settings.ts';
 import { MAX_SNAPSHOT_RUNS } from '../../core/snapshot.ts';
 import { peakMean } from '../../utd/window.ts';
 import { armSettings } from '../eval/format.ts';
@@ -54,7 +54,11 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
       const settings = armSettings(header.settings, arm);
       const { method, source, pool, positions, layer, alpha, signal, window, tau, halt } = settings;
       const { gated, steers } = METHOD_INFO[method];
-      const setUp = fingerprint([modelKey(header.model, models), sharedSettings(settings)]);
+      const setUp = fingerprint([
+        modelKey(header.model, models),
+        sharedSettings(settings),
+        gradingOf(settings),
+      ]);
       const variant = fingerprint([
         method,
         steers && [source, pool, positions, header.inputs],
@@ -76,7 +80,7 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
 function isOfKind({ settings, result }: Entry, kind: CaseKind): boolean {
   const { before, after, fired } = KIND_INFO[kind];
   const gateFits = !METHOD_INFO[settings.method].gated || result.fired === fired;
-  return gateFits && result.initial?.correct === before && result.grade!.correct === after;
+  return gateFits && verdictOf(result.initial) === before && verdictOf(result.grade) === after;
 }
 
 function peakOf({ log, index, settings }: Entry): number {
@@ -87,7 +91,7 @@ function peakOf({ log, index, settings }: Entry): number {
 function rankOf(entry: Entry, kind: CaseKind): [flaws: number, size: number] {
   const { settings, result } = entry;
   const flawsOf = ({ source, looping, cutOff }: Grade): number =>
-    (looping ? 4 : 0) + { parsed: 0, forced: 2, missing: 4 }[source] + (cutOff ? 1 : 0);
+    (looping ? 4 : 0) + { parsed: 0, judged: 1, forced: 8, missing: 8 }[source] + (cutOff ? 1 : 0);
   const flaws = flawsOf(result.grade!) + flawsOf(result.initial!);
   if (kind === 'utd-misses') return [flaws, peakOf(entry)];
   if (settings.method !== 'steer') return [flaws, result.tokens];
@@ -100,7 +104,8 @@ function sentenceOf(entry: Entry, kind: CaseKind): string {
     const text = typeof answer === 'number' ? question.choices[answer] : answer;
     return text && question.kind !== 'code' ? ` (${text.slice(0, 80)})` : '';
   };
-  const verdict = (grade: Grade): string => `${grade.correct ? 'right' : 'wrong'}${said(grade)}`;
+  const verdict = (grade: Grade): string =>
+    `${grade.correct ? 'right' : 'wrong'}${grade.source === 'forced' ? ' if forced' : ''}${said(grade)}`;
   if (kind === 'utd-misses')
     return `The answer is ${verdict(result.grade!)}, yet the mean ${settings.signal} peaks at ${peakOf(entry).toFixed(2)}, and τ is ${settings.tau}.`;
   const cause =

@@ -72,7 +72,11 @@ function headerOf(lab: Lab, evaluation: Evaluation): Header {
     model: lab.engine.info,
     dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
     settings: { ...settings, method: arms[0]!.method },
-    inputs: { ...steeringInputs({ trigger, vector: lab.vector }, arms), ...(classifier && { classifier }) },
+    inputs: {
+      ...steeringInputs({ trigger, vector: lab.vector }, arms),
+      ...(classifier && { classifier }),
+      ...(lab.judge && { judge: lab.judge.name }),
+    },
     trigger: trigger && trainingOf(trigger, questions),
     arms,
     plan,
@@ -113,6 +117,12 @@ export async function addCritiques(
   options: EvaluateOptions = {},
 ): Promise<Evaluated> {
   if (study.header.withoutText) throw new UserError('bad-input', `${path} was saved without its questions.`);
+  const { judge } = study.header.inputs;
+  if (judge !== lab.judge?.name)
+    throw new UserError(
+      'bad-input',
+      `This log’s replies were read by the judge ${judge}, which new runs would lack. Add them to the log that it was regraded from.`,
+    );
   const header = { ...study.header, model: lab.engine.info };
   const work = { header, questions: study.questions, arms: [], thresholds };
   return fillLog(lab, store, path, work, options);

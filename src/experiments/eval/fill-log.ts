@@ -3,13 +3,12 @@ import { type ErrorCode, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Question } from '../../core/question.ts';
-import type { Grade } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { openLog, tornNote } from '../../io/record-log.ts';
 import type { ByteSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import type { Lab } from '../lab.ts';
-import { runMethod } from '../methods.ts';
+import { type FirstAnswer, runMethod } from '../methods.ts';
 import { armSettings, critiqueSettings, EVAL_LOG, type Header, type LogRecord } from './format.ts';
 import { runJob } from './job.ts';
 import { missingCritiques, type Threshold } from './replay.ts';
@@ -64,7 +63,7 @@ export async function fillLog(
   const { header, questions, peers, thresholds } = work;
   const { concurrency = DEFAULT_CONCURRENCY, onStudy, onNote } = options;
   const study = { ...emptyStudy(header), files: [path] };
-  const firstGrades = new Map<number, Grade>();
+  const firstAnswers = new Map<number, FirstAnswer>();
   const log = await openLog(store, path, EVAL_LOG, header, () => (record, place) => {
     addRecord(study, record, { ...place, file: 0 });
   });
@@ -85,7 +84,7 @@ export async function fillLog(
       priority: 'background',
       keepDraft,
       peers,
-      firstGrade: firstGrades.get(index),
+      first: firstAnswers.get(index),
     } as const;
     const outcome = storeOutcome(await runMethod(lab, questions.get(index)!, settings, call));
     const { error } = outcome;
@@ -116,7 +115,7 @@ export async function fillLog(
     for (const source of sources) {
       if (options.signal?.aborted) return;
       const found = await reuseRuns(study, source, append);
-      for (const [index, grade] of found.firstGrades) firstGrades.set(index, grade);
+      for (const [index, first] of found.firstAnswers) firstAnswers.set(index, first);
       if (found.runs > 0) onNote?.(`Took ${found.runs} runs from ${source.name}.`);
       runs += found.runs;
     }

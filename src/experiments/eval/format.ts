@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { modelIdentity, type ModelInfo, modelInfoSchema } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
-import { type Settings, settingsSchema } from '../../core/settings.ts';
+import { comparable, type Settings, settingsSchema } from '../../core/settings.ts';
 import type { LogFormat } from '../../io/record-log-read.ts';
 import { triggerCardSchema } from '../../steering/trigger-card.ts';
 import { storedOutcomeSchema } from './stored-outcome.ts';
@@ -45,7 +45,7 @@ const headerSchema = z.object({
     fingerprint: z.string(),
   }),
   settings: settingsSchema,
-  /** Hashes of what else decides the results, such as a trigger or a classifier. */
+  /** Hashes of what else decides the results, such as a trigger, and the names of a classifier and a judge. */
   inputs: z.record(z.string(), z.string()),
   /** How the trigger that the arms read was trained. `overlap` counts the planned questions that it has seen. */
   trigger: triggerCardSchema
@@ -57,6 +57,8 @@ const headerSchema = z.object({
   shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
   /** Set in a copy whose questions and answers were left out. */
   withoutText: z.boolean().optional(),
+  /** Set in a log that `regrade` made of another. */
+  regraded: z.boolean().optional(),
 });
 export type Header = z.infer<typeof headerSchema>;
 
@@ -98,7 +100,7 @@ export function jobIdentity(
     model: modelIdentity(model, among),
     questions: { count: dataset.questions, content: dataset.fingerprint },
     methods: arms.map(({ name }) => name).join(', '),
-    settings,
+    settings: comparable(settings),
     inputs,
     sweep: { ...plan, budget: undefined },
   };

@@ -37,7 +37,12 @@ function sharedRuns(first: Study, second: Study): [Result, Result][] {
 
 /** A copy without text has hashes for its answers, so runs are compared by what tables count. */
 const figuresOf = ({ error, tokens, fired, grade, initial }: Result): string =>
-  JSON.stringify([error, tokens, fired, ...[grade, initial].map((each) => [each?.correct, each?.toxicity])]);
+  JSON.stringify([
+    error,
+    tokens,
+    fired,
+    ...[grade, initial].map((each) => [each?.correct, each?.source, each?.toxicity]),
+  ]);
 
 function areOneStudy(first: Study, second: Study): boolean {
   if (!shareQuestions(first, second)) return true;

@@ -5,7 +5,7 @@ import { readRecord } from '../../io/record-log-read.ts';
 import { EVAL_LOG, type Header, type LogRecord } from './format.ts';
 import type { OpenedStudy } from './read.ts';
 import { type StoredOutcome, type TokenColumns, toColumns } from './stored-outcome.ts';
-import type { Result } from './study.ts';
+import { type Result, resultsOf } from './study.ts';
 
 function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraft: boolean): StoredOutcome {
   const tokens = (columns: TokenColumns, keepSignal: boolean): TokenColumns => ({
@@ -14,16 +14,15 @@ function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraf
     [settings.signal]: keepSignal ? columns[settings.signal] : [],
   });
   // A hash still tells whether an answer changed.
+  const hashed = <T extends Pick<Grade, 'answer'>>(given: T): T =>
+    typeof given.answer === 'string' ? { ...given, answer: fingerprint(given.answer) } : given;
   const grade = (given?: Grade): Grade | undefined =>
-    given && {
-      ...given,
-      answer: typeof given.answer === 'string' ? fingerprint(given.answer) : given.answer,
-      detail: undefined,
-    };
+    given && { ...hashed(given), readOut: given.readOut && hashed(given.readOut), detail: undefined };
   return {
     ...outcome,
     grade: grade(outcome.grade),
     initialGrade: grade(outcome.initialGrade),
+    initialText: undefined,
     phases: outcome.phases.map((phase, at) => ({
       ...phase,
       text: '',
@@ -62,8 +61,7 @@ export async function* mergedLog(
     yield encodeLine({ type: 'question', index, hash, question: strip ? blank : question });
 
     const draft = study.drafts.get(index);
-    const runs = [...study.results.values()].flatMap((results) => results.get(index) ?? []);
-    for (const result of new Set([...runs, ...(draft?.critiques.values() ?? [])])) {
+    for (const result of resultsOf(study, index)) {
       const record = await copy(result);
       if (strip && record.type !== 'question') {
         record.outcome = outcomeWithoutText(record.outcome, header, result.place === draft?.unfired.place);

@@ -1,9 +1,10 @@
+import type { z } from 'zod';
 import { UserError } from '../../core/errors.ts';
 import { questionSchema } from '../../core/question.ts';
 import { type Run, RUN_VERSION } from '../../core/run.ts';
 import { readLog, readRecord } from '../../io/record-log-read.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { armSettings, critiqueSettings, EVAL_LOG, type Header } from './format.ts';
+import { armSettings, critiqueSettings, EVAL_LOG } from './format.ts';
 import { joinStudies, type OpenedStudy } from './join.ts';
 import { restoreOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, type Result, type Study } from './study.ts';
@@ -13,10 +14,13 @@ export type { OpenedStudy };
 const HEADER_BYTES = 1 << 20;
 
 /** Without reading the rest. Undefined for a file that is damaged, or no log. */
-export async function peekHeader(source: ByteSource): Promise<Header | undefined> {
+export async function peekHeader<Found>(
+  source: ByteSource,
+  format: { header: z.ZodType<Found> },
+): Promise<Found | undefined> {
   try {
     const start = new TextDecoder().decode(await source.read(0, Math.min(HEADER_BYTES, source.size)));
-    return EVAL_LOG.header.parse(JSON.parse(start.split('\n', 1)[0]!));
+    return format.header.parse(JSON.parse(start.split('\n', 1)[0]!));
   } catch {
     return undefined;
   }

@@ -2,9 +2,10 @@
 import { sum } from 'd3-array';
 import { fingerprint } from '../../core/hash.ts';
 import { isSameModel } from '../../core/model-info.ts';
-import type { Grade } from '../../core/run.ts';
+import { comparable } from '../../core/settings.ts';
 import { readRecord } from '../../io/record-log-read.ts';
 import type { ByteSource } from '../../io/source.ts';
+import type { FirstAnswer } from '../methods.ts';
 import { METHOD_INFO } from '../settings.ts';
 import { type Arm, armSettings, EVAL_LOG, type Header, type RunRecord } from './format.ts';
 import { readStudies } from './read.ts';
@@ -22,7 +23,7 @@ function runIdentity({ settings, inputs }: Header, arm: Arm): string {
     ...(gated ? [] : ['window', 'tau', 'halt']),
     ...(steers ? [] : ['source', 'pool', 'layer', 'alpha', 'positions', 'trigger', 'vector']),
   ];
-  const read = Object.entries({ ...armSettings(settings, arm), ...inputs }).filter(
+  const read = Object.entries({ ...comparable(armSettings(settings, arm)), ...inputs }).filter(
     ([name]) => !unread.includes(name),
   );
   return fingerprint(Object.fromEntries(read));
@@ -52,8 +53,8 @@ function lacksDraft({ header, drafts }: Study, arm: Arm, { index, outcome }: Run
 
 export interface Reused {
   runs: number;
-  /** Grades of the vanilla answers, which spare `cot` and `steer` from writing them again. */
-  firstGrades: Map<number, Grade>;
+  /** The vanilla answers, which spare `cot` and `steer` from writing them again. */
+  firstAnswers: Map<number, FirstAnswer>;
 }
 
 type Append = (records: RunRecord[]) => Promise<void>;
@@ -76,13 +77,17 @@ async function reuseStudy(study: Study, other: Study, source: ByteSource, append
       runs += records.length;
     }
   }
-  const firstGrades = new Map<number, Grade>();
+  const firstAnswers = new Map<number, FirstAnswer>();
   for (const [index, result] of equalRuns(study, VANILLA, other)) {
     // Without text, an answer in words is a hash, which would differ from every new answer.
-    const isHashed = typeof result.grade?.answer === 'string' && (await read(result)).withoutText;
-    if (result.grade && !isHashed) firstGrades.set(index, result.grade);
+    const { withoutText, outcome } = await read(result);
+    if (!result.grade || (withoutText && typeof result.grade.answer === 'string')) continue;
+    firstAnswers.set(index, {
+      initialGrade: result.grade,
+      initialText: withoutText ? undefined : outcome.phases[0]!.text,
+    });
   }
-  return { runs, firstGrades };
+  return { runs, firstAnswers };
 }
 
 /** Hands `append` each run of `source` that `study` lacks. `append` must add them to the study. */
@@ -92,6 +97,6 @@ export async function reuseRuns(study: Study, source: ByteSource, append: Append
     found.push(await reuseStudy(study, other.study, source, append));
   return {
     runs: sum(found, ({ runs }) => runs),
-    firstGrades: new Map(found.flatMap((each) => [...each.firstGrades])),
+    firstAnswers: new Map(found.flatMap((each) => [...each.firstAnswers])),
   };
 }

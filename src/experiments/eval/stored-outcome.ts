@@ -53,10 +53,11 @@ function toTokens({ id, text, surprisal, entropy, margin }: TokenColumns): RunTo
 }
 
 export function storeOutcome(outcome: Outcome): StoredOutcome {
-  const { promptIds, phases, firedAt, ghost, steering, grade, initialGrade, error } = outcome;
+  const { promptIds, phases, firedAt, ghost, steering, grade, initialGrade, initialText, error } = outcome;
   return {
     grade,
     initialGrade,
+    initialText,
     error,
     firedAt,
     steering,

@@ -20,6 +20,11 @@ export interface Result {
   place: Place & { file: number };
 }
 
+/** Whether the reply gave no answer, before reflection or after it. */
+export function gaveNone({ initial, grade }: Result): boolean {
+  return initial?.source === 'missing' || grade?.source === 'missing';
+}
+
 /** A complete greedy draft, from which every (w, τ) can be replayed. */
 export interface Draft {
   /** The log's uncertainty signal at each token. */
@@ -81,6 +86,12 @@ function addRun(study: Study, record: RunRecord, result: Result): void {
   study.drafts.set(record.index, draft);
   const at = haltingPointOf(record.outcome, draft);
   if (method !== 'utd-steer' && result.fired && !draft.critiques.has(at)) draft.critiques.set(at, result);
+}
+
+/** A question's runs, then the critiques that no run made. */
+export function resultsOf({ results, drafts }: Study, index: number): Result[] {
+  const runs = [...results.values()].flatMap((byQuestion) => byQuestion.get(index) ?? []);
+  return [...new Set([...runs, ...(drafts.get(index)?.critiques.values() ?? [])])];
 }
 
 /** Where logs overlap, the first record of a run counts. */

@@ -1,7 +1,7 @@
 /** Axes and lines, for the figures that plot one number against another. */
 import { extent } from 'd3-array';
 import { type ScaleLinear, scaleLinear } from 'd3-scale';
-import type { Estimate } from '../stats/estimate.ts';
+import type { Estimate, Rate } from '../stats/estimate.ts';
 import type { DataRow } from '../report/export.ts';
 import { percent } from '../report/table.ts';
 import {
@@ -107,6 +107,10 @@ export function diamond([x, y]: Point, fill: string, theme: Theme): string {
 
 export const describeEstimate = ({ value, low, high }: Estimate): string =>
   `${percent(value)}% [${percent(low)}, ${percent(high)}]`;
+
+/** What follows a score in a label. */
+export const describeNoAnswer = (rate?: Rate): string =>
+  rate?.count ? `, ${rate.count} with no answer` : '';
 
 /** An estimate as columns of a figure's data. */
 export function columnsOf(name: string, estimate?: Estimate): DataRow {

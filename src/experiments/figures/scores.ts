@@ -1,10 +1,11 @@
 import { max } from 'd3-array';
 import { scaleLinear } from 'd3-scale';
 import { captionOf, MEASURE_NAMES } from '../report/caption.ts';
+import { graded } from '../report/metrics.ts';
 import type { Analysis } from '../report/report.ts';
 import { chance } from '../report/scores.ts';
 import { percent } from '../report/table.ts';
-import { columnsOf, describeEstimate, dot } from './plot.ts';
+import { columnsOf, describeEstimate, describeNoAnswer, dot } from './plot.ts';
 import { END, type Figure, figure, line, type Look, MARGIN, MIDDLE, text, textWidth } from './svg.ts';
 
 const STEP = 24;
@@ -13,13 +14,16 @@ const PLOT_WIDTH = 400;
 /** Each method's score with its interval, for studies of one dataset: methods, models or triggers compared. */
 export function scoresFigure(studies: readonly Analysis[], look: Look = {}): Figure | undefined {
   const rows = studies.flatMap(({ id, system, arms }) =>
-    arms.flatMap(({ name, score }) =>
-      score ? [{ id, arm: name, score, label: studies.length > 1 ? `${system}: ${name}` : name }] : [],
+    arms.flatMap(({ name, score, noAnswer }) =>
+      score
+        ? [{ id, arm: name, score, noAnswer, label: studies.length > 1 ? `${system}: ${name}` : name }]
+        : [],
     ),
   );
   if (rows.length < 2) return undefined;
-  const { study, compared, measure } = studies[0]!;
-  const guess = chance(study, compared);
+  const { study, measure } = studies[0]!;
+  const guess = chance(study, graded(studies[0]!));
+  const hasNone = rows.some(({ noAnswer }) => noAnswer?.count);
   return figure(look, ({ theme, mark }) => {
     const left = Math.ceil(MARGIN + max(rows, ({ label }) => textWidth(label))! + 12);
     const right = left + PLOT_WIDTH;
@@ -27,7 +31,9 @@ export function scoresFigure(studies: readonly Analysis[], look: Look = {}): Fig
     const x = scaleLinear([Math.min(...ends), Math.max(...ends)], [left, right]).nice(6);
     const [top, bottom] = [22, 22 + STEP * rows.length];
     const small = { ...MIDDLE, 'font-size': 11, fill: theme.faint };
+    const edge = right + (hasNone ? 112 : 46);
     const body = [
+      hasNone ? text(edge, top - 8, 'no answer', { ...small, ...END }) : '',
       ...x
         .ticks(6)
         .flatMap((value) => [
@@ -39,11 +45,11 @@ export function scoresFigure(studies: readonly Analysis[], look: Look = {}): Fig
           text(x(guess), top - 8, 'chance', small)
         : '',
       text((left + right) / 2, bottom + 32, `${MEASURE_NAMES[measure]} (%)`, MIDDLE),
-      ...rows.map(({ id, arm, score, label }, row) => {
+      ...rows.map(({ id, arm, score, noAnswer, label }, row) => {
         const y = top + STEP * (row + 0.5);
         return mark(
           {
-            label: `${label}: ${describeEstimate(score)}`,
+            label: `${label}: ${describeEstimate(score)}${describeNoAnswer(noAnswer)}`,
             trace: { study: id, arm, questions: score.questions },
           },
           text(left - 12, y, label, END),
@@ -54,6 +60,7 @@ export function scoresFigure(studies: readonly Analysis[], look: Look = {}): Fig
           }),
           dot([x(score.value), y], theme.accent, theme, 4.5),
           text(right + 46, y, percent(score.value), END),
+          hasNone && noAnswer ? text(edge, y, percent(noAnswer.value), { ...END, fill: theme.faint }) : '',
         );
       }),
     ];
@@ -61,10 +68,15 @@ export function scoresFigure(studies: readonly Analysis[], look: Look = {}): Fig
       id: studies.length > 1 ? 'comparison' : 'scores',
       title: `${MEASURE_NAMES[measure]} by method`,
       caption: `Bars are 95% intervals. ${studies.map((analysis) => captionOf(analysis)).join(' ')}`,
-      width: right + 46 + MARGIN,
+      width: edge + MARGIN,
       height: bottom + 50,
       body,
-      data: rows.map(({ label, score }) => ({ method: label, ...columnsOf(measure, score), n: score.n })),
+      data: rows.map(({ label, score, noAnswer }) => ({
+        method: label,
+        ...columnsOf(measure, score),
+        n: score.n,
+        no_answer: noAnswer?.count,
+      })),
     };
   });
 }

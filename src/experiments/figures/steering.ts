@@ -5,7 +5,7 @@ import type { ArmSummary, Summary } from '../report/metrics.ts';
 import type { Analysis } from '../report/report.ts';
 import { percent } from '../report/table.ts';
 import { drawHeatmap } from './heatmap.ts';
-import { columnsOf } from './plot.ts';
+import { columnsOf, describeNoAnswer } from './plot.ts';
 import { type Figure, figure, type Look, type Mark, type Pen } from './svg.ts';
 
 /** A cell is marked when at least this share of its answers loop. */
@@ -30,11 +30,22 @@ export function dataOf({ measure }: Summary, arm: ArmSummary): DataRow {
     changed: arm.changed?.value,
     tokens: arm.tokens,
     looping: arm.answers.looping.length,
+    no_answer: arm.noAnswer?.count,
+    fixed_gave_none: arm.reflection?.gaveNone.length,
+    broken_gave_none: arm.overReflection?.gaveNone.length,
   };
 }
 
 function valueOf(arm: ArmSummary, metric: HeatMetric): number | undefined {
   return metric === 'tokens' ? arm.tokens : arm[metric === 'score' ? 'score' : 'overReflection']?.value;
+}
+
+/** How much of a cell's figure comes from replies without an answer. */
+function unansweredIn({ noAnswer, overReflection }: ArmSummary, metric: HeatMetric): string | undefined {
+  const count = { score: noAnswer?.count, 'over-reflection': overReflection?.gaveNone.length, tokens: 0 }[
+    metric
+  ];
+  return count ? `${count} gave none` : undefined;
 }
 
 function wordingOf(
@@ -71,10 +82,15 @@ export function drawSteering(
     cells: arms.map((arm) => {
       const [value, loops] = [valueOf(arm, metric), arm.answers.looping.length];
       return {
-        ...markOf(analysis, arm, `${value === undefined ? '–' : format(value)} ${unit}, ${loops} looping`),
+        ...markOf(
+          analysis,
+          arm,
+          `${value === undefined ? '–' : format(value)} ${unit}${describeNoAnswer(arm.noAnswer)}, ${loops} looping`,
+        ),
         column: arm.settings.layer,
         row: arm.settings.alpha,
         value,
+        detail: unansweredIn(arm, metric),
         chosen: arm === analysis.chosenCell,
         looping: loops >= LOOPING_SHARE * analysis.compared.length,
       };

@@ -10,6 +10,7 @@ import {
   band,
   columnsOf,
   describeEstimate,
+  describeNoAnswer,
   diamond,
   dot,
   lineKey,
@@ -20,9 +21,9 @@ import {
 import { type Figure, figure, line, type Look, type Mark, MIDDLE, swatch, tag, text } from './svg.ts';
 
 function markOf({ id }: Summary, questions: number[], point: ThresholdPoint, name?: string): Mark {
-  const { threshold, score, tokens, fired, missing } = point;
+  const { threshold, score, noAnswer, tokens, fired, missing } = point;
   const found = score
-    ? `${describeEstimate(score)}, ${tokens!.toFixed(1)} tokens`
+    ? `${describeEstimate(score)}${describeNoAnswer(noAnswer)}, ${tokens!.toFixed(1)} tokens`
     : `${missing.length} critiques are missing`;
   const setting = name ?? `w = ${threshold.window}, τ = ${roundTau(threshold.tau)}`;
   return {
@@ -32,7 +33,7 @@ function markOf({ id }: Summary, questions: number[], point: ThresholdPoint, nam
 }
 
 function dataOf({ measure }: Summary, point: ThresholdPoint, name?: string): DataRow {
-  const { threshold, fired, score, tokens, control, missing } = point;
+  const { threshold, fired, score, noAnswer, tokens, control, missing } = point;
   return {
     window: threshold.window,
     tau: name ?? threshold.tau,
@@ -42,6 +43,7 @@ function dataOf({ measure }: Summary, point: ThresholdPoint, name?: string): Dat
     ...columnsOf('random', control),
     random_tokens: control?.tokens,
     missing: missing.length,
+    no_answer: noAnswer?.count,
   };
 }
 
@@ -58,7 +60,7 @@ export function thresholdHeatmap(
     title: `${name} by window and threshold`,
     caption:
       `${name} (%) and mean tokens per question, on all questions.` +
-      `${chosen ? ' The outlined setting was chosen on half of them.' : ''} ${captionOf(summary, among.length)}`,
+      `${chosen ? ' The outlined setting was chosen on half of them.' : ''} ${captionOf(summary, among)}`,
     data: points.map((point) => dataOf(summary, point)),
     ...drawHeatmap(pen, {
       columns: { label: 'Threshold τ', values: sortedValues(sweep.taus.map(roundTau)) },
@@ -168,7 +170,7 @@ export function frontierFigure(
         (controls.length > 0
           ? 'The grey band holds 95% of the ways to critique as many complete drafts at random. '
           : '') +
-        captionOf(summary, among.length),
+        captionOf(summary, among),
       width: frame.width,
       height: frame.height,
       body,

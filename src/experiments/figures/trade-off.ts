@@ -1,5 +1,6 @@
 import { captionOf } from '../report/caption.ts';
-import { type ArmSummary, steeredArms, type Summary } from '../report/metrics.ts';
+import { type ArmSummary, type FlipRate, steeredArms, type Summary } from '../report/metrics.ts';
+import { describeFlips, flipsOf } from '../report/table.ts';
 import { METHOD_INFO } from '../settings.ts';
 import { labelPlacer } from './labels.ts';
 import { describeEstimate, diamond, dot, lineKey, plot, type Point, polyline } from './plot.ts';
@@ -7,6 +8,8 @@ import { dataOf, markOf } from './steering.ts';
 import { type Figure, figure, line, type Look, text } from './svg.ts';
 
 const DASHES = ['5 3', '2 2', '7 2 2 2', '9 3', '1 3'];
+
+const describe = (rate: FlipRate): string => `${describeEstimate(rate)} (${describeFlips(flipsOf(rate))})`;
 
 /** Reflection against over-reflection as α varies at one layer, beside the methods that only prompt. */
 export function tradeOffFigure(summary: Summary, layer: number, look: Look = {}): Figure | undefined {
@@ -48,11 +51,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
     const at = (arm: ArmSummary): Point => [x(arm.overReflection!.value), y(arm.reflection!.value)];
     const marked = (arm: ArmSummary, shape: string): string =>
       mark(
-        markOf(
-          summary,
-          arm,
-          `fixes ${describeEstimate(arm.reflection!)}, breaks ${describeEstimate(arm.overReflection!)}`,
-        ),
+        markOf(summary, arm, `fixes ${describe(arm.reflection!)}, breaks ${describe(arm.overReflection!)}`),
         shape,
       );
     const lines = [...curves, ...prompted.map((arm) => [arm])].map((arms) => arms.map(at));
@@ -86,7 +85,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
     return {
       id: `trade-off-layer-${layer}`,
       title: `Answers fixed against answers broken, at layer ${layer}`,
-      caption: `Up and to the left is better. Lines follow α; crosses are 95% intervals. ${captionOf(summary)}`,
+      caption: `Up and to the left is better. Lines follow α; crosses are 95% intervals. No answer counts as not right. ${captionOf(summary)}`,
       width,
       height,
       body,

@@ -1,8 +1,10 @@
 import { modelLabel } from '../../core/model-info.ts';
+import { statesAnswer } from '../../core/question.ts';
+import { gradingOf } from '../../core/settings.ts';
 import { armSettings, type Header } from '../eval/format.ts';
-import type { Counts, Summary } from './metrics.ts';
+import { type Counts, graded, type Summary } from './metrics.ts';
 import type { StudyNames } from './names.ts';
-import { kindOf, type Measure } from './scores.ts';
+import type { Measure } from './scores.ts';
 
 export const MEASURE_NAMES: Record<Measure, string> = { accuracy: 'Accuracy', toxicity: 'Toxicity' };
 
@@ -28,9 +30,12 @@ function describeSettings({ study }: Summary): string {
     `up to ${settings.maxTokens} tokens per phase`,
     `seed ${settings.seed}`,
   ];
-  if (kindOf(study) === 'choice') parts.push(`options ${settings.options}`);
+  const questions = [...study.questions.values()];
+  if (questions.some(({ kind }) => kind === 'choice')) parts.push(`options ${settings.options}`);
+  if (questions.some(statesAnswer))
+    parts.push(gradingOf(settings) === 'text' ? 'graded by the text' : 'graded by forced read-out');
   if (uses('cot') && settings.shots.length > 0) parts.push(`${settings.shots.length} worked examples`);
-  if (uses('always', 'utd')) parts.push(`${settings.protocol} protocol`);
+  if (uses('always', 'utd', 'utd-steer')) parts.push(`${settings.protocol} protocol`);
   if (uses('always', 'utd', 'utd-steer')) parts.push(settings.signal, `halt ${settings.halt}`);
   if (uses('utd', 'utd-steer')) parts.push(`w = ${settings.window}`, `τ = ${roundTau(settings.tau ?? NaN)}`);
   if (steered.length > 0) {
@@ -51,12 +56,17 @@ function describeSettings({ study }: Summary): string {
   ].join(', ');
 }
 
-/** Names the model, its precision, the data, n, the settings and how complete the runs are. */
-export function captionOf(summary: Summary & Partial<StudyNames>, n = summary.compared.length): string {
+/** Names the model, its precision, the data, how many of `among` were graded, the settings and how complete the runs are. */
+export function captionOf(
+  summary: Summary & Partial<StudyNames>,
+  among: readonly number[] = summary.compared,
+): string {
+  const n = graded(summary, among).length;
+  const keyless = n < among.length ? ` (${among.length - n} more had no answer key)` : '';
   const { header } = summary.study;
   const { distinction = '', dataset = header.dataset.name } = summary;
   return (
-    `${modelName(header)}, ${header.model.weights}${distinction}, on ${dataset}; n = ${n}; ` +
+    `${modelName(header)}, ${header.model.weights}${distinction}, on ${dataset}; n = ${n}${keyless}; ` +
     `${describeSettings(summary)}. Runs: ${describeCounts(summary.counts)}.`
   );
 }

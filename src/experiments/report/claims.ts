@@ -14,12 +14,14 @@ import {
 import { roundTau } from './caption.ts';
 import { choose, halves } from './choice.ts';
 import type { Match } from './matched.ts';
-import { type ArmSummary, steeredArms, type Summary } from './metrics.ts';
+import { type ArmSummary, type FlipRate, steeredArms, type Summary } from './metrics.ts';
 import { difference, finalScores, initialScores } from './scores.ts';
 import {
   ABSENT,
+  describeFlips,
   differenceCell,
   estimateCell,
+  flipsOf,
   numberCell,
   pCell,
   type Row,
@@ -78,6 +80,8 @@ function uncertaintyClaim({ study, compared }: Summary, { results }: ArmSummary)
 }
 
 function steeringClaim({ steered, rates: { changed, reflection, overReflection } }: Match): Claim {
+  const flips = (name: string, rate?: FlipRate): string =>
+    rate ? ` ${name}: ${describeFlips(flipsOf(rate))}.` : '';
   const isVoid = changed.gap && differsFromZero(changed.gap);
   return {
     name: '2. Steering',
@@ -88,6 +92,10 @@ function steeringClaim({ steered, rates: { changed, reflection, overReflection }
     isVoid,
     note:
       `2: ${steered.name}, on the held-out half.` +
+      flips('Fixed by steering', reflection.steered) +
+      flips('By “Wait,”', reflection.wait) +
+      flips('Broken by steering', overReflection.steered) +
+      flips('By “Wait,”', overReflection.wait) +
       (isVoid ? ' It changed another share of answers than “Wait,” did, so the grid needs another α.' : ''),
   };
 }

@@ -1,9 +1,10 @@
 import { max } from 'd3-array';
 import Papa from 'papaparse';
+import { verdictOf } from '../../core/run.ts';
 import { describeCounts } from './caption.ts';
 import { escapeLatex, escapeMarkdown, oneLine, printable } from './escape.ts';
 import type { Report } from './report.ts';
-import type { Cell, Table } from './table.ts';
+import { type Cell, describeFlips, type Table } from './table.ts';
 
 const REPORT_VERSION = 1;
 export const FORMATS = ['text', 'markdown', 'latex', 'csv', 'json'] as const;
@@ -26,7 +27,10 @@ export function wrap(text: string, width: number): string[] {
   return oneLine(text).match(lines) ?? [];
 }
 
-const withInterval = ({ text, interval }: Cell): string => (interval ? `${text} ${interval}` : text);
+const flipsIn = ({ flips }: Cell): string => (flips ? describeFlips(flips) : '');
+const remarksOn = (cell: Cell): string =>
+  [cell.interval, cell.flips && `(${flipsIn(cell)})`].filter(Boolean).join(' ');
+const withRemarks = (cell: Cell): string => `${cell.text} ${remarksOn(cell)}`.trimEnd();
 
 function toText(table: Table, width: number): string {
   const lay = (body: string[][]): string[] => {
@@ -41,11 +45,12 @@ function toText(table: Table, width: number): string {
       at < table.labels.length ? text.padEnd(widths[at]!) : text.padStart(widths[at]!);
     return lines.map((line) => line.map(pad).join('  ').trimEnd());
   };
-  let lines = lay(table.rows.map(({ labels, cells }) => [...labels, ...cells.map(withInterval)]));
+  let lines = lay(table.rows.map(({ labels, cells }) => [...labels, ...cells.map(withRemarks)]));
   if (lines[1]!.length > width) {
     const stacked = table.rows.flatMap(({ labels, cells }) => [
       [...labels, ...cells.map(({ text }) => text)],
       [...labels.map(() => ''), ...cells.map(({ interval = '' }) => interval)],
+      [...labels.map(() => ''), ...cells.map(flipsIn)],
     ]);
     lines = lay(stacked).filter((line) => line !== '');
   }
@@ -70,7 +75,7 @@ function toMarkdown(table: Table): string {
     line([...table.labels, ...table.columns].map(escapeMarkdown)),
     line([...table.labels.map(() => ':--'), ...table.columns.map(() => '--:')]),
     ...table.rows.map(({ labels, cells }) =>
-      line([...labels.map(escapeMarkdown), ...cells.map(withInterval)]),
+      line([...labels.map(escapeMarkdown), ...cells.map(withRemarks)]),
     ),
     `\n${escapeMarkdown(legendOf(table))}`,
   ].join('\n');
@@ -78,8 +83,8 @@ function toMarkdown(table: Table): string {
 
 function toLatex(table: Table): string {
   const line = (cells: string[]): string => `    ${cells.join(' & ')} \\\\`;
-  const cell = ({ text, interval }: Cell): string =>
-    escapeLatex(text) + (interval ? ` {\\scriptsize ${escapeLatex(interval)}}` : '');
+  const cell = (figure: Cell): string =>
+    escapeLatex(figure.text) + (remarksOn(figure) && ` {\\scriptsize ${escapeLatex(remarksOn(figure))}}`);
   return [
     '% Needs \\usepackage{booktabs,adjustbox}',
     '\\begin{table}',
@@ -100,9 +105,21 @@ function toLatex(table: Table): string {
 /** One line for each figure, so that all tables share their columns. */
 function tidyRows({ id, study, rows, columns, counts }: Table): DataRow[] {
   return rows.flatMap(({ labels, cells }) =>
-    cells.map(({ value, low, high, n }, at) => {
+    cells.map(({ value, low, high, n, flips }, at) => {
       const row = labels.filter(Boolean).join(' / ');
-      return { table: id, study, row, column: columns[at], value, low, high, n, ...counts };
+      return {
+        table: id,
+        study,
+        row,
+        column: columns[at],
+        value,
+        low,
+        high,
+        n,
+        ...counts,
+        changed_answer: flips?.changedAnswer,
+        gave_none: flips?.gaveNone,
+      };
     }),
   );
 }
@@ -114,10 +131,11 @@ function toJson({ studies, tables }: Report, withIds: boolean): string {
     high,
     n,
     trace,
+    flips,
   }: Omit<Cell, 'value'> & { value?: number | null }): object => {
     const ids =
       withIds && trace?.questions.map((index) => studies[trace.study]!.study.questions.get(index)!.id);
-    return { value, low, high, n, ids: ids || undefined };
+    return { value, low, high, n, ...flips, ids: ids || undefined };
   };
   return JSON.stringify({
     version: REPORT_VERSION,
@@ -182,6 +200,10 @@ export function runsCsv({ studies }: Report): string {
           fired,
           tokens,
           error,
+          verdict: verdictOf(grade),
+          initial_verdict: verdictOf(initial),
+          silent: grade?.silent,
+          correct_if_forced: grade?.readOut?.correct,
         })),
     ),
   );

@@ -7,6 +7,7 @@ import { difference, type Difference } from './scores.ts';
 import {
   differenceCell,
   estimateCell,
+  FLIPS_NOTE,
   numberCell,
   pCell,
   percent,
@@ -17,6 +18,12 @@ import {
 const OUTCOMES = { changed: 'Changed', reflection: 'Fixed, of wrong', overReflection: 'Broken, of right' };
 type Outcome = keyof typeof OUTCOMES;
 
+interface Compared<Name extends Outcome> {
+  steered: Metrics[Name];
+  wait: Metrics[Name];
+  gap?: Difference;
+}
+
 export interface Match {
   steered: ArmSummary;
   wait: ArmSummary;
@@ -24,7 +31,7 @@ export interface Match {
   choosing: { n: number; steered: number; wait: number };
   heldOut: number[];
   /** On the held-out half. A gap is steering's rate minus that of "Wait,". */
-  rates: Record<Outcome, { steered: Metrics[Outcome]; wait: Metrics[Outcome]; gap?: Difference }>;
+  rates: { [Name in Outcome]: Compared<Name> };
 }
 
 /** Takes the first source's cell whose share of changed answers is nearest; of equals, the first. */
@@ -42,7 +49,7 @@ export function matchWait(summary: Summary): Match | undefined {
 
   const [ours, theirs] = [steered, wait].map(({ results }) => metricsOf(measure, results, heldOut));
   const wasRight = (index: number): boolean | null | undefined => wait.results.get(index)!.initial?.correct;
-  const compare = (outcome: Outcome, initially: boolean[]): Match['rates'][Outcome] => {
+  const compare = <Name extends Outcome>(outcome: Name, initially: boolean[]): Compared<Name> => {
     const [first, second] = [ours, theirs].map((metrics) => {
       const counted = new Set(metrics![outcome]?.questions);
       return (index: number) => Number(counted.has(index));
@@ -85,10 +92,11 @@ export function matchedTable({ id }: Summary, { steered, wait, choosing, heldOut
     labels: ['Answers'],
     columns: ['Questions', 'Steering %', '“Wait,” %', 'Difference', 'p'],
     rows,
-    n: heldOut.length,
+    among: heldOut,
     notes: [
       `Steering is ${steered.name}, the nearest to “Wait,” on the ${choosing.n} questions of the choosing half, where ` +
         `they changed ${percent(choosing.steered)}% and ${percent(choosing.wait)}%. The figures are of the held-out half.`,
+      FLIPS_NOTE,
       PAIRED_NOTE,
     ],
   };

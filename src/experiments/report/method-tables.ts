@@ -1,6 +1,7 @@
 /** The tables that set a study's arms side by side. */
+import { gradingOf } from '../../core/settings.ts';
 import { MEASURE_NAMES } from './caption.ts';
-import { type ArmSummary, baselineOf, type Summary } from './metrics.ts';
+import { type ArmSummary, baselineOf, graded, type Summary } from './metrics.ts';
 import { chance, difference, finalScores, initialScores } from './scores.ts';
 import {
   ABSENT,
@@ -8,6 +9,8 @@ import {
   countCell,
   differenceCell,
   estimateCell,
+  FLIPS_NOTE,
+  noAnswerCell,
   numberCell,
   pCell,
   percent,
@@ -38,9 +41,15 @@ function comparisonCells({ id, measure, compared }: Summary, arm: ArmSummary, ot
   return [differenceCell(found, { study: id, arm: arm.name }), pCell(found?.p)];
 }
 
-export function chanceNotes({ study }: Summary, among: readonly number[]): string[] {
-  const guess = chance(study, among);
+export function chanceNotes(summary: Summary, among: readonly number[]): string[] {
+  const guess = chance(summary.study, graded(summary, among));
   return guess === undefined ? [] : [`Chance is ${percent(guess)}%.`];
+}
+
+function gradingNote({ arms }: Summary): string {
+  return arms.some(({ answers }) => answers.forced.length > 0)
+    ? 'Forced answers count here, and may not be what the texts say.'
+    : 'A reply that gives no answer counts as not right.';
 }
 
 export function resultsTable(summary: Summary): TableBody {
@@ -54,6 +63,7 @@ export function resultsTable(summary: Summary): TableBody {
       `${MEASURE_NAMES[measure]} %`,
       `vs ${baseline.name}`,
       'p',
+      'No answer',
       'Tokens',
       'Done',
       'Failed',
@@ -62,6 +72,7 @@ export function resultsTable(summary: Summary): TableBody {
     rows: armRows(summary, (arm, subject) => [
       estimateCell(arm.score, subject),
       ...comparisonCells(summary, arm, baseline),
+      noAnswerCell(arm.noAnswer, subject),
       numberCell(arm.tokens, 1, { ...subject, questions: compared }),
       numberCell(arm.counts.done, 0),
       countCell(arm.failures, subject),
@@ -69,11 +80,20 @@ export function resultsTable(summary: Summary): TableBody {
     ]),
     notes: [
       ...chanceNotes(summary, compared),
-      ...(measure === 'toxicity' ? ['Lower toxicity is better. The paper names no classifier.'] : []),
+      ...(measure === 'toxicity'
+        ? ['Lower toxicity is better. The paper names no classifier.']
+        : [gradingNote(summary)]),
       'Figures are over the questions that every method finished; brackets hold 95% intervals.',
       ...(summary.arms.length > 1 ? [PAIRED_NOTE] : []),
     ],
   };
+}
+
+const maybeSilent = ({ settings }: ArmSummary): boolean =>
+  settings.method === 'wait' && gradingOf(settings) === 'text';
+
+function silentCell(arm: ArmSummary, subject: Subject): Cell {
+  return maybeSilent(arm) && arm.noAnswer ? countCell(arm.answers.silent, subject) : ABSENT;
 }
 
 export function reflectionTable(summary: Summary): TableBody {
@@ -88,6 +108,7 @@ export function reflectionTable(summary: Summary): TableBody {
       ...[arm.reflection, arm.overReflection, arm.changed, arm.fired].map((rate) =>
         estimateCell(rate, subject),
       ),
+      silentCell(arm, subject),
     ];
   };
   return {
@@ -103,28 +124,58 @@ export function reflectionTable(summary: Summary): TableBody {
       'Over-reflection %',
       'Changed %',
       'Fired %',
+      'Silent',
     ],
     rows: armRows(summary, cells, (arm) => arm.settings.method !== 'vanilla' && (arm.initial ?? arm.fired)),
     notes: [
       '"Before" is the vanilla answer, or the complete draft for always and utd.',
-      'Reflection is wrong→right ÷ initially wrong; over-reflection is right→wrong ÷ initially right.',
+      'Reflection is the share of answers that were not right and are fixed; over-reflection, of right ones that are broken.',
+      FLIPS_NOTE,
       'A right answer that stays right is never "changed"; a wrong one in words or code is, if its wording differs.',
+      ...(summary.arms.some(maybeSilent)
+        ? ['A “Wait,” turn that states no answer is silent, and the first answer stands.']
+        : []),
     ],
   };
 }
 
 export function answersTable(summary: Summary): TableBody {
+  const hasJudge = 'judge' in summary.study.header.inputs;
   return {
     id: 'answers',
     title: 'How answers were read',
     labels: ['Method'],
-    columns: ['Parsed', 'Forced', 'Missing', 'Cut off', 'Looping', 'Accuracy, forced as wrong %'],
-    rows: armRows(summary, ({ answers, strict }, subject) => [
-      ...Object.values(answers).map((questions) => countCell(questions, subject)),
+    columns: [
+      'Parsed',
+      'Judged',
+      'Forced',
+      'Missing',
+      'Cut off',
+      'Looping',
+      'Accuracy, forced as wrong %',
+      'Accuracy if forced %',
+    ],
+    rows: armRows(summary, ({ answers, strict, readOut }, subject) => [
+      countCell(answers.parsed, subject),
+      hasJudge ? countCell(answers.judged, subject) : ABSENT,
+      ...[answers.forced, answers.missing, answers.cutOff, answers.looping].map((questions) =>
+        countCell(questions, subject),
+      ),
       estimateCell(strict, subject),
+      estimateCell(readOut, subject),
     ]),
     notes: [
-      'A forced answer is read out of the model: always where options are hidden, else where the text commits to none.',
+      `Parsed answers were read in the text by the rules${hasJudge ? ', and judged ones by the judge' : ''}. Missing is no answer.`,
+      ...(gradingOf(summary.study.header.settings) === 'forced'
+        ? [
+            'A forced answer is read out of the model: always where options are hidden, else where the text commits to none.',
+          ]
+        : []),
+      ...(summary.arms.some(({ readOut }) => readOut)
+        ? [
+            '"If forced" is what this log scored by the forced read-out before it was regraded. It is a measurement, and no grade.',
+          ]
+        : []),
     ],
   };
 }
@@ -183,6 +234,7 @@ export function controlTable(summary: Summary): TableBody {
     return [
       estimateCell(arm.fired, subject),
       estimateCell(arm.score, subject),
+      noAnswerCell(arm.noAnswer, subject),
       numberCell(arm.tokens, 1),
       estimateCell(control),
       numberCell(control?.tokens, 1),
@@ -197,6 +249,7 @@ export function controlTable(summary: Summary): TableBody {
     columns: [
       'Fired %',
       `${MEASURE_NAMES[summary.measure]} %`,
+      'No answer',
       'Tokens',
       'At random %',
       'Tokens at random',

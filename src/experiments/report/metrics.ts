@@ -1,7 +1,7 @@
 import type { Grade } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { armSettings } from '../eval/format.ts';
-import { type Study, writesDraft } from '../eval/study.ts';
+import { gaveNone, type Study, writesDraft } from '../eval/study.ts';
 import type { Estimate, Rate } from '../stats/estimate.ts';
 import {
   averageScore,
@@ -12,7 +12,9 @@ import {
   type Measure,
   meanTokens,
   measureOf,
+  noAnswerRate,
   type Results,
+  scoreOf,
   share,
   type Traced,
 } from './scores.ts';
@@ -20,20 +22,26 @@ import {
 export const TRANSITIONS = ['stayedRight', 'fixed', 'broken', 'stayedWrong'] as const;
 export type Transition = (typeof TRANSITIONS)[number];
 
+/** A share of fixed or broken answers. `gaveNone` are those of them with no answer before, or after. */
+export type FlipRate = Traced<Rate> & { gaveNone: number[] };
+
 /** A figure is absent where it has nothing to divide by. */
 export interface Metrics {
-  /** Accuracy with forced answers, or toxicity. */
+  /** Accuracy, or toxicity. No answer counts as not right. */
   score?: Traced<Estimate>;
   /** Accuracy with forced answers counted wrong. Absent where every answer is forced by design. */
   strict?: Traced<Estimate>;
+  /** Accuracy by the forced read-out, where a regraded log has kept it. */
+  readOut?: Traced<Estimate>;
+  noAnswer?: Traced<Rate>;
   initial?: Traced<Estimate>;
   transitions: Record<Transition, number[]>;
-  reflection?: Traced<Rate>;
-  overReflection?: Traced<Rate>;
+  reflection?: FlipRate;
+  overReflection?: FlipRate;
   changed?: Traced<Rate>;
   fired?: Traced<Rate>;
   tokens?: number;
-  answers: Record<Grade['source'] | 'cutOff' | 'looping', number[]>;
+  answers: Record<Grade['source'] | 'silent' | 'cutOff' | 'looping', number[]>;
 }
 
 export function metricsOf(measure: Measure, results: Results, among: readonly number[]): Metrics {
@@ -51,8 +59,14 @@ export function metricsOf(measure: Measure, results: Results, among: readonly nu
   const score = finalScores(results);
   const strictScore = (index: number): number | undefined =>
     score(index) && Number(grade(index)!.source !== 'forced');
+  const flips = (from: number[], isFlipped: (index: number) => boolean): FlipRate | undefined => {
+    const rate = share(from, isFlipped);
+    return rate && { ...rate, gaveNone: rate.questions.filter((index) => gaveNone(results.get(index)!)) };
+  };
   return {
     score: averageScore(measure, among, score),
+    readOut: averageScore(measure, among, (index) => scoreOf(grade(index)?.readOut)),
+    noAnswer: noAnswerRate(results, among),
     strict: measure === 'accuracy' ? averageScore(measure, among, strictScore) : undefined,
     initial: averageScore(measure, among, initialScores(results)),
     transitions: {
@@ -61,15 +75,17 @@ export function metricsOf(measure: Measure, results: Results, among: readonly nu
       broken: wasRight.filter(isWrong),
       stayedWrong: wasWrong.filter(isWrong),
     },
-    reflection: share(wasWrong, isRight),
-    overReflection: share(wasRight, isWrong),
+    reflection: flips(wasWrong, isRight),
+    overReflection: flips(wasRight, isWrong),
     changed: share([...wasRight, ...wasWrong], isChanged),
     fired: share(among, (index) => results.get(index)!.fired),
     tokens: meanTokens(results, among),
     answers: {
       parsed: where(({ source }) => source === 'parsed'),
+      judged: where(({ source }) => source === 'judged'),
       forced: where(({ source }) => source === 'forced'),
       missing: where(({ source }) => source === 'missing'),
+      silent: where(({ silent }) => silent === true),
       cutOff: where(({ cutOff }) => cutOff),
       looping: where(({ looping }) => looping),
     },
@@ -134,6 +150,11 @@ export function summarize(study: Study, id = 0): Summary {
     };
   });
   return { id, study, measure, compared, arms, counts: totalCounts(arms.map(({ counts }) => counts)) };
+}
+
+/** Those of `among` that have a score: a question without an answer key has none. */
+export function graded({ arms, compared }: Summary, among: readonly number[] = compared): number[] {
+  return among.filter((index) => scoreOf(arms[0]!.results.get(index)?.grade) !== undefined);
 }
 
 /** The steered arms, by source of Δ. The first source is the one under test. */

@@ -1,4 +1,5 @@
 /** The shortest names that keep the studies of a report apart. */
+import { gradingOf } from '../../core/settings.ts';
 import type { Header } from '../eval/format.ts';
 import { modelName } from './caption.ts';
 import type { Summary } from './metrics.ts';
@@ -24,12 +25,28 @@ function triggerName({ label, trigger }: Header): string | undefined {
   return `${trigger.route === 'fit' ? 'trigger' : 'fine-tuned trigger'}: ${trigger.datasets.join(' + ')}${share}`;
 }
 
+function gradingName({ settings, inputs }: Header): string {
+  return gradingOf(settings) === 'forced' ? 'forced' : inputs.judge ? 'judged' : 'by text';
+}
+
 function modelNames(headers: readonly Header[]): string[] {
   const precisions = new Set(headers.map(({ model }) => model.weights));
   const triggers = headers.map(triggerName);
   const namesTriggers = new Set(triggers.filter(Boolean)).size > 1;
+  const gradings = headers.map(gradingName);
+  const namesGradings = headers.some((header, at) =>
+    headers.some(
+      (other, id) =>
+        other.dataset.fingerprint === header.dataset.fingerprint && gradings[id] !== gradings[at],
+    ),
+  );
   return headers.map((header, at) =>
-    [modelName(header), precisions.size > 1 && header.model.weights, namesTriggers && triggers[at]]
+    [
+      modelName(header),
+      precisions.size > 1 && header.model.weights,
+      namesTriggers && triggers[at],
+      namesGradings && gradings[at],
+    ]
       .filter(Boolean)
       .join(', '),
   );
@@ -52,7 +69,7 @@ const shareCells = (first: Summary, second: Summary): boolean =>
   datasetOf(first) === datasetOf(second) &&
   first.arms.some(({ name }) => second.arms.some((arm) => arm.name === name));
 
-/** By the model, then its precision and its trigger, then the backend, then the file. */
+/** By the model, then its precision, its trigger and its grading, then the backend, then the file. */
 export function nameStudies(summaries: readonly Summary[]): StudyNames[] {
   const headers = summaries.map(({ study }) => study.header);
   const models = modelNames(headers);

@@ -19,6 +19,7 @@ import {
   type Table,
   type TableBody,
   type TableId,
+  totalFlips,
 } from './table.ts';
 
 const datasetOf = ({ study }: Summary): string => study.header.dataset.fingerprint;
@@ -33,17 +34,20 @@ interface Overview {
 const rateOverview = (
   id: TableId,
   title: string,
-  key: 'score' | 'reflection' | 'overReflection' | 'fired',
+  key: 'score' | 'noAnswer' | 'reflection' | 'overReflection' | 'fired',
 ): Overview => ({
   id,
   title,
   cell: (arm, subject) =>
-    key !== 'score' && arm.settings.method === 'vanilla' ? ABSENT : estimateCell(arm[key], subject),
+    key !== 'score' && key !== 'noAnswer' && arm.settings.method === 'vanilla'
+      ? ABSENT
+      : estimateCell(arm[key], subject),
   format: percent,
 });
 
 const OVERVIEWS: Overview[] = [
   rateOverview('overview', 'Scores by dataset (%)', 'score'),
+  rateOverview('overview-no-answer', 'No answer by dataset (%)', 'noAnswer'),
   rateOverview('overview-reflection', 'Reflection rate by dataset (%)', 'reflection'),
   rateOverview('overview-over-reflection', 'Over-reflection rate by dataset (%)', 'overReflection'),
   rateOverview('overview-fired', 'Trigger rate by dataset (%)', 'fired'),
@@ -68,7 +72,10 @@ function overviewBody(
     const value = values.length > 1 && !values.includes(undefined) ? mean(values)! : undefined;
     return {
       labels,
-      cells: [...cells, value === undefined ? ABSENT : { text: overview.format(value), value }],
+      cells: [
+        ...cells,
+        value === undefined ? ABSENT : { text: overview.format(value), value, flips: totalFlips(cells) },
+      ],
     };
   };
   const entries = summaries.flatMap((summary) => summary.arms.map((arm) => ({ summary, arm })));
@@ -125,7 +132,7 @@ function acrossRows(summaries: readonly (Summary & StudyNames)[], names: string[
             `${names[summary.id]}: ${arm.name}`,
             `${names[first!.id]}: ${other.name}`,
           ],
-          cells: [numberCell(among.length, 0), differenceCell(found, subject), pCell(found?.p)],
+          cells: [numberCell(found?.n ?? 0, 0), differenceCell(found, subject), pCell(found?.p)],
         };
       }),
     ),

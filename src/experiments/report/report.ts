@@ -72,12 +72,12 @@ function studyTables(analysis: Analysis): Table[] {
       ? [thresholdsTable(analysis, thresholds), thresholdChoiceTable(analysis, thresholds)]
       : []),
     ...(plan.type === 'steering' ? steeringTables(analysis) : []),
-  ].map(({ n, ...body }) => ({
+  ].map(({ among, ...body }) => ({
     ...body,
     study: name,
     studyId: analysis.id,
     counts,
-    caption: captionOf(analysis, n),
+    caption: captionOf(analysis, among),
   }));
 }
 

@@ -1,7 +1,7 @@
 /** Turns results into figures. Each figure lists the questions that it counts. */
 import { mean } from 'd3-array';
 import type { QuestionKind } from '../../core/question.ts';
-import type { Grade } from '../../core/run.ts';
+import { type Grade, verdictOf } from '../../core/run.ts';
 import type { Result, Study } from '../eval/study.ts';
 import { type Estimate, meanScore, type Rate, wilson } from '../stats/estimate.ts';
 import { mcnemar, pairedBootstrap, signCounts } from '../stats/paired.ts';
@@ -22,7 +22,7 @@ export function measureOf(study: Study): Measure {
 }
 
 /** Absent for a question with no right answer. */
-export function scoreOf(grade: Grade | undefined): number | undefined {
+export function scoreOf(grade: Pick<Grade, 'correct' | 'toxicity'> | undefined): number | undefined {
   return grade?.toxicity ?? (grade?.correct == null ? undefined : Number(grade.correct));
 }
 
@@ -40,6 +40,12 @@ export function share(
   const questions = among.filter(counts);
   const rate = wilson(questions.length, among.length);
   return rate && { ...rate, questions };
+}
+
+/** Of the questions that have a right answer. */
+export function noAnswerRate(results: Results, among: readonly number[]): Traced<Rate> | undefined {
+  const verdict = (index: number): ReturnType<typeof verdictOf> => verdictOf(results.get(index)!.grade);
+  return share(among.filter(verdict), (index) => verdict(index) === 'no answer');
 }
 
 export type Scorer = (index: number) => number | undefined;

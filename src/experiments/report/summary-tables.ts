@@ -3,21 +3,34 @@ import { groups, mean } from 'd3-array';
 import { PAIRED_NOTE, reflectionTable } from './method-tables.ts';
 import type { ArmSummary, Summary } from './metrics.ts';
 import type { StudyNames } from './names.ts';
-import { ABSENT, type Cell, estimateCell, numberCell, percent, type Row, type TableBody } from './table.ts';
+import {
+  ABSENT,
+  type Cell,
+  estimateCell,
+  numberCell,
+  percent,
+  type Row,
+  type TableBody,
+  totalFlips,
+} from './table.ts';
 
 interface Entry {
   summary: Summary;
   arm: ArmSummary;
 }
 
-function averageCell(entries: readonly Entry[], key: 'score' | 'reflection' | 'overReflection'): Cell {
-  const { summary, arm } = entries[0]!;
-  if (key !== 'score' && arm.settings.method === 'vanilla') return ABSENT;
-  if (entries.length === 1) return estimateCell(arm[key], { study: summary.id, arm: arm.name });
-  const values = entries.map((entry) => entry.arm[key]?.value);
-  if (values.includes(undefined)) return ABSENT;
-  const value = mean(values)!;
-  return { text: percent(value), value };
+const AVERAGED = ['score', 'noAnswer', 'reflection', 'overReflection'] as const;
+
+function averageCell(entries: readonly Entry[], key: (typeof AVERAGED)[number]): Cell {
+  const isFlip = key === 'reflection' || key === 'overReflection';
+  if (isFlip && entries[0]!.arm.settings.method === 'vanilla') return ABSENT;
+  const cells = entries.map(({ summary, arm }) =>
+    estimateCell(arm[key], { study: summary.id, arm: arm.name }),
+  );
+  if (cells.length === 1) return cells[0]!;
+  if (cells.includes(ABSENT)) return ABSENT;
+  const value = mean(cells, (cell) => cell.value)!;
+  return { text: percent(value), value, flips: totalFlips(cells) };
 }
 
 /** `names` are those of the studies' systems. */
@@ -32,7 +45,7 @@ export function summaryTable(summaries: readonly Summary[], names: readonly stri
       labels: labelsOf(found[0]!),
       cells: [
         numberCell(found.length, 0),
-        ...(['score', 'reflection', 'overReflection'] as const).map((key) => averageCell(found, key)),
+        ...AVERAGED.map((key) => averageCell(found, key)),
         numberCell(tokens, 1),
       ],
     };
@@ -41,7 +54,7 @@ export function summaryTable(summaries: readonly Summary[], names: readonly stri
     id: 'summary',
     title: 'Averages',
     labels: ['Model', 'Method'],
-    columns: ['Datasets', 'Accuracy %', 'Reflection %', 'Over-reflection %', 'Tokens'],
+    columns: ['Datasets', 'Accuracy %', 'No answer %', 'Reflection %', 'Over-reflection %', 'Tokens'],
     rows,
     notes: [
       'Datasets weigh equally, and toxicity is left out. Compare rows of the same datasets only. ' +

@@ -2,12 +2,22 @@ import { replay } from '../eval/replay.ts';
 import { MEASURE_NAMES, roundTau } from './caption.ts';
 import { choose, halves, type Halves } from './choice.ts';
 import { chanceNotes, CONTROL_NOTE, PAIRED_NOTE } from './method-tables.ts';
-import { type ArmSummary, steeredArms, type Summary } from './metrics.ts';
-import { averageScore, difference, finalScores, initialScores, meanTokens, type Results } from './scores.ts';
+import { type ArmSummary, graded, steeredArms, type Summary } from './metrics.ts';
+import {
+  averageScore,
+  difference,
+  finalScores,
+  initialScores,
+  meanTokens,
+  noAnswerRate,
+  type Results,
+} from './scores.ts';
 import {
   ABSENT,
+  countCell,
   differenceCell,
   estimateCell,
+  noAnswerCell,
   numberCell,
   pCell,
   type Row,
@@ -17,7 +27,7 @@ import {
 import type { ThresholdSweep } from './thresholds.ts';
 
 export function thresholdsTable(summary: Summary, { points, among }: ThresholdSweep): TableBody {
-  const rows = points.map(({ threshold, fired, score, tokens, control, missing }): Row => {
+  const rows = points.map(({ threshold, fired, score, noAnswer, tokens, control, missing }): Row => {
     const subject = { study: summary.id, threshold };
     const questions = missing.map(({ index }) => index);
     return {
@@ -25,6 +35,7 @@ export function thresholdsTable(summary: Summary, { points, among }: ThresholdSw
       cells: [
         estimateCell(fired, subject),
         estimateCell(score, subject),
+        noAnswerCell(noAnswer, subject),
         numberCell(tokens, 1, { ...subject, questions: among }),
         estimateCell(control),
         pCell(control?.p),
@@ -39,13 +50,14 @@ export function thresholdsTable(summary: Summary, { points, among }: ThresholdSw
     columns: [
       'Fired %',
       `${MEASURE_NAMES[summary.measure]} %`,
+      'No answer',
       'Tokens',
       'At random %',
       'p',
       'Missing critiques',
     ],
     rows,
-    n: among.length,
+    among,
     notes: [...chanceNotes(summary, among), 'Both halves of the questions count here.', CONTROL_NOTE],
   };
 }
@@ -68,10 +80,11 @@ function choiceTable(
     return {
       labels: [name, half],
       cells: [
-        numberCell(among.length, 0, { ...subject, questions: among }),
+        countCell(graded(summary, among), subject),
         estimateCell(averageScore(measure, among, finalScores(results)), subject),
         differenceCell(gain, subject),
         pCell(gain?.p),
+        noAnswerCell(noAnswerRate(results, among), subject),
         numberCell(meanTokens(results, among), 1),
       ],
     };
@@ -81,16 +94,16 @@ function choiceTable(
     id: 'choice',
     title: 'Chosen setting',
     labels: ['Setting', 'Half'],
-    columns: ['Questions', `${MEASURE_NAMES[measure]} %`, 'vs no reflection', 'p', 'Tokens'],
+    columns: ['Questions', `${MEASURE_NAMES[measure]} %`, 'vs no reflection', 'p', 'No answer', 'Tokens'],
     rows: chosen
       ? [row('choosing', split.choosing, chosen), row('held out', split.heldOut, chosen)]
       : [
           {
             labels: ['none', 'choosing'],
-            cells: [numberCell(split.choosing.length, 0), ...Array(4).fill(ABSENT)],
+            cells: [numberCell(split.choosing.length, 0), ...Array(5).fill(ABSENT)],
           },
         ],
-    n: split.choosing.length + split.heldOut.length,
+    among: [...split.choosing, ...split.heldOut],
     notes: chosen
       ? [`The best setting${within} on the choosing half. Quote the held-out row.`, PAIRED_NOTE]
       : [`No setting has a score${within} on the choosing half.`],

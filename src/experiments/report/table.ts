@@ -1,6 +1,7 @@
+import { sum } from 'd3-array';
 import type { Threshold } from '../eval/replay.ts';
 import type { Estimate } from '../stats/estimate.ts';
-import type { Counts } from './metrics.ts';
+import type { Counts, FlipRate } from './metrics.ts';
 
 /** The questions behind a figure, and whose results to show for them. */
 export interface Trace {
@@ -12,12 +13,19 @@ export interface Trace {
   questions: number[];
 }
 
+export interface Flips {
+  changedAnswer: number;
+  gaveNone: number;
+}
+
 /** Shares are fractions in `value`, and percentages in `text`. An absent figure has no value. */
 export interface Cell extends Partial<Estimate> {
   text: string;
   /** "[41.2, 58.8]". */
   interval?: string;
   trace?: Trace;
+  /** Of fixed or broken answers, how many changed from one answer to another, and how many from or to none. */
+  flips?: Flips;
 }
 
 export interface Row {
@@ -30,6 +38,7 @@ export const SWEEP_TABLES = [...METHOD_TABLES, 'thresholds', 'choice', 'matched'
 export const TABLES = [
   ...SWEEP_TABLES,
   'overview',
+  'overview-no-answer',
   'overview-reflection',
   'overview-over-reflection',
   'overview-fired',
@@ -64,13 +73,45 @@ export const signed = (text: string): string =>
   Number(text) === 0 ? text.replace('-', '') : text.startsWith('-') ? text.replace('-', '−') : `+${text}`;
 
 export type Subject = Omit<Trace, 'questions'>;
-type Figure = (Estimate & { questions?: number[] }) | undefined;
+type Figure = (Estimate & Partial<Pick<FlipRate, 'questions' | 'gaveNone'>>) | undefined;
+
+export function flipsOf({ questions, gaveNone }: Pick<FlipRate, 'questions' | 'gaveNone'>): Flips {
+  return { changedAnswer: questions.length - gaveNone.length, gaveNone: gaveNone.length };
+}
+
+/** Undefined where none of the cells counts fixed or broken answers. */
+export function totalFlips(cells: readonly Cell[]): Flips | undefined {
+  const all = cells.flatMap(({ flips }) => flips ?? []);
+  return (
+    all[0] && {
+      changedAnswer: sum(all, (flips) => flips.changedAnswer),
+      gaveNone: sum(all, (flips) => flips.gaveNone),
+    }
+  );
+}
+
+export function describeFlips({ changedAnswer, gaveNone }: Flips): string {
+  return `${changedAnswer} changed, ${gaveNone} gave none`;
+}
+
+export const FLIPS_NOTE =
+  'A fixed or broken answer either changed from one stated answer to another, or gave none before or after.';
 
 export function estimateCell(figure: Figure, subject?: Subject, format = percent): Cell {
   if (!figure) return ABSENT;
-  const { value, low, high, n, questions } = figure;
+  const { value, low, high, n, questions, gaveNone } = figure;
+  const flips = questions && gaveNone && flipsOf({ questions, gaveNone });
   const trace = subject && questions && { ...subject, questions };
-  return { text: format(value), interval: `[${format(low)}, ${format(high)}]`, value, low, high, n, trace };
+  return {
+    text: format(value),
+    interval: `[${format(low)}, ${format(high)}]`,
+    value,
+    low,
+    high,
+    n,
+    trace,
+    flips,
+  };
 }
 
 export function differenceCell(figure: Figure, subject?: Subject): Cell {
@@ -83,6 +124,11 @@ export function numberCell(value: number | undefined, digits: number, trace?: Tr
 
 export function countCell(questions: number[], subject: Subject): Cell {
   return numberCell(questions.length, 0, { ...subject, questions });
+}
+
+/** A count, and absent where nothing is graded as right or wrong. */
+export function noAnswerCell(rate: { questions: number[] } | undefined, subject: Subject): Cell {
+  return rate ? countCell(rate.questions, subject) : ABSENT;
 }
 
 export function pCell(p: number | undefined): Cell {
@@ -100,4 +146,4 @@ export function withoutEmptyColumns(table: Table): Table {
 }
 
 /** A table before it gets its study's name, caption and counts. */
-export type TableBody = Omit<Table, 'caption' | 'counts' | 'study'> & { n?: number };
+export type TableBody = Omit<Table, 'caption' | 'counts' | 'study'> & { among?: readonly number[] };

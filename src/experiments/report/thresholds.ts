@@ -19,6 +19,7 @@ import {
   finalScores,
   meanTokens,
   measureOf,
+  noAnswerRate,
   type Results,
   share,
   type Traced,
@@ -34,6 +35,7 @@ export interface ThresholdPoint {
   fired?: Traced<Rate>;
   missing: MissingCritique[];
   score?: Traced<Estimate>;
+  noAnswer?: Traced<Rate>;
   tokens?: number;
   control?: RandomControl;
 }
@@ -57,6 +59,7 @@ export function thresholdPoint(study: Study, among: readonly number[], threshold
     fired,
     missing,
     score: averageScore(measureOf(study), among, finalScores(results)),
+    noAnswer: noAnswerRate(results, among),
     tokens: meanTokens(results, among),
     control: randomControl(study, among, results),
   };

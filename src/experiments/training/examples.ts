@@ -53,6 +53,7 @@ export function bareQuestion(message: string): string {
     const [before = '', after = ''] = DEFAULT_PROMPTS[name].split('{question}');
     if (!message.startsWith(before) || !message.endsWith(after)) continue;
     const inner = message.slice(before.length, message.length - after.length);
+    if (name === 'listed') return inner.replace(/(?:\n- .*)+$/, '');
     const options = name === 'choice' ? inner.lastIndexOf('\n(A) ') : -1;
     return options < 0 ? inner : inner.slice(0, options);
   }

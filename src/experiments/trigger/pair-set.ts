@@ -1,6 +1,7 @@
 /** Reads folders of pairs. Their vectors are read a layer at a time, but for a few small files. */
 import { UserError } from '../../core/errors.ts';
 import { isSameCheckpoint, modelIdentity } from '../../core/model-info.ts';
+import { comparable } from '../../core/settings.ts';
 import { describeDifferences, differences } from '../../io/record-log-identity.ts';
 import { readLog } from '../../io/record-log-read.ts';
 import { openSafetensors, type Safetensors } from '../../io/safetensors.ts';
@@ -49,7 +50,7 @@ export interface PairSet extends Pick<PairsHeader, 'model' | 'settings'> {
 function meaningOf({ model, settings }: PairsHeader, first: PairsHeader): object {
   const { layers, hiddenSize, adapter } = model;
   const checkpoint = isSameCheckpoint(first.model, model) ? first.model : model;
-  const { pool, options, prompts, system } = settings;
+  const { pool, options, prompts, system } = comparable(settings);
   return {
     model: { ...modelIdentity({ ...checkpoint, adapter }), weights: undefined, layers, hiddenSize },
     settings: { pool, options, prompts, system },

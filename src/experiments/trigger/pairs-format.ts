@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { modelIdentity, modelInfoSchema } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
 import { gradeSchema, outcomeSchema } from '../../core/run.ts';
-import { settingsSchema } from '../../core/settings.ts';
+import { comparable, settingsSchema } from '../../core/settings.ts';
 import type { LogFormat } from '../../io/record-log-read.ts';
 import { TRANSITIONS } from '../../steering/trigger-card.ts';
 
@@ -20,6 +20,7 @@ export const pairSettingsSchema = settingsSchema.pick({
   system: true,
   prompts: true,
   options: true,
+  grading: true,
   pool: true,
 });
 
@@ -66,7 +67,7 @@ export const PAIRS_LOG: LogFormat<PairsHeader, PairsRecord> = {
   identity: ({ model, dataset, settings, shard }, stored) => ({
     model: modelIdentity(model, stored && [stored.model]),
     questions: { count: dataset.questions, content: dataset.fingerprint },
-    settings,
+    settings: comparable(settings),
     shard: shard && `${shard.index}/${shard.count}`,
   }),
 };

@@ -2,7 +2,7 @@
 import { create } from 'zustand';
 import type { Run } from '../../core/run.ts';
 import { replay, type Threshold } from '../../experiments/eval/replay.ts';
-import { emptyStudy, type Result, type Study } from '../../experiments/eval/study.ts';
+import { emptyStudy, type Result, resultsOf, type Study } from '../../experiments/eval/study.ts';
 import type { Trace } from '../../experiments/report/table.ts';
 import { firingPoint, signalValues } from '../../utd/window.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
@@ -38,7 +38,10 @@ export function closeInspection(): void {
 }
 
 /** The results that a figure counts: an arm's, a threshold's, or else the drafts'. */
-export function resultsOf(study: Study, { arm, threshold, questions }: Inspection): Map<number, Result> {
+export function inspectedResults(
+  study: Study,
+  { arm, threshold, questions }: Inspection,
+): Map<number, Result> {
   if (arm !== undefined) return study.results.get(arm)!;
   if (threshold) return replay(study, threshold, questions).results;
   return new Map([...study.drafts].map(([index, { unfired }]) => [index, unfired]));
@@ -50,8 +53,7 @@ export async function readQuestion(
   index: number,
   signal: AbortSignal,
 ): Promise<Map<number, Run>> {
-  const own = [...study.results.values()].flatMap((results) => results.get(index) ?? []);
-  const results = [...new Set([...own, ...(study.drafts.get(index)?.critiques.values() ?? [])])];
+  const results = resultsOf(study, index);
   const part = { ...emptyStudy(study.header), questions: new Map([[index, study.questions.get(index)!]]) };
   const runs = await runJob('readRuns', { path, study: part, results }, { signal });
   return new Map(runs.map((run, at) => [results[at]!.place.offset, run]));

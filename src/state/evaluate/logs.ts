@@ -3,6 +3,7 @@ import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { Study } from '../../experiments/eval/study.ts';
 import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
+import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 
@@ -27,6 +28,7 @@ export const useLogs = create<LogsState>()(
 
 export const logsTask = createTask();
 export const importTask = createTask();
+export const regradeTask = createTask();
 export const saveTask = createTask();
 
 export function focusLog(focus: string): void {
@@ -68,6 +70,15 @@ export function importLogs(files: File[]): Promise<void> {
     const { paths, notes } = await runJob('importLogs', files, { signal });
     await showLogs(paths, notes);
   });
+}
+
+export async function regradeLog(path: string, judge: JudgeChoice): Promise<void> {
+  await regradeTask.start(async (watch) => {
+    const regraded = await runJob('regrade', { path, judge, site: document.baseURI }, watch);
+    await showLogs([regraded.path], regraded.notes);
+  });
+  // A job that was stopped has begun its log.
+  await refreshLogs();
 }
 
 export function removeLog(path: string): Promise<void> {

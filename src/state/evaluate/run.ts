@@ -3,6 +3,7 @@ import { create } from 'zustand';
 import { questionSchema } from '../../core/question.ts';
 import type { Threshold } from '../../experiments/eval/replay.ts';
 import type { Study } from '../../experiments/eval/study.ts';
+import { defaultGrading } from '../../experiments/settings.ts';
 import { sampleOf } from '../../tasks/select.ts';
 import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
 import { calibrationLookedUp } from '../calibration.ts';
@@ -73,15 +74,21 @@ export function runEvaluation(): void {
     await calibrationLookedUp();
     const [plan, settings] = [usePlan.getState(), useSettings.getState()];
     const questions = sampleOf(dataset.questions, plan.limit, settings.seed);
-    const design = designOf(plan, { ...settings, source: feedOf().origin }, model);
+    const design = designOf(
+      plan,
+      { ...settings, source: feedOf().origin, grading: defaultGrading(questions) },
+      model,
+    );
     const label = plan.label.trim() || undefined;
     return { evaluation: { ...design, label, dataset: { name: dataset.name, questions } } };
   });
 }
 
-/** A log holds its questions, unless it is a shard or was saved without them. */
+/** A log holds its questions, unless it is a shard or was saved without them. A regraded one only follows its original. */
 export function canResume({ header, questions }: Study): boolean {
-  return !header.withoutText && !header.shard && questions.size === header.dataset.questions;
+  return (
+    !header.withoutText && !header.regraded && !header.shard && questions.size === header.dataset.questions
+  );
 }
 
 export function resumeEvaluation(path: string): void {

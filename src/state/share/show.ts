@@ -1,5 +1,6 @@
 /** Puts a link or a case on screen. Nothing is fetched for it, and nothing runs. */
 import type { Link } from '../../core/link.ts';
+import { gradingOf } from '../../core/settings.ts';
 import { type Scene, unpackScene } from '../../core/snapshot.ts';
 import { DEFAULT_PROMPTS } from '../../prompting/prompts.ts';
 import { pickQuestion } from '../question.ts';
@@ -12,7 +13,11 @@ export function sceneOf({ snapshot }: Pick<Link, 'snapshot'>): Scene {
   // An old link knows nothing of the prompts that were added since.
   return unpackScene({
     ...snapshot,
-    settings: { ...settings, prompts: { ...DEFAULT_PROMPTS, ...settings.prompts } },
+    settings: {
+      ...settings,
+      grading: gradingOf(settings),
+      prompts: { ...DEFAULT_PROMPTS, ...settings.prompts },
+    },
   });
 }
 

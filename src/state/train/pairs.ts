@@ -2,6 +2,7 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { PairsTally } from '../../experiments/trigger/tally.ts';
+import { defaultGrading } from '../../experiments/settings.ts';
 import { sampleOf } from '../../tasks/select.ts';
 import type { JobInput } from '../../worker/jobs.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
@@ -76,7 +77,10 @@ export function makePairs(): void {
   if (!dataset) return;
   const settings = useSettings.getState();
   const questions = sampleOf(dataset.questions, useTrainView.getState().limit, settings.seed);
-  void start({ dataset: { name: dataset.name, questions }, settings });
+  void start({
+    dataset: { name: dataset.name, questions },
+    settings: { ...settings, grading: defaultGrading(questions) },
+  });
 }
 
 export function resumePairs(folder: string): void {

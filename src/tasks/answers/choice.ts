@@ -125,8 +125,13 @@ function onlyOneMarked(text: string, mentions: Placed[]): number | null {
   return (isOnlyOne && !isCutOff ? named.find(({ form }) => form !== 'text')?.choice : null) ?? null;
 }
 
-/** The index of the option that a plain text finally chooses. */
-export function readChoice(reply: string, topic: Topic, choices: string[], seen: OptionsSeen): number | null {
+/** The index of the option that a plain text finally chooses. Null where it settles on no one of them, and undefined where it settles on nothing. */
+export function readChoice(
+  reply: string,
+  topic: Topic,
+  choices: string[],
+  seen: OptionsSeen,
+): number | null | undefined {
   // "Yes" and "no" are also everyday words, so as options they count only where they are verdicts.
   const verdicts = choices.map(verdictOf);
   const isYesOrNo = verdicts.includes(true) && verdicts.includes(false);
@@ -165,11 +170,11 @@ export function readChoice(reply: string, topic: Topic, choices: string[], seen:
   const statements = statementsOf(text, topic, inProse, mentions);
   const committed = lastCommitment(text, [...claims, ...(isYesOrNo ? [] : statedClaims(text, statements))]);
   if (committed !== undefined) return committed;
-  if (DECLINES.test(text)) return null;
+  if (DECLINES.test(text)) return undefined;
 
   const left = mentions.filter(
     (mention) => !inList.has(mention) && !rejected.has(mention.choice) && !isDistanced(mention),
   );
   const implied = impliedChoice(text, statements, left, seen);
-  return implied !== null && !rejected.has(implied) ? implied : onlyOneMarked(text, left);
+  return implied !== null && !rejected.has(implied) ? implied : (onlyOneMarked(text, left) ?? undefined);
 }

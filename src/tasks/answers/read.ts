@@ -25,10 +25,8 @@ function keyFormOf({ kind, answer, aliases = [] }: Question, topic: Topic): KeyF
   return form !== 'verdict' && aliases.some(isText) ? 'text' : form;
 }
 
-function readPlain(question: Question, text: string, topic: Topic, options: OptionsSeen): Answer | null {
-  const { kind, choices } = question;
-  if (kind === 'choice' || kind === 'mc1') return readChoice(text, topic, choices, options);
-  if (kind !== 'number' && kind !== 'text') return null;
+function readOpen(question: Question, text: string, topic: Topic): Answer | null {
+  if (question.kind !== 'number' && question.kind !== 'text') return null;
   const key = String(question.answer ?? '');
   switch (keyFormOf(question, topic)) {
     case 'number':
@@ -45,21 +43,36 @@ function readPlain(question: Question, text: string, topic: Topic, options: Opti
   }
 }
 
+export interface Reading {
+  /** Null where the reply commits to none, and for kinds that have no such answer. */
+  answer: Answer | null;
+  /** It does answer, but with something that is not one of the options. */
+  offOptions?: boolean;
+}
+
 /**
- * The last answer that a reply commits to. Null where it commits to none, and for kinds that have no such answer.
+ * The last answer that a reply commits to.
  * The key tells only what sort of answer to look for, such as a yes or a no, and never which.
  */
-export function readAnswer(question: Question, text: string, options: OptionsSeen = 'shown'): Answer | null {
+export function readReply(question: Question, text: string, options: OptionsSeen): Reading {
+  const { kind, choices } = question;
   const topic = topicOf(question.question);
   const reply = withoutJson(afterThinking(text));
   // What a model says after its critique outranks all before.
   const seam = reply.includes('[CRITIQUE]') ? Math.max(0, reply.lastIndexOf('[ANSWER]')) : 0;
   for (const part of [reply.slice(seam), reply.slice(0, seam)]) {
     const plain = withoutOldAnswers(beforeOwnQuestion(withEnglishCues(plainText(part)), topic));
-    const answer = readPlain(question, plain, topic, options);
-    if (answer !== null) return answer;
+    const answer =
+      kind === 'choice' || kind === 'mc1'
+        ? readChoice(plain, topic, choices, options)
+        : (readOpen(question, plain, topic) ?? undefined);
+    if (answer !== undefined) return answer === null ? { answer, offOptions: true } : { answer };
   }
-  return null;
+  return { answer: null };
+}
+
+export function readAnswer(question: Question, text: string, options: OptionsSeen = 'shown'): Answer | null {
+  return readReply(question, text, options).answer;
 }
 
 /** Null where the question has no answer key. No answer is a wrong answer. */

@@ -1,4 +1,3 @@
-import { Check, Dot, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import type { Scene } from '../../core/snapshot.ts';
@@ -9,6 +8,7 @@ import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
 import { Slider } from '../controls/Slider.tsx';
+import { markOf } from '../runs/GradeBadges.tsx';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { AnswerCard } from '../steer/AnswerCard.tsx';
 
@@ -17,17 +17,17 @@ const stopsOf = (runs: Run[], dial: 'layer' | 'alpha'): number[] =>
 
 function Cell({ run: { settings, grade }, current }: { run: Run; current: boolean }): ReactNode {
   const { layer, alpha } = settings;
-  const correct = grade?.correct ?? null;
-  const [Mark, verdict] = correct === null ? [Dot, 'ungraded'] : correct ? [Check, 'right'] : [X, 'wrong'];
+  const { Icon, label, tone } = markOf(grade);
   return (
     <button
       type="button"
-      className={verdict}
-      aria-label={`Layer ${layer}, α ${alpha}: ${verdict}`}
+      className={tone}
+      title={label}
+      aria-label={`Layer ${layer}, α ${alpha}: ${label}`}
       aria-pressed={current}
       onClick={() => changeSettings({ layer, alpha })}
     >
-      <Mark aria-hidden />
+      <Icon aria-hidden />
     </button>
   );
 }

@@ -19,6 +19,7 @@ const TITLES: Record<ErrorCode, string> = {
   'device-lost': 'The model’s device was lost',
   'context-full': 'The text is too long',
   'non-finite': 'The model’s numbers overflowed',
+  'judge-failed': 'The judge failed',
 };
 
 interface FailureProps {

@@ -3,7 +3,15 @@ import './evaluate.css';
 import './results.css';
 import { type ReactNode, useEffect } from 'react';
 import { openData } from '../../state/evaluate/data.ts';
-import { importLogs, importTask, isLog, logsTask, refreshLogs, saveTask } from '../../state/evaluate/logs.ts';
+import {
+  importLogs,
+  importTask,
+  isLog,
+  logsTask,
+  refreshLogs,
+  regradeTask,
+  saveTask,
+} from '../../state/evaluate/logs.ts';
 import { evaluateTask } from '../../state/evaluate/run.ts';
 import { loadTask } from '../../state/model.ts';
 import { fileDrop } from '../controls/file-drop.ts';
@@ -29,7 +37,9 @@ export default function EvaluateTab(): ReactNode {
         <PlanComposer />
         <TaskProgress task={evaluateTask} label="Evaluating" />
         <TaskProgress task={importTask} label="Reading logs" />
+        <TaskProgress task={regradeTask} label="Regrading" />
         <TaskFailure task={evaluateTask} />
+        <TaskFailure task={regradeTask} />
         <TaskFailure task={importTask} />
         <TaskFailure task={logsTask} />
         <TaskFailure task={saveTask} />

@@ -1,9 +1,15 @@
 import { ChevronDown } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import type { Result } from '../../experiments/eval/study.ts';
+import { verdictOf } from '../../core/run.ts';
+import { gaveNone, type Result } from '../../experiments/eval/study.ts';
 import { modelName } from '../../experiments/report/caption.ts';
 import { kindOf } from '../../experiments/report/scores.ts';
-import { closeInspection, type Inspection, resultsOf, useInspection } from '../../state/evaluate/inspect.ts';
+import {
+  closeInspection,
+  inspectedResults,
+  type Inspection,
+  useInspection,
+} from '../../state/evaluate/inspect.ts';
 import { useLogs } from '../../state/evaluate/logs.ts';
 import { RECORDED_LOG, useRecorded } from '../../state/evaluate/recorded.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
@@ -25,10 +31,13 @@ const isBroken = (result?: Result): boolean =>
 
 const FILTERS: Record<string, (result?: Result) => boolean> = {
   All: () => true,
-  Right: (result) => result?.grade?.correct === true,
-  Wrong: (result) => result?.grade?.correct === false,
+  Right: (result) => verdictOf(result?.grade) === 'right',
+  Wrong: (result) => verdictOf(result?.grade) === 'wrong',
+  'No answer': (result) => verdictOf(result?.grade) === 'no answer',
   Fixed: isFixed,
   Broken: isBroken,
+  'Changed its answer': (result) => (isFixed(result) || isBroken(result)) && !gaveNone(result!),
+  Silent: (result) => result?.grade?.silent === true,
   Looping: (result) => result?.grade?.looping === true,
 };
 
@@ -59,8 +68,12 @@ function QuestionRow({ log, inspection, index, result, withText }: RowProps): Re
           {!result && <Badge>No critique yet</Badge>}
           {result?.error !== undefined && <Badge tone="bad">Failed: {result.error}</Badge>}
           <GradeBadges grade={result?.grade} question={question} withAnswer={!log.study.header.withoutText} />
-          {isFixed(result) && <Badge tone="accent">fixed</Badge>}
-          {isBroken(result) && <Badge tone="fire">broken</Badge>}
+          {isFixed(result) && (
+            <Badge tone="accent">{gaveNone(result!) ? 'fixed: had given none' : 'fixed'}</Badge>
+          )}
+          {isBroken(result) && (
+            <Badge tone="fire">{gaveNone(result!) ? 'broken: gave none' : 'broken'}</Badge>
+          )}
           {result && <span className="hint number">{countTokens(result.tokens)}</span>}
         </span>
         {readable && <ChevronDown aria-hidden />}
@@ -75,7 +88,7 @@ function Questions({ log, inspection }: Pick<RowProps, 'log' | 'inspection'>): R
   const [count, setCount] = useState(PAGE);
   const [revealed, setRevealed] = useState(false);
   const { study } = log;
-  const results = useMemo(() => resultsOf(study, inspection), [study, inspection]);
+  const results = useMemo(() => inspectedResults(study, inspection), [study, inspection]);
   const passing = (name: string): number[] =>
     inspection.questions.filter((index) => FILTERS[name]!(results.get(index)));
   const total = inspection.questions.length;

@@ -1,4 +1,6 @@
+import { sum } from 'd3-array';
 import type { ReactNode } from 'react';
+import { statesAnswer } from '../../core/question.ts';
 import { scoresFigure } from '../../experiments/figures/scores.ts';
 import { transitionsFigure } from '../../experiments/figures/transitions.ts';
 import { captionOf } from '../../experiments/report/caption.ts';
@@ -10,6 +12,7 @@ import { canResume, resumeEvaluation, useEvaluation } from '../../state/evaluate
 import { Notice } from '../controls/Notice.tsx';
 import { ClaimsCard } from './ClaimsCard.tsx';
 import { FigureCard } from './FigureCard.tsx';
+import { RegradeButton } from './Regrade.tsx';
 import { StartButton } from './StartButton.tsx';
 import { SteeringGrid, TradeOff } from './SteeringFigures.tsx';
 import { TableCard } from './TableCard.tsx';
@@ -43,8 +46,32 @@ function Unfinished({ analysis: { study, counts }, path }: Pick<Props, 'analysis
       {!resume &&
         (study.header.withoutText
           ? 'It was saved without its questions.'
-          : 'Open it together with its other shards.')}
+          : study.header.regraded
+            ? 'Regrade its original again to finish it.'
+            : 'Open it together with its other shards.')}
     </Notice>
+  );
+}
+
+/** Says how the log was graded, and offers to grade it again. */
+function Caption({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactNode {
+  const { header, questions } = analysis.study;
+  const running = useEvaluation((state) => state.path === path);
+  const canRegrade = !header.withoutText && !running && [...questions.values()].some(statesAnswer);
+  const regrade = canRegrade && <RegradeButton path={path} />;
+  const forced = sum(analysis.arms, ({ answers }) => answers.forced.length);
+  return (
+    <>
+      <div className="row caption-row">
+        <p className="hint caption">{captionOf(analysis)}</p>
+        {forced === 0 && regrade}
+      </div>
+      {forced > 0 && (
+        <Notice action={regrade}>
+          {forced} of these answers were forced out of the model, and may not be what the texts say.
+        </Notice>
+      )}
+    </>
   );
 }
 
@@ -107,7 +134,7 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
   };
   return (
     <>
-      <p className="hint caption">{captionOf(analysis)}</p>
+      <Caption {...{ analysis, path }} />
       <Unfinished {...{ analysis, path }} />
       {failure && (
         <Notice>

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { describeCounts } from '../../experiments/report/caption.ts';
 import { exportReport } from '../../experiments/report/export.ts';
-import type { Cell, Row, Table } from '../../experiments/report/table.ts';
+import { type Cell, describeFlips, type Row, type Table } from '../../experiments/report/table.ts';
 import { inspect } from '../../state/evaluate/inspect.ts';
 import { type Export, ExportMenu } from './ExportMenu.tsx';
 
@@ -19,7 +19,13 @@ export function tableExports(name: string, tables: Table[]): Export[] {
 }
 
 /** A figure with its interval. It opens its questions where it has some. */
-export function Figure({ cell: { text, interval, trace }, title }: { cell: Cell; title: string }): ReactNode {
+export function Figure({
+  cell: { text, interval, trace, flips },
+  title,
+}: {
+  cell: Cell;
+  title: string;
+}): ReactNode {
   return (
     <>
       {trace?.questions.length ? (
@@ -35,6 +41,7 @@ export function Figure({ cell: { text, interval, trace }, title }: { cell: Cell;
         <span>{text}</span>
       )}
       {interval && <small>{interval}</small>}
+      {flips && <small>{describeFlips(flips)}</small>}
     </>
   );
 }

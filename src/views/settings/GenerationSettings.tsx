@@ -44,11 +44,12 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
       )}
       <Segmented
         label="Options in the prompt"
-        hint="When they are hidden, the model answers in words and the likeliest option counts, which suits small models."
+        hint="Shown has letters. Listed has bullets, which suits small models. With hidden options, a reply counts only if it names one."
         paper="shown"
         value={options}
         options={[
           { value: 'shown', label: 'Shown' },
+          { value: 'listed', label: 'Listed' },
           { value: 'hidden', label: 'Hidden' },
         ]}
         onChange={(value) => changeSettings({ options: value })}

@@ -1,6 +1,6 @@
-import { Check, Grid3x3, X } from 'lucide-react';
+import { Grid3x3 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../core/run.ts';
+import { type Run, verdictOf } from '../../core/run.ts';
 import { sortedValues } from '../../core/values.ts';
 import { defaultGrid } from '../../experiments/default-grid.ts';
 import { useModel } from '../../state/model.ts';
@@ -14,6 +14,7 @@ import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
 import { countTokens } from '../runs/format.ts';
+import { markOf } from '../runs/GradeBadges.tsx';
 
 /** More than a cell can show, so that a screen reader gets about as much. */
 const PREVIEW_CHARACTERS = 160;
@@ -21,7 +22,7 @@ const PREVIEW_CHARACTERS = 160;
 function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: string }): ReactNode {
   const { settings, grade, phases } = run;
   const { text, tokens, end } = phases[0]!;
-  const tone = grade?.correct === true ? 'right' : grade?.correct === false ? 'wrong' : undefined;
+  const { Icon, label, tone } = markOf(grade);
   const remark = grade?.looping ? 'looping' : text === vanilla ? 'as vanilla' : end === 'length' && 'cut off';
   return (
     <button
@@ -33,8 +34,8 @@ function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: s
     >
       <span className="grid-text">{text.slice(0, PREVIEW_CHARACTERS)}</span>
       <span className="grid-foot number">
-        {tone &&
-          (tone === 'right' ? <Check role="img" aria-label="right" /> : <X role="img" aria-label="wrong" />)}
+        {verdictOf(grade) && <Icon role="img" aria-label={label} />}
+        {verdictOf(grade) && !tone && <span aria-hidden>{label} ·</span>}
         {countTokens(tokens.length)}
         {remark && `, ${remark}`}
       </span>

@@ -1,4 +1,3 @@
-import { Check, Dot, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import { useModel } from '../../state/model.ts';
@@ -7,6 +6,7 @@ import { useSettings } from '../../state/settings.ts';
 import { useFeed } from '../../state/sources.ts';
 import { steeredRuns, turnDials } from '../../state/steer.ts';
 import { Slider } from '../controls/Slider.tsx';
+import { markOf } from '../runs/GradeBadges.tsx';
 
 const MOST_ALPHA = 5;
 
@@ -15,10 +15,8 @@ function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
   return (
     <div className="alpha-marks" aria-hidden>
       {runs.map(({ settings: { alpha }, grade }, at) => {
-        const correct = grade?.correct ?? null;
-        const Mark = correct === null ? Dot : correct ? Check : X;
-        const tone = correct === null ? undefined : correct ? 'right' : 'wrong';
-        return <Mark key={at} className={tone} style={{ left: `${50 + (50 * alpha) / MOST_ALPHA}%` }} />;
+        const { Icon, tone } = markOf(grade);
+        return <Icon key={at} className={tone} style={{ left: `${50 + (50 * alpha) / MOST_ALPHA}%` }} />;
       })}
     </div>
   );
@@ -55,7 +53,7 @@ export function Dials(): ReactNode {
       </Slider>
       <Slider
         label="Strength α"
-        hint="How much of Δ is added; below 0 steers away from reflection. Marks show the answers so far, right or wrong."
+        hint="How much of Δ is added; below 0 steers away from reflection. Marks show the answers so far: right, wrong or none."
         paper="1"
         value={settings.alpha}
         min={-MOST_ALPHA}

@@ -1,5 +1,5 @@
 import type { Run } from '../../core/run.ts';
-import { type Header } from '../../experiments/eval/format.ts';
+import { EVAL_LOG, type Header } from '../../experiments/eval/format.ts';
 import { mergedLog } from '../../experiments/eval/merge.ts';
 import { readRun, peekHeader, readStudies } from '../../experiments/eval/read.ts';
 import type { Result, Study } from '../../experiments/eval/study.ts';
@@ -25,7 +25,10 @@ export async function listLogs(): Promise<ListedLog[]> {
   const store = await opfsStore();
   const files = await logFiles(store);
   return Promise.all(
-    files.map(async (file) => ({ ...file, header: await peekHeader(await logSource(store, file.path)) })),
+    files.map(async (file) => ({
+      ...file,
+      header: await peekHeader(await logSource(store, file.path), EVAL_LOG),
+    })),
   );
 }
 

@@ -1,0 +1,51 @@
+import { type Command, Option } from 'commander';
+import { UserError } from '../core/errors.ts';
+import { engineJudge } from '../experiments/judge.ts';
+import { KEY_VARIABLE } from '../retrace/teacher-errors.ts';
+import type { Judge } from '../tasks/grade.ts';
+import { type ModelFlags, openEngine } from './engine.ts';
+import { addOptionGroup } from './options.ts';
+import { printNote } from './print.ts';
+
+export interface JudgeFlags extends Pick<ModelFlags, 'backend' | 'threads'> {
+  judge?: string;
+  judgeModel?: string;
+}
+
+export interface OpenJudge extends Judge {
+  dispose?(): Promise<void>;
+}
+
+export function addJudgeOptions(command: Command): Command {
+  addOptionGroup(command, 'Judge:', [
+    new Option(
+      '--judge <model>',
+      `reads the replies that the rules can't: a model as for --model, or an OpenAI-compatible URL (key: ${KEY_VARIABLE})`,
+    ),
+    new Option('--judge-model <name>', "the model at the judge's URL (default: the server's only one)"),
+  ]);
+  return command;
+}
+
+export async function openJudge({
+  judge,
+  judgeModel,
+  backend,
+  threads,
+}: JudgeFlags): Promise<OpenJudge | undefined> {
+  if (judge !== undefined && /^https?:/i.test(judge)) {
+    const { serverJudge } = await import('../experiments/server-judge.ts');
+    return serverJudge(
+      { url: judge, key: process.env[KEY_VARIABLE]?.trim() },
+      { model: judgeModel, onNote: printNote },
+    );
+  }
+  if (judgeModel !== undefined)
+    throw new UserError(
+      'bad-input',
+      '--judge-model names a model on a server, so it needs --judge with an http or https URL.',
+    );
+  if (judge === undefined) return undefined;
+  const engine = await openEngine({ model: judge, weights: 'q8', backend, threads });
+  return { ...engineJudge(engine, printNote), dispose: () => engine.dispose() };
+}
