@@ -72,7 +72,9 @@ test('a workbook’s sheet and the columns of its question are chosen in the pic
   await page.getByLabel('Sheet', { exact: true }).selectOption('Pets');
   await expect(dialog).toContainText('The model is not given the text in "blurb"');
   await expect(dialog).not.toContainText('--');
-  await page.getByLabel('Column blurb holds').selectOption('Question');
+  await button(page, 'Add it to the question').click();
+  await expect(page.getByLabel('Column blurb holds')).toHaveValue('question');
+  await expect(button(page, 'Use quiz.xlsx')).toBeInViewport();
   await expect(message).toContainText(`${blurb}\n\nWho keeps the cats?`);
   await expect(dialog).toContainText('Columns not used: "level".');
   await expectAccessible(page);

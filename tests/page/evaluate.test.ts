@@ -38,9 +38,6 @@ test('messages name controls, not flags', () => {
   expect(inPageWords('Pass --decimal point or --decimal comma; or pass --skip-bad-rows.')).toBe(
     'Choose “Decimal mark: point” or “Decimal mark: comma”; or choose “Leave out bad rows”.',
   );
-  expect(inPageWords('If it is part of the question, pass --columns "question=My notes+q".')).toBe(
-    'If it is part of the question, mark it as Question below.',
-  );
 });
 
 test('the stated size of Python is that of its files', () => {

@@ -88,7 +88,7 @@ test.each([
 test('a workbook is unpacked no further than the limit, whatever sizes it declares', async () => {
   const size = DATASET_LIMITS.workbookBytes + 1;
   const bomb = Buffer.from(workbook({ Quiz: QUIZ }, { parts: { 'xl/sheet0.xml': ' '.repeat(size) } }));
-  await expect(read(bomb)).rejects.toThrow('more than 50 MB when unpacked');
+  await expect(read(bomb)).rejects.toThrow('more than 20 MB when unpacked');
   const declared = Buffer.from(Uint32Array.of(size).buffer);
   for (let at; (at = bomb.indexOf(declared)) >= 0;) bomb.writeUInt32LE(1000, at);
   await expect(read(bomb)).rejects.toThrow(/damaged.*size/);

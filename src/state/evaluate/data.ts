@@ -20,6 +20,8 @@ interface DataState {
   /** Absent while the origin can't be read. */
   dataset?: Dataset;
   doubt?: Doubt;
+  /** A workbook's sheets, which stay on offer where the chosen one can't be read. */
+  sheets?: string[];
   /** The benchmark on offer, and what it would download. */
   offer?: { name: string; bytes?: number };
   pickerOpen: boolean;
@@ -47,7 +49,7 @@ function read(origin: File | string, options: ReadOptions): Promise<void> {
     useData.setState({ origin, options });
     try {
       const { dataset, doubt } = await runJob('dataset', { origin, options }, watch);
-      useData.setState({ dataset, doubt });
+      useData.setState({ dataset, doubt, sheets: (dataset ?? doubt)?.preview?.sheets });
     } catch (error) {
       // What is on screen was read with other options.
       if (useData.getState().options === options) useData.setState({ dataset: undefined, doubt: undefined });
@@ -57,7 +59,13 @@ function read(origin: File | string, options: ReadOptions): Promise<void> {
 }
 
 export function openData(origin: File | string): Promise<void> {
-  useData.setState({ dataset: undefined, doubt: undefined, offer: undefined, pickerOpen: true });
+  useData.setState({
+    dataset: undefined,
+    doubt: undefined,
+    sheets: undefined,
+    offer: undefined,
+    pickerOpen: true,
+  });
   return read(origin, {});
 }
 

@@ -59,9 +59,6 @@ export interface Reading {
 /** How many questions are shown before a run. */
 export const FIRST_QUESTIONS = 3;
 
-/** Starts the note that lists `Preview.unused`. */
-export const UNUSED_NOTE = 'Columns not used:';
-
 /** What a column picker shows. */
 export interface Preview {
   /** Every column of the file. */
@@ -72,6 +69,10 @@ export interface Preview {
   chosen: Partial<Columns>;
   /** The columns that hold something and go into no question. */
   unused?: string[];
+  /** Those of `unused` that look like part of the question. */
+  missed?: string[];
+  /** The dataset's notes on those two, which a picker shows in its own way. */
+  notes?: string[];
   /** The names of a workbook's sheets. */
   sheets?: string[];
 }

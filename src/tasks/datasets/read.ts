@@ -15,7 +15,6 @@ import {
   type Preview,
   type ReadOptions,
   UnsettledDataset,
-  UNUSED_NOTE,
 } from './dataset.ts';
 import { cellReader, isToxiGenPrompt, layoutOf } from './layouts.ts';
 import { inReadingOrder } from './names.ts';
@@ -86,18 +85,17 @@ function checkColumns(
 }
 
 /** Warns of unused columns that look like part of the question, and lists the others where `listsAll`. */
-function unusedNotes(table: Table, { chosen, unused = [] }: Preview, listsAll: boolean): string[] {
+function unusedNotes({ chosen, unused = [], missed = [] }: Preview, listsAll: boolean): string[] {
   const parts = columnsOf(chosen, 'question');
-  const missed = likelyQuestionParts(table, unused, parts);
   const others = unused.filter((column) => !missed.includes(column));
   const choice = `question=${inReadingOrder([...missed, ...parts]).join('+')}`;
-  const flag = `--columns ${/^[\w=+.-]+$/.test(choice) ? choice : JSON.stringify(choice)}`;
+  const flag = `--columns ${/^[\w=+.-]+$/.test(choice) ? choice : `'${choice.replaceAll("'", '')}'`}`;
   return [
     missed.length > 0 &&
       `The model is not given the text in ${missed.map(quoted).join(', ')}. If it is part of the question, pass ${flag}.`,
     listsAll &&
       others.length > 0 &&
-      `${UNUSED_NOTE} ${someOf(others.map(quoted), 100)}. --columns changes that.`,
+      `Columns not used: ${someOf(others.map(quoted), 100)}. --columns changes that.`,
   ].filter((note) => note !== false);
 }
 
@@ -138,8 +136,10 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
     note,
   );
   preview.unused = filledColumns(table).filter((column) => !used.has(column));
-  const unused = layout?.read ? [] : unusedNotes(table, preview, !layout && !isChosen);
-  const all = [...table.notes, ...unused, ...notes];
+  if (!layout?.read)
+    preview.missed = likelyQuestionParts(table, preview.unused, columnsOf(chosen, 'question'));
+  preview.notes = unusedNotes(preview, !layout && !isChosen);
+  const all = [...table.notes, ...preview.notes, ...notes];
   return { name, questions, format: table.format, layout: layout?.name, preview, notes: all };
 }
 

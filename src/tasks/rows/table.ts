@@ -32,8 +32,8 @@ export const DATASET_LIMITS = {
   columns: 1000,
   /** Separators and brackets, each of which costs a parser far more memory than its one byte. */
   separators: 20e6,
-  /** Of a workbook, unpacked. Its reader holds a tree of the XML, which takes far more memory than the bytes. */
-  workbookBytes: 50e6,
+  /** Of a workbook, unpacked. Its reader holds a tree of the XML, which takes about 50 times the bytes. */
+  workbookBytes: 20e6,
 } as const;
 
 export function tooLarge(name: string, excess: string): UserError {

@@ -1,3 +1,4 @@
+import '../model/model.css';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import type { QuestionKind } from '../../core/question.ts';
-import { changeReading, dataTask, useData } from '../../state/evaluate/data.ts';
+import { changeReading, dataTask, useData, withRole } from '../../state/evaluate/data.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
-import { type Dataset, type ReadOptions, type Remedy, UNUSED_NOTE } from '../../tasks/datasets/dataset.ts';
+import type { Dataset, Preview, ReadOptions, Remedy } from '../../tasks/datasets/dataset.ts';
 import { quoted } from '../../tasks/rows/table.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';
@@ -35,9 +35,8 @@ function waysOut(remedy: Remedy): [label: string, change: ReadOptions][] {
 function Facts({ dataset }: { dataset: Dataset }): ReactNode {
   const { name, questions, layout, format, preview } = dataset;
   const { unused = [] } = preview;
-  // A file's notes name its unused columns only while they were not chosen.
-  const notes = dataset.notes.filter((note) => !note.startsWith(UNUSED_NOTE));
-  if (unused.length > 0) notes.push(`${UNUSED_NOTE} ${unused.map(quoted).join(', ')}.`);
+  const notes = dataset.notes.filter((note) => !preview.notes?.includes(note));
+  if (unused.length > 0) notes.push(`Columns not used: ${unused.map(quoted).join(', ')}.`);
   const grading = GRADING[questions[0]!.kind];
   return (
     <div className="field">
@@ -56,6 +55,20 @@ function Facts({ dataset }: { dataset: Dataset }): ReactNode {
       ))}
     </div>
   );
+}
+
+function MissedText({ preview: { columns, chosen, missed = [] } }: { preview: Preview }): ReactNode {
+  return missed.map((column) => (
+    <div key={column} className="notice doubt" role="status">
+      <p>
+        <strong>The model is not given the text in {quoted(column)}.</strong> It looks like part of the
+        question.
+      </p>
+      <Button small onClick={() => changeReading({ columns: withRole(columns, chosen, column, 'question') })}>
+        Add it to the question
+      </Button>
+    </div>
+  ));
 }
 
 /** What was made of the chosen data, or what has to be settled first. */
@@ -82,12 +95,13 @@ export function DataReading(): ReactNode {
         </div>
       )}
       {dataset && <Facts dataset={dataset} />}
+      {dataset && origin instanceof File && <MissedText preview={dataset.preview} />}
       {offensive && (
         <Offensive shown={withText} onChange={(shown) => setRevealed(shown ? origin : undefined)} />
       )}
+      <SheetChoice />
       {origin instanceof File && preview && (
         <div className="field">
-          <SheetChoice sheets={preview.sheets ?? []} />
           <ColumnPicker
             preview={preview}
             byLayout={Boolean(dataset?.layout) && !preview.chosen.question}

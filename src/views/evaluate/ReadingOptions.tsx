@@ -56,7 +56,8 @@ function Choice<Value extends string>({ flag, values, value, onChange }: ChoiceP
 const yesOrNo = (flag?: boolean): 'yes' | 'no' | undefined =>
   flag === undefined ? flag : flag ? 'yes' : 'no';
 
-export function SheetChoice({ sheets }: { sheets: string[] }): ReactNode {
+export function SheetChoice(): ReactNode {
+  const sheets = useData((data) => data.sheets) ?? [];
   const chosen = useData((data) => data.options.sheet);
   if (sheets.length < 2) return null;
   return (

@@ -19,7 +19,6 @@ const FLAG = new RegExp(
 export function inPageWords(message: string): string {
   return message
     .replace(/ Choose by name or number with --columns.*$/, ' Choose what each holds below.')
-    .replace(/pass --columns "?question=.*\.$/, 'mark it as Question below.')
     .replace('--columns changes that', 'The menus below change that')
     .replace(/\b([Pp])ass (?=--)/g, (_, initial) => (initial === 'P' ? 'Choose ' : 'choose '))
     .replace(FLAG, (_, flag: keyof typeof OPTION_LABELS, value?: string) =>
