@@ -102,6 +102,11 @@ describe('a question in several columns', () => {
       expect(await gist({ question, context, answer: Ana })).toEqual([[`Pets\n${whole}`, Ana]]);
   });
 
+  test('a passage counts towards the limit once for each of its questions', () =>
+    expect(
+      gist({ passage: `${passage} `.repeat(1e5), questions: Array(100).fill({ question }) }),
+    ).rejects.toThrow('200 million characters'));
+
   test('an empty part adds nothing, and a passage alone is no question', async () => {
     const rows = ['', '<noinput>'].map((input) => ({ instruction: question, input, output: Ana }));
     expect(await gist(rows)).toEqual([
@@ -114,6 +119,11 @@ describe('a question in several columns', () => {
         { passage, question: '' },
       ]),
     ).rejects.toThrow('row 2: its question is empty');
+  });
+
+  test('a row that lacks the passage of the others is named', async () => {
+    const { notes } = await read(jsonl(...[passage, null].map((text) => ({ passage: text, question }))));
+    expect(notes).toContain('These have no "passage": line 2.');
   });
 
   test('text that may be part of the question is named, with the flag that adds it', async () => {

@@ -1,5 +1,5 @@
 /** Which column of a table holds what. */
-import { mean } from 'd3-array';
+import { median } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import { endsInLetter } from '../rows/grid.ts';
 import { quoted, someOf, type Table } from '../rows/table.ts';
@@ -134,14 +134,14 @@ function sampleOf({ rows }: Table, column: string, parts: string[]): { text: str
   return sample;
 }
 
-/** The mean number of words that a column would add to the question. A copy or a piece of it adds none. */
+/** The usual number of words that a column would add to the question. A copy or a piece of it adds none. */
 function addedWords(table: Table, column: string, parts: string[]): number {
   const words = sampleOf(table, column, parts).map(({ text, asked }) =>
     asked.join(' ').includes(text) || asked.some((part) => wordCount(part) > 2 && text.includes(part))
       ? 0
       : Math.max(wordCount(text), (text.match(/\p{Ideographic}/gu)?.length ?? 0) / 2),
   );
-  return mean(words) ?? 0;
+  return median(words) ?? 0;
 }
 
 /** The question's own column, with those of its instructions, its passage and its input. */
@@ -153,7 +153,7 @@ function questionParts(table: Table, main: string, free: string[]): string | str
     named(free, passage).length === 0 && suggested.length === 1 ? [...exact, ...suggested] : exact;
   const parts = [main];
   for (const column of others) {
-    // A "system" or a "table" of one word is a label, and so is a "body" that says "Mars".
+    // A "system" or a "table" of one word is a label.
     const least = sequel.includes(keyOf(column)) || keyOf(main) === 'instruction' ? 0.5 : 2;
     if (addedWords(table, column, parts) >= least) parts.push(column);
   }

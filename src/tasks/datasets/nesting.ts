@@ -60,17 +60,19 @@ function unlisted(name: string, rows: Row[], depth = 1): Row[] {
   return unlisted(name, flat, depth + 1);
 }
 
+function speakerOf(role: unknown, name: unknown): 'System' | 'User' | 'Assistant' {
+  // OpenAI's evals write worked examples as system messages named example_user and example_assistant.
+  const speaker = String(/^example_/.test(String(name)) ? name : role);
+  if (/^\s*(?:system|developer)/i.test(speaker)) return 'System';
+  return /assistant|gpt|model|bot|bard|bing|tool|function|^ai$/i.test(speaker) ? 'Assistant' : 'User';
+}
+
 /** The last thing that the user says is the question, and any reply to it is the answer. */
 function chatCells(turns: Record<string, unknown>[]): Cells {
   const said = turns.map(({ role, from, name, content, value }) => {
-    const speaker = String(name ?? role ?? from);
     const pieces = [content ?? value ?? ''].flat();
     return {
-      role: /user|human/i.test(`${speaker} ${String(role)}`)
-        ? 'User'
-        : /^(system|developer)$/i.test(speaker)
-          ? 'System'
-          : 'Assistant',
+      role: speakerOf(role ?? from, name),
       // A piece without text, such as an image, is kept whole so that its row is refused.
       pieces: pieces.map((piece: unknown) => (isRecord(piece) ? (piece.text ?? piece) : piece)),
     };

@@ -61,7 +61,8 @@ function fieldsReader(reading: Reading): (row: Row) => Fields {
       question: questionOf(row),
       options: optionsIn(columns.choices.map(cell)),
     };
-    const worked = namesOption({ ...given, key: text }) ? undefined : workedAnswer(text);
+    const found = workedAnswer(text);
+    const worked = found && !namesOption({ ...given, key: text }) ? found : undefined;
     const fields = withOptions(reading, {
       ...given,
       row,
@@ -150,8 +151,18 @@ function choicesReader(
   };
 }
 
+/** An "input" is often empty by design, but a passage that most rows have is missed where it is empty. */
+function noteMissingPassages({ table: { rows }, columns, note }: Reading): void {
+  for (const column of named(columnsOf(columns, 'question'), PART_NAMES.passage)) {
+    const places = rows.filter((row) => isBlank(cellOf(row, column))).map(({ place }) => place);
+    if (places.length > 0 && places.length <= rows.length / 2)
+      note(`These have no ${quoted(column)}: ${someOf(places)}.`);
+  }
+}
+
 /** Returns a function that makes a question of a row. */
 export function questionReader(reading: Reading): (row: Row) => Omit<Question, 'id'> {
+  if (Array.isArray(reading.columns.question)) noteMissingPassages(reading);
   const fieldsOf = fieldsReader(reading);
   const parsed = new Map<Row, Fields>();
   let characters = 0;
