@@ -47,6 +47,7 @@ test('doubts about a file are settled in the picker', async ({ page, hub }) => {
 });
 
 test('a workbook’s sheet and the columns of its question are chosen in the picker', async ({ page }) => {
+  await page.goto('/');
   const dialog = page.getByRole('dialog');
   const message = region(page, FIRST_QUESTIONS).getByLabel('Message 1');
   const blurb = 'Ana keeps two cats and a dog.';
