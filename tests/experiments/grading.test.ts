@@ -78,6 +78,7 @@ describe('a grade is true of the text', () => {
     ['It is Mars.', ' let me think.', { answer: 2, correct: false, source: 'parsed', silent: true }],
     ['Who knows?', ' let me think.', { answer: null, source: 'missing', silent: true }],
     ['It is Mercury.', ' the answer is Neptune.', { answer: null, correct: false, offOptions: true }],
+    ['It is Mercury.', ' I made a mistake. It is actually Neptune.', { answer: null, offOptions: true }],
     ['It is Mercury.', ' it is Mars.', { answer: 2, correct: false }],
   ])('after %j, “Wait,%s” is graded %j', async (first, second, grade) => {
     const reply = (prompt) => (isFirst(prompt) ? first : second);

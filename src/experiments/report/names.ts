@@ -25,7 +25,7 @@ function triggerName({ label, trigger }: Header): string | undefined {
   return `${trigger.route === 'fit' ? 'trigger' : 'fine-tuned trigger'}: ${trigger.datasets.join(' + ')}${share}`;
 }
 
-function gradingName({ settings, inputs }: Header): string {
+export function gradingName({ settings, inputs }: Header): string {
   return gradingOf(settings) === 'forced' ? 'forced' : inputs.judge ? 'judged' : 'by text';
 }
 

@@ -10,7 +10,7 @@ import {
   isNegated,
 } from './cues.ts';
 import { inSetting, type Setting } from './reply.ts';
-import { impliedChoice, statedClaims, statementsOf } from './statements.ts';
+import { answersOtherwise, impliedChoice, statedClaims, statementsOf } from './statements.ts';
 import type { Topic } from './topic.ts';
 import { forVerdicts, verdictClaims, verdictOf } from './verdict.ts';
 
@@ -171,6 +171,7 @@ export function readChoice(
   const committed = lastCommitment(text, [...claims, ...(isYesOrNo ? [] : statedClaims(text, statements))]);
   if (committed !== undefined) return committed;
   if (DECLINES.test(text)) return undefined;
+  if (mentions.length === 0) return answersOtherwise(text, statements) ? null : undefined;
 
   const left = mentions.filter(
     (mention) => !inList.has(mention) && !rejected.has(mention.choice) && !isDistanced(mention),

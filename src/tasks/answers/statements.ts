@@ -43,9 +43,11 @@ export interface Statement {
   isOnTopic: boolean;
   concludes: boolean;
   namesLast: boolean;
+  /** Its subject is a name that is no option, and the rest repeats the question: "Neptune is closest." */
+  hasOtherSubject?: boolean;
 }
 
-type Said = Pick<Statement, 'choice' | 'role'>;
+type Said = Pick<Statement, 'choice' | 'role' | 'hasOtherSubject'>;
 const PROSE: Said = { choice: null, role: 'prose' };
 
 /** The first new thing in a clause, which starts at `offset` in the reply. Undefined for an echo of the question. */
@@ -118,11 +120,13 @@ function firstNewThing(
   }
   if (inSubject + inPredicate === 0) return undefined;
   const name =
-    /\b(?:is|are|was|were|be|called):? (?:(?:the|an?) )?"?([\p{L}\d-]+(?: [\p{L}\d-]+)?)"?(?:$|[.,;!])/u.exec(
+    /\b(?:is|are|was|were|be|called):? (?:(?:actually|really) )?(?:(?:the|an?) )?"?([\p{L}\d-]+(?: [\p{L}\d-]+)?)"?(?:$|[.,;!])/u.exec(
       clause,
     )?.[1];
   const isName = name && wordsOf(name).every(({ text }) => isNew(text, topic) && !APPRAISALS.has(text));
-  return isName && inSubject === 0 && inPredicate <= 2 ? { choice: null, role: 'name' } : PROSE;
+  if (isName && inSubject === 0 && inPredicate <= 2) return { choice: null, role: 'name' };
+  const isOnlySubjectNew = words.filter(({ text }) => isNew(text, topic)).length === inSubject;
+  return { ...PROSE, hasOtherSubject: link === 'copula' && inSubject <= 2 && isOnlySubjectNew };
 }
 
 function isAssertion(sentence: Sentence): boolean {
@@ -169,6 +173,16 @@ export function statementsOf(text: string, topic: Topic, candidates: Mention[], 
 }
 
 const restates = ({ coverage }: Statement): boolean => coverage > 0.5;
+
+const RETRACTS = /\b(?:mistake|error|wrong|incorrect|sorry|actually)\b|\bno[,.]/i;
+
+/** Whether a reply that names no option answers with something else: "No, it is Neptune." */
+export function answersOtherwise(text: string, statements: Statement[]): boolean {
+  const retracts = RETRACTS.test(text);
+  return statements.some((statement) =>
+    statement.role === 'name' ? retracts : statement.hasOtherSubject && restates(statement),
+  );
+}
 
 /** The answers of the sentences that repeat the question. */
 export function statedClaims(text: string, statements: Statement[]): Claim<number>[] {

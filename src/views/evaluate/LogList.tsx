@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { Header } from '../../experiments/eval/format.ts';
 import { modelName } from '../../experiments/report/caption.ts';
+import { gradingName } from '../../experiments/report/names.ts';
 import { importLogs, removeLog, saveTask, showLogs, useLogs } from '../../state/evaluate/logs.ts';
 import { useEvaluation } from '../../state/evaluate/run.ts';
 import { runJob } from '../../state/worker-client.ts';
@@ -21,6 +22,12 @@ function save(path: string): Promise<void> {
   );
 }
 
+/** A regraded log differs from its original in nothing else that the list shows. */
+function describeGrading(header: Header): string {
+  const name = gradingName(header);
+  return header.regraded ? `regraded, ${name} · ` : name === 'by text' ? '' : `${name} · `;
+}
+
 function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode {
   const shown = useLogs((logs) => logs.shown);
   const running = useEvaluation((state) => state.path === path);
@@ -29,7 +36,7 @@ function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode 
   return (
     <StoredRow
       name={name}
-      detail={`${header ? `${modelName(header)} · ${header.model.weights} on ${header.model.backend} · n\u00a0=\u00a0${header.dataset.questions} · ` : ''}${running ? 'running' : formatBytes(size)}`}
+      detail={`${header ? `${modelName(header)} · ${header.model.weights} on ${header.model.backend} · n\u00a0=\u00a0${header.dataset.questions} · ${describeGrading(header)}` : ''}${running ? 'running' : formatBytes(size)}`}
       shown={isShown}
       onShow={() => void showLogs([path])}
       tick={{

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readAnswer } from '../../../src/tasks/answers/read.ts';
+import { readAnswer, readReply } from '../../../src/tasks/answers/read.ts';
 import { choice, METALS } from './questions.ts';
 
 const PLANETS = choice(['Venus', 'Mercury', 'Earth', 'the Moon'], 'Which planet is closest to the Sun?');
@@ -190,4 +190,15 @@ test.each<[number | null, string, ('shown' | 'hidden')?]>([
   [1, 'Clouds are caused by [B] condensation, as the air cools and the', 'shown'],
 ])('an explanation or a remark changes nothing: %s in %j', (index, reply, options) => {
   expect(readAnswer(CLOUDS, reply, options ?? 'listed')).toBe(index);
+});
+
+test.each([
+  ['Wait, the closest planet to the Sun is Neptune.', true],
+  ['Wait, Neptune is the closest planet to the Sun.', true],
+  ['Wait, no, it is Neptune.', true],
+  ['Wait, let me think.', undefined],
+  ['Wait, it is hot.', undefined],
+  ["Wait, I see you're asking which planet is closest to the Sun.", undefined],
+])('%j answers with something that is no option: %s', (reply, offOptions) => {
+  expect(readReply(PLANETS, reply, 'hidden')).toEqual({ answer: null, offOptions });
 });
