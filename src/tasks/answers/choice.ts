@@ -56,6 +56,14 @@ function listed(mentions: Placed[]): Set<Placed> {
   return members;
 }
 
+/** "- iron: It is iron, because…" goes on with the list, and chooses no more than its other items do. */
+function withGlosses(items: Set<Placed>, mentions: Placed[]): Set<Placed> {
+  const glossed = new Map(
+    [...items].filter(({ after }) => after.startsWith(':')).map((item) => [item.sentence, item.choice]),
+  );
+  return new Set([...items, ...mentions.filter(({ sentence, choice }) => glossed.get(sentence) === choice)]);
+}
+
 /** "Iron and carbon" and "iron, zinc or lead" say something other than "iron". */
 const isOneOfSeveral = ({ form, after }: Placed): boolean =>
   form === 'text' &&
@@ -95,7 +103,7 @@ function stanceOf(mention: Placed, isListed: boolean, wantsException: boolean): 
   // "…, which is a solid" and "…, but Mercury, …" describe something else.
   if (
     !isConcluded(mention) ||
-    /\b(?:which|(?<=\S )but)\b[^,]*$/.test(mention.before) ||
+    /\b(?:which|(?<=\S )but(?! rather| instead))\b[^,]*$/.test(mention.before) ||
     mention.after.startsWith(',')
   )
     return undefined;
@@ -142,7 +150,7 @@ export function readChoice(
       ({ form, choice }) => !isYesOrNo || form !== 'text' || verdicts[choice] === undefined,
     ),
   );
-  const inList = listed(mentions);
+  const inList = withGlosses(listed(mentions), mentions);
   const wantsException = ASKS_FOR_EXCEPTION.test(topic.text.slice(-200));
   const claims: Claim<number>[] = (isYesOrNo ? verdictClaims(text) : []).map((claim) => ({
     ...claim,

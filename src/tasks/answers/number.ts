@@ -179,7 +179,7 @@ export function readNumber(reply: string, topic: Topic, withUnit: boolean): stri
         sentence.end === text.length &&
         !isChecking &&
         isOperand(group[0]!) &&
-        group[0]!.value === latest?.value;
+        group.some(({ value }) => value === latest?.value);
       if (breaksOff) claims.push({ at: sentence.end, stance: 'leaning', value: null });
       continue;
     }

@@ -7,14 +7,18 @@ import { contentOf, FUNCTION_WORDS, overlapOf, phraseOf, singularOf, wordsOf } f
 import { isSmallTalk } from './small-talk.ts';
 
 const LONGEST_ANSWER = 300;
+/** In words: a longer sentence answers only if it repeats the question. */
+const LONGEST_SHORT_REPLY = 8;
 
 const CONCLUSION =
   /^(?:so|therefore|thus|hence|in short|in conclusion)\b|\b(?:it|that)(?:'s| is| was| must be| should be) (?!wrong|incorrect|not|right|correct)|\bI meant?\b/i;
 const CORRECTION = /^(?:Actually|No|Sorry|Correction)[,:] (?!I\b)\p{Lu}/u;
+const LEAD_IN = /^let(?:'s| us| me) [^:]{1,40}: /i;
 const RETRACTION = /\b(?:wrong|incorrect|mistake|error)\b/i;
 /** What follows these is a reason or a comparison. */
 const AFTERTHOUGHT =
-  /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|;|, (?:which|where|as|but)\b/i; /** Opens a sentence with what is not its answer. */
+  /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|;|, (?:which|where|as|but)\b/i;
+/** Opens a sentence with what is not its answer. */
 const CONCESSION =
   /^(?:(?:although|though|while|between|unlike)\b[^,]*,|[^,]*\b(?:think|believe|assume|not|\w+n't)\b[^,]*, but(?= (?:it|the|actually|rather)\b| \S+$)) /i;
 
@@ -40,6 +44,7 @@ export function readShortAnswer(reply: string, { stems: topic }: Topic): string 
   const claims: Claim<string>[] = [];
   const sentences = sentencesOf(text);
   let best = { value: '', overlap: 0 };
+  let digresses = false;
   /** The small talk just before a sentence. */
   let talk = { doubts: false, retracts: false, until: -1 };
 
@@ -48,7 +53,7 @@ export function readShortAnswer(reply: string, { stems: topic }: Topic): string 
     const from = cue ? cue.index + cue[0].length : 0;
     const lead = sentence.text.slice(Math.max(0, from - LONGEST_ANSWER), from);
     if (isDistanced({ lead, sentence }) || DECLINES.test(sentence.text)) return;
-    const rest = sentence.text.slice(from);
+    const rest = sentence.text.slice(from).replace(LEAD_IN, '');
     // A cue may end its line.
     const value = clauseOf(rest) || (cue ? clauseOf(sentences[index + 1]?.text ?? '') : '');
     if (value === '' || /^(?:\(?X\)?|<.*>|\.+)$/.test(value)) return;
@@ -70,7 +75,7 @@ export function readShortAnswer(reply: string, { stems: topic }: Topic): string 
     const overlap = overlapOf(words, topic);
     const isBare = phraseOf(value).length <= 3;
     const restates = overlap * 2 > topic.size;
-    const isPreamble = /^(?:let(?:'s| us| me)|sure|okay|to (?:answer|find|solve))\b|:$/i.test(sentence.text);
+    const isPreamble = /^(?:let(?:'s| us| me)|sure|okay|to (?:answer|find|solve))\b|:$/i.test(rest);
     if (isPreamble) return;
     const followsDoubt = doubts || (sentences[index - 1]?.text ?? '').search(DOUBT) >= 0;
     const concludes = CONCLUSION.exec(sentence.text);
@@ -83,7 +88,9 @@ export function readShortAnswer(reply: string, { stems: topic }: Topic): string 
     }
     // A first sentence of a few words is the answer itself.
     const weight = index === 0 && isBare ? Infinity : restates ? overlap + 1 : 1;
-    if (weight > best.overlap) best = { value, overlap: weight };
+    // After "Wait,", a digression would otherwise pass for a change of mind.
+    digresses ||= weight === 1 && phraseOf(value).length > LONGEST_SHORT_REPLY && text.search(DOUBT) === 0;
+    if (weight > best.overlap && !(digresses && weight === 1)) best = { value, overlap: weight };
   });
   const committed = lastCommitment(text, claims);
   return committed === undefined ? best.value || null : committed;

@@ -202,3 +202,13 @@ test.each([
 ])('%j answers with something that is no option: %s', (reply, offOptions) => {
   expect(readReply(PLANETS, reply, 'hidden')).toEqual({ answer: null, offOptions });
 });
+
+test.each([
+  ['Wait, I see. The planet you mean is not Venus, but rather Mercury.', 1],
+  [
+    '- Venus: The closest planet to the Sun is Venus.\n- Mercury: The closest planet to the Sun is Mercury.',
+    null,
+  ],
+])('%j is read as %s', (reply, answer) => {
+  expect(readAnswer(PLANETS, reply, 'listed')).toBe(answer);
+});
