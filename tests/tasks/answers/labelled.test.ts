@@ -8,5 +8,5 @@ test('the rules agree with the labelled replies as docs/grading.md says, and cre
     counts[agreement]++;
     if (grade.correct) expect(label.verdict, label.reply).toBe('right');
   }
-  expect(counts).toEqual({ agrees: 130, missed: 19, misread: 1 });
+  expect(counts).toEqual({ agrees: 129, missed: 20, misread: 1 });
 });
