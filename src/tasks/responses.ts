@@ -17,6 +17,18 @@ function foreignId({ cells }: Row, { id }: Question): string | undefined {
   return ids.some((own) => own === id || own === id.replace(/#\d+$/, '')) ? undefined : ids[0];
 }
 
+const squeezed = (text: string): string => text.normalize('NFC').replace(/\s+/g, '');
+
+/** A row's copy of its question, unless that is this question, with or without its passage and options. */
+function foreignQuestion({ cells }: Row, { question }: Question): string | undefined {
+  const copy = cells[named(Object.keys(cells), ['question'])[0] ?? 'question'];
+  if (typeof copy !== 'string') return undefined;
+  const text = squeezed(copy);
+  const paragraphs = question.split('\n\n').map(squeezed).filter(Boolean);
+  const fits = squeezed(question).includes(text) || paragraphs.some((paragraph) => text.includes(paragraph));
+  return fits ? undefined : copy;
+}
+
 /** Reads text made elsewhere: a `{"response": "…"}` for each question, in their order. */
 export async function readResponses(
   source: ByteSource,
@@ -44,11 +56,14 @@ export async function readResponses(
     );
   }
   for (const [index, row] of rows.entries()) {
-    const id = foreignId(row, questions[index]!);
-    if (id === undefined) continue;
+    const question = questions[index]!;
+    const [id, copy] = [foreignId(row, question), foreignQuestion(row, question)];
+    if (id === undefined && copy === undefined) continue;
+    const [field, theirs, ours] =
+      id === undefined ? ['question', copy, question.question] : ['id', id, question.id];
     throw new UserError(
       'bad-input',
-      `${name}, ${row.place}: it has the id ${quoted(id)}, where the questions have ${quoted(questions[index]!.id)}. Pass the --seed, --limit and --shard that chose the questions, and keep the responses in the questions' order. If the ids are not the questions', take them out.`,
+      `${name}, ${row.place}: it has the ${field} ${quoted(theirs)}, where the questions have ${quoted(ours)}. Pass the --seed, --limit and --shard that chose the questions, and keep the responses in the questions' order. If the ${field}s are not the questions', take them out.`,
     );
   }
   return responses;

@@ -123,12 +123,24 @@ test.each([
     'line 1: it has the id "x", where the questions have "seasons"',
   ],
   ['{"response":"a"}\n{"question_id":7,"response":"b"}', 'line 2: it has the id "7"'],
+  ['{"question":"Who?","response":"a"}\n{"response":"b"}', 'line 1: it has the question "Who?"'],
   ['{"response":"a"}\n{"text":"b"}', 'line 2: expected {"response"'],
 ])('responses %j are refused', (text, cause) =>
   expect(readResponses(bytesSource('r', Buffer.from(text)), BUILT_IN_QUESTIONS.slice(0, 2))).rejects.toThrow(
     cause,
   ),
 );
+
+test("a response's copy of its question may lack the passage, or add the options", async () => {
+  const question = { ...BUILT_IN_QUESTIONS[0]!, question: 'Swifts fly.\n\nWhich flies?' };
+  const rows = ['Which  flies?', 'Q: Which flies?\n(A) mole'].map((copy) =>
+    JSON.stringify({ question: copy, response: 'a' }),
+  );
+  expect(await readResponses(bytesSource('r', Buffer.from(rows.join('\n'))), [question, question])).toEqual([
+    'a',
+    'a',
+  ]);
+});
 
 test('grade refuses the responses to another sample, and counts "no answer" apart', async () => {
   const sums = write(
