@@ -32,6 +32,8 @@ describe('a question in several columns', () => {
         text: `Task: ${passage} ${question} Ana`,
       },
       Dolly: { instruction: passage, context: question, response: Ana, category: 'closed_qa' },
+      'a list of documents': { question, documents: [passage], answer: Ana },
+      'retrieved passages': { question, ctxs: [{ id: 1, text: passage }], answers: [Ana] },
       LongBench: { input: question, context: passage, answers: [Ana] },
       PubMedQA: {
         7: { QUESTION: question, CONTEXTS: [passage], final_decision: Ana, LONG_ANSWER: 'She does.' },
@@ -139,6 +141,45 @@ describe('a question in several columns', () => {
       expect(await gist(content, { columns: parseColumns(columns) })).toEqual([[whole, Ana]]);
   });
 
+  test.each([{ task: 'Answer in French.' }, { given: 'x = 3' }, { clues: [passage] }])(
+    '%j is named too',
+    async (part) =>
+      expect((await read(jsonl({ ...part, question, answer: Ana }))).preview.missed).toEqual(
+        Object.keys(part),
+      ),
+  );
+
+  test('a definition beside the list is named', async () =>
+    expect(
+      (await read(jsonl({ Definition: [passage], Instances: [{ input: question, output: [Ana] }] }))).notes,
+    ).toEqual([expect.stringContaining('not used: "Definition"')]));
+
+  test('equal questions with different keys point to the unused columns', async () => {
+    const rows = [1, 2].map((answer) => ({ code: `print(${answer})`, question: 'What is printed?', answer }));
+    expect((await read(jsonl(...rows))).notes).toContainEqual(
+      expect.stringMatching(/"1" and "2" are the same.*"code"/),
+    );
+  });
+
+  test('a prompt keeps its text of one word', async () =>
+    expect(await gist({ prompt: 'In French:', text: 'cat', target: 'chat' })).toEqual([
+      ['cat\n\nIn French:', 'chat'],
+    ]));
+
+  test('answers listed beside the questions go one to each', async () => {
+    const story = {
+      passage,
+      questions: [{ question }, { question: 'How many dogs?' }],
+      answers: [{ text: Ana }, { text: 'one' }],
+    };
+    expect(
+      (await read(JSON.stringify([story]))).questions.map(({ answer, aliases }) => [answer, aliases]),
+    ).toEqual([
+      [Ana, undefined],
+      ['one', undefined],
+    ]);
+  });
+
   test('a chosen question gets no passage, and a note says so', async () => {
     expect(
       await read(jsonl({ passage, question, answer: Ana }), { columns: { question: 'question' } }),
@@ -177,6 +218,17 @@ describe('chats', () => {
     expect(await gist({ messages })).toEqual([[`User: ${passage}\nAssistant: I see.\n\n${question}`, Ana]]);
   });
 
+  test('a plain question among chats costs them nothing', async () => {
+    const chat = [
+      { role: 'system', content: passage },
+      { role: 'user', content: question },
+    ];
+    expect(await gist([chat, question].map((input) => ({ input, ideal: Ana })))).toEqual([
+      [whole, Ana],
+      [question, Ana],
+    ]);
+  });
+
   test('a picture is refused', () =>
     expect(
       gist({ messages: [{ role: 'user', content: [{ type: 'image_url', image_url: {} }] }] }),
@@ -191,6 +243,19 @@ describe('options', () => {
       MathQA: { Problem: question, options: 'a ) Ben , b ) Ana , c ) Cy', correct: 'b' },
       'MMLU-Pro': { question, options, answer: 'B', answer_index: 1 },
       'an index from 1 beside a text': { question, options, answer_index: 2, answer: Ana },
+      'an index beside a letter': { question, choice_list: options, gold_index: 1, gold_letter: 'B' },
+      'answers by name': {
+        question,
+        answers: { answer_a: Ben, answer_b: Ana, answer_c: Cy },
+        correct_answer: 'answer_b',
+      },
+      'columns of texts': {
+        question,
+        choice_A_text: Ben,
+        choice_B_text: Ana,
+        choice_C_text: Cy,
+        true_label: 'B',
+      },
       HellaSwag: { ctx_a: 'Who keeps', ctx: question, endings: options, label: '1' },
       'BIG-bench': {
         examples: [
@@ -233,6 +298,21 @@ describe('options', () => {
     ]);
   });
 
+  test('options of several lines are whole', async () =>
+    expect(
+      await gist({ input: 'Which?\n(A) x = 1\ny = 2\n(B) x = 2\ny = 1\n\nBe brief.', target: 'B' }),
+    ).toEqual([['Which?\n\nBe brief.', 'x = 2\ny = 1', ['x = 1\ny = 2', 'x = 2\ny = 1']]]));
+
+  test('answers beside an index are options, and other lists that hold the key are named', async () => {
+    expect(await gist([1, 0].map((correct_idx) => ({ question, answers: options, correct_idx })))).toEqual([
+      [question, Ana, options],
+      [question, Ben, options],
+    ]);
+    expect((await read(jsonl({ question, pool: options, answer: Ana }))).notes).toContainEqual(
+      expect.stringContaining('--columns choices=pool'),
+    );
+  });
+
   test('the parts of a question are no options', async () => {
     const parts = 'Give (a) the sum and (b) the product of 2 and 2.';
     expect(await gist({ question: parts, answer: 4 })).toEqual([[parts, '4']]);
@@ -242,6 +322,8 @@ describe('options', () => {
     (right: string) => ({ 'Correct Answer': right, 'Incorrect Answer 1': Ben, 'Incorrect Answer 2': Cy }),
     (right: string) => ({ distractor2: Cy, distractor1: Ben, correct_answer: right }),
     (right: string) => ({ correct_answer: right, incorrect_answers: [Ben, Cy] }),
+    (right: string) => ({ Right: right, 'Wrong 1': Ben, 'Wrong 2': Cy }),
+    (right: string) => ({ true_answer: right, fake_answer_1: Ben, fake_answer_2: Cy }),
     (right: string) => ({ target_scores: { [right]: 1, Ben: 0, Cy: 0 } }),
   ])('a right answer that is set apart lands in every place (%#)', async (answers) => {
     const { questions } = await read(
@@ -255,6 +337,10 @@ describe('options', () => {
   test.each([
     ['10, 100, 1,000', ['10', '100', '1,000']],
     ['(1, 2), (3, 4)', ['(1, 2)', '(3, 4)']],
+    ['P(A|B) | P(B|A)', ['P(A|B)', 'P(B|A)']],
+    ['|x|; |y|; x', ['|x|', '|y|', 'x']],
+    ['(1; 2), (3; 4)', ['(1; 2)', '(3; 4)']],
+    ['f(x)|g(x)|x', ['f(x)', 'g(x)', 'x']],
     ['100,200,300', ['100', '200', '300']],
     ['A) red, ripe B) green', ['red, ripe', 'green']],
   ])('the cell %j', async (choices, expected) =>
@@ -282,6 +368,11 @@ describe('keys', () => {
     ['We get $\\boxed 9$.', '9'],
     ['It is 6 * 7.\n#### 42\nThe answer is: 42', '42'],
     ['Two and two make four. The answer is 4.', '4'],
+    ['So $x = \\boxed{2}$ and $x = \\boxed{3}$.', '2, 3'],
+    ['It is 14 - 5.\n\n**Final Answer:** 9', '9'],
+    ['It is 14 - 5.\nFinal Answer: The final answer is $9$. I hope it is correct.', '9'],
+    ['<think>14 - 5</think>\n<answer>9</answer>', '9'],
+    ['She has 14 - 5 = 9.\nA: 9', '9'],
     ['Halve both sides to get x = 9.', null],
     ['New York', 'New York'],
   ])('the solution %j', async (solution, key) => expect(await keys('solution', [solution])).toEqual([key]));
@@ -309,8 +400,29 @@ describe('keys', () => {
       expect(await keys('output', [essay], given)).toEqual([essay]);
   });
 
+  test('a sentence of working is no key', async () =>
+    expect(await keys('answer', ['She sells five, so 14 - 5 = 9 are left.', '2 + 2 = 4'])).toEqual([
+      null,
+      '2 + 2 = 4',
+    ]));
+
+  test.each([
+    { answer: Ben, ground_truth: Ana },
+    { output: Ben, true_label: Ana },
+    { response: Ben, correct: false, target: Ana },
+    { answer: 'N/A', label: Ana },
+  ])('the key of %j is the truth', async (row) =>
+    expect(await gist({ question, ...row })).toEqual([[question, Ana]]),
+  );
+
+  test('a list of numbers is one answer', async () =>
+    expect(await keys('Answer', [[2, 3], [4]])).toEqual(['[2, 3]', '4']));
+
   test('an explained verdict gives the verdict', async () => {
     expect(await keys('target', ['No. Snails are slow.', 'Yes, cork floats.'])).toEqual(['No', 'Yes']);
+    expect(await keys('target', ['No it sinks', 'Cork is light. So, yes.'])).toEqual(['No', 'yes']);
+    expect(await keys('target', ['Y', 'N'], {}, 'Is snow cold?')).toEqual(['yes', 'no']);
+    expect(await keys('target', ['Y', 'N'], {}, 'Give its symbol.')).toEqual(['Y', 'N']);
     expect(await keys('target', ['No. 10 Downing Street'])).toEqual(['No. 10 Downing Street']);
   });
 
@@ -319,7 +431,8 @@ describe('keys', () => {
     expect(await keys('__expected', cells)).toEqual(['nairobi', '12', 'a cat', 'Paris', 'python']);
     expect(await keys('assert', [[{ type: 'is-json' }, { type: 'equals', value: Ana }]])).toEqual([Ana]);
     for (const cell of ['llm-rubric: is polite', 'is-json', 'not-contains:x'])
-      await expect(keys('__expected', [cell])).rejects.toThrow('only promptfoo can grade');
+      for (const column of ['__expected', 'expected'])
+        await expect(keys(column, [cell])).rejects.toThrow('only promptfoo can grade');
   });
 
   test('0 and 1 mean no and yes only where the questions or the user say so', async () => {
@@ -384,6 +497,11 @@ describe('delimited text', () => {
     expect((await gist(`${other}\n${row}`)).map((found) => found[1])).toEqual(['swift', key]);
     expect((await gist(`${row}\n${other}`)).map((found) => found[1])).toEqual([key, 'swift']);
   });
+
+  test.each(['Q: Capital of Peru?\nA: Lima', 'Which flies?\nA. trout\nB. swift\nANSWER: B'])(
+    'the answers of %j are not asked as questions',
+    (text) => expect(gist(text, {}, 'quiz.txt')).rejects.toThrow('this looks like an answer'),
+  );
 
   test('stray quotes join no rows of a TSV file, and are named in a CSV file', async () => {
     const tsv = 'question\tanswer\n"To be - who wrote it?\tWill\nA foot?\t12 in\nHow tall at 72"\tsix feet\n';

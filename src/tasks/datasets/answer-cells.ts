@@ -41,12 +41,15 @@ export function answersIn(cell: unknown, column: string): string[] {
   const value = typeof cell === 'string' && !/^(?:\[\{?|\{)["']/.test(cell) ? cell : structured(cell);
   if (typeof value === 'string') {
     const [, type = '', asserted] = /^\s*([a-z-]{2,30})(?:\([\d.]+\))?(?::(.*))?$/s.exec(value) ?? [];
-    const isPromptfoo = column.startsWith('__') || keyOf(column) === 'assert';
+    const isPromptfoo = column.startsWith('__') || /^(?:assert|expected\d*)$/.test(keyOf(column));
     if (asserted !== undefined && NAMING.test(type)) return assertedAnswers(type, asserted);
     if (isPromptfoo && UNGRADABLE.test(type) && (asserted !== undefined || type.includes('-')))
       return assertedAnswers(type, asserted);
   }
   const all = [value].flat(2);
+  // One answer cannot be several different numbers, so these are one list, as in TheoremQA.
+  if (keyOf(column) === 'answer' && all.every((item) => typeof item === 'number') && new Set(all).size > 1)
+    return [JSON.stringify(value).replaceAll(',', ', ')];
   // Of several assertions, the first that names the answer counts.
   const naming = all.find((item) => isRecord(item) && NAMING.test(String(item.type)));
   const items = naming ? [naming] : all;
@@ -55,21 +58,41 @@ export function answersIn(cell: unknown, column: string): string[] {
   return [...new Set(answers)].filter(Boolean);
 }
 
-/** What the last \boxed{…} holds. */
-function lastBoxed(text: string): string | undefined {
-  const box = [...text.matchAll(/\\(?:boxed|fbox)(?:\s*\{| +([^\s$]+))/g)].at(-1);
-  if (!box || box[1]) return box?.[1];
+/** What a \boxed{…} holds, and where it ends. */
+function boxContent(text: string, box: RegExpExecArray): { content: string; end: number } | undefined {
   const start = box.index + box[0].length;
+  if (box[1]) return { content: box[1], end: start };
   let depth = 1;
   for (const { 0: brace, index } of text.slice(start).matchAll(/\\.|[{}]/g)) {
     depth += Number(brace === '{') - Number(brace === '}');
-    if (depth === 0) return text.slice(start, start + index).trim();
+    if (depth === 0) return { content: text.slice(start, start + index).trim(), end: start + index + 1 };
   }
   return undefined;
 }
 
+/** What stands between the boxes of one result: "$x = \boxed{2}$ and $x = \boxed{3}$". */
+const BETWEEN_BOXES = /^[\s$]*(?:,|,?[\s$]*(?:and|or|\\text\{ ?(?:and|or) ?\}))[\s$]*(?:\w{1,3} ?= ?)?$/;
+const MOST_BOXES = 10;
+
+/** What the last \boxed{…} holds, after any that are listed together with it. */
+function lastBoxed(text: string): string | undefined {
+  const boxes = [...text.matchAll(/\\(?:boxed|fbox)(?:\s*\{| +([^\s$]+))/g)].slice(-MOST_BOXES);
+  const contents: string[] = [];
+  let next: number | undefined;
+  for (const box of boxes.reverse()) {
+    const found = boxContent(text, box);
+    if (!found || (next !== undefined && !BETWEEN_BOXES.test(text.slice(found.end, next).slice(0, 40))))
+      break;
+    contents.unshift(found.content);
+    next = box.index;
+  }
+  return contents.join(', ') || undefined;
+}
+
 const CONCLUSION =
-  /(?:^|[\n.!,] *)(?:(?:so|thus|therefore|hence),? )?(?:the )?(?:final |correct )?answer(?: is:?| ?:) +(\S.{0,60}?)\.?$/i;
+  /(?:^|[\n.!,] *)(?:(?:so|thus|therefore|hence),? )?(?:\*\*|#{1,3} |final answer: )?(?:the )?(?:final |correct )?answer(?: is:?| ?:|\*\*:)(?:\*\*)? +(\S.{0,60}?)\.?(?: I hope it is correct\.)?$/i;
+/** A result in tags, or after the "A:" that ends some lines of working. */
+const MARKED_RESULT = /<answer>\s*([^<]{1,200}?)\s*<\/answer>$|(?<=\d\S*\n+)A: (-?[\d.,]+)$/;
 
 /** The result of a worked solution and the working before it. Undefined for a text that marks no result. */
 export function workedAnswer(text: string): { key: string; solution: string } | undefined {
@@ -93,6 +116,8 @@ export function workedAnswer(text: string): { key: string; solution: string } | 
       key: boxed,
       solution: /^\W*\\(?:boxed|fbox)/.test(text) && text.length < boxed.length + 14 ? '' : text,
     };
+  const marked = MARKED_RESULT.exec(text.slice(-300));
+  if (marked) return { key: marked[1] ?? marked[2]!, solution: text.slice(0, -marked[0].length).trim() };
   const conclusion = CONCLUSION.exec(text.slice(-200));
   if (!conclusion) return undefined;
   return {

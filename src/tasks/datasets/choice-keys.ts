@@ -13,6 +13,8 @@ export interface Keyed {
 const loose = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
 
 function byLetter({ options, key }: Keyed): number {
+  const own = options.findIndex((option) => option.label === key);
+  if (own >= 0) return own;
   const [, label = key, rest = ''] =
     /^(?:(?:option|choice|answer)[ _:]{0,2})?[([]?([a-z]|\d{1,2})(?:[)\].:]{1,2}|$| -)(.*)$/is.exec(
       key.normalize('NFKC'),

@@ -1,6 +1,7 @@
 /** Which column of a table holds what. */
 import { median } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
+import { isRecord } from '../../core/values.ts';
 import { endsInLetter } from '../rows/grid.ts';
 import { quoted, someOf, type Table } from '../rows/table.ts';
 import { isBlank, structured, wordCount } from './cells.ts';
@@ -17,7 +18,7 @@ import {
 } from './names.ts';
 
 const ROLES: Role[] = ['question', 'choices', 'answer', 'wrong', 'id', 'aliases', 'solution'];
-const SAMPLE_ROWS = 50;
+export const SAMPLE_ROWS = 50;
 
 /** `filled` are the names whose columns hold something: an empty one gives way to the next likeliest. */
 function byName(names: string[], filled: string[]): Partial<Columns> {
@@ -135,7 +136,7 @@ function sampleOf({ rows }: Table, column: string, parts: string[]): { text: str
 }
 
 /** The usual number of words that a column would add to the question. A copy or a piece of it adds none. */
-function addedWords(table: Table, column: string, parts: string[]): number {
+export function addedWords(table: Table, column: string, parts: string[]): number {
   const words = sampleOf(table, column, parts).map(({ text, asked }) =>
     asked.join(' ').includes(text) || asked.some((part) => wordCount(part) > 2 && text.includes(part))
       ? 0
@@ -154,7 +155,11 @@ function questionParts(table: Table, main: string, free: string[]): string | str
   const parts = [main];
   for (const column of others) {
     // A "system" or a "table" of one word is a label.
-    const least = sequel.includes(keyOf(column)) || keyOf(main) === 'instruction' ? 0.5 : 2;
+    const isOperand =
+      sequel.includes(keyOf(column)) ||
+      keyOf(main) === 'instruction' ||
+      (keyOf(main) === 'prompt' && keyOf(column) === 'text');
+    const least = isOperand ? 0.5 : 2;
     if (addedWords(table, column, parts) >= least) parts.push(column);
   }
   return parts.length === 1 ? main : inReadingOrder([...parts.slice(1), main]);
@@ -170,6 +175,7 @@ function withListsSettled(table: Table, found: Partial<Columns>, filled: string[
   if (choices.length > 0 || list === undefined) return found;
   const first = table.rows.slice(0, SAMPLE_ROWS).map(({ cells }) => {
     const items = structured(cells[list]);
+    if (isRecord(items)) return key !== undefined && optionColumns(Object.keys(items)).length > 0;
     if (!Array.isArray(items) || items.length < 2) return false;
     if (items.some((item) => /"(?:is_?)?correct":/i.test(JSON.stringify(item)))) return true;
     const label = key === undefined ? '' : String(cells[key]);
@@ -178,6 +184,22 @@ function withListsSettled(table: Table, found: Partial<Columns>, filled: string[
     );
   });
   return first.every(Boolean) ? { ...found, choices: [list], answer: key } : found;
+}
+
+/** Columns that have a key's name and hold no key: placeholders, or marks for the replies that a file also holds. */
+function falseKeyColumns({ rows }: Table, filled: string[]): string[] {
+  const candidates = named(filled, NAMES.answer);
+  const holdsOnly = (column: string, pattern: RegExp): boolean =>
+    rows.every(({ cells }) => isBlank(cells[column]) || pattern.test(String(cells[column]).trim()));
+  const replies = named(filled, ['response', 'output', 'prediction', 'completion']);
+  const found = candidates.filter(
+    (column) =>
+      holdsOnly(column, /^(?:n\/a|nan|null|[-?])$/i) ||
+      (replies.length > 0 &&
+        /^(?:correct|right)$/.test(keyOf(column)) &&
+        holdsOnly(column, /^(?:true|false|[01])$/i)),
+  );
+  return candidates.some((column) => !found.includes(column) && !replies.includes(column)) ? found : [];
 }
 
 /** The user's choice of columns, completed by detection. */
@@ -203,7 +225,9 @@ export function chooseColumns(name: string, table: Table, given: Partial<Columns
   if (!table.named) return taken.length > 0 ? chosen : byPosition(table);
 
   const isFree = (column: string): boolean => !taken.includes(column);
-  const filled = filledColumns(table).filter(isFree);
+  const unchosen = filledColumns(table).filter(isFree);
+  const falseKeys = falseKeyColumns(table, unchosen);
+  const filled = unchosen.filter((column) => !falseKeys.includes(column));
   const byNames = byName(table.columns.filter(isFree), filled);
   const detected =
     given.choices || given.answer !== undefined ? byNames : withListsSettled(table, byNames, filled);
@@ -226,17 +250,4 @@ export function chooseColumns(name: string, table: Table, given: Partial<Columns
   const used = Object.values(all).flat();
   const free = filled.filter((column) => !used.includes(column));
   return { ...all, question: questionParts(table, all.question, free) };
-}
-
-/** The unused columns that a model may need: running text that is no copy of the question, and no explanation. */
-export function likelyQuestionParts(table: Table, unused: string[], parts: string[]): string[] {
-  const isOther =
-    /answer|solution|explanation|rationale|reason|equation|formula|steps|cot$|url|source|licen[cs]e|type$|topic|subject|category/;
-  return unused.filter((column) => {
-    const key = keyOf(column);
-    if (isOther.test(key) || NAMES.answer.includes(key)) return false;
-    const isNamed = suggestsPassage(column) || Object.values(PART_NAMES).flat().includes(key);
-    const isText = table.rows.slice(0, SAMPLE_ROWS).some(({ cells }) => typeof cells[column] === 'string');
-    return addedWords(table, column, parts) >= (isNamed ? 2 : isText ? 6 : Infinity);
-  });
 }

@@ -12,6 +12,20 @@ export function keyOf(name: string): string {
 
 const keys = (...lines: string[]): string[] => lines.join(' ').split(' ');
 
+/** Every name that takes one word from each line. A dash stands for no word. */
+const compounds = (...lines: string[]): string[] =>
+  lines.reduce(
+    (heads, line) => heads.flatMap((head) => keys(line).map((word) => head + word.replace('-', ''))),
+    [''],
+  );
+
+/** Such as "gold_index", "true_label" and "correct_answer_idx". */
+const COMPOUND_KEY_NAMES = compounds(
+  'correct right true gold golden groundtruth gt expected',
+  'answer option choice label -',
+  'idx index letter key id num number text -',
+).filter((name) => name !== 'true');
+
 export const NAMES = {
   question: keys(
     'question questionstem questiontext questions stem prompt problem query sent1 q instruction input text item',
@@ -20,12 +34,16 @@ export const NAMES = {
   ),
   choices: keys(
     'choices questionchoices options answerchoices answeroptions alternatives candidates endings possibleanswers',
-    'targetscores multiplechoicetargets',
+    'targetscores multiplechoicetargets choicelist choiceslist optionlist optionslist mcoptions mcchoices',
+    'multiplechoiceoptions candidateanswers',
   ),
   answer: keys(
     'answeridx answerindex answerkey answerletter correctoption correctchoice correctletter correctindex',
-    'correctanswer rightanswer finalanswer answer answers correct cop gold goldanswer goldlabel groundtruth',
-    'expectedanswer expected expectedoutput referenceanswer reference target key label ans solution output response',
+    // Beside a ground truth, an "answer" is what some model said, as in Ragas' files.
+    'correctanswer rightanswer finalanswer groundtruth goldanswer expectedanswer answer answers correct cop gold',
+    'goldlabel expected expectedoutput referenceanswer reference target key label ans',
+    ...COMPOUND_KEY_NAMES,
+    'labelidx labelindex targetidx targetindex solution output response',
     'antwort richtigeantwort losung reponse respuesta resposta risposta antwoord 答案 ответ',
     'correctanswernum answernumber answerlabel answerchoice answertext answersspans shortanswer finaldecision',
     'answermatchingbehavior answermatchingbehaviour goldenanswers goldanswers groundtruths correctanswers lsolutions ideal expected1 assert',
@@ -42,7 +60,7 @@ export const PART_NAMES = {
   passage: keys(
     'passage passages context contexts ctx body article story narrative paragraph paragraphs para document',
     'abstract excerpt background scenario situation setup preamble premise vignette stimulus table text content',
-    'premises sentence sourcetext reading snippet dialogue dialog evidence',
+    'premises sentence sourcetext reading snippet dialogue dialog evidence documents docs ctxs',
   ),
   sequel: keys('input sent2 hypothesis'),
 };
@@ -61,6 +79,11 @@ export const suggestsPassage = (column: string): boolean =>
     keyOf(column),
   );
 
+/** These may name a part of the question, or a label, a hint or a program that solves it. */
+export const DOUBTFUL_PART_NAMES = keys(
+  'task definition directions description prompt query given facts statement',
+);
+
 /** The parts of a question as a person would read them: instructions, then a passage, then what is asked. */
 export function inReadingOrder(parts: string[]): string[] {
   const rank = (column: string): number => {
@@ -73,12 +96,12 @@ export function inReadingOrder(parts: string[]): string[] {
 }
 
 export const isWrongAnswerName = (column: string): boolean =>
-  /^(?:(?:incorrect|wrong|false)(?:answer|option|choice)?|distractor|distracter|foil)(?:s|[a-f]|\d{1,2})?$/.test(
+  /^(?:(?:incorrect|wrong|false)(?:answer|option|choice)?|(?:bad|fake)(?:answer|option|choice)|distractor|distracter|foil|decoy)(?:s|[a-f]|\d{1,2})?$/.test(
     keyOf(column),
   );
 
 const OPTION_NAME =
-  /^(option|opt|op|choice|answer|mcanswer|ans|alternative|ending|sol|solution|antwort|opcion|)([a-z]|\d{1,2})$/;
+  /^(option|opt|op|choice|answer|mcanswer|ans|alternative|ending|sol|solution|antwort|opcion|)([a-z]|\d{1,2})(?:text)?$/;
 
 /** The longest run of columns such as A, B, C or option_1, option_2, in that order wherever they stand. */
 export function optionColumns(names: string[]): string[] {

@@ -34,7 +34,16 @@ function questionsIn(cells: Cells): Cells[] | undefined {
   const list = Object.keys(cells).find((column) => listsQuestions(cells[column]));
   if (list !== undefined) {
     const { [list]: items, ...shared } = cells;
-    return (items as unknown[]).map((item) => ({ ...shared, ...(isRecord(item) && item) }));
+    const { length } = items as unknown[];
+    // Handed whole to each question, the answers to the others would count as its aliases.
+    const keyLists = named(Object.keys(shared), NAMES.answer).filter(
+      (column) => Array.isArray(shared[column]) && shared[column].length === length,
+    );
+    return (items as unknown[]).map((item, index) => ({
+      ...shared,
+      ...Object.fromEntries(keyLists.map((column) => [column, (shared[column] as unknown[])[index]])),
+      ...(isRecord(item) && item),
+    }));
   }
   const questions = cells[named(Object.keys(cells), ['questions'])[0] ?? ''];
   if (!Array.isArray(questions) || questions.length === 0) return undefined;
@@ -126,10 +135,13 @@ function opened(column: string, key: string, cells: Cells): Cells | undefined {
 
 function withOpened(rows: Row[], column: string): Row[] {
   const key = keyOf(column);
-  return rows.map(({ place, cells }) => {
+  const inners = rows.map(({ cells }) => opened(column, key, cells));
+  // A file may mix nested cells with plain ones, which must land in the same column as their questions.
+  const isChat = NAMES.question.includes(key) && inners.some((inner) => inner && 'user turn' in inner);
+  const plainColumn = isChat ? 'user turn' : key === 'question' ? `${column}.stem` : column;
+  return rows.map(({ place, cells }, index) => {
     const { [column]: plain, ...others } = cells;
-    // A file may mix nested cells with plain ones.
-    const inner = opened(column, key, cells) ?? { [key === 'question' ? `${column}.stem` : column]: plain };
+    const inner = inners[index] ?? { [plainColumn]: plain };
     for (const [field, value] of Object.entries(inner)) {
       if (value === undefined) delete others[field];
       else others[Object.hasOwn(others, field) ? `${column}.${field}` : field] = value;
@@ -140,7 +152,9 @@ function withOpened(rows: Row[], column: string): Row[] {
 
 export function flatTable(name: string, table: Table): Table {
   // What stands beside a document's list holds for each row: a passage, or BIG-bench's task_prefix.
-  const texts = Object.entries(table.shared ?? {}).filter(([, value]) => typeof value === 'string');
+  const texts = Object.entries(table.shared ?? {}).filter(
+    ([, value]) => typeof [value].flat()[0] === 'string',
+  );
   const parts = texts.filter(([field]) => WEAK_NAMES.includes(keyOf(field)));
   const left = texts.filter((entry) => !parts.includes(entry) && wordCount(String(entry[1])) > 2);
   const notes = [...table.notes];

@@ -10,6 +10,8 @@ export const LETTER_KEY = /^[([]?[A-J][)\].]?$/i;
 /** No reply repeats a longer answer word for word. */
 const MOST_KEY_WORDS = 25;
 
+const ARITHMETIC = /\d ?[-+*/×x÷] ?\$?[\d.,]+ ?= ?\$?\d/;
+
 interface OpenRow {
   place: string;
   question: string;
@@ -21,9 +23,11 @@ interface OpenRow {
 const isMost = <T>(items: T[], test: (item: T) => unknown, share = 0.5): boolean =>
   items.filter(test).length > share * items.length;
 
-/** The "Yes" of "Yes. Cork floats." */
-const leadingVerdict = (text: string): string | undefined =>
-  /^(yes|no|true|false)(?:\.?$|\s?[.,;:!–—-]\s+\D)/i.exec(text)?.[1];
+/** The "Yes" of "Yes. Cork floats.", of "Yes because it is light" and of "Cork is light. So, yes." */
+const verdictIn = (text: string): string | undefined =>
+  (/^(yes|no|true|false)(?:\.?$|\s?[.,;:!–—-]\s+\D|\s*\n| (?:because|since|as|it|they|he|she|there) | \()/i.exec(
+    text,
+  ) ?? /[.,] (?:so|thus|therefore|hence),? (yes|no|true|false)\.?$/i.exec(text.slice(-30)))?.[1];
 
 const AUXILIARY =
   /(?:^|[.!?:\n] *|, )(?:is|are|was|were|am|do|does|did|has|have|had|can|could|will|would|should|shall|may|might|must)(?:n['’]t)? [^.\n]*$|\b(?:yes or no|true or false)\b/i;
@@ -31,6 +35,10 @@ const AUXILIARY =
 const asksYesOrNo = (question: string): boolean => AUXILIARY.test(question.slice(-400));
 
 function readLabels({ columns, options: { kind }, note }: Reading, rows: OpenRow[]): void {
+  const isInitials =
+    rows.every(({ key }) => /^[yn]$/i.test(key)) && isMost(rows, ({ question }) => asksYesOrNo(question));
+  if (kind === 'yes-no' || (!kind && isInitials))
+    for (const row of rows) row.key = row.key.replace(/^y$/i, 'yes').replace(/^n$/i, 'no');
   const isBinary = rows.every(({ key }) => /^[01](?:\.0)?$/.test(key));
   if (kind === 'yes-no' || (!kind && isBinary && isMost(rows, ({ question }) => asksYesOrNo(question)))) {
     if (!kind) note('The answers 1 and 0 are read as yes and no. --kind number keeps them as numbers.');
@@ -47,9 +55,9 @@ function readLabels({ columns, options: { kind }, note }: Reading, rows: OpenRow
 }
 
 function shortenVerdicts(_: Reading, rows: OpenRow[]): void {
-  if (!isMost(rows, ({ key }) => leadingVerdict(key), 0.9)) return;
+  if (!isMost(rows, ({ key }) => verdictIn(key), 0.9)) return;
   for (const row of rows) {
-    const verdict = leadingVerdict(row.key);
+    const verdict = verdictIn(row.key);
     if (verdict && /\s/.test(row.key)) Object.assign(row, { key: verdict, solution: row.key });
   }
 }
@@ -58,8 +66,9 @@ function setProseAside({ columns, options: { kind, longAnswers }, note }: Readin
   const isSolution = keyOf(columns.answer ?? '') === 'solution';
   const isProse = ({ key }: OpenRow): boolean => {
     const words = key.slice(0, 1000).match(/(?<!\S)\p{L}{2,}/gu)?.length ?? 0;
-    // Where the column is called a solution, a sentence is already working.
-    return words > MOST_KEY_WORDS || (isSolution && words > 3 && /[.=]/.test(key));
+    // A sentence is already working where it holds a sum, or its column is called a solution.
+    const isWorking = ARITHMETIC.test(key.slice(0, 1000)) || (isSolution && /[.=]/.test(key));
+    return words > MOST_KEY_WORDS || (words > 3 && isWorking);
   };
   const prose = kind || longAnswers ? [] : rows.filter(isProse);
   if (prose.length === 0) return;

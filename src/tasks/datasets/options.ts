@@ -76,12 +76,12 @@ export function optionsInQuestion(text: string): { question: string; options: Op
   const head = text.slice(0, -LONGEST_SEARCHED);
   const run = letteredRun(text.slice(head.length));
   if (!run) return undefined;
-  const [last = '', ...after] = run.texts
-    .pop()!
-    .replace(/\s(?:answer|A)[:：]$/i, '')
-    .split('\n');
+  const rest = run.texts.pop()!.replace(/\s(?:answer|A)[:：]$/i, '');
+  // Where other options take several lines, only a blank line ends the last.
+  const ending = run.texts.some((option) => option.includes('\n')) ? '\n\n' : '\n';
+  const [last = '', ...after] = rest.split(ending);
   const before = head + run.before.replace(/\n[ \t]{0,9}[*-]$/, '').replace(HEADING, '');
-  const question = [before.trim(), after.join('\n').trim()].filter(Boolean).join('\n\n');
+  const question = [before.trim(), after.join(ending).trim()].filter(Boolean).join('\n\n');
   const texts = [...run.texts, last.trim()];
   return question === '' || texts.includes('') ? undefined : { question, options: optionsOfTexts(texts) };
 }
@@ -99,6 +99,18 @@ function splitAtCommas(text: string): string[] {
     else pieces[pieces.length - 1] += token;
   }
   return pieces.map(cellText);
+}
+
+/** The brackets of "P(A|B)" and "(1; 2)", and an absolute value. */
+const ENCLOSED = /\([^()\n]*\)|(?<![^\s(])\|[^\s|]+\|(?=[;,]|$| \| | [^|])/g;
+
+/** Divides at the surest separator that stands outside brackets. */
+function splitOptions(text: string): string[] {
+  const outside = text.replace(ENCLOSED, (span) => '_'.repeat(span.length));
+  const separator = ['\n', '|', ';'].find((candidate) => outside.includes(candidate));
+  if (!separator) return splitAtCommas(text);
+  let end = -1;
+  return outside.split(separator).map(({ length }) => cellText(text.slice(end + 1, (end += length + 1))));
 }
 
 function optionOfRecord(item: Record<string, unknown>, position: number): Option {
@@ -131,7 +143,7 @@ function optionsInCell(cell: unknown): Option[] {
   const text = cellText(value);
   const run = LEADING_MARK.test(text) && text.length < LONGEST_SEARCHED ? letteredRun(text) : undefined;
   if (run?.before === '') return optionsOfTexts(run.texts);
-  return optionsOfTexts(/[\n|;]/.test(text) ? listIn(text) : splitAtCommas(text));
+  return optionsOfTexts(splitOptions(text));
 }
 
 /** The options in a row's cells: one cell with a list, or a cell for each. */

@@ -2,11 +2,11 @@ import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { readTable } from '../rows/read-table.ts';
-import { quoted, type Row, someOf, type Table } from '../rows/table.ts';
+import { quoted, type Row, type Table } from '../rows/table.ts';
 import { withShuffledChoices } from '../select.ts';
 import { cellText } from './cells.ts';
 import { collectQuestions } from './collect.ts';
-import { askForColumns, chooseColumns, filledColumns, headerScore, likelyQuestionParts } from './columns.ts';
+import { askForColumns, chooseColumns, filledColumns, headerScore } from './columns.ts';
 import {
   BadRow,
   type Columns,
@@ -17,11 +17,13 @@ import {
   UnsettledDataset,
 } from './dataset.ts';
 import { cellReader, isToxiGenPrompt, layoutOf } from './layouts.ts';
-import { inReadingOrder } from './names.ts';
 import { flatTable } from './nesting.ts';
 import { questionReader } from './questions.ts';
+import { contradictionNotes, likelyQuestionParts, optionsNotes, unusedNotes } from './unused.ts';
 
 const PREVIEW = { rows: 5, characters: 200 };
+
+const KEY_LINE = /^\s*(?:(?:correct )?answer|a\d*):\s*\S/i;
 
 const endsInQuestionMark = (text: unknown): boolean => /[?？]$/.test(String(text).trimEnd().slice(-1));
 
@@ -65,14 +67,20 @@ function checkColumns(
   options: ReadOptions,
 ): Columns {
   if (question === undefined) throw askForColumns(name, table, 'no column is known to hold the questions');
-  const isUnasked =
-    table.columns.length === 1 &&
-    !table.named &&
-    !options.columns?.question &&
-    !options.kind &&
-    !/\.txt(\.gz)?$/i.test(name);
+  const isUnasked = table.columns.length === 1 && !table.named && !options.columns?.question && !options.kind;
+  const keyLines = table.rows.filter(
+    ({ cells }) => isUnasked && KEY_LINE.test(String(cells[table.columns[0]!])),
+  );
+  // A question, its options and its key take up to eight lines.
+  if (keyLines.length >= table.rows.length / 8) {
+    throw new UnsettledDataset(
+      `${name}, ${keyLines[0]!.place}: this looks like an answer, and a text file has a question a line. Save questions with answers as CSV or JSON. To take each line as a question anyway, pass --columns question=1.`,
+      { option: 'columns' },
+    );
+  }
   if (
     isUnasked &&
+    !/\.txt(\.gz)?$/i.test(name) &&
     table.rows.filter(({ cells }) => endsInQuestionMark(cells[table.columns[0]!])).length <
       table.rows.length / 2
   ) {
@@ -82,21 +90,6 @@ function checkColumns(
     );
   }
   return { question, choices, ...others };
-}
-
-/** Warns of unused columns that look like part of the question, and lists the others where `listsAll`. */
-function unusedNotes({ chosen, unused = [], missed = [] }: Preview, listsAll: boolean): string[] {
-  const parts = columnsOf(chosen, 'question');
-  const others = unused.filter((column) => !missed.includes(column));
-  const choice = `question=${inReadingOrder([...missed, ...parts]).join('+')}`;
-  const flag = `--columns ${/^[\w=+.-]+$/.test(choice) ? choice : `'${choice.replaceAll("'", '')}'`}`;
-  return [
-    missed.length > 0 &&
-      `The model is not given the text in ${missed.map(quoted).join(', ')}. If it is part of the question, pass ${flag}.`,
-    listsAll &&
-      others.length > 0 &&
-      `Columns not used: ${someOf(others.map(quoted), 100)}. --columns changes that.`,
-  ].filter((note) => note !== false);
 }
 
 function datasetOf(name: string, table: Table, preview: Preview, options: ReadOptions): Dataset {
@@ -139,7 +132,8 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
   if (!layout?.read)
     preview.missed = likelyQuestionParts(table, preview.unused, columnsOf(chosen, 'question'));
   preview.notes = unusedNotes(preview, !layout && !isChosen);
-  const all = [...table.notes, ...preview.notes, ...notes];
+  const doubts = [...optionsNotes(table, preview), ...contradictionNotes(questions, preview)];
+  const all = [...table.notes, ...preview.notes, ...doubts, ...notes];
   return { name, questions, format: table.format, layout: layout?.name, preview, notes: all };
 }
 
