@@ -7,6 +7,9 @@ import { type ModelFlags, openEngine } from './engine.ts';
 import { addOptionGroup } from './options.ts';
 import { printNote } from './print.ts';
 
+/** Without its scheme, a server's address would be looked up on the hub as a model. */
+const HOST_AND_PORT = /^([\w.-]+|\[[\da-f:]+\]):\d+(\/|$)/i;
+
 export interface JudgeFlags extends Pick<ModelFlags, 'backend' | 'threads'> {
   judge?: string;
   judgeModel?: string;
@@ -40,6 +43,8 @@ export async function openJudge({
       { model: judgeModel, onNote: printNote },
     );
   }
+  if (judge !== undefined && HOST_AND_PORT.test(judge))
+    throw new UserError('bad-input', `--judge ${judge} looks like a server. Write it as http://${judge}.`);
   if (judgeModel !== undefined)
     throw new UserError(
       'bad-input',

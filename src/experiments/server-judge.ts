@@ -5,7 +5,7 @@ import { objectsIn } from '../retrace/reply.ts';
 import type { Endpoint } from '../retrace/teacher-client.ts';
 import { KEY_VARIABLE, RefusedPrompt } from '../retrace/teacher-errors.ts';
 import { onlyModelOf, openTeacher, type TeacherOptions } from '../retrace/teacher.ts';
-import type { Judge } from '../tasks/grade.ts';
+import type { Judge, JudgedReply } from '../tasks/grade.ts';
 import { quoted } from '../tasks/rows/table.ts';
 import { type AskJudge, type Finding, judgeOf } from './judge.ts';
 
@@ -14,6 +14,13 @@ const WORDS = { role: 'judge', url: '--judge', model: '--judge-model', key: KEY_
 const MAX_TOKENS = 2048;
 /** This many replies in a row without a finding mean that the judge is at fault, not the texts. */
 const MOST_FAILURES = 8;
+
+const PLAIN_REPLY: JudgedReply = {
+  kind: 'choice',
+  question: 'What colour is grass?',
+  choices: ['green', 'red'],
+  reply: 'Grass is green.',
+};
 
 const SCHEMA = {
   type: 'object',
@@ -48,29 +55,40 @@ export async function serverJudge(
   });
   let failures = 0;
 
-  function failed(cause: string): undefined {
-    if (++failures >= MOST_FAILURES)
-      throw new UserError(
-        'judge-failed',
-        `The judge gave no finding for ${failures} replies in a row. ${cause}`,
-      );
-    options.onNote?.(`A reply counts as no answer, since the judge gave no finding. ${cause}`);
-    return undefined;
-  }
-
-  const ask: AskJudge = async (prompt, _labels, signal = new AbortController().signal) => {
+  /** A finding, or why there is none. */
+  async function find(prompt: string, signal = new AbortController().signal): Promise<Finding | string> {
     try {
       const { content, refusal } = await teacher.ask(prompt, { stop: signal, drop: signal });
-      const finding = findingIn(content);
-      if (!finding) return failed(`It wrote ${quoted(refusal ?? content)}.`);
-      failures = 0;
-      return finding;
+      return findingIn(content) ?? `It wrote ${quoted(refusal ?? content)}.`;
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof RefusedPrompt) return failed(`It refused (${error.message}).`);
+      if (error instanceof RefusedPrompt) return `It refused (${error.message}).`;
       // Any other code would be logged as the failure of one question.
       throw new UserError('judge-failed', messageOf(error), { cause: error });
     }
+  }
+
+  const insistent = judgeOf(model, async (prompt, _labels, signal) => {
+    const found = await find(prompt, signal);
+    if (typeof found !== 'string') return found;
+    throw new UserError('judge-failed', `The judge gives no finding, even for a plain reply. ${found}`);
+  });
+
+  const ask: AskJudge = async (prompt, _labels, signal) => {
+    const found = await find(prompt, signal);
+    if (typeof found !== 'string') {
+      failures = 0;
+      return found;
+    }
+    // A logged grade outlives a resume, so the text is blamed only once the judge has shown that it works.
+    await insistent.read(PLAIN_REPLY, signal);
+    if (++failures >= MOST_FAILURES)
+      throw new UserError(
+        'judge-failed',
+        `The judge gave no finding for ${failures} replies in a row. ${found}`,
+      );
+    options.onNote?.(`A reply counts as no answer, since the judge gave no finding. ${found}`);
+    return undefined;
   };
   return judgeOf(model, ask);
 }

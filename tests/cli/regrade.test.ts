@@ -109,6 +109,13 @@ test('regrade keeps the original, counts the changes, and takes a judge by URL o
   expect(readFileSync(at('log'), 'utf8')).toBe(original);
 });
 
+test("a judge's address without its scheme is not taken for a model", async () => {
+  const { at, run } = setUp();
+  const log = 'tests/fixtures/formats/evaluation.jsonl';
+  const { stderr } = await run(['regrade', log, '--out', at('new'), '--judge', 'localhost:8080/v1'], 2);
+  expect(stderr).toContain('Write it as http://localhost:8080/v1.');
+});
+
 test('regrade reads a released log', async () => {
   const { at, run } = setUp();
   const { stdout } = await run([

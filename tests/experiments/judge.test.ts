@@ -60,8 +60,19 @@ describe('a judge on a server', () => {
     expect(bodies[0]).toMatchObject({ model: 'fake', temperature: 0 });
   });
 
-  test('that writes no finding is noted, and in the end stops the job', async () => {
-    const { judge, notes } = await judgeSaying(() => completion('I would say B.'));
+  test('that writes no finding for any reply stops the job before one is graded', async () => {
+    const { judge, notes } = await judgeSaying(() => completion('Hello.'));
+    await expect(judge.read(TOOL)).rejects.toMatchObject({
+      code: 'judge-failed',
+      message: 'The judge gives no finding, even for a plain reply. It wrote "Hello.".',
+    });
+    expect(notes).toEqual([]);
+  });
+
+  test('that writes no finding for some reply is noted, and in the end stops the job', async () => {
+    const { judge, notes } = await judgeSaying(({ prompt }) =>
+      completion(prompt.includes(TOOL.reply) ? 'I would say B.' : { quote: 'green', answer: 'A' }),
+    );
     for (let asked = 1; asked < 8; asked++) expect(await judge.read(TOOL)).toBeNull();
     expect(notes[0]).toMatch(/counts as no answer.*I would say B/);
     await expect(judge.read(TOOL)).rejects.toMatchObject({ code: 'judge-failed' });
