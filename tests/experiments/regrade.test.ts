@@ -120,6 +120,16 @@ test('a judge reads each unread text once, and a job that it stopped resumes', a
   await expect(regraded(store)).rejects.toThrow(/inputs.judge is "reader" there and not set now/);
 });
 
+test('a log that was regraded from other texts, or by other rules, is not taken for done', async () => {
+  const { store } = await studyOf('text', methods('vanilla', 'wait'));
+  const judge = { name: 'reader', read: async () => 0 };
+  const { changes } = await regraded(store, { judge });
+  expect((await regraded(store, { judge })).changes).toEqual(changes);
+  const edited = (await textOf(store, 'log')).replaceAll('It is Mars.', 'It is Mercury.');
+  await store.write('log', new TextEncoder().encode(edited));
+  await expect(regraded(store, { judge })).rejects.toThrow('question q2 gets another grade now');
+});
+
 test('a log cut anywhere resumes to the same lines', async () => {
   const { store } = await studyOf('forced', methods('vanilla', 'wait'));
   await regraded(store, { concurrency: 1 });

@@ -80,8 +80,8 @@ function regradedHeader({ header, files, questions }: Study, judge?: Judge): Hea
 async function regradeQuestion(
   { study, sources }: OpenedStudy,
   index: number,
-  judge: Judge | undefined,
-  signal: AbortSignal,
+  judge?: Judge,
+  signal?: AbortSignal,
 ): Promise<OutcomeRecord[]> {
   const { settings, arms } = study.header;
   const question = questionSchema.parse(study.questions.get(index));
@@ -132,6 +132,32 @@ async function regradeQuestion(
   // A critique can't be read back without its draft.
   const hasDraft = regraded.some((record) => record.type === 'run' && writesDraft(methodOf(record)));
   return regraded.filter(({ type }) => type === 'run' || hasDraft);
+}
+
+function loggedResult({ results, drafts }: Study, record: OutcomeRecord): Result | undefined {
+  return record.type === 'run'
+    ? results.get(record.arm)!.get(record.index)
+    : drafts.get(record.index)?.critiques.get(record.at);
+}
+
+/** Refuses to go on with a log whose grades today's rules don't give for these texts. No judge is asked. */
+async function checkResumable(opened: OpenedStudy, begun: Study): Promise<void> {
+  const holds = (logged?: Grade, today?: Grade): boolean =>
+    logged?.source === 'judged'
+      ? today?.source === 'missing' || today?.silent === true
+      : logged?.answer === today?.answer && logged?.correct === today?.correct;
+  for (const [index, { id }] of opened.study.questions) {
+    if (!begun.questions.has(index)) continue;
+    for (const record of await regradeQuestion(opened, index)) {
+      const [logged, { grade, initialGrade }] = [loggedResult(begun, record), record.outcome];
+      if (!logged || (holds(logged.grade, grade) && holds(logged.initial, initialGrade))) continue;
+      throw new UserError(
+        'bad-input',
+        `${begun.files[0]} was regraded by other rules, or from other texts: question ${id} gets another grade now. ` +
+          'Delete that log, or write to another file.',
+      );
+    }
+  }
 }
 
 /** Each result of `before`, with what stands for it in `after`. */
@@ -198,15 +224,12 @@ export async function regrade(
   async function perform(index: number, signal: AbortSignal): Promise<void> {
     const { hash, ...question } = before.questions.get(index)!;
     const records = await regradeQuestion(opened, index, judge, signal);
-    const isNew = (record: OutcomeRecord): boolean =>
-      !(record.type === 'run'
-        ? study.results.get(record.arm)!.has(index)
-        : study.drafts.get(index)?.critiques.has(record.at));
     const opening = study.questions.has(index) ? [] : [{ type: 'question', index, hash, question } as const];
-    await log.append([...opening, ...records.filter(isNew)]);
+    await log.append([...opening, ...records.filter((record) => !loggedResult(study, record))]);
   }
 
   try {
+    await checkResumable(opened, study);
     const isDone = (index: number): boolean =>
       study.questions.has(index) && resultsOf(study, index).length >= resultsOf(before, index).length;
     const indices = [...before.questions.keys()].sort((a, b) => a - b);
