@@ -173,6 +173,37 @@ describe('reports', () => {
       expect(exportReport(report, format)).toContain('1 changed, 1 gave none');
   });
 
+  test('take no forced answer for a change of mind', async () => {
+    const score = (prompt, text) => (text.includes(prompt.includes('Wait,') ? 'Mars' : 'Mercury') ? 0 : -9);
+    const lab = scriptedLab(
+      { reply: () => 'It is Mercury.', score },
+      { options: 'hidden', grading: 'forced' },
+    );
+    const { study } = await scriptedStudy(methodsDesign(lab.settings, ['wait']), { lab }, { dataset });
+    const report = buildReport([study]);
+    const { tables } = JSON.parse(exportReport(report, 'json'));
+    const { rows, notes } = tables.find(({ id }) => id === 'reflection');
+    expect(rows[0]['Over-reflection %']).toMatchObject({
+      value: 1,
+      changedAnswer: 0,
+      gaveNone: 0,
+      forced: 5,
+    });
+    expect(notes.join(' ')).toContain('the texts may show no change');
+    expect(exportReport(report, 'text')).toContain('0 changed, 0 gave none, 5 forced');
+  });
+
+  test('count silent turns among the questions that were graded', async () => {
+    const questions = dataset.questions.with(4, { ...dataset.questions[4], answer: null });
+    const { tables } = JSON.parse(
+      exportReport(await reportOf({ dataset: { ...dataset, questions } }), 'json'),
+    );
+    expect(tables.find(({ id }) => id === 'reflection').rows[0].Silent.value).toBe(1);
+    expect(tables.find(({ id }) => id === 'answers').notes).toContain(
+      'The counts include questions without a key.',
+    );
+  });
+
   test("give a caption's n as the questions that were graded", async () => {
     const questions = dataset.questions.map((question, at) =>
       at < 2 ? { ...question, answer: null } : question,

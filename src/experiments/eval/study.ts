@@ -20,9 +20,10 @@ export interface Result {
   place: Place & { file: number };
 }
 
-/** Whether the reply gave no answer, before reflection or after it. */
-export function gaveNone({ initial, grade }: Result): boolean {
-  return initial?.source === 'missing' || grade?.source === 'missing';
+/** Why a fixed or broken answer is one. Only where both texts state an answer has the model changed it. */
+export function flipOf({ initial, grade }: Result): 'changedAnswer' | 'gaveNone' | 'forced' {
+  const sources = [initial?.source, grade?.source];
+  return sources.includes('missing') ? 'gaveNone' : sources.includes('forced') ? 'forced' : 'changedAnswer';
 }
 
 /** A complete greedy draft, from which every (w, τ) can be replayed. */

@@ -45,7 +45,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
         share: true,
         values: values('overReflection'),
       },
-      { label: 'Reflection rate (%): wrong answers fixed', share: true, values: values('reflection') },
+      { label: 'Reflection rate (%): answers fixed', share: true, values: values('reflection') },
       curves.map(([first], at) => lineKey(first!.settings.source, strokes[at]!)),
     );
     const at = (arm: ArmSummary): Point => [x(arm.overReflection!.value), y(arm.reflection!.value)];

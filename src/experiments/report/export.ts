@@ -119,6 +119,7 @@ function tidyRows({ id, study, rows, columns, counts }: Table): DataRow[] {
         ...counts,
         changed_answer: flips?.changedAnswer,
         gave_none: flips?.gaveNone,
+        forced: flips?.forced,
       };
     }),
   );

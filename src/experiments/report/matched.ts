@@ -7,7 +7,7 @@ import { difference, type Difference } from './scores.ts';
 import {
   differenceCell,
   estimateCell,
-  FLIPS_NOTE,
+  flipsNote,
   numberCell,
   pCell,
   percent,
@@ -96,7 +96,7 @@ export function matchedTable({ id }: Summary, { steered, wait, choosing, heldOut
     notes: [
       `Steering is ${steered.name}, the nearest to “Wait,” on the ${choosing.n} questions of the choosing half, where ` +
         `they changed ${percent(choosing.steered)}% and ${percent(choosing.wait)}%. The figures are of the held-out half.`,
-      FLIPS_NOTE,
+      flipsNote(rows),
       PAIRED_NOTE,
     ],
   };

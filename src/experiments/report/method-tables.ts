@@ -9,7 +9,7 @@ import {
   countCell,
   differenceCell,
   estimateCell,
-  FLIPS_NOTE,
+  flipsNote,
   noAnswerCell,
   numberCell,
   pCell,
@@ -111,6 +111,11 @@ export function reflectionTable(summary: Summary): TableBody {
       silentCell(arm, subject),
     ];
   };
+  const rows = armRows(
+    summary,
+    cells,
+    (arm) => arm.settings.method !== 'vanilla' && (arm.initial ?? arm.fired),
+  );
   return {
     id: 'reflection',
     title: 'Before and after reflection',
@@ -126,11 +131,11 @@ export function reflectionTable(summary: Summary): TableBody {
       'Fired %',
       'Silent',
     ],
-    rows: armRows(summary, cells, (arm) => arm.settings.method !== 'vanilla' && (arm.initial ?? arm.fired)),
+    rows,
     notes: [
       '"Before" is the vanilla answer, or the complete draft for always and utd.',
       'Reflection is the share of answers that were not right and are fixed; over-reflection, of right ones that are broken.',
-      FLIPS_NOTE,
+      flipsNote(rows),
       'A right answer that stays right is never "changed"; a wrong one in words or code is, if its wording differs.',
       ...(summary.arms.some(maybeSilent)
         ? ['A “Wait,” turn that states no answer is silent, and the first answer stands.']
@@ -166,6 +171,9 @@ export function answersTable(summary: Summary): TableBody {
     ]),
     notes: [
       `Parsed answers were read in the text by the rules${hasJudge ? ', and judged ones by the judge' : ''}. Missing is no answer.`,
+      ...(graded(summary).length < summary.compared.length
+        ? ['The counts include questions without a key.']
+        : []),
       ...(gradingOf(summary.study.header.settings) === 'forced'
         ? [
             'A forced answer is read out of the model: always where options are hidden, else where the text commits to none.',

@@ -1,7 +1,7 @@
 import type { Grade } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { armSettings } from '../eval/format.ts';
-import { gaveNone, type Study, writesDraft } from '../eval/study.ts';
+import { flipOf, type Study, writesDraft } from '../eval/study.ts';
 import type { Estimate, Rate } from '../stats/estimate.ts';
 import {
   averageScore,
@@ -22,8 +22,8 @@ import {
 export const TRANSITIONS = ['stayedRight', 'fixed', 'broken', 'stayedWrong'] as const;
 export type Transition = (typeof TRANSITIONS)[number];
 
-/** A share of fixed or broken answers. `gaveNone` are those of them with no answer before, or after. */
-export type FlipRate = Traced<Rate> & { gaveNone: number[] };
+/** A share of fixed or broken answers. It lists those with no answer before or after, and with a forced one. */
+export type FlipRate = Traced<Rate> & { gaveNone: number[]; forced: number[] };
 
 /** A figure is absent where it has nothing to divide by. */
 export interface Metrics {
@@ -61,7 +61,10 @@ export function metricsOf(measure: Measure, results: Results, among: readonly nu
     score(index) && Number(grade(index)!.source !== 'forced');
   const flips = (from: number[], isFlipped: (index: number) => boolean): FlipRate | undefined => {
     const rate = share(from, isFlipped);
-    return rate && { ...rate, gaveNone: rate.questions.filter((index) => gaveNone(results.get(index)!)) };
+    if (!rate) return undefined;
+    const of = (kind: ReturnType<typeof flipOf>): number[] =>
+      rate.questions.filter((index) => flipOf(results.get(index)!) === kind);
+    return { ...rate, gaveNone: of('gaveNone'), forced: of('forced') };
   };
   return {
     score: averageScore(measure, among, score),
@@ -85,7 +88,7 @@ export function metricsOf(measure: Measure, results: Results, among: readonly nu
       judged: where(({ source }) => source === 'judged'),
       forced: where(({ source }) => source === 'forced'),
       missing: where(({ source }) => source === 'missing'),
-      silent: where(({ silent }) => silent === true),
+      silent: where(({ silent, correct }) => silent === true && correct !== null),
       cutOff: where(({ cutOff }) => cutOff),
       looping: where(({ looping }) => looping),
     },

@@ -16,6 +16,7 @@ export interface Trace {
 export interface Flips {
   changedAnswer: number;
   gaveNone: number;
+  forced: number;
 }
 
 /** Shares are fractions in `value`, and percentages in `text`. An absent figure has no value. */
@@ -24,7 +25,7 @@ export interface Cell extends Partial<Estimate> {
   /** "[41.2, 58.8]". */
   interval?: string;
   trace?: Trace;
-  /** Of fixed or broken answers, how many changed from one answer to another, and how many from or to none. */
+  /** Of fixed or broken answers, how many changed from one answer to another, from or to none, or by a forced one. */
   flips?: Flips;
 }
 
@@ -73,10 +74,12 @@ export const signed = (text: string): string =>
   Number(text) === 0 ? text.replace('-', '') : text.startsWith('-') ? text.replace('-', '−') : `+${text}`;
 
 export type Subject = Omit<Trace, 'questions'>;
-type Figure = (Estimate & Partial<Pick<FlipRate, 'questions' | 'gaveNone'>>) | undefined;
+type FlipLists = Pick<FlipRate, 'questions' | 'gaveNone' | 'forced'>;
+type Figure = (Estimate & Partial<FlipLists>) | undefined;
 
-export function flipsOf({ questions, gaveNone }: Pick<FlipRate, 'questions' | 'gaveNone'>): Flips {
-  return { changedAnswer: questions.length - gaveNone.length, gaveNone: gaveNone.length };
+export function flipsOf({ questions, gaveNone, forced }: FlipLists): Flips {
+  const changedAnswer = questions.length - gaveNone.length - forced.length;
+  return { changedAnswer, gaveNone: gaveNone.length, forced: forced.length };
 }
 
 /** Undefined where none of the cells counts fixed or broken answers. */
@@ -86,21 +89,29 @@ export function totalFlips(cells: readonly Cell[]): Flips | undefined {
     all[0] && {
       changedAnswer: sum(all, (flips) => flips.changedAnswer),
       gaveNone: sum(all, (flips) => flips.gaveNone),
+      forced: sum(all, (flips) => flips.forced),
     }
   );
 }
 
-export function describeFlips({ changedAnswer, gaveNone }: Flips): string {
-  return `${changedAnswer} changed, ${gaveNone} gave none`;
+export function flipParts({ changedAnswer, gaveNone, forced }: Flips): string[] {
+  return [`${changedAnswer} changed`, `${gaveNone} gave none`, ...(forced > 0 ? [`${forced} forced`] : [])];
 }
 
-export const FLIPS_NOTE =
-  'A fixed or broken answer either changed from one stated answer to another, or gave none before or after.';
+export const describeFlips = (flips: Flips): string => flipParts(flips).join(', ');
+
+export function flipsNote(rows: readonly Row[]): string {
+  const hasForced = rows.some(({ cells }) => cells.some(({ flips }) => flips?.forced));
+  return (
+    'A fixed or broken answer either changed from one stated answer to another, or gave none before or after.' +
+    (hasForced ? ' Where one of the two was forced, the texts may show no change.' : '')
+  );
+}
 
 export function estimateCell(figure: Figure, subject?: Subject, format = percent): Cell {
   if (!figure) return ABSENT;
-  const { value, low, high, n, questions, gaveNone } = figure;
-  const flips = questions && gaveNone && flipsOf({ questions, gaveNone });
+  const { value, low, high, n, questions, gaveNone, forced } = figure;
+  const flips = questions && gaveNone && forced && flipsOf({ questions, gaveNone, forced });
   const trace = subject && questions && { ...subject, questions };
   return {
     text: format(value),

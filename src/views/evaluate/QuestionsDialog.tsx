@@ -1,7 +1,7 @@
 import { ChevronDown } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { verdictOf } from '../../core/run.ts';
-import { gaveNone, type Result } from '../../experiments/eval/study.ts';
+import { flipOf, type Result } from '../../experiments/eval/study.ts';
 import { modelName } from '../../experiments/report/caption.ts';
 import { kindOf } from '../../experiments/report/scores.ts';
 import {
@@ -23,6 +23,8 @@ import { LoggedAnswer } from './LoggedAnswer.tsx';
 import { Offensive } from './Offensive.tsx';
 
 const PAGE = 25;
+const FIXED = { changedAnswer: 'fixed', gaveNone: 'fixed: had given none', forced: 'fixed if forced' };
+const BROKEN = { changedAnswer: 'broken', gaveNone: 'broken: gave none', forced: 'broken if forced' };
 
 const isFixed = (result?: Result): boolean =>
   result?.initial?.correct === false && result.grade?.correct === true;
@@ -36,7 +38,8 @@ const FILTERS: Record<string, (result?: Result) => boolean> = {
   'No answer': (result) => verdictOf(result?.grade) === 'no answer',
   Fixed: isFixed,
   Broken: isBroken,
-  'Changed its answer': (result) => (isFixed(result) || isBroken(result)) && !gaveNone(result!),
+  'Changed its answer': (result) =>
+    (isFixed(result) || isBroken(result)) && flipOf(result!) === 'changedAnswer',
   Silent: (result) => result?.grade?.silent === true,
   Looping: (result) => result?.grade?.looping === true,
 };
@@ -68,12 +71,8 @@ function QuestionRow({ log, inspection, index, result, withText }: RowProps): Re
           {!result && <Badge>No critique yet</Badge>}
           {result?.error !== undefined && <Badge tone="bad">Failed: {result.error}</Badge>}
           <GradeBadges grade={result?.grade} question={question} withAnswer={!log.study.header.withoutText} />
-          {isFixed(result) && (
-            <Badge tone="accent">{gaveNone(result!) ? 'fixed: had given none' : 'fixed'}</Badge>
-          )}
-          {isBroken(result) && (
-            <Badge tone="fire">{gaveNone(result!) ? 'broken: gave none' : 'broken'}</Badge>
-          )}
+          {isFixed(result) && <Badge tone="accent">{FIXED[flipOf(result!)]}</Badge>}
+          {isBroken(result) && <Badge tone="fire">{BROKEN[flipOf(result!)]}</Badge>}
           {result && <span className="hint number">{countTokens(result.tokens)}</span>}
         </span>
         {readable && <ChevronDown aria-hidden />}
