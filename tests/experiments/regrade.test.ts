@@ -173,6 +173,15 @@ describe('reports', () => {
       expect(exportReport(report, format)).toContain('1 changed, 1 gave none');
   });
 
+  test('of texts alone speak of forced answers only to programs', async () => {
+    const { study } = await scriptedStudy(methodsDesign(scriptedLab().settings, ['wait']));
+    const report = buildReport([study]);
+    for (const format of ['text', 'markdown', 'latex'])
+      expect(exportReport(report, format)).not.toMatch(/forced/i);
+    for (const format of ['json', 'csv'])
+      expect(exportReport(report, format)).toContain('Accuracy, forced as wrong %');
+  });
+
   test('take no forced answer for a change of mind', async () => {
     const score = (prompt, text) => (text.includes(prompt.includes('Wait,') ? 'Mars' : 'Mercury') ? 0 : -9);
     const lab = scriptedLab(

@@ -4,7 +4,7 @@ import { verdictOf } from '../../core/run.ts';
 import { describeCounts } from './caption.ts';
 import { escapeLatex, escapeMarkdown, oneLine, printable } from './escape.ts';
 import type { Report } from './report.ts';
-import { type Cell, describeFlips, type Table } from './table.ts';
+import { type Cell, describeFlips, type Table, withoutIdleColumns } from './table.ts';
 
 const REPORT_VERSION = 1;
 export const FORMATS = ['text', 'markdown', 'latex', 'csv', 'json'] as const;
@@ -151,6 +151,7 @@ function toJson({ studies, tables }: Report, withIds: boolean): string {
     })),
     tables: tables.map(({ labels, columns, rows, ...table }) => ({
       ...table,
+      idle: undefined,
       rows: rows.map((row) =>
         Object.fromEntries([
           ...labels.map((name, at) => [name, row.labels[at]]),
@@ -174,9 +175,9 @@ export function exportReport(
   format: Format,
   { width = 120, ids = false }: ExportOptions = {},
 ): string {
-  const { tables } = report;
-  if (format === 'csv') return toCsv(tables.flatMap(tidyRows));
+  if (format === 'csv') return toCsv(report.tables.flatMap(tidyRows));
   if (format === 'json') return `${toJson(report, ids)}\n`;
+  const tables = report.tables.map(withoutIdleColumns);
   if (format === 'text') return `${textReport(tables, width)}\n`;
   return `${tables.map(format === 'latex' ? toLatex : toMarkdown).join('\n\n')}\n`;
 }

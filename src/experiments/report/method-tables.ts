@@ -145,6 +145,7 @@ export function reflectionTable(summary: Summary): TableBody {
 }
 
 export function answersTable(summary: Summary): TableBody {
+  const isForced = gradingOf(summary.study.header.settings) === 'forced';
   const hasJudge = 'judge' in summary.study.header.inputs;
   return {
     id: 'answers',
@@ -160,6 +161,7 @@ export function answersTable(summary: Summary): TableBody {
       'Accuracy, forced as wrong %',
       'Accuracy if forced %',
     ],
+    idle: isForced ? [] : ['Forced', 'Accuracy, forced as wrong %'],
     rows: armRows(summary, ({ answers, strict, readOut }, subject) => [
       countCell(answers.parsed, subject),
       hasJudge ? countCell(answers.judged, subject) : ABSENT,
@@ -174,7 +176,7 @@ export function answersTable(summary: Summary): TableBody {
       ...(graded(summary).length < summary.compared.length
         ? ['The counts include questions without a key.']
         : []),
-      ...(gradingOf(summary.study.header.settings) === 'forced'
+      ...(isForced
         ? [
             'A forced answer is read out of the model: always where options are hidden, else where the text commits to none.',
           ]

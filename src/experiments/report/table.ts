@@ -64,6 +64,8 @@ export interface Table {
   studyId?: number;
   labels: string[];
   columns: string[];
+  /** Columns that say nothing in this study. JSON and CSV keep them, for the programs that read them. */
+  idle?: string[];
   rows: Row[];
 }
 
@@ -146,14 +148,22 @@ export function pCell(p: number | undefined): Cell {
   return p === undefined ? ABSENT : { text: p < 0.001 ? '<0.001' : p.toFixed(3), value: p };
 }
 
-/** Leaves out the columns in which no row has a figure. */
-export function withoutEmptyColumns(table: Table): Table {
-  const filled = table.columns.map((_, at) => table.rows.some(({ cells }) => cells[at] !== ABSENT));
+function withColumns(table: Table, isKept: (name: string, at: number) => boolean): Table {
+  const kept = table.columns.map(isKept);
   return {
     ...table,
-    columns: table.columns.filter((_, at) => filled[at]),
-    rows: table.rows.map(({ labels, cells }) => ({ labels, cells: cells.filter((_, at) => filled[at]) })),
+    columns: table.columns.filter((_, at) => kept[at]),
+    rows: table.rows.map(({ labels, cells }) => ({ labels, cells: cells.filter((_, at) => kept[at]) })),
   };
+}
+
+/** Leaves out the columns in which no row has a figure. */
+export function withoutEmptyColumns(table: Table): Table {
+  return withColumns(table, (_, at) => table.rows.some(({ cells }) => cells[at] !== ABSENT));
+}
+
+export function withoutIdleColumns(table: Table): Table {
+  return withColumns(table, (name) => !table.idle?.includes(name));
 }
 
 /** A table before it gets its study's name, caption and counts. */

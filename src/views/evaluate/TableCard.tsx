@@ -1,7 +1,13 @@
 import { memo, type ReactNode } from 'react';
 import { describeCounts } from '../../experiments/report/caption.ts';
 import { exportReport } from '../../experiments/report/export.ts';
-import { type Cell, describeFlips, type Row, type Table } from '../../experiments/report/table.ts';
+import {
+  type Cell,
+  describeFlips,
+  type Row,
+  type Table,
+  withoutIdleColumns,
+} from '../../experiments/report/table.ts';
 import { inspect } from '../../state/evaluate/inspect.ts';
 import { type Export, ExportMenu } from './ExportMenu.tsx';
 
@@ -62,7 +68,7 @@ export function TableHead({ table }: { table: Table }): ReactNode {
 }
 
 export const TableCard = memo(function TableCard({ table }: { table: Table }): ReactNode {
-  const { title, labels, columns, rows, notes } = table;
+  const { title, labels, columns, rows, notes } = withoutIdleColumns(table);
   return (
     <section className="card panel" aria-label={title}>
       <TableHead table={table} />
