@@ -1,7 +1,8 @@
-/** Links and files as the first release wrote them. Every release must open them: add examples, and change none. */
+/** Links and files as releases wrote them. Every later release must open them: add examples, and change none. */
 import { readFileSync } from 'node:fs';
 import { expect, it, vi } from 'vitest';
 import { decodeLink } from '../../src/core/link.ts';
+import { gradingOf } from '../../src/core/settings.ts';
 import { unpackScene } from '../../src/core/snapshot.ts';
 import { parseTuning } from '../../src/core/tuning.ts';
 import { calibrationShelf } from '../../src/experiments/calibration-shelf.ts';
@@ -67,6 +68,46 @@ it('opens an evaluation log', async () => {
     'The answer is 7.',
     'Wait,The answer is 8.',
   ]);
+});
+
+it('takes what names no grading for forced', async () => {
+  const [opened] = await readStudies([await store.open('evaluation.jsonl')]);
+  const { header } = await openPairs([{ store, folder: 'pairs' }]);
+  for (const { settings } of [opened.study.header, header, await sceneIn('link-steer.txt')])
+    expect(gradingOf(settings)).toBe('forced');
+});
+
+it('opens a regraded log, and a link to one of its runs', async () => {
+  const [opened] = await readStudies([await store.open('evaluation-regraded.jsonl')]);
+  const { header, results } = opened.study;
+  const settings = {
+    grading: 'text',
+    options: 'listed',
+    prompts: { listed: expect.stringContaining('Name it') },
+  };
+  expect(header).toMatchObject({ regraded: true, inputs: { judge: 'reader' }, settings });
+  const grade = {
+    answer: 1,
+    correct: true,
+    source: 'judged',
+    silent: true,
+    readOut: { answer: 0, correct: false },
+  };
+  expect(results.get('wait').get(0).grade).toMatchObject(grade);
+  expect(results.get('wait').get(1).grade).toMatchObject({
+    answer: null,
+    source: 'missing',
+    offOptions: true,
+  });
+  expect((await readRun(opened, results.get('steer').get(1))).initialText).toBe(' It is Mars.');
+
+  expect(await sceneIn('link-judged.txt')).toMatchObject({ settings, runs: [{ grade }] });
+});
+
+it('opens pairs that were graded by their texts', async () => {
+  const { header, pairs } = await openPairs([{ store, folder: 'pairs-by-text' }]);
+  expect(header.settings).toMatchObject({ grading: 'text', options: 'listed' });
+  expect(pairs.map(({ transition }) => transition)).toEqual(['wrong-wrong', 'wrong-wrong']);
 });
 
 it('finds a calibration under its model and prompts', async () => {
