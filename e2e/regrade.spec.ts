@@ -1,11 +1,11 @@
-import { methodsDesign } from '../src/experiments/eval/plans.ts';
+import { methodsDesign, steeringDesign } from '../src/experiments/eval/plans.ts';
 import { readText } from '../src/io/source.ts';
 import { startAppServer } from '../src/server/app-server.ts';
 import { scriptedLab, scriptedStudy } from '../tests/support/scripted-study.ts';
 import { APP, originOf } from './support/app.ts';
-import { openLogs } from './support/evaluate.ts';
+import { openLogs, scriptedLog } from './support/evaluate.ts';
 import { fileOf } from './support/files.ts';
-import { button, expect, expectAccessible, openTab, test } from './support/page.ts';
+import { button, expect, expectAccessible, openTab, region, test } from './support/page.ts';
 
 const REPLIES = [
   'It is Mercury.',
@@ -71,4 +71,23 @@ test('a forced log shows no green tick, and is regraded by the rules and by the 
     await expect(logs.filter({ hasText })).toHaveCount(1);
   server.closeAllConnections();
   server.close();
+});
+
+test('a sweep shows every count of silent and unanswered replies on a laptop', async ({ page }) => {
+  const grid = steeringDesign(scriptedLab().settings, {
+    layers: [1],
+    alphas: [0.25, 3],
+    sources: ['trigger', 'shuffled'],
+    methods: ['vanilla', 'always', 'wait', 'steer'],
+  });
+  await page.setViewportSize({ width: 1280, height: 900 });
+  await page.goto('/');
+  await openTab(page, 'Evaluate');
+  await openLogs(page, await scriptedLog('grid.jsonl', grid));
+  const table = page.getByRole('group', { name: 'Before and after reflection, table' });
+  await expect(table).toContainText('Silent');
+  expect(await table.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+  await expect(page.locator('.readout')).toContainText('No answer0');
+  await expect(region(page, 'How answers were read')).not.toContainText(/forced/i);
+  await expect(page.getByRole('list', { name: 'Logs' })).toContainText('12 planned');
 });

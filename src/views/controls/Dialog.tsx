@@ -25,7 +25,7 @@ export function Dialog({ open, onOpenChange, title, description, wide, children 
             onCloseAutoFocus={() => opener.current?.focus()}
           >
             <div>
-              <div className="row">
+              <div className="row dialog-head">
                 <Primitive.Title>{title}</Primitive.Title>
                 <Primitive.Close asChild>
                   <Button variant="quiet" className="push" aria-label="Close">

@@ -36,7 +36,7 @@ function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode 
   return (
     <StoredRow
       name={name}
-      detail={`${header ? `${modelName(header)} · ${header.model.weights} on ${header.model.backend} · n\u00a0=\u00a0${header.dataset.questions} · ${describeGrading(header)}` : ''}${running ? 'running' : formatBytes(size)}`}
+      detail={`${header ? `${modelName(header)} · ${header.model.weights} on ${header.model.backend} · ${header.dataset.questions}\u00a0planned · ${describeGrading(header)}` : ''}${running ? 'running' : formatBytes(size)}`}
       shown={isShown}
       onShow={() => void showLogs([path])}
       tick={{

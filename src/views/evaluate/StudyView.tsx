@@ -47,7 +47,7 @@ function Unfinished({ analysis: { study, counts }, path }: Pick<Props, 'analysis
         (study.header.withoutText
           ? 'It was saved without its questions.'
           : study.header.regraded
-            ? 'Regrade its original again to finish it.'
+            ? 'To finish it, regrade its original once that is complete.'
             : 'Open it together with its other shards.')}
     </Notice>
   );

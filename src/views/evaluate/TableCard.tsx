@@ -3,7 +3,7 @@ import { describeCounts } from '../../experiments/report/caption.ts';
 import { exportReport } from '../../experiments/report/export.ts';
 import {
   type Cell,
-  describeFlips,
+  flipParts,
   type Row,
   type Table,
   withoutIdleColumns,
@@ -47,7 +47,13 @@ export function Figure({
         <span>{text}</span>
       )}
       {interval && <small>{interval}</small>}
-      {flips && <small>{describeFlips(flips)}</small>}
+      {flips && (
+        <small className="flips">
+          {flipParts(flips)
+            .map((part) => part.replaceAll(' ', '\u00a0'))
+            .join(', ')}
+        </small>
+      )}
     </>
   );
 }

@@ -4,7 +4,7 @@ import { frontierFigure } from '../../experiments/figures/thresholds.ts';
 import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
 import type { Analysis } from '../../experiments/report/report.ts';
 import { kindOf } from '../../experiments/report/scores.ts';
-import { estimateCell, numberCell, pCell } from '../../experiments/report/table.ts';
+import { estimateCell, noAnswerCell, numberCell, pCell } from '../../experiments/report/table.ts';
 import { thresholdPoint, type ThresholdPoint } from '../../experiments/report/thresholds.ts';
 import { slide, useSliders } from '../../state/evaluate/inspect.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
@@ -28,7 +28,7 @@ function Readout({
   among,
 }: Props & { point: ThresholdPoint; among: number[] }): ReactNode {
   const { id, study, measure } = analysis;
-  const { threshold, fired, score, tokens, control, missing } = point;
+  const { threshold, fired, score, noAnswer, tokens, control, missing } = point;
   const subject = { study: id, threshold };
   const setting = `w = ${threshold.window}, τ = ${threshold.tau.toFixed(2)}`;
   const cells = {
@@ -36,6 +36,7 @@ function Readout({
     'Fired %': estimateCell(fired, subject),
     'At random %': estimateCell(control),
     Tokens: numberCell(tokens, 1, { ...subject, questions: among }),
+    ...(noAnswer && { 'No answer': noAnswerCell(noAnswer, subject) }),
   };
   return (
     <>
