@@ -110,8 +110,9 @@ describe('a question in several columns', () => {
     ).rejects.toThrow('200 million characters'));
 
   test('an empty part adds nothing, and a passage alone is no question', async () => {
-    const rows = ['', '<noinput>'].map((input) => ({ instruction: question, input, output: Ana }));
+    const rows = ['', '<noinput>', 'nan'].map((input) => ({ instruction: question, input, output: Ana }));
     expect(await gist(rows)).toEqual([
+      [question, Ana],
       [question, Ana],
       [question, Ana],
     ]);
@@ -273,6 +274,8 @@ describe('options', () => {
       'in the line': { question: `${question} Answer Choices: (A) Ben (B) Ana (C) Cy`, answer: 'B' },
       'with the key as text': { question: `${question}\nA. Ben\nB. Ana\nC. Cy`, answer: Ana },
       'as bullets': { question: `${question}\n- a) Ben\n- b) Ana\n- c) Cy`, answer: 'b' },
+      'after dashes': { question: `${question}\nOptions:\nA - Ben\nB - Ana\nC - Cy`, answer: 'B' },
+      numbered: { question: `${question}\n1. Ben\n2. Ana\n3. Cy`, answer: Ana },
       'beside bare letters': {
         question: `${question}\nA: Ben\nB: Ana\nC: Cy`,
         choices: [...'ABC'],
@@ -290,6 +293,13 @@ describe('options', () => {
     { goal: question, sol1: Ben, sol2: Ana, label: 1 },
     { sentence: question, option1: Ben, option2: Ana, answer: '2' },
   ])('%j', async (row) => expect(await gist(row)).toEqual([[question, Ana, [Ben, Ana]]]));
+
+  test('a number may count numbered lines or name one, so --kind decides', async () => {
+    const row = { question: `${question}\n1) Ben\n2) Ana\n3) Cy`, answer: 2 };
+    expect(await gist(row)).toEqual([[row.question, '2']]);
+    expect((await read(jsonl(row))).notes).toEqual([expect.stringContaining('pass --kind choice')]);
+    expect(await gist(row, { kind: 'choice' })).toEqual([[question, Ana, options]]);
+  });
 
   test('letters inside an option, and text after the options, stay', async () => {
     const input = 'Which?\n(A) vitamin (C) only\n(B) zinc\n(C) both (A) and (B)\nBe brief.';

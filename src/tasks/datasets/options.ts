@@ -71,11 +71,32 @@ const HEADING =
   /(?:^|(?<=[\n.?!]))[ \t]{0,9}(?:the |answer |possible )?(?:options|choices|answers)(?: are)?[:：]?$/i;
 const LONGEST_SEARCHED = 20_000;
 
-/** Takes lettered options off the end of a question, as BBH and Anthropic's evaluations write them. */
-export function optionsInQuestion(text: string): { question: string; options: Option[] } | undefined {
+interface Inline {
+  question: string;
+  options: Option[];
+}
+
+/** "1.", "(1)" and "A -" are also sums and references, so they mark an option only where they open a line. */
+const MARKED_LINE = /^[ \t]{0,9}(?:\(?(\d{1,2})[.)]|([A-Z]) [-–—]) (.+)$/;
+
+/** Takes the closing lines of a question for options, where they count up from 1 or from A. */
+function closingLines(text: string): Inline | undefined {
+  const lines = text.split('\n');
+  const first = lines.findLastIndex((line) => !MARKED_LINE.test(line)) + 1;
+  const options = lines.slice(first).map((line, position) => {
+    const [, number, letter, option] = MARKED_LINE.exec(line)!;
+    return { text: option!.trim(), position, label: number ?? letter };
+  });
+  const countsUp = options.every(({ label }, at) => label === String(at + 1) || label === choiceLetter(at));
+  if (first === 0 || options.length < 2 || !countsUp) return undefined;
+  return { question: lines.slice(0, first).join('\n').trim().replace(HEADING, '').trim(), options };
+}
+
+/** Takes options off the end of a question, as BBH and Anthropic's evaluations write them. */
+export function optionsInQuestion(text: string): Inline | undefined {
   const head = text.slice(0, -LONGEST_SEARCHED);
   const run = letteredRun(text.slice(head.length));
-  if (!run) return undefined;
+  if (!run) return closingLines(text);
   const rest = run.texts.pop()!.replace(/\s(?:answer|A)[:：]$/i, '');
   // Where other options take several lines, only a blank line ends the last.
   const ending = run.texts.some((option) => option.includes('\n')) ? '\n\n' : '\n';

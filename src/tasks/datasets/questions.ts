@@ -12,6 +12,8 @@ import { LETTER_KEY, openKeyReader } from './open-keys.ts';
 import { type Option, optionsIn, optionsInQuestion } from './options.ts';
 
 const SPREADSHEET_ERROR = /^#(?:N\/A|[A-Z/0]{3,6}[!?])$/;
+/** What Alpaca and pandas write for a part that is missing. */
+const PLACEHOLDER = /^(?:<no ?input>|nan|<NA>)$/i;
 
 interface Fields extends Keyed {
   row: Row;
@@ -30,7 +32,7 @@ function questionReaderOf(parts: string[]): (row: Row) => string {
     // A passage alone asks nothing.
     if (main !== undefined && cellText(cellOf(row, main)) === '') return '';
     const texts = parts.map((part) => (parts.length > 1 ? passageText : cellText)(cellOf(row, part)));
-    return texts.filter((text) => text !== '' && !/^<no ?input>$/i.test(text)).join('\n\n');
+    return texts.filter((text) => text !== '' && !PLACEHOLDER.test(text)).join('\n\n');
   };
 }
 
@@ -85,7 +87,7 @@ function fieldsReader(reading: Reading): (row: Row) => Fields {
 }
 
 /** Finds the options of a row that has no column for them: in its wrong answers, or in its question. */
-function withOptions({ columns, options: { kind } }: Reading, fields: Fields): Fields {
+function withOptions({ columns, options: { kind }, note }: Reading, fields: Fields): Fields {
   const { row, key, question } = fields;
   const lists = columnsOf(columns, 'wrong').map((column) => cellOf(row, column));
   const wrong = lists.flatMap((cell) => (lists.length === 1 ? listIn(cell) : cellText(cell))).filter(Boolean);
@@ -99,7 +101,11 @@ function withOptions({ columns, options: { kind } }: Reading, fields: Fields): F
     hasOwn || key === '' || (kind && kind !== 'choice' && kind !== 'mc1')
       ? undefined
       : optionsInQuestion(question);
-  return inline && namesOption({ ...fields, ...inline }) ? { ...fields, ...inline } : fields;
+  if (!inline || !namesOption({ ...fields, ...inline })) return fields;
+  // "How many of these are true?" also ends in numbered lines.
+  if (kind || inline.options[0]!.label !== '1' || !/^\d+$/.test(key)) return { ...fields, ...inline };
+  note('Some questions end in numbered lines. If the answer names one of them, pass --kind choice.');
+  return fields;
 }
 
 /** How a column of indices counts, where another column gives the same answers as letters or texts. */
