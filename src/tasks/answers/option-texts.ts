@@ -4,7 +4,7 @@ import { ARTICLES, NEGATIONS, phraseOf, setOf, singularOf, stemOf, type Word, wo
 /** A restated option may gain or lose these. */
 const OPTIONAL = new Set([
   ...ARTICLES,
-  ...setOf('it they is are was were be being will would can could may might does do that which'),
+  ...setOf('it they is are was were be being will would can could may might does do that which also'),
 ]);
 const OPENING = setOf('to by because');
 const COUNTS = 'two three four five six seven eight nine ten eleven twelve'.split(' ');
@@ -21,6 +21,10 @@ export interface OptionMatch {
 
 const inDigits = (word: string): string => (COUNTS.includes(word) ? String(COUNTS.indexOf(word) + 2) : word);
 
+/** The same for "evaporates" and "evaporation", and for "camouflage" and "camouflaging". */
+const actionOf = (word: string): string =>
+  word.replace(/(?<=.{5})at(?:ions?|ing|e[sd]?)$/, '').replace(/(?<=.{8})ing$/, 'e');
+
 interface Option {
   choice: number;
   plain: string;
@@ -36,9 +40,9 @@ function optionOf(text: string, choice: number): Option {
   const plain = plainText(text);
   const phrase = phraseOf(text);
   const needed = phrase.filter((word, at) => !OPTIONAL.has(word) && !(at === 0 && OPENING.has(word)));
-  // One word alone changes only in number: weathering is not weather.
+  // One word alone keeps its other endings: weathering is not weather.
   const inflect = needed.length > 1 ? stemOf : singularOf;
-  const keyOf = (word: string): string => inflect(inDigits(word));
+  const keyOf = (word: string): string => inflect(actionOf(inDigits(word)));
   // In "vitamin A" and "it will", the small word is the point.
   const keys = OPTIONAL.has(phrase.at(-1) ?? '') ? [] : needed.map(keyOf);
   const orders = keys.length === 3 && keys[1] === 'and' ? [keys, keys.toReversed()] : [keys];

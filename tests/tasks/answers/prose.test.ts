@@ -101,6 +101,10 @@ test.each([
   [LARGER, 'Of the Sun and the Moon, the larger is the Moon.', 1],
   [LARGER, 'People often compare the Sun with other stars.', null],
   [choice(['weathering', 'erosion'], 'What cracks rocks?'), 'Rocks are cracked by the weather.', null],
+  [choice(['melts', 'evaporates'], 'A puddle dries when it'), 'The right answer is evaporation.', 1],
+  [choice(['migrating', 'camouflaging'], 'How do moths hide?'), 'The right answer is camouflage.', 1],
+  [choice(['engineering', 'art'], 'Which subject is hers?'), 'The answer is engineer.', null],
+  [choice(['The nail must also have rusted.', 'It bent.'], 'Why?'), 'Answer: The nail must have rusted.', 0],
   [choice(['salt and water', 'sand and water'], 'What is in brine?'), 'Brine is water and salt.', 0],
   [choice(['2 legs', '6 legs'], 'How many legs has an ant?'), 'An ant has six legs.', 1],
 ])('an option is its whole text, in any inflection: %#', (question, reply, index) => {
