@@ -4,7 +4,7 @@ import { formatNumber, numeralsOf } from './numerals.ts';
 import { plainText, sentencesOf } from './reply.ts';
 import { isInLongerName, isNew, type Topic } from './topic.ts';
 import { contentOf, FUNCTION_WORDS, overlapOf, phraseOf, singularOf, wordsOf } from './words.ts';
-import { isSmallTalk } from './small-talk.ts';
+import { isEmptyLoop, isSmallTalk } from './small-talk.ts';
 
 const LONGEST_ANSWER = 300;
 /** In words: a longer sentence answers only if it repeats the question. */
@@ -36,7 +36,7 @@ function clauseOf(text: string): string {
  * The clause of a plain text that gives its final answer: the last that is announced or corrects an earlier one,
  * else the sentence that best restates the question. The answer key plays no part.
  */
-export function readShortAnswer(reply: string, { stems: topic }: Topic): string | null {
+export function readShortAnswer(reply: string, topic: Topic): string | null {
   // The dot of an initial ends no sentence.
   const text = reply.replace(/(?<=\b\p{Lu})\.(?= (\p{L}{1,20}))/gu, (dot, next: string) =>
     FUNCTION_WORDS.has(next.toLowerCase()) || next.search(DOUBT) >= 0 ? dot : '',
@@ -52,7 +52,8 @@ export function readShortAnswer(reply: string, { stems: topic }: Topic): string 
     const cue = [...sentence.text.matchAll(FIRM_CUE)].at(-1);
     const from = cue ? cue.index + cue[0].length : 0;
     const lead = sentence.text.slice(Math.max(0, from - LONGEST_ANSWER), from);
-    if (isDistanced({ lead, sentence }) || DECLINES.test(sentence.text)) return;
+    if (isDistanced({ lead, sentence }) || DECLINES.test(sentence.text) || isEmptyLoop(sentence.text, topic))
+      return;
     const rest = sentence.text.slice(from).replace(LEAD_IN, '');
     // A cue may end its line.
     const value = clauseOf(rest) || (cue ? clauseOf(sentences[index + 1]?.text ?? '') : '');
@@ -72,9 +73,9 @@ export function readShortAnswer(reply: string, { stems: topic }: Topic): string 
       return;
     }
     const words = contentOf(value);
-    const overlap = overlapOf(words, topic);
+    const overlap = overlapOf(words, topic.stems);
     const isBare = phraseOf(value).length <= 3;
-    const restates = overlap * 2 > topic.size;
+    const restates = overlap * 2 > topic.stems.size;
     const isPreamble = /^(?:let(?:'s| us| me)|sure|okay|to (?:answer|find|solve))\b|:$/i.test(rest);
     if (isPreamble) return;
     const followsDoubt = doubts || (sentences[index - 1]?.text ?? '').search(DOUBT) >= 0;

@@ -186,3 +186,14 @@ test.each([
     expect(await judge(open('text', question, key), reply)).toBe(right);
   },
 );
+
+test.each([
+  'The capital of the capital of '.repeat(8) + 'the capi',
+  `I can provide the correct answer: ${'I can provide the correct answer, '.repeat(6)}`,
+  `You can simply answer that ${'you can answer that '.repeat(10)}`,
+])('a loop that says nothing gives no answer: %j', (reply) => expect(readAnswer(CAPITAL, reply)).toBeNull());
+
+test.each(['Canberra '.repeat(20), 'The capital is Canberra, '.repeat(10)])(
+  'a loop that names an answer gives it: %j',
+  async (reply) => expect(await judge(CAPITAL, reply)).toBe(true),
+);
