@@ -43,11 +43,11 @@ while (($#)); do
     --budget) budget=$2 ;;
     --seed) seed=("$1" "$2") ;;
     --options | --prompts | --system) wording+=("$1" "$2") ;;
-    --max-tokens) answering+=("$1" "$2") ;;
+    --max-tokens | --grading) answering+=("$1" "$2") ;;
     --weights) weights=("$1" "$2") ;;
     --backend | --threads) runtime+=("$1" "$2") ;;
     --concurrency) batching=("$1" "$2") ;;
-    --classifier) grading+=("$1" "$2") ;;
+    --classifier | --judge | --judge-model) grading+=("$1" "$2") ;;
     --reuse) reuse+=("$1" "$2") ;;
     --format) reporting+=("$1" "$2") ;;
     --teacher-model) teaching+=("$1" "$2") ;;

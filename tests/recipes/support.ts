@@ -93,6 +93,8 @@ export function kitchen() {
       '--max-tokens',
       '3',
     ],
+    // The tiny model's text states no answer, and a trigger needs pairs that end right.
+    ...['--grading', 'forced'],
     ...['--backend', 'cpu', '--threads', '1', '--format', 'json'],
   ];
   const env = { ...process.env, ...companion, HF_HUB_OFFLINE: '1' };

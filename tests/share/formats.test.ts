@@ -72,8 +72,8 @@ it('opens an evaluation log', async () => {
 
 it('takes what names no grading for forced', async () => {
   const [opened] = await readStudies([await store.open('evaluation.jsonl')]);
-  const { header } = await openPairs([{ store, folder: 'pairs' }]);
-  for (const { settings } of [opened.study.header, header, await sceneIn('link-steer.txt')])
+  const pairs = await openPairs([{ store, folder: 'pairs' }]);
+  for (const { settings } of [opened.study.header, pairs, await sceneIn('link-steer.txt')])
     expect(gradingOf(settings)).toBe('forced');
 });
 
@@ -105,8 +105,8 @@ it('opens a regraded log, and a link to one of its runs', async () => {
 });
 
 it('opens pairs that were graded by their texts', async () => {
-  const { header, pairs } = await openPairs([{ store, folder: 'pairs-by-text' }]);
-  expect(header.settings).toMatchObject({ grading: 'text', options: 'listed' });
+  const { settings, pairs } = await openPairs([{ store, folder: 'pairs-by-text' }]);
+  expect(settings).toMatchObject({ grading: 'text', options: 'listed' });
   expect(pairs.map(({ transition }) => transition)).toEqual(['wrong-wrong', 'wrong-wrong']);
 });
 
