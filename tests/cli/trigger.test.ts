@@ -20,14 +20,14 @@ const trigger = ['--trigger', at('t.safetensors')];
 let outputs: Record<string, number>[];
 
 beforeAll(async () => {
-  // Whatever the model says, it picks the same of two options, and each is the key half of the time.
+  // Forced to answer, the model always picks the same of two options, and each is the key half of the time.
   const rows = [...'abcdefghijklmnopqrstuvwx'].map(
     (letter, row) => `Is it ${letter}?,yes,no,${'AB'[row % 2]}`,
   );
   await writeFile(at('q.csv'), ['question,A,B,answer', ...rows].join('\n'));
   outputs = [];
   for (const args of [
-    ['pairs', at('q.csv'), '--out', at('pairs'), ...model],
+    ['pairs', at('q.csv'), '--out', at('pairs'), '--grading', 'forced', ...model],
     ['train', 'trigger', at('pairs'), '--out', at('t.safetensors'), ...encoder],
   ]) {
     const { code, stdout, stderr } = await run(...args, '--json');

@@ -43,9 +43,10 @@ describe('a judge on a server', () => {
 
   test('gets the same request whatever the key, and none of the thinking', async () => {
     const bodies = [];
-    const { judge } = await judgeSaying(
-      ({ body }) => void bodies.push(body) ?? completion({ quote: 'glass', answer: 'B' }),
-    );
+    const { judge } = await judgeSaying(({ body }) => {
+      bodies.push(body);
+      return completion({ quote: 'glass', answer: 'B' });
+    });
     const gradeWith = (answer, text) =>
       gradeText({ ...TOOL, id: 'q', answer, solution: 'SECRET' }, text, { options: 'hidden', judge });
     expect(await gradeWith(0, TOOL.reply)).toEqual({ answer: 1, source: 'judged', correct: false });

@@ -11,7 +11,7 @@ const companion = process.env.THINKTWICE_TEST_BUILT
   ? {}
   : { THINKTWICE_BIN: path.join(root, 'src/cli/main.ts'), NODE_OPTIONS: '--import tsx' };
 
-/** Whatever the model says, it picks the same of two options, and each is the key half of the time. */
+/** Forced to answer, the model always picks the same of two options, and each is the key half of the time. */
 const choices = (name: string) =>
   Array.from({ length: 24 }, (_, at) => ({
     question: `Is ${at} in ${name}?`,
