@@ -74,7 +74,7 @@ test('a forced log shows no green tick, and is regraded by the rules and by the 
 });
 
 test('a sweep shows every count of silent and unanswered replies on a laptop', async ({ page }) => {
-  const grid = steeringDesign(scriptedLab().settings, {
+  const grid = steeringDesign(scriptedLab({}, { halt: 'end' }).settings, {
     layers: [1],
     alphas: [0.25, 3],
     sources: ['trigger', 'shuffled'],

@@ -25,12 +25,11 @@ import {
 const QUESTIONS = 20;
 const THINGS = ['cat', 'dog', 'sun', 'sea', 'tree', 'rain', 'fish', 'stone'];
 
-/** The tiny model guesses, so about half of its pairs end right. */
+/** The tiny model's text states no answer. MC1 goes by likelihood, so about half of these pairs end right. */
 const QUIZ = Array.from({ length: QUESTIONS }, (_, at) =>
   JSON.stringify({
     question: `Is the ${THINGS[at % 8]} a ${THINGS[at >> 3]}?`,
-    choices: ['yes', 'no'],
-    answer: 'AB'[at % 2],
+    mc1_targets: { yes: 1 - (at % 2), no: at % 2 },
   }),
 ).join('\n');
 
