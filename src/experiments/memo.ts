@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { unlessAborted } from '../core/abort.ts';
 import type { Call, Engine } from '../core/engine.ts';
 import { fingerprint } from '../core/hash.ts';
@@ -5,8 +6,8 @@ import { fingerprint } from '../core/hash.ts';
 /** `call` is the one that `compute` runs under. */
 type Memo<T> = (engine: Engine, key: unknown, call: Call, compute: () => Promise<T>) => Promise<T>;
 
-interface Kept<T> {
-  results: Map<string, T>;
+interface Kept<T extends object> {
+  results: LRUCache<string, T>;
   /** Work under way. These never reject. */
   running: Map<string, Promise<unknown>>;
 }
@@ -15,11 +16,14 @@ interface Kept<T> {
  * Keeps the last `capacity` results for each engine. A caller waits for equal work that is under way, and
  * takes over if that fails, so that one caller's cancel never reaches another.
  */
-export function engineMemo<T>(capacity: number): Memo<T> {
+export function engineMemo<T extends object>(capacity: number): Memo<T> {
   const byEngine = new WeakMap<Engine, Kept<T>>();
 
   return async (engine, key, { signal, priority = 'interactive' }, compute) => {
-    const kept: Kept<T> = byEngine.get(engine) ?? { results: new Map(), running: new Map() };
+    const kept: Kept<T> = byEngine.get(engine) ?? {
+      results: new LRUCache({ max: capacity }),
+      running: new Map(),
+    };
     byEngine.set(engine, kept);
     const { results, running } = kept;
     const id = fingerprint(key);
@@ -27,14 +31,12 @@ export function engineMemo<T>(capacity: number): Memo<T> {
     const lane = `${priority} ${id}`;
 
     function keep(result: T): T {
-      results.delete(id);
       results.set(id, result);
-      if (results.size > capacity) results.delete(results.keys().next().value!);
       return result;
     }
 
     while (!results.has(id) && running.has(lane)) await unlessAborted(running.get(lane)!, signal);
-    if (results.has(id)) return keep(results.get(id)!);
+    if (results.has(id)) return results.get(id)!;
     const work = compute()
       .then(keep)
       .finally(() => running.delete(lane));

@@ -1,4 +1,5 @@
 /** Reads and writes a trigger: one safetensors file, which docs/trigger.md describes. */
+import { LRUCache } from 'lru-cache';
 import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
@@ -130,7 +131,7 @@ export async function openTriggerFile(source: ByteSource, { signal }: Watch = {}
   const center = file.tensors.has('center') ? (await read('center', width)).values : new Float32Array(width);
   const hash = await hashSource(source, { signal });
 
-  const remembered = new Map<number, Matrix>();
+  const remembered = new LRUCache<number, Matrix>({ max: REMEMBERED_LAYERS });
   return {
     name,
     hash,
@@ -143,7 +144,6 @@ export async function openTriggerFile(source: ByteSource, { signal }: Watch = {}
     async weight(layer) {
       const matrix = remembered.get(layer) ?? (await readWeight(layer));
       remembered.set(layer, matrix);
-      if (remembered.size > REMEMBERED_LAYERS) remembered.delete(remembered.keys().next().value!);
       return matrix;
     },
   };

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Encoder } from '../core/encoder.ts';
 import { UserError } from '../core/errors.ts';
 import { product } from './matrix.ts';
@@ -23,7 +24,7 @@ export function triggerOf(
   onNote?: (note: string) => void,
 ): Trigger {
   const { name, hash, card, mean, bias, center, basis } = file;
-  const features = new Map<string, Float32Array>();
+  const features = new LRUCache<string, Float32Array>({ max: REMEMBERED_QUESTIONS });
   let opening: Promise<Encoder> | undefined;
 
   async function checkedEncoder(): Promise<Encoder> {
@@ -58,7 +59,6 @@ export function triggerOf(
     async predict(text, layer) {
       const values = features.get(text) ?? (await featuresOf(text));
       features.set(text, values);
-      if (features.size > REMEMBERED_QUESTIONS) features.delete(features.keys().next().value!);
       const change = product(await file.weight(layer), { rows: 1, columns: values.length, values });
       return change.values.map((value, at) => value + bias[layer]![at]!);
     },

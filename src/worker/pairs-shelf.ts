@@ -1,5 +1,6 @@
 /** Folders of pairs in the browser's store, and as zip files. */
-import { unzipSync, Zip, ZipPassThrough } from 'fflate';
+import { BlobReader, BlobWriter, ZipReader, ZipWriter } from '@zip.js/zip.js';
+import { sum } from 'd3-array';
 import { z } from 'zod';
 import { messageOf, UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
@@ -8,7 +9,7 @@ import { settingsSchema } from '../core/settings.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
 import type { PairsJob } from '../experiments/trigger/make-pairs.ts';
 import { PAIRS_FILE } from '../experiments/trigger/pairs-format.ts';
-import { readText } from '../io/source.ts';
+import { readText, sourceBlob } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
 
 export const PAIRS_FOLDER = 'pairs';
@@ -17,6 +18,7 @@ export const PAIRS_FOLDER = 'pairs';
 export const JOB_FILE = 'job.json';
 const JOB_VERSION = 1;
 const MOST_ZIP_BYTES = 1e9;
+const IN_THIS_WORKER = { useWebWorkers: false };
 
 const jobSchema = z.object({
   version: z.literal(JOB_VERSION),
@@ -41,36 +43,27 @@ export async function readJob(store: Store, folder: string): Promise<PairsJob> {
 
 /** Unpacked, it is a folder that the companion reads. */
 export async function zipOf(store: Store, folder: string): Promise<Blob> {
-  const pieces: Blob[] = [];
-  const zip = new Zip((error, piece) => {
-    if (error) throw error;
-    pieces.push(new Blob([piece as Uint8Array<ArrayBuffer>]));
-  });
-  for (const { path, size } of (await store.list(folder)).filter(({ path }) => belongs(path))) {
-    const entry = new ZipPassThrough(`${baseName(folder)}/${baseName(path)}`);
-    zip.add(entry);
-    entry.push(await (await store.open(path))!.read(0, size), true);
+  const zip = new ZipWriter(new BlobWriter(), { ...IN_THIS_WORKER, level: 0 });
+  for (const { path } of (await store.list(folder)).filter(({ path }) => belongs(path))) {
+    const content = await sourceBlob((await store.open(path))!);
+    await zip.add(`${baseName(folder)}/${baseName(path)}`, new BlobReader(content));
   }
-  zip.end();
-  return new Blob(pieces);
+  return zip.close();
 }
 
 async function unzipped(file: File): Promise<[string, Blob][]> {
   const limit = `the page opens zip files of up to ${formatBytes(MOST_ZIP_BYTES)}. Unpack it, and open its files`;
-  let total = 0;
-  const count = (bytes: number): true => {
-    if (bytes > MOST_ZIP_BYTES) throw new Error(limit);
-    return true;
-  };
   try {
-    count(file.size);
-    const entries = unzipSync(new Uint8Array(await file.arrayBuffer()), {
-      filter: ({ name, originalSize }) => belongs(name) && count((total += originalSize)),
-    });
-    return Object.entries(entries).map(([path, bytes]) => [
-      baseName(path),
-      new Blob([bytes as Uint8Array<ArrayBuffer>]),
-    ]);
+    if (file.size > MOST_ZIP_BYTES) throw new Error(limit);
+    const listed = await new ZipReader(new BlobReader(file)).getEntries();
+    const entries = listed.filter((entry) => !entry.directory).filter(({ filename }) => belongs(filename));
+    if (sum(entries, (entry) => entry.uncompressedSize) > MOST_ZIP_BYTES) throw new Error(limit);
+    const files: [string, Blob][] = [];
+    for (const entry of entries) {
+      const content = await entry.getData(new BlobWriter(), { ...IN_THIS_WORKER, checkCrc32: true });
+      files.push([baseName(entry.filename), content]);
+    }
+    return files;
   } catch (error) {
     throw new UserError('damaged-file', `${file.name} can’t be unpacked: ${messageOf(error)}.`);
   }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../core/chat.ts';
 import type { Call, Context, Decode, Engine, Pooled, Token } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
@@ -31,7 +32,7 @@ export function createEngine(
   cacheBudget: number,
 ): LoadedEngine {
   const scheduler = new Scheduler(transformer, info.backend, cacheBudget);
-  const remembered = new Map<string, Generation>();
+  const remembered = new LRUCache<string, Generation>({ max: REMEMBERED_GENERATIONS });
 
   function generationOf(sequence: Sequence, { temperature = 0, seed = 0 }: Decode): Generation {
     const { ids, steer } = sequence;
@@ -46,9 +47,7 @@ export function createEngine(
     }
     const key = `${steer?.key}/${steer?.from}/${ids.join()}`;
     const generation = remembered.get(key) ?? new Generation({ info, chat }, scheduler, sequence, greedy);
-    remembered.delete(key);
     remembered.set(key, generation);
-    if (remembered.size > REMEMBERED_GENERATIONS) remembered.delete(remembered.keys().next().value!);
     return generation;
   }
 
