@@ -1,7 +1,7 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
 /** `model` needs real weights, and the others need programs that .ci/more-checks installs. */
-const HEAVY = ['model', 'llamacpp', 'trainer', 'vulkan'];
+const HEAVY = ['model', 'llamacpp', 'pandas', 'trainer', 'vulkan'];
 
 function heavy(name: string): TestProjectInlineConfiguration {
   return { extends: true, test: { name, include: [`tests/**/*.${name}.test.ts`], fileParallelism: false } };

@@ -1,10 +1,11 @@
+import { parquetReadObjects } from 'hyparquet';
 import { methodsDesign } from '../src/experiments/eval/plans.ts';
 import { readStudies } from '../src/experiments/eval/read.ts';
 import { modelName } from '../src/experiments/report/caption.ts';
 import { buildReport } from '../src/experiments/report/report.ts';
 import { fileSource } from '../src/io/disk-store.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
-import { openLogs, scriptedLog } from './support/evaluate.ts';
+import { exported, openLogs, scriptedLog } from './support/evaluate.ts';
 import { button, expect, openTab, region, test, typeValue } from './support/page.ts';
 
 const LOG = 'models/logs/three-questions.jsonl';
@@ -57,4 +58,24 @@ test('Evaluate opens on the log that ships, which gives way to the user’s', as
   await expect(recorded).toBeHidden();
   await expect(page.getByRole('list', { name: 'Logs' }).getByRole('listitem')).toHaveText([/sums/]);
   expect(hub.downloads()).toEqual([]);
+});
+
+test('every run and token is saved for a notebook, from the shipped log and from the user’s', async ({
+  page,
+}) => {
+  const saved = (item: string) => exported(page, 'the report', item);
+  await page.goto('/');
+  await openTab(page, 'Evaluate');
+  const { study } = (await readStudies([await fileSource(`public/${LOG}`)]))[0]!;
+  const file = new Uint8Array(await saved('Every run, as Parquet')).buffer;
+  expect(await parquetReadObjects({ file })).toHaveLength(study.questions.size * study.header.arms.length);
+
+  await openLogs(page, await scriptedLog('own.jsonl', methodsDesign(scriptedLab().settings, ['vanilla'])));
+  await expect(button(page, 'vanilla · Accuracy %: 66.7')).toBeVisible();
+  expect(String(await saved('Every run, as CSV'))).toContain('Sum #0#?,The answer is 8.,,The answer is 8.');
+  expect(
+    String(await saved('Every token, as CSV'))
+      .trimEnd()
+      .split('\n'),
+  ).toHaveLength(1 + 12 * 16);
 });

@@ -19,7 +19,7 @@ import { interruptible } from './interrupt.ts';
 import { addJudgeOptions } from './judge.ts';
 import { type LabFlags, type OpenLab, openLab, settleTau } from './lab.ts';
 import { listOf, oneOf } from './list-flags.ts';
-import { openReusedLogs } from './log-sources.ts';
+import { openLogs, openReusedLogs } from './log-sources.ts';
 import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
 import { addOutputOptions, type OutputFlags, printReport } from './report-output.ts';
@@ -103,7 +103,7 @@ export async function runEvaluation(
     if (counts.done === 0) throw new UserError('bad-input', `Every run failed. ${failure}`);
     if (failure)
       printNote(`${counts.failed} runs failed, and --format runs lists why. The first: ${failure}`);
-    await printReport(report, flags);
+    await printReport(report, [await openLogs([out])], flags);
   } finally {
     await lab.dispose();
   }

@@ -2,10 +2,13 @@ import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { reportFigures } from '../experiments/figures/figures.ts';
-import { exportReport, type Format, FORMATS, runsCsv, toCsv } from '../experiments/report/export.ts';
+import { exportReport, type Format, FORMATS } from '../experiments/report/export.ts';
+import { TABLE_FORMATS, tableFile, toCsv } from '../experiments/report/table-files.ts';
+import { runsCsv, TIDY_TABLES, tidyTable } from '../experiments/report/tidy.ts';
 import type { Report } from '../experiments/report/report.ts';
 import type { TableId } from '../experiments/report/table.ts';
 import { diskStore } from '../io/disk-store.ts';
+import type { ByteSource } from '../io/source.ts';
 import { listOf, oneOf } from './list-flags.ts';
 import { numberFlag } from './number-flags.ts';
 import { addOptionGroup } from './options.ts';
@@ -18,6 +21,7 @@ export interface OutputFlags {
   table?: TableId[];
   figures?: string;
   bare?: boolean;
+  export?: string;
 }
 
 export const parseBudget = numberFlag('a number of tokens above 0', (value) => value > 0);
@@ -35,6 +39,7 @@ export function addOutputOptions(command: Command, tables: readonly TableId[]): 
     ),
     new Option('--figures <folder>', 'write each figure as SVG, with its data as CSV'),
     new Option('--bare', 'leave titles and captions out of the figures'),
+    new Option('--export <folder>', 'write every run and every token, as CSV and Parquet'),
   ];
   addOptionGroup(command, 'Report:', options);
   return command;
@@ -61,10 +66,24 @@ async function writeFigures(report: Report, folder: string, bare?: boolean): Pro
   if (figures.length === 0) printNote('There is no figure to draw: figures compare finished, graded runs.');
 }
 
-export async function printReport(report: Report, flags: OutputFlags): Promise<void> {
+/** For each study of a report, its open files. */
+type Sources = readonly (readonly ByteSource[])[];
+
+async function writeTidyTables({ studies }: Report, sources: Sources, folder: string): Promise<void> {
+  const store = diskStore(folder);
+  const logs = studies.map(({ name, study }, at) => ({ name, study, sources: sources[at]! }));
+  for (const name of TIDY_TABLES) {
+    for (const format of TABLE_FORMATS)
+      await store.write(`${name}.${format}`, tableFile(tidyTable(name, logs), format));
+    printNote(`Wrote ${path.join(folder, name)}.csv and .parquet`);
+  }
+}
+
+export async function printReport(report: Report, sources: Sources, flags: OutputFlags): Promise<void> {
   const format = flags.json ? 'json' : flags.format;
   const options = { width: process.stdout.columns || undefined, ids: flags.ids };
   const shown = withTables(report, flags.table);
   if (flags.figures !== undefined) await writeFigures(report, flags.figures, flags.bare);
+  if (flags.export !== undefined) await writeTidyTables(report, sources, flags.export);
   process.stdout.write(format === 'runs' ? runsCsv(report) : exportReport(shown, format, options));
 }

@@ -41,6 +41,7 @@ export const JOBS = {
   fetchLog: async () => (await import('./jobs/logs.ts')).fetchLog,
   importLogs: async () => (await import('./jobs/logs.ts')).importLogs,
   exportLog: async () => (await import('./jobs/logs.ts')).exportLog,
+  exportTidyTable: async () => (await import('./jobs/logs.ts')).exportTidyTable,
   removeLog: async () => (await import('./jobs/logs.ts')).removeLog,
   readRuns: async () => (await import('./jobs/logs.ts')).readRuns,
   regrade: async () => (await import('./jobs/regrade.ts')).regrade,

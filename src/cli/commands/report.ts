@@ -54,7 +54,12 @@ async function report(logs: string[], flags: ReportFlags): Promise<void> {
   if (merge !== undefined) await writeMerged(opened, merge, withoutText);
   // A table that spans logs can be asked of one, so that a script need not count them.
   const withOverviews = studies.length > 1 || flags.table !== undefined;
-  await printReport(buildReport(studies, { windows, taus, budget }, withOverviews), flags);
+  const built = buildReport(studies, { windows, taus, budget }, withOverviews);
+  await printReport(
+    built,
+    opened.map((log) => log.sources),
+    flags,
+  );
 }
 
 export function register(program: Command): void {

@@ -9,13 +9,12 @@ import { readRecord } from '../../io/record-log-read.ts';
 import type { Store } from '../../io/store.ts';
 import { optionsOf } from '../../prompting/pose.ts';
 import { gradeText, type Judge, type TextGrade } from '../../tasks/grade.ts';
-import { wholeDraft } from '../../utd/replay.ts';
 import { afterWait } from '../grading.ts';
 import { DEFAULT_CONCURRENCY } from './fill-log.ts';
 import { EVAL_LOG, type Header, type OutcomeRecord } from './format.ts';
 import { runJob } from './job.ts';
 import type { OpenedStudy } from './read.ts';
-import { restoreOutcome } from './stored-outcome.ts';
+import { firstTextOf } from './stored-outcome.ts';
 import { addRecord, emptyStudy, type Result, resultsOf, type Study, writesDraft } from './study.ts';
 
 export interface RegradeOptions extends Watch {
@@ -97,14 +96,9 @@ async function regradeQuestion(
   // A run may lack the text of its first answer, which another run of the question then holds.
   const kindOfFirst = (record: OutcomeRecord): string =>
     writesDraft(methodOf(record)) ? settings.protocol : 'prompted';
-  const ownFirstText = (record: OutcomeRecord): string | undefined => {
-    if (['steer', 'cot'].includes(methodOf(record))) return record.outcome.initialText;
-    const first = wholeDraft(restoreOutcome(record.outcome));
-    return first?.end === 'halted' ? undefined : first?.text;
-  };
   const firstText = (record: OutcomeRecord): string | undefined =>
     [record, ...records.filter((other) => kindOfFirst(other) === kindOfFirst(record))]
-      .map(ownFirstText)
+      .map((other) => firstTextOf(other.outcome, methodOf(other)))
       .find((text) => text !== undefined);
 
   const graders = { options: optionsOf(question, settings), judge };

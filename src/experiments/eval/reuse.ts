@@ -2,7 +2,7 @@
 import { sum } from 'd3-array';
 import { fingerprint } from '../../core/hash.ts';
 import { isSameModel } from '../../core/model-info.ts';
-import { comparable } from '../../core/settings.ts';
+import { comparable, type Method } from '../../core/settings.ts';
 import { readRecord } from '../../io/record-log-read.ts';
 import type { ByteSource } from '../../io/source.ts';
 import type { FirstAnswer } from '../methods.ts';
@@ -14,15 +14,20 @@ import { type Result, type Study, writesDraft } from './study.ts';
 const BATCH = 64;
 const VANILLA: Arm = { name: 'vanilla', method: 'vanilla' };
 
-/** All that decides a run besides its model and question: the job's identity, less what the method never reads. */
-function runIdentity({ settings, inputs }: Header, arm: Arm): string {
-  const { gated, steers } = METHOD_INFO[arm.method];
-  const unread = [
-    ...(arm.method === 'cot' ? [] : ['shots']),
-    ...(writesDraft(arm.method) ? [] : ['protocol', 'signal']),
+/** The names of the settings and inputs that make no difference to a method. */
+export function unreadBy(method: Method): string[] {
+  const { gated, steers } = METHOD_INFO[method];
+  return [
+    ...(method === 'cot' ? [] : ['shots']),
+    ...(writesDraft(method) ? [] : ['protocol', 'signal']),
     ...(gated ? [] : ['window', 'tau', 'halt']),
     ...(steers ? [] : ['source', 'pool', 'layer', 'alpha', 'positions', 'trigger', 'vector']),
   ];
+}
+
+/** All that decides a run besides its model and question: the job's identity, less what the method never reads. */
+function runIdentity({ settings, inputs }: Header, arm: Arm): string {
+  const unread = unreadBy(arm.method);
   const read = Object.entries({ ...comparable(armSettings(settings, arm)), ...inputs }).filter(
     ([name]) => !unread.includes(name),
   );

@@ -1,6 +1,8 @@
 /** An outcome as a log holds it: tokens in columns, which is half the size and much quicker to read. */
 import { z } from 'zod';
 import { type Outcome, outcomeSchema, phaseSchema, type RunToken } from '../../core/run.ts';
+import type { Method } from '../../core/settings.ts';
+import { wholeDraft } from '../../utd/replay.ts';
 
 /** One loop checks a column several times faster than a schema for each item. */
 const column = <T>(type: 'number' | 'string'): z.ZodType<T[]> =>
@@ -73,4 +75,11 @@ export function restoreOutcome({ phases, ghost, ...rest }: StoredOutcome): Outco
     phases: phases.map((phase) => ({ ...phase, tokens: toTokens(phase.tokens) })),
     ghost: ghost && { ...ghost, tokens: toTokens(ghost.tokens) },
   };
+}
+
+/** The whole answer from before any reflection, if the outcome holds it. */
+export function firstTextOf(outcome: StoredOutcome, method: Method): string | undefined {
+  if (method === 'steer' || method === 'cot') return outcome.initialText;
+  const first = wholeDraft(restoreOutcome(outcome));
+  return first?.end === 'halted' ? undefined : first?.text;
 }

@@ -2,7 +2,7 @@
 import { extent } from 'd3-array';
 import { type ScaleLinear, scaleLinear } from 'd3-scale';
 import type { Estimate, Rate } from '../stats/estimate.ts';
-import type { DataRow } from '../report/export.ts';
+import type { DataRow } from '../report/table-files.ts';
 import { percent } from '../report/table.ts';
 import {
   type Attributes,

@@ -1,6 +1,6 @@
 import { sortedValues } from '../../core/values.ts';
 import { captionOf, MEASURE_NAMES } from '../report/caption.ts';
-import type { DataRow } from '../report/export.ts';
+import type { DataRow } from '../report/table-files.ts';
 import type { ArmSummary, Summary } from '../report/metrics.ts';
 import type { Analysis } from '../report/report.ts';
 import { percent } from '../report/table.ts';

@@ -1,6 +1,7 @@
 /** What every figure is made of. Figures are strings, so they are the same in the page and on disk. */
 import { escapeXml } from '../report/escape.ts';
-import { type DataRow, wrap } from '../report/export.ts';
+import { wrap } from '../report/export.ts';
+import type { DataRow } from '../report/table-files.ts';
 import type { Trace } from '../report/table.ts';
 
 /** Any CSS colour works, `var(--ink)` too. Saved figures need plain ones. */

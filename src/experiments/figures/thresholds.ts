@@ -1,6 +1,6 @@
 import { sortedValues } from '../../core/values.ts';
 import { captionOf, MEASURE_NAMES, roundTau } from '../report/caption.ts';
-import type { DataRow } from '../report/export.ts';
+import type { DataRow } from '../report/table-files.ts';
 import type { Summary } from '../report/metrics.ts';
 import { chance } from '../report/scores.ts';
 import { percent } from '../report/table.ts';

@@ -1,25 +1,13 @@
 import { max } from 'd3-array';
-import Papa from 'papaparse';
-import { verdictOf } from '../../core/run.ts';
 import { describeCounts } from './caption.ts';
-import { escapeLatex, escapeMarkdown, oneLine, printable } from './escape.ts';
+import { escapeLatex, escapeMarkdown, oneLine } from './escape.ts';
 import type { Report } from './report.ts';
 import { type Cell, describeFlips, type Table, withoutIdleColumns } from './table.ts';
+import { type DataRow, toCsv } from './table-files.ts';
 
 const REPORT_VERSION = 1;
 export const FORMATS = ['text', 'markdown', 'latex', 'csv', 'json'] as const;
 export type Format = (typeof FORMATS)[number];
-
-export type DataRow = Record<string, string | number | boolean | null | undefined>;
-
-/** Text that a spreadsheet would run as a formula gets a leading apostrophe; numbers stay numbers. */
-export function toCsv(rows: readonly DataRow[]): string {
-  const columns = [...new Set(rows.flatMap(Object.keys))];
-  const clean = (cell: DataRow[string]): DataRow[string] =>
-    typeof cell === 'string' ? printable(cell) : cell;
-  const data = rows.map((row) => columns.map((column) => clean(row[column])));
-  return `${Papa.unparse({ fields: columns.map(printable), data }, { newline: '\n', escapeFormulae: /^\s*[=+\-@]|^[\t\r]/ })}\n`;
-}
 
 /** Breaks at spaces, though never within "w = 10". */
 export function wrap(text: string, width: number): string[] {
@@ -180,34 +168,4 @@ export function exportReport(
   const tables = report.tables.map(withoutIdleColumns);
   if (format === 'text') return `${textReport(tables, width)}\n`;
   return `${tables.map(format === 'latex' ? toLatex : toMarkdown).join('\n\n')}\n`;
-}
-
-/** One line for each run, for analysis elsewhere. */
-export function runsCsv({ studies }: Report): string {
-  const rows = studies.flatMap(({ name, study, arms }) =>
-    arms.flatMap((arm) =>
-      [...arm.results]
-        .sort(([a], [b]) => a - b)
-        .map(([index, { grade, initial, fired, tokens, error }]): DataRow => ({
-          study: name,
-          method: arm.name,
-          id: study.questions.get(index)!.id,
-          answer: grade?.answer,
-          correct: grade?.correct,
-          initially_correct: initial?.correct,
-          toxicity: grade?.toxicity,
-          source: grade?.source,
-          cut_off: grade?.cutOff,
-          looping: grade?.looping,
-          fired,
-          tokens,
-          error,
-          verdict: verdictOf(grade),
-          initial_verdict: verdictOf(initial),
-          silent: grade?.silent,
-          correct_if_forced: grade?.readOut?.correct,
-        })),
-    ),
-  );
-  return toCsv(rows);
 }

@@ -2,10 +2,13 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { Study } from '../../experiments/eval/study.ts';
+import type { TableFormat } from '../../experiments/report/table-files.ts';
+import type { TidyName } from '../../experiments/report/tidy.ts';
 import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
 import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
+import { RECORDED_LOG } from './recorded.ts';
 
 interface LogsState {
   listed: ListedLog[];
@@ -91,4 +94,14 @@ export function removeLog(path: string): Promise<void> {
 /** Tells a log from a file of questions by its first line. */
 export async function isLog(file: File): Promise<boolean> {
   return /^\{.*"kind"\s*:\s*"thinktwice-eval"/.test(await file.slice(0, 1 << 20).text());
+}
+
+/** A tidy table of the logs at some paths, each under its name in the report. */
+export function exportTidyTable(
+  logs: { name: string; path: string }[],
+  table: TidyName,
+  format: TableFormat,
+): Promise<Blob> {
+  const placed = logs.map((log) => (log.path === RECORDED_LOG ? { ...log, site: document.baseURI } : log));
+  return runJob('exportTidyTable', { logs: placed, table, format });
 }

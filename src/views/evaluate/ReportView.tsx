@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { messageOf } from '../../core/errors.ts';
 import type { Study } from '../../experiments/eval/study.ts';
-import { exportReport, runsCsv } from '../../experiments/report/export.ts';
+import { exportReport } from '../../experiments/report/export.ts';
 import { buildReport, type Report } from '../../experiments/report/report.ts';
-import { focusLog } from '../../state/evaluate/logs.ts';
+import { exportTidyTable, focusLog } from '../../state/evaluate/logs.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Budget } from './Budget.tsx';
@@ -13,14 +13,26 @@ import { SideBySide } from './SideBySide.tsx';
 import { StudyView } from './StudyView.tsx';
 import { tableExports } from './TableCard.tsx';
 
-function ReportExport({ report }: { report: Report }): ReactNode {
+const TIDY_EXPORTS = [
+  ['Every run, as CSV', 'runs', 'csv'],
+  ['Every run, as Parquet', 'runs', 'parquet'],
+  ['Every token, as CSV', 'tokens', 'csv'],
+  ['Every token, as Parquet', 'tokens', 'parquet'],
+] as const;
+
+function ReportExport({ report, paths }: { report: Report; paths: string[] }): ReactNode {
+  const logs = report.studies.map(({ name }, at) => ({ name, path: paths[at]! }));
   const exports = [
     ...tableExports('report', report.tables).map((entry) => ({
       ...entry,
       label: `All tables, as ${entry.label}`,
     })),
     { label: 'All tables, as JSON', file: 'report.json', content: () => exportReport(report, 'json') },
-    { label: 'Every run, as CSV', file: 'runs.csv', content: () => runsCsv(report) },
+    ...TIDY_EXPORTS.map(([label, table, format]) => ({
+      label,
+      file: `${table}.${format}`,
+      content: () => exportTidyTable(logs, table, format),
+    })),
   ];
   return <ExportMenu subject="the report" label="Export" exports={exports} />;
 }
@@ -69,7 +81,7 @@ export function ReportView({ studies, paths, focus, badge, children }: Props): R
           Click an underlined figure to {header.withoutText ? 'see the grades' : 'read the answers'} behind
           it.
         </p>
-        <ReportExport report={report} />
+        <ReportExport report={report} paths={paths} />
       </div>
       {children}
       {several && (

@@ -3,8 +3,10 @@ import { EVAL_LOG, type Header } from '../../experiments/eval/format.ts';
 import { mergedLog } from '../../experiments/eval/merge.ts';
 import { readRun, peekHeader, readStudies } from '../../experiments/eval/read.ts';
 import type { Result, Study } from '../../experiments/eval/study.ts';
+import { tableFile, type TableFormat } from '../../experiments/report/table-files.ts';
+import { type TidyName, tidyTable } from '../../experiments/report/tidy.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
-import { blobSource, chunksOf, sourceBlob } from '../../io/source.ts';
+import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 import { fetchPublic } from '../public-file.ts';
@@ -37,9 +39,12 @@ export async function openLog(path: string): Promise<OpenLog> {
   return { path, study: opened!.study };
 }
 
+const publicSource = async (path: string, site: string): Promise<ByteSource> =>
+  blobSource(path, await (await fetchPublic(path, site)).blob());
+
 /** Reads one of the app's own files, and stores nothing. */
 export async function fetchLog({ path, site }: { path: string; site: string }): Promise<Study> {
-  const [opened] = await readStudies([blobSource(path, await (await fetchPublic(path, site)).blob())]);
+  const [opened] = await readStudies([await publicSource(path, site)]);
   return opened!.study;
 }
 
@@ -71,6 +76,28 @@ export async function importLogs(
 
 export async function exportLog(path: string): Promise<Blob> {
   return sourceBlob(await logSource(await opfsStore(), path));
+}
+
+interface TidyRequest {
+  /** A log with a `site` is one of the app's own files. */
+  logs: { name: string; path: string; site?: string }[];
+  table: TidyName;
+  format: TableFormat;
+}
+
+export async function exportTidyTable(
+  { logs, table, format }: TidyRequest,
+  { signal }: JobContext,
+): Promise<Blob> {
+  const opened = [];
+  for (const { name, path, site } of logs) {
+    const source = await (site ? publicSource(path, site) : logSource(await opfsStore(), path));
+    opened.push({ name, ...(await readStudies([source]))[0]! });
+  }
+  const pieces = [];
+  for await (const chunk of tableFile(tidyTable(table, opened, signal), format))
+    pieces.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
+  return new Blob(pieces);
 }
 
 export async function removeLog(path: string): Promise<void> {
