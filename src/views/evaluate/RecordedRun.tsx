@@ -20,10 +20,10 @@ export function RecordedRun({ fallback }: { fallback: ReactNode }): ReactNode {
       <ReportView studies={studies} paths={[RECORDED_LOG]} badge={<Badge tone="fire">Recorded run</Badge>}>
         <Notice>
           <strong>This run ships with the app:</strong> {modelName(header)} on {header.dataset.questions}{' '}
-          questions of {header.dataset.name}, saved without their text. It extends a smaller sample, and its
-          intervals are not widened for that second look. A model this small tests none of the papers’ claims
-          about 8B models. Your own results take its place: run an experiment, or drop a file of questions or
-          a log anywhere on this page.
+          questions of {header.dataset.name}, saved without their text. Each grade is the answer that a reply
+          states. These questions had been run before, and the intervals are not widened for that. A model
+          this small tests none of the papers’ claims about 8B models. Your own results take its place: run an
+          experiment, or drop a file of questions or a log anywhere on this page.
         </Notice>
       </ReportView>
     </section>
