@@ -84,6 +84,6 @@ export async function printReport(report: Report, sources: Sources, flags: Outpu
   const options = { width: process.stdout.columns || undefined, ids: flags.ids };
   const shown = withTables(report, flags.table);
   if (flags.figures !== undefined) await writeFigures(report, flags.figures, flags.bare);
-  if (flags.export !== undefined) await writeTidyTables(report, sources, flags.export);
   process.stdout.write(format === 'runs' ? runsCsv(report) : exportReport(shown, format, options));
+  if (flags.export !== undefined) await writeTidyTables(report, sources, flags.export);
 }

@@ -7,6 +7,7 @@ import { readStudies } from '../../src/experiments/eval/read.ts';
 import { buildReport } from '../../src/experiments/report/report.ts';
 import { tableFile } from '../../src/experiments/report/table-files.ts';
 import { runsCsv, tidyTable } from '../../src/experiments/report/tidy.ts';
+import { cli } from '../support/cli.ts';
 import { scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 
 const { settings } = scriptedLab();
@@ -42,7 +43,7 @@ test('a run has its texts, its signals, and only the settings that its method re
   });
   expect(find(runs, 'steer', 'q0')).toMatchObject({
     ...{ initial_text: 'The answer is 8.', critique_text: null, final_text: 'The answer is 7.' },
-    ...{ tau: null, alpha: 1, delta_source: 'trigger', delta_norm: 1 },
+    ...{ tau: null, peak_window: 1, alpha: 1, delta_source: 'trigger', delta_norm: 1 },
   });
 });
 
@@ -106,4 +107,17 @@ test('rows beyond one batch arrive whole, and an empty table has its columns', a
     const file = await (await blobOf({ columns, rows: count(length) }, 'parquet')).arrayBuffer();
     expect((await parquetReadObjects({ file })).map(({ n }) => n)).toEqual(expected);
   }
+});
+
+test('report does not export the texts that it is told to leave out', async () => {
+  const { code, stderr } = await cli([
+    'report',
+    'log',
+    '--merge',
+    'new',
+    '--without-text',
+    '--export',
+    'out',
+  ]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('then export the merged log')]);
 });

@@ -42,6 +42,12 @@ async function report(logs: string[], flags: ReportFlags): Promise<void> {
   const { window: windows, tau: taus, budget, merge, withoutText } = flags;
   if (withoutText && merge === undefined)
     throw new UserError('bad-input', '--without-text needs --merge FILE.');
+  if (withoutText && flags.export !== undefined) {
+    throw new UserError(
+      'bad-input',
+      '--export would write the texts that --without-text leaves out. Merge first, then export the merged log.',
+    );
+  }
   const sources = await openLogs(logs);
   const opened = await readStudies(sources, printNote);
   const studies = opened.map(({ study }) => study);

@@ -110,6 +110,8 @@ const firstSignal = ({ outcome: { phases, ghost } }: Whole, signal: Signal): num
   ...(ghost?.tokens[signal] ?? []),
 ];
 
+const peakWindow = ({ settings, study }: Whole): number => settings.window ?? study.header.settings.window;
+
 const text = (read: (run: Whole) => string | undefined): Field<Whole> => [
   'STRING',
   (run) => (run.hasText ? read(run) : undefined),
@@ -123,16 +125,10 @@ const WHOLE: Fields<Whole> = {
   ...Object.fromEntries(
     SIGNALS.flatMap((signal): [string, Field<Whole>][] => [
       [`mean_${signal}`, ['DOUBLE', (run) => mean(firstSignal(run, signal))]],
-      [
-        `peak_${signal}`,
-        [
-          'DOUBLE',
-          (run) =>
-            peakMean(firstSignal(run, signal), run.settings.window ?? run.study.header.settings.window),
-        ],
-      ],
+      [`peak_${signal}`, ['DOUBLE', (run) => peakMean(firstSignal(run, signal), peakWindow(run))]],
     ]),
   ),
+  peak_window: ['INT32', peakWindow],
   question: ['STRING', ({ question }) => question.question || undefined],
   initial_text: text(({ outcome, settings }) => firstTextOf(outcome, settings.method!)),
   critique_text: text(({ outcome }) => outcome.phases.find(({ kind }) => kind === 'critique')?.text),
