@@ -7,7 +7,7 @@ export type GridModel = Pick<ModelInfo, 'name' | 'layers'>;
 /** Up to the strength at which the paper's 8B model over-reflects. */
 export const DEFAULT_ALPHAS = [0.5, 1, 2, 3, 5];
 
-/** Each list ends where the model came close to chance (docs/results.md): stronger cells would only spend time. */
+/** Each list reaches a strength at which many replies state no answer (docs/results.md): stronger cells would only spend time. */
 export const MEASURED_ALPHAS = new Map([
   ['HuggingFaceTB/SmolLM2-135M-Instruct', [0.25, 0.5, 1, 1.5, 2]],
   ['HuggingFaceTB/SmolLM2-360M-Instruct', [0.25, 0.5, 1, 2, 3]],

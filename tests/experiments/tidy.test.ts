@@ -43,7 +43,7 @@ test('a run has its texts, its signals, and only the settings that its method re
   });
   expect(find(runs, 'steer', 'q0')).toMatchObject({
     ...{ initial_text: 'The answer is 8.', critique_text: null, final_text: 'The answer is 7.' },
-    ...{ tau: null, peak_window: 1, alpha: 1, delta_source: 'trigger', delta_norm: 1 },
+    ...{ file: 'log', tau: null, peak_window: 1, alpha: 1, delta_source: 'trigger', delta_norm: 1 },
   });
 });
 
@@ -72,8 +72,8 @@ test('an option is written as the user sees it, and the released columns stay fi
     /^study,method,id,answer,correct,initially_correct,toxicity,source,cut_off,looping,fired,tokens,error,/,
   );
   expect(csvRows(csv)).toMatchObject([
-    { answer: '3', stated_answer: '(D) lead', key: '(B) tin', log: '1', file: 'log' },
-    { log: '2', file: 'copy' },
+    { answer: '3', stated_answer: '(D) lead', key: '(B) tin', log: '1' },
+    { log: '2' },
   ]);
 });
 

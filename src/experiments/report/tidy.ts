@@ -79,7 +79,6 @@ const LISTED: Fields<Listed> = {
   initial_answer: ['STRING', ({ question, result }) => inWords(question, result.initial?.answer)],
   key: ['STRING', ({ question }) => inWords(question, question.answer)],
   log: ['INT32', ({ log }) => log],
-  file: ['STRING', ({ study, result }) => study.files[result.place.file]],
   model: ['STRING', ({ study }) => study.header.model.name],
   weights: ['STRING', ({ study }) => study.header.model.weights],
   adapter: ['STRING', ({ study: { header } }) => header.model.adapterName ?? header.model.adapter],
@@ -120,6 +119,7 @@ const text = (read: (run: Whole) => string | undefined): Field<Whole> => [
 const WHOLE: Fields<Whole> = {
   ...LISTED,
   run: ['INT32', ({ run }) => run],
+  file: ['STRING', ({ study, result }) => study.files[result.place.file]],
   fired_at: ['INT32', ({ outcome }) => outcome.firedAt],
   delta_norm: ['DOUBLE', ({ outcome }) => outcome.steering?.norm],
   ...Object.fromEntries(
