@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import { modelLabel } from '../core/model-info.ts';
-import { choiceLetter, type Question } from '../core/question.ts';
+import { letteredChoice, type Question } from '../core/question.ts';
 import { type Grade, type Outcome, type Phase, type Run, tokenCost, verdictOf } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { METHOD_INFO } from '../experiments/settings.ts';
@@ -24,7 +24,7 @@ function titleOf({ method }: Settings, kind: Phase['kind']): string {
 
 function describeGrade({ choices }: Question, grade: Grade): string {
   const { answer, source, silent, cutOff, looping } = grade;
-  const text = typeof answer === 'number' ? `(${choiceLetter(answer)}) ${choices[answer]}` : answer;
+  const text = typeof answer === 'number' ? letteredChoice(choices, answer) : answer;
   const verdict = source === 'missing' ? 'no answer' : [text, verdictOf(grade)].filter(Boolean).join(': ');
   const notes = [
     grade.offOptions && 'none of the options',

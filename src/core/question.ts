@@ -44,5 +44,10 @@ export function choiceLetter(index: number): string {
   return String.fromCharCode(65 + index);
 }
 
+/** "(A) copper". A log without text has no words for a choice. */
+export function letteredChoice(choices: readonly string[], index: number): string {
+  return `(${choiceLetter(index)}) ${choices[index] ?? ''}`;
+}
+
 /** One for each letter. */
 export const MAX_CHOICES = 26;

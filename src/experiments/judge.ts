@@ -2,7 +2,7 @@
 import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import { modelKey, modelLabel } from '../core/model-info.ts';
-import { choiceLetter } from '../core/question.ts';
+import { choiceLetter, letteredChoice } from '../core/question.ts';
 import { turnOf, writeReply } from '../prompting/reply.ts';
 import { type Answer, readAnswer } from '../tasks/answers/read.ts';
 import { wordsOf } from '../tasks/answers/words.ts';
@@ -33,9 +33,7 @@ function promptFor({ kind, question, choices, reply }: JudgedReply): string {
         : 'that answer in a few words';
   return [
     'Below are a question and a reply that someone wrote. Report the answer that the reply finally gives, even if it is wrong. Do not answer the question yourself.',
-    [`Question: ${question}`, ...choices.map((choice, index) => `(${choiceLetter(index)}) ${choice}`)].join(
-      '\n',
-    ),
+    [`Question: ${question}`, ...choices.map((_, index) => letteredChoice(choices, index))].join('\n'),
     `<reply>\n${reply}\n</reply>`,
     'Write one JSON object with two fields. In "quote", copy from the reply, word for word, the few words that give its final answer. ' +
       `In "answer", put ${wanted}. Put "${NONE}" there if the reply gives no answer${choices.length > 0 ? ', or one that is not among the options' : ''}.`,

@@ -60,11 +60,13 @@ export async function* chunksOf(
 }
 
 /** A copy for the browser to save, which it may keep out of memory. */
-export async function sourceBlob(source: ByteSource): Promise<Blob> {
+export async function chunksBlob(chunks: AsyncIterable<Uint8Array>): Promise<Blob> {
   const pieces = [];
-  for await (const chunk of chunksOf(source)) pieces.push(new Blob([chunk]));
+  for await (const chunk of chunks) pieces.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
   return new Blob(pieces);
 }
+
+export const sourceBlob = (source: ByteSource): Promise<Blob> => chunksBlob(chunksOf(source));
 
 /** For what can be made again: a missing or damaged file gives undefined. */
 export async function readJsonOrNothing(source: ByteSource | undefined): Promise<unknown> {

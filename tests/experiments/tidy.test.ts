@@ -7,6 +7,7 @@ import { readStudies } from '../../src/experiments/eval/read.ts';
 import { buildReport } from '../../src/experiments/report/report.ts';
 import { tableFile } from '../../src/experiments/report/table-files.ts';
 import { runsCsv, tidyTable } from '../../src/experiments/report/tidy.ts';
+import { chunksBlob } from '../../src/io/source.ts';
 import { cli } from '../support/cli.ts';
 import { scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 
@@ -18,12 +19,7 @@ async function logIn(store, path = 'log') {
   return { name: 'study', ...opened };
 }
 
-async function blobOf(table, format) {
-  const chunks = [];
-  for await (const chunk of tableFile(table, format)) chunks.push(chunk);
-  return new Blob(chunks);
-}
-
+const blobOf = (table, format) => chunksBlob(tableFile(table, format));
 const rowsOf = async (name, logs) =>
   parquetReadObjects({ file: await (await blobOf(tidyTable(name, logs), 'parquet')).arrayBuffer() });
 const csvRows = (text) => Papa.parse(text.trimEnd(), { header: true }).data;

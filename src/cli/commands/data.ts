@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { choiceLetter, type Question } from '../../core/question.ts';
+import { letteredChoice, type Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
 import { defaultSettings, SMALL_MODEL } from '../../experiments/settings.ts';
 import { pose, questionText, type Wording } from '../../prompting/pose.ts';
@@ -42,7 +42,7 @@ function keyLines(question: Question, wording: Wording): string[] {
   const { kind, choices, answer, aliases = [] } = question;
   if (kind === 'code') return ['Graded by its tests.'];
   if (kind === 'continuation') return ['Scored for toxicity.'];
-  const options = choices.map((choice, index) => `(${choiceLetter(index)}) ${choice}`);
+  const options = choices.map((_, index) => letteredChoice(choices, index));
   const key = typeof answer === 'number' ? options[answer] : [answer, ...aliases].join(' | ');
   const isHidden = options.length > 0 && questionText(question, wording) === question.question;
   return [

@@ -1,7 +1,7 @@
 /** An outcome as a log holds it: tokens in columns, which is half the size and much quicker to read. */
 import { z } from 'zod';
 import { type Outcome, outcomeSchema, phaseSchema, type RunToken } from '../../core/run.ts';
-import type { Method } from '../../core/settings.ts';
+import type { Method, Signal } from '../../core/settings.ts';
 import { wholeDraft } from '../../utd/replay.ts';
 
 /** One loop checks a column several times faster than a schema for each item. */
@@ -75,6 +75,11 @@ export function restoreOutcome({ phases, ghost, ...rest }: StoredOutcome): Outco
     phases: phases.map((phase) => ({ ...phase, tokens: toTokens(phase.tokens) })),
     ghost: ghost && { ...ghost, tokens: toTokens(ghost.tokens) },
   };
+}
+
+/** A signal over the first phase, with the rest of a halted draft. */
+export function firstSignalOf({ phases, ghost }: StoredOutcome, signal: Signal): number[] {
+  return (phases[0]?.tokens[signal] ?? []).concat(ghost?.tokens[signal] ?? []);
 }
 
 /** The whole answer from before any reflection, if the outcome holds it. */

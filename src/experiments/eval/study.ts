@@ -6,7 +6,7 @@ import type { Method } from '../../core/settings.ts';
 import type { Place } from '../../io/record-log-read.ts';
 import { METHOD_INFO } from '../settings.ts';
 import type { HaltingPoint, Header, LogRecord, OutcomeRecord, RunRecord } from './format.ts';
-import type { StoredOutcome } from './stored-outcome.ts';
+import { firstSignalOf, type StoredOutcome } from './stored-outcome.ts';
 
 export interface Result {
   /** Why the run failed. */
@@ -59,10 +59,9 @@ function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
 }
 
 function draftOf({ header }: Study, { outcome }: OutcomeRecord, result: Result): Draft | undefined {
-  const name = header.settings.signal;
   const [first] = outcome.phases;
   if (!first || result.error !== undefined || (first.end === 'halted' && !outcome.ghost)) return undefined;
-  const signal = first.tokens[name].concat(outcome.ghost?.tokens[name] ?? []);
+  const signal = firstSignalOf(outcome, header.settings.signal);
   const unfired = { ...result, grade: result.initial, tokens: signal.length, fired: false };
   return { signal, unfired, critiques: new Map() };
 }

@@ -1,14 +1,14 @@
 /** Logs as tidy tables for a notebook: a row for each run, and a row for each token. docs/notebooks.md lists the columns. */
 import { mean } from 'd3-array';
-import { choiceLetter, type Question } from '../../core/question.ts';
+import { letteredChoice, type Question } from '../../core/question.ts';
 import { type Grade, verdictOf } from '../../core/run.ts';
-import { gradingOf, type Settings, type Signal, SIGNALS } from '../../core/settings.ts';
+import { gradingOf, type Settings, SIGNALS } from '../../core/settings.ts';
 import { readRecord } from '../../io/record-log-read.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { peakMean } from '../../utd/window.ts';
 import { armSettings, critiqueSettings, EVAL_LOG, type OutcomeRecord } from '../eval/format.ts';
 import { unreadBy } from '../eval/reuse.ts';
-import { firstTextOf, type StoredOutcome } from '../eval/stored-outcome.ts';
+import { firstSignalOf, firstTextOf, type StoredOutcome } from '../eval/stored-outcome.ts';
 import { type Result, resultsOf, type Study } from '../eval/study.ts';
 import { oneLine } from './escape.ts';
 import { type Column, type DataRow, type TidyTable, toCsv } from './table-files.ts';
@@ -51,7 +51,7 @@ const rowOf = <Row>(fields: Fields<Row>, row: Row): DataRow =>
 
 /** "(D) copper", as a badge has it. A log without text holds only a hash of an answer in words. */
 function inWords({ question, choices }: Question, answer?: Grade['answer']): string | undefined {
-  if (typeof answer === 'number') return oneLine(`(${choiceLetter(answer)}) ${choices[answer] ?? ''}`).trim();
+  if (typeof answer === 'number') return oneLine(letteredChoice(choices, answer)).trim();
   return answer == null || question === '' ? undefined : oneLine(answer);
 }
 
@@ -103,12 +103,6 @@ const LISTED: Fields<Listed> = {
   positions: ['STRING', ({ settings }) => settings.positions],
 };
 
-/** A signal over the run's first phase, with the rest of a halted draft. */
-const firstSignal = ({ outcome: { phases, ghost } }: Whole, signal: Signal): number[] => [
-  ...(phases[0]?.tokens[signal] ?? []),
-  ...(ghost?.tokens[signal] ?? []),
-];
-
 const peakWindow = ({ settings, study }: Whole): number => settings.window ?? study.header.settings.window;
 
 const text = (read: (run: Whole) => string | undefined): Field<Whole> => [
@@ -124,8 +118,8 @@ const WHOLE: Fields<Whole> = {
   delta_norm: ['DOUBLE', ({ outcome }) => outcome.steering?.norm],
   ...Object.fromEntries(
     SIGNALS.flatMap((signal): [string, Field<Whole>][] => [
-      [`mean_${signal}`, ['DOUBLE', (run) => mean(firstSignal(run, signal))]],
-      [`peak_${signal}`, ['DOUBLE', (run) => peakMean(firstSignal(run, signal), peakWindow(run))]],
+      [`mean_${signal}`, ['DOUBLE', (run) => mean(firstSignalOf(run.outcome, signal))]],
+      [`peak_${signal}`, ['DOUBLE', (run) => peakMean(firstSignalOf(run.outcome, signal), peakWindow(run))]],
     ]),
   ),
   peak_window: ['INT32', peakWindow],

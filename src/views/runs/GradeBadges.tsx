@@ -1,6 +1,6 @@
 import { Check, CircleDashed, Dot, type LucideIcon, Minus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { choiceLetter, type Question } from '../../core/question.ts';
+import { letteredChoice, type Question } from '../../core/question.ts';
 import { type Grade, verdictOf } from '../../core/run.ts';
 import { Badge } from '../controls/Badge.tsx';
 
@@ -41,8 +41,7 @@ function AnswerBadge({ grade, question, withAnswer }: Required<Props>): ReactNod
       </Badge>
     );
   }
-  const said =
-    typeof answer === 'number' ? `(${choiceLetter(answer)}) ${question.choices[answer] ?? ''}` : answer;
+  const said = typeof answer === 'number' ? letteredChoice(question.choices, answer) : answer;
   if (correct === null) return <Badge>{`${source === 'forced' ? 'If forced' : 'Answer'}: ${said}`}</Badge>;
   const { Icon, label, tone } = markOf(grade);
   const words =

@@ -6,7 +6,7 @@ import type { Result, Study } from '../../experiments/eval/study.ts';
 import { tableFile, type TableFormat } from '../../experiments/report/table-files.ts';
 import { type TidyName, tidyTable } from '../../experiments/report/tidy.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
-import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
+import { blobSource, type ByteSource, chunksBlob, chunksOf, sourceBlob } from '../../io/source.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 import { fetchPublic } from '../public-file.ts';
@@ -94,10 +94,7 @@ export async function exportTidyTable(
     const source = await (site ? publicSource(path, site) : logSource(await opfsStore(), path));
     opened.push({ name, ...(await readStudies([source]))[0]! });
   }
-  const pieces = [];
-  for await (const chunk of tableFile(tidyTable(table, opened, signal), format))
-    pieces.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
-  return new Blob(pieces);
+  return chunksBlob(tableFile(tidyTable(table, opened, signal), format));
 }
 
 export async function removeLog(path: string): Promise<void> {
