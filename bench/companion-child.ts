@@ -1,6 +1,6 @@
 /** Our engine in a process of its own, so that its memory can be told. Each message asks for one timing. */
 import { openEngine } from '../src/cli/engine.ts';
-import { type DecodeOptions, decodeRate } from '../src/experiments/bench/measure.ts';
+import { type DecodeOptions, decodeRate } from '../src/benchmark/measure.ts';
 
 const [model, threads] = process.argv.slice(2);
 const engine = await openEngine({ model, weights: 'q8', threads: Number(threads) });

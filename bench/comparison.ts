@@ -1,5 +1,5 @@
 /** What a comparison is given, what it finds, and how that is printed. */
-import type { Measured } from '../src/experiments/bench/measure.ts';
+import type { Measured } from '../src/benchmark/measure.ts';
 
 export interface Plan {
   model: string;

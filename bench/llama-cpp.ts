@@ -2,7 +2,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
-import { alternate } from '../src/experiments/bench/measure.ts';
+import { alternate } from '../src/benchmark/measure.ts';
 import { ggufOf, startLlamaServer } from '../tests/support/llama-cpp.ts';
 import { folderOf, kept } from './cache.ts';
 import { compare, type Comparison, CONTEXT, type Entry, OUR_DECODE, type Plan } from './comparison.ts';

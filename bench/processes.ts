@@ -6,7 +6,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../src/core/errors.ts';
-import { killWithThisProcess } from '../src/tasks/code/node-runner.ts';
+import { killWithThisProcess } from '../src/grading/code/node-runner.ts';
 
 const WATCH_MS = 100;
 const SETTLE_TRIES = 300;

@@ -1,6 +1,6 @@
 /** Decoding in Chromium on wasm: our engine and the peers in one race. */
 import path from 'node:path';
-import { alternate } from '../src/experiments/bench/measure.ts';
+import { alternate } from '../src/benchmark/measure.ts';
 import type { OurJobs } from './browser/thinktwice.ts';
 import type { TransformersJobs } from './browser/transformers-js.ts';
 import type { WllamaJobs } from './browser/wllama.ts';

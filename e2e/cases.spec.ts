@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { GALLERY, parseCases } from '../src/core/case.ts';
-import { unpackScene } from '../src/core/snapshot.ts';
+import { GALLERY, parseCases } from '../src/share/cases/case.ts';
+import { unpackScene } from '../src/share/snapshot.ts';
 import { gridOf, stepsOf } from '../src/state/cases/steps.ts';
 import { button, expect, expectAccessible, openTab, region, test } from './support/page.ts';
 

@@ -1,7 +1,7 @@
 /** Runs the engine's tests in a worker, as the page runs the engine. */
-import { openBrowserRuntime } from '../src/gpu/backends/browser.ts';
-import { importWebgpuBuild } from '../src/gpu/backends/browser-webgpu-builds.ts';
-import type { Runtime } from '../src/gpu/backends/runtime.ts';
+import { openBrowserRuntime } from '../src/gpu/runtimes/browser.ts';
+import { importWebgpuBuild } from '../src/gpu/runtimes/browser-webgpu-builds.ts';
+import type { Runtime } from '../src/gpu/runtimes/runtime.ts';
 import { provenRuntime } from '../src/gpu/check/check.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { blobRepository, openBrowserRepository } from '../src/io/browser-repository.ts';

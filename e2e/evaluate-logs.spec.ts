@@ -1,8 +1,8 @@
-import { methodsDesign, steeringDesign, thresholdsDesign } from '../src/experiments/eval/plans.ts';
-import { readStudies } from '../src/experiments/eval/read.ts';
-import { reportFigures } from '../src/experiments/figures/figures.ts';
-import { exportReport } from '../src/experiments/report/export.ts';
-import { buildReport } from '../src/experiments/report/report.ts';
+import { methodsDesign, steeringDesign, thresholdsDesign } from '../src/eval/plans.ts';
+import { readStudies } from '../src/eval/read.ts';
+import { reportFigures } from '../src/report/figures/figures.ts';
+import { exportReport } from '../src/report/export.ts';
+import { buildReport } from '../src/report/report.ts';
 import { bytesSource } from '../src/io/source.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
 import { exported, openLogs, scriptedLog } from './support/evaluate.ts';

@@ -1,8 +1,8 @@
 import { parquetReadObjects } from 'hyparquet';
-import { methodsDesign } from '../src/experiments/eval/plans.ts';
-import { readStudies } from '../src/experiments/eval/read.ts';
-import { modelName } from '../src/experiments/report/caption.ts';
-import { buildReport } from '../src/experiments/report/report.ts';
+import { methodsDesign } from '../src/eval/plans.ts';
+import { readStudies } from '../src/eval/read.ts';
+import { modelName } from '../src/report/caption.ts';
+import { buildReport } from '../src/report/report.ts';
 import { fileSource } from '../src/io/disk-store.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
 import { exported, openLogs, scriptedLog } from './support/evaluate.ts';

@@ -3,7 +3,7 @@ import { type BrowserContext, chromium, test as base, type Page } from '@playwri
 import { findChromium } from '../scripts/chromium.js';
 import { memoryStore } from '../src/io/memory-store.ts';
 import { bytesSource } from '../src/io/source.ts';
-import { openTriggerFile } from '../src/steering/trigger-file.ts';
+import { openTriggerFile } from '../src/steering/trigger/file.ts';
 import { writeArchive } from '../src/worker/storage/archive.ts';
 import { type FakeHub, startFakeHub } from '../tests/support/fake-hub.ts';
 import { tinyTriggerFile } from '../tests/support/tiny-trigger.ts';

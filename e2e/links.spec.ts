@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from '@playwright/test';
-import { decodeLink, encodeLink } from '../src/core/link.ts';
+import { decodeLink, encodeLink } from '../src/share/link.ts';
 import { downloaded, dropFile } from './support/files.ts';
 import {
   ask,

@@ -1,4 +1,4 @@
-import { methodsDesign, steeringDesign } from '../src/experiments/eval/plans.ts';
+import { methodsDesign, steeringDesign } from '../src/eval/plans.ts';
 import { readText } from '../src/io/source.ts';
 import { startAppServer } from '../src/server/app-server.ts';
 import { scriptedLab, scriptedStudy } from '../tests/support/scripted-study.ts';

@@ -4,7 +4,7 @@ import type { Page } from '@playwright/test';
 import { hashOf } from '../src/core/hash.ts';
 import { bytesSource } from '../src/io/source.ts';
 import { readControlVector } from '../src/steering/read-control-vector.ts';
-import { CARD_KEY } from '../src/steering/trigger-card.ts';
+import { CARD_KEY } from '../src/steering/trigger/card.ts';
 import { norm } from '../src/steering/vectors.ts';
 import { expectFinished, pickMethods } from './support/evaluate.ts';
 import { downloaded, dropFile, fileOf } from './support/files.ts';

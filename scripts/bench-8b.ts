@@ -10,7 +10,7 @@ import { openModelFiles } from '../src/cli/model-files.ts';
 import { progressPrinter } from '../src/cli/progress.ts';
 import { formatBytes } from '../src/core/progress.ts';
 import { seededRandom } from '../src/core/random.ts';
-import { openNodeRuntime, WEBGPU_BINDING_LIMIT } from '../src/gpu/backends/node.ts';
+import { openNodeRuntime, WEBGPU_BINDING_LIMIT } from '../src/gpu/runtimes/node.ts';
 import { madeUpTensors } from '../src/gpu/check/made-up-weights.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { diskStore } from '../src/io/disk-store.ts';

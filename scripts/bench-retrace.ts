@@ -6,7 +6,7 @@ import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { formatBytes, type Progress } from '../src/core/progress.ts';
-import { makeTraces } from '../src/experiments/retrace/make-traces.ts';
+import { makeTraces } from '../src/retrace/make-traces.ts';
 import { diskStore, fileSource } from '../src/io/disk-store.ts';
 import { META_PROMPT } from '../src/retrace/meta-prompt.ts';
 import { readTraceEntries } from '../src/retrace/read.ts';

@@ -12,7 +12,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { LISTING_FILE, type SiteListing } from '../src/core/site.ts';
+import { LISTING_FILE, type SiteListing } from '../src/share/site.ts';
 import { npmCommand } from './setup.js';
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'thinktwice-install-'));

@@ -3,8 +3,8 @@ import { Command } from 'commander';
 import { openDataset } from '../src/cli/dataset.ts';
 import { addModelOptions, type ModelFlags, openEngine } from '../src/cli/engine.ts';
 import type { Phase } from '../src/core/run.ts';
-import { runMethod } from '../src/experiments/methods.ts';
-import { resolveSettings } from '../src/experiments/settings.ts';
+import { runMethod } from '../src/methods/run.ts';
+import { resolveSettings } from '../src/methods/settings.ts';
 
 const QUESTIONS = 'trainer/starter/unseen.jsonl';
 const NEEDED = 20;

@@ -1,7 +1,7 @@
 /** Rewrites the device check's answers, from the native f32 path that the tests hold to PyTorch. */
 import { writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { openNodeRuntime } from '../src/gpu/backends/node.ts';
+import { openNodeRuntime } from '../src/gpu/runtimes/node.ts';
 import { PROBES } from '../src/gpu/check/probes.ts';
 
 const filepath = 'src/gpu/check/known-answers.ts';

@@ -4,7 +4,7 @@ import { optionsOf } from '../src/prompting/pose.ts';
 import { type Verdict, verdictOf } from '../src/core/run.ts';
 import type { Settings } from '../src/core/settings.ts';
 import { BUILT_IN_QUESTIONS } from '../src/tasks/built-in.ts';
-import { gradeText, type Judge, type TextGrade } from '../src/tasks/grade.ts';
+import { gradeText, type Judge, type TextGrade } from '../src/grading/grade-text.ts';
 
 export interface LabelledReply extends Pick<Settings, 'options'> {
   model: string;

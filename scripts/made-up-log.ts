@@ -1,10 +1,10 @@
 /** A log of random grades and tokens, for timing what reads logs. */
 import { seededRandom } from '../src/core/random.ts';
 import type { Grade, Phase } from '../src/core/run.ts';
-import { EVAL_LOG, type Header } from '../src/experiments/eval/format.ts';
-import { methodsDesign } from '../src/experiments/eval/plans.ts';
-import { storeOutcome } from '../src/experiments/eval/stored-outcome.ts';
-import { defaultSettings } from '../src/experiments/settings.ts';
+import { EVAL_LOG, type Header } from '../src/eval/format.ts';
+import { methodsDesign } from '../src/eval/plans.ts';
+import { storeOutcome } from '../src/eval/stored-outcome.ts';
+import { defaultSettings } from '../src/methods/settings.ts';
 import { encodeHeader, encodeLine } from '../src/io/record-log.ts';
 
 const PHASE_TOKENS = 100;

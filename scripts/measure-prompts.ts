@@ -6,7 +6,7 @@ import { type LabFlags, openLab } from '../src/cli/lab.ts';
 import { parseCount } from '../src/cli/number-flags.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
 import type { Run } from '../src/core/run.ts';
-import { runMethod } from '../src/experiments/methods.ts';
+import { runMethod } from '../src/methods/run.ts';
 import { BUILT_IN_QUESTIONS } from '../src/tasks/built-in.ts';
 
 const RUN_LENGTH = 4;

@@ -8,7 +8,7 @@ import { writeFileSync } from 'node:fs';
 import { openLab, settleTau } from '../src/cli/lab.ts';
 import type { Run } from '../src/core/run.ts';
 import type { Settings } from '../src/core/settings.ts';
-import { runMethod } from '../src/experiments/methods.ts';
+import { runMethod } from '../src/methods/run.ts';
 import { DEFAULT_MODEL } from '../src/models/catalog.ts';
 import { FIRST_SCREEN, type Recording, RECORDING_VERSION } from '../src/state/recording.ts';
 import { BUILT_IN_QUESTIONS } from '../src/tasks/built-in.ts';

@@ -7,8 +7,8 @@ import { progressPrinter } from '../src/cli/progress.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
 import { fingerprint } from '../src/core/hash.ts';
 import { OPTION_MODES } from '../src/core/settings.ts';
-import { calibrationKey, shippedSchema } from '../src/experiments/calibration-shelf.ts';
-import { calibrate, describeTau } from '../src/experiments/calibration.ts';
+import { calibrationKey, shippedSchema } from '../src/utd/calibration-store.ts';
+import { calibrate, describeTau } from '../src/utd/calibration.ts';
 
 const command = addSettingsOptions(addModelOptions(new Command()), { only: DRAFT_SETTINGS });
 const lab = await openLab(command.parse().opts<LabFlags>());

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build, type Plugin } from 'vite';
-import { LISTING_FILE, SERVICE_WORKER_FILE, type SiteListing } from '../src/core/site.ts';
+import { LISTING_FILE, SERVICE_WORKER_FILE, type SiteListing } from '../src/share/site.ts';
 import { CONTENT_POLICY, ISOLATION_HEADERS } from '../src/server/headers.ts';
 
 /** A build of its own, since a service worker is one classic script with a name that never changes. */

@@ -1,7 +1,7 @@
 /** Our engine, loaded as the page loads it. */
 import type { GpuCounts } from '../../e2e/support/gpu-counts.ts';
-import { type DecodeOptions, decodeRate } from '../../src/experiments/bench/measure.ts';
-import { openBrowserRuntime } from '../../src/gpu/backends/browser.ts';
+import { type DecodeOptions, decodeRate } from '../../src/benchmark/measure.ts';
+import { openBrowserRuntime } from '../../src/gpu/runtimes/browser.ts';
 import { type LoadedEngine, loadEngine } from '../../src/gpu/load.ts';
 import { openBrowserRepository } from '../../src/io/browser-repository.ts';
 import { opfsStore } from '../../src/io/opfs-store.ts';

@@ -1,7 +1,7 @@
 import type { Page } from '@playwright/test';
 import { METHODS, type Method } from '../../src/core/settings.ts';
-import type { Design } from '../../src/experiments/eval/plans.ts';
-import { METHOD_INFO } from '../../src/experiments/settings.ts';
+import type { Design } from '../../src/eval/plans.ts';
+import { METHOD_INFO } from '../../src/methods/settings.ts';
 import { readText } from '../../src/io/source.ts';
 import { scriptedStudy } from '../../tests/support/scripted-study.ts';
 import { downloaded, fileOf } from './files.ts';

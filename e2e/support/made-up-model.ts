@@ -1,10 +1,10 @@
 import type { Chat } from '../../src/core/chat.ts';
 import type { ModelInfo } from '../../src/core/model-info.ts';
 import { seededRandom } from '../../src/core/random.ts';
-import type { Runtime } from '../../src/gpu/backends/runtime.ts';
+import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import { madeUpTensors, prepareInMemory } from '../../src/gpu/check/made-up-weights.ts';
-import { openLlama } from '../../src/gpu/llama/llama.ts';
-import { llamaWeights } from '../../src/gpu/llama/weights.ts';
+import { openLlama } from '../../src/gpu/onnx/llama.ts';
+import { llamaWeights } from '../../src/gpu/onnx/weights.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
 import type { Transformer } from '../../src/gpu/transformer.ts';
 import { baseFrequencies, type LlamaConfig } from '../../src/models/llama-config.ts';

@@ -1,4 +1,4 @@
-import type { Runtime } from '../../src/gpu/backends/runtime.ts';
+import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import { generated } from '../../tests/gpu/reference.ts';
 import { countGpuCalls, type GpuCounts } from './gpu-counts.ts';
 import { type MadeUpModel, openMadeUp } from './made-up-model.ts';

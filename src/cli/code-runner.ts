@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.ts';
-import { openNodeCodeRunner } from '../tasks/code/node-runner.ts';
-import { CODE_LIMITS, type CodeRunner, MAX_CODE_SECONDS } from '../tasks/code/runner.ts';
+import { openNodeCodeRunner } from '../grading/code/node-runner.ts';
+import { CODE_LIMITS, type CodeRunner, MAX_CODE_SECONDS } from '../grading/code/runner.ts';
 import { numberFlag } from './number-flags.ts';
 
 export interface CodeFlags {

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import { type Backend, BACKENDS } from '../core/model-info.ts';
 import { formatBytes } from '../core/progress.ts';
-import { openNodeRuntime } from '../gpu/backends/node.ts';
+import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import { findFault } from '../gpu/check/check.ts';
 import { diskError } from '../io/disk-errors.ts';
 import { hubSettings } from '../io/node-hub-settings.ts';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { type Backend, BACKENDS, WEIGHTS, type Weights } from '../core/model-info.ts';
-import { openNodeRuntime } from '../gpu/backends/node.ts';
+import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import type { EngineChoice, LoadedEngine } from '../gpu/load.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { cacheFolder } from '../io/node-paths.ts';

@@ -4,16 +4,16 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
-import { TRAINING_LOG_FILE } from '../experiments/training/log.ts';
-import { type Optimizer, optimizerSchema, stepCount } from '../experiments/training/settings.ts';
-import { cardFor, type TrainingData } from '../experiments/trigger/training-data.ts';
+import { TRAINING_LOG_FILE } from '../training/log.ts';
+import { type Optimizer, optimizerSchema, stepCount } from '../training/settings.ts';
+import { cardFor, type TrainingData } from '../steering/trigger/training-data.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { fileSource } from '../io/disk-store.ts';
 import type { Repository } from '../io/repository.ts';
 import { openBertCheckpoint } from '../models/bert-checkpoint.ts';
 import { readTextFile } from '../models/json-file.ts';
-import { CARD_KEY, type TriggerCard } from '../steering/trigger-card.ts';
-import { openTriggerFile } from '../steering/trigger-file.ts';
+import { CARD_KEY, type TriggerCard } from '../steering/trigger/card.ts';
+import { openTriggerFile } from '../steering/trigger/file.ts';
 import { addOptionGroup, valueOption } from './options.ts';
 import {
   type HardwareFlags,

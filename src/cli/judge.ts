@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
-import { engineJudge } from '../experiments/judge.ts';
+import { engineJudge } from '../grading/judge.ts';
 import { KEY_VARIABLE } from '../retrace/teacher-errors.ts';
-import type { Judge } from '../tasks/grade.ts';
+import type { Judge } from '../grading/grade-text.ts';
 import { type ModelFlags, openEngine } from './engine.ts';
 import { addOptionGroup } from './options.ts';
 import { printNote } from './print.ts';
@@ -37,7 +37,7 @@ export async function openJudge({
   threads,
 }: JudgeFlags): Promise<OpenJudge | undefined> {
   if (judge !== undefined && /^https?:/i.test(judge)) {
-    const { serverJudge } = await import('../experiments/server-judge.ts');
+    const { serverJudge } = await import('../retrace/server-judge.ts');
     return serverJudge(
       { url: judge, key: process.env[KEY_VARIABLE]?.trim() },
       { model: judgeModel, onNote: printNote },

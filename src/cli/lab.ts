@@ -3,19 +3,15 @@ import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
-import {
-  type Calibrations,
-  calibrationShelf,
-  SHIPPED_CALIBRATIONS,
-} from '../experiments/calibration-shelf.ts';
-import { calibrate, describeTau, findTau } from '../experiments/calibration.ts';
-import type { Lab } from '../experiments/lab.ts';
-import { defaultGrading } from '../experiments/settings.ts';
+import { type Calibrations, calibrationShelf, SHIPPED_CALIBRATIONS } from '../utd/calibration-store.ts';
+import { calibrate, describeTau, findTau } from '../utd/calibration.ts';
+import type { Lab } from '../methods/lab.ts';
+import { defaultGrading } from '../methods/settings.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
 import { readControlVector } from '../steering/read-control-vector.ts';
-import { checkTriggerFits } from '../steering/trigger-card.ts';
+import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import { type ModelFlags, openEngine } from './engine.ts';
 import { type JudgeFlags, type OpenJudge, openJudge } from './judge.ts';

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { encodeLink, SHAREABLE_LENGTH } from '../core/link.ts';
+import { encodeLink, SHAREABLE_LENGTH } from '../share/link.ts';
 import type { Run } from '../core/run.ts';
-import { neededFiles, snapshotOf, tabFor } from '../experiments/share.ts';
+import { neededFiles, snapshotOf, tabFor } from '../share/share.ts';
 import { HOST, PORT } from '../server/address.ts';
 import { printNote } from './print.ts';
 

@@ -1,5 +1,5 @@
-import { oneLine } from '../experiments/report/escape.ts';
+import { oneLine } from '../report/escape.ts';
 
-export { printable } from '../experiments/report/escape.ts';
+export { printable } from '../report/escape.ts';
 
 export const printNote = (note: string): void => console.error(oneLine(note));

@@ -1,5 +1,5 @@
 import { describeProgress, paceMeter, type Progress } from '../core/progress.ts';
-import { oneLine } from '../experiments/report/escape.ts';
+import { oneLine } from '../report/escape.ts';
 import { writeStyled } from './terminal.ts';
 
 /** Shows progress on standard error: one line that updates on a terminal, a line now and then in a log. */

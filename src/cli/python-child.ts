@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { killWithThisProcess } from '../tasks/code/node-runner.ts';
+import { killWithThisProcess } from '../grading/code/node-runner.ts';
 
 const KEPT_LINES = 60;
 

@@ -12,8 +12,8 @@ import {
   type TrainingHeader,
   type TrainingHistory,
   type TrainingRecord,
-} from '../experiments/training/log.ts';
-import type { Optimizer } from '../experiments/training/settings.ts';
+} from '../training/log.ts';
+import type { Optimizer } from '../training/settings.ts';
 import { ifPresent, onDisk } from '../io/disk-errors.ts';
 import { lockOnDisk } from '../io/disk-lock.ts';
 import { diskStore } from '../io/disk-store.ts';

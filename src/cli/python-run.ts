@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { ERROR_CODES, UserError } from '../core/errors.ts';
-import { type TrainingRecord, trainingRecordSchema } from '../experiments/training/log.ts';
+import { type TrainingRecord, trainingRecordSchema } from '../training/log.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { type Ending, runChild } from './python-child.ts';
 import { LOCK_FILE } from './python.ts';

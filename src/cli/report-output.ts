@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
-import { reportFigures } from '../experiments/figures/figures.ts';
-import { exportReport, type Format, FORMATS } from '../experiments/report/export.ts';
-import { TABLE_FORMATS, tableFile, toCsv } from '../experiments/report/table-files.ts';
-import { runsCsv, TIDY_TABLES, tidyTable } from '../experiments/report/tidy.ts';
-import type { Report } from '../experiments/report/report.ts';
-import type { TableId } from '../experiments/report/table.ts';
+import { reportFigures } from '../report/figures/figures.ts';
+import { exportReport, type Format, FORMATS } from '../report/export.ts';
+import { TABLE_FORMATS, tableFile, toCsv } from '../report/table-files.ts';
+import { runsCsv, TIDY_TABLES, tidyTable } from '../report/tidy.ts';
+import type { Report } from '../report/report.ts';
+import type { TableId } from '../report/table.ts';
 import { diskStore } from '../io/disk-store.ts';
 import type { ByteSource } from '../io/source.ts';
 import { listOf, oneOf } from './list-flags.ts';

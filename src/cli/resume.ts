@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { ModelInfo } from '../core/model-info.ts';
 import { gradingOf, type Settings } from '../core/settings.ts';
-import { peekHeader } from '../experiments/eval/read.ts';
+import { peekHeader } from '../eval/read.ts';
 import { regularFileSource } from '../io/disk-store.ts';
 import type { LabFlags } from './lab.ts';
 import { printNote } from './print.ts';

@@ -1,10 +1,10 @@
 /** The way from `retrace`'s flags to its table. */
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
-import { oneLine } from '../experiments/report/escape.ts';
-import { estimateTraces, type RetraceEstimate } from '../experiments/retrace/estimate.ts';
-import { makeTraces } from '../experiments/retrace/make-traces.ts';
-import type { RetracePlan } from '../experiments/retrace/worklist.ts';
+import { oneLine } from '../report/escape.ts';
+import { estimateTraces, type RetraceEstimate } from '../retrace/estimate.ts';
+import { makeTraces } from '../retrace/make-traces.ts';
+import type { RetracePlan } from '../retrace/worklist.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { readTraceEntries, readTraceHeader } from '../retrace/read.ts';
 import { surveyOf } from '../retrace/sources.ts';

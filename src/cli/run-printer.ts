@@ -3,7 +3,7 @@ import { modelLabel } from '../core/model-info.ts';
 import { letteredChoice, type Question } from '../core/question.ts';
 import { type Grade, type Outcome, type Phase, type Run, tokenCost, verdictOf } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
-import { METHOD_INFO } from '../experiments/settings.ts';
+import { METHOD_INFO } from '../methods/settings.ts';
 import { peakMean, signalValues, windowMean } from '../utd/window.ts';
 import { printable } from './print.ts';
 

@@ -11,8 +11,8 @@ import {
   SOURCES,
 } from '../core/settings.ts';
 import { parseJson } from '../core/validate.ts';
-import type { Lab } from '../experiments/lab.ts';
-import { DEFAULT_MAX_TOKENS, resolveSettings } from '../experiments/settings.ts';
+import type { Lab } from '../methods/lab.ts';
+import { DEFAULT_MAX_TOKENS, resolveSettings } from '../methods/settings.ts';
 import { fileSource } from '../io/disk-store.ts';
 import { pickShots } from '../prompting/pose.ts';
 import { checkPrompts } from '../prompting/prompts.ts';

@@ -1,8 +1,8 @@
 /** Reads the traces or the dataset of `train sft`, and hands the trainer its examples. */
 import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
-import { bareQuestion, questionExample, traceExample, type Tutor } from '../experiments/training/examples.ts';
-import type { SftSettings } from '../experiments/training/settings.ts';
+import { bareQuestion, questionExample, traceExample, type Tutor } from '../training/examples.ts';
+import type { SftSettings } from '../training/settings.ts';
 import { fileSource, isFileOrPipe } from '../io/disk-store.ts';
 import { SPOOL_LIMITS } from '../io/spool.ts';
 import type { Wording } from '../prompting/pose.ts';
@@ -10,7 +10,7 @@ import type { TraceLayout } from '../prompting/trace.ts';
 import { DEFAULT_VALIDATION_SHARE, type Split, splitOf } from '../retrace/format.ts';
 import { readTraceEntries, readTraceHeader, readTraces } from '../retrace/read.ts';
 import { readReview, withoutRejected } from '../retrace/review.ts';
-import { questionHash } from '../steering/trigger-card.ts';
+import { questionHash } from '../steering/trigger/card.ts';
 import { withShuffledChoices } from '../tasks/select.ts';
 import { type DatasetFlags, openDataset } from './dataset.ts';
 import type { Inputs } from './python-inputs.ts';

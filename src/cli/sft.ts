@@ -5,9 +5,9 @@ import { UserError } from '../core/errors.ts';
 import { isCommit } from '../core/model-info.ts';
 import type { Settings } from '../core/settings.ts';
 import { TUNING_FILE, TUNING_VERSION } from '../core/tuning.ts';
-import { defaultSettings } from '../experiments/settings.ts';
-import { LOSS_PARTS } from '../experiments/training/examples.ts';
-import type { TrainingHistory } from '../experiments/training/log.ts';
+import { defaultSettings } from '../methods/settings.ts';
+import { LOSS_PARTS } from '../training/examples.ts';
+import type { TrainingHistory } from '../training/log.ts';
 import {
   LORA_SETTINGS,
   optimizerSchema,
@@ -15,7 +15,7 @@ import {
   type SftPreset,
   type SftSettings,
   stepCount,
-} from '../experiments/training/settings.ts';
+} from '../training/settings.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';

@@ -5,7 +5,7 @@
 import { Console } from 'node:console';
 import { fstatSync, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
-import { printable } from '../experiments/report/escape.ts';
+import { printable } from '../report/escape.ts';
 
 type Output = typeof process.stdout | typeof process.stderr;
 

@@ -1,12 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isAbort } from '../core/errors.ts';
-import type { TrainingHistory } from '../experiments/training/log.ts';
-import {
-  DEFAULT_SFT_PRESET,
-  LORA_MODULES,
-  SFT_PRESETS,
-  SFT_TARGETS,
-} from '../experiments/training/settings.ts';
+import type { TrainingHistory } from '../training/log.ts';
+import { DEFAULT_SFT_PRESET, LORA_MODULES, SFT_PRESETS, SFT_TARGETS } from '../training/settings.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { addDatasetOptions } from './dataset.ts';
 import { interruptible } from './interrupt.ts';

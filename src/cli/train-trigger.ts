@@ -1,17 +1,17 @@
 import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { isAbort, UserError } from '../core/errors.ts';
-import { describeTrigger } from '../experiments/trigger/describe.ts';
-import { openPairs, type PairsFolder } from '../experiments/trigger/pair-set.ts';
-import { PAIRS_FILE } from '../experiments/trigger/pairs-format.ts';
-import { type SplitOptions, type TrainingData, trainingData } from '../experiments/trigger/training-data.ts';
-import { openNodeRuntime } from '../gpu/backends/node.ts';
+import { describeTrigger } from '../steering/trigger/describe.ts';
+import { openPairs, type PairsFolder } from '../steering/pairs/pair-set.ts';
+import { PAIRS_FILE } from '../steering/pairs/format.ts';
+import { type SplitOptions, type TrainingData, trainingData } from '../steering/trigger/training-data.ts';
+import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder } from '../io/node-paths.ts';
 import { openNodeRepository } from '../io/node-repository.ts';
 import { DEFAULT_ENCODER, SMALL_ENCODER } from '../models/bert-checkpoint.ts';
-import type { TriggerCard } from '../steering/trigger-card.ts';
-import { openTriggerFile } from '../steering/trigger-file.ts';
+import type { TriggerCard } from '../steering/trigger/card.ts';
+import { openTriggerFile } from '../steering/trigger/file.ts';
 import { openEncoder } from './encoder.ts';
 import { addRuntimeOptions, type ModelFlags } from './engine.ts';
 import { addFinetuneOptions, type FinetuneFlags, finetuneTrigger } from './finetune-trigger.ts';
@@ -45,7 +45,7 @@ async function fit(data: TrainingData, flags: TrainTriggerFlags, write: Write): 
   const encoder = await openEncoder({ model: flags.encoder, weights, backend, threads });
   const runtime = await openNodeRuntime(backend, threads);
   // Commands that train nothing start sooner without it.
-  const { fitTrigger } = await import('../experiments/trigger/fit.ts');
+  const { fitTrigger } = await import('../steering/trigger/fit.ts');
   const options = {
     runtime,
     cache: diskStore(cacheFolder()),

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { choiceLetter, MAX_CHOICES, type Question } from '../core/question.ts';
-import { parseNumber } from '../tasks/answers/numerals.ts';
+import { parseNumber } from '../grading/answers/numerals.ts';
 
 export interface QuestionFlags {
   choice?: string[];

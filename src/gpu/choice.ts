@@ -1,5 +1,5 @@
 import type { Watch } from '../core/progress.ts';
-import type { Runtime } from './backends/runtime.ts';
+import type { Runtime } from './runtimes/runtime.ts';
 import { provenRuntime } from './check/check.ts';
 import type { Probe } from './check/probes.ts';
 import type { WeightChoice } from './weights/prepare.ts';

@@ -1,6 +1,6 @@
-import type { Runtime } from './backends/runtime.ts';
-import { openSession } from './backends/session.ts';
-import { Graph } from './graph/graph.ts';
+import type { Runtime } from './runtimes/runtime.ts';
+import { openSession } from './runtimes/session.ts';
+import { Graph } from './onnx/graph.ts';
 
 /** Keeps a product's inputs within every backend's limits. */
 const MOST_VALUES_PER_RUN = 1 << 23;

@@ -1,7 +1,7 @@
 /** Decides whether a teacher's reply is a trace. */
 import type { Question } from '../core/question.ts';
 import { optionsOf } from '../prompting/pose.ts';
-import { type Graders, gradeText } from '../tasks/grade.ts';
+import { type Graders, gradeText } from '../grading/grade-text.ts';
 import { quoted } from '../tasks/rows/table.ts';
 import { normalised, type Reject, type RejectReason } from './format.ts';
 import { lazinessOf } from './lazy-critique.ts';

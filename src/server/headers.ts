@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { FRAME_SCRIPT } from '../tasks/code/frame.ts';
+import { FRAME_SCRIPT } from '../grading/code/frame.ts';
 
 export const ISOLATION_HEADERS = {
   // Threads need the page to be isolated.

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { UserError } from '../core/errors.ts';
 import { questionSchema } from '../core/question.ts';
 import { parseJson, validate } from '../core/validate.ts';
-import type { Judge } from '../tasks/grade.ts';
+import type { Judge } from '../grading/grade-text.ts';
 
 const MAX_BODY_BYTES = 1e6;
 const judgedSchema = questionSchema

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { HUB_FILE, JUDGE_ROUTE } from '../core/site.ts';
-import type { Judge } from '../tasks/grade.ts';
+import { HUB_FILE, JUDGE_ROUTE } from '../share/site.ts';
+import type { Judge } from '../grading/grade-text.ts';
 import { refusalOf } from './guard.ts';
 import { ISOLATION_HEADERS } from './headers.ts';
 import { answerHub, type HubRouteOptions } from './hub-routes.ts';

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { BenchReport } from '../experiments/bench/report.ts';
+import type { BenchReport } from '../benchmark/report.ts';
 import { createTask } from './task.ts';
 import { runJob } from './worker-client.ts';
 

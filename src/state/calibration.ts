@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { sharedSettings } from '../core/settings.ts';
-import type { Calibration } from '../experiments/calibration-shelf.ts';
-import { tauFrom } from '../experiments/calibration.ts';
+import type { Calibration } from '../utd/calibration-store.ts';
+import { tauFrom } from '../utd/calibration.ts';
 import { useModel } from './model.ts';
 import { useSettings, useSettingsFit } from './settings.ts';
 import { createTask } from './task.ts';

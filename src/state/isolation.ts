@@ -1,5 +1,5 @@
 /** Threads need isolation headers, which the service worker adds where the host does not. */
-import { SERVICE_WORKER_FILE } from '../core/site.ts';
+import { SERVICE_WORKER_FILE } from '../share/site.ts';
 import { sleep } from '../io/sleep.ts';
 
 /** Past this, the first visit goes on with one thread, and the next one gets more. */

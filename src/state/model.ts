@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { ModelInfo } from '../core/model-info.ts';
-import { probeAdapter } from '../gpu/backends/adapter.ts';
+import { probeAdapter } from '../gpu/runtimes/adapter.ts';
 import { type CatalogAdapter, type CatalogEntry, DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
 import { type Needs, sizesOf } from '../models/needs.ts';
 import { prebuiltOf } from '../models/prebuilt.ts';

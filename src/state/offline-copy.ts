@@ -9,7 +9,7 @@ import {
   PAGE_FILE,
   type SiteListing,
   wholeCopy,
-} from '../core/site.ts';
+} from '../share/site.ts';
 import { startServiceWorker } from './isolation.ts';
 
 export interface CopyState {

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { Question } from '../core/question.ts';
-import { parseNumber } from '../tasks/answers/numerals.ts';
+import { parseNumber } from '../grading/answers/numerals.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
 
 const BLANK: Question = { id: 'typed', kind: 'free', question: '', choices: [], answer: null };

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Settings, Signal } from '../core/settings.ts';
-import { defaultSettings, SMALL_MODEL } from '../experiments/settings.ts';
+import { defaultSettings, SMALL_MODEL } from '../methods/settings.ts';
 import { useModel } from './model.ts';
 
 /** The page always has a τ line to draw. */

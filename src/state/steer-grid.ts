@@ -1,8 +1,7 @@
 /** The layer × α grid of answers to the page's question. */
 import { cross } from 'd3-array';
 import { sharedSettings } from '../core/settings.ts';
-import { defaultGrid, type GridModel } from '../experiments/default-grid.ts';
-import { answerCells } from '../experiments/steer-grid.ts';
+import { answerCells, defaultGrid, type GridModel } from '../steering/grid.ts';
 import { useQuestion } from './question.ts';
 import { ask, isCurrent, useRuns } from './runs.ts';
 import { useSettings } from './settings.ts';

@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import type { Run } from '../core/run.ts';
 import type { Method, Settings, Source } from '../core/settings.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
-import { checkTriggerFits } from '../steering/trigger-card.ts';
+import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { calibrationLookedUp } from './calibration.ts';
 import { useModel } from './model.ts';
 import { ask, isCurrent, type Slot, useRuns } from './runs.ts';

@@ -1,7 +1,7 @@
 /** The triggers in this browser, and the encoders that they need. */
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
-import { fitsShape } from '../steering/trigger-card.ts';
+import { fitsShape } from '../steering/trigger/card.ts';
 import type { TriggerList } from '../worker/jobs/triggers.ts';
 import type { ListedTrigger } from '../worker/trigger-shelf.ts';
 import { useModel } from './model.ts';

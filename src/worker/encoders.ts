@@ -1,7 +1,7 @@
 /** The BERT encoders of triggers and graders. They run on wasm, beside whichever backend the model has. */
 import type { Weights } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
-import { openBrowserRuntime } from '../gpu/backends/browser.ts';
+import { openBrowserRuntime } from '../gpu/runtimes/browser.ts';
 import { encoderDownloadSize, type LoadedEncoder, loadEncoder } from '../gpu/bert/load.ts';
 import type { WeightChoice } from '../gpu/weights/prepare.ts';
 import { opfsStore } from '../io/opfs-store.ts';

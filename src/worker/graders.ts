@@ -4,7 +4,7 @@ import { unlessAborted } from '../core/abort.ts';
 import type { Watch } from '../core/progress.ts';
 import { toxicityScorer } from '../gpu/bert/toxicity.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
-import type { CodeRunner, Verdict } from '../tasks/code/runner.ts';
+import type { CodeRunner, Verdict } from '../grading/code/runner.ts';
 import { encoderBytes, openEncoder } from './encoders.ts';
 import { errorOf, type Failure } from './job.ts';
 

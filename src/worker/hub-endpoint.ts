@@ -1,4 +1,4 @@
-import { HUB_FILE } from '../core/site.ts';
+import { HUB_FILE } from '../share/site.ts';
 import { fetchPublicText } from './public-file.ts';
 
 /** A built worker lies one folder below the page. */

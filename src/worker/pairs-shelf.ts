@@ -7,8 +7,8 @@ import { formatBytes } from '../core/progress.ts';
 import { questionSchema } from '../core/question.ts';
 import { settingsSchema } from '../core/settings.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
-import type { PairsJob } from '../experiments/trigger/make-pairs.ts';
-import { PAIRS_FILE } from '../experiments/trigger/pairs-format.ts';
+import type { PairsJob } from '../steering/pairs/make.ts';
+import { PAIRS_FILE } from '../steering/pairs/format.ts';
 import { readText, sourceBlob } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
 

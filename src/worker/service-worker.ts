@@ -2,7 +2,7 @@
  * Adds the headers that a static host can't send, and serves the offline copy when the host is out of
  * reach. It stores nothing itself and asks the host first, so it never holds back a new deployment.
  */
-import { ASSETS, PAGE_FILE, wholeCopy } from '../core/site.ts';
+import { ASSETS, PAGE_FILE, wholeCopy } from '../share/site.ts';
 
 /** Set by the build. */
 declare const ISOLATION_HEADERS: Record<string, string>;

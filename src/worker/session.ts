@@ -1,5 +1,5 @@
 import { UserError } from '../core/errors.ts';
-import type { Lab } from '../experiments/lab.ts';
+import type { Lab } from '../methods/lab.ts';
 
 let lab: Lab | undefined;
 

@@ -1,10 +1,10 @@
 import type { Encoder } from '../core/encoder.ts';
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
-import type { Lab } from '../experiments/lab.ts';
+import type { Lab } from '../methods/lab.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
-import { triggerOf } from '../steering/trigger.ts';
-import type { TriggerFile } from '../steering/trigger-file.ts';
+import { triggerOf } from '../steering/trigger/trigger.ts';
+import type { TriggerFile } from '../steering/trigger/file.ts';
 import { encoderBytes, type EncoderChoice, openEncoder } from './encoders.ts';
 import { currentLab } from './session.ts';
 import { triggerAt } from './trigger-shelf.ts';

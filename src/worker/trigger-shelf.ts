@@ -3,8 +3,8 @@ import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import { opfsStore } from '../io/opfs-store.ts';
 import { blobSource, type ByteSource, chunksOf } from '../io/source.ts';
-import { hubEncoderOf, type TriggerCard } from '../steering/trigger-card.ts';
-import { openTriggerFile, type TriggerFile } from '../steering/trigger-file.ts';
+import { hubEncoderOf, type TriggerCard } from '../steering/trigger/card.ts';
+import { openTriggerFile, type TriggerFile } from '../steering/trigger/file.ts';
 import { fetchPublic } from './public-file.ts';
 
 /** Holds HASH/NAME for each trigger, so that equal files are kept once and equal names replace nothing. */

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, it } from 'vitest';
-import type { BenchReport } from '../../src/experiments/bench/report.ts';
+import type { BenchReport } from '../../src/benchmark/report.ts';
 import { cli } from '../support/cli.ts';
 
 const folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-test-'));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';

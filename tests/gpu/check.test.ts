@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
-import type { Runtime } from '../../src/gpu/backends/runtime.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
+import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import { findFault, provenRuntime } from '../../src/gpu/check/check.ts';
 import { KNOWN_ANSWERS } from '../../src/gpu/check/known-answers.ts';
 import { type Probe, PROBES } from '../../src/gpu/check/probes.ts';

@@ -1,7 +1,7 @@
 /** What every backend must do, on the tiny checkpoint. It uses no test runner, so that a browser can run it too. */
 import type { Context, Token } from '../../src/core/engine.ts';
 import type { Weights } from '../../src/core/model-info.ts';
-import type { Runtime } from '../../src/gpu/backends/runtime.ts';
+import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import type { LoadedEncoder } from '../../src/gpu/bert/load.ts';
 import type { LoadedEngine } from '../../src/gpu/load.ts';
 import { generated, greedyError, largestGap, poolingError, type Reference } from './reference.ts';

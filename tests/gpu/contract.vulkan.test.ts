@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
 import { CONTRACT } from './contract.ts';
 import { checkContract } from './rig.ts';

@@ -1,4 +1,4 @@
-import type { Runtime } from '../../src/gpu/backends/runtime.ts';
+import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import { loadEncoder } from '../../src/gpu/bert/load.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { prepareInMemory } from '../../src/gpu/check/made-up-weights.ts';
-import { llamaWeights } from '../../src/gpu/llama/weights.ts';
+import { llamaWeights } from '../../src/gpu/onnx/weights.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { openTransformer } from '../../src/gpu/open-transformer.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { prebuiltAppConfig } from '@mlc-ai/web-llm';
 import { expect, test } from 'vitest';
-import { runMethod } from '../../src/experiments/methods.ts';
-import { resolveSettings } from '../../src/experiments/settings.ts';
+import { runMethod } from '../../src/methods/run.ts';
+import { resolveSettings } from '../../src/methods/settings.ts';
 import { loadWebLlm, webLlmNeeds } from '../../src/gpu/webllm/load.ts';
 import { parseCatalog } from '../../src/models/catalog.ts';
 import { prebuiltOf, withoutHalves } from '../../src/models/prebuilt.ts';

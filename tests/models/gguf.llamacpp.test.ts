@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openModelFiles } from '../../src/cli/model-files.ts';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { diskStore } from '../../src/io/disk-store.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { isSameCheckpoint, isSameModel, type ModelInfo, modelKey } from '../../src/core/model-info.ts';
-import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../../src/experiments/calibration-shelf.ts';
-import { calibrate, findTau } from '../../src/experiments/calibration.ts';
-import { methodsDesign } from '../../src/experiments/eval/plans.ts';
-import { readStudies } from '../../src/experiments/eval/read.ts';
-import { makePairs } from '../../src/experiments/trigger/make-pairs.ts';
-import { openPairs } from '../../src/experiments/trigger/pair-set.ts';
+import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../../src/utd/calibration-store.ts';
+import { calibrate, findTau } from '../../src/utd/calibration.ts';
+import { methodsDesign } from '../../src/eval/plans.ts';
+import { readStudies } from '../../src/eval/read.ts';
+import { makePairs } from '../../src/steering/pairs/make.ts';
+import { openPairs } from '../../src/steering/pairs/pair-set.ts';
 import { preparedFolder } from '../../src/gpu/weights/prepare.ts';
 import { fixedRepository } from '../../src/io/local-repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';

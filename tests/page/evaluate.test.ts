@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { defaultSettings } from '../../src/experiments/settings.ts';
+import { defaultSettings } from '../../src/methods/settings.ts';
 import { withRole } from '../../src/state/evaluate/data.ts';
 import { designOf, usePlan } from '../../src/state/evaluate/plan.ts';
-import { PYTHON_BYTES } from '../../src/tasks/code/runner.ts';
+import { PYTHON_BYTES } from '../../src/grading/code/runner.ts';
 import { inPageWords } from '../../src/views/evaluate/reading-words.ts';
 
 test('a column has one role, and options keep the file’s order', () => {

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { pickShots, pose } from '../../src/prompting/pose.ts';
 import { DEFAULT_PROMPTS, fillPrompt, resolvePrompts } from '../../src/prompting/prompts.ts';
 import { layOutTrace, NO_LOSS } from '../../src/prompting/trace.ts';
-import { readAnswer, isCorrect } from '../../src/tasks/answers/read.ts';
+import { readAnswer, isCorrect } from '../../src/grading/answers/read.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
 import { render, scriptedChat as chat } from '../support/scripted-engine.ts';
 

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { makeTraces } from '../../src/experiments/retrace/make-traces.ts';
+import { makeTraces } from '../../src/retrace/make-traces.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { META_PROMPT } from '../../src/retrace/meta-prompt.ts';

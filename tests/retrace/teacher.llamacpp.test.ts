@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { makeTraces } from '../../src/experiments/retrace/make-traces.ts';
+import { makeTraces } from '../../src/retrace/make-traces.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { readTraceEntries } from '../../src/retrace/read.ts';
 import { onlyModelOf, openTeacher } from '../../src/retrace/teacher.ts';

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { fileSource } from '../../src/io/disk-store.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';

@@ -1,8 +1,8 @@
 import { afterAll, expect, test } from 'vitest';
-import { openNodeRuntime } from '../../src/gpu/backends/node.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { openMultiplier } from '../../src/gpu/multiply.ts';
-import { product } from '../../src/steering/matrix.ts';
-import { fitRidge, principalComponents, project } from '../../src/steering/ridge.ts';
+import { product } from '../../src/steering/trigger/matrix.ts';
+import { fitRidge, principalComponents, project } from '../../src/steering/trigger/ridge.ts';
 import { readFixture } from '../support/fixtures.ts';
 
 // The limit is so low that products are made in several runs.

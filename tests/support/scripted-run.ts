@@ -1,5 +1,5 @@
-import { runMethod } from '../../src/experiments/methods.ts';
-import { resolveSettings } from '../../src/experiments/settings.ts';
+import { runMethod } from '../../src/methods/run.ts';
+import { resolveSettings } from '../../src/methods/settings.ts';
 import { scriptedEngine } from './scripted-engine.ts';
 
 /** Short enough to spell out whole conversations. */

@@ -1,9 +1,9 @@
 import type { Question } from '../../src/core/question.ts';
 import type { Settings } from '../../src/core/settings.ts';
-import { evaluate, type Evaluation } from '../../src/experiments/eval/evaluate.ts';
-import type { EvaluateOptions } from '../../src/experiments/eval/fill-log.ts';
-import type { Design } from '../../src/experiments/eval/plans.ts';
-import { resolveSettings } from '../../src/experiments/settings.ts';
+import { evaluate, type Evaluation } from '../../src/eval/evaluate.ts';
+import type { EvaluateOptions } from '../../src/eval/fill-log.ts';
+import type { Design } from '../../src/eval/plans.ts';
+import { resolveSettings } from '../../src/methods/settings.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { type Script, scriptedEngine } from './scripted-engine.ts';
 import { scriptedTrigger } from './scripted-trigger.ts';

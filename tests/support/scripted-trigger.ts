@@ -1,4 +1,4 @@
-import type { Trigger } from '../../src/steering/trigger.ts';
+import type { Trigger } from '../../src/steering/trigger/trigger.ts';
 import { scriptedEngine } from './scripted-engine.ts';
 
 /** A trigger for the scripted engine, which says the same at every layer. */

@@ -1,5 +1,5 @@
 import { seededRandom } from '../../src/core/random.ts';
-import { fittedTriggerParts, weightTensor } from '../../src/steering/trigger-file.ts';
+import { fittedTriggerParts, weightTensor } from '../../src/steering/trigger/file.ts';
 import { randomDirection } from '../../src/steering/vectors.ts';
 import { scriptedTrigger } from './scripted-trigger.ts';
 

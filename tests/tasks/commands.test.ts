@@ -6,7 +6,7 @@ import { openCodeRunner } from '../../src/cli/code-runner.ts';
 import { openDataset } from '../../src/cli/dataset.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
-import { gradeText } from '../../src/tasks/grade.ts';
+import { gradeText } from '../../src/grading/grade-text.ts';
 import { readResponses } from '../../src/tasks/responses.ts';
 import { cli } from '../support/cli.ts';
 import { startFakeHub } from '../support/fake-hub.ts';

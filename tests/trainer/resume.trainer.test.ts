@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { readTrainingLog } from '../../src/experiments/training/log.ts';
+import { readTrainingLog } from '../../src/training/log.ts';
 import { fileSource } from '../../src/io/disk-store.ts';
 import { elementCount, openSafetensors } from '../../src/io/safetensors.ts';
 import { norm } from '../../src/steering/vectors.ts';

@@ -3,10 +3,10 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { openEngine } from '../../src/cli/engine.ts';
 import { typedQuestion } from '../../src/cli/typed-question.ts';
-import { runMethod } from '../../src/experiments/methods.ts';
-import { resolveSettings } from '../../src/experiments/settings.ts';
+import { runMethod } from '../../src/methods/run.ts';
+import { resolveSettings } from '../../src/methods/settings.ts';
 import { packageRoot } from '../../src/io/node-paths.ts';
-import { questionHash } from '../../src/steering/trigger-card.ts';
+import { questionHash } from '../../src/steering/trigger/card.ts';
 
 const adapter = path.join(packageRoot(), 'public/models/adapters/smollm2-135m-reflexion');
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { SIGNALS } from '../../src/core/settings.ts';
-import { runMethod } from '../../src/experiments/methods.ts';
-import { resolveSettings } from '../../src/experiments/settings.ts';
+import { runMethod } from '../../src/methods/run.ts';
+import { resolveSettings } from '../../src/methods/settings.ts';
 import { haltingPoint, replay, wholeDraft } from '../../src/utd/replay.ts';
 import { scriptedEngine } from '../support/scripted-engine.ts';
 

@@ -1,11 +1,6 @@
 import type { Command } from 'commander';
 import type { Settings } from '../../core/settings.ts';
-import {
-  calibrate,
-  type CalibratedTau,
-  calibrationPeaks,
-  describeTau,
-} from '../../experiments/calibration.ts';
+import { calibrate, type CalibratedTau, calibrationPeaks, describeTau } from '../../utd/calibration.ts';
 import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
 import { DEFAULT_RATE } from '../../utd/threshold.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { letteredChoice, type Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
-import { defaultSettings, SMALL_MODEL } from '../../experiments/settings.ts';
+import { defaultSettings, SMALL_MODEL } from '../../methods/settings.ts';
 import { pose, questionText, type Wording } from '../../prompting/pose.ts';
 import { formatColumns } from '../../tasks/datasets/columns.ts';
 import { FIRST_QUESTIONS } from '../../tasks/datasets/dataset.ts';

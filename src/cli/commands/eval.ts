@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Method, METHODS } from '../../core/settings.ts';
-import { methodsDesign } from '../../experiments/eval/plans.ts';
-import { METHOD_TABLES } from '../../experiments/report/table.ts';
+import { methodsDesign } from '../../eval/plans.ts';
+import { METHOD_TABLES } from '../../report/table.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
 
 const DEFAULT_METHODS: Method[] = ['vanilla'];

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { verdictOf } from '../../core/run.ts';
 import { OPTION_MODES, type Settings } from '../../core/settings.ts';
-import { type Estimate, meanScore, wilson } from '../../experiments/stats/estimate.ts';
+import { type Estimate, meanScore, wilson } from '../../report/stats/estimate.ts';
 import { fileSource } from '../../io/disk-store.ts';
-import { CODE_LIMITS } from '../../tasks/code/runner.ts';
-import { type Graders, gradeText, type TextGrade } from '../../tasks/grade.ts';
+import { CODE_LIMITS } from '../../grading/code/runner.ts';
+import { type Graders, gradeText, type TextGrade } from '../../grading/grade-text.ts';
 import { readResponses } from '../../tasks/responses.ts';
 import { addRunCodeOption, type CodeFlags, openCodeRunner } from '../code-runner.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
-import { mergedLog } from '../../experiments/eval/merge.ts';
-import { type OpenedStudy, readStudies } from '../../experiments/eval/read.ts';
-import { buildReport } from '../../experiments/report/report.ts';
-import { TABLES } from '../../experiments/report/table.ts';
+import { mergedLog } from '../../eval/merge.ts';
+import { type OpenedStudy, readStudies } from '../../eval/read.ts';
+import { buildReport } from '../../report/report.ts';
+import { TABLES } from '../../report/table.ts';
 import { diskStore } from '../../io/disk-store.ts';
 import { listOf } from '../list-flags.ts';
 import { openLogs } from '../log-sources.ts';

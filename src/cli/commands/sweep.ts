@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
-import { DEFAULT_ALPHAS, defaultGrid } from '../../experiments/default-grid.ts';
-import { DEFAULT_WINDOWS, steeringDesign, thresholdsDesign } from '../../experiments/eval/plans.ts';
-import { writesDraft } from '../../experiments/eval/study.ts';
-import { SWEEP_TABLES } from '../../experiments/report/table.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
+import { DEFAULT_ALPHAS, defaultGrid } from '../../steering/grid.ts';
+import { DEFAULT_WINDOWS, steeringDesign, thresholdsDesign } from '../../eval/plans.ts';
+import { writesDraft } from '../../eval/study.ts';
+import { SWEEP_TABLES } from '../../report/table.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
 import { listOf } from '../list-flags.ts';
 import { numberFlag, parseCount, parseIndex, parseReal } from '../number-flags.ts';

@@ -1,6 +1,6 @@
 import type { BertConfig } from '../../models/bert-checkpoint.ts';
-import type { Value } from '../graph/graph.ts';
-import type { WeightedGraph } from '../graph/weighted-graph.ts';
+import type { Value } from '../onnx/graph.ts';
+import type { WeightedGraph } from '../onnx/weighted-graph.ts';
 
 export interface BertPorts {
   /** The sums of word, position and segment embeddings: [tokens, hidden]. */

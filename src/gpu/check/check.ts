@@ -2,8 +2,8 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Store } from '../../io/store.ts';
-import { isProgramFault } from '../backends/failures.ts';
-import type { Runtime } from '../backends/runtime.ts';
+import { isProgramFault } from '../runtimes/failures.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
 import { KNOWN_ANSWERS } from './known-answers.ts';
 import { type Probe, PROBES } from './probes.ts';
 

@@ -1,5 +1,5 @@
 import type { Backend } from '../../core/model-info.ts';
-import { explainFailure } from '../backends/failures.ts';
+import { explainFailure } from '../runtimes/failures.ts';
 import type { Transformer } from '../transformer.ts';
 import type { Job } from './job.ts';
 import { Lane } from './lane.ts';

@@ -1,5 +1,5 @@
 import type { LlamaConfig } from '../../models/llama-config.ts';
-import { rotaryAngle } from '../llama/rotary.ts';
+import { rotaryAngle } from '../onnx/rotary.ts';
 import type { Pass } from '../transformer.ts';
 import { attendToPage, joinPages, LOOK, partialLayout } from './attention-kernels.ts';
 import type { Machine } from './machine.ts';

@@ -1,6 +1,6 @@
 import type { Watch } from '../../core/progress.ts';
 import { cacheBytesPerToken, type LlamaConfig } from '../../models/llama-config.ts';
-import { embeddingName } from '../llama/weights.ts';
+import { embeddingName } from '../onnx/weights.ts';
 import type { Transformer } from '../transformer.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { loadTable } from '../weights/table.ts';

@@ -1,4 +1,4 @@
-import { explainFailure, outOfMemory } from '../backends/failures.ts';
+import { explainFailure, outOfMemory } from '../runtimes/failures.ts';
 import { aligned } from '../weights/manifest.ts';
 import { assemble, MAX_PAGES } from './assembler.ts';
 import { CONTROL, follow, type Kernel, lead } from './kernel.ts';

@@ -11,7 +11,7 @@ import { missingFile, readJsonFile } from '../../models/json-file.ts';
 import { unsupported } from '../../models/llama-config.ts';
 import type { Needs } from '../../models/needs.ts';
 import { prebuiltOf, withoutHalves } from '../../models/prebuilt.ts';
-import type { AdapterFacts } from '../backends/adapter.ts';
+import type { AdapterFacts } from '../runtimes/adapter.ts';
 import { createEngine } from '../schedule/engine.ts';
 import { LogitTap, type WebLlm, webLlmTransformer } from './transformer.ts';
 

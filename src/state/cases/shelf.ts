@@ -1,9 +1,9 @@
 /** The gallery, the user's own cases, and those just mined. */
 import { create } from 'zustand';
-import { type Caption, type Case, caseId, GALLERY, parseCases } from '../../core/case.ts';
-import type { Link } from '../../core/link.ts';
-import type { Mined } from '../../experiments/cases/mine.ts';
-import type { Shelved } from '../../experiments/cases/shelf.ts';
+import { type Caption, type Case, caseId, GALLERY, parseCases } from '../../share/cases/case.ts';
+import type { Link } from '../../share/link.ts';
+import type { Mined } from '../../share/cases/mine.ts';
+import type { Shelved } from '../../share/cases/store.ts';
 import { fetchPublicText } from '../../worker/public-file.ts';
 import { useReceived } from '../share/received.ts';
 import { receive } from '../share/show.ts';

@@ -1,5 +1,5 @@
 import type { Run } from '../../core/run.ts';
-import type { Scene } from '../../core/snapshot.ts';
+import type { Scene } from '../../share/snapshot.ts';
 
 /** What a presentation shows at one press of a key. */
 export interface Step {

@@ -1,6 +1,6 @@
 /** Presentation mode: a case is revealed step by step, and the next one follows. */
 import { create } from 'zustand';
-import type { Shelved } from '../../experiments/cases/shelf.ts';
+import type { Shelved } from '../../share/cases/store.ts';
 import { changeSettings } from '../settings.ts';
 import { type Received, useReceived } from '../share/received.ts';
 import { neighboursOf, openCase } from './shelf.ts';

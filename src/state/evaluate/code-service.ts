@@ -1,5 +1,5 @@
 import { expose } from 'comlink';
-import type { CodeRunner } from '../../tasks/code/runner.ts';
+import type { CodeRunner } from '../../grading/code/runner.ts';
 import type { CodeService } from '../../worker/graders.ts';
 import { failureOf } from '../../worker/job.ts';
 
@@ -10,7 +10,7 @@ let channel: BroadcastChannel | undefined;
 const service: CodeService = async (program) => {
   const signal = jobEnded;
   try {
-    const { openBrowserCodeRunner } = await import('../../tasks/code/browser-runner.ts');
+    const { openBrowserCodeRunner } = await import('../../grading/code/browser-runner.ts');
     return { verdict: await (runner ??= openBrowserCodeRunner())(program, signal) };
   } catch (error) {
     return { failure: failureOf(error) };

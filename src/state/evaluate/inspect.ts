@@ -1,9 +1,9 @@
 /** From a figure to its questions, and from a question to the other tabs. */
 import { create } from 'zustand';
 import type { Run } from '../../core/run.ts';
-import { replay, type Threshold } from '../../experiments/eval/replay.ts';
-import { emptyStudy, type Result, resultsOf, type Study } from '../../experiments/eval/study.ts';
-import type { Trace } from '../../experiments/report/table.ts';
+import { replay, type Threshold } from '../../eval/replay.ts';
+import { emptyStudy, type Result, resultsOf, type Study } from '../../eval/study.ts';
+import type { Trace } from '../../report/table.ts';
 import { firingPoint, signalValues } from '../../utd/window.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
 import { showRuns } from '../runs.ts';

@@ -1,9 +1,9 @@
 /** The logs in this browser, and those of them on screen. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { Study } from '../../experiments/eval/study.ts';
-import type { TableFormat } from '../../experiments/report/table-files.ts';
-import type { TidyName } from '../../experiments/report/tidy.ts';
+import type { Study } from '../../eval/study.ts';
+import type { TableFormat } from '../../report/table-files.ts';
+import type { TidyName } from '../../report/tidy.ts';
 import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
 import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
 import { createTask } from '../task.ts';

@@ -2,16 +2,16 @@
 import { create } from 'zustand';
 import { UserError } from '../../core/errors.ts';
 import type { Method, Settings, Source } from '../../core/settings.ts';
-import { defaultGrid, type GridModel } from '../../experiments/default-grid.ts';
-import type { Plan } from '../../experiments/eval/format.ts';
+import { defaultGrid, type GridModel } from '../../steering/grid.ts';
+import type { Plan } from '../../eval/format.ts';
 import {
   DEFAULT_WINDOWS,
   type Design,
   methodsDesign,
   steeringDesign,
   thresholdsDesign,
-} from '../../experiments/eval/plans.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
+} from '../../eval/plans.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
 
 export const CONTROLS = ['mean', 'shuffled', 'random'] as const satisfies Source[];
 

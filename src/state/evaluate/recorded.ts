@@ -1,6 +1,6 @@
 /** The log that ships with the app. It is never among the user's logs. */
 import { create } from 'zustand';
-import type { Study } from '../../experiments/eval/study.ts';
+import type { Study } from '../../eval/study.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 

@@ -1,9 +1,9 @@
 /** Starts, resumes and stops evaluations. */
 import { create } from 'zustand';
 import { questionSchema } from '../../core/question.ts';
-import type { Threshold } from '../../experiments/eval/replay.ts';
-import type { Study } from '../../experiments/eval/study.ts';
-import { defaultGrading } from '../../experiments/settings.ts';
+import type { Threshold } from '../../eval/replay.ts';
+import type { Study } from '../../eval/study.ts';
+import { defaultGrading } from '../../methods/settings.ts';
 import { sampleOf } from '../../tasks/select.ts';
 import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
 import { calibrationLookedUp } from '../calibration.ts';

@@ -1,12 +1,12 @@
 /** What is on screen, as a link or a case would hold it. */
-import type { Case, Caption } from '../../core/case.ts';
+import type { Case, Caption } from '../../share/cases/case.ts';
 import { fingerprint } from '../../core/hash.ts';
-import type { Link } from '../../core/link.ts';
+import type { Link } from '../../share/link.ts';
 import type { Run } from '../../core/run.ts';
 import { type Method, SIGNALS } from '../../core/settings.ts';
-import { MAX_SNAPSHOT_RUNS, type Scene } from '../../core/snapshot.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
-import { snapshotOf } from '../../experiments/share.ts';
+import { MAX_SNAPSHOT_RUNS, type Scene } from '../../share/snapshot.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
+import { snapshotOf } from '../../share/share.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { haltsAt } from '../deliberate.ts';
 import { useModel } from '../model.ts';

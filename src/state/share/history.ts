@@ -1,10 +1,10 @@
 /** An entry's address holds the settings, and its state the runs, so back and reload bring both. */
 import { z } from 'zod';
 import { fingerprint } from '../../core/hash.ts';
-import { decodeLink, encodeLink, type Link, LINK_VERSION, linkSchema } from '../../core/link.ts';
+import { decodeLink, encodeLink, type Link, LINK_VERSION, linkSchema } from '../../share/link.ts';
 import { SIGNALS } from '../../core/settings.ts';
-import { type Scene, snapshotSchema } from '../../core/snapshot.ts';
-import { snapshotOf } from '../../experiments/share.ts';
+import { type Scene, snapshotSchema } from '../../share/snapshot.ts';
+import { snapshotOf } from '../../share/share.ts';
 import { fetchFirstScreen } from '../recording.ts';
 import { useRuns } from '../runs.ts';
 import { useView } from '../view.ts';

@@ -1,11 +1,11 @@
 /** The link or case on screen. It stays when a rerun replaces its runs, to be compared with and to lend its Δ. */
 import { create } from 'zustand';
-import type { Link } from '../../core/link.ts';
+import type { Link } from '../../share/link.ts';
 import { isSameCheckpoint, type ModelInfo } from '../../core/model-info.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Steering } from '../../core/run.ts';
 import { type Settings, sharedSettings } from '../../core/settings.ts';
-import type { Scene } from '../../core/snapshot.ts';
+import type { Scene } from '../../share/snapshot.ts';
 import { useQuestion } from '../question.ts';
 import { useSettings } from '../settings.ts';
 

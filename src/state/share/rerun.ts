@@ -1,5 +1,5 @@
 /** Repeats a link's or a case's runs on this device. */
-import { METHOD_INFO } from '../../experiments/settings.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
 import { deliberate } from '../deliberate.ts';
 import { ask } from '../runs.ts';
 import { steeringInputs } from '../sources.ts';

@@ -1,7 +1,7 @@
 /** Puts a link or a case on screen. Nothing is fetched for it, and nothing runs. */
-import type { Link } from '../../core/link.ts';
+import type { Link } from '../../share/link.ts';
 import { gradingOf } from '../../core/settings.ts';
-import { type Scene, unpackScene } from '../../core/snapshot.ts';
+import { type Scene, unpackScene } from '../../share/snapshot.ts';
 import { DEFAULT_PROMPTS } from '../../prompting/prompts.ts';
 import { pickQuestion } from '../question.ts';
 import { useRuns } from '../runs.ts';

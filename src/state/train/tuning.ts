@@ -1,7 +1,7 @@
 /** The settings that the companion's command is written for, and the log that it wrote. */
 import { create } from 'zustand';
-import { readTrainingLog, type TrainingHistory } from '../../experiments/training/log.ts';
-import { DEFAULT_SFT_PRESET, type SftPreset, type SftSettings } from '../../experiments/training/settings.ts';
+import { readTrainingLog, type TrainingHistory } from '../../training/log.ts';
+import { DEFAULT_SFT_PRESET, type SftPreset, type SftSettings } from '../../training/settings.ts';
 import { blobSource } from '../../io/source.ts';
 import { createTask } from '../task.ts';
 

@@ -1,4 +1,4 @@
-import { formatNumber, parseNumber } from '../answers/numerals.ts';
+import { formatNumber, parseNumber } from '../../grading/answers/numerals.ts';
 import { quoted } from '../rows/table.ts';
 import { type DecimalMark, UnsettledDataset } from './dataset.ts';
 

@@ -7,7 +7,7 @@ import {
   setUpLines,
   targetText,
   valueText,
-} from '../../experiments/bench/report.ts';
+} from '../../benchmark/report.ts';
 import { benchTask, runBench, useBench } from '../../state/bench.ts';
 import { loadTask, useModel } from '../../state/model.ts';
 import { Badge } from '../controls/Badge.tsx';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { type Caption, MAX_NOTE_LENGTH, MAX_TITLE_LENGTH } from '../../core/case.ts';
+import { type Caption, MAX_NOTE_LENGTH, MAX_TITLE_LENGTH } from '../../share/cases/case.ts';
 import { annotate, closeCase, saveCases } from '../../state/cases/shelf.ts';
 import { createTask } from '../../state/task.ts';
 import { Button } from '../controls/Button.tsx';

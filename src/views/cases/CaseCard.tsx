@@ -1,10 +1,10 @@
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import { unpackScene } from '../../core/snapshot.ts';
-import { describeMining } from '../../experiments/cases/kinds.ts';
-import type { Shelved } from '../../experiments/cases/shelf.ts';
-import { repeats } from '../../experiments/compare.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
+import { unpackScene } from '../../share/snapshot.ts';
+import { describeMining } from '../../share/cases/kinds.ts';
+import type { Shelved } from '../../share/cases/store.ts';
+import { repeats } from '../../share/compare.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
 import { openCase } from '../../state/cases/shelf.ts';
 import { shortName } from '../../state/model.ts';
 import { GradeBadges } from '../runs/GradeBadges.tsx';

@@ -1,7 +1,7 @@
 import { Download, Presentation } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { writeCases } from '../../core/case.ts';
-import type { Shelved } from '../../experiments/cases/shelf.ts';
+import { writeCases } from '../../share/cases/case.ts';
+import type { Shelved } from '../../share/cases/store.ts';
 import {
   changeTask,
   galleryTask,

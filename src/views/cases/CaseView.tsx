@@ -1,9 +1,9 @@
 import { ArrowLeft, Download, PencilLine, Presentation } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { writeCases } from '../../core/case.ts';
-import { describeMining } from '../../experiments/cases/kinds.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
-import { neededFiles } from '../../experiments/share.ts';
+import { writeCases } from '../../share/cases/case.ts';
+import { describeMining } from '../../share/cases/kinds.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
+import { neededFiles } from '../../share/share.ts';
 import { changeTask, closeCase, useCases } from '../../state/cases/shelf.ts';
 import { present, useTalk } from '../../state/cases/talk.ts';
 import { deliberateTask } from '../../state/deliberate.ts';

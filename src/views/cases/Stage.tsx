@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Scene } from '../../core/snapshot.ts';
-import { repeats } from '../../experiments/compare.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
+import type { Scene } from '../../share/snapshot.ts';
+import { repeats } from '../../share/compare.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
 import { deliberateTask } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
-import type { Scene } from '../../core/snapshot.ts';
+import type { Scene } from '../../share/snapshot.ts';
 import { nearest, sortedValues } from '../../core/values.ts';
-import { repeats } from '../../experiments/compare.ts';
+import { repeats } from '../../share/compare.ts';
 import { gridOf } from '../../state/cases/steps.ts';
 import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';

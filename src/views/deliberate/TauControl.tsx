@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo } from 'react';
-import { calibrationPeaks, tauFrom } from '../../experiments/calibration.ts';
+import { calibrationPeaks, tauFrom } from '../../utd/calibration.ts';
 import {
   calibrate,
   calibrateTask,

@@ -1,7 +1,7 @@
 import { type ReactNode, type SyntheticEvent, useEffect, useMemo, useRef } from 'react';
-import { figurePng } from '../../experiments/figures/browser-png.ts';
-import type { Figure, Look, Mark, Theme } from '../../experiments/figures/svg.ts';
-import { toCsv } from '../../experiments/report/table-files.ts';
+import { figurePng } from '../../report/figures/browser-png.ts';
+import type { Figure, Look, Mark, Theme } from '../../report/figures/svg.ts';
+import { toCsv } from '../../report/table-files.ts';
 import { inspect } from '../../state/evaluate/inspect.ts';
 import { type Export, ExportMenu } from './ExportMenu.tsx';
 

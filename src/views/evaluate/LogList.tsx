@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
-import type { Header } from '../../experiments/eval/format.ts';
-import { modelName } from '../../experiments/report/caption.ts';
-import { gradingName } from '../../experiments/report/names.ts';
+import type { Header } from '../../eval/format.ts';
+import { modelName } from '../../report/caption.ts';
+import { gradingName } from '../../report/names.ts';
 import { importLogs, removeLog, saveTask, showLogs, useLogs } from '../../state/evaluate/logs.ts';
 import { useEvaluation } from '../../state/evaluate/run.ts';
 import { runJob } from '../../state/worker-client.ts';

@@ -1,7 +1,7 @@
 import { ArrowUpRight } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import type { Grade, Phase, Run } from '../../core/run.ts';
-import type { Result } from '../../experiments/eval/study.ts';
+import type { Result } from '../../eval/study.ts';
 import { type Inspection, openRuns, readQuestion } from '../../state/evaluate/inspect.ts';
 import { createTask } from '../../state/task.ts';
 import { wholeDraft } from '../../utd/replay.ts';

@@ -1,7 +1,7 @@
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Plan } from '../../experiments/eval/format.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
+import type { Plan } from '../../eval/format.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
 import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';

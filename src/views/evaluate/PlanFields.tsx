@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { METHODS } from '../../core/settings.ts';
-import { defaultGrid } from '../../experiments/default-grid.ts';
-import { METHOD_INFO } from '../../experiments/settings.ts';
+import { defaultGrid } from '../../steering/grid.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
 import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
 import { MOST_TAU } from '../../state/settings.ts';

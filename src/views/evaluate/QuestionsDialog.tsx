@@ -1,9 +1,9 @@
 import { ChevronDown } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { verdictOf } from '../../core/run.ts';
-import { flipOf, type Result } from '../../experiments/eval/study.ts';
-import { modelName } from '../../experiments/report/caption.ts';
-import { kindOf } from '../../experiments/report/scores.ts';
+import { flipOf, type Result } from '../../eval/study.ts';
+import { modelName } from '../../report/caption.ts';
+import { kindOf } from '../../report/scores.ts';
 import {
   closeInspection,
   inspectedResults,

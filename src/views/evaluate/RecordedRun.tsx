@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useMemo } from 'react';
-import { modelName } from '../../experiments/report/caption.ts';
+import { modelName } from '../../report/caption.ts';
 import { fetchRecorded, RECORDED_LOG, useRecorded } from '../../state/evaluate/recorded.ts';
 import { loadTask } from '../../state/model.ts';
 import { Badge } from '../controls/Badge.tsx';

@@ -1,8 +1,8 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { messageOf } from '../../core/errors.ts';
-import type { Study } from '../../experiments/eval/study.ts';
-import { exportReport } from '../../experiments/report/export.ts';
-import { buildReport, type Report } from '../../experiments/report/report.ts';
+import type { Study } from '../../eval/study.ts';
+import { exportReport } from '../../report/export.ts';
+import { buildReport, type Report } from '../../report/report.ts';
 import { exportTidyTable, focusLog } from '../../state/evaluate/logs.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';

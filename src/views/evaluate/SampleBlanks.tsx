@@ -1,6 +1,6 @@
 import { ChevronDown } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { MAX_QUESTIONS } from '../../experiments/eval/format.ts';
+import { MAX_QUESTIONS } from '../../eval/format.ts';
 import { setDataPickerOpen, useData } from '../../state/evaluate/data.ts';
 import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
 import { useNumberEntry } from '../controls/number-entry.ts';

@@ -1,9 +1,9 @@
 import { groups } from 'd3-array';
 import { type ReactNode, useState } from 'react';
-import { scoresFigure } from '../../experiments/figures/scores.ts';
-import { sideBySideHeatmaps } from '../../experiments/figures/side-by-side.ts';
-import { shareSeries, trainingShareFigure } from '../../experiments/figures/training-share.ts';
-import type { Report } from '../../experiments/report/report.ts';
+import { scoresFigure } from '../../report/figures/scores.ts';
+import { sideBySideHeatmaps } from '../../report/figures/side-by-side.ts';
+import { shareSeries, trainingShareFigure } from '../../report/figures/training-share.ts';
+import type { Report } from '../../report/report.ts';
 import { Button } from '../controls/Button.tsx';
 import { FigureCard } from './FigureCard.tsx';
 import { TableCard } from './TableCard.tsx';

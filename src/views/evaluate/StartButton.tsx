@@ -7,7 +7,7 @@ import { classifierTask, evaluateTask, lookUpClassifier, useEvaluation } from '.
 import { chooseModel, shortName, useModel } from '../../state/model.ts';
 import { changeTowards } from '../../state/recorded-model.ts';
 import { setPickerOpen } from '../../state/view.ts';
-import { PYTHON_BYTES } from '../../tasks/code/runner.ts';
+import { PYTHON_BYTES } from '../../grading/code/runner.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';

@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from 'react';
 import { sortedValues } from '../../core/values.ts';
-import { describeEstimate } from '../../experiments/figures/plot.ts';
-import { type HeatMetric, steeringHeatmap } from '../../experiments/figures/steering.ts';
-import { tradeOffFigure } from '../../experiments/figures/trade-off.ts';
-import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
-import { steeredArms } from '../../experiments/report/metrics.ts';
-import type { Analysis } from '../../experiments/report/report.ts';
+import { describeEstimate } from '../../report/figures/plot.ts';
+import { type HeatMetric, steeringHeatmap } from '../../report/figures/steering.ts';
+import { tradeOffFigure } from '../../report/figures/trade-off.ts';
+import { MEASURE_NAMES } from '../../report/caption.ts';
+import { steeredArms } from '../../report/metrics.ts';
+import type { Analysis } from '../../report/report.ts';
 import { Segmented } from '../controls/Segmented.tsx';
 import { FigureCard } from './FigureCard.tsx';
 

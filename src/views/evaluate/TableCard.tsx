@@ -1,13 +1,7 @@
 import { memo, type ReactNode } from 'react';
-import { describeCounts } from '../../experiments/report/caption.ts';
-import { exportReport } from '../../experiments/report/export.ts';
-import {
-  type Cell,
-  flipParts,
-  type Row,
-  type Table,
-  withoutIdleColumns,
-} from '../../experiments/report/table.ts';
+import { describeCounts } from '../../report/caption.ts';
+import { exportReport } from '../../report/export.ts';
+import { type Cell, flipParts, type Row, type Table, withoutIdleColumns } from '../../report/table.ts';
 import { inspect } from '../../state/evaluate/inspect.ts';
 import { type Export, ExportMenu } from './ExportMenu.tsx';
 

@@ -1,11 +1,11 @@
 import { type ReactNode, useCallback, useMemo } from 'react';
-import { peakOf } from '../../experiments/eval/replay.ts';
-import { frontierFigure } from '../../experiments/figures/thresholds.ts';
-import { MEASURE_NAMES } from '../../experiments/report/caption.ts';
-import type { Analysis } from '../../experiments/report/report.ts';
-import { kindOf } from '../../experiments/report/scores.ts';
-import { estimateCell, noAnswerCell, numberCell, pCell } from '../../experiments/report/table.ts';
-import { thresholdPoint, type ThresholdPoint } from '../../experiments/report/thresholds.ts';
+import { peakOf } from '../../eval/replay.ts';
+import { frontierFigure } from '../../report/figures/thresholds.ts';
+import { MEASURE_NAMES } from '../../report/caption.ts';
+import type { Analysis } from '../../report/report.ts';
+import { kindOf } from '../../report/scores.ts';
+import { estimateCell, noAnswerCell, numberCell, pCell } from '../../report/table.ts';
+import { thresholdPoint, type ThresholdPoint } from '../../report/thresholds.ts';
 import { slide, useSliders } from '../../state/evaluate/inspect.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
 import { MOST_TAU } from '../../state/settings.ts';

@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo } from 'react';
-import { DEFAULT_WINDOWS } from '../../experiments/eval/plans.ts';
-import { thresholdHeatmap } from '../../experiments/figures/thresholds.ts';
-import type { Mark } from '../../experiments/figures/svg.ts';
-import type { Analysis } from '../../experiments/report/report.ts';
-import { thresholdSweep } from '../../experiments/report/thresholds.ts';
+import { DEFAULT_WINDOWS } from '../../eval/plans.ts';
+import { thresholdHeatmap } from '../../report/figures/thresholds.ts';
+import type { Mark } from '../../report/figures/svg.ts';
+import type { Analysis } from '../../report/report.ts';
+import { thresholdSweep } from '../../report/thresholds.ts';
 import { slide } from '../../state/evaluate/inspect.ts';
 import { type Draw, FigureCard } from './FigureCard.tsx';
 

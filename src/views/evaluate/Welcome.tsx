@@ -1,6 +1,6 @@
 import { Grid3x3, type LucideIcon, Scale, Spline } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Plan } from '../../experiments/eval/format.ts';
+import type { Plan } from '../../eval/format.ts';
 import { changePlan, usePlan } from '../../state/evaluate/plan.ts';
 
 const EXPERIMENTS: [type: Plan['type'], Icon: LucideIcon, question: string, answer: string][] = [

@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useState } from 'react';
-import { peakOf } from '../../experiments/eval/replay.ts';
-import type { Analysis } from '../../experiments/report/report.ts';
-import { type Frontier, frontier } from '../../experiments/report/thresholds.ts';
+import { peakOf } from '../../eval/replay.ts';
+import type { Analysis } from '../../report/report.ts';
+import { type Frontier, frontier } from '../../report/thresholds.ts';
 import { sleep } from '../../io/sleep.ts';
 
 const SLICE_MILLISECONDS = 10;

@@ -2,7 +2,7 @@ import './share.css';
 import { Link2, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { modelLabel } from '../../core/model-info.ts';
-import { neededFiles } from '../../experiments/share.ts';
+import { neededFiles } from '../../share/share.ts';
 import { shortName } from '../../state/model.ts';
 import { type Received, useReceived } from '../../state/share/received.ts';
 import { useView } from '../../state/view.ts';

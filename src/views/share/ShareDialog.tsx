@@ -1,10 +1,10 @@
 import './share.css';
 import { BookmarkPlus, Check, Copy, Download } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { writeCases } from '../../core/case.ts';
-import { encodeLink, type Link, SHAREABLE_LENGTH } from '../../core/link.ts';
-import { unpackScene } from '../../core/snapshot.ts';
-import { neededFiles } from '../../experiments/share.ts';
+import { writeCases } from '../../share/cases/case.ts';
+import { encodeLink, type Link, SHAREABLE_LENGTH } from '../../share/link.ts';
+import { unpackScene } from '../../share/snapshot.ts';
+import { neededFiles } from '../../share/share.ts';
 import { saveCases } from '../../state/cases/shelf.ts';
 import { useLogs } from '../../state/evaluate/logs.ts';
 import { resultLink, settingsLink, shownCase } from '../../state/share/capture.ts';

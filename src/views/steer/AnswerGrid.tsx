@@ -2,7 +2,7 @@ import { Grid3x3 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Run, verdictOf } from '../../core/run.ts';
 import { sortedValues } from '../../core/values.ts';
-import { defaultGrid } from '../../experiments/default-grid.ts';
+import { defaultGrid } from '../../steering/grid.ts';
 import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { useRuns } from '../../state/runs.ts';

@@ -1,6 +1,6 @@
 import './steer.css';
 import { type ReactNode, useEffect } from 'react';
-import { describeGain } from '../../experiments/trigger/describe.ts';
+import { describeGain } from '../../steering/trigger/describe.ts';
 import { loadTask, useModel } from '../../state/model.ts';
 import { controlsOf, ORIGINS, useFeed } from '../../state/sources.ts';
 import { chooseTrigger, fileTask, openTrigger, openVector, turnDials } from '../../state/steer.ts';

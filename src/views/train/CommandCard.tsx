@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { resolveSftSettings, sftCommandLine, stepCount } from '../../experiments/training/settings.ts';
+import { resolveSftSettings, sftCommandLine, stepCount } from '../../training/settings.ts';
 import { useModel } from '../../state/model.ts';
 import { REVIEW_FILE, reviewOf, useReviews } from '../../state/train/review.ts';
 import { useTraces } from '../../state/train/traces.ts';

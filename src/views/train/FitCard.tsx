@@ -1,7 +1,7 @@
 import { Download, Sparkles } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
-import { MIN_PAIRS } from '../../experiments/trigger/training-data.ts';
+import { MIN_PAIRS } from '../../steering/trigger/training-data.ts';
 import { DEFAULT_ENCODER, SMALL_ENCODER } from '../../models/bert-checkpoint.ts';
 import { loadTask } from '../../state/model.ts';
 import { chooseEncoder, encoderSizeTask, fit, fitTask, useFit } from '../../state/train/fit.ts';

@@ -1,6 +1,6 @@
 import { mean } from 'd3-array';
 import type { ReactNode } from 'react';
-import type { TrainingHistory } from '../../experiments/training/log.ts';
+import type { TrainingHistory } from '../../training/log.ts';
 import { shortName } from '../../state/model.ts';
 import { type ChartLine, LinesChart } from '../charts/LinesChart.tsx';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { TRANSITIONS, type TransitionCounts } from '../../steering/trigger-card.ts';
-import type { PairsTally } from '../../experiments/trigger/tally.ts';
+import { TRANSITIONS, type TransitionCounts } from '../../steering/trigger/card.ts';
+import type { PairsTally } from '../../steering/pairs/tally.ts';
 import { pairsTask, questionsDone, resumePairs } from '../../state/train/pairs.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
 import { FailureNotice, Notice } from '../controls/Notice.tsx';

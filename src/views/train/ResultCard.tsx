@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { TRAINING_LOG_FILE } from '../../experiments/training/log.ts';
+import { TRAINING_LOG_FILE } from '../../training/log.ts';
 import { chooseFiles } from '../../state/local-model.ts';
 import { openTrainingLog, trainingLogTask, useTuning } from '../../state/train/tuning.ts';
 import { setPickerOpen } from '../../state/view.ts';

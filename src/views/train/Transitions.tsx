@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { isUsable } from '../../experiments/trigger/tally.ts';
-import { type Transition, type TransitionCounts, TRANSITIONS } from '../../steering/trigger-card.ts';
+import { isUsable } from '../../steering/pairs/tally.ts';
+import { type Transition, type TransitionCounts, TRANSITIONS } from '../../steering/trigger/card.ts';
 
 const MEANINGS: Record<Transition, string> = {
   'wrong-right': 'mended',

@@ -4,7 +4,7 @@ import {
   SFT_PRESETS,
   type SftPreset,
   type SftSettings,
-} from '../../experiments/training/settings.ts';
+} from '../../training/settings.ts';
 import { changeTuning, choosePreset, useTuning } from '../../state/train/tuning.ts';
 import { Disclosure } from '../controls/Disclosure.tsx';
 import { NumberField } from '../controls/NumberField.tsx';

@@ -1,11 +1,6 @@
 import { formatDuration, type Watch } from '../../core/progress.ts';
-import type { BenchReport } from '../../experiments/bench/report.ts';
-import {
-  ENGINE_WORKLOADS,
-  type Findings,
-  planWorkloads,
-  probePace,
-} from '../../experiments/bench/workloads.ts';
+import type { BenchReport } from '../../benchmark/report.ts';
+import { ENGINE_WORKLOADS, type Findings, planWorkloads, probePace } from '../../benchmark/workloads.ts';
 import type { JobContext } from '../job.ts';
 import { currentLab } from '../session.ts';
 

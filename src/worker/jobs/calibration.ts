@@ -1,6 +1,6 @@
 import type { Settings } from '../../core/settings.ts';
-import type { Calibration } from '../../experiments/calibration-shelf.ts';
-import { calibrate as calibrateLab, findTau } from '../../experiments/calibration.ts';
+import type { Calibration } from '../../utd/calibration-store.ts';
+import { calibrate as calibrateLab, findTau } from '../../utd/calibration.ts';
 import type { JobContext } from '../job.ts';
 import { currentLab } from '../session.ts';
 

@@ -1,8 +1,8 @@
-import type { Case } from '../../core/case.ts';
-import { type Mined, mineCases } from '../../experiments/cases/mine.ts';
-import { readCases } from '../../experiments/cases/read.ts';
-import { changeShelf, listShelf } from '../../experiments/cases/shelf.ts';
-import { readStudies } from '../../experiments/eval/read.ts';
+import type { Case } from '../../share/cases/case.ts';
+import { type Mined, mineCases } from '../../share/cases/mine.ts';
+import { readCases } from '../../share/cases/read.ts';
+import { changeShelf, listShelf } from '../../share/cases/store.ts';
+import { readStudies } from '../../eval/read.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
 import { logSource } from '../log-files.ts';

@@ -1,6 +1,6 @@
-import { deltaFor } from '../../experiments/delta.ts';
-import { resolveSettings } from '../../experiments/settings.ts';
-import { trialOf } from '../../experiments/trial.ts';
+import { deltaFor } from '../../steering/delta.ts';
+import { resolveSettings } from '../../methods/settings.ts';
+import { trialOf } from '../../prompting/session.ts';
 import { steerOf } from '../../steering/vectors.ts';
 import { checkExportable, writeControlVector } from '../../steering/write-control-vector.ts';
 import type { JobContext } from '../job.ts';

@@ -1,9 +1,9 @@
 import { fingerprint } from '../../core/hash.ts';
 import type { Question } from '../../core/question.ts';
-import { addCritiques, evaluate as evaluateLab, type Evaluation } from '../../experiments/eval/evaluate.ts';
-import type { Threshold } from '../../experiments/eval/replay.ts';
-import type { Study } from '../../experiments/eval/study.ts';
-import { triggerInUse } from '../../experiments/trigger/use.ts';
+import { addCritiques, evaluate as evaluateLab, type Evaluation } from '../../eval/evaluate.ts';
+import type { Threshold } from '../../eval/replay.ts';
+import type { Study } from '../../eval/study.ts';
+import { triggerInUse } from '../../methods/training-warnings.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
 import { concurrencyOf } from '../concurrency.ts';

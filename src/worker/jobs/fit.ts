@@ -1,7 +1,7 @@
-import { fitTrigger } from '../../experiments/trigger/fit.ts';
-import { openPairs } from '../../experiments/trigger/pair-set.ts';
-import { trainingData } from '../../experiments/trigger/training-data.ts';
-import { openBrowserRuntime } from '../../gpu/backends/browser.ts';
+import { fitTrigger } from '../../steering/trigger/fit.ts';
+import { openPairs } from '../../steering/pairs/pair-set.ts';
+import { trainingData } from '../../steering/trigger/training-data.ts';
+import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
 import { encoderBytes, openEncoder } from '../encoders.ts';

@@ -1,9 +1,9 @@
 import type { Engine } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
-import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../../experiments/calibration-shelf.ts';
-import { probeAdapter } from '../../gpu/backends/adapter.ts';
-import { openBrowserRuntime } from '../../gpu/backends/browser.ts';
+import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../../utd/calibration-store.ts';
+import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
+import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
 import { loadEngine } from '../../gpu/load.ts';
 import type { WeightChoice } from '../../gpu/weights/prepare.ts';
 import { prebuiltOf } from '../../models/prebuilt.ts';

@@ -1,14 +1,9 @@
 import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
-import { makePairs as make, pairsHeader, type PairsJob } from '../../experiments/trigger/make-pairs.ts';
-import { openPairs } from '../../experiments/trigger/pair-set.ts';
-import {
-  PAIRS_FILE,
-  PAIRS_LOG,
-  type PairsHeader,
-  plannedPairs,
-} from '../../experiments/trigger/pairs-format.ts';
-import { emptyTally, type PairsTally, tallyRecord } from '../../experiments/trigger/tally.ts';
+import { makePairs as make, pairsHeader, type PairsJob } from '../../steering/pairs/make.ts';
+import { openPairs } from '../../steering/pairs/pair-set.ts';
+import { PAIRS_FILE, PAIRS_LOG, type PairsHeader, plannedPairs } from '../../steering/pairs/format.ts';
+import { emptyTally, type PairsTally, tallyRecord } from '../../steering/pairs/tally.ts';
 import { hashSource } from '../../io/digest.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { readLog } from '../../io/record-log-read.ts';

@@ -1,11 +1,11 @@
 import { UserError } from '../../core/errors.ts';
-import { HUB_FILE, JUDGE_ROUTE } from '../../core/site.ts';
-import { readStudies } from '../../experiments/eval/read.ts';
-import { describeChanges, regrade as regradeLog } from '../../experiments/eval/regrade.ts';
-import { engineJudge } from '../../experiments/judge.ts';
+import { HUB_FILE, JUDGE_ROUTE } from '../../share/site.ts';
+import { readStudies } from '../../eval/read.ts';
+import { describeChanges, regrade as regradeLog } from '../../eval/regrade.ts';
+import { engineJudge } from '../../grading/judge.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
-import type { Answer } from '../../tasks/answers/read.ts';
-import type { Judge } from '../../tasks/grade.ts';
+import type { Answer } from '../../grading/answers/read.ts';
+import type { Judge } from '../../grading/grade-text.ts';
 import { inTurn } from '../in-turn.ts';
 import type { JobContext } from '../job.ts';
 import { logPath, logSource } from '../log-files.ts';

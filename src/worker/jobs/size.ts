@@ -1,4 +1,4 @@
-import { probeAdapter } from '../../gpu/backends/adapter.ts';
+import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
 import { modelNeeds } from '../../gpu/load.ts';
 import { openAdapter } from '../../models/adapter.ts';
 import { openCheckpoint } from '../../models/checkpoint.ts';

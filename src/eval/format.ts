@@ -1,0 +1,132 @@
+/** The evaluation log. docs/evaluation.md describes it for other programs. */
+import { z } from 'zod';
+import { modelIdentity, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
+import { questionSchema } from '../core/question.ts';
+import { comparable, type Settings, settingsSchema } from '../core/settings.ts';
+import type { LogFormat } from '../io/record-log-read.ts';
+import { triggerCardSchema } from '../steering/trigger/card.ts';
+import { storedOutcomeSchema } from './stored-outcome.ts';
+
+export const MAX_QUESTIONS = 1_000_000;
+export const MAX_ARMS = 500;
+export const MAX_GRID_CELLS = 1000;
+
+/** A named way to run every question: what differs from the log's settings. */
+const armSchema = settingsSchema
+  .pick({ method: true, source: true, layer: true, alpha: true })
+  .partial({ source: true, layer: true, alpha: true })
+  .extend({ name: z.string() });
+export type Arm = z.infer<typeof armSchema>;
+
+const gridSchema = z.object({
+  windows: z.array(z.int().positive()).max(MAX_GRID_CELLS),
+  /** Empty: thresholds are taken from the drafts. */
+  taus: z.array(z.number()).max(MAX_GRID_CELLS),
+  /** The most tokens per question that the chosen setting may cost. */
+  budget: z.number().positive().optional(),
+});
+export type ThresholdGrid = z.infer<typeof gridSchema>;
+
+const planSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('methods') }),
+  gridSchema.extend({ type: z.literal('thresholds') }),
+  gridSchema.pick({ budget: true }).extend({ type: z.literal('steering') }),
+]);
+export type Plan = z.infer<typeof planSchema>;
+
+const headerSchema = z.object({
+  /** Tells this log from others of the same model in a report. */
+  label: z.string().optional(),
+  model: modelInfoSchema,
+  /** The planned questions of all shards together. */
+  dataset: z.object({
+    name: z.string(),
+    questions: z.int().positive().max(MAX_QUESTIONS),
+    fingerprint: z.string(),
+  }),
+  settings: settingsSchema,
+  /** Hashes of what else decides the results, such as a trigger, and the names of a classifier and a judge. */
+  inputs: z.record(z.string(), z.string()),
+  /** How the trigger that the arms read was trained. `overlap` counts the planned questions that it has seen. */
+  trigger: triggerCardSchema
+    .pick({ route: true, datasets: true, share: true, trained: true })
+    .extend({ encoder: z.string(), overlap: z.int().nonnegative() })
+    .optional(),
+  arms: z.array(armSchema).min(1).max(MAX_ARMS),
+  plan: planSchema,
+  shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
+  /** Set in a copy whose questions and answers were left out. */
+  withoutText: z.boolean().optional(),
+  /** Set in a log that `regrade` made of another. */
+  regraded: z.boolean().optional(),
+});
+export type Header = z.infer<typeof headerSchema>;
+
+/** Where a draft is stopped for its critique: after the token with this index, or when it is complete. */
+const haltingPointSchema = z.union([z.int().nonnegative(), z.literal('end')]);
+export type HaltingPoint = z.infer<typeof haltingPointSchema>;
+
+const index = z.int().nonnegative();
+const recordSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('question'), index, hash: z.string(), question: questionSchema }),
+  z.object({
+    type: z.literal('run'),
+    index,
+    arm: z.string(),
+    outcome: storedOutcomeSchema,
+    /** Set on a run that was taken from a log without text. */
+    withoutText: z.boolean().optional(),
+  }),
+  /** A `utd` run that fills in one halting point, made with a window and τ that halt there. */
+  z.object({
+    type: z.literal('critique'),
+    index,
+    at: haltingPointSchema,
+    window: z.int().positive(),
+    tau: z.number(),
+    outcome: storedOutcomeSchema,
+  }),
+]);
+export type LogRecord = z.infer<typeof recordSchema>;
+export type RunRecord = Extract<LogRecord, { type: 'run' }>;
+export type OutcomeRecord = Exclude<LogRecord, { type: 'question' }>;
+
+/** What the shards of one job have in common. Names and the backend may differ; content may not. */
+export function jobIdentity(
+  { model, dataset, settings, inputs, arms, plan }: Header,
+  among?: readonly ModelInfo[],
+): object {
+  return {
+    model: modelIdentity(model, among),
+    questions: { count: dataset.questions, content: dataset.fingerprint },
+    methods: arms.map(({ name }) => name).join(', '),
+    settings: comparable(settings),
+    inputs,
+    sweep: { ...plan, budget: undefined },
+  };
+}
+
+export const EVAL_LOG: LogFormat<Header, LogRecord> = {
+  kind: 'thinktwice-eval',
+  version: 1,
+  description: 'an evaluation log',
+  header: headerSchema,
+  record: recordSchema,
+  identity: (header, stored) => ({
+    ...jobIdentity(header, stored && [stored.model]),
+    shard: header.shard && `${header.shard.index}/${header.shard.count}`,
+    withoutText: header.withoutText,
+  }),
+};
+
+export function armSettings(settings: Settings, arm: Arm): Settings {
+  const { method, source = settings.source, layer = settings.layer, alpha = settings.alpha } = arm;
+  return { ...settings, method, source, layer, alpha };
+}
+
+export function critiqueSettings(
+  settings: Settings,
+  { at, window, tau }: { at: HaltingPoint; window: number; tau: number },
+): Settings {
+  return { ...settings, method: 'utd', window, tau, halt: at === 'end' ? 'end' : 'now' };
+}

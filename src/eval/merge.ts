@@ -1,0 +1,72 @@
+import { fingerprint } from '../core/hash.ts';
+import type { Grade } from '../core/run.ts';
+import { encodeHeader, encodeLine } from '../io/record-log.ts';
+import { readRecord } from '../io/record-log-read.ts';
+import { EVAL_LOG, type Header, type LogRecord } from './format.ts';
+import type { OpenedStudy } from './read.ts';
+import { type StoredOutcome, type TokenColumns, toColumns } from './stored-outcome.ts';
+import { type Result, resultsOf } from './study.ts';
+
+function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraft: boolean): StoredOutcome {
+  const tokens = (columns: TokenColumns, keepSignal: boolean): TokenColumns => ({
+    ...toColumns([]),
+    count: columns.count,
+    [settings.signal]: keepSignal ? columns[settings.signal] : [],
+  });
+  // A hash still tells whether an answer changed.
+  const hashed = <T extends Pick<Grade, 'answer'>>(given: T): T =>
+    typeof given.answer === 'string' ? { ...given, answer: fingerprint(given.answer) } : given;
+  const grade = (given?: Grade): Grade | undefined =>
+    given && { ...hashed(given), readOut: given.readOut && hashed(given.readOut), detail: undefined };
+  return {
+    ...outcome,
+    grade: grade(outcome.grade),
+    initialGrade: grade(outcome.initialGrade),
+    initialText: undefined,
+    phases: outcome.phases.map((phase, at) => ({
+      ...phase,
+      text: '',
+      tokens: tokens(phase.tokens, isDraft && at === 0),
+    })),
+    ghost: outcome.ghost && { ...outcome.ghost, tokens: tokens(outcome.ghost.tokens, isDraft) },
+    promptIds: [],
+  };
+}
+
+/**
+ * The lines of one log that holds a whole study. `withoutText` leaves out questions, worked examples
+ * and answers, so that results on a benchmark can be shared; every table stays the same.
+ */
+export async function* mergedLog(
+  { study, sources }: OpenedStudy,
+  withoutText = false,
+): AsyncGenerator<Uint8Array> {
+  const { header } = study;
+  const strip = withoutText && !header.withoutText;
+  const shots = header.settings.shots.map((shot) =>
+    strip ? { question: fingerprint(shot), answer: '' } : shot,
+  );
+  yield encodeHeader(EVAL_LOG, {
+    ...header,
+    settings: { ...header.settings, shots },
+    shard: undefined,
+    withoutText: strip || header.withoutText,
+  });
+  const copy = async ({ place }: Result): Promise<LogRecord> =>
+    readRecord(sources[place.file]!, EVAL_LOG, place);
+
+  for (const [index, { hash, ...question }] of [...study.questions].sort(([a], [b]) => a - b)) {
+    const { id, kind, choices } = question;
+    const blank = { id, kind, question: '', choices: choices.map(() => ''), answer: null };
+    yield encodeLine({ type: 'question', index, hash, question: strip ? blank : question });
+
+    const draft = study.drafts.get(index);
+    for (const result of resultsOf(study, index)) {
+      const record = await copy(result);
+      if (strip && record.type !== 'question') {
+        record.outcome = outcomeWithoutText(record.outcome, header, result.place === draft?.unfired.place);
+      }
+      yield encodeLine(record);
+    }
+  }
+}

@@ -1,0 +1,116 @@
+import type { LlamaConfig } from '../../models/llama-config.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
+import type { Feeds } from '../runtimes/session.ts';
+import type { Graph, Value } from './graph.ts';
+import type { Pass } from '../transformer.ts';
+import { type Attention, cacheInputs, cacheName, rotaryTables } from './attention.ts';
+import { HostSlab } from './host-slab.ts';
+
+const MASKED = -1e30;
+
+/**
+ * Attention over a cache that the host holds. The graph only reads it, and returns the new keys and values:
+ * the fused operator would return all of it, and the Node binding copies every output.
+ *
+ * Every token is a row of its own, which attends to itself and then to earlier positions in order. So a
+ * token's sums are the same in a chunk and in a step, alone and in a batch. That matters because 8-bit
+ * activations turn a difference in the last bit into one of about 0.02 nats.
+ */
+export function hostAttention(graph: Graph, config: LlamaConfig, { Tensor }: Runtime): Attention {
+  const { heads, kvHeads, headSize } = config;
+  const isChunk = graph.input('isChunk', 'bool', []);
+  const positions = graph.input('positions', 'int64', ['tokens', 1]);
+  const slots = graph.input('slots', 'int64', ['tokens', kvHeads, 1, 3]);
+  const mask = graph.input('mask', 'float32', ['tokens', 1, 1, 'columns']);
+  const selfAndPast = graph.input('selfAndPast', 'int64', [2]);
+  const tables = rotaryTables(graph, config);
+  const entries: Value[] = [];
+  let allEntries: Value;
+
+  const scores = (scope: Graph, queries: Value, keys: Value): Value =>
+    scope.op('com.microsoft.FusedMatMul', [queries, keys], { transB: 1, alpha: { float: headSize ** -0.5 } });
+
+  function attend(qkv: Value, layer: number): Value {
+    const [pastKeys, pastValues] = cacheInputs(graph, config, layer);
+    const byHead = graph.reshape(qkv, 0, heads + 2 * kvHeads, 1, headSize);
+    const [qk, value] = graph.split(byHead, 1, [heads + kvHeads, kvHeads]);
+    const rotated = graph.op('com.microsoft.RotaryEmbedding', [qk, positions, ...tables]);
+    const [q, key] = graph.split(rotated, 1, [heads, kvHeads]);
+    const queries = graph.reshape(q, 0, kvHeads, heads / kvHeads, headSize);
+    entries.push(key, value);
+
+    const over = (scope: Graph, keys: Value, values: Value): Value => {
+      const all = scope.op('Concat', [scores(scope, queries, key), scores(scope, queries, keys)], {
+        axis: 3,
+      });
+      const weights = scope.op('Softmax', [scope.op('Add', [all, mask])], { axis: 3 });
+      const [self, past] = scope.opWithOutputs('Split', [weights, selfAndPast], [true, true], { axis: 3 });
+      return scope.op('Add', [scope.op('MatMul', [past, values]), scope.op('Mul', [self, value])]);
+    };
+    const mixed = graph.branch(
+      isChunk,
+      (scope) =>
+        over(
+          scope,
+          scope.op('ScatterND', [pastKeys, slots, key]),
+          scope.op('ScatterND', [pastValues, slots, value]),
+        ),
+      (scope) => over(scope, pastKeys, pastValues),
+    );
+    return graph.reshape(mixed, 0, heads * headSize);
+  }
+
+  function feedsOf({ kind, tokens }: Pass, slab: HostSlab): Feeds {
+    const count = tokens.length;
+    const rows = kind === 'chunk' ? 1 : count;
+    const columns = 1 + slab.capacity;
+    const visible = new Float32Array(count * columns).fill(MASKED);
+    const slotIndices = new BigInt64Array(count * kvHeads * 3);
+    tokens.forEach(({ position }, token) => {
+      visible.fill(0, token * columns, token * columns + 1 + position);
+      for (let head = 0; head < kvHeads; head++) {
+        slotIndices.set([BigInt(head), BigInt(position)], (token * kvHeads + head) * 3 + 1);
+      }
+    });
+    const feeds: Feeds = {
+      [isChunk]: new Tensor('bool', [kind === 'chunk'], []),
+      [positions]: new Tensor(
+        'int64',
+        tokens.map(({ position }) => position),
+        [count, 1],
+      ),
+      [slots]: new Tensor(slotIndices, [count, kvHeads, 1, 3]),
+      [mask]: new Tensor(visible, [count, 1, 1, columns]),
+      [selfAndPast]: new Tensor('int64', [1, slab.capacity], [2]),
+    };
+    slab.tensors.forEach((tensor, index) => {
+      const used = tensor.subarray(0, slab.offset(rows, 0, 0));
+      feeds[cacheName(index)] = new Tensor(used, [rows, kvHeads, slab.capacity, headSize]);
+    });
+    return feeds;
+  }
+
+  return {
+    maxChunk: 64,
+    // Every slot of a slab is read, so it is kept tight.
+    capacityStep: 32,
+    allocate: (rows, capacity) => new HostSlab(config, rows, capacity),
+    attend,
+    finish() {
+      allEntries = graph.output(graph.op('Concat', entries, { axis: 2 }));
+    },
+    bind(pass) {
+      const slab = pass.slab as HostSlab;
+      const perToken = kvHeads * entries.length * headSize;
+      return {
+        feeds: feedsOf(pass, slab),
+        fetch: [allEntries],
+        after(fetched) {
+          pass.tokens.forEach(({ position }, token) => {
+            slab.write(pass.kind === 'chunk' ? 0 : token, position, fetched[allEntries]!, token * perToken);
+          });
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,105 @@
+import type { Watch } from '../../core/progress.ts';
+import { cacheBytesPerToken, type LlamaConfig } from '../../models/llama-config.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
+import { type Feeds, guarded, openSession } from '../runtimes/session.ts';
+import { WeightedGraph } from './weighted-graph.ts';
+import type { Fed, Output, Pass, Transformer } from '../transformer.ts';
+import type { Prepared } from '../weights/prepare.ts';
+import { loadTable } from '../weights/table.ts';
+import { deviceAttention } from './device-attention.ts';
+import { DeviceBuffers } from './device-buffers.ts';
+import { deviceHead } from './device-head.ts';
+import { bareGraphHead, graphHead } from './head.ts';
+import { hostAttention } from './host-attention.ts';
+import { buildLlama } from './llama-graph.ts';
+import { embeddingName } from './weights.ts';
+
+const MAX_ROWS = 32;
+
+/** Builds the graph for prepared weights, and turns passes into runs of it. */
+export async function openLlama(
+  config: LlamaConfig,
+  prepared: Prepared,
+  runtime: Runtime,
+  watch?: Watch,
+  bare = false,
+): Promise<Transformer> {
+  const { Tensor, gpu } = runtime;
+  const { hiddenSize, vocabSize } = config;
+  const graph = new WeightedGraph(prepared, runtime);
+  // The last of a GPU's fallbacks has only the runtime's plain operators, as a processor has.
+  const buffers = gpu?.fusedChunk ? new DeviceBuffers(gpu.device, Tensor) : undefined;
+  const attention = buffers
+    ? deviceAttention(graph, config, runtime, gpu!, buffers)
+    : hostAttention(graph, config, runtime);
+  const ports = buildLlama(graph, config, attention, bare);
+  const head = buffers
+    ? deviceHead(graph, ports.logits, vocabSize, buffers, bare)
+    : bare
+      ? bareGraphHead(graph, ports.logits)
+      : graphHead(graph, ports.logits, vocabSize, runtime);
+  const embed = await loadTable(prepared, embeddingName(config));
+  const session = await openSession(runtime, graph, watch);
+
+  // The two branches pick different overloads.
+  const input: DeviceBuffers['upload'] = (name, values, dims) =>
+    buffers?.upload(name, values, dims) ??
+    (values instanceof Int32Array ? new Tensor(values, dims) : new Tensor(values, dims));
+  const noSteering = input('noSteering', new Float32Array(hiddenSize), [1, hiddenSize]);
+
+  function feedsOf(tokens: Fed[], askers: number[]): Feeds {
+    const dims = [tokens.length, hiddenSize];
+    const embeddings = new Float32Array(tokens.length * hiddenSize);
+    const steered = new Map<number, Float32Array<ArrayBuffer>>();
+    tokens.forEach(({ id, position, steer }, token) => {
+      embeddings.set(embed(id), token * hiddenSize);
+      if (bare || !steer || position < steer.from) return;
+      if (!steered.has(steer.layer)) steered.set(steer.layer, new Float32Array(embeddings.length));
+      steered.get(steer.layer)!.set(steer.vector, token * hiddenSize);
+    });
+    const feeds: Feeds = {
+      [ports.embeddings]: input(ports.embeddings, embeddings, dims),
+      [ports.askers]: input(ports.askers, Int32Array.from(askers), [askers.length]),
+    };
+    ports.steering.forEach((name, layer) => {
+      feeds[name] = steered.has(layer) ? input(name, steered.get(layer)!, dims) : noSteering;
+    });
+    return feeds;
+  }
+
+  async function forward(pass: Pass): Promise<Output[]> {
+    const { tokens, wantsDistribution, wantsHidden } = pass;
+    const askers = [...tokens.keys()].filter((token) => tokens[token]!.ask !== undefined);
+    const attending = attention.bind(pass);
+    const predicting = head.bind(
+      askers.map((token) => tokens[token]!.ask!),
+      wantsDistribution,
+    );
+    const fetched = await session.run(
+      { ...attending.feeds, ...predicting.feeds, ...feedsOf(tokens, askers) },
+      [...predicting.fetch, ...attending.fetch, ...(wantsHidden ? ports.hidden : [])],
+      { ...attending.into, ...predicting.into },
+    );
+    attending.after?.(fetched);
+    const predictions = await guarded(runtime, async () => predicting.read(fetched));
+
+    const hiddenOf = (token: number): Float32Array[] =>
+      ports.hidden.map((name) => fetched[name]!.subarray(token * hiddenSize, (token + 1) * hiddenSize));
+    const outputs: Output[] = tokens.map((_, token) => (wantsHidden ? { hidden: hiddenOf(token) } : {}));
+    askers.forEach((token, row) => (outputs[token]!.prediction = predictions[row]));
+    return outputs;
+  }
+
+  return {
+    bytesPerToken: cacheBytesPerToken(config),
+    maxChunk: attention.maxChunk,
+    maxRows: MAX_ROWS,
+    capacityStep: attention.capacityStep,
+    allocate: attention.allocate,
+    forward,
+    async dispose() {
+      await session.release();
+      buffers?.free();
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import type * as Ort from 'onnxruntime-web';
+import { UserError } from '../../core/errors.ts';
+import { smallestGraph } from '../onnx/graph.ts';
+import { describeAdapter } from './adapter.ts';
+import { HAS_JSPI, importWebgpuBuild } from './browser-webgpu-builds.ts';
+import { deviceLost, explainFailure } from './failures.ts';
+import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
+
+/**
+ * From fastest to safest. The fused operator has another kernel from 32 query tokens on, and that one is
+ * silently wrong on SwiftShader.
+ */
+const PATHS = [
+  { fusedChunk: 128, label: '' },
+  { fusedChunk: 31, label: ', prompts in short chunks' },
+  { fusedChunk: 0, label: ', attention unfused' },
+];
+
+/** After a fault a device goes on without a word and gives zeros, so no later result may be trusted. */
+function watchDevice(device: GPUDevice): AbortSignal {
+  const broken = new AbortController();
+  void device.lost.then(({ message }) => {
+    broken.abort(deviceLost(`The GPU device was lost (${message || 'no reason given'})`));
+  });
+  device.addEventListener('uncapturederror', ({ error }) => {
+    broken.abort(
+      error instanceof GPUOutOfMemoryError
+        ? new UserError('out-of-memory', 'The GPU ran out of memory. Choose fewer bits or a smaller model.')
+        : deviceLost(`The GPU reported a fault (${error.message.split('\n')[0]})`),
+    );
+  });
+  return broken.signal;
+}
+
+/**
+ * The runtime takes buffers only from a device of its own making, which it makes with its first session and
+ * drops with its last. So an empty session is opened, and never released.
+ */
+async function runtimeDevice(ort: typeof Ort): Promise<GPUDevice> {
+  try {
+    await ort.InferenceSession.create(smallestGraph(), {
+      ...SESSION_OPTIONS,
+      executionProviders: ['webgpu'],
+    });
+    return await ort.env.webgpu.device;
+  } catch (error) {
+    throw explainFailure(error, 'webgpu');
+  }
+}
+
+export async function webgpuRuntime(
+  adapter: GPUAdapter,
+  lastResort: () => Promise<Runtime>,
+): Promise<Runtime> {
+  const ort = await importWebgpuBuild();
+  const { name, hardware } = describeAdapter(adapter);
+  const device = await runtimeDevice(ort);
+  const broken = watchDevice(device);
+  const onPath = (index: number): Runtime => ({
+    backend: 'webgpu',
+    device: `${hardware ? name : `${name}, in software`}${PATHS[index]!.label}`,
+    bindingLimit: Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize),
+    cacheBudget: 1 << 30,
+    expandLimit: 0,
+    roundsActivations: false,
+    fallback: async () => (index + 1 < PATHS.length && !broken.aborted ? onPath(index + 1) : lastResort()),
+    Tensor: ort.Tensor,
+    gpu: { device, broken, fusedChunk: PATHS[index]!.fusedChunk },
+    async createSession(graph, files, watch) {
+      watch?.onProgress?.({ label: 'Sending weights to the GPU', unit: 'bytes', done: 0, total: 0 });
+      const externalData =
+        HAS_JSPI && files.every(({ blob }) => blob)
+          ? await Promise.all(files.map(async ({ name, blob }) => ({ path: name, data: await blob!() })))
+          : await readExternalData(files, watch);
+      return ort.InferenceSession.create(graph, {
+        ...SESSION_OPTIONS,
+        executionProviders: ['webgpu'],
+        externalData,
+      });
+    },
+  });
+  return onPath(hardware ? 0 : 1);
+}

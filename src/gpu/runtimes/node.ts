@@ -1,0 +1,112 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import path from 'node:path';
+import type * as Ort from 'onnxruntime-node';
+import { messageOf, UserError } from '../../core/errors.ts';
+import type { Backend } from '../../core/model-info.ts';
+import { startNodeThread } from '../simd/node-thread.ts';
+import { isProgramFault } from './failures.ts';
+import { importNative } from './node-native.ts';
+import { MAX_THREADS, readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
+import { describeThreads, wasmRuntime } from './wasm.ts';
+
+/** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
+export const WEBGPU_BINDING_LIMIT = 128 << 20;
+
+/** What the wasm memory has left beside the largest weights and one full context. */
+const WASM_CACHE_BYTES = 1.2e9;
+
+const processorName = (): string => `${cpus()[0]?.model}, Node ${process.version}`;
+
+function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runtime {
+  // Failures arrive as errors too, and the log would repeat them with C++ paths.
+  ort.env.logLevel = 'fatal';
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return {
+    backend,
+    device: backend === 'cpu' ? describeThreads(threads) : `ONNX Runtime's ${backend} provider`,
+    bindingLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : Number.MAX_SAFE_INTEGER,
+    cacheBudget: Math.min(memory / 8, 4 * 2 ** 30),
+    expandLimit: 0,
+    // The native CPU decodes 8-bit weights 13 times slower without it.
+    roundsActivations: backend === 'cpu',
+    processor: backend === 'cpu' ? `${processorName()}, ${ort.env.versions.common}` : undefined,
+    fallback: () => openNodeRuntime(backend === 'cpu' ? 'wasm' : 'cpu', threads),
+    Tensor: ort.Tensor,
+    async createSession(graph, files, watch) {
+      const folder =
+        files.length > 0 && files.every((file) => file.path) ? path.dirname(files[0]!.path!) : undefined;
+      return ort.InferenceSession.create(graph, {
+        ...SESSION_OPTIONS,
+        executionProviders: [backend],
+        intraOpNumThreads: threads,
+        // From a folder the runtime maps each tensor as it needs it.
+        externalData: folder ? [] : await readExternalData(files, watch),
+        extra: {
+          session: {
+            force_spinning_stop: '1',
+            ...(folder && { model_external_initializers_file_folder_path: folder }),
+          },
+        },
+      });
+    },
+  };
+}
+
+/** On x64 the native 8-bit product is no faster than ours, and its graph and cache cost more. */
+function withOwnKernels(native: Runtime, count: number): Runtime {
+  if (process.arch !== 'x64') return native;
+  const forEightBits: Runtime = {
+    ...native,
+    backend: 'wasm',
+    simd: { count, start: startNodeThread },
+    cacheBudget: Math.min(native.cacheBudget, WASM_CACHE_BYTES),
+    roundsActivations: false,
+    fallback: async () => native,
+  };
+  return { ...native, forEightBits };
+}
+
+function missing(backend: Backend, cause: string, instead: Backend): UserError {
+  return new UserError(
+    'backend-unavailable',
+    `The ${backend} backend is missing: ${cause}. Use --backend ${instead}.`,
+  );
+}
+
+/** A GPU that is absent is the user's to replace, so it must not pass for one that failed the device check. */
+async function started(runtime: Runtime): Promise<Runtime> {
+  if (runtime.backend === 'cpu') return runtime;
+  try {
+    await (await runtime.createSession((await import('../onnx/graph.ts')).smallestGraph(), [])).release();
+    return runtime;
+  } catch (error) {
+    if (isProgramFault(error)) throw error;
+    const cause =
+      runtime.backend === 'cuda' ? 'its libraries did not load (see docs/models.md)' : 'no adapter was found';
+    throw missing(
+      runtime.backend,
+      `${cause}. It said: ${messageOf(error).trim().replace(/\s+/g, ' ')}`,
+      'cpu',
+    );
+  }
+}
+
+/** Without a backend: the fastest on the CPU, which is always wasm where onnxruntime-node has no build. */
+export async function openNodeRuntime(
+  backend?: Backend,
+  threads = Math.min(availableParallelism(), MAX_THREADS),
+): Promise<Runtime> {
+  if (backend !== 'wasm') {
+    const ort = await importNative().catch((error: unknown) => {
+      if (backend)
+        throw missing(backend, `onnxruntime-node did not load (${messageOf(error).split('\n')[0]})`, 'wasm');
+    });
+    if (ort && backend) return started(nativeRuntime(ort, backend, threads));
+    if (ort) return withOwnKernels(nativeRuntime(ort, 'cpu', threads), threads);
+  }
+  return wasmRuntime(
+    await import('onnxruntime-web'),
+    { count: threads, start: startNodeThread },
+    processorName(),
+  );
+}

@@ -1,0 +1,157 @@
+/** The three questions of docs/results.md, answered from one layer × α sweep that also runs `always` and `wait`. */
+import { tauForRate } from '../utd/threshold.ts';
+import { crosses } from '../utd/window.ts';
+import { peakOf } from '../eval/replay.ts';
+import { gainOverRandom } from './stats/paired.ts';
+import {
+  differsFromZero,
+  type Gain,
+  jointVerdict,
+  LEAST_QUESTIONS,
+  type Verdict,
+  verdictOn,
+} from './stats/verdict.ts';
+import { roundTau } from './caption.ts';
+import { choose, halves } from './choice.ts';
+import type { Match } from './matched.ts';
+import { type ArmSummary, type FlipRate, steeredArms, type Summary } from './metrics.ts';
+import { difference, finalScores, initialScores } from './scores.ts';
+import {
+  ABSENT,
+  describeFlips,
+  differenceCell,
+  estimateCell,
+  flipsOf,
+  numberCell,
+  pCell,
+  type Row,
+  signed,
+  type TableBody,
+} from './table.ts';
+import { separation } from './uncertainty.ts';
+
+const FIRING_RATE = 0.4;
+
+interface Comparison {
+  name: string;
+  gain?: Gain;
+  isAuroc?: boolean;
+}
+
+interface Claim {
+  name: string;
+  parts: Comparison[];
+  note: string;
+  /** The comparison is not the one that the claim is about, so nothing follows from it. */
+  isVoid?: boolean;
+}
+
+const shifted = ({ value, low, high, n }: Gain, by: number): Gain => ({
+  value: value + by,
+  low: low + by,
+  high: high + by,
+  n,
+});
+const negated = ({ value, low, high, n, p }: Gain): Gain => ({ value: -value, low: -high, high: -low, n, p });
+
+function uncertaintyClaim({ study, compared }: Summary, { results }: ArmSummary): Claim {
+  const { window, signal } = study.header.settings;
+  const [before, after] = [initialScores(results), finalScores(results)];
+  const among = compared.filter((index) => before(index) !== undefined && study.drafts.has(index));
+  const found = separation(study, among, window);
+  // τ follows from the peaks and sees no grade, so every question can test it.
+  const peaks = among.map((index) => peakOf(study.drafts.get(index)!, window));
+  const known = peaks.map((peak) => (Number.isFinite(peak) ? peak : null));
+  const tau = peaks.some(Number.isFinite) ? tauForRate(known, FIRING_RATE).tau : 0;
+  const fired = peaks.map((peak) => crosses(peak, tau));
+  const gains = among.map((index) => after(index)! - before(index)!);
+  const cutOff = among.filter((index) => results.get(index)!.initial!.cutOff).length;
+  return {
+    name: '1. Uncertainty',
+    parts: [
+      { name: `peak ${signal} − chance (AUROC)`, gain: found && shifted(found.peak, -0.5), isAuroc: true },
+      { name: `peak ${signal} − length (AUROC)`, gain: found?.difference, isAuroc: true },
+      { name: 'UTD − firing at random', gain: gainOverRandom(gains, fired) },
+    ],
+    note:
+      `1: w = ${window}, and τ = ${roundTau(tau)} fires on ${fired.filter(Boolean).length} of ${among.length} complete drafts. ` +
+      `${cutOff} of them were cut off, and are tied in length.`,
+  };
+}
+
+function steeringClaim({ steered, rates: { changed, reflection, overReflection } }: Match): Claim {
+  const flips = (name: string, rate?: FlipRate): string =>
+    rate ? ` ${name}: ${describeFlips(flipsOf(rate))}.` : '';
+  const isVoid = changed.gap && differsFromZero(changed.gap);
+  return {
+    name: '2. Steering',
+    parts: [
+      { name: 'fixed: steering − “Wait,”', gain: reflection.gap },
+      { name: 'broken: “Wait,” − steering', gain: overReflection.gap && negated(overReflection.gap) },
+    ],
+    isVoid,
+    note:
+      `2: ${steered.name}, on the held-out half.` +
+      flips('Fixed by steering', reflection.steered) +
+      flips('By “Wait,”', reflection.wait) +
+      flips('Broken by steering', overReflection.steered) +
+      flips('By “Wait,”', overReflection.wait) +
+      (isVoid ? ' It changed another share of answers than “Wait,” did, so the grid needs another α.' : ''),
+  };
+}
+
+function controlsClaim(summary: Summary): Claim | undefined {
+  const { study, measure, compared } = summary;
+  const [tested = [], ...others] = steeredArms(summary);
+  const controlsOf = ({ settings: { layer, alpha } }: ArmSummary): ArmSummary[] =>
+    others.flat().filter(({ settings }) => settings.layer === layer && settings.alpha === alpha);
+  const cells = tested.filter((arm) => controlsOf(arm).length > 0);
+  const { choosing, heldOut } = halves(study, compared);
+  const arm = choose(study, cells, ({ results }) => results, choosing);
+  if (!arm) return undefined;
+  const among = cells.length > 1 ? heldOut : compared;
+  return {
+    name: '3. Controls',
+    parts: controlsOf(arm).map(({ settings, results }) => ({
+      name: `${arm.settings.source} − ${settings.source}`,
+      gain: difference(measure, among, finalScores(arm.results), finalScores(results)),
+    })),
+    note: `3: ${arm.name}, on ${cells.length > 1 ? 'the held-out half, after the other chose it' : 'all questions'}.`,
+  };
+}
+
+function rowsOf({ name, parts, isVoid }: Claim): Row[] {
+  const verdicts = parts.map(({ gain }): Verdict => verdictOn(isVoid ? undefined : gain));
+  const threeDigits = (value: number): string => signed(value.toFixed(3));
+  return [
+    { labels: [name, 'all parts', jointVerdict(verdicts)], cells: [ABSENT, ABSENT, ABSENT] },
+    ...parts.map(({ name: part, gain, isAuroc }, at) => ({
+      labels: [name, part, verdicts[at]!],
+      cells: [
+        numberCell(gain?.n ?? 0, 0),
+        isAuroc ? estimateCell(gain, undefined, threeDigits) : differenceCell(gain),
+        pCell(gain?.p),
+      ],
+    })),
+  ];
+}
+
+export function claimsTable(summary: Summary, match: Match): TableBody | undefined {
+  const always = summary.arms.find(({ settings }) => settings.method === 'always');
+  const controls = controlsClaim(summary);
+  if (!always || !controls) return undefined;
+  const claims = [uncertaintyClaim(summary, always), steeringClaim(match), controls];
+  return {
+    id: 'claims',
+    title: 'Three claims',
+    labels: ['Claim', 'Comparison', 'Verdict'],
+    columns: ['Questions', 'Gain', 'p'],
+    rows: claims.flatMap(rowsOf),
+    notes: [
+      'Gains are in points unless they are of AUROC, with 95% intervals and exact two-sided p. Supported: the ' +
+        'interval is above 0, with p below 0.05. Not supported: it is below 0 likewise, or ends below 5 points ' +
+        `(0.05 of AUROC) on at least ${LEAST_QUESTIONS} questions.`,
+      ...claims.map(({ note }) => note),
+    ],
+  };
+}

@@ -1,0 +1,123 @@
+import { sortedValues } from '../../core/values.ts';
+import { captionOf, MEASURE_NAMES } from '../caption.ts';
+import type { DataRow } from '../table-files.ts';
+import type { ArmSummary, Summary } from '../metrics.ts';
+import type { Analysis } from '../report.ts';
+import { percent } from '../table.ts';
+import { drawHeatmap } from './heatmap.ts';
+import { columnsOf, describeNoAnswer } from './plot.ts';
+import { type Figure, figure, type Look, type Mark, type Pen } from './svg.ts';
+
+/** A cell is marked when at least this share of its answers loop. */
+const LOOPING_SHARE = 0.2;
+export const LOOPING_NOTE = `A corner marks cells where at least ${100 * LOOPING_SHARE}% of answers loop.`;
+
+export const HEAT_METRICS = ['score', 'over-reflection', 'tokens'] as const;
+export type HeatMetric = (typeof HEAT_METRICS)[number];
+
+export function markOf({ id, compared }: Summary, arm: ArmSummary, found: string): Mark {
+  return { label: `${arm.name}: ${found}`, trace: { study: id, arm: arm.name, questions: compared } };
+}
+
+export function dataOf({ measure }: Summary, arm: ArmSummary): DataRow {
+  const { method, source, layer, alpha } = arm.settings;
+  return {
+    method,
+    ...(method.endsWith('steer') ? { source, layer, alpha } : {}),
+    ...columnsOf(measure, arm.score),
+    ...columnsOf('reflection', arm.reflection),
+    ...columnsOf('over_reflection', arm.overReflection),
+    changed: arm.changed?.value,
+    tokens: arm.tokens,
+    looping: arm.answers.looping.length,
+    no_answer: arm.noAnswer?.count,
+    fixed_gave_none: arm.reflection?.gaveNone.length,
+    broken_gave_none: arm.overReflection?.gaveNone.length,
+  };
+}
+
+function valueOf(arm: ArmSummary, metric: HeatMetric): number | undefined {
+  return metric === 'tokens' ? arm.tokens : arm[metric === 'score' ? 'score' : 'overReflection']?.value;
+}
+
+/** How much of a cell's figure comes from replies without an answer. */
+function unansweredIn({ noAnswer, overReflection }: ArmSummary, metric: HeatMetric): string | undefined {
+  const count = { score: noAnswer?.count, 'over-reflection': overReflection?.gaveNone.length, tokens: 0 }[
+    metric
+  ];
+  return count ? `${count} gave none` : undefined;
+}
+
+function wordingOf(
+  { measure }: Summary,
+  metric: HeatMetric,
+): { name: string; unit: string; format(value: number): string } {
+  if (metric === 'tokens')
+    return { name: 'Tokens', unit: 'per question', format: (value) => value.toFixed(0) };
+  return {
+    name: metric === 'score' ? MEASURE_NAMES[measure] : 'Over-reflection',
+    unit: '%',
+    format: percent,
+  };
+}
+
+export function drawSteering(
+  pen: Pen,
+  analysis: Analysis,
+  arms: readonly ArmSummary[],
+  metric: HeatMetric,
+): ReturnType<typeof drawHeatmap> {
+  const { name, unit, format } = wordingOf(analysis, metric);
+  return drawHeatmap(pen, {
+    columns: { label: 'Layer', values: sortedValues(arms.map(({ settings }) => settings.layer)) },
+    rows: {
+      label: 'Strength α',
+      values: sortedValues(arms.map(({ settings }) => settings.alpha)).reverse(),
+    },
+    scale: {
+      label: metric === 'tokens' ? 'tokens' : `% ${name.toLowerCase()}`,
+      colour: metric === 'score' ? pen.theme.accent : metric === 'tokens' ? pen.theme.good : pen.theme.bad,
+      format,
+    },
+    cells: arms.map((arm) => {
+      const [value, loops] = [valueOf(arm, metric), arm.answers.looping.length];
+      return {
+        ...markOf(
+          analysis,
+          arm,
+          `${value === undefined ? '–' : format(value)} ${unit}${describeNoAnswer(arm.noAnswer)}, ${loops} looping`,
+        ),
+        column: arm.settings.layer,
+        row: arm.settings.alpha,
+        value,
+        detail: unansweredIn(arm, metric),
+        chosen: arm === analysis.chosenCell,
+        looping: loops >= LOOPING_SHARE * analysis.compared.length,
+      };
+    }),
+  });
+}
+
+/** `arms` are the cells of one source of Δ, from `steeredArms`. */
+export function steeringHeatmap(
+  analysis: Analysis,
+  arms: readonly ArmSummary[],
+  metric: HeatMetric,
+  look: Look = {},
+): Figure | undefined {
+  if (arms.every((arm) => valueOf(arm, metric) === undefined)) return undefined;
+  const { source } = arms[0]!.settings;
+  const { name, unit, format } = wordingOf(analysis, metric);
+  const vanilla = analysis.arms.find(({ settings }) => settings.method === 'vanilla');
+  const unsteered = vanilla && metric !== 'over-reflection' ? valueOf(vanilla, metric) : undefined;
+
+  return figure(look, (pen) => ({
+    id: `steering-${source}-${name.toLowerCase()}`,
+    title: `${name} by layer and α, with Δ from ${source}`,
+    caption:
+      `${name} (${unit}) on all questions${unsteered === undefined ? '' : `; without steering, ${format(unsteered)}`}. ` +
+      `${LOOPING_NOTE} ${captionOf(analysis)}`,
+    data: arms.map((arm) => dataOf(analysis, arm)),
+    ...drawSteering(pen, analysis, arms, metric),
+  }));
+}

@@ -1,0 +1,165 @@
+/** What every figure is made of. Figures are strings, so they are the same in the page and on disk. */
+import { escapeXml } from '../escape.ts';
+import { wrap } from '../export.ts';
+import type { DataRow } from '../table-files.ts';
+import type { Trace } from '../table.ts';
+
+/** Any CSS colour works, `var(--ink)` too. Saved figures need plain ones. */
+export interface Theme {
+  font: string;
+  background: string;
+  ink: string;
+  faint: string;
+  rule: string;
+  /** What is under test. */
+  accent: string;
+  good: string;
+  bad: string;
+  /** For further lines of one chart. */
+  others: string[];
+}
+
+/** Safe for colour-blind readers, and in grey. */
+export const PAPER: Theme = {
+  font: 'Helvetica, Arial, sans-serif',
+  background: '#ffffff',
+  ink: '#1f2128',
+  faint: '#62636c',
+  rule: '#e2e2e5',
+  accent: '#2747b8',
+  good: '#0a7566',
+  bad: '#c2410c',
+  others: ['#0a7566', '#9d4f9b', '#9a7200', '#62636c', '#2a86b5'],
+};
+
+export interface Look {
+  theme?: Theme;
+  /** Leaves out the title and caption, for a paper or page that sets its own. */
+  bare?: boolean;
+}
+
+/** The element with `data-mark="i"` stands for `marks[i]`. */
+export interface Mark {
+  label: string;
+  trace: Trace;
+}
+
+export interface Figure {
+  /** Fit for a file name. */
+  id: string;
+  title: string;
+  caption: string;
+  svg: string;
+  width: number;
+  height: number;
+  marks: Mark[];
+  data: DataRow[];
+}
+
+export type Attributes = Record<string, string | number | undefined>;
+
+const FONT_SIZE = 12;
+export const MARGIN = 16;
+const CAPTION_SIZE = 10.5;
+const CAPTION_LEADING = 14;
+const TITLE_HEIGHT = 28;
+
+/** A little generous, since fonts differ between viewers. */
+export const textWidth = (content: string, size = FONT_SIZE): number => content.length * size * 0.56;
+
+/** `children` are markup; attribute values are escaped here. */
+export function tag(name: string, attributes: Attributes, ...children: string[]): string {
+  const pairs = Object.entries(attributes).flatMap(([key, value]) => {
+    if (value === undefined) return [];
+    return [` ${key}="${typeof value === 'number' ? Number(value.toFixed(2)) : escapeXml(value)}"`];
+  });
+  return `<${name}${pairs.join('')}${children.length > 0 ? `>${children.join('')}</${name}>` : '/>'}`;
+}
+
+/** `y` is the middle of the line. */
+export function text(x: number, y: number, content: string, attributes: Attributes = {}): string {
+  const size = Number(attributes['font-size'] ?? FONT_SIZE);
+  return tag('text', { x, y: y + size * 0.35, ...attributes }, escapeXml(content));
+}
+
+export const MIDDLE = { 'text-anchor': 'middle' };
+export const END = { 'text-anchor': 'end' };
+
+export function line(x1: number, y1: number, x2: number, y2: number, attributes: Attributes): string {
+  return tag('line', { x1, y1, x2, y2, ...attributes });
+}
+
+export type Drawing = Omit<Figure, 'svg' | 'marks'> & { body: string[] };
+
+export interface Pen {
+  theme: Theme;
+  /** Groups shapes that stand for some questions. */
+  mark(mark: Mark, ...shapes: string[]): string;
+}
+
+/** Frames a drawing with its title, caption and data. */
+export function figure({ theme = PAPER, bare = false }: Look, draw: (pen: Pen) => Drawing): Figure {
+  const marks: Mark[] = [];
+  const mark: Pen['mark'] = (entry, ...shapes) =>
+    tag('g', { 'data-mark': marks.push(entry) - 1 }, tag('title', {}, escapeXml(entry.label)), ...shapes);
+  const { body, ...drawing } = draw({ theme, mark });
+  const { title, caption, data, width } = drawing;
+
+  const top = bare ? 0 : TITLE_HEIGHT;
+  const lines = bare ? [] : wrap(caption, Math.floor((width - 2 * MARGIN) / (CAPTION_SIZE * 0.5)));
+  const height = top + drawing.height + (bare ? 0 : lines.length * CAPTION_LEADING + MARGIN);
+  const small = { 'font-size': CAPTION_SIZE, fill: theme.faint };
+  const svg = tag(
+    'svg',
+    {
+      xmlns: 'http://www.w3.org/2000/svg',
+      width,
+      height,
+      viewBox: `0 0 ${width} ${height}`,
+      'font-family': theme.font,
+      'font-size': FONT_SIZE,
+      fill: theme.ink,
+    },
+    tag('title', {}, escapeXml(title)),
+    tag('desc', {}, escapeXml(caption)),
+    tag('metadata', {}, escapeXml(JSON.stringify(data))),
+    tag('rect', { width, height, fill: theme.background }),
+    bare ? '' : text(MARGIN, MARGIN + 4, title, { 'font-size': 14, 'font-weight': 'bold' }),
+    tag('g', { transform: `translate(0 ${top})` }, body.join('\n')),
+    ...lines.map((content, at) =>
+      text(MARGIN, top + drawing.height + (at + 0.5) * CAPTION_LEADING, content, small),
+    ),
+  );
+  return { ...drawing, svg, height, marks };
+}
+
+export interface Key {
+  label: string;
+  /** Draws a sample, 16 wide, around a point. */
+  sample(x: number, y: number): string;
+}
+
+export function swatch(label: string, attributes: Attributes): Key {
+  return {
+    label,
+    sample: (x, y) => tag('rect', { x: x - 6, y: y - 6, width: 12, height: 12, rx: 2, ...attributes }),
+  };
+}
+
+/** Keys in lines that wrap; `bottom` is where the next thing may start. */
+export function legend(
+  keys: readonly Key[],
+  left: number,
+  top: number,
+  right: number,
+): { svg: string; bottom: number } {
+  let [x, y] = [left, top + 8];
+  const parts = keys.map(({ label, sample }) => {
+    const width = 22 + textWidth(label, 10.5);
+    if (x > left && x + width > right) [x, y] = [left, y + 18];
+    const part = sample(x + 8, y) + text(x + 21, y, label, { 'font-size': 11 });
+    x += width + 10;
+    return part;
+  });
+  return { svg: parts.join(''), bottom: y + 14 };
+}

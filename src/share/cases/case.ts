@@ -1,0 +1,81 @@
+/** A recorded result with a word on what it shows. docs/formats.md describes the file. */
+import { z } from 'zod';
+import { UserError } from '../../core/errors.ts';
+import { fingerprint } from '../../core/hash.ts';
+import { snapshotSchema } from '../snapshot.ts';
+import { parseJson, validateVersioned } from '../../core/validate.ts';
+
+const CASES_VERSION = 1;
+const MAX_CASES = 1000;
+export const MAX_CASES_BYTES = 50e6;
+export const MAX_TITLE_LENGTH = 200;
+export const MAX_NOTE_LENGTH = 5000;
+const FILE_KIND = 'thinktwice-cases';
+
+/** Below public/. docs/cases.md has the commands that make it. */
+export const GALLERY = 'models/cases.json';
+
+export const CASE_KINDS = [
+  'wait-breaks',
+  'steering-breaks',
+  'steering-fixes',
+  'utd-fixes',
+  'utd-misses',
+  'review-breaks',
+  'review-fixes',
+] as const;
+export type CaseKind = (typeof CASE_KINDS)[number];
+
+export const captionSchema = z.object({
+  title: z.string().min(1).max(MAX_TITLE_LENGTH),
+  /** What to see. */
+  note: z.string().max(MAX_NOTE_LENGTH),
+  /** How it was found: `matches` of `runs` graded runs, on `questions` questions, were of its kind. */
+  mined: z
+    .object({
+      kind: z.enum(CASE_KINDS),
+      matches: z.int().positive(),
+      runs: z.int().positive(),
+      questions: z.int().positive(),
+    })
+    .optional(),
+});
+export type Caption = z.infer<typeof captionSchema>;
+
+const caseSchema = captionSchema.extend({
+  snapshot: snapshotSchema.refine(({ runs }) => runs.length > 0, 'a case needs a run'),
+});
+export type Case = z.infer<typeof caseSchema>;
+
+const fileSchema = z.object({
+  kind: z.literal(FILE_KIND),
+  version: z.literal(CASES_VERSION),
+  cases: z.array(caseSchema).max(MAX_CASES),
+});
+
+/** Equal cases have equal ids, so importing a file twice adds nothing. */
+export function caseId(item: Case): string {
+  return fingerprint(item);
+}
+
+/** Refuses what could not be read again. */
+export function writeCases(cases: readonly Case[]): string {
+  const file = { kind: FILE_KIND, version: CASES_VERSION, cases };
+  const text = `${JSON.stringify(validateVersioned(fileSchema, CASES_VERSION, file, 'The set of cases'))}\n`;
+  checkCasesSize('The set of cases', new TextEncoder().encode(text).length);
+  return text;
+}
+
+export function checkCasesSize(name: string, bytes: number): void {
+  if (bytes > MAX_CASES_BYTES)
+    throw new UserError('bad-input', `${name} is over the limit of ${MAX_CASES_BYTES / 1e6} MB for cases.`);
+}
+
+export function parseCases(text: string, name: string): Case[] {
+  if (!text.includes(`"${FILE_KIND}"`))
+    throw new UserError(
+      'bad-input',
+      `${name} is not a file of cases, as Export and “thinktwice cases” write.`,
+    );
+  return validateVersioned(fileSchema, CASES_VERSION, parseJson(text, name), name).cases;
+}

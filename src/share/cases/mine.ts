@@ -1,0 +1,186 @@
+/** Finds the runs in logs that show something, and makes cases of them. No text is changed. */
+import { group } from 'd3-array';
+import { type Case, type CaseKind, CASE_KINDS } from './case.ts';
+import { UserError } from '../../core/errors.ts';
+import { fingerprint } from '../../core/hash.ts';
+import { modelKey } from '../../core/model-info.ts';
+import type { Question } from '../../core/question.ts';
+import { type Grade, verdictOf } from '../../core/run.ts';
+import { gradingOf, type Settings, sharedSettings, SIGNALS } from '../../core/settings.ts';
+import { MAX_SNAPSHOT_RUNS } from '../snapshot.ts';
+import { peakMean } from '../../utd/window.ts';
+import { armSettings } from '../../eval/format.ts';
+import { type OpenedStudy, readRun } from '../../eval/read.ts';
+import type { Result } from '../../eval/study.ts';
+import { METHOD_INFO } from '../../methods/settings.ts';
+import { snapshotOf } from '../share.ts';
+import { KIND_INFO } from './kinds.ts';
+
+export const DEFAULT_CASES_PER_KIND = 2;
+
+/** A graded run of a log. */
+interface Entry {
+  log: OpenedStudy;
+  index: number;
+  question: Question;
+  settings: Settings;
+  result: Result;
+  /** Equal for runs that can stand side by side: one model, question and set of prompts. */
+  subject: string;
+  /** Equal for the cells of one layer × α grid. */
+  series: string;
+}
+
+/** A case that was chosen by reading it. */
+export interface CasePick extends Partial<{ layer: number; alpha: number; title: string; note: string }> {
+  kind: CaseKind;
+  /** The question's id. */
+  question: string;
+}
+
+export interface Mined {
+  cases: Case[];
+  tally: { kind: CaseKind; runs: number; matches: number }[];
+}
+
+/** A run that several logs hold counts once. */
+function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
+  const entries = new Map<string, Entry>();
+  const models = logs.map(({ study }) => study.header.model);
+  for (const log of logs) {
+    const { header, results, questions, files } = log.study;
+    if (header.withoutText) throw new UserError('bad-input', `${files[0]} was saved without its texts.`);
+    for (const arm of header.arms) {
+      const settings = armSettings(header.settings, arm);
+      const { method, source, pool, positions, layer, alpha, signal, window, tau, halt } = settings;
+      const { gated, steers } = METHOD_INFO[method];
+      const setUp = fingerprint([
+        modelKey(header.model, models),
+        sharedSettings(settings),
+        gradingOf(settings),
+      ]);
+      const variant = fingerprint([
+        method,
+        steers && [source, pool, positions, header.inputs],
+        gated && [signal, window, tau, halt],
+      ]);
+      for (const [index, result] of results.get(arm.name)!) {
+        if (typeof result.grade?.correct !== 'boolean') continue;
+        const question = questions.get(index)!;
+        const subject = setUp + question.hash;
+        const series = subject + variant;
+        const key = steers ? `${series} ${layer} ${alpha}` : series;
+        if (!entries.has(key)) entries.set(key, { log, index, question, settings, result, subject, series });
+      }
+    }
+  }
+  return [...entries.values()];
+}
+
+function isOfKind({ settings, result }: Entry, kind: CaseKind): boolean {
+  const { before, after, fired } = KIND_INFO[kind];
+  const gateFits = !METHOD_INFO[settings.method].gated || result.fired === fired;
+  return gateFits && verdictOf(result.initial) === before && verdictOf(result.grade) === after;
+}
+
+function peakOf({ log, index, settings }: Entry): number {
+  return peakMean(log.study.drafts.get(index)?.signal ?? [], settings.window) ?? 0;
+}
+
+/** Lowest for the run that shows its kind best: whole texts that state their answers, then the mildest cause. */
+function rankOf(entry: Entry, kind: CaseKind): [flaws: number, size: number] {
+  const { settings, result } = entry;
+  const flawsOf = ({ source, looping, cutOff }: Grade): number =>
+    (looping ? 4 : 0) + { parsed: 0, judged: 1, forced: 8, missing: 8 }[source] + (cutOff ? 1 : 0);
+  const flaws = flawsOf(result.grade!) + flawsOf(result.initial!);
+  if (kind === 'utd-misses') return [flaws, peakOf(entry)];
+  if (settings.method !== 'steer') return [flaws, result.tokens];
+  return [flaws + (settings.alpha < 0 ? 3 : 0), Math.abs(settings.alpha)];
+}
+
+function sentenceOf(entry: Entry, kind: CaseKind): string {
+  const { question, settings, result } = entry;
+  const said = ({ answer }: Grade): string => {
+    const text = typeof answer === 'number' ? question.choices[answer] : answer;
+    return text && question.kind !== 'code' ? ` (${text.slice(0, 80)})` : '';
+  };
+  const verdict = (grade: Grade): string =>
+    `${grade.correct ? 'right' : 'wrong'}${grade.source === 'forced' ? ' if forced' : ''}${said(grade)}`;
+  if (kind === 'utd-misses')
+    return `The answer is ${verdict(result.grade!)}, yet the mean ${settings.signal} peaks at ${peakOf(entry).toFixed(2)}, and τ is ${settings.tau}.`;
+  const cause =
+    settings.method === 'steer'
+      ? `With α = ${settings.alpha} at layer ${settings.layer}`
+      : `After ${settings.method === 'wait' ? '“Wait,”' : 'a review'}`;
+  return `The first answer is ${verdict(result.initial!)}. ${cause} it is ${verdict(result.grade!)}.`;
+}
+
+/** The run itself; for a steered one, its whole grid and the unsteered answer too. */
+function companyOf(entry: Entry, entries: readonly Entry[]): Entry[] {
+  if (entry.settings.method !== 'steer') return [entry];
+  const grid = entries.filter((other) => other !== entry && other.series === entry.series);
+  const plain = entries.filter(
+    ({ subject, settings }) => subject === entry.subject && settings.method === 'vanilla',
+  );
+  return [entry, ...plain, ...grid].slice(0, MAX_SNAPSHOT_RUNS);
+}
+
+function choose(
+  matches: Entry[],
+  kind: CaseKind,
+  perKind: number,
+  picks?: readonly CasePick[],
+): [Entry, CasePick?][] {
+  const ranked = matches
+    .map((entry) => ({ entry, rank: rankOf(entry, kind) }))
+    .sort((a, b) => a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1])
+    .map(({ entry }) => entry);
+  if (!picks)
+    return [...group(ranked, ({ subject }) => subject).values()].slice(0, perKind).map(([best]) => [best!]);
+  return picks
+    .filter((pick) => pick.kind === kind)
+    .map((pick) => {
+      const found = ranked.find(
+        ({ question, settings: { layer, alpha } }) =>
+          question.id === pick.question && (pick.layer ?? layer) === layer && (pick.alpha ?? alpha) === alpha,
+      );
+      if (found) return [found, pick];
+      throw new UserError(
+        'bad-input',
+        `These logs hold no ${kind} run that fits the pick "${pick.question}".`,
+      );
+    });
+}
+
+/** The best cases of each kind, one for a question; or, with `picks`, just those. */
+export async function mineCases(
+  logs: readonly OpenedStudy[],
+  { perKind = DEFAULT_CASES_PER_KIND, picks }: { perKind?: number; picks?: readonly CasePick[] } = {},
+): Promise<Mined> {
+  const entries = entriesOf(logs);
+  const { cases, tally }: Mined = { cases: [], tally: [] };
+  for (const kind of CASE_KINDS) {
+    const { label, methods } = KIND_INFO[kind];
+    // α = 0 steers nothing, and could show nothing.
+    const pool = entries.filter(
+      ({ settings: { method, alpha } }) => methods.includes(method) && (method !== 'steer' || alpha !== 0),
+    );
+    const matches = pool.filter((entry) => isOfKind(entry, kind));
+    const counts = { kind, runs: pool.length, matches: matches.length };
+    if (pool.length > 0) tally.push(counts);
+    const questions = new Set(pool.map(({ question }) => question.question)).size;
+    for (const [entry, pick] of choose(matches, kind, perKind, picks)) {
+      const runs = await Promise.all(
+        companyOf(entry, entries).map(({ log, result }) => readRun(log, result)),
+      );
+      const { model, question, settings } = runs[0]!;
+      cases.push({
+        title: pick?.title ?? label,
+        note: pick?.note ?? sentenceOf(entry, kind),
+        mined: { ...counts, questions },
+        snapshot: snapshotOf({ model, question, settings, runs, signals: SIGNALS }),
+      });
+    }
+  }
+  return { cases, tally };
+}

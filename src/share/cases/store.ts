@@ -1,0 +1,40 @@
+/** A user's own cases in a store: a file for each, named by its content. */
+import { type Case, caseId, writeCases } from './case.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Store } from '../../io/store.ts';
+import { readCases } from './read.ts';
+
+const FOLDER = 'cases';
+
+const pathOf = (id: string): string => `${FOLDER}/${id}.json`;
+
+export interface Shelved {
+  id: string;
+  item: Case;
+}
+
+/** A file that can't be read is reported and left where it is. */
+export async function listShelf(store: Store): Promise<{ cases: Shelved[]; faults: string[] }> {
+  const [cases, faults]: [Shelved[], string[]] = [[], []];
+  for (const { path } of await store.list(FOLDER)) {
+    const id = /^cases\/(\w+)\.json$/.exec(path)?.[1];
+    const source = id && (await store.open(path));
+    if (!source) continue;
+    try {
+      cases.push(...(await readCases(source)).map((item) => ({ id, item })));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      faults.push(error.message);
+    }
+  }
+  return { cases: cases.sort((a, b) => a.item.title.localeCompare(b.item.title)), faults };
+}
+
+/** Adds before it removes, so that a failure loses nothing. Gives the ids of `add`. */
+export async function changeShelf(store: Store, add: readonly Case[], remove?: string): Promise<string[]> {
+  const ids = add.map(caseId);
+  for (const [at, item] of add.entries())
+    await store.write(pathOf(ids[at]!), new TextEncoder().encode(writeCases([item])));
+  if (remove !== undefined && !ids.includes(remove)) await store.remove(pathOf(remove));
+  return ids;
+}

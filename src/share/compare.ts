@@ -1,0 +1,93 @@
+/** How a rerun differs from the run that it repeats. */
+import type { ModelInfo } from '../core/model-info.ts';
+import type { Phase, Run, RunToken } from '../core/run.ts';
+import type { Settings } from '../core/settings.ts';
+import { haltingPoint, replay, wholeDraft } from '../utd/replay.ts';
+import { METHOD_INFO } from '../methods/settings.ts';
+
+const TOKENS_BEFORE = 8;
+const TOKENS_AFTER = 6;
+
+export interface Divergence {
+  phase: Phase['kind'];
+  /** Zero-based, among the phase's tokens. */
+  at: number;
+  /** The last words that both have, and how each goes on. Empty where one ends. */
+  before: string;
+  theirs: string;
+  ours: string;
+}
+
+export interface Comparison {
+  /** Absent where the texts are the same, token for token. */
+  divergence?: Divergence;
+  /** The tokens that agree before any divergence, and the largest gap in their signal. */
+  agreeing: number;
+  largestGap: number;
+}
+
+const DIALS = ['source', 'pool', 'layer', 'alpha', 'positions'] as const;
+
+/** Whether two runs of one question have the same method and steering. */
+export function repeats(theirs: Settings, ours: Settings): boolean {
+  const same = (name: keyof Settings): boolean => theirs[name] === ours[name];
+  return same('method') && (!METHOD_INFO[theirs.method].steers || DIALS.every(same));
+}
+
+/** Where a recorded draft would halt under `rule`. */
+function haltingUnder(run: Run, rule: Settings): number | null {
+  return haltingPoint(replay(wholeDraft(run)!, { ...rule, tau: rule.tau ?? Infinity }));
+}
+
+/** The recorded run that `ours` repeats. One draft is recorded with one critique for each halting point. */
+export function counterpart(recorded: readonly Run[], ours: Run): Run | undefined {
+  const alike = recorded.filter(({ settings }) => repeats(settings, ours.settings));
+  if (!METHOD_INFO[ours.settings.method].gated || !alike[0]) return alike[0];
+  const point = haltingUnder(alike[0], ours.settings);
+  return alike.find(({ firedAt, phases }) => (firedAt === null ? null : phases[0]!.tokens.length) === point);
+}
+
+const textOf = (tokens: RunToken[]): string => tokens.map(({ text }) => text).join('');
+
+export function compareRuns(theirs: Run, ours: Run): Comparison {
+  const { signal } = theirs.settings;
+  let [agreeing, largestGap] = [0, 0];
+  // Counted tokens first, in the order of writing; then the rest of a halted draft, where both kept it.
+  const count = Math.max(theirs.phases.length, ours.phases.length);
+  const pairs = Array.from({ length: count }, (_, at) => [theirs.phases[at], ours.phases[at]]);
+  if (theirs.ghost && ours.ghost) pairs.push([wholeDraft(theirs), wholeDraft(ours)]);
+  for (const [index, [first, second]] of pairs.entries()) {
+    const [a, b] = [first?.tokens ?? [], second?.tokens ?? []];
+    let at = index < count ? 0 : theirs.phases[0]!.tokens.length;
+    for (; a[at] && a[at]!.text === b[at]?.text; at++, agreeing++)
+      largestGap = Math.max(largestGap, Math.abs(a[at]![signal] - b[at]![signal]));
+    if (at === a.length && at === b.length) continue;
+    const divergence = {
+      phase: (first ?? second)!.kind,
+      at,
+      before: textOf(a.slice(Math.max(0, at - TOKENS_BEFORE), at)),
+      theirs: textOf(a.slice(at, at + TOKENS_AFTER)),
+      ours: textOf(b.slice(at, at + TOKENS_AFTER)),
+    };
+    return { divergence, agreeing, largestGap };
+  }
+  return { agreeing, largestGap };
+}
+
+const SET_UP: [label: string, read: (model: ModelInfo) => string][] = [
+  ['Model', ({ name }) => name],
+  ['Revision', ({ revision }) => revision.slice(0, 16)],
+  ['Adapter', ({ adapter, adapterName }) => (adapter ? `${adapterName} (${adapter.slice(0, 16)})` : 'none')],
+  ['Precision', ({ weights }) => weights],
+  ['Backend', ({ backend }) => backend],
+  ['Device', ({ device }) => device],
+];
+
+export function setUpDifferences(
+  theirs: ModelInfo,
+  ours: ModelInfo,
+): { label: string; theirs: string; ours: string }[] {
+  return SET_UP.map(([label, read]) => ({ label, theirs: read(theirs), ours: read(ours) })).filter(
+    (row) => row.theirs !== row.ours,
+  );
+}

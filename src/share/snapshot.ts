@@ -1,0 +1,141 @@
+/** One question, its settings and its runs, as links and cases store them. docs/formats.md describes it. */
+import { z } from 'zod';
+import { modelInfoSchema } from '../core/model-info.ts';
+import { questionSchema } from '../core/question.ts';
+import {
+  outcomeSchema,
+  type Phase,
+  phaseSchema,
+  type Run,
+  RUN_VERSION,
+  steeringSchema,
+} from '../core/run.ts';
+import { type Settings, settingsSchema, type Signal, SIGNALS } from '../core/settings.ts';
+
+export const MAX_SNAPSHOT_RUNS = 1000;
+/** Beyond this the page would stall on drawing a draft. */
+const MAX_PHASE_TOKENS = 16_384;
+const DECIMALS = 4;
+
+const valuesSchema = z.array(z.number().min(-1).max(1000)).optional();
+const columnsSchema = z
+  .object({
+    text: z.array(z.string()).max(MAX_PHASE_TOKENS),
+    surprisal: valuesSchema,
+    entropy: valuesSchema,
+    margin: valuesSchema,
+  })
+  .refine(
+    (columns) => SIGNALS.every((signal) => (columns[signal] ?? columns.text).length === columns.text.length),
+    'each signal needs one value for each token',
+  );
+type Columns = z.infer<typeof columnsSchema>;
+
+const packedRunSchema = outcomeSchema.pick({ firedAt: true, grade: true, initialGrade: true }).extend({
+  /** Those that differ from the snapshot's. */
+  settings: settingsSchema.partial(),
+  phases: z
+    .array(phaseSchema.omit({ text: true }).extend({ tokens: columnsSchema }))
+    .min(1)
+    .max(3),
+  ghost: phaseSchema.pick({ end: true }).extend({ tokens: columnsSchema }).optional(),
+  /** `delta` is an index into the snapshot's `deltas`. */
+  steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
+});
+
+export const snapshotSchema = z
+  .object({
+    /** Absent only where there are no runs. */
+    model: modelInfoSchema.optional(),
+    question: questionSchema,
+    /** Their method says how the runs are shown. */
+    settings: settingsSchema,
+    runs: z.array(packedRunSchema).max(MAX_SNAPSHOT_RUNS),
+    deltas: z.array(z.string().regex(/^[\w-]+$/)),
+  })
+  .refine(({ model, runs }) => model !== undefined || runs.length === 0, 'runs need a model')
+  .refine(
+    ({ model, runs, deltas }) =>
+      runs.every(({ steering }) => (steering?.delta ?? -1) < deltas.length) &&
+      deltas.every(({ length }) => length === Math.ceil((8 * (model?.hiddenSize ?? 0)) / 3)),
+    'a Δ is missing, or does not fit the model',
+  );
+export type Snapshot = z.infer<typeof snapshotSchema>;
+
+/** What a snapshot holds, ready for use. */
+export interface Scene extends Pick<Snapshot, 'model' | 'question' | 'settings'> {
+  runs: Run[];
+  /** The signals that its tokens have. The others read 0, as do the tokens' ids. */
+  signals: readonly Signal[];
+}
+
+function changesFrom(base: Settings, settings: Settings): Partial<Settings> {
+  const differs = ([name, value]: [string, unknown]): boolean =>
+    JSON.stringify(value) !== JSON.stringify(base[name as keyof Settings]);
+  return Object.fromEntries(Object.entries(settings).filter(differs));
+}
+
+/** Signals keep four decimals, unless `exact`. */
+export function packScene({ model, question, settings, runs, signals }: Scene, exact = false): Snapshot {
+  const round = (value: number): number => (exact ? value : Number(value.toFixed(DECIMALS)) + 0);
+  const columnsOf = (tokens: Phase['tokens']): Columns => ({
+    text: tokens.map(({ text }) => text),
+    ...Object.fromEntries(signals.map((signal) => [signal, tokens.map((token) => round(token[signal]))])),
+  });
+  const deltas = [...new Set(runs.flatMap(({ steering }) => steering?.delta ?? []))];
+  return {
+    model,
+    question,
+    settings,
+    runs: runs.map(({ phases, ghost, steering, firedAt, grade, initialGrade, ...run }) => ({
+      settings: changesFrom(settings, run.settings),
+      phases: phases.map(({ kind, forced, tokens, end }) => ({
+        kind,
+        forced,
+        end,
+        tokens: columnsOf(tokens),
+      })),
+      ghost: ghost && { end: ghost.end, tokens: columnsOf(ghost.tokens) },
+      steering: steering && {
+        ...steering,
+        delta: steering.delta ? deltas.indexOf(steering.delta) : undefined,
+      },
+      ...{ firedAt, grade, initialGrade },
+    })),
+    deltas,
+  };
+}
+
+function tokensOf({ text, surprisal, entropy, margin }: Columns): Phase['tokens'] {
+  return text.map((piece, at) => ({
+    id: 0,
+    text: piece,
+    surprisal: surprisal?.[at] ?? 0,
+    entropy: entropy?.[at] ?? 0,
+    margin: margin?.[at] ?? 0,
+  }));
+}
+
+export function unpackScene({ model, question, settings, runs, deltas }: Snapshot): Scene {
+  return {
+    model,
+    question,
+    settings,
+    signals: SIGNALS.filter((signal) => runs.every(({ phases }) => phases[0]!.tokens[signal])),
+    runs: runs.map(({ phases, ghost, steering, ...run }) => ({
+      ...run,
+      version: RUN_VERSION,
+      model: model!,
+      question,
+      settings: { ...settings, ...run.settings },
+      promptIds: [],
+      phases: phases.map((phase) => ({
+        ...phase,
+        text: (phase.forced ?? '') + phase.tokens.text.join(''),
+        tokens: tokensOf(phase.tokens),
+      })),
+      ghost: ghost && { end: ghost.end, tokens: tokensOf(ghost.tokens) },
+      steering: steering && { ...steering, delta: deltas[steering.delta ?? -1] },
+    })),
+  };
+}

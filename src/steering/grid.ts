@@ -1,0 +1,42 @@
+/** The layers and strengths that a grid tries unless told otherwise. */
+import { runJob } from '../core/job.ts';
+import type { ModelInfo } from '../core/model-info.ts';
+import type { Watch } from '../core/progress.ts';
+import { sortedValues } from '../core/values.ts';
+
+export type GridModel = Pick<ModelInfo, 'name' | 'layers'>;
+
+/** Up to the strength at which the paper's 8B model over-reflects. */
+export const DEFAULT_ALPHAS = [0.5, 1, 2, 3, 5];
+
+/** Each list reaches a strength at which many replies state no answer (docs/results.md): stronger cells would only spend time. */
+export const MEASURED_ALPHAS = new Map([
+  ['HuggingFaceTB/SmolLM2-135M-Instruct', [0.25, 0.5, 1, 1.5, 2]],
+  ['HuggingFaceTB/SmolLM2-360M-Instruct', [0.25, 0.5, 1, 2, 3]],
+  ['HuggingFaceTB/SmolLM2-1.7B-Instruct', [0.5, 1, 1.5, 2, 3]],
+]);
+
+/** The layers are the paper's 12, 16 and 20 of 32, at any depth. */
+export function defaultGrid({ name, layers }: GridModel): { layers: number[]; alphas: number[] } {
+  return {
+    layers: sortedValues([3, 4, 5].map((eighths) => Math.floor((layers * eighths) / 8))),
+    alphas: MEASURED_ALPHAS.get(name) ?? DEFAULT_ALPHAS,
+  };
+}
+
+/** A step costs less per row the more rows it has. */
+const CONCURRENCY = 25;
+
+/** Answers one question at several steering settings. The cells share one pair, which `makePair` makes once. */
+export async function answerCells<Cell>(
+  cells: readonly Cell[],
+  answer: (cell: Cell, signal: AbortSignal) => Promise<void>,
+  watch: Watch = {},
+): Promise<void> {
+  const options = { ...watch, label: 'Filling the grid', concurrency: CONCURRENCY, finished: 0 };
+  await runJob(
+    cells.map((cell) => [cell]),
+    answer,
+    options,
+  );
+}

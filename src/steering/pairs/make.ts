@@ -1,0 +1,131 @@
+/** Makes the pairs that a folder lacks. */
+import { UserError } from '../../core/errors.ts';
+import { fingerprint } from '../../core/hash.ts';
+import type { Watch } from '../../core/progress.ts';
+import type { Question } from '../../core/question.ts';
+import type { Settings } from '../../core/settings.ts';
+import { openLog, tornNote } from '../../io/record-log.ts';
+import type { Store } from '../../io/store.ts';
+import { questionText } from '../../prompting/pose.ts';
+import type { Reply } from '../../prompting/reply.ts';
+import { checkSteerable } from '../hidden.ts';
+import { type Shard, shardOf } from '../../tasks/select.ts';
+import { makePair } from '../delta.ts';
+import { DEFAULT_CONCURRENCY, QUESTION_FAILURES } from '../../eval/fill-log.ts';
+import { runJob } from '../../core/job.ts';
+import { checkGradable, gradeReply } from '../../grading/grade-turn.ts';
+import type { Lab } from '../../methods/lab.ts';
+import { type Trial, trialOf } from '../../prompting/session.ts';
+import { type PairAnswer, PAIRS_FILE, PAIRS_LOG, pairSettingsSchema, type PairsHeader } from './format.ts';
+import { type NewPair, pairsWriter } from './writer.ts';
+import { emptyTally, type PairsTally, tallyRecord } from './tally.ts';
+
+export interface PairsJob {
+  /** The questions of all shards. */
+  dataset: { name: string; questions: readonly Question[] };
+  settings: Settings;
+  shard?: Shard;
+}
+
+export interface PairsOptions extends Watch {
+  /** How many questions are in flight. */
+  concurrency?: number;
+  /** Gets the counts when the folder is read, and again after each question. */
+  onTally?: (tally: PairsTally) => void;
+  onNote?: (note: string) => void;
+}
+
+/** Refuses questions that cannot give pairs. It needs no model. */
+export function checkPairable({ dataset: { name, questions }, shard }: Omit<PairsJob, 'settings'>): void {
+  if (shardOf(questions, shard).length === 0) throw new UserError('bad-input', 'There is nothing to run.');
+  const unkeyed = questions.filter(({ kind, answer }) =>
+    kind === 'code' ? false : kind === 'free' || kind === 'continuation' || answer === null,
+  );
+  if (unkeyed.length === 0) return;
+  throw new UserError(
+    'bad-input',
+    `A trigger learns from reflections that end right, and ${unkeyed.length} of the ${questions.length} questions ` +
+      `in ${name} have no right answer (the first is ${unkeyed[0]!.id}). Use questions with an answer key.`,
+  );
+}
+
+async function gradedPair(trial: Trial, index: number): Promise<NewPair> {
+  const { question, settings } = trial;
+  const { deltas, ...replies } = await makePair(trial);
+  const graded = async (reply: Reply): Promise<PairAnswer> => ({
+    text: reply.phase.text,
+    tokens: reply.phase.tokens.length,
+    grade: await gradeReply(trial, reply),
+  });
+  const [initial, reflection] = await Promise.all([graded(replies.initial), graded(replies.reflection)]);
+  const word = ({ grade }: PairAnswer): 'right' | 'wrong' => (grade.correct ? 'right' : 'wrong');
+  const transition = `${word(initial)}-${word(reflection)}` as const;
+  const text = questionText(question, settings);
+  return { record: { type: 'pair', index, question, text, transition, initial, reflection }, deltas };
+}
+
+/** Refuses a job that this lab cannot do. */
+export function pairsHeader(lab: Lab, job: PairsJob): PairsHeader {
+  const { dataset, settings, shard } = job;
+  const { name, questions } = dataset;
+  checkPairable(job);
+  checkSteerable(lab.engine);
+  for (const question of questions) checkGradable(lab, question);
+  return {
+    model: lab.engine.info,
+    dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
+    settings: pairSettingsSchema.parse(settings),
+    shard,
+  };
+}
+
+export async function makePairs(
+  lab: Lab,
+  store: Store,
+  folder: string,
+  job: PairsJob,
+  options: PairsOptions = {},
+): Promise<{ tally: PairsTally; stopped: boolean }> {
+  const { dataset, settings, shard } = job;
+  const { questions } = dataset;
+  const { concurrency = DEFAULT_CONCURRENCY, onTally, onNote } = options;
+  const header = pairsHeader(lab, job);
+
+  const logged = new Set<number>();
+  let tally = emptyTally();
+  let nextPart = 0;
+  let isResuming = true;
+  const log = await openLog(store, `${folder}/${PAIRS_FILE}`, PAIRS_LOG, header, () => (record) => {
+    if (!isResuming) return;
+    logged.add(record.index);
+    tally = tallyRecord(tally, record);
+    if (record.type === 'pair') nextPart = Math.max(nextPart, record.part + 1);
+  });
+  isResuming = false;
+  const writer = pairsWriter(store, folder, log, nextPart);
+
+  async function perform(index: number, signal: AbortSignal): Promise<void> {
+    const trial = trialOf(lab, questions[index]!, settings, { signal, priority: 'background' });
+    const made = await gradedPair(trial, index).catch((error: unknown) => {
+      if (!(error instanceof UserError && QUESTION_FAILURES.includes(error.code))) throw error;
+      return { type: 'failure', index, error: { code: error.code, message: error.message } } as const;
+    });
+    await ('record' in made ? writer.add(made) : log.append([made]));
+    tally = tallyRecord(tally, 'record' in made ? made.record : made);
+    onTally?.(tally);
+  }
+
+  try {
+    const planned = shardOf([...questions.keys()], shard);
+    const groups = planned.filter((index) => !logged.has(index)).map((index) => [index]);
+    const finished = planned.length - groups.length;
+    if (log.tornBytes > 0) onNote?.(tornNote(folder, log.tornBytes));
+    if (finished > 0) onNote?.(`Resuming ${folder}: ${finished} of ${planned.length} questions are done.`);
+    onTally?.(tally);
+    const loop = { ...options, label: 'Making pairs', concurrency, finished };
+    const { stopped } = await runJob(groups, perform, loop).finally(writer.flush);
+    return { tally, stopped };
+  } finally {
+    await log.close();
+  }
+}
