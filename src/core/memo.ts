@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { unlessAborted } from './abort.ts';
+import { unlessAborted } from './progress.ts';
 import type { Call, Engine } from './engine.ts';
 import { fingerprint } from './hash.ts';
 

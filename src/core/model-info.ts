@@ -1,6 +1,28 @@
 import { z } from 'zod';
-import { splitTag, stemOf, tagPicks, withoutType } from './gguf-name.ts';
 import { fingerprint } from './hash.ts';
+
+export const SPLIT_PART = /-(\d{5})-of-(\d{5})\.gguf$/i;
+const TAGGED = /^(.+):([\w.-]+(?:\/[\w.-]+)*)$/;
+const TYPE_IN_NAME = /(?:^|[-._])((?:I?Q\d\w*|B?F(?:16|32)))$/i;
+
+/** A tag picks one of a repository's GGUF files: "owner/repo:Q4_K_M" or "owner/repo:tuned-Q4_K_M". */
+export function splitTag(name: string): { repository: string; tag?: string } {
+  const [, repository = name, tag] = TAGGED.exec(name) ?? [];
+  return { repository, tag };
+}
+
+/** A GGUF file's path without its ending, which is the same for all parts of a split file. */
+export const stemOf = (path: string): string => path.replace(SPLIT_PART, '').replace(/\.gguf$/i, '');
+
+/** The quantization type in a stem, such as "Q4_K_M", or the whole stem where it names none. */
+export const typeTagOf = (stem: string): string => TYPE_IN_NAME.exec(stem)?.[1]?.toUpperCase() ?? stem;
+
+/** What the files of one model at several precisions have in common. Empty for a bare type. */
+const withoutType = (stem: string): string => stem.replace(TYPE_IN_NAME, '').toUpperCase();
+
+export function tagPicks(tag: string, stem: string): boolean {
+  return [stem.toUpperCase(), typeTagOf(stem)].includes(stemOf(tag).toUpperCase());
+}
 
 export const WEIGHTS = ['f32', 'q8', 'q4'] as const;
 export type Weights = (typeof WEIGHTS)[number];

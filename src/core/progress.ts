@@ -52,3 +52,13 @@ export function describeProgress({ unit, done, total }: Progress, pace?: Pace): 
   if (pace && done < total) parts.push(`${formatDuration(pace.secondsLeft)} left`);
   return parts.join(' · ');
 }
+
+/** Rejects as soon as `signal` aborts. `work` itself goes on, since other callers may be waiting for it. */
+export function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
+}

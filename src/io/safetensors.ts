@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { parseJson, validate } from '../core/validate.ts';
-import { HALF_VALUES } from './halves.ts';
+import { FLOAT16_VALUES } from './float16.ts';
 import type { ByteSource } from './source.ts';
 
 /** The format's own limit is 100 MB; a checkpoint of thousands of tensors needs under 1 MB. */
@@ -40,7 +40,7 @@ export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float3
     const bits = new Uint32Array(values.buffer);
     for (let i = 0; i < halves.length; i++) bits[i] = halves[i]! << 16;
   } else {
-    for (let i = 0; i < halves.length; i++) values[i] = HALF_VALUES[halves[i]!]!;
+    for (let i = 0; i < halves.length; i++) values[i] = FLOAT16_VALUES[halves[i]!]!;
   }
   return values;
 }

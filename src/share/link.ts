@@ -1,6 +1,6 @@
 /** What a link's fragment holds. Links are untrusted and permanent; docs/formats.md describes them. */
 import { z } from 'zod';
-import { fromBase64, toBase64 } from '../core/base64.ts';
+import { fromBase64, toBase64 } from '../core/values.ts';
 import { captionSchema } from './cases/case.ts';
 import { UserError } from '../core/errors.ts';
 import { METHODS, settingsSchema, SOURCES } from '../core/settings.ts';

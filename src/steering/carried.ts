@@ -1,6 +1,6 @@
 /** Δ as text, for links and cases: little-endian f16 values in base64. */
 import { getFloat16, setFloat16 } from '@petamoriken/float16';
-import { fromBase64, toBase64 } from '../core/base64.ts';
+import { fromBase64, toBase64 } from '../core/values.ts';
 import { UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Steering } from '../core/run.ts';

@@ -1,10 +1,9 @@
 /** What grades programs and continuations in the browser. */
 import { type Remote, wrap } from 'comlink';
-import { unlessAborted } from '../core/abort.ts';
-import type { Watch } from '../core/progress.ts';
+import { unlessAborted, type Watch } from '../core/progress.ts';
 import { toxicityScorer } from '../gpu/bert/toxicity.ts';
-import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import type { CodeRunner, Verdict } from '../grading/code/runner.ts';
+import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import { encoderBytes, openEncoder } from './encoders.ts';
 import { errorOf, type Failure } from './job.ts';
 

@@ -1,7 +1,6 @@
 import { UserError } from '../../core/errors.ts';
-import { splitTag } from '../../core/gguf-name.ts';
 import { fingerprint } from '../../core/hash.ts';
-import type { Weights } from '../../core/model-info.ts';
+import { splitTag, type Weights } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import { parseJson } from '../../core/validate.ts';
 import type { Repository } from '../../io/repository.ts';

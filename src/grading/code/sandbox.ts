@@ -1,4 +1,4 @@
-import { unlessAborted } from '../../core/abort.ts';
+import { unlessAborted } from '../../core/progress.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Job, Report } from './python.mjs';
 import { CODE_LIMITS, type CodeRunner } from './runner.ts';

@@ -1,5 +1,5 @@
 import { GGMLQuantizationType as Type } from '@huggingface/gguf';
-import { HALF_VALUES } from '../../io/halves.ts';
+import { FLOAT16_VALUES } from '../../io/float16.ts';
 import { emptyPacked, type Packed, type Packing } from '../packing.ts';
 
 /** One block of a file, and where its values go. */
@@ -154,7 +154,7 @@ export function repack(type: BlockType, raw: Uint8Array): Packed {
   const block: Block = {
     bytes,
     codes,
-    half: (at) => HALF_VALUES[bytes[at]! | (bytes[at + 1]! << 8)]!,
+    half: (at) => FLOAT16_VALUES[bytes[at]! | (bytes[at + 1]! << 8)]!,
     group(index, scale, base = 0) {
       packed.scales[firstGroup + index] = scale;
       if (packed.offsets) packed.offsets[firstGroup + index] = base + centre * scale;

@@ -1,5 +1,5 @@
 import { UserError } from '../../core/errors.ts';
-import { SPLIT_PART, splitTag, stemOf, tagPicks, typeTagOf } from '../../core/gguf-name.ts';
+import { SPLIT_PART, splitTag, stemOf, tagPicks, typeTagOf } from '../../core/model-info.ts';
 import type { Repository } from '../../io/repository.ts';
 import { hasSafetensors } from '../tensors.ts';
 

@@ -2,7 +2,7 @@ import { GGMLFileQuantizationType, GGMLQuantizationType } from '@huggingface/ggu
 import type { Watch } from '../../core/progress.ts';
 import { TUNING_KEY } from '../../core/tuning.ts';
 import { ggufBytes, type GgufTensor } from '../../io/gguf-writer.ts';
-import { halfBits } from '../../io/halves.ts';
+import { toFloat16Bits } from '../../io/float16.ts';
 import type { Description } from '../description.ts';
 import { baseFrequencies, parameterCount } from '../llama-config.ts';
 import { bytesOf, pack } from '../packing.ts';
@@ -26,7 +26,7 @@ function encode(matrix: Matrix, values: Float32Array, type: WrittenType): Uint8A
   const view = new DataView(bytes.buffer);
   const width = blocks.bytes - 2;
   for (let block = 0, from = 0, to = 2; block < scales.length; block++, from += width, to += blocks.bytes) {
-    view.setUint16(to - 2, halfBits(scales[block]!), true);
+    view.setUint16(to - 2, toFloat16Bits(scales[block]!), true);
     if (type === 'Q8_0') {
       for (let j = 0; j < width; j++) bytes[to + j] = codes[from + j]! ^ 128;
       continue;

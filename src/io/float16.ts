@@ -1,7 +1,7 @@
-/** IEEE half precision for whole models, where the library's microsecond for each value adds up to minutes. */
+/** Float16 for whole models: @petamoriken/float16 takes a microsecond a value, which adds up to minutes. */
 
-/** The value of each 16-bit pattern. */
-export const HALF_VALUES = new Float32Array(1 << 16).map((_, bits) => {
+/** The value of each float16, indexed by its bits. */
+export const FLOAT16_VALUES = new Float32Array(1 << 16).map((_, bits) => {
   const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
   const size =
     exponent === 31
@@ -12,14 +12,14 @@ export const HALF_VALUES = new Float32Array(1 << 16).map((_, bits) => {
   return bits >> 15 ? -size : size;
 });
 
-const single = new Float32Array(1);
-const singleBits = new Uint32Array(single.buffer);
+const float32 = new Float32Array(1);
+const float32Bits = new Uint32Array(float32.buffer);
 const INFINITY = 31 << 10;
 
-/** The bits of the half nearest to a finite f32, the even one in a tie. */
-export function halfBits(value: number): number {
-  single[0] = value;
-  const bits = singleBits[0]!;
+/** The bits of the float16 nearest to a finite float32, the even one in a tie. */
+export function toFloat16Bits(value: number): number {
+  float32[0] = value;
+  const bits = float32Bits[0]!;
   const exponent = ((bits >> 23) & 255) - 112;
   const dropped = exponent > 0 ? 13 : Math.min(25, 14 - exponent);
   const digits = (bits & 0x7fffff) | 0x800000;
