@@ -25,3 +25,16 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   const binary = atob(text.replaceAll('-', '+').replaceAll('_', '/'));
   return Uint8Array.from(binary, (character) => character.charCodeAt(0));
 }
+
+/** A piece of a user's file or a server's reply, short and on one line, for a message. */
+export function quoted(value: unknown): string {
+  const LONGEST = 60;
+  const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  return JSON.stringify(text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
+}
+
+/** "a, b, c and 4 more". */
+export function someOf(items: string[], most = 5): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}

@@ -2,7 +2,7 @@
 import type { Question } from '../core/question.ts';
 import { optionsOf } from '../prompting/pose.ts';
 import { type Graders, gradeText } from '../grading/grade-text.ts';
-import { quoted } from '../tasks/rows/table.ts';
+import { quoted } from '../core/values.ts';
 import { normalised, type Reject, type RejectReason } from './format.ts';
 import { lazinessOf } from './lazy-critique.ts';
 import { parseReply, type Parts, withoutThinking } from './reply.ts';

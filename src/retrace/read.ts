@@ -5,7 +5,8 @@ import type { ByteSource } from '../io/source.ts';
 import { isGzip } from '../tasks/rows/bytes.ts';
 import { readTable } from '../tasks/rows/read-table.ts';
 import { streamRows } from '../tasks/rows/stream.ts';
-import { quoted, type Row, someOf } from '../tasks/rows/table.ts';
+import { quoted, someOf } from '../core/values.ts';
+import type { Row } from '../tasks/rows/table.ts';
 import {
   DEFAULT_VALIDATION_SHARE,
   isReject,

@@ -6,7 +6,7 @@ import type { Endpoint } from './teacher-client.ts';
 import { KEY_VARIABLE, RefusedPrompt } from './teacher-errors.ts';
 import { onlyModelOf, openTeacher, type TeacherOptions } from './teacher.ts';
 import type { Judge, JudgedReply } from '../grading/grade-text.ts';
-import { quoted } from '../tasks/rows/table.ts';
+import { quoted } from '../core/values.ts';
 import { type AskJudge, type Finding, judgeOf } from '../grading/judge.ts';
 
 const WORDS = { role: 'judge', url: '--judge', model: '--judge-model', key: KEY_VARIABLE };

@@ -1,9 +1,8 @@
 /** Asks an OpenAI-compatible server, and learns what it accepts. */
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
-import { isRecord } from '../core/values.ts';
+import { isRecord, quoted, someOf } from '../core/values.ts';
 import { withRetries } from '../io/retry.ts';
-import { quoted, someOf } from '../tasks/rows/table.ts';
 import {
   amend,
   type Dialect,

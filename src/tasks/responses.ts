@@ -6,7 +6,8 @@ import { named, NAMES } from './datasets/names.ts';
 import { contentOf } from './rows/bytes.ts';
 import { jsonTable } from './rows/json.ts';
 import { textOf } from './rows/read-table.ts';
-import { quoted, type Row } from './rows/table.ts';
+import { quoted } from '../core/values.ts';
+import type { Row } from './rows/table.ts';
 
 /** A row's id, unless one of its id fields is the question's. */
 function foreignId({ cells }: Row, { id }: Question): string | undefined {

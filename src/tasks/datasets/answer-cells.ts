@@ -1,6 +1,5 @@
 /** From what an answer cell holds to the short key that a reply is compared with. */
-import { isRecord } from '../../core/values.ts';
-import { quoted } from '../rows/table.ts';
+import { isRecord, quoted } from '../../core/values.ts';
 import { cellText, isBlank, structured } from './cells.ts';
 import { BadRow } from './dataset.ts';
 import { keyOf, named } from './names.ts';

@@ -1,6 +1,6 @@
 /** What a cell holds: text, a list, or a passage in pieces. */
-import { isRecord } from '../../core/values.ts';
-import { quoted, UNCOMPUTED } from '../rows/table.ts';
+import { isRecord, quoted } from '../../core/values.ts';
+import { UNCOMPUTED } from '../rows/table.ts';
 import { BadRow } from './dataset.ts';
 
 export function isBlank(value: unknown): boolean {

@@ -1,5 +1,5 @@
 import { choiceLetter } from '../../core/question.ts';
-import { quoted } from '../rows/table.ts';
+import { quoted } from '../../core/values.ts';
 import { ANSWER_FORMS, type AnswerForm, BadRow, UnsettledDataset } from './dataset.ts';
 import type { Option } from './options.ts';
 

@@ -1,5 +1,6 @@
 import type { Question } from '../../core/question.ts';
-import { type Row, someOf } from '../rows/table.ts';
+import { someOf } from '../../core/values.ts';
+import type { Row } from '../rows/table.ts';
 import { BadRow, type ReadOptions, UnsettledDataset } from './dataset.ts';
 
 /** Reads every row, and accounts for each that is bad, repeats an id or has no answer. */

@@ -1,9 +1,9 @@
 /** Which column of a table holds what. */
 import { median } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
-import { isRecord } from '../../core/values.ts';
+import { isRecord, quoted, someOf } from '../../core/values.ts';
 import { endsInLetter } from '../rows/grid.ts';
-import { quoted, someOf, type Table } from '../rows/table.ts';
+import type { Table } from '../rows/table.ts';
 import { isBlank, structured, wordCount } from './cells.ts';
 import { type Columns, columnsOf, type Role, UnsettledDataset } from './dataset.ts';
 import {

@@ -1,7 +1,7 @@
 /** Makes a flat table, with a question a row, of the shapes that JSON allows. */
-import { isRecord } from '../../core/values.ts';
+import { isRecord, quoted, someOf } from '../../core/values.ts';
 import { isTurn, tableOfRows } from '../rows/json.ts';
-import { checkRowCount, quoted, type Row, someOf, type Table } from '../rows/table.ts';
+import { checkRowCount, type Row, type Table } from '../rows/table.ts';
 import { structured, wordCount } from './cells.ts';
 import { keyOf, named, NAMES, PART_NAMES } from './names.ts';
 

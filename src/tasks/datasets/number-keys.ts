@@ -1,5 +1,5 @@
 import { formatNumber, parseNumber } from '../../grading/answers/numerals.ts';
-import { quoted } from '../rows/table.ts';
+import { quoted } from '../../core/values.ts';
 import { type DecimalMark, UnsettledDataset } from './dataset.ts';
 
 const LONGEST_NUMBER = 40;

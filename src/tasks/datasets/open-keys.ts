@@ -1,6 +1,6 @@
 /** The keys of questions without options: numbers, short texts, labels, and prose that is no key. */
 import type { Question } from '../../core/question.ts';
-import { quoted, someOf } from '../rows/table.ts';
+import { quoted, someOf } from '../../core/values.ts';
 import { BadRow, type Reading } from './dataset.ts';
 import { keyOf } from './names.ts';
 import { isMaths, numberKeyReader } from './number-keys.ts';

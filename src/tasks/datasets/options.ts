@@ -1,8 +1,7 @@
 /** The options of a multiple-choice question, wherever a row keeps them. */
 import { greatest } from 'd3-array';
 import { choiceLetter } from '../../core/question.ts';
-import { isRecord } from '../../core/values.ts';
-import { quoted } from '../rows/table.ts';
+import { isRecord, quoted } from '../../core/values.ts';
 import { cellText, listIn, structured } from './cells.ts';
 import { BadRow } from './dataset.ts';
 import { named } from './names.ts';

@@ -2,7 +2,8 @@
 import { rollup, sum } from 'd3-array';
 import { MAX_CHOICES, type Question } from '../../core/question.ts';
 import { seededRandom, shuffled } from '../../core/random.ts';
-import { checkTextLength, quoted, type Row, someOf } from '../rows/table.ts';
+import { quoted, someOf } from '../../core/values.ts';
+import { checkTextLength, type Row } from '../rows/table.ts';
 import { answersIn, workedAnswer } from './answer-cells.ts';
 import { cellText, isBlank, listIn, passageText } from './cells.ts';
 import { choiceKeyReader, type Keyed, namesOption, witnessedForm } from './choice-keys.ts';

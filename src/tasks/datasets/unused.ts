@@ -1,6 +1,7 @@
 /** What the columns that go into no question may hold, so that the user is told before a run. */
 import type { Question } from '../../core/question.ts';
-import { quoted, someOf, type Table } from '../rows/table.ts';
+import { quoted, someOf } from '../../core/values.ts';
+import type { Table } from '../rows/table.ts';
 import { structured } from './cells.ts';
 import { addedWords, SAMPLE_ROWS } from './columns.ts';
 import { columnsOf, type Preview } from './dataset.ts';

@@ -10,7 +10,8 @@ import {
   TOP_ROWS,
   withoutEmptyEnd,
 } from './grid.ts';
-import { checkRowCount, quoted, someOf, type Table } from './table.ts';
+import { quoted, someOf } from '../../core/values.ts';
+import { checkRowCount, type Table } from './table.ts';
 
 interface Line extends GridRow {
   hasBadQuote: boolean;

@@ -1,6 +1,7 @@
 /** From the cells of a CSV file or a sheet to a table: where it starts, and what its columns are called. */
 import { mode } from 'd3-array';
-import { checkColumnCount, quoted, type Row, someOf, type Table } from './table.ts';
+import { quoted, someOf } from '../../core/values.ts';
+import { checkColumnCount, type Row, type Table } from './table.ts';
 
 export interface HeaderHints {
   /** How many of a row's cells are names of columns that the caller wants; 0 for a row that is no header. */

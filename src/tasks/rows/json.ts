@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../core/errors.ts';
-import { isRecord } from '../../core/values.ts';
-import { checkColumnCount, checkRowCount, quoted, type Row, type Table } from './table.ts';
+import { isRecord, quoted } from '../../core/values.ts';
+import { checkColumnCount, checkRowCount, type Row, type Table } from './table.ts';
 
 export function looksLikeJson(text: string): boolean {
   return /^\s*(?:\/\/.*\s*)?(?:\{\s*["'}]|\[\s*(?:[{[\]]|".*"\s*[,\]]))/.test(text.slice(0, 10_000));

@@ -51,19 +51,6 @@ export function checkColumnCount(name: string, count: number): void {
   if (count > DATASET_LIMITS.columns) throw tooLarge(name, `${DATASET_LIMITS.columns} columns`);
 }
 
-/** A piece of a user's file, short and on one line, for a message. */
-export function quoted(value: unknown): string {
-  const LONGEST = 60;
-  const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
-  return JSON.stringify(text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
-}
-
-/** "a, b, c and 4 more". */
-export function someOf(items: string[], most = 5): string {
-  const rest = items.length - most;
-  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-}
-
 /** A cell that rows share counts for each of them, so a small file can stand for a great deal of text. */
 export function checkTextLength(name: string, characters: number): void {
   if (characters > DATASET_LIMITS.bytes)

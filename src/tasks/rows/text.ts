@@ -1,7 +1,7 @@
 import { legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { chardet } from 'jschardet';
 import { UserError } from '../../core/errors.ts';
-import { quoted } from './table.ts';
+import { quoted } from '../../core/values.ts';
 
 export interface DecodedText {
   /** With "\n" for every line end. */

@@ -5,13 +5,12 @@ import { format, isDateFormat } from 'numfmt';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/progress.ts';
 import { findHeader, type GridRow, gridTable, type HeaderHints, withoutEmptyEnd } from './grid.ts';
+import { quoted, someOf } from '../../core/values.ts';
 import {
   checkColumnCount,
   checkRowCount,
   checkTextLength,
   DATASET_LIMITS,
-  quoted,
-  someOf,
   type Table,
   tooLarge,
   UNCOMPUTED,

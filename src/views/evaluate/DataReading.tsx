@@ -3,7 +3,7 @@ import type { QuestionKind } from '../../core/question.ts';
 import { changeReading, dataTask, useData, withRole } from '../../state/evaluate/data.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
 import type { Dataset, Preview, ReadOptions, Remedy } from '../../tasks/datasets/dataset.ts';
-import { quoted } from '../../tasks/rows/table.ts';
+import { quoted } from '../../core/values.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
