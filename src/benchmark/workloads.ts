@@ -35,7 +35,7 @@ export function fullDecode(
     round,
     tokens: DECODE_TOKENS,
     context,
-    steered: Boolean(engine.pool),
+    steered: engine.can.has('steer'),
     ...call,
   });
 }
@@ -111,10 +111,10 @@ function gridFigures(
 const WORKLOADS = {
   decode: {
     timings: ['decode'],
-    figures: ({ decode }, { pool }) => [
+    figures: ({ decode }, { can }) => [
       figure(
         'decode',
-        `Decode with surprisal${pool ? ', top five and steering' : ' and top five'}`,
+        `Decode with surprisal${can.has('steer') ? ', top five and steering' : ' and top five'}`,
         'tokens/s',
         decode,
       ),
@@ -126,7 +126,7 @@ const WORKLOADS = {
   },
   batch: {
     timings: ['batch'],
-    obstacle: ({ pool }) => (pool ? undefined : 'WebLLM runs one row at a time'),
+    obstacle: ({ can }) => (can.has('hidden') ? undefined : 'WebLLM runs one row at a time'),
     figures: ({ batch }) => [figure('batch', `Decode of ${GRID_CELLS} rows at once`, 'tokens/s', batch)],
   },
   context: {
@@ -143,7 +143,7 @@ const WORKLOADS = {
   },
   grid: {
     timings: ['prefill', 'batch', 'grid'],
-    obstacle: ({ pool }) => (pool ? undefined : 'WebLLM cannot steer'),
+    obstacle: ({ can }) => (can.has('steer') ? undefined : 'WebLLM cannot steer'),
     figures: gridFigures,
   },
 } satisfies Record<string, Workload>;

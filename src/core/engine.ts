@@ -45,10 +45,14 @@ export interface Pooled {
   medianNorm: number;
 }
 
+/** `steer`: a context may carry steering. `hidden`: `pool` works. `entropy`: a token's entropy is measured. */
+export type Ability = 'steer' | 'hidden' | 'entropy';
+
 /** Stateless to its callers: a fork is an array spread, and a batch is several calls at once. */
 export interface Engine {
   info: ModelInfo;
   chat: Chat;
+  can: ReadonlySet<Ability>;
   tuning?: Tuning;
   /** What the user should be told about this set-up. */
   notes?: string[];
@@ -59,6 +63,6 @@ export interface Engine {
   generate(context: Context, options: Decode): AsyncIterable<Token>;
   /** The log-probability of each token of each continuation. */
   score(context: Context, continuations: number[][], options?: Call): Promise<number[][]>;
-  /** One entry per layer, over the positions from `span[0]` up to but not including `span[1]`. */
+  /** One entry per layer, over the positions from `span[0]` up to but not including `span[1]`. Needs `hidden`. */
   pool?(context: Context, span: [number, number], options?: Call): Promise<Pooled[]>;
 }

@@ -4,7 +4,7 @@ import type { ModelInfo } from '../core/model-info.ts';
 import { probeAdapter } from '../gpu/runtimes/adapter.ts';
 import { type CatalogAdapter, type CatalogEntry, DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
 import { type Needs, sizesOf } from '../models/needs.ts';
-import { prebuiltOf } from '../models/prebuilt.ts';
+import { prebuiltOf } from '../models/model-id.ts';
 import type { Failure } from '../worker/job.ts';
 import type { ModelChoice } from '../worker/model-choice.ts';
 import { fetchPublicText } from '../worker/public-file.ts';

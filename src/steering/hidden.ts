@@ -5,7 +5,7 @@ import { idsThrough, type Reply } from '../prompting/reply.ts';
 import type { Deltas } from './vectors.ts';
 
 export function checkSteerable(engine: Engine): asserts engine is Required<Engine> {
-  if (engine.pool) return;
+  if (engine.can.has('steer') && engine.can.has('hidden')) return;
   throw new UserError(
     'unsupported-model',
     'WebLLM gives no access to hidden states, so it cannot steer. Choose the same model on the main engine.',

@@ -100,7 +100,10 @@ describe('workloads', () => {
   });
 
   it('say what an engine cannot run, and do not steer one without hidden states', async () => {
-    const engine = { ...clocked({ reply: endless, info: { contextLength: 1024 } }), pool: undefined };
+    const engine = {
+      ...clocked({ reply: endless, info: { contextLength: 1024 } }),
+      can: new Set(['entropy']),
+    };
     const { figures, skipped } = await planWorkloads(engine, ENGINE_WORKLOADS, 1, PACE).run({});
     expect(figures.map(({ name }) => name)).toEqual(['decode', 'prefill']);
     expect(skipped.map(({ name }) => name)).toEqual(['batch', 'context', 'grid']);

@@ -5,7 +5,7 @@ import { runMethod } from '../../src/methods/run.ts';
 import { resolveSettings } from '../../src/methods/settings.ts';
 import { loadWebLlm, webLlmNeeds } from '../../src/gpu/webllm/load.ts';
 import { parseCatalog } from '../../src/models/catalog.ts';
-import { prebuiltOf, withoutHalves } from '../../src/models/prebuilt.ts';
+import { prebuiltOf, withoutFloat16 } from '../../src/models/model-id.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
 import { standInLibrary } from '../support/webllm-stand-in.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
@@ -13,7 +13,7 @@ import { engineOf } from '../support/tiny-engine.ts';
 import { generated, largestGap } from './reference.ts';
 
 const NAME = 'mlc-ai/Llama-3.2-1B-Instruct-q4f16_1-MLC';
-const gpu = { name: 'a GPU', hardware: true, halves: true };
+const gpu = { name: 'a GPU', hardware: true, float16: true };
 const main = await engineOf(await fixtureRepository('tiny-llama'));
 const config = {
   model_type: 'llama',
@@ -65,7 +65,7 @@ test('steering is refused with its reason, and a lost device is named', async ()
 
 test('a GPU without 16-bit floats is told which build to take, before any download', async () => {
   const { library } = await open();
-  await expect(webLlmNeeds(library, repository, { ...gpu, halves: false })).rejects.toThrow('q4f32_1');
+  await expect(webLlmNeeds(library, repository, { ...gpu, float16: false })).rejects.toThrow('q4f32_1');
   await expect(webLlmNeeds(library, repository, undefined)).rejects.toThrow('needs WebGPU');
   expect((await webLlmNeeds(library, repository, gpu)).download).toBeGreaterThan(900);
 });
@@ -80,7 +80,7 @@ test("the catalog's WebLLM models are ones that WebLLM has compiled, each with a
   expect(prebuilt).toHaveLength(4);
   for (const { id, memoryBytes, onMainEngine } of prebuilt) {
     expect(memoryBytes).toBe(Math.round(record(id)!.vram_required_MB!) * 1e6);
-    expect(record(withoutHalves(id))).toBeDefined();
+    expect(record(withoutFloat16(id))).toBeDefined();
     expect(models.map(({ id }) => id)).toContain(onMainEngine);
   }
 });

@@ -86,7 +86,7 @@ describe('what cannot steer', () => {
     [{ layer: 1 }, { vector: controlVector([0, 2, 3].map((at) => [at, vectorOf()])) }, /layer 1.*: 0, 2–3/],
     [{}, { vector: controlVector([[2, new Float32Array(5)]]) }, /5 values.*needs 8/],
     [{}, { vector: controlVector([2, 4].map((at) => [at, vectorOf()])) }, /another model/],
-    [{}, { engine: { ...scriptedEngine(), pool: undefined } }, /cannot steer/],
+    [{}, { engine: { ...scriptedEngine(), can: new Set(['entropy']) } }, /cannot steer/],
   ])('is refused, case %#', async (settings, lab, message) => {
     await expect(steer(settings, { lab })).rejects.toThrow(message);
   });

@@ -84,6 +84,7 @@ export function scriptedEngine({ reply = () => 'Yes.', score, info }: Script = {
   return {
     info: model,
     chat: scriptedChat,
+    can: new Set(['steer', 'hidden', 'entropy']),
     calls,
     async *generate(context, options) {
       const call = record('generate', context, options.signal);

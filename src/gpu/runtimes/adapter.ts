@@ -5,7 +5,7 @@ export interface AdapterFacts {
   /** A software adapter is over 100 times slower than wasm. */
   hardware: boolean;
   /** Whether its shaders have 16-bit floats. */
-  halves: boolean;
+  float16: boolean;
 }
 
 export async function requestAdapter(): Promise<GPUAdapter | undefined> {
@@ -20,7 +20,7 @@ export function describeAdapter({ info, features }: GPUAdapter): AdapterFacts {
   const name = info.description || `${info.vendor} ${info.architecture}`.trim() || 'unnamed adapter';
   return {
     name,
-    halves: features.has('shader-f16'),
+    float16: features.has('shader-f16'),
     hardware: !info.isFallbackAdapter && !/swiftshader|llvmpipe|basic render/i.test(name),
   };
 }

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../core/chat.ts';
-import type { Call, Context, Decode, Engine, Pooled, Token } from '../../core/engine.ts';
+import type { Ability, Call, Context, Decode, Engine, Pooled, Token } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
 import { seededRandom } from '../../core/random.ts';
@@ -120,5 +120,6 @@ export function createEngine(
     return rows;
   }
 
-  return { info, chat, generate, score, pool, distributions, dispose: () => scheduler.dispose() };
+  const can = new Set<Ability>(['steer', 'hidden', 'entropy']);
+  return { info, chat, can, generate, score, pool, distributions, dispose: () => scheduler.dispose() };
 }

@@ -10,7 +10,7 @@ import { readChatFiles } from '../../models/chat-files.ts';
 import { missingFile, readJsonFile } from '../../models/json-file.ts';
 import { unsupported } from '../../models/llama-config.ts';
 import type { Needs } from '../../models/needs.ts';
-import { prebuiltOf, withoutHalves } from '../../models/prebuilt.ts';
+import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
 import type { AdapterFacts } from '../runtimes/adapter.ts';
 import { createEngine } from '../schedule/engine.ts';
 import { LogitTap, type WebLlm, webLlmTransformer } from './transformer.ts';
@@ -48,10 +48,10 @@ function weightBytes({ files }: Repository): number {
 function checkAdapter(name: string, adapter: AdapterFacts | undefined): asserts adapter {
   if (!adapter)
     throw new UserError('backend-unavailable', 'WebLLM needs WebGPU, which this browser does not offer.');
-  if (!adapter.halves && withoutHalves(name) !== name) {
+  if (!adapter.float16 && withoutFloat16(name) !== name) {
     throw new UserError(
       'backend-unavailable',
-      `This GPU has no 16-bit floats. Choose ${withoutHalves(name)}.`,
+      `This GPU has no 16-bit floats. Choose ${withoutFloat16(name)}.`,
     );
   }
 }
@@ -132,6 +132,7 @@ export async function loadWebLlm(
   return {
     info,
     chat,
+    can: new Set(['entropy']),
     generate,
     score,
     notes: ['Our link to WebLLM has not yet been run with real weights. Check its results.'],

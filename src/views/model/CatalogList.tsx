@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { CatalogEntry } from '../../models/catalog.ts';
 import { memoryNeed, sizesOf } from '../../models/needs.ts';
-import { prebuiltOf, withoutHalves } from '../../models/prebuilt.ts';
+import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
 import { chooseModel, useModel } from '../../state/model.ts';
 import { Badge } from '../controls/Badge.tsx';
 
@@ -10,7 +10,7 @@ function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
   const model = useModel();
   const { choice, adapter: gpu } = model;
   const { label, parameters, downloadBytes, licence, note, recommendedOnGpu, tested } = entry;
-  const id = gpu && !gpu.halves ? withoutHalves(entry.id) : entry.id;
+  const id = gpu && !gpu.float16 ? withoutFloat16(entry.id) : entry.id;
   const bulk = id.includes(':') ? { file: id.split(':')[1]!, bytes: downloadBytes } : { parameters };
   const memory = entry.memoryBytes ?? memoryNeed(sizesOf(bulk, choice.weights));
   return (
@@ -43,7 +43,7 @@ const GROUPS: { label: string; hint?: string; holds: (entry: CatalogEntry) => bo
 export function CatalogList(): ReactNode {
   const catalog = useModel((model) => model.catalog);
   // Read once, so that a group does not close under the pointer when the choice leaves it.
-  const [chosen] = useState(() => withoutHalves(useModel.getState().choice.id));
+  const [chosen] = useState(() => withoutFloat16(useModel.getState().choice.id));
   return GROUPS.map(({ label, hint, holds }, index) => {
     const entries = catalog.filter(holds);
     const list = (
@@ -59,7 +59,7 @@ export function CatalogList(): ReactNode {
       <details
         key={label}
         className="catalog-more"
-        open={entries.some(({ id }) => withoutHalves(id) === chosen)}
+        open={entries.some(({ id }) => withoutFloat16(id) === chosen)}
       >
         <summary>{label}</summary>
         {hint && <p className="hint">{hint}</p>}

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { hubIdOf } from '../../models/hub-id.ts';
+import { hubIdOf } from '../../models/model-id.ts';
 import { Button } from '../controls/Button.tsx';
 import { type Explained, Field } from '../controls/Field.tsx';
 

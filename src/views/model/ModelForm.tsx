@@ -1,6 +1,6 @@
 import './model.css';
 import { type ReactNode, useEffect } from 'react';
-import { prebuiltOf } from '../../models/prebuilt.ts';
+import { prebuiltOf } from '../../models/model-id.ts';
 import { chooseModel, describeChoice, shortName, sizeTask, useModel } from '../../state/model.ts';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Segmented } from '../controls/Segmented.tsx';

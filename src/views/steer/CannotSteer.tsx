@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { withoutHalves } from '../../models/prebuilt.ts';
+import { withoutFloat16 } from '../../models/model-id.ts';
 import { chooseModel, useModel } from '../../state/model.ts';
 import { setPickerOpen } from '../../state/view.ts';
 import { Button } from '../controls/Button.tsx';
@@ -8,7 +8,7 @@ import { Notice } from '../controls/Notice.tsx';
 /** Stands in for the steering controls while a model runs on WebLLM. */
 export function CannotSteer({ model }: { model: string }): ReactNode {
   const twin = useModel(
-    ({ catalog }) => catalog.find(({ id }) => withoutHalves(id) === withoutHalves(model))?.onMainEngine,
+    ({ catalog }) => catalog.find(({ id }) => withoutFloat16(id) === withoutFloat16(model))?.onMainEngine,
   );
   const offer = (): void => {
     if (twin) void chooseModel({ id: twin });

@@ -2,7 +2,7 @@ import './steer.css';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
-import { prebuiltOf } from '../../models/prebuilt.ts';
+import { prebuiltOf } from '../../models/model-id.ts';
 import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { useRuns } from '../../state/runs.ts';

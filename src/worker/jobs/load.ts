@@ -6,7 +6,7 @@ import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
 import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
 import { loadEngine } from '../../gpu/load.ts';
 import type { WeightChoice } from '../../gpu/weights/prepare.ts';
-import { prebuiltOf } from '../../models/prebuilt.ts';
+import { prebuiltOf } from '../../models/model-id.ts';
 import { openChosen } from '../chosen-files.ts';
 import type { JobContext } from '../job.ts';
 import type { ModelChoice } from '../model-choice.ts';

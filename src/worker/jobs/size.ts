@@ -3,7 +3,7 @@ import { modelNeeds } from '../../gpu/load.ts';
 import { openAdapter } from '../../models/adapter.ts';
 import { openCheckpoint } from '../../models/checkpoint.ts';
 import type { Needs } from '../../models/needs.ts';
-import { prebuiltOf } from '../../models/prebuilt.ts';
+import { prebuiltOf } from '../../models/model-id.ts';
 import { openChosen } from '../chosen-files.ts';
 import type { JobContext } from '../job.ts';
 import type { ModelChoice } from '../model-choice.ts';

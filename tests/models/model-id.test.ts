@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hubIdOf } from '../../src/models/hub-id.ts';
+import { hubIdOf } from '../../src/models/model-id.ts';
 
 test.each([
   [' lab/model:Q8_0 ', 'lab/model:Q8_0'],
