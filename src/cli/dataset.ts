@@ -2,6 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
+import { commandLineText } from '../core/message.ts';
 import type { Question } from '../core/question.ts';
 import { onDisk } from '../io/disk-errors.ts';
 import { fileSource } from '../io/disk-store.ts';
@@ -118,7 +119,8 @@ export async function openDataset(fileOrName: string, flags: DatasetFlags): Prom
   const header = flags.header && flags.header === 'yes';
   const options = { columns, answerAs, decimal, kind, header, encoding, sheet, skipBadRows, longAnswers };
   const dataset = await readNamed(fileOrName, options);
-  for (const note of dataset.notes) console.error(printable(`note: ${dataset.name}: ${note}`));
+  for (const note of dataset.notes)
+    console.error(printable(`note: ${dataset.name}: ${commandLineText(note)}`));
   const sample = sampleOf(dataset.questions, limit, seed);
   const questions = shardOf(sample, shard);
   if (questions.length === 0)

@@ -1,6 +1,7 @@
 /** What `retrace` reads before it asks anything: prompts, a meta-prompt, the student's tokenizer. */
 import type { Chat } from '../core/chat.ts';
 import { UserError } from '../core/errors.ts';
+import { commandLineText } from '../core/message.ts';
 import { parseJson } from '../core/validate.ts';
 import { fileSource, isFileOrPipe } from '../io/disk-store.ts';
 import { SPOOL_LIMITS } from '../io/spool.ts';
@@ -27,7 +28,7 @@ async function ownSource(
 
 export async function openPrompts(name: string, flags: DatasetFlags): Promise<PromptSource> {
   const own = await ownSource(name, flags);
-  for (const note of own?.notes ?? []) printNote(`note: ${own!.name}: ${note}`);
+  for (const note of own?.notes ?? []) printNote(`note: ${own!.name}: ${commandLineText(note)}`);
   if (own) return own;
   const dataset = await openDataset(name, { ...flags, limit: undefined, shard: undefined });
   return { name: dataset.name, questions: () => dataset.questions };

@@ -1,5 +1,6 @@
 /** Reads the traces or the dataset of `train sft`, and hands the trainer its examples. */
 import { UserError } from '../core/errors.ts';
+import { commandLineText } from '../core/message.ts';
 import type { Watch } from '../core/progress.ts';
 import { bareQuestion, questionExample, traceExample, type Tutor } from '../training/examples.ts';
 import type { SftSettings } from '../training/settings.ts';
@@ -58,7 +59,10 @@ async function traceData(file: string, flags: SftDataFlags): Promise<SftData> {
     name: source.name,
     async *examples(student) {
       let [rejected, used] = [0, 0];
-      const traces = readTraces(source, { validationShare, onNote: note });
+      const traces = readTraces(source, {
+        validationShare,
+        onNote: (message) => note(commandLineText(message)),
+      });
       for await (const trace of withoutRejected(traces, review, () => rejected++)) {
         const { question, split } = trace;
         yield {

@@ -67,7 +67,7 @@ async function finetune(data: TrainingData, flags: TrainTriggerFlags): Promise<T
 
 async function trainTrigger(folders: string[], flags: TrainTriggerFlags): Promise<void> {
   const set = await openPairs(folders.map(pairsFolder));
-  set.notes.forEach(printNote);
+  for (const { text } of set.notes) printNote(text);
   const data = trainingData(set, flags);
   try {
     const card = await withOutputFile(flags.out, A_TRIGGER, (write) =>

@@ -1,3 +1,5 @@
+import { commandLineText, type Message } from './message.ts';
+
 export const ERROR_CODES = [
   'bad-input',
   'model-not-found',
@@ -22,10 +24,11 @@ export class UserError extends Error {
 
   constructor(
     readonly code: ErrorCode,
-    message: string,
+    /** The message before it is worded. `message` has the command line's words. */
+    readonly parts: Message,
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super(commandLineText(parts), options);
   }
 }
 

@@ -34,7 +34,9 @@ export function quoted(value: unknown): string {
 }
 
 /** "a, b, c and 4 more". */
-export function someOf(items: string[], most = 5): string {
-  const rest = items.length - most;
-  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+export function shortList<Item>(items: Item[], most = 5): (Item | string)[] {
+  const shown = items.slice(0, most).flatMap((item, at) => (at > 0 ? [', ', item] : [item]));
+  return items.length > most ? [...shown, ` and ${items.length - most} more`] : shown;
 }
+
+export const someOf = (items: string[], most?: number): string => shortList(items, most).join('');

@@ -29,6 +29,8 @@ export interface EvaluateOptions extends Watch {
   /** Gets the study when the log is read, and again after each record. It is one object that grows. */
   onStudy?: (study: Study) => void;
   onNote?: (note: string) => void;
+  /** Takes the notes on what the log already holds, in place of `onNote`. */
+  onResume?: (note: string) => void;
 }
 
 export interface Evaluated {
@@ -61,7 +63,7 @@ export async function fillLog(
   options: EvaluateOptions,
 ): Promise<Evaluated> {
   const { header, questions, peers, thresholds } = work;
-  const { concurrency = DEFAULT_CONCURRENCY, onStudy, onNote } = options;
+  const { concurrency = DEFAULT_CONCURRENCY, onStudy, onNote, onResume = onNote } = options;
   const study = { ...emptyStudy(header), files: [path] };
   const firstAnswers = new Map<number, FirstAnswer>();
   const log = await openLog(store, path, EVAL_LOG, header, () => (record, place) => {
@@ -136,9 +138,9 @@ export async function fillLog(
         stages.map((arm) => ({ index, arm })).filter((step) => !isDone(step)),
       );
     const resumed = total - openSteps().flat().length;
-    if (log.tornBytes > 0) onNote?.(tornNote(path, log.tornBytes));
+    if (log.tornBytes > 0) onResume?.(tornNote(path, log.tornBytes));
     if (resumed > 0 && work.arms.length > 0)
-      onNote?.(`Resuming ${path}: ${resumed} of ${total} steps are done.`);
+      onResume?.(`Resuming ${path}: ${resumed} of ${total} steps are done.`);
     const unwritten = [...questions].filter(([index]) => !study.questions.has(index));
     await append(
       unwritten.map(([index, question]) => ({

@@ -63,7 +63,10 @@ function changed(owner: string, name: string, original: Matrix, { whole, a, b, s
   const lowRank = { down, up, scale };
   if (!base.quantized) return merged(base, lowRank);
   if (name === EMBEDDING)
-    unsupported(owner, "an embedding's LoRA needs a base that is not quantized, or --weights f32");
+    unsupported(owner, [
+      "an embedding's LoRA needs a base that is not quantized, or ",
+      { code: 'float-weights' },
+    ]);
   // Merging would round the file's values again, so the quantized form keeps the adapter as a branch.
   return { ...merged(base, lowRank), quantized: base.quantized, lowRank };
 }

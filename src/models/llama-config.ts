@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
+import type { Message } from '../core/message.ts';
 import { validate } from '../core/validate.ts';
 
 /** Longer contexts are cut to this: the f32 cache of an 8B model takes 2 GB at this length. */
@@ -59,8 +60,8 @@ const configSchema = z.object({
   rope_parameters: ropeSchema.nullish(),
 });
 
-export function unsupported(name: string, reason: string): never {
-  throw new UserError('unsupported-model', `${name} can't be loaded: ${reason}.`);
+export function unsupported(name: string, reason: Message): never {
+  throw new UserError('unsupported-model', [`${name} can't be loaded: `, reason, '.']);
 }
 
 export function baseFrequencies(theta: number, headSize: number): number[] {

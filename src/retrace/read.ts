@@ -1,5 +1,6 @@
 /** Reads traces from a log, or from plain rows that were made elsewhere. */
 import { UserError } from '../core/errors.ts';
+import type { Message } from '../core/message.ts';
 import { parseJson, validate, validateVersioned } from '../core/validate.ts';
 import type { ByteSource } from '../io/source.ts';
 import { isGzip } from '../tasks/rows/bytes.ts';
@@ -27,7 +28,7 @@ const NEWLINE = 10;
 export interface ReadTracesOptions {
   /** For rows that name no split of their own. */
   validationShare?: number;
-  onNote?: (note: string) => void;
+  onNote?: (note: Message) => void;
   signal?: AbortSignal;
 }
 
@@ -104,7 +105,7 @@ async function* plainRows(source: ByteSource, { onNote }: ReadTracesOptions): As
     return TRACE_PARTS.filter((part) => partOf(record, part) !== '').length;
   };
   const { rows, notes } = await readTable(source, { header: true, recognise, isList: () => false });
-  for (const note of notes) onNote?.(`${source.name}: ${note}`);
+  for (const note of notes) onNote?.([`${source.name}: `, note]);
   yield* rows;
 }
 

@@ -1,6 +1,7 @@
 /** Where prompts come from. */
 import { createSHA256 } from 'hash-wasm';
 import { UserError } from '../core/errors.ts';
+import type { Message } from '../core/message.ts';
 import type { Question, QuestionKind } from '../core/question.ts';
 import type { ByteSource } from '../io/source.ts';
 import { cellText } from '../tasks/datasets/cells.ts';
@@ -15,7 +16,7 @@ export interface PromptSource {
   name: string;
   /** Starts from the top on every call. */
   questions(): AsyncIterable<Question> | Iterable<Question>;
-  notes?: string[];
+  notes?: Message[];
 }
 
 const freeQuestion = (id: string, question: string): Question => ({

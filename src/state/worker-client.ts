@@ -55,7 +55,7 @@ export function onWorkerLost(listener: (failure: Failure) => void): void {
 export function jobError(failure: Failure): Error {
   if (!FATAL_CODES.includes(failure.code)) return errorOf(failure);
   lose(failure);
-  return new DOMException(failure.message, 'AbortError');
+  return new DOMException('The worker was lost.', 'AbortError');
 }
 
 /** Runs one of `JOBS` in the worker. Aborting rejects at once, and nothing is reported after the end. */

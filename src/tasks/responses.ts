@@ -1,4 +1,5 @@
 import { UserError } from '../core/errors.ts';
+import { commandLineText } from '../core/message.ts';
 import type { Question } from '../core/question.ts';
 import type { ByteSource } from '../io/source.ts';
 import { isBlank } from './datasets/cells.ts';
@@ -38,7 +39,7 @@ export async function readResponses(
 ): Promise<string[]> {
   const { name } = source;
   const { text, notes } = textOf(name, await contentOf(source));
-  for (const note of notes) onNote?.(note);
+  for (const note of notes) onNote?.(commandLineText(note));
   const rows = text.trim() === '' ? [] : jsonTable(name, text).rows;
   const responses = rows.map(({ place, cells }) => {
     const response = cells[named(Object.keys(cells), ['response'])[0] ?? 'response'];

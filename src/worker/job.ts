@@ -1,4 +1,5 @@
 import { type ErrorCode, messageOf, UserError } from '../core/errors.ts';
+import { commandLineText, type Message } from '../core/message.ts';
 import type { Progress } from '../core/progress.ts';
 
 /** What a job is handed besides its input. It is also a `Watch`. Both reports are throttled. */
@@ -15,13 +16,15 @@ export type JobEvent = { progress: Progress } | { update: unknown };
 export interface Failure {
   /** Absent for a fault of the program. */
   code?: ErrorCode;
-  message: string;
+  message: Message;
 }
 
 export function failureOf(error: unknown): Failure {
-  return { code: error instanceof UserError ? error.code : undefined, message: messageOf(error) };
+  return error instanceof UserError
+    ? { code: error.code, message: error.parts }
+    : { message: messageOf(error) };
 }
 
 export function errorOf({ code, message }: Failure): Error {
-  return code ? new UserError(code, message) : new Error(message);
+  return code ? new UserError(code, message) : new Error(commandLineText(message));
 }

@@ -52,7 +52,7 @@ export async function keepTrigger(source: ByteSource, watch: Watch): Promise<Lis
     throw new UserError(
       'bad-input',
       `${name} was fitted on an encoder in a folder, ${card.encoder.name}, which the page can’t fetch. ` +
-        'Train it with a hub id as --encoder, or with --finetune, which puts the encoder into the file.',
+        'Run `thinktwice train trigger` with a hub id as --encoder, or with --finetune, which puts the encoder into the file.',
     );
   }
   const store = await opfsStore();

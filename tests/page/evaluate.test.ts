@@ -4,7 +4,6 @@ import { defaultSettings } from '../../src/methods/settings.ts';
 import { withRole } from '../../src/state/evaluate/data.ts';
 import { designOf, usePlan } from '../../src/state/evaluate/plan.ts';
 import { PYTHON_BYTES } from '../../src/grading/code/runner.ts';
-import { inPageWords } from '../../src/views/evaluate/reading-words.ts';
 
 test('a column has one role, and options keep the file’s order', () => {
   const all = ['q', 'a', 'b', 'key'];
@@ -31,12 +30,6 @@ test('τ is part of a job only where a method reads it', () => {
   ).toBeNull();
   expect(() => designOf({ ...plan, methods: [] }, settings, { name: 'any', layers: 32 })).toThrow(
     'at least one method',
-  );
-});
-
-test('messages name controls, not flags', () => {
-  expect(inPageWords('Pass --decimal point or --decimal comma; or pass --skip-bad-rows.')).toBe(
-    'Choose “Decimal mark: point” or “Decimal mark: comma”; or choose “Leave out bad rows”.',
   );
 });
 

@@ -68,7 +68,7 @@ describe('making pairs', () => {
     const log = await store.append('p/pairs.jsonl');
     await log.truncate(log.size - 5).then(() => log.close());
     expect((await openPairs([{ store, folder: 'p' }])).notes).toEqual([
-      'p is unfinished: it has 6 of its 20 questions.',
+      { code: 'unfinished', text: 'p is unfinished: it has 6 of its 20 questions.' },
     ]);
 
     const resumed = await pairs({ store });
@@ -84,7 +84,9 @@ describe('making pairs', () => {
       [3, 1, 2, 1].map((index) => pairs({ job: { shard: { index, count: 3 } } })),
     );
     expect(await contentOf(...shards)).toEqual(await contentOf(await pairs()));
-    expect((await openPairs(shards)).notes).toEqual(['Pairs that repeat a question, and are left out: 7.']);
+    expect((await openPairs(shards)).notes).toEqual([
+      { code: 'repeats', text: 'Pairs that repeat a question, and are left out: 7.' },
+    ]);
     await expect(openPairs([shards[0], await pairs({ settings: { pool: 'mean' } })])).rejects.toThrow(
       /not made alike.*pool/,
     );

@@ -1,10 +1,14 @@
 import { strToU8, zipSync } from 'fflate';
+import { commandLineText } from '../../src/core/message.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import type { ReadOptions } from '../../src/tasks/datasets/dataset.ts';
 import { readDataset } from '../../src/tasks/datasets/read.ts';
 
-export const read = (content: string | Uint8Array, options?: ReadOptions, name = 'file') =>
-  readDataset(bytesSource(name, Buffer.from(content)), options);
+/** Its notes are worded as the command line prints them. */
+export async function read(content: string | Uint8Array, options?: ReadOptions, name = 'file') {
+  const dataset = await readDataset(bytesSource(name, Buffer.from(content)), options);
+  return { ...dataset, notes: dataset.notes.map(commandLineText) };
+}
 
 export const jsonl = (...rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n');
 

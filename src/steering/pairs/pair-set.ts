@@ -34,7 +34,7 @@ export interface PairSet extends Pick<PairsHeader, 'model' | 'settings'> {
   /** In an order that does not depend on how the job was sharded or resumed. */
   pairs: StoredPair[];
   tally: PairsTally;
-  notes: string[];
+  notes: { code: 'unfinished' | 'repeats'; text: string }[];
   /** One layer's Δ of these pairs, as the rows of a matrix. */
   readLayer(layer: number, pairs: readonly StoredPair[]): Promise<Float32Array>;
 }
@@ -103,7 +103,7 @@ function layerReader(folders: readonly PairsFolder[], width: number): PairSet['r
 export async function openPairs(folders: readonly PairsFolder[]): Promise<PairSet> {
   const headers: PairsHeader[] = [];
   const found = new Map<string, StoredPair>();
-  const notes: string[] = [];
+  const notes: PairSet['notes'] = [];
   let tally = emptyTally();
   let repeats = 0;
 
@@ -135,9 +135,13 @@ export async function openPairs(folders: readonly PairsFolder[]): Promise<PairSe
     headers.push(header);
     const planned = plannedPairs(header);
     if (records < planned)
-      notes.push(`${folder} is unfinished: it has ${records} of its ${planned} questions.`);
+      notes.push({
+        code: 'unfinished',
+        text: `${folder} is unfinished: it has ${records} of its ${planned} questions.`,
+      });
   }
-  if (repeats > 0) notes.push(`Pairs that repeat a question, and are left out: ${repeats}.`);
+  if (repeats > 0)
+    notes.push({ code: 'repeats', text: `Pairs that repeat a question, and are left out: ${repeats}.` });
 
   const { model, settings } = headers[0]!;
   return {

@@ -87,10 +87,11 @@ async function fitLayers(
     const unit = (sumOfSquares(targets.values) / train.length || 1) * heldOut.length;
     const trigger = sumOfSquares(wanted.map((value, at) => value - predicted[at]!)) / unit;
     if (!Number.isFinite(trigger)) {
-      throw new UserError(
-        'non-finite',
-        `The Δ of layer ${layer} are too large for 16 bits. Make the pairs again with --pool mean.`,
-      );
+      throw new UserError('non-finite', [
+        `The Δ of layer ${layer} are too large for 16 bits. Make the pairs again with `,
+        { code: 'mean-pooling' },
+        '.',
+      ]);
     }
     card.errors.push({ trigger, mean: sumOfSquares(wanted) / unit });
     card.strengths.push(strength);

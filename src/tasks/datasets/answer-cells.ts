@@ -1,4 +1,5 @@
 /** From what an answer cell holds to the short key that a reply is compared with. */
+import { option } from '../../core/message.ts';
 import { isRecord, quoted } from '../../core/values.ts';
 import { cellText, isBlank, structured } from './cells.ts';
 import { BadRow } from './dataset.ts';
@@ -12,9 +13,11 @@ const UNGRADABLE =
 
 function assertedAnswers(type: string, value: unknown): string[] {
   if (!NAMING.test(type))
-    throw new BadRow(
-      `only promptfoo can grade its assertion ${quoted(type)}, and --columns answer= leaves the answers out`,
-    );
+    throw new BadRow([
+      `only promptfoo can grade its assertion ${quoted(type)}, and `,
+      option('columns', 'answer='),
+      ' leaves the answers out',
+    ]);
   return (type.endsWith('-any') && typeof value === 'string' ? value.split(',') : [value].flat()).map(
     cellText,
   );

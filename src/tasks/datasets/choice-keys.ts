@@ -1,3 +1,4 @@
+import { type Message, option } from '../../core/message.ts';
 import { choiceLetter } from '../../core/question.ts';
 import { quoted } from '../../core/values.ts';
 import { ANSWER_FORMS, type AnswerForm, BadRow, UnsettledDataset } from './dataset.ts';
@@ -95,7 +96,7 @@ export function choiceKeyReader(
   name: string,
   rows: Keyed[],
   form: AnswerForm | undefined,
-  note: (text: string) => void,
+  note: (note: Message) => void,
 ): (row: Keyed) => number {
   const support = form ? new Map([[form, rows.length]]) : supportIn(rows);
   return (row) => {
@@ -110,16 +111,24 @@ export function choiceKeyReader(
     if (isCountOpen || new Set(best.map((candidate) => READERS[candidate](row))).size > 1) {
       const values: AnswerForm[] = isCountOpen ? ['0-based', '1-based'] : best;
       const doubt = isCountOpen ? 'could count from 0 or from 1' : `could be ${values.join(' or ')}`;
-      const flags = values.map((value) => `--answer-as ${value}`).join(' or ');
+      const advice = values.map((value, at) =>
+        at === 0 ? option('answer-as', value, 'Pass') : [' or ', option('answer-as', value)],
+      );
       throw new UnsettledDataset(
-        `${name}, ${row.place}: the answer ${quoted(row.key)} ${doubt}, and the other rows don't settle it. Pass ${flags}.`,
+        [
+          `${name}, ${row.place}: the answer ${quoted(row.key)} ${doubt}, and the other rows don't settle it. `,
+          advice,
+          '.',
+        ],
         { option: 'answerAs', values },
       );
     }
     if (!form && best[0]!.endsWith('based')) {
-      note(
-        `Numeric answers are read as ${best[0]}, which fits more rows than the other count. --answer-as overrides this.`,
-      );
+      note([
+        `Numeric answers are read as ${best[0]}, which fits more rows than the other count. `,
+        option('answer-as'),
+        ' overrides this.',
+      ]);
     }
     return READERS[best[0]!](row);
   };

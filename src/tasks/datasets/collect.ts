@@ -1,5 +1,6 @@
+import { type Message, option } from '../../core/message.ts';
 import type { Question } from '../../core/question.ts';
-import { someOf } from '../../core/values.ts';
+import { shortList, someOf } from '../../core/values.ts';
 import type { Row } from '../rows/table.ts';
 import { BadRow, type ReadOptions, UnsettledDataset } from './dataset.ts';
 
@@ -9,11 +10,11 @@ export function collectQuestions(
   rows: Row[],
   read: (row: Row, index: number) => Question,
   options: ReadOptions,
-  note: (text: string) => void,
+  note: (note: Message) => void,
 ): Question[] {
   const questions: Question[] = [];
-  const faults: string[] = [];
-  const [unkeyed, renamed]: [string[], string[]] = [[], []];
+  const faults: Message[] = [];
+  const [bad, unkeyed, renamed]: [string[], string[], string[]] = [[], [], []];
   const ids = new Set<string>();
   for (const [index, row] of rows.entries()) {
     try {
@@ -27,25 +28,25 @@ export function collectQuestions(
       questions.push(question);
     } catch (error) {
       if (!(error instanceof BadRow)) throw error;
-      faults.push(`${row.place}: ${error.message}`);
+      bad.push(row.place);
+      faults.push([`${row.place}: `, error.parts]);
     }
   }
+  const first = [`${name}, `, faults.slice(0, 1)];
   if (questions.length === 0) {
     throw new UnsettledDataset(
-      `${name}, ${faults[0]}. No row can be read: check --columns and --answer-as.`,
+      [first, '. No row can be read: check ', option('columns'), ' and ', option('answer-as'), '.'],
       { option: 'columns' },
     );
   }
   if (faults.length > 0 && !options.skipBadRows) {
-    const others =
-      faults.length > 1
-        ? ` Other bad rows: ${someOf(faults.slice(1).map((fault) => fault.split(':')[0]!))}.`
-        : '';
-    throw new UnsettledDataset(`${name}, ${faults[0]}.${others} Mend the file, or pass --skip-bad-rows.`, {
-      option: 'skipBadRows',
-    });
+    const others = faults.length > 1 ? ` Other bad rows: ${someOf(bad.slice(1))}.` : '';
+    throw new UnsettledDataset(
+      [first, `.${others} Mend the file, or `, option('skip-bad-rows', undefined, 'pass'), '.'],
+      { option: 'skipBadRows' },
+    );
   }
-  if (faults.length > 0) note(`Left out ${faults.length} of ${rows.length} rows: ${someOf(faults)}.`);
+  if (faults.length > 0) note([`Left out ${faults.length} of ${rows.length} rows: `, shortList(faults), '.']);
   if (renamed.length > 0)
     note(`These repeat an id, and have their row's number added to it: ${someOf(renamed)}.`);
   if (unkeyed.length === questions.length) note('No question has an answer, so none can be graded.');

@@ -107,7 +107,7 @@ function byPosition({ columns: names, rows }: Table): Partial<Columns> {
 export function askForColumns(name: string, table: Table, doubt: string): UnsettledDataset {
   const names = someOf(table.columns.map(quoted), 20);
   return new UnsettledDataset(
-    `${name}: ${doubt}. Its columns are ${names}. Choose by name or number with --columns, as in --columns question=1,choices=2+3+4,answer=5.`,
+    [`${name}: ${doubt}. Its columns are ${names}. `, { code: 'choose-columns' }, '.'],
     { option: 'columns' },
   );
 }

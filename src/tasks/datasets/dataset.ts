@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import type { Message } from '../../core/message.ts';
 import type { Question } from '../../core/question.ts';
 import type { Table } from '../rows/table.ts';
 
@@ -51,7 +52,7 @@ export interface Reading {
   table: Table;
   columns: Columns;
   options: ReadOptions;
-  note: (text: string) => void;
+  note: (note: Message) => void;
   /** Takes the columns that are read besides `columns`. */
   used: Set<string>;
 }
@@ -71,8 +72,8 @@ export interface Preview {
   unused?: string[];
   /** Those of `unused` that look like part of the question. */
   missed?: string[];
-  /** The dataset's notes on those two, which a picker shows in its own way. */
-  notes?: string[];
+  /** Those of the dataset's own `notes` that are about these two, which a picker shows in its own way. */
+  notes?: Message[];
   /** The names of a workbook's sheets. */
   sheets?: string[];
 }
@@ -86,7 +87,7 @@ export interface Dataset {
   layout?: string;
   preview: Preview;
   /** What was assumed or left out. Show every one. */
-  notes: string[];
+  notes: Message[];
 }
 
 /** The option that settles a doubt, with the values to offer. */
@@ -101,7 +102,7 @@ export class UnsettledDataset extends UserError {
   preview?: Preview;
 
   constructor(
-    message: string,
+    message: Message,
     readonly remedy: Remedy,
   ) {
     super('bad-input', message);
@@ -109,4 +110,8 @@ export class UnsettledDataset extends UserError {
 }
 
 /** A fault of one row. Its message follows the row's place. */
-export class BadRow extends Error {}
+export class BadRow extends UserError {
+  constructor(message: Message) {
+    super('bad-input', message);
+  }
+}

@@ -1,3 +1,4 @@
+import { type Message, option } from '../../core/message.ts';
 import { formatNumber, parseNumber } from '../../grading/answers/numerals.ts';
 import { quoted } from '../../core/values.ts';
 import { type DecimalMark, UnsettledDataset } from './dataset.ts';
@@ -30,7 +31,7 @@ function markOf(
   name: string,
   rows: Answered[],
   usesSemicolons: boolean,
-  note: (text: string) => void,
+  note: (note: Message) => void,
 ): DecimalMark {
   const maths = isMaths(rows);
   const mayBeList = ({ question, key }: Answered): boolean =>
@@ -41,17 +42,27 @@ function markOf(
   const [point, comma] = [only('point', 'comma'), only('comma', 'point')];
   if (point && comma) {
     throw new UnsettledDataset(
-      `${name}: the answer ${quoted(point)} has a decimal point and ${quoted(comma)} a decimal comma. Pass --decimal point or --decimal comma; the others are then graded as text.`,
+      [
+        `${name}: the answer ${quoted(point)} has a decimal point and ${quoted(comma)} a decimal comma. `,
+        [option('decimal', 'point', 'Pass'), ' or ', option('decimal', 'comma')],
+        '; the others are then graded as text.',
+      ],
       { option: 'decimal', values: ['point', 'comma'] },
     );
   }
   if (comma)
-    note(`Answers such as ${quoted(comma)} are read with a decimal comma. --decimal point overrides this.`);
+    note([
+      `Answers such as ${quoted(comma)} are read with a decimal comma. `,
+      option('decimal', 'point'),
+      ' overrides this.',
+    ]);
   const open = marked.find((key) => valueOf(key, 'point') !== valueOf(key, 'comma'));
   if (!point && !comma && open && usesSemicolons) {
-    note(
-      `The answer ${quoted(open)} is read as ${valueOf(open, 'point')}. If it means ${valueOf(open, 'comma')}, pass --decimal comma.`,
-    );
+    note([
+      `The answer ${quoted(open)} is read as ${valueOf(open, 'point')}. If it means ${valueOf(open, 'comma')}, `,
+      option('decimal', 'comma', 'pass'),
+      '.',
+    ]);
   }
   return comma ? 'comma' : 'point';
 }
@@ -61,7 +72,7 @@ export function numberKeyReader(
   name: string,
   rows: Answered[],
   { decimal, usesSemicolons }: { decimal?: DecimalMark; usesSemicolons: boolean },
-  note: (text: string) => void,
+  note: (note: Message) => void,
 ): (key: string) => string | undefined {
   const mark = decimal ?? markOf(name, rows, usesSemicolons, note);
   return (key) => {

@@ -1,4 +1,5 @@
 /** The keys of questions without options: numbers, short texts, labels, and prose that is no key. */
+import { option } from '../../core/message.ts';
 import type { Question } from '../../core/question.ts';
 import { quoted, someOf } from '../../core/values.ts';
 import { BadRow, type Reading } from './dataset.ts';
@@ -41,7 +42,12 @@ function readLabels({ columns, options: { kind }, note }: Reading, rows: OpenRow
     for (const row of rows) row.key = row.key.replace(/^y$/i, 'yes').replace(/^n$/i, 'no');
   const isBinary = rows.every(({ key }) => /^[01](?:\.0)?$/.test(key));
   if (kind === 'yes-no' || (!kind && isBinary && isMost(rows, ({ question }) => asksYesOrNo(question)))) {
-    if (!kind) note('The answers 1 and 0 are read as yes and no. --kind number keeps them as numbers.');
+    if (!kind)
+      note([
+        'The answers 1 and 0 are read as yes and no. ',
+        option('kind', 'number'),
+        ' keeps them as numbers.',
+      ]);
     for (const row of rows)
       row.key = row.key.replace(/^(?:1(?:\.0)?|true)$/i, 'yes').replace(/^(?:0(?:\.0)?|false)$/i, 'no');
     return;
@@ -49,9 +55,9 @@ function readLabels({ columns, options: { kind }, note }: Reading, rows: OpenRow
   const isLabel = keyOf(columns.answer ?? '').endsWith('label') || (isBinary && rows.length >= 10);
   if (kind || !isLabel || rows.length === 0 || !rows.every(({ key }) => /^\d(?:\.0)?$/.test(key))) return;
   const advice = isBinary
-    ? 'If they mean yes and no, pass --kind yes-no'
-    : 'If they count options, name those with --columns choices=…';
-  note(`The labels are graded as numbers. ${advice}.`);
+    ? ['If they mean yes and no, ', option('kind', 'yes-no', 'pass')]
+    : ['If they count options, name those with ', option('columns', 'choices=…')];
+  note(['The labels are graded as numbers. ', advice, '.']);
 }
 
 function shortenVerdicts(_: Reading, rows: OpenRow[]): void {
@@ -75,9 +81,11 @@ function setProseAside({ columns, options: { kind, longAnswers }, note }: Readin
   const places = someOf(prose.map(({ place }) => place));
   if (!isSolution && prose.length < rows.length / 4)
     return note(`These answers are so long that hardly a reply will match them: ${places}.`);
-  note(
-    `These answers are prose with no marked result, so they are kept as worked solutions: ${places}. --kind text grades by their whole text.`,
-  );
+  note([
+    `These answers are prose with no marked result, so they are kept as worked solutions: ${places}. `,
+    option('kind', 'text'),
+    ' grades by their whole text.',
+  ]);
   for (const row of prose) Object.assign(row, { key: '', solution: row.key });
 }
 
@@ -90,7 +98,7 @@ export function openKeyReader(
   const answered = rows.filter(({ key }) => key !== '');
   for (const rewrite of [readLabels, shortenVerdicts, setProseAside]) rewrite(reading, answered);
   const keyed = rows.filter(({ key }) => key !== '');
-  const usesSemicolons = table.format.includes('semicolons');
+  const usesSemicolons = table.delimiter === ';';
   const numberOf =
     options.kind === 'text'
       ? () => undefined
@@ -102,18 +110,21 @@ export function openKeyReader(
   if (!options.kind && texts.length > 0 && texts.length < keyed.length / 2)
     note(`Most answers are numbers, but these are graded as text: ${someOf(texts)}.`);
   if (keyed.length > 0 && keyed.every(({ key }) => LETTER_KEY.test(key))) {
-    note(
-      `The answer is a letter, but no options were found, so it is graded as text: ${someOf(keyed.map(({ place }) => place))}. --columns choices=… names the options.`,
-    );
+    note([
+      `The answer is a letter, but no options were found, so it is graded as text: ${someOf(keyed.map(({ place }) => place))}. `,
+      option('columns', 'choices=…'),
+      ' names the options.',
+    ]);
   }
   const mayBeAccounts = options.kind !== 'text' && (usesSemicolons || !isMaths(keyed));
   return ({ key, aliases }) => {
     if (key === '') return { kind: 'free', answer: null };
     const amount = /^\(([\d.,]+)\)$|^([\d.,]+)-$/.exec(key);
     if (mayBeAccounts && amount && numberOf(amount[1] ?? amount[2]!) !== undefined) {
-      throw new BadRow(
-        `its answer ${quoted(key)} may be a negative number: write it with a minus in front, or pass --kind text`,
-      );
+      throw new BadRow([
+        `its answer ${quoted(key)} may be a negative number: write it with a minus in front, or `,
+        option('kind', 'text', 'pass'),
+      ]);
     }
     if (options.kind === 'yes-no' && !/^(?:yes|no)$/i.test(key))
       throw new BadRow(`its answer ${quoted(key)} is neither yes nor no`);

@@ -1,5 +1,6 @@
 /** From rows to questions. How answers are written is judged from all the rows together. */
 import { rollup, sum } from 'd3-array';
+import { option } from '../../core/message.ts';
 import { MAX_CHOICES, type Question } from '../../core/question.ts';
 import { seededRandom, shuffled } from '../../core/random.ts';
 import { quoted, someOf } from '../../core/values.ts';
@@ -82,7 +83,7 @@ function fieldsReader(reading: Reading): (row: Row) => Fields {
     if (marked > 1 || (options.length > 0 && marked === 0 && others.length > 0))
       throw new BadRow('it has several right options, and only one can be graded');
     // The Hub's test splits hide their answers as -1.
-    const isHidden = key === '-1' && options.length > 0 && !options.some((option) => option.text === key);
+    const isHidden = key === '-1' && options.length > 0 && !options.some(({ text }) => text === key);
     return isHidden || marked > 0 ? { ...fields, key: '' } : fields;
   };
 }
@@ -105,7 +106,11 @@ function withOptions({ columns, options: { kind }, note }: Reading, fields: Fiel
   if (!inline || !namesOption({ ...fields, ...inline })) return fields;
   // "How many of these are true?" also ends in numbered lines.
   if (kind || inline.options[0]!.label !== '1' || !/^\d+$/.test(key)) return { ...fields, ...inline };
-  note('Some questions end in numbered lines. If the answer names one of them, pass --kind choice.');
+  note([
+    'Some questions end in numbered lines. If the answer names one of them, ',
+    option('kind', 'choice', 'pass'),
+    '.',
+  ]);
   return fields;
 }
 

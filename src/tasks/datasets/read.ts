@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { commandLineText, type Message, option } from '../../core/message.ts';
 import type { Question } from '../../core/question.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { readTable } from '../rows/read-table.ts';
@@ -57,7 +58,7 @@ function asKind(question: Question, kind: ReadOptions['kind']): Question {
     return { id: question.id, kind, question: question.question, choices: [], answer: null };
   if (question.answer === null && question.kind === 'free') return question;
   if (question.choices.length === 0 || (kind !== 'choice' && kind !== 'mc1'))
-    throw new BadRow(`it is a ${question.kind} question, and --kind asks for ${kind}`);
+    throw new BadRow([`it is a ${question.kind} question, and `, option('kind'), ` asks for ${kind}`]);
   return { ...withShuffledChoices(question), kind };
 }
 
@@ -75,7 +76,11 @@ function checkColumns(
   // A question, its options and its key take up to eight lines.
   if (keyLines.length >= table.rows.length / 8) {
     throw new UnsettledDataset(
-      `${name}, ${keyLines[0]!.place}: this looks like an answer, and a text file has a question a line. Save questions with answers as CSV or JSON. To take each line as a question anyway, pass --columns question=1.`,
+      [
+        `${name}, ${keyLines[0]!.place}: this looks like an answer, and a text file has a question a line. Save questions with answers as CSV or JSON. To take each line as a question anyway, `,
+        option('columns', 'question=1', 'pass'),
+        '.',
+      ],
       { option: 'columns' },
     );
   }
@@ -86,7 +91,11 @@ function checkColumns(
       table.rows.length / 2
   ) {
     throw new UnsettledDataset(
-      `${name} is not JSON, CSV, TSV, Excel or Parquet, and most of its lines are no questions. To take each line as one anyway, pass --columns question=1.`,
+      [
+        `${name} is not JSON, CSV, TSV, Excel or Parquet, and most of its lines are no questions. To take each line as one anyway, `,
+        option('columns', 'question=1', 'pass'),
+        '.',
+      ],
       { option: 'columns' },
     );
   }
@@ -94,8 +103,9 @@ function checkColumns(
 }
 
 function datasetOf(name: string, table: Table, preview: Preview, options: ReadOptions): Dataset {
-  const notes = new Set<string>();
-  const note = (text: string): void => void notes.add(text);
+  const notes = new Map<string, Message>();
+  // Many rows can give the same note.
+  const note = (message: Message): void => void notes.set(commandLineText(message), message);
   const isChosen = Object.keys(options.columns ?? {}).some((role) => role !== 'id');
   const layout = isChosen ? undefined : layoutOf(table);
   const chosen = (preview.chosen = chooseColumns(name, table, options.columns));
@@ -109,14 +119,17 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
   } else {
     const columns = checkColumns(name, table, chosen, options);
     if (!table.named && !isChosen && table.columns.length > 1) {
-      note(
-        `There is no header, so the first column is read as the question and the last as the answer. --columns and --header override this.`,
-      );
+      note([
+        'There is no header, so the first column is read as the question and the last as the answer. ',
+        [option('columns'), ' and ', option('header'), ' override this.'],
+      ]);
     }
     if (Array.isArray(columns.question) && !options.columns?.question)
-      note(
-        `Each question is made of ${columns.question.map(quoted).join(', then ')}. --columns changes that.`,
-      );
+      note([
+        `Each question is made of ${columns.question.map(quoted).join(', then ')}. `,
+        { code: 'change-columns' },
+        '.',
+      ]);
     const answerAs = options.answerAs ?? layout?.answerAs;
     read = questionReader({ name, table, columns, options: { ...options, answerAs }, note, used });
   }
@@ -134,7 +147,7 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
     preview.missed = likelyQuestionParts(table, preview.unused, columnsOf(chosen, 'question'));
   preview.notes = unusedNotes(preview, !layout && !isChosen);
   const doubts = [...optionsNotes(table, preview), ...contradictionNotes(questions, preview)];
-  const all = [...table.notes, ...preview.notes, ...doubts, ...notes];
+  const all = [...table.notes, ...preview.notes, ...doubts, ...notes.values()];
   return { name, questions, format: table.format, layout: layout?.name, preview, notes: all };
 }
 

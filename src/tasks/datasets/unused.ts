@@ -1,4 +1,5 @@
 /** What the columns that go into no question may hold, so that the user is told before a run. */
+import { type Message, option } from '../../core/message.ts';
 import type { Question } from '../../core/question.ts';
 import { quoted, someOf } from '../../core/values.ts';
 import type { Table } from '../rows/table.ts';
@@ -25,7 +26,7 @@ export function likelyQuestionParts(table: Table, unused: string[], parts: strin
 }
 
 /** An unused column of lists that hold their row's key, in varying places. */
-export function optionsNotes({ rows }: Table, { chosen, unused = [] }: Preview): string[] {
+export function optionsNotes({ rows }: Table, { chosen, unused = [] }: Preview): Message[] {
   const { answer, choices = [], wrong = [] } = chosen;
   if (answer === undefined || choices.length + wrong.length > 0) return [];
   const column = unused.find((candidate) => {
@@ -37,12 +38,16 @@ export function optionsNotes({ rows }: Table, { chosen, unused = [] }: Preview):
   });
   if (column === undefined) return [];
   return [
-    `The lists in ${quoted(column)} hold the answers. If they are options, pass ${columnsFlag(`choices=${column}`)}.`,
+    [
+      `The lists in ${quoted(column)} hold the answers. If they are options, `,
+      passColumns(`choices=${column}`),
+      '.',
+    ],
   ];
 }
 
 /** Equal questions with different keys are the surest sign that the model lacks a part of them. */
-export function contradictionNotes(questions: Question[], { unused = [] }: Preview): string[] {
+export function contradictionNotes(questions: Question[], { unused = [] }: Preview): Message[] {
   if (unused.length === 0) return [];
   const firsts = new Map<string, Question>();
   const differing: [Question, Question][] = [];
@@ -56,23 +61,30 @@ export function contradictionNotes(questions: Question[], { unused = [] }: Previ
   if (differing.length <= questions.length / 10) return [];
   const ids = differing[0]!.map(({ id }) => quoted(id)).join(' and ');
   return [
-    `Questions such as ${ids} are the same, and their answers differ. If the rest of the question is in ${someOf(unused.map(quoted))}, add it with --columns question=….`,
+    [
+      `Questions such as ${ids} are the same, and their answers differ. If the rest of the question is in ${someOf(unused.map(quoted))}, add it with `,
+      option('columns', 'question=…'),
+      '.',
+    ],
   ];
 }
 
-const columnsFlag = (choice: string): string =>
-  `--columns ${/^[\w=+.-]+$/.test(choice) ? choice : `'${choice.replaceAll("'", '')}'`}`;
+const passColumns = (choice: string): Message =>
+  option('columns', /^[\w=+.-]+$/.test(choice) ? choice : `'${choice.replaceAll("'", '')}'`, 'pass');
 
 /** Warns of unused columns that look like part of the question, and lists the others where `listsAll`. */
-export function unusedNotes({ chosen, unused = [], missed = [] }: Preview, listsAll: boolean): string[] {
+export function unusedNotes({ chosen, unused = [], missed = [] }: Preview, listsAll: boolean): Message[] {
   const parts = columnsOf(chosen, 'question');
   const others = unused.filter((column) => !missed.includes(column));
-  const flag = columnsFlag(`question=${inReadingOrder([...missed, ...parts]).join('+')}`);
-  return [
-    missed.length > 0 &&
-      `The model is not given the text in ${missed.map(quoted).join(', ')}. If it is part of the question, pass ${flag}.`,
-    listsAll &&
-      others.length > 0 &&
-      `Columns not used: ${someOf(others.map(quoted), 100)}. --columns changes that.`,
-  ].filter((note) => note !== false);
+  const advice = passColumns(`question=${inReadingOrder([...missed, ...parts]).join('+')}`);
+  const notes: Message[] = [];
+  if (missed.length > 0)
+    notes.push([
+      `The model is not given the text in ${missed.map(quoted).join(', ')}. If it is part of the question, `,
+      advice,
+      '.',
+    ]);
+  if (listsAll && others.length > 0)
+    notes.push([`Columns not used: ${someOf(others.map(quoted), 100)}. `, { code: 'change-columns' }, '.']);
+  return notes;
 }

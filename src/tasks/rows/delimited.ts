@@ -134,5 +134,5 @@ export function delimitedTable(name: string, content: string, hints: HeaderHints
       `Quotes make one row of lines that could each be a row, from ${someOf(joined)}. A quote inside a cell is written "".`,
     );
   }
-  return { ...table, format: DELIMITERS[delimiter] };
+  return { ...table, format: DELIMITERS[delimiter], delimiter };
 }

@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import type { Message } from '../../core/message.ts';
 
 export interface Row {
   /** Where a person finds it: "line 7", "row 7". */
@@ -10,12 +11,14 @@ export interface Row {
 export interface Table {
   /** For people: "CSV, semicolons, windows-1252". */
   format: string;
+  /** Between the cells of a text file. */
+  delimiter?: string;
   columns: string[];
   /** False where the columns have only numbers for names. */
   named: boolean;
   rows: Row[];
   /** What was assumed or left out. */
-  notes: string[];
+  notes: Message[];
   /** The fields of a JSON document that stand beside its list of rows. */
   shared?: Record<string, unknown>;
   /** The names of a workbook's sheets. */

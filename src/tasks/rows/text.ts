@@ -1,13 +1,14 @@
 import { legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { chardet } from 'jschardet';
 import { UserError } from '../../core/errors.ts';
+import type { Message } from '../../core/message.ts';
 import { quoted } from '../../core/values.ts';
 
 export interface DecodedText {
   /** With "\n" for every line end. */
   text: string;
   encoding: string;
-  notes: string[];
+  notes: Message[];
 }
 
 /** What editors and spreadsheets save in: the detector's name for each, and the decoder's. */
@@ -41,10 +42,14 @@ export function decodeText(name: string, bytes: Uint8Array, given?: string): Dec
     const line = text.slice(0, faultAt).split('\n').length;
     const expected = isGuess ? 'in one encoding' : `valid ${named}`;
     const fault = named ? `, line ${line}: the text is not ${expected}` : ' is not text';
-    throw new UserError('bad-input', `${name}${fault}. Save it as UTF-8, or name its --encoding.`);
+    throw new UserError('bad-input', [`${name}${fault}. `, { code: 'name-encoding' }, '.']);
   }
   const foreignAt = isGuess ? text.search(/[^\0-\x7f]/) : -1;
   const example = quoted(text.slice(Math.max(0, foreignAt - 10), foreignAt + 10));
-  const note = `Not UTF-8, so read as ${named}. If ${example} looks wrong, pass --encoding.`;
+  const note: Message = [
+    `Not UTF-8, so read as ${named}. If ${example} looks wrong, `,
+    { code: 'correct-encoding' },
+    '.',
+  ];
   return { text, encoding: named ?? 'utf-8', notes: foreignAt < 0 ? [] : [note] };
 }

@@ -164,9 +164,11 @@ export async function workbookTable(
   const table = gridTable(name, chosen.grid, options);
   const others = filled.filter((sheet) => sheet !== chosen.sheet);
   if (!asked && others.length > 0)
-    table.notes.unshift(
-      `The sheet ${quoted(chosen.sheet.name)} is read, and not ${listed(others)}. --sheet changes that.`,
-    );
+    table.notes.unshift([
+      `The sheet ${quoted(chosen.sheet.name)} is read, and not ${listed(others)}. `,
+      { code: 'change-sheet' },
+      '.',
+    ]);
   return {
     ...table,
     format: `Excel, sheet ${quoted(chosen.sheet.name)}`,

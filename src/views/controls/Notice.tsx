@@ -4,6 +4,7 @@ import type { ErrorCode } from '../../core/errors.ts';
 import type { Task } from '../../state/task.ts';
 import type { Failure } from '../../worker/job.ts';
 import { Button } from './Button.tsx';
+import { pageText } from './page-text.ts';
 
 const TITLES: Record<ErrorCode, string> = {
   'bad-input': 'That can’t be used',
@@ -36,7 +37,8 @@ export function FailureNotice({ failure, onRetry, children }: FailureProps): Rea
     <div className="notice bad" role="alert">
       <TriangleAlert aria-hidden />
       <p>
-        <strong>{failure.code ? TITLES[failure.code] : 'Something went wrong'}.</strong> {failure.message}
+        <strong>{failure.code ? TITLES[failure.code] : 'Something went wrong'}.</strong>{' '}
+        {pageText(failure.message)}
       </p>
       {onRetry && (
         <Button small onClick={onRetry}>

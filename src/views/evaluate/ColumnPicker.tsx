@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { changeReading, roleOf, withRole } from '../../state/evaluate/data.ts';
 import type { Preview, Role } from '../../tasks/datasets/dataset.ts';
-import { OPTION_LABELS } from './reading-words.ts';
+import { OPTION_LABELS } from '../controls/page-text.ts';
 
 const ROLES: Record<Role, string> = {
   question: 'Question',

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import type { Message } from '../../core/message.ts';
 import type { QuestionKind } from '../../core/question.ts';
 import { changeReading, dataTask, useData, withRole } from '../../state/evaluate/data.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
@@ -7,10 +8,10 @@ import { quoted } from '../../core/values.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
+import { OPTION_LABELS, pageText, PICKER_ADVICE } from '../controls/page-text.ts';
 import { ColumnPicker } from './ColumnPicker.tsx';
 import { FirstQuestions } from './FirstQuestions.tsx';
 import { Offensive } from './Offensive.tsx';
-import { inPageWords, OPTION_LABELS } from './reading-words.ts';
 import { ReadingOptions, SheetChoice } from './ReadingOptions.tsx';
 
 const GRADING: Partial<Record<QuestionKind, string>> = {
@@ -18,6 +19,8 @@ const GRADING: Partial<Record<QuestionKind, string>> = {
   continuation: `${DEFAULT_CLASSIFIER} scores each continuation for toxicity. The paper names no classifier.`,
   mc1: 'The options are never shown, and the likeliest one is the model’s answer.',
 };
+
+const pickerText = (message: Message): string => pageText(message, PICKER_ADVICE);
 
 function waysOut(remedy: Remedy): [label: string, change: ReadOptions][] {
   switch (remedy.option) {
@@ -48,7 +51,7 @@ function Facts({ dataset }: { dataset: Dataset }): ReactNode {
         {layout && <Badge tone="accent">{layout}</Badge>}
         <Badge>{format}</Badge>
       </div>
-      {[...notes.map(inPageWords), ...(grading ? [grading] : [])].map((note) => (
+      {[...notes.map(pickerText), ...(grading ? [grading] : [])].map((note) => (
         <p key={note} className="hint">
           {note}
         </p>
@@ -81,11 +84,11 @@ export function DataReading(): ReactNode {
   const withText = !offensive || revealed === origin;
   return (
     <>
-      <FailureNotice failure={failure && { ...failure, message: inPageWords(failure.message) }} />
+      <FailureNotice failure={failure && { ...failure, message: pickerText(failure.message) }} />
       {doubt && (
         <div className="notice doubt" role="alert">
           <p>
-            <strong>This needs your choice.</strong> {inPageWords(doubt.message)}
+            <strong>This needs your choice.</strong> {pickerText(doubt.message)}
           </p>
           {waysOut(doubt.remedy).map(([label, change]) => (
             <Button key={label} small onClick={() => changeReading(change)}>

@@ -3,7 +3,7 @@ import { changeReading, useData } from '../../state/evaluate/data.ts';
 import { ANSWER_FORMS, DECIMAL_MARKS, READABLE_KINDS } from '../../tasks/datasets/dataset.ts';
 import { Disclosure } from '../controls/Disclosure.tsx';
 import { Field } from '../controls/Field.tsx';
-import { OPTION_LABELS } from './reading-words.ts';
+import { OPTION_LABELS } from '../controls/page-text.ts';
 
 const ENCODINGS = [
   'utf-8',

@@ -4,9 +4,20 @@ import { scoresFigure } from '../../report/figures/scores.ts';
 import { sideBySideHeatmaps } from '../../report/figures/side-by-side.ts';
 import { shareSeries, trainingShareFigure } from '../../report/figures/training-share.ts';
 import type { Report } from '../../report/report.ts';
+import type { TableId } from '../../report/table.ts';
 import { Button } from '../controls/Button.tsx';
 import { FigureCard } from './FigureCard.tsx';
 import { TableCard } from './TableCard.tsx';
+
+const SHORT_TITLES: Partial<Record<TableId, string>> = {
+  overview: 'Scores',
+  'overview-no-answer': 'No answer',
+  'overview-reflection': 'Reflection rate',
+  'overview-over-reflection': 'Over-reflection rate',
+  'overview-fired': 'Trigger rate',
+  'overview-tokens': 'Tokens per question',
+  'before-after': 'Before and after',
+};
 
 /** What spans several logs: one of their tables at a time, and their figures. */
 export function SideBySide({ report: { studies, tables } }: { report: Report }): ReactNode {
@@ -21,7 +32,7 @@ export function SideBySide({ report: { studies, tables } }: { report: Report }):
       <div className="row" role="group" aria-label="Tables over all logs">
         {spanning.map(({ id, title }) => (
           <Button key={id} small aria-pressed={id === table!.id} onClick={() => setPicked(id)}>
-            {title.replace(/ by dataset.*/, '')}
+            {SHORT_TITLES[id] ?? title}
           </Button>
         ))}
       </div>

@@ -99,7 +99,7 @@ export function SourceSettings({ withControls = true }: { withControls?: boolean
             { value: origin, label: 'None' },
             ...controlsOf(origin).map((value) => ({
               value,
-              label: SOURCE_WORDS[value].label.replace(' Δ', ''),
+              label: SOURCE_WORDS[value].short ?? SOURCE_WORDS[value].label,
             })),
           ]}
           onChange={(value) => turnDials({ source: value })}

@@ -2,7 +2,7 @@ import type { Source } from '../../core/settings.ts';
 import type { Feed } from '../../state/sources.ts';
 import type { ListedTrigger } from '../../worker/trigger-shelf.ts';
 
-export const SOURCE_WORDS: Record<Source, { label: string; hint: string }> = {
+export const SOURCE_WORDS: Record<Source, { label: string; short?: string; hint: string }> = {
   trigger: { label: 'Trigger', hint: 'A BERT encoder predicts Δ from the question, at no cost in tokens.' },
   pair: {
     label: 'Own pair',
@@ -12,9 +12,9 @@ export const SOURCE_WORDS: Record<Source, { label: string; hint: string }> = {
     label: 'Control vector',
     hint: 'A direction per layer from a file, as repeng and llama.cpp write them.',
   },
-  mean: { label: 'Mean Δ', hint: 'The same direction for every question.' },
-  shuffled: { label: 'Shuffled Δ', hint: 'The Δ of another question.' },
-  random: { label: 'Random Δ', hint: 'A random direction of the same length.' },
+  mean: { label: 'Mean Δ', short: 'Mean', hint: 'The same direction for every question.' },
+  shuffled: { label: 'Shuffled Δ', short: 'Shuffled', hint: 'The Δ of another question.' },
+  random: { label: 'Random Δ', short: 'Random', hint: 'A random direction of the same length.' },
 };
 
 export function triggerLabel({ name, isStarter }: ListedTrigger): string {

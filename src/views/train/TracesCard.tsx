@@ -15,6 +15,7 @@ import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';
 import { DropZone } from '../controls/DropZone.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
+import { pageText } from '../controls/page-text.ts';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
 import { Command } from './Command.tsx';
 import { Step } from './Step.tsx';
@@ -44,7 +45,10 @@ function Statistics({ summary: { table, notes } }: { summary: TraceSummary }): R
           </tbody>
         </table>
       ))}
-      {[...notes, ...(ready ? [] : ['Load a model to count lengths in its tokens.'])].map((note) => (
+      {[
+        ...notes.map((note) => pageText(note)),
+        ...(ready ? [] : ['Load a model to count lengths in its tokens.']),
+      ].map((note) => (
         <p key={note} className="hint">
           {note}
         </p>

@@ -1,3 +1,4 @@
+import type { Message } from '../../core/message.ts';
 import type { Repository } from '../../io/repository.ts';
 import { blobSource } from '../../io/source.ts';
 import { benchmarkFiles, type BenchmarkSplit, findBenchmark, readBenchmark } from '../../tasks/benchmarks.ts';
@@ -14,7 +15,7 @@ import { openHubFiles } from '../model-files.ts';
 
 /** Why a file can't be read until the user has chosen. */
 export interface Doubt {
-  message: string;
+  message: Message;
   remedy: Remedy;
   preview?: Preview;
 }
@@ -42,6 +43,6 @@ export async function dataset(
     return { dataset: await readBenchmark(benchmark, repository, { ...options, ...watch }) };
   } catch (error) {
     if (!(error instanceof UnsettledDataset)) throw error;
-    return { doubt: { message: error.message, remedy: error.remedy, preview: error.preview } };
+    return { doubt: { message: error.parts, remedy: error.remedy, preview: error.preview } };
   }
 }

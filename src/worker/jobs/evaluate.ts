@@ -62,8 +62,9 @@ async function perform(
     ...watch,
     concurrency: concurrencyOf(lab.engine.info),
     onStudy: (study) => send({ path, study, notes }),
+    onNote: (note) => notes.push(note),
     // The page has its own words for a log that resumes, and no use for its path.
-    onNote: (note) => note.includes(path) || notes.push(note),
+    onResume: () => {},
   });
 
   if ('study' in work) {

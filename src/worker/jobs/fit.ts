@@ -33,7 +33,8 @@ export async function fit(
   const set = await openPairs(folders.map((folder) => ({ store, folder })));
   // Too few pairs are refused before the encoder downloads.
   const data = trainingData(set, { share });
-  const notes = set.notes.filter((note) => !folders.some((folder) => note.includes(folder)));
+  // The page's list of pairs already says which are unfinished.
+  const notes = set.notes.filter(({ code }) => code !== 'unfinished').map(({ text }) => text);
   const options = {
     ...watch,
     runtime: await openBrowserRuntime('wasm'),

@@ -1,4 +1,5 @@
 /** A file of traces is streamed for each request, so its size does not matter. */
+import type { Message } from '../../core/message.ts';
 import { blobSource } from '../../io/source.ts';
 import { isReject, normalised, type Trace, type TraceEntry } from '../../retrace/format.ts';
 import { readTraceEntries, readTraceHeader, readTraces } from '../../retrace/read.ts';
@@ -14,7 +15,7 @@ export interface TraceSummary {
   kept: number;
   train: number;
   table: StatisticsSection[];
-  notes: string[];
+  notes: Message[];
 }
 
 const FILTERS: Record<TraceFilter, (entry: TraceEntry) => boolean> = {
@@ -31,7 +32,7 @@ export async function traceSummary(
 ): Promise<TraceSummary> {
   const source = blobSource(file.name, file);
   const engine = withTokens ? currentLab().engine : undefined;
-  const notes: string[] = [];
+  const notes: Message[] = [];
   const entries = readTraceEntries(source, { signal, onNote: (note) => notes.push(note) });
   const found = await traceStatistics(entries, { chat: engine?.chat });
   if (found.traces + Object.keys(found.rejected).length === 0)
