@@ -3,7 +3,7 @@ import { unzipSync, zipSync } from 'fflate';
 import type { Page } from '@playwright/test';
 import { hashOf } from '../src/core/hash.ts';
 import { bytesSource } from '../src/io/source.ts';
-import { readControlVector } from '../src/steering/read-control-vector.ts';
+import { readControlVector } from '../src/steering/control-vector-file.ts';
 import { CARD_KEY } from '../src/steering/trigger/card.ts';
 import { norm } from '../src/steering/vectors.ts';
 import { expectFinished, pickMethods } from './support/evaluate.ts';

@@ -6,13 +6,12 @@ import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { formatBytes, type Progress } from '../src/core/progress.ts';
-import { makeTraces } from '../src/retrace/make-traces.ts';
 import { diskStore, fileSource } from '../src/io/disk-store.ts';
-import { META_PROMPT } from '../src/retrace/meta-prompt.ts';
+import { makeTraces } from '../src/retrace/make-traces.ts';
 import { readTraceEntries } from '../src/retrace/read.ts';
 import { orcaSource, surveyOf } from '../src/retrace/sources.ts';
 import { traceStatistics } from '../src/retrace/statistics.ts';
-import { openTeacher } from '../src/retrace/teacher.ts';
+import { META_PROMPT, openTeacher } from '../src/retrace/teacher.ts';
 import { completion, startFakeTeacher } from '../tests/support/fake-teacher.ts';
 
 const count = Number(process.argv[2] ?? 200_000);

@@ -4,7 +4,7 @@ import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { commandLineText } from '../core/message.ts';
 import type { Question } from '../core/question.ts';
-import { onDisk } from '../io/disk-errors.ts';
+import { onDisk } from '../io/disk.ts';
 import { fileSource } from '../io/disk-store.ts';
 import { openNodeRepository } from '../io/node-repository.ts';
 import {

@@ -7,8 +7,8 @@ import { type Backend, BACKENDS } from '../core/model-info.ts';
 import { formatBytes } from '../core/progress.ts';
 import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import { findFault } from '../gpu/check/check.ts';
-import { diskError } from '../io/disk-errors.ts';
-import { hubSettings } from '../io/node-hub-settings.ts';
+import { diskError } from '../io/disk.ts';
+import { hubSettings } from '../io/node-hub.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { PYTHON_VARIABLE } from './python.ts';
 

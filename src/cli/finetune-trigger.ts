@@ -7,7 +7,7 @@ import { definedIn } from '../core/values.ts';
 import { TRAINING_LOG_FILE } from '../training/log.ts';
 import { type Optimizer, optimizerSchema, stepCount } from '../training/settings.ts';
 import { cardFor, type TrainingData } from '../steering/trigger/training-data.ts';
-import { onDisk } from '../io/disk-errors.ts';
+import { onDisk } from '../io/disk.ts';
 import { fileSource } from '../io/disk-store.ts';
 import type { Repository } from '../io/repository.ts';
 import { openBertCheckpoint } from '../models/bert-checkpoint.ts';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { engineJudge } from '../grading/judge.ts';
-import { KEY_VARIABLE } from '../retrace/teacher-errors.ts';
+import { KEY_VARIABLE } from '../io/chat-server/errors.ts';
 import type { Judge } from '../grading/grade-text.ts';
 import { type ModelFlags, openEngine } from './engine.ts';
 import { addOptionGroup } from './options.ts';
@@ -37,7 +37,7 @@ export async function openJudge({
   threads,
 }: JudgeFlags): Promise<OpenJudge | undefined> {
   if (judge !== undefined && /^https?:/i.test(judge)) {
-    const { serverJudge } = await import('../retrace/server-judge.ts');
+    const { serverJudge } = await import('../grading/server-judge.ts');
     return serverJudge(
       { url: judge, key: process.env[KEY_VARIABLE]?.trim() },
       { model: judgeModel, onNote: printNote },

@@ -10,7 +10,7 @@ import { defaultGrading } from '../methods/settings.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
-import { readControlVector } from '../steering/read-control-vector.ts';
+import { readControlVector } from '../steering/control-vector-file.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import { type ModelFlags, openEngine } from './engine.ts';

@@ -1,10 +1,8 @@
 import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { onDisk } from '../io/disk-errors.ts';
-import { realPlace } from '../io/disk-paths.ts';
-import { fileSource } from '../io/disk-store.ts';
+import { onDisk, realPlace } from '../io/disk.ts';
+import { fileSource, spool, SPOOL_LIMITS } from '../io/disk-store.ts';
 import type { ByteSource } from '../io/source.ts';
-import { spool, SPOOL_LIMITS } from '../io/spool.ts';
 import { isGzip, unpackedChunks } from '../tasks/rows/bytes.ts';
 
 /** A log goes by its whole path, since logs of one name often lie in several folders. */

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../core/errors.ts';
-import { diskError, hasCode, NO_ROOM, READ_ONLY } from '../io/disk-errors.ts';
+import { diskError, hasCode, NO_ROOM, READ_ONLY } from '../io/disk.ts';
 import { COMMANDS } from './command-list.ts';
 import { expandPaths } from './path-flags.ts';
 import { guardOutput } from './terminal.ts';

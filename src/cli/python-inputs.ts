@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Watch } from '../core/progress.ts';
-import { onDisk } from '../io/disk-errors.ts';
+import { onDisk } from '../io/disk.ts';
 import type { Repository } from '../io/repository.ts';
 import { openSafetensors } from '../io/safetensors.ts';
 import { NO_LOSS, type TraceLayout } from '../prompting/trace.ts';

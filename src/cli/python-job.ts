@@ -14,7 +14,7 @@ import {
   type TrainingRecord,
 } from '../training/log.ts';
 import type { Optimizer } from '../training/settings.ts';
-import { ifPresent, onDisk } from '../io/disk-errors.ts';
+import { ifPresent, onDisk } from '../io/disk.ts';
 import { lockOnDisk } from '../io/disk-lock.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { openLog } from '../io/record-log.ts';

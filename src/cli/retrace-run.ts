@@ -1,17 +1,17 @@
 /** The way from `retrace`'s flags to its table. */
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
-import { oneLine } from '../report/escape.ts';
-import { estimateTraces, type RetraceEstimate } from '../retrace/estimate.ts';
-import { makeTraces } from '../retrace/make-traces.ts';
-import type { RetracePlan } from '../retrace/worklist.ts';
+import { onlyModelOf } from '../io/chat-server/client.ts';
+import { KEY_VARIABLE } from '../io/chat-server/errors.ts';
+import { baseUrlOf } from '../io/chat-server/transport.ts';
 import { diskStore } from '../io/disk-store.ts';
+import { oneLine } from '../report/escape.ts';
+import { makeTraces } from '../retrace/make-traces.ts';
 import { readTraceEntries, readTraceHeader } from '../retrace/read.ts';
 import { surveyOf } from '../retrace/sources.ts';
 import { type StatisticsSection, statisticsTable, traceStatistics } from '../retrace/statistics.ts';
-import { baseUrlOf } from '../retrace/teacher-client.ts';
-import { KEY_VARIABLE } from '../retrace/teacher-errors.ts';
-import { onlyModelOf, openTeacher } from '../retrace/teacher.ts';
+import { openTeacher } from '../retrace/teacher.ts';
+import { estimateTraces, type RetraceEstimate, type RetracePlan } from '../retrace/worklist.ts';
 import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import type { DatasetFlags } from './dataset.ts';
 import { interruptible } from './interrupt.ts';
@@ -56,7 +56,7 @@ function estimateText(estimate: RetraceEstimate): string {
 export async function runRetrace(file: string, flags: RetraceFlags): Promise<void> {
   const { soundShare, validationShare, temperature, maxTokens, options, seed = 0, limit, shard } = flags;
   const { out, concurrency, maxRequests, dryRun, json } = flags;
-  const endpoint = { url: baseUrlOf(flags.teacher), key: process.env[KEY_VARIABLE]?.trim() };
+  const endpoint = { url: baseUrlOf(flags.teacher, 'teacher'), key: process.env[KEY_VARIABLE]?.trim() };
   const [store, name] = [diskStore(path.dirname(out)), path.basename(out)];
   const metaPrompt = await openMetaPrompt(flags.prompts);
   const source = await openPrompts(file, flags);
@@ -68,7 +68,8 @@ export async function runRetrace(file: string, flags: RetraceFlags): Promise<voi
     const log = await store.open(name);
     return (log && (await readTraceHeader(log)))?.teacher ?? '';
   };
-  const model = flags.teacherModel ?? (await (dryRun ? loggedTeacher() : onlyModelOf(endpoint)));
+  const model =
+    flags.teacherModel ?? (await (dryRun ? loggedTeacher() : onlyModelOf({ ...endpoint, role: 'teacher' })));
   const settings = { metaPrompt, options, soundShare, validationShare, seed, temperature, maxTokens };
   const plan = { source, survey, teacher: model, settings, limit, shard };
   if (dryRun) {

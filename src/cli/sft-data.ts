@@ -2,10 +2,7 @@
 import { UserError } from '../core/errors.ts';
 import { commandLineText } from '../core/message.ts';
 import type { Watch } from '../core/progress.ts';
-import { bareQuestion, questionExample, traceExample, type Tutor } from '../training/examples.ts';
-import type { SftSettings } from '../training/settings.ts';
-import { fileSource, isFileOrPipe } from '../io/disk-store.ts';
-import { SPOOL_LIMITS } from '../io/spool.ts';
+import { fileSource, isFileOrPipe, SPOOL_LIMITS } from '../io/disk-store.ts';
 import type { Wording } from '../prompting/pose.ts';
 import type { TraceLayout } from '../prompting/trace.ts';
 import { DEFAULT_VALIDATION_SHARE, type Split, splitOf } from '../retrace/format.ts';
@@ -13,6 +10,8 @@ import { readTraceEntries, readTraceHeader, readTraces } from '../retrace/read.t
 import { readReview, withoutRejected } from '../retrace/review.ts';
 import { questionHash } from '../steering/trigger/card.ts';
 import { withShuffledChoices } from '../tasks/select.ts';
+import { bareQuestion, questionExample, traceExample, type Tutor } from '../training/examples.ts';
+import type { SftSettings } from '../training/settings.ts';
 import { type DatasetFlags, openDataset } from './dataset.ts';
 import type { Inputs } from './python-inputs.ts';
 

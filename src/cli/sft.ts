@@ -16,7 +16,7 @@ import {
   type SftSettings,
   stepCount,
 } from '../training/settings.ts';
-import { onDisk } from '../io/disk-errors.ts';
+import { onDisk } from '../io/disk.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';
 import type { Repository } from '../io/repository.ts';

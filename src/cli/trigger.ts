@@ -1,14 +1,13 @@
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
-import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import type { LoadedEncoder } from '../gpu/bert/load.ts';
-import { diskStore, fileSource } from '../io/disk-store.ts';
+import { openNodeRuntime } from '../gpu/runtimes/node.ts';
+import { diskStore, fileSource, SPOOL_LIMITS } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
-import { SPOOL_LIMITS } from '../io/spool.ts';
-import { starterTriggerPath } from '../steering/trigger/starter.ts';
-import { type Trigger, triggerOf } from '../steering/trigger/trigger.ts';
 import { hubEncoderOf } from '../steering/trigger/card.ts';
 import { openTriggerFile, type TriggerFile } from '../steering/trigger/file.ts';
+import { starterTriggerPath } from '../steering/trigger/starter.ts';
+import { type Trigger, triggerOf } from '../steering/trigger/trigger.ts';
 import { openEncoder } from './encoder.ts';
 import type { ModelFlags } from './engine.ts';
 import { printNote } from './print.ts';

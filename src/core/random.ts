@@ -25,3 +25,17 @@ export function shuffled<T>(items: readonly T[], random: Random): T[] {
 export function standardNormal(random: Random): number {
   return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 }
+
+/** Reservoir sampling: a uniform sample of a stream of unknown length, the same on every run. */
+export function reservoir<T>(size: number): { items: T[]; offer(item: T): void } {
+  const random = seededRandom('reservoir');
+  const items: T[] = [];
+  let seen = 0;
+  return {
+    items,
+    offer(item) {
+      const place = ++seen <= size ? seen - 1 : Math.floor(random() * seen);
+      if (place < size) items[place] = item;
+    },
+  };
+}

@@ -1,7 +1,7 @@
 /** Decides which logs are parts of one study, and which stand side by side. */
 import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
-import { describeDifferences, differences } from '../io/record-log-identity.ts';
+import { describeDifferences, differences } from '../io/record-log.ts';
 import type { ByteSource } from '../io/source.ts';
 import { type Header, jobIdentity } from './format.ts';
 import type { Result, Study } from './study.ts';

@@ -1,9 +1,21 @@
-import { hubFolder, placesOf, readCommit, readListing, writeCommit, writeListing } from './hub-cache.ts';
 import { checkHubName, fetchCommit, fetchListing } from './hub-client.ts';
-import { hubRepository } from './hub-repository.ts';
-import { type LocalOptions, localRepository } from './local-repository.ts';
-import { fileIn, type Repository, type RepositoryKind } from './repository.ts';
-import { PATIENCE, type Patience } from './retry.ts';
+import {
+  hubFolder,
+  hubRepository,
+  placesOf,
+  readCommit,
+  readListing,
+  writeCommit,
+  writeListing,
+} from './hub-repository.ts';
+import {
+  fileIn,
+  type LocalOptions,
+  localRepository,
+  type Repository,
+  type RepositoryKind,
+} from './repository.ts';
+import { HUB_RETRY_POLICY, type RetryPolicy } from './retry.ts';
 import { blobSource } from './source.ts';
 import type { Store } from './store.ts';
 
@@ -13,7 +25,7 @@ export interface BrowserRepositoryOptions {
   revision?: string;
   kind?: RepositoryKind;
   signal?: AbortSignal;
-  patience?: Patience;
+  retryPolicy?: RetryPolicy;
 }
 
 /** Where a repository lies in the browser's store. Removing this folder forgets its revision too. */
@@ -28,9 +40,15 @@ function storedFolder(id: string, kind: RepositoryKind = 'model'): string {
 export async function openBrowserRepository(
   id: string,
   store: Store,
-  { endpoint, revision = 'main', kind = 'model', signal, patience = PATIENCE }: BrowserRepositoryOptions,
+  {
+    endpoint,
+    revision = 'main',
+    kind = 'model',
+    signal,
+    retryPolicy = HUB_RETRY_POLICY,
+  }: BrowserRepositoryOptions,
 ): Promise<Repository> {
-  const hub = { id, kind, endpoint, patience };
+  const hub = { id, kind, endpoint, retryPolicy };
   checkHubName(hub, revision);
   const cache = { store, folder: storedFolder(id, kind) };
   const commit = (await readCommit(cache, revision)) ?? (await fetchCommit(hub, revision, signal));

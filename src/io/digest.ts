@@ -1,7 +1,7 @@
 import { createSHA1, createSHA256, type IHasher } from 'hash-wasm';
 import { type ByteSource, chunksOf } from './source.ts';
 
-/** The hub names a large file by its SHA-256, and a small one as git does. */
+/** The hub identifies an LFS file by its SHA-256, and any other by git's SHA-1 of the blob. */
 export async function hasherFor({ digest, size }: { digest: string; size: number }): Promise<IHasher> {
   return digest.length === 64 ? createSHA256() : (await createSHA1()).update(`blob ${size}\0`);
 }

@@ -9,16 +9,15 @@ import { hostname } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
-import { hasCode, ifPresent } from './disk-errors.ts';
-import { makeFolder, realPlace } from './disk-paths.ts';
+import { hasCode, ifPresent, makeFolder, realPlace } from './disk.ts';
 import { sleep } from './sleep.ts';
 import type { Store } from './store.ts';
 
 export const LOCK_SUFFIX = '.thinktwice-lock';
 const POLL_MS = 100;
 const HEARTBEAT_MS = 10_000;
-/** Only for holders on other machines. Native inference can hold up a heartbeat for minutes. */
-const SILENT_MINUTES = 10;
+/** When another machine's claim goes stale. Native inference can hold up a heartbeat for minutes. */
+const STALE_MINUTES = 10;
 
 const claimSchema = z.object({
   version: z.literal(1),
@@ -26,7 +25,7 @@ const claimSchema = z.object({
   /** Containers can share a host name and still number their processes apart. */
   namespace: z.string(),
   pid: z.int().positive(),
-  /** Tells a process from a later one with its number, where the system says. */
+  /** The process's start time on Linux, which tells it from a later one with the same pid. */
   started: z.string().optional(),
 });
 type Claim = z.infer<typeof claimSchema>;
@@ -68,9 +67,9 @@ async function findHolder(folder: string, own: Claim, now: number): Promise<stri
     const claim = parseClaim((await ifPresent(fs.readFile(file, 'utf8'))) ?? '');
     if (claim?.host === own.host && claim.namespace === own.namespace) {
       if (await isRunning(claim)) return `process ${claim.pid}. Wait for it to finish, or stop it`;
-    } else if (now - ((await ifPresent(fs.stat(file)))?.mtimeMs ?? 0) < SILENT_MINUTES * 60_000) {
+    } else if (now - ((await ifPresent(fs.stat(file)))?.mtimeMs ?? 0) < STALE_MINUTES * 60_000) {
       const who = claim ? `process ${claim.pid} on ${claim.host}` : 'another process';
-      return `${who}. If that has ended, remove ${folder} or wait ${SILENT_MINUTES} minutes`;
+      return `${who}. If that has ended, remove ${folder} or wait ${STALE_MINUTES} minutes`;
     }
     await fs.rm(file, { force: true });
   }
@@ -88,15 +87,15 @@ async function removeIfEmpty(folder: string): Promise<void> {
 
 /** Takes the lock, or says who holds it. */
 async function tryLock(folder: string, id: string, own: Claim): Promise<string | undefined> {
-  const aside = path.join(path.dirname(folder), `.${id}${LOCK_SUFFIX}`);
+  const temporary = path.join(path.dirname(folder), `.${id}${LOCK_SUFFIX}`);
   const taken = ['ENOTEMPTY', 'EEXIST', ...(process.platform === 'win32' ? ['EPERM'] : [])];
-  await makeFolder(aside);
+  await makeFolder(temporary);
   try {
-    await fs.writeFile(path.join(aside, id), JSON.stringify(own));
-    const { mtimeMs } = await fs.stat(path.join(aside, id));
+    await fs.writeFile(path.join(temporary, id), JSON.stringify(own));
+    const { mtimeMs } = await fs.stat(path.join(temporary, id));
     for (let round = 0; round < 10; round++) {
       try {
-        await fs.rename(aside, folder);
+        await fs.rename(temporary, folder);
         return undefined;
       } catch (error) {
         if (!hasCode(error, ...taken)) throw error;
@@ -106,7 +105,7 @@ async function tryLock(folder: string, id: string, own: Claim): Promise<string |
     }
     return 'other processes. Wait for them to finish';
   } finally {
-    await fs.rm(aside, { recursive: true, force: true });
+    await fs.rm(temporary, { recursive: true, force: true });
   }
 }
 

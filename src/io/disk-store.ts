@@ -1,15 +1,15 @@
+/** Files on disk: a folder as a `Store`, and a file or a pipe as a `ByteSource`. */
 import { randomUUID } from 'node:crypto';
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import fs from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
-import { hasCode, ifPresent, onDisk } from './disk-errors.ts';
+import { formatBytes } from '../core/progress.ts';
+import { hasCode, ifPresent, makeFolder, onDisk, realPlace } from './disk.ts';
 import { LOCK_SUFFIX, lockOnDisk } from './disk-lock.ts';
-import { makeFolder, realPlace } from './disk-paths.ts';
 import { type ByteSource, checkRange } from './source.ts';
-import { spool, SPOOL_LIMITS } from './spool.ts';
-import { pathParts } from './store-path.ts';
-import { type Appender, fill, type Store } from './store.ts';
+import { type Appender, fill, pathParts, type Store } from './store.ts';
 
 const MOST_BYTES_PER_CALL = 2 ** 30;
 
@@ -51,39 +51,6 @@ export async function regularFileSource(file: string): Promise<ByteSource> {
         }
       }),
   };
-}
-
-const identityOf = ({ dev, ino }: Stats): string => `${dev} ${ino}`;
-
-/** A pipe gives its content once, and a command may open its input twice. */
-const pipes = new Map<string, Promise<ByteSource>>();
-
-/** An input that the user names: a file, or a pipe, which is read to its end now. */
-export async function fileSource(
-  file: string,
-  mostPipedBytes: number = SPOOL_LIMITS.small,
-): Promise<ByteSource> {
-  const stats = await onDisk('read', file, () => fs.stat(file));
-  if (!stats.isFIFO() && !stats.isSocket() && !stats.isCharacterDevice()) return regularFileSource(file);
-  const identity = identityOf(stats);
-  if (!pipes.has(identity)) {
-    // Standard input is a socket under ssh or another Node program, and a socket can't be opened by name.
-    const isStdin = identity === identityOf(fstatSync(0));
-    const chunks = async function* (): AsyncGenerator<Uint8Array> {
-      yield* isStdin ? process.stdin : createReadStream(file);
-    };
-    const name = file.startsWith('/dev/') ? file : path.basename(file);
-    pipes.set(
-      identity,
-      onDisk('read', file, () => spool(name, chunks(), mostPipedBytes)),
-    );
-  }
-  return pipes.get(identity)!;
-}
-
-/** Whether a name is that of a file or a pipe, and not of a folder or of nothing. */
-export async function isFileOrPipe(file: string): Promise<boolean> {
-  return (await fs.stat(file).catch(() => undefined))?.isDirectory() === false;
 }
 
 /** The real place of a file that is about to be written, with its folder made. A link to it stays a link. */
@@ -167,13 +134,13 @@ export function diskStore(folder: string): Store {
     async write(file, content) {
       const target = locate(file);
       const place = await onDisk('write', target, () => placeToWrite(target));
-      const aside = path.join(path.dirname(place), `.${randomUUID()}.tmp`);
-      const appender = await openAppender(aside, target);
+      const temporary = path.join(path.dirname(place), `.${randomUUID()}.tmp`);
+      const appender = await openAppender(temporary, target);
       try {
         await fill(appender, content);
-        await move(aside, place);
+        await move(temporary, place);
       } finally {
-        await fs.rm(aside, { force: true });
+        await fs.rm(temporary, { force: true });
       }
     },
     append: async (file) => openAppender(locate(file)),
@@ -188,4 +155,75 @@ export function diskStore(folder: string): Store {
         return lockOnDisk(locate(file), options);
       }),
   };
+}
+
+/** `small` is for files that are read whole, as a dataset is; `large` for logs, traces and weights. */
+export const SPOOL_LIMITS = { small: 200e6, large: 2e9 } as const;
+
+/** Spooled files stay open until the process ends, since a source is never closed. */
+const copies: fs.FileHandle[] = [];
+
+/** Copies a stream that can be read only once to a temporary file, since readers need random access. */
+export async function spool(
+  name: string,
+  chunks: AsyncIterable<Uint8Array>,
+  mostBytes: number,
+): Promise<ByteSource> {
+  const copying = <T>(work: () => Promise<T>): Promise<T> => onDisk(`copy ${name} to`, tmpdir(), work);
+  const file = path.join(tmpdir(), `thinktwice-${randomUUID()}`);
+  const copy = await copying(() => fs.open(file, 'wx+', 0o600));
+  copies.push(copy);
+  // Unlinked while open, the file is freed however the process ends.
+  await fs.rm(file);
+  let size = 0;
+  for await (const chunk of chunks) {
+    if ((size += chunk.length) > mostBytes) {
+      throw new UserError(
+        'bad-input',
+        `${name} gives more than ${formatBytes(mostBytes)}, which is the limit for this input from a pipe or a gzip file.`,
+      );
+    }
+    await copying(() => copy.appendFile(chunk));
+  }
+  return {
+    name,
+    size,
+    async read(offset, length) {
+      checkRange({ name, size }, offset, length);
+      return (await copy.read(new Uint8Array(length), 0, length, offset)).buffer;
+    },
+  };
+}
+
+const identityOf = ({ dev, ino }: Stats): string => `${dev} ${ino}`;
+
+/** A pipe gives its content once, and a command may open its input twice. */
+const pipes = new Map<string, Promise<ByteSource>>();
+
+/** An input that the user names: a file, or a pipe, which is read to its end now. */
+export async function fileSource(
+  file: string,
+  mostPipedBytes: number = SPOOL_LIMITS.small,
+): Promise<ByteSource> {
+  const stats = await onDisk('read', file, () => fs.stat(file));
+  if (!stats.isFIFO() && !stats.isSocket() && !stats.isCharacterDevice()) return regularFileSource(file);
+  const identity = identityOf(stats);
+  if (!pipes.has(identity)) {
+    // Standard input is a socket under ssh or another Node program, and a socket can't be opened by name.
+    const isStdin = identity === identityOf(fstatSync(0));
+    const chunks = async function* (): AsyncGenerator<Uint8Array> {
+      yield* isStdin ? process.stdin : createReadStream(file);
+    };
+    const name = file.startsWith('/dev/') ? file : path.basename(file);
+    pipes.set(
+      identity,
+      onDisk('read', file, () => spool(name, chunks(), mostPipedBytes)),
+    );
+  }
+  return pipes.get(identity)!;
+}
+
+/** Whether a name is that of a file or a pipe, and not of a folder or of nothing. */
+export async function isFileOrPipe(file: string): Promise<boolean> {
+  return (await fs.stat(file).catch(() => undefined))?.isDirectory() === false;
 }

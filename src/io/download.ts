@@ -2,21 +2,21 @@
 import type { IHasher } from 'hash-wasm';
 import { UserError } from '../core/errors.ts';
 import { hasherFor } from './digest.ts';
-import type { Reply } from './http.ts';
-import { PassingError, type Patience, withRetries } from './retry.ts';
+import type { HttpResponse } from './http.ts';
+import { TransientError, type RetryPolicy, withRetries } from './retry.ts';
 import { sleep } from './sleep.ts';
 import { type ByteSource, chunksOf } from './source.ts';
 import type { Appender, Store } from './store.ts';
 
 export interface Download {
-  /** For people. */
+  /** The file's name in messages. */
   name: string;
   size: number;
   digest: string;
   /** Paths in the store: the verified file, the bytes so far, and the lock of both. */
   places: { whole: string; partial: string; lock: string };
-  request(offset: number, use: (reply: Reply) => Promise<void>): Promise<void>;
-  patience: Patience;
+  request(offset: number, use: (response: HttpResponse) => Promise<void>): Promise<void>;
+  retryPolicy: RetryPolicy;
   signal?: AbortSignal;
   /** `waiting` says why nothing is arriving. */
   onBytes(done: number, waiting?: string): void;
@@ -34,8 +34,8 @@ export async function partialBytes(store: Store, path: string, size: number): Pr
   return found <= size ? found : 0;
 }
 
-/** Waits for whoever else is downloading the file, and shows their progress meanwhile. */
-async function takeTurn(store: Store, job: Download): Promise<() => Promise<void>> {
+/** Waits for another process or tab that is downloading the file, and shows its progress meanwhile. */
+async function acquireLock(store: Store, job: Download): Promise<() => Promise<void>> {
   for (;;) {
     try {
       return await store.lock(job.places.lock, { signal: job.signal });
@@ -53,35 +53,35 @@ async function receive(
   job: Download,
   file: Appender,
   hasher: IHasher,
-  reply: Reply,
-  advanced: () => void,
+  response: HttpResponse,
+  resetBackoff: () => void,
 ): Promise<void> {
-  const notTheFile = (): UserError =>
+  const wrongContent = (): UserError =>
     new UserError(
       'download-failed',
       `The server sent something other than ${job.name}, perhaps an error page. Does the network want you to sign in?`,
     );
-  if (reply.headers.get('content-type')?.startsWith('text/html') && !/\.html?$/.test(job.name))
-    throw notTheFile();
-  // A server that ignores Range starts again, with bytes that we have.
-  const stated = /^bytes (\d+)-/.exec(reply.headers.get('content-range') ?? '')?.[1];
-  let position = reply.status === 206 ? Number(stated ?? file.size) : 0;
-  if (position > file.size) throw notTheFile();
-  for await (const chunk of reply.body) {
+  if (response.headers.get('content-type')?.startsWith('text/html') && !/\.html?$/.test(job.name))
+    throw wrongContent();
+  // A server that ignores Range sends the file from its start, so the bytes that we have are skipped.
+  const stated = /^bytes (\d+)-/.exec(response.headers.get('content-range') ?? '')?.[1];
+  let position = response.status === 206 ? Number(stated ?? file.size) : 0;
+  if (position > file.size) throw wrongContent();
+  for await (const chunk of response.body) {
     const fresh = chunk.subarray(file.size - position);
     position += chunk.length;
-    if (position > job.size) throw notTheFile();
+    if (position > job.size) throw wrongContent();
     if (fresh.length === 0) continue;
     await file.append(fresh);
     hasher.update(fresh);
-    advanced();
+    resetBackoff();
     job.onBytes(file.size);
   }
   if (file.size < job.size)
-    throw new PassingError(`The download of ${job.name} was cut off. Try again to resume it.`);
+    throw new TransientError(`The download of ${job.name} was cut off. Try again to resume it.`);
 }
 
-/** Brings the partial file to its full size, and says whether it is the right one. */
+/** Brings the partial file to its full size, and says whether its hash is right. */
 async function complete(store: Store, job: Download): Promise<boolean> {
   const hasher = await hasherFor(job);
   const earlier = await store.open(job.places.partial);
@@ -94,13 +94,13 @@ async function complete(store: Store, job: Download): Promise<boolean> {
   const file = await store.append(job.places.partial);
   try {
     await file.truncate(kept);
-    const attempt = async (advanced: () => void): Promise<void> => {
+    const attempt = async (resetBackoff: () => void): Promise<void> => {
       if (file.size < job.size)
-        await job.request(file.size, (reply) => receive(job, file, hasher, reply, advanced));
+        await job.request(file.size, (response) => receive(job, file, hasher, response, resetBackoff));
     };
     const onWait = (milliseconds: number): void =>
       job.onBytes(file.size, `trying again in ${Math.ceil(milliseconds / 1000)} s`);
-    await withRetries(attempt, job.patience, { signal: job.signal, onWait });
+    await withRetries(attempt, job.retryPolicy.delaysMs, { signal: job.signal, onWait });
     await file.flush();
   } finally {
     await file.close();
@@ -111,7 +111,7 @@ async function complete(store: Store, job: Download): Promise<boolean> {
 /** The file appears under its name only once its hash is right. Any other failure keeps the bytes so far. */
 export async function download(store: Store, job: Download): Promise<void> {
   const { whole, partial } = job.places;
-  const release = await takeTurn(store, job);
+  const release = await acquireLock(store, job);
   try {
     if (await openWhole(store, whole, job.size)) return;
     for (let round = 0; round < 2; round++) {

@@ -1,32 +1,36 @@
-import { PassingError } from './retry.ts';
+import { TransientError } from './retry.ts';
 
-export interface Reply {
+export interface HttpResponse {
   status: number;
   headers: Headers;
   body: AsyncIterable<Uint8Array>;
 }
 
-export interface Ask {
+export interface RequestOptions {
   headers?: Record<string, string>;
   signal?: AbortSignal;
-  silenceMs: number;
+  idleTimeoutMs: number;
 }
 
-/** A GET whose connection ends with `use`. Losing it, or a silence, is a `PassingError`. */
-export async function get<T>(url: string, ask: Ask, use: (reply: Reply) => Promise<T>): Promise<T> {
+/** A GET whose connection is closed when `use` settles. A lost or idle connection is a `TransientError`. */
+export async function get<T>(
+  url: string,
+  options: RequestOptions,
+  use: (response: HttpResponse) => Promise<T>,
+): Promise<T> {
   const connection = new AbortController();
-  const signal = AbortSignal.any([connection.signal, ...(ask.signal ? [ask.signal] : [])]);
+  const signal = AbortSignal.any([connection.signal, ...(options.signal ? [options.signal] : [])]);
   const { host } = new URL(url);
 
-  async function hear<Value>(next: Promise<Value>, failure: string): Promise<Value> {
-    const timer = setTimeout(() => connection.abort(), ask.silenceMs);
+  async function withIdleTimeout<Value>(next: Promise<Value>, failure: string): Promise<Value> {
+    const timer = setTimeout(() => connection.abort(), options.idleTimeoutMs);
     try {
       return await next;
     } catch (error) {
-      ask.signal?.throwIfAborted();
+      options.signal?.throwIfAborted();
       // The error's own text can quote a header, and so the token.
       const code = ((error as Error).cause as { code?: string } | undefined)?.code;
-      throw new PassingError(`${failure}${code ? ` (${code})` : ''}. Check the connection and try again.`);
+      throw new TransientError(`${failure}${code ? ` (${code})` : ''}. Check the connection and try again.`);
     } finally {
       clearTimeout(timer);
     }
@@ -35,7 +39,7 @@ export async function get<T>(url: string, ask: Ask, use: (reply: Reply) => Promi
   async function* read(response: Response): AsyncGenerator<Uint8Array> {
     const reader = response.body?.getReader();
     while (reader) {
-      const { done, value } = await hear(reader.read(), `The download from ${host} was cut off`);
+      const { done, value } = await withIdleTimeout(reader.read(), `The download from ${host} was cut off`);
       if (done) return;
       yield value;
     }
@@ -43,22 +47,22 @@ export async function get<T>(url: string, ask: Ask, use: (reply: Reply) => Promi
 
   try {
     // The browser's own cache would hold a model a second time.
-    const request = fetch(url, { headers: ask.headers, signal, cache: 'no-store' });
-    const response = await hear(request, `Can't reach ${host}`);
+    const request = fetch(url, { headers: options.headers, signal, cache: 'no-store' });
+    const response = await withIdleTimeout(request, `Can't reach ${host}`);
     return await use({ status: response.status, headers: response.headers, body: read(response) });
   } finally {
     connection.abort();
   }
 }
 
-/** Undefined where the body is not JSON, or is longer than any listing. */
-export async function jsonOf({ body }: Reply): Promise<unknown> {
-  const LONGEST = 2 ** 25;
+/** A response's JSON. Undefined where the body is not JSON, or is longer than any file listing of the hub. */
+export async function jsonOf({ body }: HttpResponse): Promise<unknown> {
+  const MAX_LENGTH = 2 ** 25;
   const decoder = new TextDecoder();
   let text = '';
   for await (const chunk of body) {
     text += decoder.decode(chunk, { stream: true });
-    if (text.length > LONGEST) return undefined;
+    if (text.length > MAX_LENGTH) return undefined;
   }
   try {
     return JSON.parse(text);

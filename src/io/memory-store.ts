@@ -1,8 +1,7 @@
 import { UserError } from '../core/errors.ts';
 import { sleep } from './sleep.ts';
 import { bytesSource } from './source.ts';
-import { pathParts } from './store-path.ts';
-import { type Appender, fill, type Store } from './store.ts';
+import { type Appender, fill, pathParts, type Store } from './store.ts';
 
 interface MemoryFile {
   buffer: Uint8Array;

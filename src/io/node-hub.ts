@@ -1,20 +1,12 @@
 /** A hub repository in the Hugging Face cache on disk, where a snapshot links each path to a blob. */
+import { readFile } from 'node:fs/promises';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { isCommit } from '../core/model-info.ts';
 import { hasherFor, hashSource } from './digest.ts';
-import { hasCode, onDisk } from './disk-errors.ts';
+import { hasCode, onDisk } from './disk.ts';
 import { diskStore } from './disk-store.ts';
-import {
-  type HubCache,
-  hubFolder,
-  placesOf,
-  readCommit,
-  readListing,
-  writeCommit,
-  writeListing,
-} from './hub-cache.ts';
 import {
   checkHubName,
   fetchCommit,
@@ -23,26 +15,70 @@ import {
   type HubFile,
   type Listing,
 } from './hub-client.ts';
-import { type HubRepository, hubRepository } from './hub-repository.ts';
-import { hubSettings } from './node-hub-settings.ts';
+import {
+  type HubCache,
+  hubFolder,
+  hubRepository,
+  type HubRepository,
+  placesOf,
+  readCommit,
+  readListing,
+  writeCommit,
+  writeListing,
+} from './hub-repository.ts';
+import { expandHome, hubCacheFolder, hubHome } from './node-paths.ts';
 import type { RepositoryKind } from './repository.ts';
-import { PATIENCE, type Patience } from './retry.ts';
+import { HUB_RETRY_POLICY, type RetryPolicy } from './retry.ts';
 import { type ByteSource, chunksOf } from './source.ts';
+
+export interface HubSettings {
+  cache: string;
+  endpoint: string;
+  token?: string;
+  offline: boolean;
+}
+
+const isOn = (value = ''): boolean => /^(1|on|yes|true)$/i.test(value);
+
+/** Reads the variables of Python's huggingface_hub, with its defaults. */
+export async function hubSettings(env: NodeJS.ProcessEnv = process.env): Promise<HubSettings> {
+  const endpoint = env.HF_ENDPOINT || 'https://huggingface.co';
+  if (!/^https?:\/\/[^@]+$/i.test(endpoint) || !URL.canParse(endpoint)) {
+    throw new UserError(
+      'bad-input',
+      'HF_ENDPOINT must be an http or https address, without a password in it.',
+    );
+  }
+  const saved = (): Promise<string> =>
+    readFile(expandHome(env.HF_TOKEN_PATH || path.join(hubHome(env), 'token')), 'utf8').catch(() => '');
+  const token = isOn(env.HF_HUB_DISABLE_IMPLICIT_TOKEN)
+    ? ''
+    : (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN || (await saved())).trim();
+  if (!/^[!-~]*$/.test(token)) {
+    throw new UserError('bad-input', 'HF_TOKEN or the saved login holds a character that no token has.');
+  }
+  return {
+    cache: hubCacheFolder(env),
+    endpoint,
+    token: token || undefined,
+    offline: isOn(env.HF_HUB_OFFLINE || env.TRANSFORMERS_OFFLINE),
+  };
+}
 
 export interface NodeHubOptions {
   kind?: RepositoryKind;
   revision?: string;
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
-  patience?: Patience;
+  retryPolicy?: RetryPolicy;
 }
 
-/** With a copy at hand, a bad network is not worth waiting for. */
-const ONE_QUICK_TRY: Patience = { delaysMs: [], silenceMs: 3000 };
+/** For a repository that is cached already, where a bad network is not worth waiting for. */
+const NO_RETRIES: RetryPolicy = { delaysMs: [], idleTimeoutMs: 3000 };
 
 const snapshotOf = ({ folder }: HubCache, commit: string): string => `${folder}/snapshots/${commit}`;
 
-/** Older Python releases keep no listing, so all that is known offline is what the snapshot holds. */
+/** Lists a snapshot's files, for offline use of a cache in which an older huggingface_hub saved no listing. */
 async function listSnapshot(cache: HubCache, commit: string): Promise<Listing | undefined> {
   const snapshot = snapshotOf(cache, commit);
   const files = new Map<string, HubFile>();
@@ -69,12 +105,12 @@ async function findListing(
   const known = await readCommit(cache, revision);
   const listed = known ? await readListing(cache, known) : undefined;
   const hasCopy = known && (listed || (await cache.store.list(snapshotOf(cache, known))).length > 0);
-  const asked = hasCopy ? { ...hub, patience: ONE_QUICK_TRY } : hub;
+  const asked = hasCopy ? { ...hub, retryPolicy: NO_RETRIES } : hub;
   try {
     const commit = isCommit(revision) ? revision : await fetchCommit(asked, revision, signal);
     const stored = await readListing(cache, commit);
     const listing = stored ?? (await fetchListing(asked, commit, signal));
-    // A shared cache may be read-only, and serves all the same.
+    // A shared cache may be read-only, and can still be used.
     await remember(cache, revision, listing, !stored).catch(unlessUserError);
     return listing;
   } catch (error) {
@@ -113,17 +149,17 @@ async function hasContentOf(source: ByteSource, file: HubFile, signal?: AbortSig
 
 export async function openNodeHub(
   id: string,
-  { kind = 'model', revision = 'main', env, signal, patience = PATIENCE }: NodeHubOptions = {},
+  { kind = 'model', revision = 'main', env, signal, retryPolicy = HUB_RETRY_POLICY }: NodeHubOptions = {},
 ): Promise<HubRepository> {
   const { cache: root, ...settings } = await hubSettings(env);
-  const hub = { id, kind, patience, ...settings };
+  const hub = { id, kind, retryPolicy, ...settings };
   checkHubName(hub, revision);
   const cache = { store: diskStore(root), folder: hubFolder(hub) };
   const listing = await findListing(hub, cache, revision, signal);
   const snapshot = snapshotOf(cache, listing.commit);
   const repository = hubRepository(hub, cache, listing, (file) => `${snapshot}/${file}`);
 
-  /** Lets Python find those of these files that we have. We do without, where links can't be made. */
+  /** Links cached blobs into the snapshot, where Python looks for them. We don't need the links, so this may fail. */
   async function linkCached(files: Iterable<string>): Promise<void> {
     await onDisk('write', root, async () => {
       // Python calls a cache damaged when a branch names no snapshot.
@@ -137,8 +173,8 @@ export async function openNodeHub(
   }
 
   /**
-   * Python leaves a file in its commit's snapshot alone where it can't link, and names a blob by whatever ETag a
-   * mirror sent. An equal file from any snapshot becomes our blob, in place of a download.
+   * Where Python can't make links it stores a file only in its commit's snapshot, and it names a blob by
+   * whatever ETag a mirror sent. An equal file from any snapshot becomes our blob, in place of a download.
    */
   async function adoptStored(file: string, signal?: AbortSignal): Promise<void> {
     const wanted = listing.files.get(file);
@@ -154,7 +190,7 @@ export async function openNodeHub(
     }).catch(unlessUserError);
   }
 
-  // A new commit mostly keeps the files of the last.
+  // A new commit mostly keeps the files of the last, so its empty snapshot links every blob that is cached.
   await linkCached((await cache.store.list(snapshot)).length === 0 ? listing.files.keys() : []);
   return {
     ...repository,

@@ -17,7 +17,7 @@ export function cacheFolder(env: NodeJS.ProcessEnv = process.env): string {
   return path.resolve(expandHome(env.THINKTWICE_CACHE || path.join(userCacheFolder(env), 'thinktwice')));
 }
 
-/** This and the next read the variables of Python's huggingface_hub, with its defaults. */
+/** `hubHome` and `hubCacheFolder` read the variables of Python's huggingface_hub, with its defaults. */
 export function hubHome(env: NodeJS.ProcessEnv): string {
   return expandHome(env.HF_HOME || path.join(userCacheFolder(env), 'huggingface'));
 }

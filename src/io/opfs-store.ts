@@ -1,8 +1,8 @@
-/** The browser's private file system. Writing needs a dedicated worker. */
+/** A store in the browser's origin private file system (OPFS). Writing needs a dedicated worker. */
+import { retry } from 'es-toolkit/function';
 import { UserError } from '../core/errors.ts';
 import { blobSource, type ByteSource, checkRange } from './source.ts';
-import { pathParts } from './store-path.ts';
-import { type Appender, fill, type Store } from './store.ts';
+import { type Appender, fill, pathParts, type Store } from './store.ts';
 
 /** What workers have beyond TypeScript's DOM library. */
 interface WorkerFileHandle extends FileSystemFileHandle {
@@ -17,9 +17,9 @@ interface WorkerFileHandle extends FileSystemFileHandle {
 }
 
 /** A log can grow between taking its File and reading it. */
-const READ_TRIES = 5;
+const READ_RETRIES = 4;
 
-const named = (error: unknown, ...names: string[]): boolean =>
+const isDomError = (error: unknown, ...names: string[]): boolean =>
   error instanceof DOMException && names.includes(error.name);
 
 const storageFull = (): UserError =>
@@ -39,8 +39,8 @@ async function writing<T>(path: string, work: () => T | Promise<T>): Promise<T> 
   try {
     return await work();
   } catch (error) {
-    if (named(error, 'QuotaExceededError')) throw storageFull();
-    throw named(error, 'NoModificationAllowedError') ? inUse(path) : error;
+    if (isDomError(error, 'QuotaExceededError')) throw storageFull();
+    throw isDomError(error, 'NoModificationAllowedError') ? inUse(path) : error;
   }
 }
 
@@ -48,7 +48,7 @@ async function ifFound<T>(work: () => Promise<T>): Promise<T | undefined> {
   try {
     return await work();
   } catch (error) {
-    if (named(error, 'NotFoundError', 'TypeMismatchError')) return undefined;
+    if (isDomError(error, 'NotFoundError', 'TypeMismatchError')) return undefined;
     throw error;
   }
 }
@@ -62,16 +62,15 @@ async function sourceOf(handle: FileSystemFileHandle): Promise<ByteSource> {
     async read(offset, length) {
       checkRange({ name, size }, offset, length);
       // A File can't be read once more was appended, so each read takes a new one.
-      for (let tries = 1; ; tries++) {
+      const read = async (): ReturnType<ByteSource['read']> => {
         const file = await ifFound(() => handle.getFile());
-        if (!file)
-          throw new UserError('damaged-file', `${name} was deleted while it was being read. Try again.`);
-        try {
-          return await blobSource(name, file).read(offset, length);
-        } catch (error) {
-          if (tries === READ_TRIES || !named(error, 'NotReadableError')) throw error;
-        }
-      }
+        if (file) return blobSource(name, file).read(offset, length);
+        throw new UserError('damaged-file', `${name} was deleted while it was being read. Try again.`);
+      };
+      return retry(read, {
+        retries: READ_RETRIES,
+        shouldRetry: (error) => isDomError(error, 'NotReadableError'),
+      });
     },
   };
 }
@@ -151,15 +150,15 @@ export async function opfsStore(): Promise<Store> {
   const store: Store = {
     open: (path) => ifFound(async () => sourceOf(await fileAt(path))),
     async write(path, content) {
-      // One name per file, so that the next write reclaims what a closed tab left.
-      const aside = `${path}.tmp`;
-      const release = await webLock(aside, { wait: true });
+      // The temporary name is fixed for each file, so that the next write reclaims what a closed tab left.
+      const temporary = `${path}.tmp`;
+      const release = await webLock(temporary, { wait: true });
       try {
-        await store.remove(aside);
-        await fill(await store.append(aside), content);
-        await store.rename(aside, path);
+        await store.remove(temporary);
+        await fill(await store.append(temporary), content);
+        await store.rename(temporary, path);
       } finally {
-        await store.remove(aside).finally(release);
+        await store.remove(temporary).finally(release);
       }
     },
     append: (path) => writing(path, async () => appenderOf(path, await fileAt(path, true))),

@@ -11,7 +11,7 @@ const CHUNK_BYTES = 1 << 20;
 const NEWLINE = 10;
 
 export interface LogFormat<Header extends object, Entry> {
-  /** In the first line, and tells this format from every other file. */
+  /** The `kind` in the header line, which tells this format from every other file. */
   kind: string;
   version: number;
   /** For messages: "an evaluation log". */
@@ -47,7 +47,7 @@ export interface Scan<Header> {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** No proper part of a record is valid JSON. */
+/** Whether a line is a whole record: a truncated one is never valid JSON. */
 function isWhole(bytes: Uint8Array): boolean {
   try {
     JSON.parse(utf8.decode(bytes));

@@ -1,7 +1,7 @@
 /** Writes the append-only logs of long jobs, so that a crash loses only the record in flight. */
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
-import { describeDifferences, differences } from './record-log-identity.ts';
+import { isRecord } from '../core/values.ts';
 import { type LogFormat, MAX_LINE_BYTES, type Place, readLog, type Visitor } from './record-log-read.ts';
 import type { ByteSource } from './source.ts';
 import type { Appender, Store } from './store.ts';
@@ -107,13 +107,13 @@ export async function openLog<Header extends object, Entry>(
     records.forEach((record, index) => take!(record, places[index]!));
   }
 
-  // A failure stays in the chain: a record written after half a record would be damage, not a torn tail.
+  // A failure stays in the queue: a record written after half a record would be damage, not a torn tail.
   let queue = Promise.resolve();
   return {
     tornBytes,
     append: (records) => (queue = queue.then(() => write(records))),
     async close() {
-      // Whoever appended has had the error.
+      // A write's error has already gone to the caller of `append`.
       await queue.catch(() => undefined);
       try {
         await file?.close();
@@ -122,4 +122,36 @@ export async function openLog<Header extends object, Entry>(
       }
     },
   };
+}
+
+const LONGEST_VALUE = 80;
+const MOST_LISTED = 6;
+
+export interface Difference {
+  /** The keys down to the value: "settings.maxTokens". */
+  path: string;
+  first: unknown;
+  second: unknown;
+}
+
+/** Where two JSON values differ. Lists are compared whole. */
+export function differences(first: unknown, second: unknown, path = ''): Difference[] {
+  if (!isRecord(first) || !isRecord(second)) {
+    return JSON.stringify(first ?? null) === JSON.stringify(second ?? null) ? [] : [{ path, first, second }];
+  }
+  return [...new Set([...Object.keys(first), ...Object.keys(second)])].flatMap((key) =>
+    differences(first[key], second[key], path ? `${path}.${key}` : key),
+  );
+}
+
+/** "settings.maxTokens is 64 in a.jsonl and 128 now", given the sides "in a.jsonl" and "now". */
+export function describeDifferences(found: readonly Difference[], sides: [string, string]): string {
+  const listed = found.slice(0, MOST_LISTED).map(({ path, first, second }) => {
+    const [a, b] = [first, second].map((value) => (value == null ? 'not set' : JSON.stringify(value)));
+    return Math.max(a!.length, b!.length) > LONGEST_VALUE
+      ? `${path} differs`
+      : `${path} is ${a} ${sides[0]} and ${b} ${sides[1]}`;
+  });
+  if (found.length > MOST_LISTED) listed.push(`and ${found.length - MOST_LISTED} more`);
+  return listed.join('; ');
 }

@@ -1,5 +1,7 @@
 import { UserError } from '../core/errors.ts';
+import { fingerprint } from '../core/hash.ts';
 import type { Watch } from '../core/progress.ts';
+import { hashSource } from './digest.ts';
 import type { ByteSource } from './source.ts';
 
 export type RepositoryKind = 'model' | 'dataset';
@@ -29,4 +31,53 @@ export function fileIn<File>(name: string, files: ReadonlyMap<string, File>, pat
   const file = files.get(path);
   if (file === undefined) throw new UserError('bad-input', `${name} has no file ${path}.`);
   return file;
+}
+
+/** The files that count in a local model's revision: not logs, notes or older checkpoints beside it. */
+const MODEL_FILE =
+  /^[^/]+\.(safetensors|gguf|json|jinja|model)$|^(vocab|merges)\.txt$|^\d+_\w+\/config\.json$/i;
+
+export interface LocalOptions extends Watch {
+  kind?: RepositoryKind;
+}
+
+/** Gives a file's SHA-256, calling `compute` unless it is known. */
+export type HashMemo = (source: ByteSource, compute: () => Promise<string>) => Promise<string>;
+
+/** Local files, with a hash of their content as the revision: the same in the page and in the companion. */
+export async function localRepository(
+  name: string,
+  sources: ReadonlyMap<string, ByteSource>,
+  { kind = 'model', signal, onProgress }: LocalOptions,
+  memo: HashMemo = (_source, compute) => compute(),
+): Promise<Repository> {
+  const counted = [...sources].filter(
+    ([path]) => kind === 'dataset' || sources.size === 1 || MODEL_FILE.test(path),
+  );
+  const total = counted.reduce((sum, [, { size }]) => sum + size, 0);
+  const hashes: [string, string][] = [];
+  let before = 0;
+  for (const [path, source] of counted) {
+    let done = before;
+    const onBytes = (count: number): void =>
+      onProgress?.({ label: `Reading ${name}`, unit: 'bytes', done: (done += count), total });
+    hashes.push([path, await memo(source, () => hashSource(source, { signal, onBytes }))]);
+    before += source.size;
+  }
+  return fixedRepository(name, fingerprint(Object.fromEntries(hashes)), sources);
+}
+
+/** A repository of files that are at hand, and whose revision is known. */
+export function fixedRepository(
+  name: string,
+  revision: string,
+  sources: ReadonlyMap<string, ByteSource>,
+): Repository {
+  return {
+    name,
+    revision,
+    files: new Map([...sources].map(([path, { size }]) => [path, size])),
+    open: async (paths) => paths.map((path) => ({ ...fileIn(name, sources, path), name: path })),
+    missingBytes: async () => 0,
+  };
 }

@@ -1,3 +1,5 @@
+/** Reads and writes safetensors files. */
+import { Float16Array } from '@petamoriken/float16';
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { parseJson, validate } from '../core/validate.ts';
@@ -34,13 +36,13 @@ export function elementCount(shape: readonly number[]): number {
 /** Widens little-endian F32, F16 or BF16 values. */
 export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float32Array<ArrayBuffer> {
   if (dtype === 'F32') return new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
-  const halves = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);
-  const values = new Float32Array(halves.length);
+  const words = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);
+  const values = new Float32Array(words.length);
   if (dtype === 'BF16') {
     const bits = new Uint32Array(values.buffer);
-    for (let i = 0; i < halves.length; i++) bits[i] = halves[i]! << 16;
+    for (let i = 0; i < words.length; i++) bits[i] = words[i]! << 16;
   } else {
-    for (let i = 0; i < halves.length; i++) values[i] = FLOAT16_VALUES[halves[i]!]!;
+    for (let i = 0; i < words.length; i++) values[i] = FLOAT16_VALUES[words[i]!]!;
   }
   return values;
 }
@@ -98,4 +100,48 @@ export function describeImpostor(start: Uint8Array): string {
   if (start.length === 0) return ': it is empty';
   if (text.startsWith('<') || text.startsWith('{')) return ': it looks like a saved error page';
   return text.startsWith('version h') ? ': it is a Git LFS pointer, so run `git lfs pull`' : '';
+}
+
+export interface TensorToWrite {
+  name: string;
+  dtype: string;
+  shape: readonly number[];
+  data: ArrayBufferView;
+}
+
+export function floatTensor(
+  name: string,
+  shape: readonly number[],
+  values: Float32Array,
+  dtype: 'F32' | 'F16' = 'F32',
+): TensorToWrite {
+  const data = dtype === 'F32' ? values : new Uint16Array(new Float16Array(values).buffer);
+  return { name, dtype, shape, data };
+}
+
+/** The pieces of a safetensors file, in order. They share memory with the tensors. */
+export function safetensorsParts(
+  tensors: readonly TensorToWrite[],
+  metadata?: Record<string, string>,
+): Uint8Array[] {
+  let offset = 0;
+  const entries = tensors.map(({ name, dtype, shape, data }) => [
+    name,
+    { dtype, shape, data_offsets: [offset, (offset += data.byteLength)] },
+  ]);
+  const json = new TextEncoder().encode(
+    JSON.stringify({ __metadata__: metadata, ...Object.fromEntries(entries) }),
+  );
+  // Padding with spaces aligns the data, for readers that map the file.
+  const head = new Uint8Array(8 + Math.ceil(json.length / 8) * 8).fill(' '.charCodeAt(0));
+  new DataView(head.buffer).setBigUint64(0, BigInt(head.length - 8), true);
+  head.set(json, 8);
+  return [head, ...tensors.map(({ data }) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength))];
+}
+
+/** The same pieces, as `Store.write` takes them. */
+export async function* safetensorsStream(
+  ...content: Parameters<typeof safetensorsParts>
+): AsyncGenerator<Uint8Array> {
+  yield* safetensorsParts(...content);
 }

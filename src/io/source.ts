@@ -59,7 +59,7 @@ export async function* chunksOf(
   for (let at = start; at < end; at += CHUNK_BYTES) yield source.read(at, Math.min(CHUNK_BYTES, end - at));
 }
 
-/** A copy for the browser to save, which it may keep out of memory. */
+/** Collects chunks in a Blob to be saved, which the browser may keep out of memory. */
 export async function chunksBlob(chunks: AsyncIterable<Uint8Array>): Promise<Blob> {
   const pieces = [];
   for await (const chunk of chunks) pieces.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
@@ -68,7 +68,7 @@ export async function chunksBlob(chunks: AsyncIterable<Uint8Array>): Promise<Blo
 
 export const sourceBlob = (source: ByteSource): Promise<Blob> => chunksBlob(chunksOf(source));
 
-/** For what can be made again: a missing or damaged file gives undefined. */
+/** Reads a cache's JSON file. A missing or damaged one gives undefined, since it can be made again. */
 export async function readJsonOrNothing(source: ByteSource | undefined): Promise<unknown> {
   try {
     return source && JSON.parse(await readText(source));

@@ -1,3 +1,4 @@
+import { UserError } from '../core/errors.ts';
 import type { ByteSource } from './source.ts';
 
 /** A file open for adding to its end. */
@@ -18,7 +19,7 @@ export interface Appender {
 export interface Store {
   /** Undefined where there is no such file. */
   open(path: string): Promise<ByteSource | undefined>;
-  /** Writes aside and renames, so that the file is whole or absent. */
+  /** Writes a temporary file and renames it, so that the file is whole or absent. */
   write(path: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void>;
   /** Creates the file if it is missing. */
   append(path: string): Promise<Appender>;
@@ -42,4 +43,16 @@ export async function fill(file: Appender, content: Uint8Array | AsyncIterable<U
   } finally {
     await file.close();
   }
+}
+
+/** Whether a path stays below the folder that it is joined to, on any system. */
+export function staysInside(path: string): boolean {
+  return !path.includes('\0') && !/^[\\/]/.test(path) && !path.split(/[\\/]/).includes('..');
+}
+
+/** The names along a store's path; none for its root. */
+export function pathParts(path: string): string[] {
+  if (!staysInside(path))
+    throw new UserError('bad-input', `${JSON.stringify(path)} leads out of its folder.`);
+  return path.split('/').filter((part) => part !== '' && part !== '.');
 }

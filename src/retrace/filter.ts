@@ -1,17 +1,65 @@
-/** Decides whether a teacher's reply is a trace. */
+/** Finds the draft, critique and answer in a teacher's reply, and decides whether they make a trace. */
 import type { Question } from '../core/question.ts';
-import { optionsOf } from '../prompting/pose.ts';
-import { type Graders, gradeText } from '../grading/grade-text.ts';
 import { quoted } from '../core/values.ts';
-import { normalised, type Reject, type RejectReason } from './format.ts';
-import { lazinessOf } from './lazy-critique.ts';
-import { parseReply, type Parts, withoutThinking } from './reply.ts';
-import type { TeacherReply } from './teacher.ts';
+import { type Graders, gradeText } from '../grading/grade-text.ts';
+import type { Completion } from '../io/chat-server/client.ts';
+import { objectsIn, withoutThinking } from '../io/chat-server/json-reply.ts';
+import { optionsOf } from '../prompting/pose.ts';
+import { normalised, partOf, type Reject, type RejectReason } from './format.ts';
+
+const PARTS = ['draft', 'critique', 'answer'] as const;
+export type Parts = Record<(typeof PARTS)[number], string>;
+
+/** A reply's last JSON object that has all three parts, since a teacher may show the form before it fills it in. */
+export function parseReply(content: string): Parts | { fault: string } {
+  let fault =
+    withoutThinking(content).trim() === '' ? 'The reply is empty.' : 'The reply holds no valid JSON object.';
+  for (const record of objectsIn(content)) {
+    const missing = PARTS.filter((part) => partOf(record, part) === '');
+    if (missing.length === 0)
+      return Object.fromEntries(PARTS.map((part) => [part, partOf(record, part)])) as Parts;
+    fault = `The reply has no text as ${missing.join(', ')}.`;
+  }
+  return { fault };
+}
+
+/** English words from which a remark about any answer at all can be built. */
+const STOCK_WORDS = new Set(
+  `a about above accuracy accurate accurately add added additional address addresses adequate all already also an and
+  answer answered answers any anything appears are as at bad be been benefit better bit brief but by can change changes
+  clarity clear clearer clearly complete completely comprehensive concise contain contains context correct correctly could
+  critique depth detail detailed details do does doesn draft elaborate elaboration enough error errors example examples
+  expanded explain explained explanation fine first flaw flawed flaws for found from further general generally generic give
+  good great has have helpful here however i improve improved improvement improvements in inaccurate include incomplete
+  incorrect information initial is isn issue issues it its just lack lacking lacks little long longer looks may might minor
+  missing mistake mistakes more mostly much my n need needed needs no none not nothing nuance of ok okay on or overall perfect
+  perhaps previous problem problems provide provided provides quality question quite rather reply response right room s see
+  seems short shorter should simple simplistic slightly so some somewhat sound specific still sufficient t than that the there
+  this thorough though thought to too unclear use vague very was well which while with would written wrong yet`.split(
+    /\s+/,
+  ),
+);
+
+/** Scripts without spaces count a word for each character. */
+const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{M}\p{N}]+/gu;
+const FEWEST_WORDS = 4;
+
+const wordsOf = (text: string): string[] => normalised(text).match(WORD) ?? [];
+
+/** Why a critique teaches nothing, if that can be told from its words alone. */
+export function lazinessOf(critique: string, draft: string): string | undefined {
+  const words = wordsOf(critique);
+  if (words.length < FEWEST_WORDS) return `It has fewer than ${FEWEST_WORDS} words.`;
+  if (words.every((word) => STOCK_WORDS.has(word))) return 'It would fit any draft.';
+  return ` ${wordsOf(draft).join(' ')} `.includes(` ${words.join(' ')} `)
+    ? 'It only repeats the draft.'
+    : undefined;
+}
 
 export type Rejection = Pick<Reject, 'rejected' | 'detail'>;
 const reject = (rejected: RejectReason, detail: string): Rejection => ({ rejected, detail });
 
-export interface Asked {
+export interface TraceRequest {
   question: Question;
   /** The whole text that the teacher was sent. */
   request: string;
@@ -31,7 +79,7 @@ function wasPromptCut(request: string, tokensRead = 0): boolean {
   return request.replace(/(\W)\1+/g, '$1').length > tokensRead * CUT_PROMPT.charactersPerToken;
 }
 
-function partsOf({ content, refusal, finish, usage }: TeacherReply, request: string): Parts | Rejection {
+function partsOf({ content, refusal, finish, usage }: Completion, request: string): Parts | Rejection {
   if (refusal) return reject('refusal', refusal);
   if (finish === 'content_filter') return reject('refusal', "The server's content filter stopped the reply.");
   if (finish === 'length')
@@ -65,9 +113,10 @@ async function faultByKey(question: Question, text: string, checks: Checks): Pro
 
 const gist = (text: string): string => normalised(text).replace(/[.!]$/, '');
 
-export async function judgeReply(
-  reply: TeacherReply,
-  { question, request, sound }: Asked,
+/** A reply's three parts, or the first reason to reject it. */
+export async function filterReply(
+  reply: Completion,
+  { question, request, sound }: TraceRequest,
   checks: Checks,
 ): Promise<Parts | Rejection> {
   const parts = partsOf(reply, request);

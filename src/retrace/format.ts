@@ -1,8 +1,8 @@
 /** The trace log: a header line, then a line for each prompt, which holds its trace or why it has none. */
 import { z } from 'zod';
-import { OPTION_MODES } from '../core/settings.ts';
 import { fingerprint } from '../core/hash.ts';
 import { seededRandom } from '../core/random.ts';
+import { OPTION_MODES } from '../core/settings.ts';
 import type { LogFormat } from '../io/record-log-read.ts';
 
 export const TRACE_PARTS = ['question', 'draft', 'critique', 'answer'] as const;
@@ -61,7 +61,7 @@ export const isReject = <E extends Trace | Reject>(entry: E): entry is Extract<E
   'rejected' in entry;
 
 const origin = { row: z.int().nonnegative().optional(), usage: usageSchema.optional() };
-/** Unlike a union, this tells which field of a damaged line is at fault. */
+/** Unlike a zod union, this schema tells which field of a damaged line is at fault. */
 const entrySchema = z.looseObject({}).transform((value, context): TraceEntry => {
   const { data, error } = ('rejected' in value ? loggedReject : loggedTrace).safeParse(value);
   for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
@@ -105,7 +105,7 @@ export const TRACE_LOG: LogFormat<TraceHeader, TraceEntry> = {
 export const normalised = (text: string): string =>
   text.normalize('NFC').toLowerCase().replace(/\s+/g, ' ').trim();
 
-/** Follows from the question's text, so that no question is on both sides, in one file or several. */
+/** The split follows from the question's text, so that no question is in both, in one file or several. */
 export function splitOf(question: string, validationShare: number): Split {
   return seededRandom('split', normalised(question))() < validationShare ? 'validation' : 'train';
 }
@@ -113,3 +113,26 @@ export function splitOf(question: string, validationShare: number): Split {
 /** Names a trace by its content, whatever file it is in. */
 export const traceKey = (trace: Pick<Trace, TracePartName>): string =>
   fingerprint(TRACE_PARTS.map((part) => trace[part]));
+
+/** What teachers and other tools call each part. Without case or punctuation, so that initial_thought, initial.thought and "Initial Thought" are one. */
+const SPELLINGS: Record<TracePartName, string[]> = {
+  question: ['question', 'query', 'userquery', 'prompt'],
+  draft: ['draft', 'initialthought', 'thought', 'initialanswer'],
+  critique: ['critique', 'selfcritique'],
+  answer: ['refinedanswer', 'finalanswer', 'answer'],
+};
+
+const bare = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]/g, '');
+
+/** The value under the first of these bare names that the record has. */
+export function fieldOf(record: Record<string, unknown>, names: readonly string[]): unknown {
+  const fields = new Map(Object.entries(record).map(([name, value]) => [bare(name), value]));
+  return fields.get(names.find((name) => fields.has(name)) ?? names[0]!);
+}
+
+/** A part's text; empty where it is missing or no text. A bare number is an answer too, and a list of points a critique. */
+export function partOf(record: Record<string, unknown>, part: TracePartName): string {
+  const value = fieldOf(record, SPELLINGS[part]);
+  if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value.join('\n').trim();
+  return typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
+}

@@ -2,10 +2,15 @@
 import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Store } from '../io/store.ts';
-import { judgeReply, type Rejection } from './filter.ts';
+import { filterReply, type Rejection } from './filter.ts';
 import { isReject, splitOf, type TraceEntry } from './format.ts';
-import { RefusedPrompt, RequestCapReached, TeacherTrouble, UnclearRefusal } from './teacher-errors.ts';
-import type { Teacher, TeacherReply } from './teacher.ts';
+import {
+  RefusedPrompt,
+  RequestCapReached,
+  TransientServerError,
+  UnclearRefusal,
+} from '../io/chat-server/errors.ts';
+import type { ChatServer, Completion } from '../io/chat-server/client.ts';
 import type { CodeRunner } from '../grading/code/runner.ts';
 import { runJob } from '../core/job.ts';
 import { openWorklist, type RetracePlan, type Task } from './worklist.ts';
@@ -26,7 +31,7 @@ export interface RetraceOptions extends Watch {
 /** `incomplete`: every prompt was tried, and some got no reply. */
 export type RetraceEnd = 'finished' | 'incomplete' | 'stopped' | 'capped';
 
-function rejectOf({ question, row, message }: Task, why: Rejection, reply?: TeacherReply): TraceEntry {
+function rejectOf({ question, row, message }: Task, why: Rejection, reply?: Completion): TraceEntry {
   return {
     id: question.id,
     question: message,
@@ -38,7 +43,7 @@ function rejectOf({ question, row, message }: Task, why: Rejection, reply?: Teac
 }
 
 export async function makeTraces(
-  teacher: Teacher,
+  teacher: ChatServer,
   store: Store,
   path: string,
   plan: RetracePlan,
@@ -58,8 +63,8 @@ export async function makeTraces(
     grace ??= setTimeout(() => drops.forEach((drop) => drop.abort()), graceMs);
   }
 
-  async function judge(task: Task, reply: TeacherReply): Promise<TraceEntry> {
-    const parts = await judgeReply(reply, task, { runCode, options: plan.settings.options });
+  async function filtered(task: Task, reply: Completion): Promise<TraceEntry> {
+    const parts = await filterReply(reply, task, { runCode, options: plan.settings.options });
     if ('rejected' in parts) return rejectOf(task, parts, reply);
     if (work.isCopy(parts))
       return rejectOf(
@@ -76,8 +81,8 @@ export async function makeTraces(
   function afterFailure(task: Task, error: unknown, repliesBefore: number): TraceEntry | undefined {
     const refused = (detail: string): TraceEntry => rejectOf(task, { rejected: 'request-refused', detail });
     if (error instanceof RefusedPrompt) return refused(error.message);
-    if (!(error instanceof TeacherTrouble || error instanceof UnclearRefusal)) throw error;
-    if (error instanceof TeacherTrouble && error.status === 500 && counts.replies > repliesBefore)
+    if (!(error instanceof TransientServerError || error instanceof UnclearRefusal)) throw error;
+    if (error instanceof TransientServerError && error.status === 500 && counts.replies > repliesBefore)
       return refused(error.message);
     if (++counts.failuresInARow >= MOST_FAILURES_IN_A_ROW) throw error;
     if (error instanceof UnclearRefusal && counts.replies > 0 && counts.failuresInARow === 1)
@@ -92,7 +97,7 @@ export async function makeTraces(
       return rejectOf(task, { rejected: 'duplicate', detail: 'Another row has the same question.' });
     if (!drops.has(stop)) drops.set(stop, new AbortController());
     const repliesBefore = counts.replies;
-    let reply: TeacherReply;
+    let reply: Completion;
     try {
       reply = await teacher.ask(task.request, { stop, drop: drops.get(stop)!.signal });
     } catch (error) {
@@ -100,7 +105,7 @@ export async function makeTraces(
     }
     counts.failuresInARow = 0;
     const replies = ++counts.replies;
-    const entry = await judge(task, reply);
+    const entry = await filtered(task, reply);
     if (!isReject(entry)) counts.kept++;
     else if (replies === WARN_AFTER_REJECTS && counts.kept === 0)
       onNote?.(
@@ -137,7 +142,7 @@ export async function makeTraces(
   signal?.addEventListener('abort', windDown);
   try {
     signal?.throwIfAborted();
-    // The prompts are streamed, so the job's items only stand for them.
+    // The prompts are streamed, so the job gets one placeholder for each.
     const turns = new Array<[null]>(work.open).fill([null]);
     const job = {
       label: 'Asking the teacher',

@@ -2,15 +2,18 @@
 import { UserError } from '../core/errors.ts';
 import type { Message } from '../core/message.ts';
 import { parseJson, validate, validateVersioned } from '../core/validate.ts';
+import { quoted, someOf } from '../core/values.ts';
 import type { ByteSource } from '../io/source.ts';
-import { isGzip } from '../tasks/rows/bytes.ts';
+import { isGzip, unpackedChunks } from '../tasks/rows/bytes.ts';
+import { isParquet } from '../tasks/rows/parquet.ts';
 import { readTable } from '../tasks/rows/read-table.ts';
 import { streamRows } from '../tasks/rows/stream.ts';
-import { quoted, someOf } from '../core/values.ts';
 import type { Row } from '../tasks/rows/table.ts';
 import {
   DEFAULT_VALIDATION_SHARE,
+  fieldOf,
   isReject,
+  partOf,
   type Split,
   splitOf,
   type Trace,
@@ -19,8 +22,28 @@ import {
   type TraceEntry,
   type TraceHeader,
 } from './format.ts';
-import { headOf, isStreamed } from './sniff.ts';
-import { fieldOf, partOf } from './spellings.ts';
+
+const HEAD_LENGTH = 2 ** 17;
+/** Smaller files are read whole, which allows for any encoding. */
+const STREAM_FROM_BYTES = 8e6;
+
+/** The start of a file's content, as text. */
+async function headOf(source: ByteSource): Promise<string> {
+  const decoder = new TextDecoder();
+  let head = '';
+  for await (const chunk of unpackedChunks(source)) {
+    head += decoder.decode(chunk, { stream: true });
+    if (head.length >= HEAD_LENGTH) break;
+  }
+  return head.trimStart();
+}
+
+/** Whether a file is Parquet, or JSONL that may be too large to hold. */
+export async function isStreamed(source: ByteSource): Promise<boolean> {
+  if (await isParquet(source)) return true;
+  const mayBeLarge = source.size >= STREAM_FROM_BYTES || (await isGzip(source));
+  return mayBeLarge && /^\{.*\}\s*\n\s*\{/.test(await headOf(source));
+}
 
 const BLOCK_BYTES = 2 ** 16;
 const NEWLINE = 10;
@@ -34,7 +57,7 @@ export interface ReadTracesOptions {
 
 const kindOf = (line: string): string | undefined => /"kind"\s*:\s*"(thinktwice-[\w-]+)"/.exec(line)?.[1];
 
-/** Undefined for plain rows, which have no header. */
+/** A trace log's header. Undefined for plain rows, which have none. */
 export async function readTraceHeader(source: ByteSource): Promise<TraceHeader | undefined> {
   const [line = ''] = (await headOf(source)).split('\n', 1);
   const kind = kindOf(line);

@@ -14,7 +14,7 @@ const MAX_BYTES = 50e6;
 /** As many as the paper reviews. */
 const DEFAULT_REVIEW_SIZE = 1000;
 
-export const VERDICTS = ['accept', 'reject'] as const;
+const VERDICTS = ['accept', 'reject'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
 const reviewSchema = z.object({
@@ -27,7 +27,7 @@ const reviewSchema = z.object({
   /** By `traceKey`, so that a verdict can never fall on other text than the one that was read. */
   verdicts: z.record(z.string().regex(/^[0-9a-f]{16}$/), z.enum(VERDICTS)),
 });
-/** Plain JSON: `JSON.stringify` saves it. */
+/** A review is plain JSON, saved by `JSON.stringify`. */
 export type Review = z.infer<typeof reviewSchema>;
 
 export function newReview(traces: string, { seed = 0, size = DEFAULT_REVIEW_SIZE } = {}): Review {
@@ -53,7 +53,7 @@ export async function readReview(source: ByteSource): Promise<Review> {
 export const verdictOf = (review: Review, trace: Trace): Verdict | undefined =>
   review.verdicts[traceKey(trace)];
 
-/** No verdict takes the earlier one back. */
+/** Sets a trace's verdict. Undefined removes it. */
 export function withVerdict(review: Review, trace: Trace, verdict: Verdict | undefined): Review {
   const verdicts = { ...review.verdicts };
   if (verdict) verdicts[traceKey(trace)] = verdict;

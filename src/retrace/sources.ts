@@ -1,4 +1,4 @@
-/** Where prompts come from. */
+/** The sources of `retrace`'s prompts, besides datasets: OpenOrca, and plain lines. */
 import { createSHA256 } from 'hash-wasm';
 import { UserError } from '../core/errors.ts';
 import type { Message } from '../core/message.ts';
@@ -10,7 +10,7 @@ import { contentOf } from '../tasks/rows/bytes.ts';
 import { looksLikeJson, tableOfRows } from '../tasks/rows/json.ts';
 import { textOf } from '../tasks/rows/read-table.ts';
 import { streamRows } from '../tasks/rows/stream.ts';
-import { isStreamed } from './sniff.ts';
+import { isStreamed } from './read.ts';
 
 export interface PromptSource {
   name: string;

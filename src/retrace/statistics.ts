@@ -11,7 +11,7 @@ import {
   type TracePartName,
   type Usage,
 } from './format.ts';
-import { reservoir } from './reservoir.ts';
+import { reservoir } from '../core/random.ts';
 
 /** Tokenizing is slow, so a larger file is measured on a sample. */
 const MOST_MEASURED = 5000;

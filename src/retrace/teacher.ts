@@ -1,207 +1,64 @@
-/** Asks an OpenAI-compatible server, and learns what it accepts. */
+/** The teacher: the meta-prompts that it is sent, and the JSON that it must reply with. */
 import { z } from 'zod';
-import { UserError } from '../core/errors.ts';
-import { isRecord, quoted, someOf } from '../core/values.ts';
-import { withRetries } from '../io/retry.ts';
-import {
-  amend,
-  type Dialect,
-  FIRST_DIALECT,
-  parametersOf,
-  type ReplySchema,
-  type Sampling,
-} from './dialect.ts';
-import type { Usage } from './format.ts';
-import { REPLY_SCHEMA } from './meta-prompt.ts';
-import {
-  type Endpoint,
-  failureOf,
-  openClient,
-  throwFailureIn,
-  TIMEOUT_MS,
-  withoutKey,
-} from './teacher-client.ts';
-import { errorFor, RequestCapReached, TEACHER_WORDS, TeacherTrouble, unreachable } from './teacher-errors.ts';
+import { validate } from '../core/validate.ts';
+import { type ChatServer, type ChatServerOptions, openChatServer } from '../io/chat-server/client.ts';
+import { MAX_PROMPT_LENGTH } from '../prompting/prompts.ts';
 
-const DELAYS_MS = [500, 1000, 2000, 4000, 8000, 16_000, 32_000];
-/** A shorter key is a placeholder such as "ollama", which a reply may well hold as a word. */
-const SHORTEST_SECRET = 16;
-const LISTING_TIMEOUT_MS = 15_000;
-const TRACE_SCHEMA: ReplySchema = { name: 'trace', schema: REPLY_SCHEMA };
+const SLOT = '{question}';
 
-export interface TeacherReply {
-  content: string;
-  refusal?: string;
-  finish?: string;
-  usage?: Usage;
+const template = z
+  .string()
+  .max(MAX_PROMPT_LENGTH)
+  .refine((text) => text.includes(SLOT), `it needs ${SLOT}`);
+const metaPromptSchema = z.strictObject({ flawed: template, sound: template });
+export type MetaPrompt = z.infer<typeof metaPromptSchema>;
+
+// The keys are spelled out because several servers silently ignore a JSON schema.
+const around = (draft: string, critique: string, answer: string): string =>
+  `We are teaching a small model to check its own work, and need one worked example for the request below.
+
+<request>
+${SLOT}
+</request>
+
+Reply with a single JSON object and no other text. It has three strings, in this order:
+
+"draft": ${draft}
+"critique": ${critique}
+"refined_answer": ${answer} It is read alone, so it does not mention the draft or the critique, and it keeps to any format that the request asks for.
+
+Write all three in the language of the request.`;
+
+export const META_PROMPT: MetaPrompt = {
+  flawed: around(
+    'a confident first attempt with one subtle fault that a hurried reader would miss, such as a wrong detail, a slip in one step or an overlooked case. Nothing in it hints at the fault.',
+    'a few sentences that point to the faulty claim or step and say why it fails. Remarks that would fit any answer, such as a wish for more detail, are of no use.',
+    'the correct reply, with that fault repaired.',
+  ),
+  sound: around(
+    'a first attempt that is fully correct.',
+    'a few sentences that test the claim or step most likely to be wrong and say why it holds. Invent no fault. Praise that would fit any answer is of no use.',
+    'the final reply, which reaches the same conclusion as the draft.',
+  ),
+};
+
+/** The given meta-prompts, checked, and the defaults for the rest. */
+export function resolveMetaPrompt(given: unknown, what: string): MetaPrompt {
+  return { ...META_PROMPT, ...validate(metaPromptSchema.partial(), given, what) };
 }
 
-export interface TeacherOptions extends Endpoint, Sampling {
-  model: string;
-  /** The JSON that the reply should be: a trace by default. */
-  schema?: ReplySchema;
-  /** Retries count too. */
-  maxRequests?: number;
-  delaysMs?: readonly number[];
-  onNote?: (note: string) => void;
-}
+export const fillMetaPrompt = (prompt: MetaPrompt, question: string, sound: boolean): string =>
+  prompt[sound ? 'sound' : 'flawed'].replaceAll(SLOT, () => question);
 
-export interface Teacher {
-  readonly requests: number;
-  /** `stop` prevents further requests, and `drop` also gives up one that is under way. */
-  ask(prompt: string, signals: { stop: AbortSignal; drop: AbortSignal }): Promise<TeacherReply>;
-}
+const KEYS = ['draft', 'critique', 'refined_answer'];
 
-const textParts = z
-  .array(z.object({ text: z.string().optional() }))
-  .transform((parts) => parts.map(({ text }) => text ?? '').join(''));
-const completionSchema = z.object({
-  choices: z
-    .array(
-      z.object({
-        message: z.object({
-          content: z.union([z.string(), textParts]).nullish(),
-          refusal: z.string().nullish(),
-        }),
-        finish_reason: z.string().nullish(),
-      }),
-    )
-    .min(1),
-  usage: z
-    .object({ prompt_tokens: z.number().nonnegative(), completion_tokens: z.number().nonnegative() })
-    .optional()
-    .catch(undefined),
-});
+const REPLY_SCHEMA = {
+  type: 'object',
+  properties: Object.fromEntries(KEYS.map((key) => [key, { type: 'string' }])),
+  required: KEYS,
+  additionalProperties: false,
+};
 
-const listingSchema = z.object({ data: z.array(z.object({ id: z.string() })) }).catch({ data: [] });
-
-export function openTeacher(options: TeacherOptions): Teacher {
-  const { key, model, maxRequests = Infinity, delaysMs = DELAYS_MS, onNote } = options;
-  const { schema = TRACE_SCHEMA, words = TEACHER_WORDS } = options;
-  const client = openClient(options);
-  const url = client.baseURL;
-  const secret = key && key.length >= SHORTEST_SECRET ? key : undefined;
-  const noted = new Set<string>();
-  let dialect = FIRST_DIALECT;
-  let requests = 0;
-  let hasAnswered = false;
-
-  function noteOnce(note: string, topic = note): void {
-    if (!noted.has(topic)) onNote?.(note);
-    noted.add(topic);
-  }
-
-  async function post(content: string, sent: Dialect, drop: AbortSignal): Promise<unknown> {
-    // The client never removes its listener, so each request gets a signal of its own.
-    const request = new AbortController();
-    const abort = (): void => request.abort();
-    drop.addEventListener('abort', abort);
-    // The client's own limit ends with the headers.
-    const timer = setTimeout(abort, TIMEOUT_MS);
-    try {
-      const body = {
-        ...parametersOf(sent, options, schema),
-        model,
-        messages: [{ role: 'user' as const, content }],
-      };
-      return await client.chat.completions.create(body, { signal: request.signal });
-    } finally {
-      clearTimeout(timer);
-      drop.removeEventListener('abort', abort);
-    }
-  }
-
-  function replyIn(body: unknown): TeacherReply {
-    const { data } = completionSchema.safeParse(body);
-    if (!data) {
-      // A gateway whose provider fails may send no choices, or nothing.
-      const isFailure = isRecord(body)
-        ? 'error' in body || 'choices' in body
-        : String(body ?? '').trim() === '';
-      const said = quoted(withoutKey(JSON.stringify(body) ?? '', key));
-      if (hasAnswered || isFailure)
-        throw new TeacherTrouble(`The ${words.role} sent no completion (${said}).`);
-      throw new UserError(
-        'bad-input',
-        `${url} sent ${said}, which is no chat completion. Check ${words.url}.`,
-      );
-    }
-    hasAnswered = true;
-    const { message, finish_reason: finish } = data.choices[0]!;
-    // A model that chooses to say nothing still writes its end token.
-    const wasNotRun = !finish || (finish === 'stop' && data.usage?.completion_tokens === 0);
-    if (wasNotRun && !message.content && !message.refusal)
-      throw new TeacherTrouble(`The ${words.role} sent an empty completion.`);
-    return {
-      content: withoutKey(message.content ?? '', secret),
-      refusal: withoutKey(message.refusal ?? '', secret) || undefined,
-      finish: finish ?? undefined,
-      usage: data.usage && { input: data.usage.prompt_tokens, output: data.usage.completion_tokens },
-    };
-  }
-
-  async function attempt(prompt: string, stop: AbortSignal, drop: AbortSignal): Promise<TeacherReply> {
-    stop.throwIfAborted();
-    if (requests >= maxRequests) throw new RequestCapReached();
-    requests++;
-    const sent = dialect;
-    let body: unknown;
-    try {
-      body = await post(prompt, sent, drop);
-      throwFailureIn(body);
-    } catch (error) {
-      const failure = failureOf(error, key);
-      const { status, complaint } = failure;
-      // llama-cpp-python answers 500 to a parameter that it does not know.
-      const amendment = [400, 422, 500].includes(status ?? 0) && amend(sent, complaint, words.role);
-      if (amendment) {
-        if (dialect === sent) dialect = { ...sent, ...amendment.change };
-        noteOnce(amendment.note);
-        return attempt(prompt, stop, drop);
-      }
-      const found = (!hasAnswered && unreachable(failure, url, words)) || errorFor(failure, url, words);
-      if (found instanceof TeacherTrouble && !stop.aborted)
-        noteOnce(`${found.message} Such requests are tried again.`, String(status));
-      throw found;
-    }
-    return replyIn(body);
-  }
-
-  return {
-    get requests() {
-      return requests;
-    },
-    ask(prompt, { stop, drop }) {
-      // Requests that failed together should not come back together.
-      const patience = {
-        delaysMs: delaysMs.map((delay) => delay * (0.75 + Math.random() / 2)),
-        silenceMs: TIMEOUT_MS,
-      };
-      return withRetries(() => attempt(prompt, stop, drop), patience, { signal: stop });
-    },
-  };
-}
-
-/** The name of the model, for a server that has just one. */
-export async function onlyModelOf(endpoint: Endpoint, signal?: AbortSignal): Promise<string> {
-  const { key, words = TEACHER_WORDS } = endpoint;
-  const client = openClient(endpoint);
-  const listing = await client
-    .get('/models', { signal, timeout: LISTING_TIMEOUT_MS })
-    .catch((error: unknown) => {
-      signal?.throwIfAborted();
-      const failure = failureOf(error, key);
-      const { message } = errorFor(failure, client.baseURL, words);
-      throw (
-        unreachable(failure, client.baseURL, words) ??
-        new UserError(
-          'bad-input',
-          `${words.model} is not set, and the server's models can't be listed. ${message}`,
-        )
-      );
-    });
-  const ids = listingSchema.parse(listing).data.map(({ id }) => id);
-  if (ids.length === 1) return ids[0]!;
-  const names = ids.length > 0 ? ` The server has ${someOf(ids.map((id) => quoted(id)))}.` : '';
-  throw new UserError('bad-input', `Name the ${words.role} with ${words.model}.${names}`);
+export function openTeacher(options: Omit<ChatServerOptions, 'role' | 'schema'>): ChatServer {
+  return openChatServer({ ...options, role: 'teacher', schema: { name: 'trace', schema: REPLY_SCHEMA } });
 }

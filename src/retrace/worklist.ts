@@ -1,15 +1,15 @@
-/** What a trace log still lacks. It keeps a few bytes for each prompt, and no text. */
+/** The prompts that a trace log still lacks. A worklist keeps a few bytes for each, and no text. */
+import type { Chat } from '../core/chat.ts';
 import { fingerprint } from '../core/hash.ts';
-import { seededRandom } from '../core/random.ts';
+import { reservoir, seededRandom } from '../core/random.ts';
 import { openLog, tornNote } from '../io/record-log.ts';
 import type { Store } from '../io/store.ts';
 import { pose, type Wording } from '../prompting/pose.ts';
-import type { Asked } from './filter.ts';
-import { isReject, normalised, TRACE_LOG, type TraceEntry, type TraceHeader } from './format.ts';
-import { fillMetaPrompt } from './meta-prompt.ts';
-import type { Parts } from './reply.ts';
-import type { PromptSource, Survey } from './sources.ts';
 import { sampleOf, type Shard, shardOf } from '../tasks/select.ts';
+import type { Parts, TraceRequest } from './filter.ts';
+import { isReject, normalised, TRACE_LOG, type TraceEntry, type TraceHeader } from './format.ts';
+import type { PromptSource, Survey } from './sources.ts';
+import { fillMetaPrompt } from './teacher.ts';
 
 export interface RetracePlan {
   source: PromptSource;
@@ -17,12 +17,12 @@ export interface RetracePlan {
   /** The teacher model's name. */
   teacher: string;
   settings: Omit<NonNullable<TraceHeader['job']>, 'prompts'>;
-  /** These two only choose among the prompts, so a log can be continued with others. */
+  /** `limit` and `shard` only choose among the prompts, so a log can be continued with others. */
   limit?: number;
   shard?: Shard;
 }
 
-export interface Task extends Asked {
+export interface Task extends TraceRequest {
   row: number;
   /** What the student is asked. */
   message: string;
@@ -42,7 +42,7 @@ export interface Worklist {
   close(): Promise<void>;
 }
 
-/** 52 bits: a number is far smaller than a text, and a clash among a million is a 1 in 9,000 chance. */
+/** A 52-bit hash, to find duplicates without keeping texts. A collision among a million is a 1 in 9,000 chance. */
 const keyOf = (...texts: string[]): number => parseInt(fingerprint(texts.map(normalised)).slice(0, 13), 16);
 const partsKey = ({ draft, critique, answer }: Parts): number => keyOf(draft, critique, answer);
 
@@ -104,5 +104,59 @@ export async function openWorklist(
     isCopy: (parts) => wasSeen(traces, partsKey(parts)),
     append: (entry) => log.append([entry]),
     close: () => log.close(),
+  };
+}
+
+/** The mean tokens of draft, critique and refined answer in the paper's Table 1. */
+const PAPER_REPLY_TOKENS = 155.6 + 68.1 + 239.4;
+const CHARACTERS_PER_TOKEN = 4;
+const MOST_MEASURED = 1000;
+
+export interface RetraceEstimate {
+  finished: number;
+  /** Without retries. */
+  requests: number;
+  inputTokens: number;
+  inputBasis: string;
+  outputTokens: number;
+  outputBasis: string;
+  /** If every reply ran into the cap. */
+  mostOutputTokens: number;
+}
+
+/** A dry run: the requests and tokens that the rest of a job would take. */
+export async function estimateTraces(
+  store: Store,
+  path: string,
+  plan: RetracePlan,
+  { chat, maxRequests = Infinity }: { chat?: Pick<Chat, 'encode'>; maxRequests?: number } = {},
+): Promise<RetraceEstimate> {
+  const work = await openWorklist(store, path, plan);
+  const sample = reservoir<string>(MOST_MEASURED);
+  let requests = 0;
+  try {
+    for await (const { request, isRepeat } of work.tasks()) {
+      if (isRepeat) continue;
+      sample.offer(request);
+      if (++requests >= maxRequests) break;
+    }
+  } finally {
+    await work.close();
+  }
+  const tokensOf = (text: string): number => chat?.encode(text).length ?? text.length / CHARACTERS_PER_TOKEN;
+  const meanInput = sample.items.reduce((sum, text) => sum + tokensOf(text), 0) / (sample.items.length || 1);
+  const { maxTokens } = plan.settings;
+  const { meanReplyTokens } = work;
+  return {
+    finished: work.finished,
+    requests,
+    inputTokens: Math.round(requests * meanInput),
+    inputBasis: chat ? "by the student's tokenizer" : `at ${CHARACTERS_PER_TOKEN} characters a token`,
+    outputTokens: Math.round(requests * Math.min(maxTokens, meanReplyTokens ?? PAPER_REPLY_TOKENS)),
+    outputBasis:
+      meanReplyTokens !== undefined
+        ? "at the mean of this log's replies"
+        : "at the mean length of the paper's traces",
+    mostOutputTokens: requests * maxTokens,
   };
 }

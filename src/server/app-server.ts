@@ -10,8 +10,8 @@ import {
 import path from 'node:path';
 import send from 'send';
 import { UserError } from '../core/errors.ts';
-import { hasCode } from '../io/disk-errors.ts';
-import { hubSettings } from '../io/node-hub-settings.ts';
+import { hasCode } from '../io/disk.ts';
+import { hubSettings } from '../io/node-hub.ts';
 import { HOST } from './address.ts';
 import { CONTENT_POLICY } from './headers.ts';
 import { type RouteOptions, sendText, thinktwiceRoutes } from './routes.ts';

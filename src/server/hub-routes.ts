@@ -1,12 +1,11 @@
 /** The hub's own protocol, answered from the Hugging Face cache. No header passes through either way. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type ErrorCode, UserError } from '../core/errors.ts';
-import type { Listing } from '../io/hub-client.ts';
-import { RELAYED_ERROR } from '../io/hub-errors.ts';
+import { type Listing, RELAYED_ERROR } from '../io/hub-client.ts';
 import { type NodeHubOptions, openNodeHub } from '../io/node-hub.ts';
 import { sendHubFile, SupersededBytes } from './hub-file.ts';
 
-export type HubRouteOptions = Pick<NodeHubOptions, 'env' | 'patience'>;
+export type HubRouteOptions = Pick<NodeHubOptions, 'env' | 'retryPolicy'>;
 
 const ID = '(?<id>[^/]+(?:/[^/]+)?)';
 const API = new RegExp(`^/api/(?<kind>model|dataset)s/${ID}(?:/(?<what>revision|tree)/(?<revision>[^/]+))$`);

@@ -1,9 +1,8 @@
 import type { Watch } from '../core/progress.ts';
 import type { WeightChoice } from '../gpu/weights/prepare.ts';
 import { blobRepository } from '../io/browser-repository.ts';
-import { fixedRepository } from '../io/local-repository.ts';
 import { opfsStore } from '../io/opfs-store.ts';
-import type { Repository } from '../io/repository.ts';
+import { fixedRepository, type Repository } from '../io/repository.ts';
 import { blobSource } from '../io/source.ts';
 import { openTagged } from '../models/gguf/choose.ts';
 import type { ModelChoice, Origin } from './model-choice.ts';

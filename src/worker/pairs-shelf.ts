@@ -1,5 +1,4 @@
 /** Folders of pairs in the browser's store, and as zip files. */
-import { BlobReader, BlobWriter, ZipReader, ZipWriter } from '@zip.js/zip.js';
 import { sum } from 'd3-array';
 import { z } from 'zod';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -11,6 +10,7 @@ import type { PairsJob } from '../steering/pairs/make.ts';
 import { PAIRS_FILE } from '../steering/pairs/format.ts';
 import { readText, sourceBlob } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
+import { BlobReader, BlobWriter, ZipReader, ZipWriter } from '../io/zip.ts';
 
 export const PAIRS_FOLDER = 'pairs';
 
@@ -18,7 +18,6 @@ export const PAIRS_FOLDER = 'pairs';
 export const JOB_FILE = 'job.json';
 const JOB_VERSION = 1;
 const MOST_ZIP_BYTES = 1e9;
-const IN_THIS_WORKER = { useWebWorkers: false };
 
 const jobSchema = z.object({
   version: z.literal(JOB_VERSION),
@@ -43,7 +42,7 @@ export async function readJob(store: Store, folder: string): Promise<PairsJob> {
 
 /** Unpacked, it is a folder that the companion reads. */
 export async function zipOf(store: Store, folder: string): Promise<Blob> {
-  const zip = new ZipWriter(new BlobWriter(), { ...IN_THIS_WORKER, level: 0 });
+  const zip = new ZipWriter(new BlobWriter(), { level: 0 });
   for (const { path } of (await store.list(folder)).filter(({ path }) => belongs(path))) {
     const content = await sourceBlob((await store.open(path))!);
     await zip.add(`${baseName(folder)}/${baseName(path)}`, new BlobReader(content));
@@ -60,7 +59,7 @@ async function unzipped(file: File): Promise<[string, Blob][]> {
     if (sum(entries, (entry) => entry.uncompressedSize) > MOST_ZIP_BYTES) throw new Error(limit);
     const files: [string, Blob][] = [];
     for (const entry of entries) {
-      const content = await entry.getData(new BlobWriter(), { ...IN_THIS_WORKER, checkCrc32: true });
+      const content = await entry.getData(new BlobWriter(), { checkCrc32: true });
       files.push([baseName(entry.filename), content]);
     }
     return files;

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fileSource } from '../../src/io/disk-store.ts';
-import { readControlVector } from '../../src/steering/read-control-vector.ts';
+import { readControlVector } from '../../src/steering/control-vector-file.ts';
 import { openTriggerFile } from '../../src/steering/trigger/file.ts';
 import { norm, roundToF16 } from '../../src/steering/vectors.ts';
 import { cli } from '../support/cli.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { engineJudge } from '../../src/grading/judge.ts';
-import { serverJudge } from '../../src/retrace/server-judge.ts';
+import { serverJudge } from '../../src/grading/server-judge.ts';
 import { gradeText } from '../../src/grading/grade-text.ts';
 import { completion, failure, startFakeTeacher } from '../support/fake-teacher.ts';
 import { scriptedEngine } from '../support/scripted-engine.ts';

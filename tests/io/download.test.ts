@@ -6,13 +6,13 @@ import { openBrowserRepository } from '../../src/io/browser-repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { readText } from '../../src/io/source.ts';
 import type { Fault, FakeHubOptions } from '../support/fake-hub.ts';
-import { atBytes, FILE, gate, givesWeights, ID, patience, tinyHub, WEIGHTS } from './hub-fixture.ts';
+import { atBytes, FILE, gate, givesWeights, ID, retryPolicy, tinyHub, WEIGHTS } from './hub-fixture.ts';
 
 async function setUp(options?: Partial<FakeHubOptions>) {
   const { hub, files } = await tinyHub(options);
   const store = memoryStore();
   const open = (id = ID, more = {}) =>
-    openBrowserRepository(id, store, { endpoint: hub.endpoint, patience, ...more });
+    openBrowserRepository(id, store, { endpoint: hub.endpoint, retryPolicy, ...more });
   return { hub, files, store, open, ranges: () => hub.downloads().map(({ headers }) => headers.range) };
 }
 
@@ -70,7 +70,7 @@ describe('a download', () => {
     const { hub, open } = await setUp();
     const { revision } = await open().then(async (first) => (await first.open(['config.json']), first));
     hub.inject({ stallAfter: 10, times: Infinity });
-    const repository = await open(ID, { revision, patience: { delaysMs: [], silenceMs: 50 } });
+    const repository = await open(ID, { revision, retryPolicy: { delaysMs: [], idleTimeoutMs: 50 } });
     await expect(givesWeights(repository)).rejects.toThrow(/cut off|Can't reach/);
   });
 

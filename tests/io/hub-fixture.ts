@@ -11,7 +11,7 @@ export const ID = 'lab/tiny';
 export const FILE = 'model.safetensors';
 const random = seededRandom('weights');
 export const WEIGHTS = Buffer.from(Uint8Array.from({ length: 200_000 }, () => random() * 256));
-export const patience = { delaysMs: [1, 1, 1], silenceMs: 60_000 };
+export const retryPolicy = { delaysMs: [1, 1, 1], idleTimeoutMs: 60_000 };
 
 export function scratch() {
   const folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-'));

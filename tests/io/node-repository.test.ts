@@ -3,12 +3,12 @@ import path from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { hashOf } from '../../src/core/hash.ts';
 import { blobRepository } from '../../src/io/browser-repository.ts';
-import { hubSettings } from '../../src/io/node-hub-settings.ts';
+import { hubSettings } from '../../src/io/node-hub.ts';
 import { cacheFolder, packageRoot } from '../../src/io/node-paths.ts';
 import { openNodeRepository } from '../../src/io/node-repository.ts';
-import { FILE, givesWeights, ID, patience, scratch, tinyHub, WEIGHTS } from './hub-fixture.ts';
+import { FILE, givesWeights, ID, retryPolicy, scratch, tinyHub, WEIGHTS } from './hub-fixture.ts';
 
-const open = (env: NodeJS.ProcessEnv, id = ID) => openNodeRepository(id, { env, patience });
+const open = (env: NodeJS.ProcessEnv, id = ID) => openNodeRepository(id, { env, retryPolicy });
 
 describe('the Hugging Face cache', () => {
   it('is written as Python writes it', async () => {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { onDisk } from '../../src/io/disk-errors.ts';
+import { onDisk } from '../../src/io/disk.ts';
 import { LOCK_SUFFIX } from '../../src/io/disk-lock.ts';
 import { diskStore, fileSource } from '../../src/io/disk-store.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';

@@ -164,8 +164,8 @@ describe("an adapter's own chat", () => {
     const hub = await startFakeHub({ repos: { 'lab/lora': { ...files, ...own } } });
     onTestFinished(hub.close);
     const store = memoryStore();
-    const patience = { delaysMs: [], silenceMs: 60_000 };
-    const adapter = await openBrowserRepository('lab/lora', store, { endpoint: hub.endpoint, patience });
+    const retryPolicy = { delaysMs: [], idleTimeoutMs: 60_000 };
+    const adapter = await openBrowserRepository('lab/lora', store, { endpoint: hub.endpoint, retryPolicy });
     const choice = { repository: await tiny(), adapter, weights: 'f32' as const, store };
     await adapter.open(Object.keys(files));
     const saved = JSON.stringify(await (await openCheckpoint(choice.repository)).describe());

@@ -8,7 +8,7 @@ import { readStudies } from '../../src/eval/read.ts';
 import { makePairs } from '../../src/steering/pairs/make.ts';
 import { openPairs } from '../../src/steering/pairs/pair-set.ts';
 import { preparedFolder } from '../../src/gpu/weights/prepare.ts';
-import { fixedRepository } from '../../src/io/local-repository.ts';
+import { fixedRepository } from '../../src/io/repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { judgeReply } from '../../src/retrace/filter.ts';
-import { fillMetaPrompt, resolveMetaPrompt } from '../../src/retrace/meta-prompt.ts';
-import { parseReply } from '../../src/retrace/reply.ts';
+import { filterReply, parseReply } from '../../src/retrace/filter.ts';
+import { fillMetaPrompt, resolveMetaPrompt } from '../../src/retrace/teacher.ts';
 import { free } from './setup.ts';
 
 const PARTS = { draft: 'It is {52}.', critique: 'The "ten" was not carried.', answer: 'Use:\n```js\n}\n```' };
@@ -95,7 +94,7 @@ test.each([
 ])('%s: %j', async (outcome, changes, { question = free('Q'), sound = false, options = 'shown' } = {}) => {
   const reply = { content: JSON.stringify({ ...GOOD, ...changes }) };
   const runCode = async () => ({ passed: false, detail: 'AssertionError' });
-  const judged = await judgeReply(reply, { question, sound, request: '' }, { options, runCode });
+  const judged = await filterReply(reply, { question, sound, request: '' }, { options, runCode });
   expect(judged.rejected ?? 'kept').toBe(outcome);
 });
 

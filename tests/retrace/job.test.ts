@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { estimateTraces } from '../../src/retrace/estimate.ts';
+import { estimateTraces } from '../../src/retrace/worklist.ts';
 import { readText } from '../../src/io/source.ts';
 import { completion, failure, partsFor } from '../support/fake-teacher.ts';
 import { free, LOG, numbered, planOf, setUp } from './setup.ts';

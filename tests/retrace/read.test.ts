@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { bytesSource } from '../../src/io/source.ts';
 import { normalised } from '../../src/retrace/format.ts';
-import { lazinessOf } from '../../src/retrace/lazy-critique.ts';
+import { lazinessOf } from '../../src/retrace/filter.ts';
 import { readTraceHeader, readTraces } from '../../src/retrace/read.ts';
 import * as reviews from '../../src/retrace/review.ts';
 import { linesSource, orcaSource, surveyOf } from '../../src/retrace/sources.ts';

@@ -1,11 +1,10 @@
 import { onTestFinished } from 'vitest';
-import { makeTraces } from '../../src/retrace/make-traces.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { bytesSource } from '../../src/io/source.ts';
-import { META_PROMPT } from '../../src/retrace/meta-prompt.ts';
+import { makeTraces } from '../../src/retrace/make-traces.ts';
 import { readTraceEntries } from '../../src/retrace/read.ts';
 import { surveyOf } from '../../src/retrace/sources.ts';
-import { openTeacher } from '../../src/retrace/teacher.ts';
+import { META_PROMPT, openTeacher } from '../../src/retrace/teacher.ts';
 import { startFakeTeacher } from '../support/fake-teacher.ts';
 
 export const KEY = 'test-key-that-is-no-secret';

@@ -5,7 +5,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { makeTraces } from '../../src/retrace/make-traces.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { readTraceEntries } from '../../src/retrace/read.ts';
-import { onlyModelOf, openTeacher } from '../../src/retrace/teacher.ts';
+import { openTeacher } from '../../src/retrace/teacher.ts';
+import { onlyModelOf } from '../../src/io/chat-server/client.ts';
 import { ggufOf, startLlamaServer } from '../support/llama-cpp.ts';
 import { all, free, KEY, LOG, planOf } from './setup.ts';
 
@@ -44,5 +45,5 @@ test('its cap, its context and its key', async () => {
   const tooLong = await run('word '.repeat(3000));
   expect(tooLong).toMatchObject({ rejected: 'request-refused', detail: expect.stringContaining('context') });
   await expect(run('Why?', { key: 'another' })).rejects.toThrow('rejected the key');
-  expect(await onlyModelOf({ url: `${server.url}/v1`, key: KEY })).toBe('small');
+  expect(await onlyModelOf({ url: `${server.url}/v1`, key: KEY, role: 'teacher' })).toBe('small');
 });

@@ -1,8 +1,7 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readText } from '../../src/io/source.ts';
-import * as sleeping from '../../src/io/sleep.ts';
-import { baseUrlOf } from '../../src/retrace/teacher-client.ts';
-import { onlyModelOf, openTeacher } from '../../src/retrace/teacher.ts';
+import { baseUrlOf } from '../../src/io/chat-server/transport.ts';
+import { onlyModelOf, openChatServer } from '../../src/io/chat-server/client.ts';
 import { completion, failure, partsFor } from '../support/fake-teacher.ts';
 import { free, KEY, LOG, numbered, setUp } from './setup.ts';
 
@@ -144,11 +143,14 @@ describe('passing failures', () => {
     [failure(429, { message: 'You exceeded your current quota.', details: [{ retryDelay: '2s' }] }), 2000],
     [failure(429, { message: 'Over the tokens per day. Try again in 1m2.5s.' }), 62_500],
   ])('the wait that the server asks for is obeyed (%#)', async (answer, milliseconds) => {
-    const sleep = vi.spyOn(sleeping, 'sleep').mockResolvedValue();
+    const { setTimeout } = globalThis;
+    const timer = vi
+      .spyOn(globalThis, 'setTimeout')
+      .mockImplementation((run, wait, ...rest) => setTimeout(run, wait === milliseconds ? 0 : wait, ...rest));
+    onTestFinished(() => timer.mockRestore());
     const job = await setUp(({ number }) => (number === 1 ? answer : undefined));
     await job.run();
-    expect(sleep.mock.calls.map(([wait]) => wait)).toEqual([milliseconds]);
-    sleep.mockRestore();
+    expect(timer.mock.calls.filter(([, wait]) => wait === milliseconds)).toHaveLength(1);
   });
 
   test('a prompt that keeps failing stays open, and the rest go on', async () => {
@@ -222,10 +224,10 @@ test('a key that the server echoes reaches neither log nor notes', async () => {
 });
 
 describe('in another role', () => {
-  const words = { role: 'judge', url: 'Server', model: 'Model', key: 'Key' };
+  const role = 'judge';
   const { signal } = new AbortController();
   const ask = (url, options = {}) =>
-    openTeacher({ url, model: 'fake', temperature: 0, maxTokens: 9, delaysMs: [], words, ...options }).ask(
+    openChatServer({ url, model: 'fake', temperature: 0, maxTokens: 9, delaysMs: [], role, ...options }).ask(
       'Which?',
       {
         stop: signal,
@@ -243,29 +245,29 @@ describe('in another role', () => {
   });
 
   test.each([
-    [failure(401, {}), /^The judge rejected the key.*Set Key to/],
-    [failure(404, {}), /Check Model, and Server,/],
+    [failure(401, {}), /^The judge rejected the key.*Set OPENAI_API_KEY to/],
+    [failure(404, {}), /Check --judge-model, and --judge,/],
     [failure(402, {}), /^The judge's account/],
     [failure(503, {}), /^The judge is busy/],
     [failure(400, {}), /^The judge refused/],
-    [{ body: 'Welcome' }, /Check Server\.$/],
-  ])("messages use the caller's words (%#)", async (answer, message) => {
+    [{ body: 'Welcome' }, /Check --judge\.$/],
+  ])('messages name the role and its flags (%#)', async (answer, message) => {
     await expect(ask((await setUp(() => answer)).server.url)).rejects.toThrow(message);
   });
 
   test('and so do those about the address and the model', async () => {
     const { server } = await setUp();
-    await expect(onlyModelOf({ url: 'localhost', words })).rejects.toThrow(/^Server takes/);
-    await expect(onlyModelOf({ url: `${server.url}/x`, words })).rejects.toThrow(/^Model is not set/);
-    expect(await onlyModelOf({ url: server.url, words })).toBe('fake');
+    await expect(onlyModelOf({ url: 'localhost', role })).rejects.toThrow(/^--judge takes/);
+    await expect(onlyModelOf({ url: `${server.url}/x`, role })).rejects.toThrow(/^--judge-model is not set/);
+    expect(await onlyModelOf({ url: server.url, role })).toBe('fake');
     const closed = (await setUp()).server;
     closed.close();
-    await expect(onlyModelOf({ url: closed.url, words })).rejects.toThrow(/Can't reach.*check Server/);
+    await expect(onlyModelOf({ url: closed.url, role })).rejects.toThrow(/Can't reach.*check --judge/);
   });
 });
 
 test('addresses', () => {
-  expect(baseUrlOf('http://127.0.0.1:8080/v1/chat/completions/')).toBe('http://127.0.0.1:8080/v1');
-  expect(() => baseUrlOf('localhost:8080')).toThrow('http or https');
-  expect(() => baseUrlOf('http://me:word@127.0.0.1/v1')).toThrow('no password');
+  expect(baseUrlOf('http://127.0.0.1:8080/v1/chat/completions/', 'teacher')).toBe('http://127.0.0.1:8080/v1');
+  expect(() => baseUrlOf('localhost:8080', 'teacher')).toThrow('http or https');
+  expect(() => baseUrlOf('http://me:word@127.0.0.1/v1', 'teacher')).toThrow('no password');
 });

@@ -16,7 +16,7 @@ import {
   gate,
   givesWeights,
   ID,
-  patience,
+  retryPolicy,
   scratch,
   tinyHub,
   WEIGHTS,
@@ -35,7 +35,7 @@ async function setUp() {
   fs.mkdirSync(app);
   fs.writeFileSync(path.join(app, 'index.html'), 'the app');
   fs.writeFileSync(`${app}-private.txt`, 'beside the app');
-  const server = await startAppServer(app, 0, { env: { ...env, HF_TOKEN: TOKEN }, patience });
+  const server = await startAppServer(app, 0, { env: { ...env, HF_TOKEN: TOKEN }, retryPolicy });
   onTestFinished(() => server.close().closeAllConnections());
   const { port, address } = server.address() as AddressInfo;
 
@@ -48,7 +48,7 @@ async function setUp() {
     return { status: response.statusCode, headers: response.headers, body: await text(response) };
   }
   const page = (id = ID, more = {}, store = memoryStore()) =>
-    openBrowserRepository(id, store, { endpoint: `http://${address}:${port}/hub`, patience, ...more });
+    openBrowserRepository(id, store, { endpoint: `http://${address}:${port}/hub`, retryPolicy, ...more });
   return { hub, env, app, port, address, begin, ask, page };
 }
 

@@ -2,8 +2,11 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
 import { bytesSource } from '../../src/io/source.ts';
-import { MAX_VECTOR_BYTES, readControlVector } from '../../src/steering/read-control-vector.ts';
-import { writeControlVector } from '../../src/steering/write-control-vector.ts';
+import {
+  MAX_VECTOR_BYTES,
+  readControlVector,
+  writeControlVector,
+} from '../../src/steering/control-vector-file.ts';
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/control-vectors/${name}.gguf`, import.meta.url));
 const read = (bytes) => readControlVector(bytesSource('v.gguf', bytes));

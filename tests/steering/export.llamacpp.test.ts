@@ -6,7 +6,7 @@ import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { fileSource } from '../../src/io/disk-store.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
-import { readControlVector } from '../../src/steering/read-control-vector.ts';
+import { readControlVector } from '../../src/steering/control-vector-file.ts';
 import { cli } from '../support/cli.ts';
 import { fixturePath, fixtureRepository } from '../support/fixtures.ts';
 import { startLlamaServer, tinyGguf } from '../support/llama-cpp.ts';

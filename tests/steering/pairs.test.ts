@@ -4,7 +4,7 @@ import { makePairs } from '../../src/steering/pairs/make.ts';
 import { HELD_BYTES, openPairs } from '../../src/steering/pairs/pair-set.ts';
 import { trainingData } from '../../src/steering/trigger/training-data.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
-import { floatTensor } from '../../src/io/safetensors-write.ts';
+import { floatTensor } from '../../src/io/safetensors.ts';
 import { readText } from '../../src/io/source.ts';
 import { safetensorsOf } from '../support/safetensors.ts';
 import { numberedQuestions, scriptedLab } from '../support/scripted-study.ts';

@@ -1,4 +1,4 @@
-import { safetensorsParts, type TensorToWrite } from '../../src/io/safetensors-write.ts';
+import { safetensorsParts, type TensorToWrite } from '../../src/io/safetensors.ts';
 
 /** Writes any header, true or not. */
 export function rawSafetensors(header: unknown, ...data: Uint8Array[]) {

@@ -2,16 +2,19 @@ import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
-import { deltaFor } from '../../steering/delta.ts';
-import { resolveSettings } from '../../methods/settings.ts';
-import { trialOf } from '../../prompting/session.ts';
 import { fileSource } from '../../io/disk-store.ts';
+import { resolveSettings } from '../../methods/settings.ts';
 import { DEFAULT_MODEL } from '../../models/catalog.ts';
 import { questionText } from '../../prompting/pose.ts';
-import { readControlVector } from '../../steering/read-control-vector.ts';
+import { trialOf } from '../../prompting/session.ts';
+import {
+  checkExportable,
+  readControlVector,
+  writeControlVector,
+} from '../../steering/control-vector-file.ts';
+import { deltaFor } from '../../steering/delta.ts';
 import type { TriggerCard } from '../../steering/trigger/card.ts';
 import { roundToF16, steerOf } from '../../steering/vectors.ts';
-import { checkExportable, writeControlVector } from '../../steering/write-control-vector.ts';
 import { addModelOptions } from '../engine.ts';
 import { type LabFlags, openLab } from '../lab.ts';
 import { listOf, oneOf } from '../list-flags.ts';

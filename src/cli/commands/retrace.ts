@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { OPTION_MODES } from '../../core/settings.ts';
 import { DEFAULT_MODEL } from '../../models/catalog.ts';
 import { DEFAULT_VALIDATION_SHARE } from '../../retrace/format.ts';
-import { KEY_VARIABLE } from '../../retrace/teacher-errors.ts';
+import { KEY_VARIABLE } from '../../io/chat-server/errors.ts';
 import { addRunCodeOption } from '../code-runner.ts';
 import { addConcurrencyOption } from '../concurrency.ts';
 import { addDatasetOptions, DATASET_HELP } from '../dataset.ts';

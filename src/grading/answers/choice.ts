@@ -1,6 +1,6 @@
 import { type Mention, mentionsOf, type OptionsSeen } from './choice-mentions.ts';
-import { type Claim, lastCommitment, type Stance } from './commitment.ts';
 import {
+  type Claim,
   DECLINES,
   isAnnounced,
   isApproved,
@@ -8,13 +8,15 @@ import {
   isDismissed,
   isDistanced,
   isNegated,
+  lastCommitment,
+  type Stance,
 } from './cues.ts';
-import { inSetting, type Setting } from './reply.ts';
+import { withSurroundings, type Surroundings } from './plain-text.ts';
 import { answersOtherwise, impliedChoice, statedClaims, statementsOf } from './statements.ts';
 import type { Topic } from './topic.ts';
 import { forVerdicts, verdictClaims, verdictOf } from './verdict.ts';
 
-type Placed = Mention & Setting;
+type Placed = Mention & Surroundings;
 
 /** Where the question asks for the false statement, calling an option correct does not choose it. */
 const ASKS_FOR_EXCEPTION = /\b(?:not|except|false|incorrect|untrue|least)\b/i;
@@ -144,7 +146,7 @@ export function readChoice(
   const verdicts = choices.map(verdictOf);
   const isYesOrNo = verdicts.includes(true) && verdicts.includes(false);
   const text = isYesOrNo ? forVerdicts(reply) : reply;
-  const mentions = inSetting(
+  const mentions = withSurroundings(
     text,
     mentionsOf(text, choices, seen, topic).filter(
       ({ form, choice }) => !isYesOrNo || form !== 'text' || verdicts[choice] === undefined,

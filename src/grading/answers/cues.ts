@@ -1,4 +1,6 @@
-import type { Setting } from './reply.ts';
+// The phrases by which a reply announces, rejects or doubts an answer, and the answer that it holds after them all.
+
+import type { Surroundings } from './plain-text.ts';
 
 const pattern = (source: string, flags = 'i'): RegExp => new RegExp(source, flags);
 
@@ -47,12 +49,15 @@ const REAL_CONSEQUENCE = /(?:,| then) (?!.*(?:\b(?:would|could|might)|'d)\b)/;
 const INSTRUCTS =
   /^(?:please |you (?:must|should) )?(?:give|write|put|use|reply|respond|provide|format|end|state|enclose|wrap|answer (?:with|in))\b.{0,80}\b(?:answer|form|format|tags?|letter)\b/i;
 
-/** `end` is the mention's: a question mark inside it belongs to an option. */
+/**
+ * Whether a mention commits to nothing, as in a question, an instruction or a supposition. `end` is the mention's:
+ * a question mark inside it belongs to an option.
+ */
 export function isDistanced({
   lead,
   sentence,
   end = 0,
-}: Pick<Setting, 'lead' | 'sentence'> & { end?: number }): boolean {
+}: Pick<Surroundings, 'lead' | 'sentence'> & { end?: number }): boolean {
   if (/\?["')]?$/.test(sentence.text.slice(-2)) && end < sentence.end && !lead.includes('[ANSWER]'))
     return true;
   if (INSTRUCTS.test(sentence.text)) return true;
@@ -62,14 +67,14 @@ export function isDistanced({
   return !RESUMED.test(since) && !(last.groups!.condition && REAL_CONSEQUENCE.test(since));
 }
 
-export const isAnnounced = ({ before, after }: Setting): boolean =>
+export const isAnnounced = ({ before, after }: Surroundings): boolean =>
   FIRM_BEFORE.test(before) || FIRM_AFTER.test(after);
-export const isConcluded = ({ before }: Setting): boolean => LEANING_BEFORE.test(before);
-export const isApproved = ({ after }: Setting): boolean => APPROVED_AFTER.test(after);
-export const isNegated = ({ before }: Pick<Setting, 'before'>): boolean => REJECTED_BEFORE.test(before);
-export const isDismissed = ({ after }: Setting): boolean => REJECTED_AFTER.test(after);
+export const isConcluded = ({ before }: Surroundings): boolean => LEANING_BEFORE.test(before);
+export const isApproved = ({ after }: Surroundings): boolean => APPROVED_AFTER.test(after);
+export const isNegated = ({ before }: Pick<Surroundings, 'before'>): boolean => REJECTED_BEFORE.test(before);
+export const isDismissed = ({ after }: Surroundings): boolean => REJECTED_AFTER.test(after);
 
-/** Between a subject and its verb, so the answer is still to come. */
+/** A relative clause between a subject and its verb, so the answer is still to come. */
 export const ASIDE = /, (?:which|where) [^,]*,(?= (?:is|are|was|were)\b)/i;
 
 /** An unfinished reason or bracket. */
@@ -86,9 +91,51 @@ export const BESIDE =
 export const DECLINES =
   /\b(?:I(?: am|'m) (?:not (?:able|sure)|unable|unsure)|I (?:can't|cannot|can not|don't know|do not know)|(?:cannot|can't) be (?:determined|answered)|not enough information|need more information|(?:difficult|hard|impossible) to (?:say|tell|know|determine))\b/i;
 
-/** Reopens the question. */
+/** A word of doubt, which reopens the question. */
 export const DOUBT =
   /\b(?:wait|actually|hold on|hmm+|oops|sorry|scratch that|correction|(?:second|further) thoughts?|(?:on|upon) (?:reflection|review)|reconsider(?:ing)?|rethink|looking again|closer look|(?:my|an?) (?:mistake|error)|I (?:was wrong|forgot|missed|misread|meant?)|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right))\b|(?<=^|[.?!\n] ?)no[,.]|\[CRITIQUE\]/gi;
-/** Closes it again, on the answer from before the doubt. */
-export const KEPT =
+/** Ends a doubt in favour of the answer from before it. */
+const KEPT =
   /\b(?:(?:first|original|initial|earlier|previous|my) (?:answer|choice) (?:still )?(?:stands|holds|(?:is|was) (?:still )?(?:right|correct))|(?:keep|stick with|stand by) my (?:\w+ )?(?:answer|choice)|I was right)\b/gi;
+
+/**
+ * - `firm`: announced as the answer.
+ * - `leaning`: concluded in passing. It replaces a firm answer only after a word of doubt.
+ * - `stated`: said in plain prose. It replaces any answer only after a word of doubt, since what follows an answer explains it.
+ * - `rejected`: called wrong. After a word of doubt, that takes the answer back.
+ */
+export type Stance = 'firm' | 'leaning' | 'stated' | 'rejected';
+
+export interface Claim<T> {
+  at: number;
+  stance: Stance;
+  /** Null for a claim that names several answers at once, or none that was offered. */
+  value: T | null;
+}
+
+/** Follows a reply through its changes of mind. Undefined where it never held an answer. */
+export function lastCommitment<T>(text: string, claims: Claim<T>[]): T | null | undefined {
+  const turns = (marker: RegExp, stance: 'doubt' | 'kept'): { at: number; stance: typeof stance }[] =>
+    Array.from(text.matchAll(marker), ({ index }) => ({ at: index, stance }));
+  const events = [...turns(DOUBT, 'doubt'), ...turns(KEPT, 'kept'), ...claims].sort((a, b) => a.at - b.at);
+
+  let held: Claim<T> | undefined;
+  let doubted: Claim<T> | undefined;
+  /** What was held at the latest doubt, where `doubted` is what was held at the first. */
+  let questioned: Claim<T> | undefined;
+  for (const event of events) {
+    if (!('value' in event)) {
+      if (event.stance === 'doubt') [doubted, questioned] = [doubted ?? held, held];
+      else [held, doubted, questioned] = [doubted ?? held, undefined, undefined];
+    } else if (event.stance === 'firm') {
+      [held, doubted] = [event, undefined];
+    } else if (event.stance === 'leaning') {
+      if (held?.stance !== 'firm' || doubted) held = event;
+    } else if (event.stance === 'stated') {
+      if (!held || held === questioned) held = event;
+    } else if (doubted && held?.value === event.value) {
+      held = questioned = { ...event, value: null };
+    }
+  }
+  return held?.value;
+}

@@ -7,7 +7,7 @@ import { CONSTANTS, FUNCTIONS } from './formulas.ts';
 import { setOf } from './words.ts';
 
 const MOST_DIGITS = 300;
-/** For what the bounds overlook. Within them, a comparison takes a small part of this. */
+/** A safety net for what the bounds overlook. Within them, a comparison takes a small part of this time. */
 const TIME_LIMIT_MS = 10_000;
 /** Variables take the first value, then the next in turn. A negative point tells |x| from x. */
 const POINTS = [

@@ -1,6 +1,6 @@
-import { type Claim, lastCommitment } from './commitment.ts';
 import {
   CHECKS,
+  type Claim,
   DECLINES,
   FIRM_CUE,
   IN_ASIDE,
@@ -8,9 +8,10 @@ import {
   isDismissed,
   isDistanced,
   isNegated,
+  lastCommitment,
 } from './cues.ts';
 import { formulasOf, withSigns } from './formulas.ts';
-import { inSetting, type Span } from './reply.ts';
+import { withSurroundings, type Span } from './plain-text.ts';
 import type { Topic } from './topic.ts';
 
 const TAGGED = /(?<=\[ANSWER\] ?)[^\n]{1,400}?(?= ?\[\/ANSWER\])/g;
@@ -41,7 +42,7 @@ export function readFormula(reply: string, topic: Topic): string | null {
   );
   const checksFrom = text.search(CHECKS);
   const claims: Claim<string>[] = [];
-  for (const formula of inSetting(text, answersOf(text))) {
+  for (const formula of withSurroundings(text, answersOf(text))) {
     const { start: at, end, lead, after, sentence } = formula;
     const value = text.slice(at, end).trim();
     if (isDistanced(formula) || /^ ?[-+*/×=^]/.test(after)) continue;

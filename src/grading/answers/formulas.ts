@@ -1,4 +1,4 @@
-import type { Span } from './reply.ts';
+import type { Span } from './plain-text.ts';
 import { setOf } from './words.ts';
 
 export const FUNCTIONS = setOf('sqrt cbrt sin cos tan cot sec csc arcsin arccos arctan log ln exp');
@@ -16,7 +16,7 @@ const LAYOUT = /^\\(?:(?:begin|end)\{(?!.matrix)|[A-Za-z]*arrow$|implies$|to$|th
  */
 type Role = 'operand' | 'prefix' | 'operator' | 'open' | 'close' | 'comma' | undefined;
 
-/** Beside a number, other letters are more often units. */
+/** The letters that are variables beside a number. Others are more often units. */
 const USUAL_VARIABLE = /^[abeiknqrxyz]$|^[xyz]{2,3}$/;
 const PRODUCT = /^(?!(?:by|ax|cab)$)(?:[abcxyz]{2,3}|mn|pq|uv|rh|ix)$/;
 
@@ -27,7 +27,7 @@ function roleOf(token: string, before: string, after: string, isAlgebra: boolean
   if (/^(?:[)\]}]|\\\}|\\end\{.matrix\}|\\rangle)$/.test(token)) return 'close';
   if (token === ',') return 'comma';
   if (token === ':') return /\d$/.test(before) && /^\d/.test(after) ? 'operator' : undefined;
-  // At the end of a sentence, it exclaims.
+  // At the end of a sentence, "!" is no factorial.
   if (token === '!')
     return /^(?:!? ?[-+*/×=)}]| ?\[\/ANSWER)/.test(after) || (isAlgebra && after === '')
       ? 'operand'

@@ -1,6 +1,6 @@
 import { formulasOf, FUNCTIONS } from './formulas.ts';
 import { numeralsOf, parseNumber } from './numerals.ts';
-import { plainText } from './reply.ts';
+import { plainText } from './plain-text.ts';
 import type { Topic } from './topic.ts';
 import { unitOf } from './units.ts';
 import { verdictOf } from './verdict.ts';

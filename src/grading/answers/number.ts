@@ -1,7 +1,7 @@
 import { group as groupBy } from 'd3-array';
-import { type Claim, lastCommitment } from './commitment.ts';
 import {
   CHECKS,
+  type Claim,
   DECLINES,
   DOUBT,
   FIRM_CUE,
@@ -11,10 +11,11 @@ import {
   isDismissed,
   isDistanced,
   isNegated,
+  lastCommitment,
 } from './cues.ts';
 import { formulasOf, withSigns } from './formulas.ts';
 import { formatNumber, numeralsOf } from './numerals.ts';
-import { inSetting, sentencesOf, type Setting, type Span } from './reply.ts';
+import { withSurroundings, sentencesOf, type Surroundings, type Span } from './plain-text.ts';
 import { coverageOf, type Topic } from './topic.ts';
 import { unitAt } from './units.ts';
 import { contentOf, FUNCTION_WORDS } from './words.ts';
@@ -26,7 +27,7 @@ interface Amount extends Span {
   /** In words, or with a variable, and so less likely to be the result. */
   isWeak: boolean;
 }
-type Placed = Amount & Setting;
+type Placed = Amount & Surroundings;
 
 const CONCLUDES = /^(?:so|therefore|thus|hence|in total|in all|altogether|overall)\b/i;
 const OPERATOR_AFTER =
@@ -54,7 +55,7 @@ function amountsOf(text: string): Amount[] {
     }
     return taken;
   };
-  for (const formula of inSetting(text, formulasOf(text, false))) {
+  for (const formula of withSurroundings(text, formulasOf(text, false))) {
     const { start, end } = formula;
     for (const amount of takeUntil(start)) amounts.push(amount);
     const inside = takeUntil(end);
@@ -144,7 +145,7 @@ export function readNumber(reply: string, topic: Topic, withUnit: boolean): stri
   const text = withSigns(reply);
   const given = new Set(amountsOf(withSigns(topic.text)).map(({ value }) => value));
   // A calculation counts even after an "if", which is how word problems are often restated.
-  const numerals = withoutLabels(inSetting(text, amountsOf(text))).filter(
+  const numerals = withoutLabels(withSurroundings(text, amountsOf(text))).filter(
     (numeral) => !isDistanced(numeral) || isCalculated(numeral),
   );
   const checks = Array.from(text.matchAll(CHECKS), ({ index }) => index).reverse();

@@ -1,4 +1,4 @@
-import { plainText, type Span } from './reply.ts';
+import { plainText, type Span } from './plain-text.ts';
 
 export interface Numeral extends Span {
   value: number;

@@ -1,13 +1,18 @@
 import type { Question } from '../../core/question.ts';
 import { readChoice } from './choice.ts';
 import type { OptionsSeen } from './choice-mentions.ts';
-import { afterThinking, beforeOwnQuestion, withoutJson, withoutOldAnswers } from './final-text.ts';
+import {
+  afterThinking,
+  beforeOwnQuestion,
+  withEnglishCues,
+  withoutJson,
+  withoutOldAnswers,
+} from './final-text.ts';
 import { readFormula } from './formula-answer.ts';
 import { formOf, type KeyForm, quantityOf } from './keys.ts';
-import { withEnglishCues } from './languages.ts';
 import { readNumber } from './number.ts';
 import { numeralsOf } from './numerals.ts';
-import { plainText } from './reply.ts';
+import { plainText } from './plain-text.ts';
 import { isSameMaths } from './same-maths.ts';
 import { namesAnswer, readShortAnswer } from './short-answer.ts';
 import { type Topic, topicOf } from './topic.ts';

@@ -1,7 +1,7 @@
 import { isSameExpression } from './evaluate.ts';
 import { type Quantity, quantityOf } from './keys.ts';
 import { formatNumber, parseNumber } from './numerals.ts';
-import { plainText } from './reply.ts';
+import { plainText } from './plain-text.ts';
 import type { Topic } from './topic.ts';
 import { unitOf } from './units.ts';
 import { contentOf, overlapOf } from './words.ts';

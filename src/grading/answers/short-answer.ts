@@ -1,10 +1,18 @@
-import { type Claim, lastCommitment } from './commitment.ts';
-import { ASIDE, BESIDE, DECLINES, DOUBT, FIRM_CUE, isDistanced, isNegated } from './cues.ts';
+import {
+  ASIDE,
+  BESIDE,
+  type Claim,
+  DECLINES,
+  DOUBT,
+  FIRM_CUE,
+  isDistanced,
+  isNegated,
+  lastCommitment,
+} from './cues.ts';
 import { formatNumber, numeralsOf } from './numerals.ts';
-import { plainText, sentencesOf } from './reply.ts';
-import { isInLongerName, isNew, type Topic } from './topic.ts';
+import { plainText, sentencesOf } from './plain-text.ts';
+import { isEmptyLoop, isInLongerName, isNew, isSmallTalk, type Topic } from './topic.ts';
 import { contentOf, FUNCTION_WORDS, overlapOf, phraseOf, singularOf, wordsOf } from './words.ts';
-import { isEmptyLoop, isSmallTalk } from './small-talk.ts';
 
 const LONGEST_ANSWER = 300;
 /** In words: a longer sentence answers only if it repeats the question. */
@@ -15,7 +23,7 @@ const CONCLUSION =
 const CORRECTION = /^(?:Actually|No|Sorry|Correction)[,:] (?!I\b)\p{Lu}/u;
 const LEAD_IN = /^let(?:'s| us| me) [^:]{1,40}: /i;
 const RETRACTION = /\b(?:wrong|incorrect|mistake|error)\b/i;
-/** What follows these is a reason or a comparison. */
+/** Where an answer's clause ends, and a reason or a comparison begins. */
 const AFTERTHOUGHT =
   /\[\/ANSWER\]|\[ANSWER\]$|,? \b(?:because|since|although|though|whereas|while|than)\b|;|, (?:which|where|as|but)\b/i;
 /** Opens a sentence with what is not its answer. */

@@ -3,11 +3,9 @@
 
 import { group as groupBy, max } from 'd3-array';
 import type { Mention, OptionsSeen } from './choice-mentions.ts';
-import type { Claim } from './commitment.ts';
-import { ASIDE, BESIDE, DECLINES, DOUBT, FIRM_CUE, isDistanced } from './cues.ts';
-import { type Sentence, sentencesOf } from './reply.ts';
-import { isSmallTalk } from './small-talk.ts';
-import { coverageOf, isFraming, isNew, type Topic } from './topic.ts';
+import { ASIDE, BESIDE, type Claim, DECLINES, DOUBT, FIRM_CUE, isDistanced } from './cues.ts';
+import { type Sentence, sentencesOf } from './plain-text.ts';
+import { coverageOf, isFraming, isNew, isSmallTalk, type Topic } from './topic.ts';
 import { ARTICLES, contentOf, NEGATIONS, overlapOf, setOf, wordsOf } from './words.ts';
 
 const LONGEST_SENTENCE = 600;
@@ -24,7 +22,7 @@ const CALLED_THE_ANSWER = /\bis the (?:(?:correct|right|best) )?answer\b/;
 const PREAMBLE =
   /^(?:let(?:'s| us| me)|I(?: will|'ll) (?:explain|provide|analy[sz]e)|sure|okay|to (?:answer|find|solve|determine))\b(?![^,]*, (?!we|I|let|you))|:$/i;
 
-/** What follows these says what something is. */
+/** Verbs after which a sentence says what something is. */
 const COPULAS = setOf('is are was were be becomes called as termed');
 const MEANS = setOf('by through via');
 const APPRAISALS = setOf(

@@ -1,4 +1,4 @@
-import { plainText, sentencesOf } from './reply.ts';
+import { plainText, sentencesOf } from './plain-text.ts';
 import { contentOf, FUNCTION_WORDS, overlapOf, setOf, stemOf, wordsOf } from './words.ts';
 
 /** Words that frame an answer without being one. */
@@ -15,9 +15,9 @@ export const isFraming = (word: string): boolean => FRAMING.has(stemOf(word));
 export interface Topic {
   text: string;
   words: Set<string>;
-  /** Of its content words. */
+  /** The stems of the question's content words. */
   stems: Set<string>;
-  /** Those of the sentence that asks. */
+  /** The stems of the one sentence that asks, without framing words. */
   asked: Set<string>;
 }
 
@@ -59,4 +59,43 @@ export function isInLongerName(before: string, name: string, after: string, topi
   if (!/^ \S/.test(rest) || /^ (?:is|are|was|were|has|have|can)\b/.test(rest) || next !== word) return true;
   const isSubject = !/\b(?:is|are|was|were|be|in|of|by|to|from|with) (?:\w+ ){0,2}$/i.test(before);
   return !word.endsWith('ing') && !(isSubject && (word.endsWith('s') || name.endsWith('s')));
+}
+
+/** Words of speaking to the user, or to oneself. */
+const PERSONAL = setOf(
+  'i me my you your we wait hmm oh ah oops sorry actually thanks hello hi question apologies',
+);
+const FILLER = setOf(
+  'a an the is are was be been it its that thats this there theres here heres what whats where about for of to on in at with and but so now then again not do did dont didnt have had am m ve d ll re can could may might ' +
+    'let lets think see understand get got know mean meant say saying said doing going try made make found missed forgot check look hold thank help provide give happy glad apologize apologise ' +
+    'answer response mistake error confusion problem issue point moment minute second previous earlier first right correct wrong incorrect confused sure good great interesting bit just really simply',
+);
+const ABOUT_THE_QUESTION =
+  /\byou(?:'re| are| were|'ve| have| seem to be| might be| may be)? (?:asking|asked|wondering|looking for|curious|interested in|want to know|trying to)\b|\b(?:the|your|this) question (?:asks|is asking|is about)\b/i;
+
+/** Whether a sentence only speaks of the question or the conversation: "Wait, I think I see the answer now." */
+export function isSmallTalk(sentence: string): boolean {
+  if (ABOUT_THE_QUESTION.test(sentence)) return true;
+  const words = wordsOf(sentence).map(({ text }) => text);
+  // A pronoun alone is an answer: "I" is also iodine.
+  return (
+    words.some((word) => PERSONAL.has(word)) &&
+    words.every((word) => PERSONAL.has(word) || FILLER.has(word)) &&
+    !/^(?:i|me|my|you|your|we)$/.test(words.join())
+  );
+}
+
+/** A sentence is a loop when it holds each of its words this often, on average. */
+const LOOP_COPIES = 4;
+
+/** Whether a sentence goes round and adds nothing to the question, as under strong steering: "The capital of the capital of…" */
+export function isEmptyLoop(sentence: string, topic: Topic): boolean {
+  // The token limit may have cut the last word short.
+  const words = wordsOf(sentence).slice(0, -1);
+  const distinct = new Set(words.map(({ text }) => text));
+  return (
+    distinct.size > 2 &&
+    distinct.size * LOOP_COPIES <= words.length &&
+    [...distinct].every((word) => FILLER.has(word) || !isNew(word, topic))
+  );
 }

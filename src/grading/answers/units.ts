@@ -2,7 +2,7 @@ import { singularOf } from './words.ts';
 
 export interface Unit {
   dimension: string;
-  /** In the dimension's first unit. */
+  /** The unit's size in its dimension's first unit. */
   size: number;
 }
 

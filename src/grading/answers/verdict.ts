@@ -1,6 +1,13 @@
-import { type Claim, lastCommitment } from './commitment.ts';
-import { DECLINES, isAnnounced, isDismissed, isDistanced, isNegated } from './cues.ts';
-import { inSetting, plainText, type Setting } from './reply.ts';
+import {
+  type Claim,
+  DECLINES,
+  isAnnounced,
+  isDismissed,
+  isDistanced,
+  isNegated,
+  lastCommitment,
+} from './cues.ts';
+import { withSurroundings, plainText, type Surroundings } from './plain-text.ts';
 import { setOf, type Word, wordsOf } from './words.ts';
 
 const AFFIRMING = setOf('yes true yeah yep ja oui si sim да 是 对');
@@ -23,7 +30,7 @@ export function verdictOf(text: string): boolean | undefined {
   return word === undefined ? undefined : AFFIRMING.has(word.toLowerCase());
 }
 
-function claimOf(word: Word & Setting): Claim<boolean> | undefined {
+function claimOf(word: Word & Surroundings): Claim<boolean> | undefined {
   const { start: at, text, lead, after } = word;
   const value = AFFIRMING.has(text);
   const isAdjective = /^(?:true|false|untrue)$/.test(text);
@@ -65,10 +72,10 @@ export const forVerdicts = (text: string): string =>
     .replace(/不是|いいえ/g, ' no')
     .trim();
 
-/** `text` is from `forVerdicts`. */
+/** The claims made by each yes or no in a text from `forVerdicts`. */
 export function verdictClaims(text: string): Claim<boolean>[] {
   const words = wordsOf(text).filter((word) => AFFIRMING.has(word.text) || DENYING.has(word.text));
-  return inSetting(text, words).flatMap((word) => {
+  return withSurroundings(text, words).flatMap((word) => {
     const claim = claimOf(word);
     if (!claim || claim.stance === 'firm') return claim ?? [];
     // "No, I don't know" declines, and "Let me check. Yes." confirms.

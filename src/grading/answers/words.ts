@@ -1,4 +1,4 @@
-import { plainText, type Span } from './reply.ts';
+import { plainText, type Span } from './plain-text.ts';
 
 export const setOf = (words: string): Set<string> => new Set(words.split(' '));
 
@@ -43,7 +43,7 @@ export const FUNCTION_WORDS = setOf(
     'too also now then here instead indeed itself',
 );
 
-/** The same for a noun's singular and plural. */
+/** One form for a noun's singular and plural. */
 export function singularOf(word: string): string {
   if (word.length < 4) return word;
   return word
@@ -52,7 +52,7 @@ export function singularOf(word: string): string {
     .replace(/(?<=s|x|ch|sh|o)es?$|(?<![siu])s$/, '');
 }
 
-/** The same for every inflection of a word. Derived words stay apart: an organ is no organism. */
+/** One stem for every inflection of a word. Derived words stay apart: an organ is no organism. */
 export function stemOf(word: string): string {
   return singularOf(word)
     .replace(/(?<=...)(?:ing|ed|e)$/, '')

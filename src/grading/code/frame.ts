@@ -1,6 +1,6 @@
 /** The document that Python runs in, in a browser. */
 
-/** No address may be reached, and no text be evaluated. A worker made from a blob inherits this. */
+/** The frame's CSP: no network, and no `eval`. A worker made from a blob inherits it. */
 const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:; worker-src blob:";
 
 const WORKER = `

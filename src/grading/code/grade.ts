@@ -1,11 +1,140 @@
+/** Grades a coding question: finds the solution in a response, and runs it against the tests. */
 import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
 import type { Grade } from '../../core/run.ts';
-import { extractSolution } from './extract.ts';
-import { logicalLines, statementsOf } from './python-lines.ts';
+import {
+  type Line,
+  logicalLines,
+  looksLikeCode,
+  namesBoundBy,
+  reindent,
+  sourceOf,
+  type Statement,
+  statementsOf,
+  wordsIn,
+} from './python-lines.ts';
 import type { CodeRunner } from './runner.ts';
 
-/** Legal only at the top of a file, and Python 3.14 postpones annotations without it. */
+const FENCE = /^[ \t]*(?:```+|~~~+)[\w+-]*[ ]*|```[\w+-]*[ \t]*$|\[\/?(?:ANSWER|PYTHON)\]/gm;
+const DEFINITION = /^(@|(async\s+)?def\s|class\s|import\s|from\s)/;
+const RESULT = /(^|:\s*)(return|yield)\b/;
+
+interface Block {
+  lines: Line[];
+  fenced: boolean;
+}
+
+function blocksOf(response: string): Block[] {
+  return response
+    .replace(/\r\n?/g, '\n')
+    .replace(/^\s*<think>[^]*<\/think>/, '')
+    .split(FENCE)
+    .map((text, index) => ({ lines: logicalLines(text), fenced: index % 2 === 1 }));
+}
+
+/** The block's statements without its prose. Markdown may have indented all of them. */
+function codeIn({ lines }: Block, entryPoint: string): Statement[] {
+  const margin = lines.find((line) => /^def\s+(\w+)/.exec(line.text)?.[1] === entryPoint)?.indent ?? '';
+  const isInnerFunction = lines.some(({ indent, text }) => indent === margin && /^return\b/.test(text));
+  return statementsOf(isInnerFunction ? lines : reindent(lines, margin, '')).filter(
+    ([first]) => first!.indent === '' && looksLikeCode(first!.text),
+  );
+}
+
+/** Gives a body that starts at the margin its indentation: all of it, or what trimming took from its first line. */
+function indented(lines: Line[], indent: string): Line[] {
+  const [first, second] = lines as [Line, ...Line[]];
+  const opensBlock = /:\s*(#.*)?$/.test(first.text);
+  const wasTrimmed = (second?.indent.length ?? 0) > (opensBlock ? indent.length : 0);
+  if (wasTrimmed) return [{ ...first, indent }, ...lines.slice(1)];
+  const end = lines.findLastIndex((line) => RESULT.test(line.text)) + 1;
+  return [...reindent(lines.slice(0, end), '', indent), ...lines.slice(end)];
+}
+
+/** Reads a block as the rest of the prompt's function, and the statements that follow it. */
+function asBody({ lines }: Block, indent: string): { body: Line[]; rest: Statement[] } | undefined {
+  const start = lines.findIndex((line) => looksLikeCode(line.text));
+  if (start < 0) return undefined;
+  let code = lines.slice(start);
+  const atMargin = code[0]!.indent === '';
+  if (atMargin) code = indented(code, indent);
+  const [statement, ...rest] = statementsOf(code);
+  const body = reindent(statement!, code[0]!.indent, indent);
+  // Example calls and functions of other names start at the margin too, but give no result of their own.
+  const givesResult = statementsOf(reindent(body, indent, '')).some(
+    (part) => !DEFINITION.test(part[0]!.text) && part.some((line) => RESULT.test(line.text)),
+  );
+  if (atMargin && !givesResult) return undefined;
+  return { body, rest: rest.filter(([first]) => looksLikeCode(first!.text)) };
+}
+
+/** Leaves out the statements that try the function, and those that build on them. */
+function withoutExamples(statements: Statement[], entryPoint: string): Statement[] {
+  const tainted = new Set([entryPoint, 'input', 'print']);
+  return statements.filter((statement) => {
+    if (DEFINITION.test(statement[0]!.text)) return true;
+    const isExample = wordsIn(sourceOf(statement)).some((word) => tainted.has(word));
+    if (isExample) for (const name of namesBoundBy(statement)) tainted.add(name);
+    return !isExample;
+  });
+}
+
+/** Those of `spare` that define what `solution` uses, directly or through each other. */
+function neededBy(solution: Statement[], spare: Statement[], entryPoint: string): Set<Statement> {
+  const definitions = new Map(
+    withoutExamples(spare, entryPoint).flatMap((statement) =>
+      namesBoundBy(statement).map((name) => [name, statement] as const),
+    ),
+  );
+  for (const name of [entryPoint, ...solution.flatMap(namesBoundBy)]) definitions.delete(name);
+  const needed = new Set(solution);
+  for (const statement of needed) {
+    for (const word of wordsIn(sourceOf(statement))) needed.add(definitions.get(word) ?? statement);
+  }
+  return needed;
+}
+
+/**
+ * The Python to append to a prompt, or null if the response has none: the last definition of
+ * `entryPoint`, or else a body at `indent`, with the imports, helpers and constants that it needs.
+ */
+export function extractSolution(response: string, entryPoint: string, indent: string): string | null {
+  const blocks = blocksOf(response);
+  const code = blocks.map((block) => codeIn(block, entryPoint));
+  const complete = (before: Statement[], solution: Statement[], after: Statement[]): Statement[] => {
+    const needed = neededBy(solution, [...before, ...after], entryPoint);
+    return [...before, ...solution, ...after].filter((statement) => needed.has(statement));
+  };
+  // The last fenced block comes first, and text outside fences last.
+  const order = [...blocks.keys()].sort((a, b) => +blocks[b]!.fenced - +blocks[a]!.fenced || b - a);
+
+  for (const at of order) {
+    const statements = code[at]!;
+    const index = statements.findLastIndex(
+      (statement) =>
+        statement.some((line) => /^def\s/.test(line.text)) && namesBoundBy(statement)[0] === entryPoint,
+    );
+    if (index < 0) continue;
+    const solution = withoutExamples(statements.slice(0, index + 1), entryPoint);
+    const after = [...statements.slice(index + 1), ...code.slice(at + 1).flat()];
+    return sourceOf(complete(code.slice(0, at).flat(), solution, after).flat());
+  }
+  for (const at of order) {
+    const found = asBody(blocks[at]!, indent);
+    if (!found) continue;
+    const others = code.filter((_, index) => index !== at).flat();
+    // The body's own first line binds a local name, which must not hide a helper.
+    const [, ...helpers] = complete(
+      [],
+      [[{ indent, text: 'pass' }, ...found.body]],
+      [...others, ...found.rest],
+    );
+    return sourceOf([...found.body, ...helpers.flat()]);
+  }
+  return null;
+}
+
+/** A `__future__` import is legal only at the top of a file, and Python 3.14 postpones annotations without it. */
 const FUTURE_IMPORT = /^from __future__ import .*$/gm;
 
 /** Runs the solution in a response against the question's tests. The grade's answer is the code that ran. */

@@ -10,7 +10,7 @@ import { type Sandbox, sandboxedRunner } from './sandbox.ts';
 const beside = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 
 // Detached, so that Ctrl-C reaches only the companion and cannot turn a running program into a failed one.
-const APART = { env: {}, detached: true, windowsHide: true } as const;
+const DETACHED = { env: {}, detached: true, windowsHide: true } as const;
 
 const alive = new Set<number>();
 let reaper: ChildProcess | undefined;
@@ -20,7 +20,7 @@ export function killWithThisProcess(child: ChildProcess): void {
   if (pid === undefined) return;
   if (!reaper) {
     reaper = spawn(process.execPath, [beside('node-reaper.mjs')], {
-      ...APART,
+      ...DETACHED,
       stdio: ['pipe', 'ignore', 'ignore'],
     });
     const forget = (): void => (reaper = undefined);
@@ -51,7 +51,7 @@ const childProcess: Sandbox = (job, onReport) => {
   const main = beside('node-child.mjs');
   const flags = guardFlags([path.join(path.dirname(pyodide), '*'), main, beside('python.mjs')]);
   const child = spawn(process.execPath, [...flags, '--no-warnings', main, pathToFileURL(pyodide).href], {
-    ...APART,
+    ...DETACHED,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     serialization: 'advanced',
   });

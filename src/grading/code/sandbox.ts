@@ -1,12 +1,13 @@
-import { unlessAborted } from '../../core/progress.ts';
+import { Semaphore } from 'es-toolkit/promise';
 import { UserError } from '../../core/errors.ts';
+import { unlessAborted } from '../../core/progress.ts';
 import type { Job, Report } from './python.mjs';
 import { CODE_LIMITS, type CodeRunner } from './runner.ts';
 
 /** Starts a new realm for one job, and returns the function that destroys it. Its death is a `broken` report. */
 export type Sandbox = (job: Job, onReport: (report: Report) => void) => () => void;
 
-/** Only catches a sandbox that will never answer. */
+/** The time limit for starting Python, meant only for a sandbox that will never answer. */
 const LOADING_SECONDS = 300;
 
 type Result = Extract<Report, { type: 'snapshot' | 'finished' }>;
@@ -46,29 +47,12 @@ function perform(sandbox: Sandbox, job: Job, seconds: number, signal?: AbortSign
   });
 }
 
-/** Returns a function that runs tasks in order, at most `width` at once. */
-function queue(width: number): <T>(task: () => Promise<T>) => Promise<T> {
-  const waiting: (() => void)[] = [];
-  let free = width;
-  return async (task) => {
-    if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
-    try {
-      return await task();
-    } finally {
-      const next = waiting.shift();
-      if (next) next();
-      else free++;
-    }
-  };
-}
-
 /**
  * Gives each program a sandbox of its own, so that none can affect another. Python starts once, on first
  * use, and every sandbox resumes from a snapshot of its memory.
  */
 export function sandboxedRunner(open: () => Promise<Sandbox>, cores: number, seconds: number): CodeRunner {
-  const enqueue = queue(Math.min(cores, CODE_LIMITS.concurrency));
+  const slots = new Semaphore(Math.min(cores, CODE_LIMITS.concurrency));
   const prepare = async (): Promise<{ sandbox: Sandbox; snapshot: Uint8Array }> => {
     const sandbox = await open();
     const result = await perform(sandbox, { limits: CODE_LIMITS }, seconds);
@@ -83,9 +67,11 @@ export function sandboxedRunner(open: () => Promise<Sandbox>, cores: number, sec
       prepared = undefined;
       throw error;
     });
-    const running = prepared.then(({ sandbox, snapshot }) =>
-      enqueue(() => perform(sandbox, { snapshot, program, limits: CODE_LIMITS }, seconds, signal)),
-    );
+    const running = prepared.then(async ({ sandbox, snapshot }) => {
+      await slots.acquire();
+      const job = { snapshot, program, limits: CODE_LIMITS };
+      return perform(sandbox, job, seconds, signal).finally(() => slots.release());
+    });
     const result = await unlessAborted(running, signal);
     if (result.type !== 'finished') throw new Error('The sandbox gave no verdict.');
     return result.failure === '' ? { passed: true } : { passed: false, detail: result.failure };

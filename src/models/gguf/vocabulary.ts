@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { validate } from '../../core/validate.ts';
-import type { GgufValue } from '../../io/gguf-writer.ts';
+import type { GgufValue } from '../../io/gguf.ts';
 import type { ChatFiles } from '../chat-template.ts';
 import { unsupported } from '../llama-config.ts';
 

@@ -1,7 +1,7 @@
 import { GGMLFileQuantizationType, GGMLQuantizationType } from '@huggingface/gguf';
 import type { Watch } from '../../core/progress.ts';
 import { TUNING_KEY } from '../../core/tuning.ts';
-import { ggufBytes, type GgufTensor } from '../../io/gguf-writer.ts';
+import { ggufBytes, type GgufTensor } from '../../io/gguf.ts';
 import { toFloat16Bits } from '../../io/float16.ts';
 import type { Description } from '../description.ts';
 import { baseFrequencies, parameterCount } from '../llama-config.ts';

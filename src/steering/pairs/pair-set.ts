@@ -2,7 +2,7 @@
 import { UserError } from '../../core/errors.ts';
 import { isSameCheckpoint, modelIdentity } from '../../core/model-info.ts';
 import { comparable } from '../../core/settings.ts';
-import { describeDifferences, differences } from '../../io/record-log-identity.ts';
+import { describeDifferences, differences } from '../../io/record-log.ts';
 import { readLog } from '../../io/record-log-read.ts';
 import { openSafetensors, type Safetensors } from '../../io/safetensors.ts';
 import { type ByteSource, bytesSource } from '../../io/source.ts';

@@ -1,5 +1,5 @@
 import type { LogWriter } from '../../io/record-log.ts';
-import { floatTensor, safetensorsStream } from '../../io/safetensors-write.ts';
+import { floatTensor, safetensorsStream } from '../../io/safetensors.ts';
 import type { Store } from '../../io/store.ts';
 import { type Deltas, stacked } from '../vectors.ts';
 import { layerTensor, type PairRecord, type PairsRecord, vectorsFile } from './format.ts';

@@ -2,12 +2,11 @@ import type { Encoder } from '../../core/encoder.ts';
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Watch } from '../../core/progress.ts';
-import { openSafetensors } from '../../io/safetensors.ts';
-import { floatTensor, safetensorsStream } from '../../io/safetensors-write.ts';
+import { floatTensor, openSafetensors, safetensorsStream } from '../../io/safetensors.ts';
 import { sleep } from '../../io/sleep.ts';
 import type { Store } from '../../io/store.ts';
-import { rowOf, sumOfSquares } from './matrix.ts';
 import { stacked } from '../vectors.ts';
+import { rowOf, sumOfSquares } from './matrix.ts';
 
 const FOLDER = 'embeddings/1';
 const TENSOR = 'embeddings';

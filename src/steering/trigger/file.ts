@@ -4,15 +4,21 @@ import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import { parseJson, validateVersioned } from '../../core/validate.ts';
 import { hashSource } from '../../io/digest.ts';
-import { type Repository } from '../../io/repository.ts';
-import { fixedRepository } from '../../io/local-repository.ts';
-import { elementCount, openSafetensors, type Safetensors, type StoredTensor } from '../../io/safetensors.ts';
-import { floatTensor, safetensorsParts, type TensorToWrite } from '../../io/safetensors-write.ts';
+import { fixedRepository, type Repository } from '../../io/repository.ts';
+import {
+  elementCount,
+  floatTensor,
+  openSafetensors,
+  type Safetensors,
+  safetensorsParts,
+  type StoredTensor,
+  type TensorToWrite,
+} from '../../io/safetensors.ts';
 import { type ByteSource, bytesSource } from '../../io/source.ts';
+import { type Deltas, stacked } from '../vectors.ts';
+import { CARD_KEY, TRIGGER_VERSION, type TriggerCard, triggerCardSchema } from './card.ts';
 import { type Matrix, rowOf, sumOfSquares } from './matrix.ts';
 import type { Components } from './ridge.ts';
-import { CARD_KEY, TRIGGER_VERSION, type TriggerCard, triggerCardSchema } from './card.ts';
-import { type Deltas, stacked } from '../vectors.ts';
 
 const ENCODER_KEY = 'encoder/';
 /** Enough for a sweep's layers, and far less than all of a large model's. */

@@ -2,22 +2,21 @@
 import type { Encoder } from '../../core/encoder.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
-import type { Runtime } from '../../gpu/runtimes/runtime.ts';
 import { openMultiplier } from '../../gpu/multiply.ts';
-import { toFloat32 } from '../../io/safetensors.ts';
-import type { TensorToWrite } from '../../io/safetensors-write.ts';
+import type { Runtime } from '../../gpu/runtimes/runtime.ts';
+import { type TensorToWrite, toFloat32 } from '../../io/safetensors.ts';
 import { sleep } from '../../io/sleep.ts';
 import type { Store } from '../../io/store.ts';
-import { type Matrix, minusRow, type Multiply, sumOfSquares } from './matrix.ts';
-import { fitRidge, principalComponents, project } from './ridge.ts';
-import { truncationNote } from './trigger.ts';
-import type { TriggerCard } from './card.ts';
-import { fittedTriggerParts, weightTensor } from './file.ts';
-import { type Deltas, stacked } from '../vectors.ts';
-import { embedTexts } from './embed.ts';
 import type { StoredPair } from '../pairs/pair-set.ts';
 import { isUsable } from '../pairs/tally.ts';
+import { type Deltas, stacked } from '../vectors.ts';
+import type { TriggerCard } from './card.ts';
+import { embedTexts } from './embed.ts';
+import { fittedTriggerParts, weightTensor } from './file.ts';
+import { type Matrix, minusRow, type Multiply, sumOfSquares } from './matrix.ts';
+import { fitRidge, principalComponents, project } from './ridge.ts';
 import { cardFor, type TrainingData } from './training-data.ts';
+import { truncationNote } from './trigger.ts';
 
 export interface FitOptions extends Watch {
   /** Makes the large products. The encoder's will do. */

@@ -1,11 +1,11 @@
 import { convertBinary } from '@borgar/xlsx-convert';
-import { Uint8ArrayReader, ZipReader } from '@zip.js/zip.js';
 import { greatest, max, min, sum } from 'd3-array';
 import { format, isDateFormat } from 'numfmt';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/progress.ts';
 import { findHeader, type GridRow, gridTable, type HeaderHints, withoutEmptyEnd } from './grid.ts';
 import { quoted, someOf } from '../../core/values.ts';
+import { Uint8ArrayReader, ZipReader } from '../../io/zip.ts';
 import {
   checkColumnCount,
   checkRowCount,
@@ -31,7 +31,7 @@ const LOCAL_DATES: Record<string, string> = {
 /** The converter unpacks without a limit, so every part is first held to the size that it declares. */
 async function checkArchive(name: string, content: Uint8Array): Promise<void> {
   const parts = [];
-  const reader = new ZipReader(new Uint8ArrayReader(content), { useWebWorkers: false });
+  const reader = new ZipReader(new Uint8ArrayReader(content));
   for await (const entry of reader.getEntriesGenerator()) {
     if (!entry.directory && parts.push(entry) > MOST_PARTS) throw tooLarge(name, `${MOST_PARTS} parts`);
   }

@@ -2,7 +2,7 @@ import { deltaFor } from '../../steering/delta.ts';
 import { resolveSettings } from '../../methods/settings.ts';
 import { trialOf } from '../../prompting/session.ts';
 import { steerOf } from '../../steering/vectors.ts';
-import { checkExportable, writeControlVector } from '../../steering/write-control-vector.ts';
+import { checkExportable, writeControlVector } from '../../steering/control-vector-file.ts';
 import type { JobContext } from '../job.ts';
 import { currentLab } from '../session.ts';
 import { steeringLab } from '../steering-lab.ts';

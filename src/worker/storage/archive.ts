@@ -1,22 +1,17 @@
 /** The user's own data as one zip file: the store's files under their paths, and an index. */
-import { BlobReader, BlobWriter, configure, TextReader, ZipReader, ZipWriter } from '@zip.js/zip.js';
-import type { FileEntry } from '@zip.js/zip.js';
 import { sum } from 'd3-array';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { formatBytes, type Watch } from '../../core/progress.ts';
 import { parseJson, validateVersioned } from '../../core/validate.ts';
 import { chunksOf } from '../../io/source.ts';
-import { pathParts, staysInside } from '../../io/store-path.ts';
-import type { Store } from '../../io/store.ts';
+import { pathParts, staysInside, type Store } from '../../io/store.ts';
+import { BlobReader, BlobWriter, type FileEntry, TextReader, ZipReader, ZipWriter } from '../../io/zip.ts';
 import { isOwnData, ownFiles, type StoredFile } from './items.ts';
 
 const ARCHIVE_VERSION = 1;
 export const ARCHIVE_INDEX = 'thinktwice-data.json';
 const ARCHIVE_LIMITS = { files: 20_000, bytes: 8e9, indexBytes: 8e6 };
-
-// This runs in a worker already.
-configure({ useWebWorkers: false });
 
 const isPlain = (path: string): boolean =>
   path !== '' && !path.includes('\\') && staysInside(path) && pathParts(path).join('/') === path;

@@ -1,11 +1,13 @@
+/** Control vectors as GGUF files, in the format of llama.cpp and repeng. */
 import { GGMLQuantizationType } from '@huggingface/gguf';
 import { getFloat16 } from '@petamoriken/float16';
 import { UserError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { formatBytes } from '../core/progress.ts';
-import { readGgufHeader, startsAsGguf } from '../io/gguf.ts';
+import { ggufFile, readGgufHeader, startsAsGguf } from '../io/gguf.ts';
 import { describeImpostor } from '../io/safetensors.ts';
 import { type ByteSource, bytesSource, checkRange } from '../io/source.ts';
+import { bytesOf } from '../models/packing.ts';
 import type { ControlVector } from './control-vector.ts';
 import { norm } from './vectors.ts';
 
@@ -76,4 +78,30 @@ export async function readControlVector(source: ByteSource): Promise<ControlVect
   }
   if (directions.size === 0) throw refuse('is not a control vector: it has no direction.N tensors');
   return { name, hash: hashOf(bytes), directions, notes: notesOn(directions) };
+}
+
+export function checkExportable(layers: Iterable<number>): void {
+  if ([...layers].includes(0))
+    throw new UserError('bad-input', 'llama.cpp rejects a control vector for layer 0. Choose a later layer.');
+}
+
+/** A GGUF control vector, as llama.cpp and repeng write it. `architecture` is the model's: "llama". */
+export function writeControlVector(
+  directions: ControlVector['directions'],
+  architecture: string,
+): Uint8Array {
+  checkExportable(directions.keys());
+  return ggufFile(
+    {
+      'general.architecture': 'controlvector',
+      'controlvector.model_hint': architecture,
+      'controlvector.layer_count': directions.size,
+    },
+    [...directions].map(([layer, values]) => ({
+      name: `direction.${layer}`,
+      shape: [values.length],
+      type: GGMLQuantizationType.F32,
+      data: bytesOf(values),
+    })),
+  );
 }

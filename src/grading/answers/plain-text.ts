@@ -1,6 +1,44 @@
+// A reply as the rules read it: without Markdown or LaTeX typesetting, and split into sentences.
 // Every pattern in this folder is either bounded or run on a bounded window, so that reading takes linear time.
 
-import { withoutTypesetting } from './latex.ts';
+const ARGUMENT = String.raw`(\{[^{}]{0,200}\}|\\pi\b|[a-z\d])`;
+const SHORT_FRACTION = new RegExp(String.raw`\\frac ?${ARGUMENT} ?${ARGUMENT}`, 'g');
+const TERM = String.raw`(?:\d[\d.,]{0,30}|[a-zA-Z]|\\pi)`;
+const MIXED_NUMBER = /(?<![\d.^_/a-z])(\d{1,9}) ?\\frac\{(\d{1,3})\}\{(\d{1,3})\}(?![a-z\\^(])/g;
+/** A slash would change the meaning of a fraction that is a factor, a divisor or a power. */
+const LONE_FRACTION = new RegExp(
+  String.raw`(?<![\d^_/÷] ?|[a-z)]|\}|\\(?!boxed)[a-z]{2,9} |- ?(?=\\frac\{-))\\frac\{ ?(-?${TERM}) ?\}\{ ?(${TERM}) ?\}(?![a-zA-Z\d(^!]| ?\\[a-z]{2}| (?:\(|[b-z]\b))`,
+  'g',
+);
+
+const groupsTo = (depth: number): string =>
+  depth === 0 ? String.raw`[^{}\n]*` : String.raw`(?:[^{}\n]|\{${groupsTo(depth - 1)}\})*`;
+const BOX = new RegExp(String.raw`\\(?:boxed|fbox)\s?\{\s?(${groupsTo(5)})\s?\}?`, 'g');
+
+const braced = (argument: string): string => (argument.startsWith('{') ? argument : `{${argument}}`);
+
+/** Takes the typesetting off LaTeX, and keeps its meaning: a box becomes the answer tag, and roots and powers stay. */
+function withoutTypesetting(text: string): string {
+  return text
+    .replace(/\{,\}/g, ',')
+    .replace(/\\\\/g, '\\\\ ')
+    .replace(
+      /\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-z])|(?<!\\)\\[()[\],!;:]|(?<!\\)\\(?=[$% ])/g,
+      '',
+    )
+    .replace(/\\q?quad\b|(?<=[\d}])~/g, ' ')
+    .replace(/(?<=[\d}]|\\pi)(?=\\(?:text|mathrm|mbox)\s?\{[a-zA-Z])/g, ' ')
+    .replace(/\\(?:text[a-z]{0,4}|math[a-z]{2,3}|mbox|operatorname)\s?\{([^{}]{0,200})\}/g, '$1')
+    .replace(/ ?(?:\^ ?(?:\\circ\b|\{ ?\\circ ?\})|\\(?:text)?degree\b)/g, '°')
+    .replace(/\\(?:times|cdot)(?![a-z])/g, '×')
+    .replace(/\\div(?![a-z])/g, '÷')
+    .replace(/\\approx(?![a-z])/g, '≈')
+    .replace(/\\[dtc](?=frac|binom)/g, '\\')
+    .replace(SHORT_FRACTION, (_, above: string, below: string) => `\\frac${braced(above)}${braced(below)}`)
+    .replace(MIXED_NUMBER, '$1 $2/$3')
+    .replace(LONE_FRACTION, '$1/$2')
+    .replace(BOX, '[ANSWER] $1 [/ANSWER]');
+}
 
 /** Takes Markdown and LaTeX off a text, and writes every way of framing an answer as the tag. */
 export function plainText(text: string): string {
@@ -54,19 +92,19 @@ export interface Span {
 }
 
 /** A possible answer in its surroundings. */
-export interface Setting {
+export interface Surroundings {
   /** The text back to the mention before, and on to the end of the line. Both are cut short. */
   before: string;
   after: string;
   sentence: Sentence;
-  /** The sentence up to here, cut short. */
+  /** The sentence up to the span, cut short. */
   lead: string;
 }
 
 const WINDOW = 120;
 
-/** `spans` are in the order of the text. */
-export function inSetting<T extends Span>(text: string, spans: T[]): (T & Setting)[] {
+/** Adds the text around each span. `spans` are in the order of the text. */
+export function withSurroundings<T extends Span>(text: string, spans: T[]): (T & Surroundings)[] {
   const sentences = sentencesOf(text);
   let at = 0;
   return spans.map((span, index) => {

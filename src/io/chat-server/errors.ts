@@ -1,27 +1,14 @@
-/** Tells which failures end a job, which pass, and which belong to one prompt. */
-import { UserError } from '../core/errors.ts';
-import { LONGEST_WAIT_MS, PassingError } from '../io/retry.ts';
+/** Sorts a chat server's failures into those that end a job, those worth a retry, and those of one prompt. */
+import { UserError } from '../../core/errors.ts';
+import { MAX_RETRY_AFTER_MS, TransientError } from '../retry.ts';
 
 export const KEY_VARIABLE = 'OPENAI_API_KEY';
 
-/** What messages call the server, and the flags that set it up. */
-export interface Words {
-  /** "teacher" or "judge". */
-  role: string;
-  url: string;
-  model: string;
-  key: string;
-}
-
-export const TEACHER_WORDS: Words = {
-  role: 'teacher',
-  url: '--teacher',
-  model: '--teacher-model',
-  key: KEY_VARIABLE,
-};
+/** What messages call the server. It is set up by the flags `--<role>` and `--<role>-model`. */
+export type Role = 'teacher' | 'judge';
 
 export interface Failure {
-  /** Absent where no answer came. */
+  /** The HTTP status. Absent where no response came. */
   status?: number;
   /** The start of the server's type, code, parameter and message, without the key. */
   complaint: string;
@@ -36,14 +23,13 @@ export class RefusedPrompt extends Error {}
 /** A refusal that may be of this prompt or of every prompt. */
 export class UnclearRefusal extends UserError {}
 
-/** A failure that is worth another try. */
-export class TeacherTrouble extends PassingError {
+export class TransientServerError extends TransientError {
   constructor(
     message: string,
     readonly status?: number,
-    waitMs?: number,
+    retryAfterMs?: number,
   ) {
-    super(message, waitMs);
+    super(message, retryAfterMs);
   }
 }
 
@@ -51,7 +37,7 @@ export class RequestCapReached extends Error {}
 
 const NO_CREDIT =
   /insufficient_quota|credit balance|insufficient (?:credit|balance|funds)|credits are depleted|\blimit: 0\b/i;
-/** OpenAI says this of an empty account, and Gemini of every limit. */
+/** OpenAI sends this message for an empty account, and Gemini for every rate limit. */
 const OVER_QUOTA = /exceeded your current quota/i;
 const PER_DAY = /per[ _-]?day|\bdaily\b/i;
 const PER_MINUTE = /per[ _-]?min/i;
@@ -62,7 +48,7 @@ const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|E(?:HOST|NET)UNREACH|bad port|certif
 const STATED_WAIT = /(?:(?:retry|try again) in |retry_?Delay\W+)((?:[\d.]+(?:ms|[hms]))+)/gi;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
-/** "1m2.5s". */
+/** Parses a duration such as "1m2.5s". */
 function durationMs(text: string): number {
   const parts = [...text.toLowerCase().matchAll(/([\d.]+)(ms|[hms])/g)];
   return Math.ceil(parts.reduce((sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit!]!, 0)) || 0;
@@ -84,7 +70,7 @@ function lastingLimit(failure: Failure): 'credit' | 'day' | undefined {
   const said = `${complaint} ${details}`;
   if (status === 402 || NO_CREDIT.test(status === 429 ? said : complaint)) return 'credit';
   const wait = retryAfterMs(failure);
-  const passesSoon = wait > 0 && wait <= LONGEST_WAIT_MS;
+  const passesSoon = wait > 0 && wait <= MAX_RETRY_AFTER_MS;
   // Gemini names a short wait for a day's limit too. Other servers' daily limits refill as they say.
   if (
     status === 429 &&
@@ -95,25 +81,20 @@ function lastingLimit(failure: Failure): 'credit' | 'day' | undefined {
   return OVER_QUOTA.test(complaint) && wait <= 0 && !PER_MINUTE.test(said) ? 'credit' : undefined;
 }
 
-/** For a server that has never answered: the error where trying again would not help. */
-export function unreachable(
-  { status, complaint }: Failure,
-  url: string,
-  words: Words,
-): UserError | undefined {
+/** The error for a wrong address or a stopped server, where a retry would not help. */
+export function unreachable({ status, complaint }: Failure, url: string, role: Role): UserError | undefined {
   if (status !== undefined || !UNREACHABLE.test(complaint)) return undefined;
   return new UserError(
     'bad-input',
-    `Can't reach ${url} (${complaint}). Start the server, or check ${words.url}.`,
+    `Can't reach ${url} (${complaint}). Start the server, or check --${role}.`,
   );
 }
 
-export function errorFor(failure: Failure, url: string, words = TEACHER_WORDS): Error {
+export function errorFor(failure: Failure, url: string, role: Role): Error {
   const { status, complaint } = failure;
-  const { role } = words;
   const said = `(${[status, complaint].filter(Boolean).join(' ')})`;
   const fatal = (message: string): UserError => new UserError('bad-input', message);
-  if (status === undefined) return new TeacherTrouble(`The ${role} at ${url} gave no answer ${said}.`);
+  if (status === undefined) return new TransientServerError(`The ${role} at ${url} gave no answer ${said}.`);
   const limit = lastingLimit(failure);
   if (limit === 'credit') return fatal(`The ${role}'s account has no quota left ${said}. Add credit to it.`);
   if (limit === 'day')
@@ -123,12 +104,12 @@ export function errorFor(failure: Failure, url: string, words = TEACHER_WORDS): 
   if (status === 413 || (status !== 429 && status !== 401 && OF_THE_PROMPT.test(complaint)))
     return new RefusedPrompt(`${status} ${complaint}`);
   if (status === 401 || status === 403 || /API[ _]key/i.test(status === 400 ? complaint : ''))
-    return fatal(`The ${role} rejected the key ${said}. Set ${words.key} to a key for ${url}.`);
+    return fatal(`The ${role} rejected the key ${said}. Set ${KEY_VARIABLE} to a key for ${url}.`);
   if (status === 404 || status === 405)
     return fatal(
-      `${url} has no such route or model ${said}. Check ${words.model}, and ${words.url}, which usually ends in /v1.`,
+      `${url} has no such route or model ${said}. Check --${role}-model, and --${role}, which usually ends in /v1.`,
     );
   if (status >= 500 || [408, 409, 429].includes(status))
-    return new TeacherTrouble(`The ${role} is busy or failing ${said}.`, status, retryAfterMs(failure));
+    return new TransientServerError(`The ${role} is busy or failing ${said}.`, status, retryAfterMs(failure));
   return new UnclearRefusal('bad-input', `The ${role} refused the request ${said}.`);
 }

@@ -1,19 +1,19 @@
-/** The official client, set up so that the key shows nowhere and every retry is ours. */
+/** The `openai` package, set up so that it logs no key and retries nothing, and the reading of its errors. */
 import OpenAI, { APIError } from 'openai';
+import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions';
 import { z } from 'zod';
-import { messageOf, UserError } from '../core/errors.ts';
-import { isRecord } from '../core/values.ts';
-import { type Failure, TEACHER_WORDS, type Words } from './teacher-errors.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
+import { isRecord } from '../../core/values.ts';
+import { type Failure, KEY_VARIABLE, type Role } from './errors.ts';
 
-/** Node's `fetch` waits no longer for a reply. */
+/** The longest that Node's `fetch` waits for a response. */
 export const TIMEOUT_MS = 300_000;
 const LONGEST_COMPLAINT = 400;
 
 export interface Endpoint {
   url: string;
   key?: string;
-  /** Default: those of `retrace`. */
-  words?: Words;
+  role: Role;
 }
 
 /** The client reads only an `error` field. Gemini wraps its body in a list, and vLLM and FastAPI may have none. */
@@ -33,25 +33,25 @@ class Client extends OpenAI {
   }
 }
 
-/** The address that the routes hang from. */
-export function baseUrlOf(text: string, words = TEACHER_WORDS): string {
+/** The API's base URL, from what the user typed. */
+export function baseUrlOf(text: string, role: Role): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
     throw new UserError(
       'bad-input',
-      `${words.url} takes an http or https address, such as http://127.0.0.1:8080/v1.`,
+      `--${role} takes an http or https address, such as http://127.0.0.1:8080/v1.`,
     );
   if (url.username || url.password || url.search)
-    throw new UserError('bad-input', `${words.url} takes no password or query. Put the key in ${words.key}.`);
+    throw new UserError('bad-input', `--${role} takes no password or query. Put the key in ${KEY_VARIABLE}.`);
   return url.origin + url.pathname.replace(/\/+$/, '').replace(/\/chat\/completions$/, '');
 }
 
-export function openClient({ url, key, words = TEACHER_WORDS }: Endpoint): OpenAI {
+export function openClient({ url, key, role }: Endpoint): OpenAI {
   if (key && !/^[\x21-\x7e]+$/.test(key))
-    throw new UserError('bad-input', `${words.key} holds a space or another character that no key has.`);
+    throw new UserError('bad-input', `${KEY_VARIABLE} holds a space or another character that no key has.`);
   // The client insists on a key, also for a server that wants none.
   return new Client({
-    baseURL: baseUrlOf(url, words),
+    baseURL: baseUrlOf(url, role),
     apiKey: key || 'none',
     maxRetries: 0,
     timeout: TIMEOUT_MS,
@@ -96,6 +96,7 @@ function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCause(error.cause) : error;
 }
 
+/** Reduces an error of the client to what `errorFor` needs, with the key removed. */
 export function failureOf(error: unknown, key?: string): Failure {
   const {
     status,
@@ -112,6 +113,64 @@ export function failureOf(error: unknown, key?: string): Failure {
   const complaint = withoutKey([...labels, message].join(': '), key)
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .slice(0, LONGEST_COMPLAINT);
-  // In Node, fetch's TypeError always has a cause.
   return { status, headers, complaint, details: JSON.stringify(body) };
+}
+
+/** The parameters on which OpenAI-compatible servers differ. */
+export interface Dialect {
+  cap: 'max_tokens' | 'max_completion_tokens';
+  temperature: boolean;
+  format: 'json_schema' | 'json_object' | 'text';
+}
+
+/** `max_tokens` goes first: a server that dislikes it says so, while the newer name may be ignored silently. */
+export const FIRST_DIALECT: Dialect = { cap: 'max_tokens', temperature: true, format: 'json_schema' };
+
+export interface Sampling {
+  temperature: number;
+  maxTokens: number;
+}
+
+/** OpenAI's strict mode wants a closed object, with every key required. */
+export interface ReplySchema {
+  name: string;
+  schema: Record<string, unknown>;
+}
+
+export function parametersOf(
+  { cap, temperature, format }: Dialect,
+  sampling: Sampling,
+  schema: ReplySchema,
+): Partial<ChatCompletionCreateParamsNonStreaming> {
+  return {
+    [cap]: sampling.maxTokens,
+    ...(temperature && { temperature: sampling.temperature }),
+    ...(format === 'json_schema' && {
+      response_format: { type: format, json_schema: { ...schema, strict: true } },
+    }),
+    ...(format === 'json_object' && { response_format: { type: format } }),
+  };
+}
+
+/** Changes the one parameter that a server's complaint names. */
+export function amend(
+  sent: Dialect,
+  complaint: string,
+  role: string,
+): { change: Partial<Dialect>; note: string } | undefined {
+  const isTooLarge = /too large|at most|exceed|context/i.test(complaint);
+  if (sent.cap === 'max_tokens' && /\bmax_tokens\b/.test(complaint) && !isTooLarge)
+    return {
+      change: { cap: 'max_completion_tokens' },
+      note: `The ${role} takes max_completion_tokens, not max_tokens.`,
+    };
+  if (sent.temperature && /\btemperature\b/i.test(complaint))
+    return { change: { temperature: false }, note: `The ${role} refuses a temperature, and uses its own.` };
+  if (sent.format === 'text' || !/response_format|json_schema|json_object/.test(complaint)) return undefined;
+  return sent.format === 'json_schema'
+    ? {
+        change: { format: 'json_object' },
+        note: `The ${role} takes no JSON schema, so it is asked for any JSON.`,
+      }
+    : { change: { format: 'text' }, note: `The ${role} has no JSON mode, so only the prompt asks for JSON.` };
 }

@@ -1,3 +1,5 @@
+/** What all work on the disk shares: the system's errors in a user's words, and paths through links. */
+import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { cacheFolder, hubCacheFolder } from './node-paths.ts';
@@ -37,7 +39,7 @@ export async function ifPresent<T>(work: Promise<T>): Promise<T | undefined> {
   }
 }
 
-/** The caches are in the home folder unless a variable moves them, which a path alone does not tell. */
+/** Names the variable that moves a cache, if the file is in one. */
 function cacheAdvice(file: string): string {
   const caches = { THINKTWICE_CACHE: cacheFolder(), HF_HUB_CACHE: hubCacheFolder() };
   const found = Object.entries(caches).find(([, folder]) => (file + path.sep).startsWith(folder + path.sep));
@@ -58,5 +60,27 @@ export async function onDisk<T>(verb: string, file: string, work: () => Promise<
     return await work();
   } catch (cause) {
     throw diskError(verb, file, cause);
+  }
+}
+
+/** Where a file is, or would be made, once every symbolic link is followed, dangling ones included. */
+export async function realPlace(file: string): Promise<string> {
+  const real = await ifPresent(fs.realpath(file));
+  if (real !== undefined || path.dirname(file) === file) return real ?? file;
+  const folder = await realPlace(path.dirname(file));
+  const place = path.join(folder, path.basename(file));
+  const isLink = (await ifPresent(fs.lstat(place)))?.isSymbolicLink();
+  return isLink ? realPlace(path.resolve(folder, await fs.readlink(place))) : place;
+}
+
+/** Makes a folder and those above it. Node's recursive `mkdir` reports a read-only or full disk as a missing file. */
+export async function makeFolder(folder: string): Promise<void> {
+  if (await ifPresent(fs.stat(folder))) return;
+  if (path.dirname(folder) !== folder) await makeFolder(path.dirname(folder));
+  try {
+    await fs.mkdir(folder);
+  } catch (error) {
+    // Another process may be making it too.
+    if (!hasCode(error, 'EEXIST')) throw error;
   }
 }

@@ -1,16 +1,15 @@
-/** A judge behind an OpenAI-compatible URL, asked through the teacher's client. */
+/** A judge behind an OpenAI-compatible URL. */
 import { z } from 'zod';
 import { messageOf, UserError } from '../core/errors.ts';
-import { objectsIn } from './reply.ts';
-import type { Endpoint } from './teacher-client.ts';
-import { KEY_VARIABLE, RefusedPrompt } from './teacher-errors.ts';
-import { onlyModelOf, openTeacher, type TeacherOptions } from './teacher.ts';
-import type { Judge, JudgedReply } from '../grading/grade-text.ts';
+import { objectsIn } from '../io/chat-server/json-reply.ts';
+import type { Endpoint } from '../io/chat-server/transport.ts';
+import { RefusedPrompt } from '../io/chat-server/errors.ts';
+import { onlyModelOf, openChatServer, type ChatServerOptions } from '../io/chat-server/client.ts';
+import type { Judge, JudgedReply } from './grade-text.ts';
 import { quoted } from '../core/values.ts';
-import { type AskJudge, type Finding, judgeOf } from '../grading/judge.ts';
+import { type AskJudge, type Finding, judgeOf } from './judge.ts';
 
-const WORDS = { role: 'judge', url: '--judge', model: '--judge-model', key: KEY_VARIABLE };
-/** Hidden reasoning counts towards the cap. */
+/** Far more than a finding needs, since hidden reasoning counts towards the cap. */
 const MAX_TOKENS = 2048;
 /** This many replies in a row without a finding mean that the judge is at fault, not the texts. */
 const MOST_FAILURES = 8;
@@ -39,14 +38,14 @@ function findingIn(content: string): Finding | undefined {
 }
 
 export async function serverJudge(
-  endpoint: Endpoint,
-  { model: named, ...options }: Partial<Pick<TeacherOptions, 'model' | 'onNote' | 'delaysMs'>> = {},
+  address: Omit<Endpoint, 'role'>,
+  { model: named, ...options }: Partial<Pick<ChatServerOptions, 'model' | 'onNote' | 'delaysMs'>> = {},
 ): Promise<Judge> {
-  const server = { ...endpoint, words: WORDS };
-  const model = named ?? (await onlyModelOf(server));
+  const endpoint: Endpoint = { ...address, role: 'judge' };
+  const model = named ?? (await onlyModelOf(endpoint));
   const schema = { name: 'finding', schema: SCHEMA };
-  const teacher = openTeacher({
-    ...server,
+  const server = openChatServer({
+    ...endpoint,
     ...options,
     model,
     schema,
@@ -58,7 +57,7 @@ export async function serverJudge(
   /** A finding, or why there is none. */
   async function find(prompt: string, signal = new AbortController().signal): Promise<Finding | string> {
     try {
-      const { content, refusal } = await teacher.ask(prompt, { stop: signal, drop: signal });
+      const { content, refusal } = await server.ask(prompt, { stop: signal, drop: signal });
       return findingIn(content) ?? `It wrote ${quoted(refusal ?? content)}.`;
     } catch (error) {
       signal.throwIfAborted();
@@ -68,7 +67,7 @@ export async function serverJudge(
     }
   }
 
-  const insistent = judgeOf(model, async (prompt, _labels, signal) => {
+  const selfTest = judgeOf(model, async (prompt, _labels, signal) => {
     const found = await find(prompt, signal);
     if (typeof found !== 'string') return found;
     throw new UserError('judge-failed', `The judge gives no finding, even for a plain reply. ${found}`);
@@ -81,7 +80,7 @@ export async function serverJudge(
       return found;
     }
     // A logged grade outlives a resume, so the text is blamed only once the judge has shown that it works.
-    await insistent.read(PLAIN_REPLY, signal);
+    await selfTest.read(PLAIN_REPLY, signal);
     if (++failures >= MOST_FAILURES)
       throw new UserError(
         'judge-failed',
