@@ -4,7 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { listOf, oneOf } from '../src/cli/list-flags.ts';
 import { parseCount } from '../src/cli/number-flags.ts';
 import { UserError } from '../src/core/errors.ts';
-import { DEFAULT_MAX_TOKENS } from '../src/methods/settings.ts';
+import { DEFAULT_MAX_TOKENS } from '../src/core/settings.ts';
 import { MAX_THREADS } from '../src/gpu/runtimes/runtime.ts';
 import { type Comparison, describeComparison, type Plan } from './comparison.ts';
 import { dispatchesPerToken } from './dispatches.ts';

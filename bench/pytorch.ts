@@ -2,17 +2,18 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { median, sum } from 'd3-array';
+import { alternate } from '../src/benchmark/measure.ts';
 import { ensurePython } from '../src/cli/python.ts';
 import { UserError } from '../src/core/errors.ts';
 import type { Question } from '../src/core/question.ts';
-import { alternate } from '../src/benchmark/measure.ts';
 import type { Header, LogRecord } from '../src/eval/format.ts';
+import { METHOD_NAMES } from '../src/methods/table.ts';
 import { starterTriggerPath } from '../src/steering/trigger/starter.ts';
 import { folderOf, ROOT } from './cache.ts';
 import { compare, type Comparison, type Plan } from './comparison.ts';
 import { type Finished, run } from './processes.ts';
 import { companionKl, referenceOf } from './reference.ts';
-import { describeWork, METHODS, type Replies, type Reply, type Work } from './same-work.ts';
+import { describeWork, type Replies, type Reply, type Work } from './same-work.ts';
 import { PYTHON_FOLDER } from './setup.ts';
 
 const TARGET = 2;
@@ -49,7 +50,7 @@ async function runOurs({ model, dataset, limit, maxTokens, threads, weights }: P
     '--model',
     model,
     '--method',
-    METHODS.join(),
+    METHOD_NAMES.join(),
     ...size,
     '--out',
     log,
@@ -141,7 +142,7 @@ export async function againstPyTorch(plan: Plan): Promise<Comparison[]> {
   const ours = ourRuns.at(-1)!;
   return [
     compare({
-      work: `eval of ${ours.questions.length} questions with ${METHODS.join()}, against PyTorch`,
+      work: `eval of ${ours.questions.length} questions with ${METHOD_NAMES.join()}, against PyTorch`,
       unit: 'seconds',
       threads,
       target: TARGET,

@@ -1,7 +1,7 @@
 /** Shows how far two runs of the experiment did the same work. */
 import { sum } from 'd3-array';
 
-export const METHODS = ['vanilla', 'wait', 'steer'] as const;
+export const METHOD_NAMES = ['vanilla', 'wait', 'steer'] as const;
 
 export interface Reply {
   /** Of the first turn, for `vanilla`. */
@@ -12,7 +12,7 @@ export interface Reply {
 }
 
 /** By method, in the order of the questions. */
-export type Replies = Record<(typeof METHODS)[number], Reply[]>;
+export type Replies = Record<(typeof METHOD_NAMES)[number], Reply[]>;
 
 export interface Work {
   replies: Replies;
@@ -30,7 +30,7 @@ export function describeWork(ours: Work, theirs: Work): string[] {
   }
   return [
     `The same prompt ids for ${agreeing('vanilla', 'prompt')} questions.`,
-    ...METHODS.map(
+    ...METHOD_NAMES.map(
       (method) =>
         `${method}: ${tokensOf(ours.replies[method])} tokens against PyTorch's ${tokensOf(theirs.replies[method])}; ` +
         `the same answer for ${agreeing(method, 'answer')}, the same text for ${agreeing(method, 'tokens')}.`,

@@ -1,8 +1,7 @@
 import type { Page } from '@playwright/test';
-import { METHODS, type Method } from '../../src/core/settings.ts';
 import type { Design } from '../../src/eval/plans.ts';
-import { METHOD_INFO } from '../../src/methods/settings.ts';
 import { readText } from '../../src/io/source.ts';
+import { METHOD_NAMES, methodOf } from '../../src/methods/table.ts';
 import { scriptedStudy } from '../../tests/support/scripted-study.ts';
 import { downloaded, fileOf } from './files.ts';
 import { button, expect, region } from './page.ts';
@@ -25,10 +24,10 @@ export async function chooseFile(page: Page, name: string, content: string | Uin
   await page.getByLabel('Drop or choose a file').setInputFiles(fileOf(name, content));
 }
 
-export async function pickMethods(page: Page, ...picked: Method[]) {
-  for (const method of METHODS)
+export async function pickMethods(page: Page, ...picked: string[]) {
+  for (const method of METHOD_NAMES)
     await page
-      .getByRole('checkbox', { name: METHOD_INFO[method].label, exact: true })
+      .getByRole('checkbox', { name: methodOf({ method: method }).label, exact: true })
       .setChecked(picked.includes(method));
 }
 

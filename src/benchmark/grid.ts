@@ -5,8 +5,7 @@ import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import { runMethod } from '../methods/run.ts';
 import { defaultSettings } from '../methods/settings.ts';
-import { vanillaTurn } from '../prompting/baselines.ts';
-import { trialOf } from '../prompting/session.ts';
+import { Session } from '../prompting/session.ts';
 import { answerCells, DEFAULT_ALPHAS } from '../steering/grid.ts';
 import { nextSerial } from './measure.ts';
 
@@ -61,7 +60,7 @@ export async function timeGrid(engine: Engine, maxTokens: number, { signal }: Ca
     { signal },
   );
   signal?.throwIfAborted();
-  const prompt = vanillaTurn(trialOf({ engine }, question, settings)).context.ids;
+  const prompt = new Session({ engine }, question, settings).opening().context.ids;
   return {
     pairSeconds: (steeredAt! - start) / 1000,
     seconds: (performance.now() - steeredAt!) / 1000,

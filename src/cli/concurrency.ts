@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { DEFAULT_CONCURRENCY } from '../eval/fill-log.ts';
+import { DEFAULT_CONCURRENCY } from '../core/job.ts';
 import { wholeFlag } from './number-flags.ts';
 
 const MAX_CONCURRENCY = 256;

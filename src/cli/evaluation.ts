@@ -2,22 +2,22 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.ts';
-import { type Method, METHODS, type Source, SOURCES } from '../core/settings.ts';
+import { type Source, SOURCES } from '../core/settings.ts';
 import { evaluate } from '../eval/evaluate.ts';
 import { EVAL_LOG } from '../eval/format.ts';
 import type { Design } from '../eval/plans.ts';
+import { diskStore } from '../io/disk-store.ts';
+import { METHOD_NAMES, methodOf } from '../methods/table.ts';
 import { firstError } from '../report/metrics.ts';
 import { buildReport } from '../report/report.ts';
 import type { TableId } from '../report/table.ts';
-import { METHOD_INFO } from '../methods/settings.ts';
-import { diskStore } from '../io/disk-store.ts';
 import { addRunCodeOption } from './code-runner.ts';
 import { addConcurrencyOption } from './concurrency.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from './dataset.ts';
 import { addModelOptions } from './engine.ts';
 import { interruptible } from './interrupt.ts';
 import { addJudgeOptions } from './judge.ts';
-import { type LabFlags, type OpenLab, openLab, settleTau } from './lab.ts';
+import { type LabFlags, openLab, type OpenLab, settleTau } from './lab.ts';
 import { listOf, oneOf } from './list-flags.ts';
 import { openLogs, openReusedLogs } from './log-sources.ts';
 import { printNote } from './print.ts';
@@ -29,7 +29,7 @@ import { addToxicityOption } from './toxicity.ts';
 
 export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, DatasetFlags, OutputFlags {
   out: string;
-  method?: Method[];
+  method?: string[];
   source?: Source[];
   label?: string;
   reuse?: string[];
@@ -45,7 +45,7 @@ export function addEvaluationOptions(
   command
     .argument('<file>', DATASET_HELP)
     .requiredOption('--out <log>', 'the log to write, or to resume')
-    .option('--method <names>', methodHelp, listOf(oneOf(METHODS)))
+    .option('--method <names>', methodHelp, listOf(oneOf(METHOD_NAMES)))
     .option(
       '--source <names>',
       `each source of Δ to steer with: ${SOURCES.join(', ')}`,
@@ -86,7 +86,7 @@ export async function runEvaluation(
   );
   try {
     const design = designFor(lab);
-    if (design.arms.some(({ method }) => METHOD_INFO[method].gated)) {
+    if (design.arms.some(({ method }) => methodOf(design.settings, method).gated)) {
       design.settings = { ...design.settings, tau: await settleTau(lab, design.settings) };
     }
     const evaluation = { ...design, dataset, shard, label, classifier: lab.toxicity && flags.classifier };

@@ -3,18 +3,18 @@ import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
-import { type Calibrations, calibrationShelf, SHIPPED_CALIBRATIONS } from '../utd/calibration-store.ts';
-import { calibrate, describeTau, findTau } from '../utd/calibration.ts';
-import type { Lab } from '../methods/lab.ts';
-import { defaultGrading } from '../methods/settings.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
+import type { Lab } from '../methods/lab.ts';
+import { defaultGrading } from '../methods/settings.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
 import { readControlVector } from '../steering/control-vector-file.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
+import { calibrate, describeTau, findTau } from '../utd/calibration.ts';
+import { type Calibrations, calibrationStore, SHIPPED_CALIBRATIONS } from '../utd/calibration-store.ts';
 import { type CodeFlags, openCodeRunner } from './code-runner.ts';
 import { type ModelFlags, openEngine } from './engine.ts';
-import { type JudgeFlags, type OpenJudge, openJudge } from './judge.ts';
+import { type JudgeFlags, openJudge, type OpenJudge } from './judge.ts';
 import { printNote } from './print.ts';
 import { progressPrinter } from './progress.ts';
 import { readSettingsFlags, type SettingsFlags } from './settings-flags.ts';
@@ -34,7 +34,7 @@ export interface OpenLab extends Lab {
 export const SHIPPED_CALIBRATIONS_FILE = path.join(packageRoot(), 'public', SHIPPED_CALIBRATIONS);
 
 export function openCalibrations(): Calibrations {
-  return calibrationShelf(diskStore(cacheFolder()), () => readFile(SHIPPED_CALIBRATIONS_FILE, 'utf8'));
+  return calibrationStore(diskStore(cacheFolder()), () => readFile(SHIPPED_CALIBRATIONS_FILE, 'utf8'));
 }
 
 /** Loads the model, and the graders that the `graded` questions need. */

@@ -1,10 +1,18 @@
 import { styleText } from 'node:util';
 import { modelLabel } from '../core/model-info.ts';
 import { letteredChoice, type Question } from '../core/question.ts';
-import { type Grade, type Outcome, type Phase, type Run, tokenCost, verdictOf } from '../core/run.ts';
+import {
+  type Grade,
+  type Outcome,
+  type Phase,
+  type Run,
+  signalValues,
+  tokenCost,
+  verdictOf,
+} from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
-import { METHOD_INFO } from '../methods/settings.ts';
-import { peakMean, signalValues, windowMean } from '../utd/window.ts';
+import { methodOf } from '../methods/table.ts';
+import { peakMean, windowMean } from '../utd/threshold.ts';
 import { printable } from './print.ts';
 
 /** Tokens above these surprisals, in nats, are coloured. */
@@ -13,13 +21,15 @@ const HEAT = [
   [1, 'yellow'],
 ] as const;
 
-function titleOf({ method }: Settings, kind: Phase['kind']): string {
-  const { gated, steers } = METHOD_INFO[method];
+function titleOf(settings: Settings, kind: Phase['kind'], index: number): string {
+  const { drafts, steers, critiques, baseline, replacesFirst } = methodOf(settings);
   if (kind === 'critique') return 'Critique';
-  if (kind === 'thought' && (gated || method === 'always')) return 'Draft';
-  if (steers) return 'Steered answer';
-  if (method === 'wait' || method === 'reflect') return kind === 'thought' ? 'First answer' : 'Second answer';
-  return kind === 'thought' ? 'Answer' : 'Refined answer';
+  if (index === 0 && drafts) return 'Draft';
+  if (steers && (index > 0 || replacesFirst)) return 'Steered answer';
+  if (critiques) return 'Refined answer';
+  return baseline || replacesFirst
+    ? 'Answer'
+    : (['First answer', 'Second answer'][index] ?? `Answer ${index + 1}`);
 }
 
 function describeGrade({ choices }: Question, grade: Grade): string {
@@ -55,7 +65,7 @@ function describeSteering({ steering, settings: { layer, alpha, positions } }: R
 
 function describeCost(run: Run): string {
   const parts = run.phases.map(
-    ({ kind, tokens }) => `${tokens.length} ${titleOf(run.settings, kind).toLowerCase()}`,
+    ({ kind, tokens }, index) => `${tokens.length} ${titleOf(run.settings, kind, index).toLowerCase()}`,
   );
   if (run.steering?.chargedTokens) parts.push(`${run.steering.chargedTokens} for the pair`);
   const cutOff = run.phases.some(({ end }) => end === 'length') ? '; cut off by --max-tokens' : '';
@@ -64,9 +74,9 @@ function describeCost(run: Run): string {
 
 function summarize(run: Run): [label: string, text: string][] {
   const { model, question, settings, grade, initialGrade } = run;
-  const hasSecondThoughts = run.phases.length > 1 || run.steering || settings.method === 'cot';
+  const hasSecondThoughts = run.phases.length > 1 || run.steering || run.initialText !== undefined;
   const lines: [string, string | false | undefined][] = [
-    ['Uncertainty', METHOD_INFO[settings.method].gated && describeGate(run)],
+    ['Uncertainty', methodOf(settings).gated && describeGate(run)],
     ['Protocol', run.phases.some(({ kind }) => kind === 'critique') && settings.protocol],
     ['Steering', run.steering && describeSteering(run)],
     ['Initially', hasSecondThoughts && initialGrade && describeGrade(question, initialGrade)],
@@ -92,7 +102,7 @@ export function runPrinter(settings: Settings, write: (text: string) => void, co
   function update({ phases }: Outcome): void {
     for (const [index, { kind, forced, tokens, end }] of phases.entries()) {
       if (index === printed.length) {
-        write(`${index > 0 ? '\n\n' : ''}${paint(['bold', 'cyan'], titleOf(settings, kind))}\n`);
+        write(`${index > 0 ? '\n\n' : ''}${paint(['bold', 'cyan'], titleOf(settings, kind, index))}\n`);
         if (forced) write(paint('dim', printable(forced)));
         printed.push(0);
       }

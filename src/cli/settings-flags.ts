@@ -2,22 +2,23 @@ import { type Command, Option } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
 import {
+  DEFAULT_MAX_TOKENS,
   GRADINGS,
-  METHODS,
   OPTION_MODES,
   type Settings,
   settingsSchema,
-  SIGNALS,
   SOURCES,
 } from '../core/settings.ts';
 import { parseJson } from '../core/validate.ts';
-import type { Lab } from '../methods/lab.ts';
-import { DEFAULT_MAX_TOKENS, resolveSettings } from '../methods/settings.ts';
 import { fileSource } from '../io/disk-store.ts';
+import type { Lab } from '../methods/lab.ts';
+import { resolveSettings } from '../methods/settings.ts';
+import { METHOD_NAMES } from '../methods/table.ts';
 import { pickShots } from '../prompting/pose.ts';
 import { checkPrompts } from '../prompting/prompts.ts';
 import { decodeText } from '../tasks/rows/text.ts';
-import { PAPER_PRESET } from '../utd/window.ts';
+import { SIGNAL_NAMES } from '../utd/signals.ts';
+import { PAPER_PRESET } from '../utd/threshold.ts';
 import { openDataset } from './dataset.ts';
 import { parseCount, parseIndex, parseNonNegative, parseReal } from './number-flags.ts';
 import { addOptionGroup, valueOption } from './options.ts';
@@ -54,7 +55,7 @@ function settingOptions(): Record<string, Option[]> {
     new Option(flags, help).choices(choices);
   return {
     'Answering:': [
-      oneOf('--method <name>', 'default: vanilla', METHODS),
+      oneOf('--method <name>', 'default: vanilla', METHOD_NAMES),
       valueOption('--max-tokens <n>', `limit for each phase (default: ${DEFAULT_MAX_TOKENS})`, parseCount),
       valueOption('--temperature <t>', 'sample instead of decoding greedily', parseNonNegative),
       valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
@@ -74,15 +75,15 @@ function settingOptions(): Record<string, Option[]> {
       new Option('--shots-from <file>', 'dataset to draw the examples from'),
     ],
     'Deliberation:': [
-      oneOf('--protocol <name>', 'trained is for a model tuned on traces', shape.protocol.options),
-      oneOf('--signal <name>', `measure of uncertainty (default: ${PAPER_PRESET.signal})`, SIGNALS),
+      oneOf('--protocol <name>', 'trained is for a model tuned on traces', shape.protocol.unwrap().options),
+      oneOf('--signal <name>', `measure of uncertainty (default: ${PAPER_PRESET.signal})`, SIGNAL_NAMES),
       valueOption('--window <w>', `tokens in the mean (default: ${PAPER_PRESET.window})`, parseCount),
       valueOption(
         '--tau <τ>',
         `threshold (default: calibrated; the paper's is ${PAPER_PRESET.tau})`,
         parseReal,
       ),
-      oneOf('--halt <when>', 'stop the draft where it fires, or let it end', shape.halt.options),
+      oneOf('--halt <when>', 'stop the draft where it fires, or let it end', shape.halt.unwrap().options),
     ],
     'Steering:': [
       oneOf('--source <name>', 'where Δ comes from; the last three are controls', SOURCES),
@@ -98,8 +99,8 @@ function settingOptions(): Record<string, Option[]> {
         parseIndex,
       ),
       valueOption('--alpha <α>', 'strength (default: 1)', parseReal),
-      oneOf('--positions <which>', 'tokens to steer (default: all)', shape.positions.options),
-      oneOf('--pool <how>', "over a pair's answer tokens (default: mean)", shape.pool.options),
+      oneOf('--positions <which>', 'tokens to steer (default: all)', shape.positions.unwrap().options),
+      oneOf('--pool <how>', "over a pair's answer tokens (default: mean)", shape.pool.unwrap().options),
     ],
   };
 }

@@ -15,6 +15,7 @@ export const ERROR_CODES = [
   'context-full',
   'non-finite',
   'judge-failed',
+  'plugin-failed',
 ] as const;
 export type ErrorCode = (typeof ERROR_CODES)[number];
 

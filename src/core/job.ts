@@ -1,4 +1,10 @@
+import type { ErrorCode } from './errors.ts';
 import type { Watch } from './progress.ts';
+
+export const DEFAULT_CONCURRENCY = 16;
+
+/** These failures belong to one question, and would happen again. Any other stops the job, and is not logged. */
+export const QUESTION_FAILURES: ErrorCode[] = ['context-full', 'non-finite', 'bad-input'];
 
 export interface JobOptions extends Watch {
   label: string;

@@ -6,6 +6,37 @@ import { settingsSchema, SOURCES } from './settings.ts';
 
 export const RUN_VERSION = 1;
 
+/** The signals that every token has as fields of its own. Any others are under its `signals`. */
+export const TOKEN_SIGNALS = ['surprisal', 'entropy', 'margin'] as const;
+export type TokenSignal = (typeof TOKEN_SIGNALS)[number];
+
+/** A token, or tokens in columns. */
+type WithSignals<T> = Partial<Record<TokenSignal, T>> & { signals?: Record<string, T> };
+
+export const isTokenSignal = (name: string): name is TokenSignal =>
+  TOKEN_SIGNALS.some((known) => known === name);
+
+export function signalIn<T>(holder: WithSignals<T>, name: string): T | undefined {
+  return isTokenSignal(name) ? holder[name] : holder.signals?.[name];
+}
+
+/** A signal that the tokens lack reads 0. */
+export function signalValues(tokens: readonly WithSignals<number>[], name: string): number[] {
+  return tokens.map((token) => signalIn(token, name) ?? 0);
+}
+
+export function signalNames(holder: WithSignals<unknown>): string[] {
+  return [...TOKEN_SIGNALS.filter((name) => name in holder), ...Object.keys(holder.signals ?? {})];
+}
+
+/** The named signals, laid out as a token or its columns hold them. */
+export function withSignals<T>(names: readonly string[], read: (name: string) => T): WithSignals<T> {
+  const fields = (some: string[]): Record<string, T> =>
+    Object.fromEntries(some.map((name) => [name, read(name)]));
+  const others = names.filter((name) => !isTokenSignal(name));
+  return { ...fields(names.filter(isTokenSignal)), ...(others.length > 0 && { signals: fields(others) }) };
+}
+
 const runTokenSchema = z.object({
   id: z.int().nonnegative(),
   /** What this token adds to the text; empty in the middle of a character. */
@@ -14,6 +45,7 @@ const runTokenSchema = z.object({
   entropy: z.number(),
   /** 1 − p₁ + p₂. */
   margin: z.number(),
+  signals: z.record(z.string(), z.number()).optional(),
   /** The five likeliest tokens. Logs leave them out. */
   top: z.array(z.object({ id: z.int().nonnegative(), text: z.string(), logp: z.number() })).optional(),
 });
@@ -90,10 +122,12 @@ export const outcomeSchema = z.object({
   phases: z.array(phaseSchema),
   /** Zero-based index into the first phase's tokens. */
   firedAt: z.int().nonnegative().nullable(),
+  /** The index of the phase that gives the final answer, where that is not the last one. */
+  finalPhase: z.int().nonnegative().optional(),
   /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. */
   ghost: phaseSchema.pick({ tokens: true, end: true }).optional(),
   steering: steeringSchema.optional(),
-  /** Of the last phase. Absent for a question that is not graded. */
+  /** Of the final answer. Absent for a question that is not graded. */
   grade: gradeSchema.optional(),
   /** Of the answer before any reflection: the vanilla answer, or the complete draft. */
   initialGrade: gradeSchema.optional(),
@@ -113,6 +147,10 @@ export const runSchema = z.object({
   ...outcomeSchema.shape,
 });
 export type Run = z.infer<typeof runSchema>;
+
+export function finalPhaseOf<P>({ phases, finalPhase }: { phases: P[]; finalPhase?: number }): P | undefined {
+  return phases.at(finalPhase ?? -1);
+}
 
 /** The tokens that an outcome is charged. */
 export function tokenCost({ phases, steering }: Pick<Outcome, 'phases' | 'steering'>): number {

@@ -1,12 +1,9 @@
 import { z } from 'zod';
+import { fingerprint } from './hash.ts';
 
 export const SETTINGS_VERSION = 1;
 
-export const METHODS = ['vanilla', 'cot', 'wait', 'reflect', 'always', 'utd', 'steer', 'utd-steer'] as const;
-export type Method = (typeof METHODS)[number];
-
-export const SIGNALS = ['surprisal', 'entropy', 'margin'] as const;
-export type Signal = (typeof SIGNALS)[number];
+export const DEFAULT_MAX_TOKENS = 512;
 
 export const SOURCES = ['trigger', 'vector', 'pair', 'mean', 'shuffled', 'random'] as const;
 export type Source = (typeof SOURCES)[number];
@@ -15,72 +12,130 @@ export type Source = (typeof SOURCES)[number];
 export const OPTION_MODES = ['shown', 'listed', 'hidden'] as const;
 
 /** `text` grades what a reply states. `forced` takes the model's likeliest answer where it can't read one. */
-export const GRADINGS = ['text', 'forced'] as const;
-export type Grading = (typeof GRADINGS)[number];
+export const GRADINGS = ['text', 'forced'];
 
 /** Prompt texts by name. `src/prompting` knows the names, the defaults and the placeholders. */
 export const promptsSchema = z.record(z.string(), z.string());
 
-/** Everything, besides the model and the question, that decides a run. */
+/** The settings that only some methods read. Every method reads the others. */
+export const METHOD_SETTINGS = [
+  'shots',
+  'protocol',
+  'signal',
+  'window',
+  'tau',
+  'halt',
+  'source',
+  'pool',
+  'layer',
+  'alpha',
+  'positions',
+] as const;
+
+const name = z.string().min(1).max(100);
+
+/** What a log or link keeps of a plug-in's method, signal or grader: enough to show and report it without its code. */
+export const pluginEntrySchema = z.object({
+  kind: z.enum(['method', 'signal', 'grader']),
+  name: name.refine((text) => !(text in {})),
+  /** The plug-in's file name, and a hash of its text. */
+  file: z.string(),
+  hash: z.string(),
+  label: name,
+  description: z.string().max(1000).optional(),
+  reads: z.array(z.enum(METHOD_SETTINGS)).optional(),
+  traits: z
+    .strictObject({ drafts: z.boolean(), gated: z.boolean(), steers: z.boolean() })
+    .partial()
+    .optional(),
+  ungated: name.optional(),
+  unit: name.optional(),
+  high: z.number().positive().optional(),
+});
+export type PluginEntry = z.infer<typeof pluginEntrySchema>;
+
+/**
+ * Everything, besides the model and the question, that decides a run. A stored record that lacks a setting gets
+ * its default, so a new setting's default must be what thinktwice did without it.
+ */
 export const settingsSchema = z.object({
   version: z.literal(SETTINGS_VERSION),
-  method: z.enum(METHODS),
-  maxTokens: z.int().positive(),
-  temperature: z.number().nonnegative(),
-  seed: z.int().nonnegative(),
+  /** A name in the table of methods, or in `plugins`. The same holds for `signal`. */
+  method: name.default('vanilla'),
+  maxTokens: z.int().positive().default(DEFAULT_MAX_TOKENS),
+  temperature: z.number().nonnegative().default(0),
+  seed: z.int().nonnegative().default(0),
   /** Null leaves the system message to the chat template. */
-  system: z.string().nullable(),
-  prompts: promptsSchema,
+  system: z.string().nullable().default(null),
+  prompts: promptsSchema.default({}),
   /** Worked examples for `cot`. */
-  shots: z.array(z.object({ question: z.string(), answer: z.string() })),
-  options: z.enum(OPTION_MODES),
-  /** Read it with `gradingOf`. */
-  grading: z.enum(GRADINGS).optional(),
+  shots: z.array(z.object({ question: z.string(), answer: z.string() })).default([]),
+  options: z.enum(OPTION_MODES).default('shown'),
+  /** One of `GRADINGS`, or a plug-in's grader. Read it with `gradingOf`. */
+  grading: name.optional(),
 
-  protocol: z.enum(['prompted', 'trained']),
-  signal: z.enum(SIGNALS),
-  window: z.int().positive(),
-  /** Null until calibrated; only `utd` and `utd-steer` need it. */
-  tau: z.number().nullable(),
-  halt: z.enum(['now', 'end']),
+  protocol: z.enum(['prompted', 'trained']).default('prompted'),
+  signal: name.default('surprisal'),
+  window: z.int().positive().default(10),
+  /** Null until calibrated; only a gated method needs it. */
+  tau: z.number().nullable().default(null),
+  halt: z.enum(['now', 'end']).default('now'),
 
-  source: z.enum(SOURCES),
-  pool: z.enum(['mean', 'last']),
-  layer: z.int().nonnegative(),
-  alpha: z.number(),
-  positions: z.enum(['all', 'response']),
+  source: z.enum(SOURCES).default('pair'),
+  pool: z.enum(['mean', 'last']).default('mean'),
+  layer: z.int().nonnegative().default(0),
+  alpha: z.number().default(1),
+  positions: z.enum(['all', 'response']).default('all'),
+
+  plugins: z.array(pluginEntrySchema).max(1000).optional(),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
+export type MethodSetting = (typeof METHOD_SETTINGS)[number];
+/** The settings as one method reads them. */
+export type SettingsRead = Omit<Settings, MethodSetting> & Partial<Settings>;
+
+/** Settings that differ from others. It fills in no defaults, which would overwrite those others. */
+export const changedSettingsSchema = z.object(
+  Object.fromEntries(
+    Object.entries(settingsSchema.shape).map(([key, field]) => [
+      key,
+      (field instanceof z.ZodDefault ? field.unwrap() : field).optional(),
+    ]),
+  ),
+) as unknown as z.ZodObject<{ [Key in keyof Settings]-?: z.ZodOptional<z.ZodType<Settings[Key]>> }>;
+
 /** Stored settings that name no grading were graded by the forced read-out. */
-export function gradingOf({ grading }: Pick<Settings, 'grading'>): Grading {
+export function gradingOf({ grading }: Pick<Settings, 'grading'>): string {
   return grading ?? 'forced';
 }
 
+export function pluginEntry(
+  { plugins }: Pick<Settings, 'plugins'>,
+  kind: PluginEntry['kind'],
+  wanted?: string,
+): PluginEntry | undefined {
+  return plugins?.find((entry) => entry.kind === kind && entry.name === wanted);
+}
+
 /** Settings in the one form in which jobs are compared, whether or not they were stored with the optional parts. */
-export function comparable<T extends Pick<Settings, 'prompts' | 'options' | 'grading'>>(settings: T): T {
-  const isRead = ([name]: [string, string]): boolean => name !== 'listed' || settings.options === 'listed';
-  const prompts = Object.fromEntries(Object.entries(settings.prompts).filter(isRead));
-  return { ...settings, prompts, grading: gradingOf(settings) };
+export function comparable(
+  settings: Pick<Settings, 'prompts' | 'options' | 'grading' | 'plugins'>,
+): Record<string, unknown> {
+  const isRead = ([key]: [string, string]): boolean => key !== 'listed' || settings.options === 'listed';
+  return {
+    ...settings,
+    prompts: Object.fromEntries(Object.entries(settings.prompts).filter(isRead)),
+    grading: gradingOf(settings),
+    // A plug-in's code counts, and its file's name does not.
+    plugins:
+      settings.plugins &&
+      Object.fromEntries(settings.plugins.map((entry) => [`${entry.kind} ${entry.name}`, entry.hash])),
+  };
 }
 
 /** As one text, the settings that change the first answer or the prompts, and with them every run. */
-export function sharedSettings({
-  maxTokens,
-  temperature,
-  seed,
-  system,
-  prompts,
-  options,
-  protocol,
-}: Settings): string {
-  return JSON.stringify([
-    maxTokens,
-    temperature,
-    seed,
-    system,
-    Object.entries(comparable({ prompts, options }).prompts).sort(),
-    options,
-    protocol,
-  ]);
+export function sharedSettings(settings: Settings): string {
+  const { maxTokens, temperature, seed, system, options, protocol } = settings;
+  return fingerprint([maxTokens, temperature, seed, system, comparable(settings).prompts, options, protocol]);
 }

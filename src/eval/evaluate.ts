@@ -4,17 +4,17 @@ import { fingerprint } from '../core/hash.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Store } from '../io/store.ts';
-import type { Trigger } from '../steering/trigger/trigger.ts';
+import { checkRunnable, type Lab, trainingWarnings, triggerInUse } from '../methods/lab.ts';
+import { checkLoaded } from '../methods/plugins.ts';
+import { resolveSettings, withPluginsInUse } from '../methods/settings.ts';
+import { methodOf } from '../methods/table.ts';
 import { overlap } from '../steering/trigger/card.ts';
+import type { Trigger } from '../steering/trigger/trigger.ts';
 import { type Shard, shardOf } from '../tasks/select.ts';
-import type { Lab } from '../methods/lab.ts';
-import { checkRunnable } from '../methods/run.ts';
-import { METHOD_INFO, resolveSettings } from '../methods/settings.ts';
-import { triggerInUse, trainingWarnings } from '../methods/training-warnings.ts';
+import type { Threshold } from '../utd/replay.ts';
 import { type Evaluated, type EvaluateOptions, fillLog } from './fill-log.ts';
-import { armSettings, type Header, MAX_QUESTIONS } from './format.ts';
+import { armSettings, type Header, MAX_QUESTIONS, plannedThresholds, sweptMethod } from './format.ts';
 import type { Design } from './plans.ts';
-import { plannedThresholds, type Threshold } from './replay.ts';
 import type { Study } from './study.ts';
 
 export interface Evaluation extends Design {
@@ -39,8 +39,8 @@ function checkEvaluation(lab: Lab, { dataset, settings, arms, shard }: Evaluatio
   }
   const kinds = new Map(questions.map((question) => [question.kind, question]));
   for (const arm of arms) {
-    const checked = resolveSettings(armSettings(settings, arm), lab.engine.info);
-    if (METHOD_INFO[arm.method].gated && settings.tau === null) {
+    const checked = resolveSettings(armSettings(settings, arm), lab.engine.info, lab);
+    if (methodOf(checked).gated && settings.tau === null) {
       throw new UserError('bad-input', `${arm.method} needs a τ. Calibrate it, or set it.`);
     }
     for (const question of kinds.values()) checkRunnable(lab, question, checked);
@@ -50,9 +50,9 @@ function checkEvaluation(lab: Lab, { dataset, settings, arms, shard }: Evaluatio
 /** Hashes of the trigger and the control vector, as far as the arms read them. */
 function steeringInputs(
   { trigger, vector }: Pick<Lab, 'trigger' | 'vector'>,
-  arms: Design['arms'],
+  runs: Settings[],
 ): Header['inputs'] {
-  if (!arms.some(({ method }) => METHOD_INFO[method].steers)) return {};
+  if (!runs.some((settings) => methodOf(settings).steers)) return {};
   return { ...(trigger && { trigger: trigger.hash }), ...(vector && { vector: vector.hash }) };
 }
 
@@ -71,9 +71,12 @@ function headerOf(lab: Lab, evaluation: Evaluation): Header {
     label,
     model: lab.engine.info,
     dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
-    settings: { ...settings, method: arms[0]!.method },
+    settings: withPluginsInUse({ ...settings, method: arms[0]!.method }, [
+      ...arms.map(({ method }) => method),
+      sweptMethod({ plan }),
+    ]),
     inputs: {
-      ...steeringInputs({ trigger, vector: lab.vector }, arms),
+      ...steeringInputs({ trigger, vector: lab.vector }, runsOf(evaluation)),
       ...(classifier && { classifier }),
       ...(lab.judge && { judge: lab.judge.name }),
     },
@@ -123,6 +126,7 @@ export async function addCritiques(
       'bad-input',
       `This log’s replies were read by the judge ${judge}, which new runs would lack. Add them to the log that it was regraded from.`,
     );
+  checkLoaded(lab.plugins, study.header.settings);
   const header = { ...study.header, model: lab.engine.info };
   const work = { header, questions: study.questions, arms: [], thresholds };
   return fillLog(lab, store, path, work, options);

@@ -1,6 +1,7 @@
 /** Makes the runs that a log lacks, and appends each as it ends. */
-import { type ErrorCode, UserError } from '../core/errors.ts';
+import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
+import { DEFAULT_CONCURRENCY, QUESTION_FAILURES, runJob } from '../core/job.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
@@ -9,17 +10,11 @@ import type { ByteSource } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
 import type { Lab } from '../methods/lab.ts';
 import { type FirstAnswer, runMethod } from '../methods/run.ts';
+import { missingCritiques, type Threshold } from '../utd/replay.ts';
 import { armSettings, critiqueSettings, EVAL_LOG, type Header, type LogRecord } from './format.ts';
-import { runJob } from '../core/job.ts';
-import { missingCritiques, type Threshold } from './replay.ts';
 import { reuseRuns } from './reuse.ts';
 import { type StoredOutcome, storeOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, haltingPointOf, type Study } from './study.ts';
-
-export const DEFAULT_CONCURRENCY = 16;
-
-/** These belong to one question, and would happen again. Any other failure stops the job, and is not logged. */
-export const QUESTION_FAILURES: ErrorCode[] = ['context-full', 'non-finite', 'bad-input'];
 
 export interface EvaluateOptions extends Watch {
   /** How many questions are in flight. */
@@ -100,7 +95,7 @@ export async function fillLog(
       return append([{ type: 'run', index, arm: arm.name, outcome }]);
     }
     for (const critique of missingCritiques(study, index, thresholds)) {
-      const outcome = await run(index, critiqueSettings(header.settings, critique), signal, false);
+      const outcome = await run(index, critiqueSettings(header, critique), signal, false);
       if (haltingPointOf(outcome, study.drafts.get(index)!) !== critique.at) {
         outcome.error ??= {
           code: 'bad-input',

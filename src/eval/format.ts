@@ -2,9 +2,11 @@
 import { z } from 'zod';
 import { modelIdentity, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
 import { questionSchema } from '../core/question.ts';
-import { comparable, type Settings, settingsSchema } from '../core/settings.ts';
+import { changedSettingsSchema, comparable, type Settings, settingsSchema } from '../core/settings.ts';
 import type { LogFormat } from '../io/record-log-read.ts';
+import { checkNames } from '../methods/settings.ts';
 import { triggerCardSchema } from '../steering/trigger/card.ts';
+import { gridThresholds, type MissingCritique, type Threshold } from '../utd/replay.ts';
 import { storedOutcomeSchema } from './stored-outcome.ts';
 
 export const MAX_QUESTIONS = 1_000_000;
@@ -12,10 +14,11 @@ export const MAX_ARMS = 500;
 export const MAX_GRID_CELLS = 1000;
 
 /** A named way to run every question: what differs from the log's settings. */
-const armSchema = settingsSchema
-  .pick({ method: true, source: true, layer: true, alpha: true })
-  .partial({ source: true, layer: true, alpha: true })
-  .extend({ name: z.string() });
+const armSchema = z.object({
+  method: z.string(),
+  ...changedSettingsSchema.pick({ source: true, layer: true, alpha: true }).shape,
+  name: z.string(),
+});
 export type Arm = z.infer<typeof armSchema>;
 
 const gridSchema = z.object({
@@ -29,42 +32,46 @@ export type ThresholdGrid = z.infer<typeof gridSchema>;
 
 const planSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('methods') }),
-  gridSchema.extend({ type: z.literal('thresholds') }),
+  gridSchema.extend({
+    type: z.literal('thresholds'),
+    /** The gated method that is swept. Read it with `sweptMethod`. */
+    method: z.string().optional(),
+  }),
   gridSchema.pick({ budget: true }).extend({ type: z.literal('steering') }),
 ]);
 export type Plan = z.infer<typeof planSchema>;
 
-const headerSchema = z.object({
-  /** Tells this log from others of the same model in a report. */
-  label: z.string().optional(),
-  model: modelInfoSchema,
-  /** The planned questions of all shards together. */
-  dataset: z.object({
-    name: z.string(),
-    questions: z.int().positive().max(MAX_QUESTIONS),
-    fingerprint: z.string(),
-  }),
-  settings: settingsSchema,
-  /** Hashes of what else decides the results, such as a trigger, and the names of a classifier and a judge. */
-  inputs: z.record(z.string(), z.string()),
-  /** How the trigger that the arms read was trained. `overlap` counts the planned questions that it has seen. */
-  trigger: triggerCardSchema
-    .pick({ route: true, datasets: true, share: true, trained: true })
-    .extend({ encoder: z.string(), overlap: z.int().nonnegative() })
-    .optional(),
-  arms: z.array(armSchema).min(1).max(MAX_ARMS),
-  plan: planSchema,
-  shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
-  /** Set in a copy whose questions and answers were left out. */
-  withoutText: z.boolean().optional(),
-  /** Set in a log that `regrade` made of another. */
-  regraded: z.boolean().optional(),
-});
+const headerSchema = z
+  .object({
+    /** Tells this log from others of the same model in a report. */
+    label: z.string().optional(),
+    model: modelInfoSchema,
+    /** The planned questions of all shards together. */
+    dataset: z.object({
+      name: z.string(),
+      questions: z.int().positive().max(MAX_QUESTIONS),
+      fingerprint: z.string(),
+    }),
+    settings: settingsSchema,
+    /** Hashes of what else decides the results, such as a trigger, and the names of a classifier and a judge. */
+    inputs: z.record(z.string(), z.string()),
+    /** How the trigger that the arms read was trained. `overlap` counts the planned questions that it has seen. */
+    trigger: triggerCardSchema
+      .pick({ route: true, datasets: true, share: true, trained: true })
+      .extend({ encoder: z.string(), overlap: z.int().nonnegative() })
+      .optional(),
+    arms: z.array(armSchema).min(1).max(MAX_ARMS),
+    plan: planSchema,
+    shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
+    /** Set in a copy whose questions and answers were left out. */
+    withoutText: z.boolean().optional(),
+    /** Set in a log that `regrade` made of another. */
+    regraded: z.boolean().optional(),
+  })
+  .superRefine(({ settings, arms, plan }, context) =>
+    checkNames(context, settings, [...arms, { method: sweptMethod({ plan }) }]),
+  );
 export type Header = z.infer<typeof headerSchema>;
-
-/** Where a draft is stopped for its critique: after the token with this index, or when it is complete. */
-const haltingPointSchema = z.union([z.int().nonnegative(), z.literal('end')]);
-export type HaltingPoint = z.infer<typeof haltingPointSchema>;
 
 const index = z.int().nonnegative();
 const recordSchema = z.discriminatedUnion('type', [
@@ -77,11 +84,11 @@ const recordSchema = z.discriminatedUnion('type', [
     /** Set on a run that was taken from a log without text. */
     withoutText: z.boolean().optional(),
   }),
-  /** A `utd` run that fills in one halting point, made with a window and τ that halt there. */
+  /** A run of the swept method that fills in one halting point, made with a window and τ that halt there. */
   z.object({
     type: z.literal('critique'),
     index,
-    at: haltingPointSchema,
+    at: z.union([index, z.literal('end')]),
     window: z.int().positive(),
     tau: z.number(),
     outcome: storedOutcomeSchema,
@@ -124,9 +131,31 @@ export function armSettings(settings: Settings, arm: Arm): Settings {
   return { ...settings, method, source, layer, alpha };
 }
 
+export const DEFAULT_SWEPT = 'utd';
+
+/** The gated method whose second thoughts a log's thresholds are replayed with. */
+export function sweptMethod({ plan }: { plan: Plan }): string {
+  return (plan.type === 'thresholds' && plan.method) || DEFAULT_SWEPT;
+}
+
+/** The thresholds that a study set out to cover. */
+export function plannedThresholds({ plan, settings }: Header): Threshold[] {
+  return plan.type === 'thresholds' ? gridThresholds(plan, settings.halt) : [];
+}
+
+/** The settings that a record's run was made with. */
+export function recordSettings(header: Header, record: OutcomeRecord): Settings {
+  return record.type === 'critique'
+    ? critiqueSettings(header, record)
+    : armSettings(
+        header.settings,
+        header.arms.find(({ name }) => name === record.arm)!,
+      );
+}
+
 export function critiqueSettings(
-  settings: Settings,
-  { at, window, tau }: { at: HaltingPoint; window: number; tau: number },
+  header: Header,
+  { at, window, tau }: Omit<MissingCritique, 'index'>,
 ): Settings {
-  return { ...settings, method: 'utd', window, tau, halt: at === 'end' ? 'end' : 'now' };
+  return { ...header.settings, method: sweptMethod(header), window, tau, halt: at === 'end' ? 'end' : 'now' };
 }

@@ -1,17 +1,17 @@
 import { fingerprint } from '../core/hash.ts';
-import type { Grade } from '../core/run.ts';
+import { type Grade, signalIn, withSignals } from '../core/run.ts';
 import { encodeHeader, encodeLine } from '../io/record-log.ts';
 import { readRecord } from '../io/record-log-read.ts';
 import { EVAL_LOG, type Header, type LogRecord } from './format.ts';
 import type { OpenedStudy } from './read.ts';
-import { type StoredOutcome, type TokenColumns, toColumns } from './stored-outcome.ts';
+import { type StoredOutcome, toColumns, type TokenColumns } from './stored-outcome.ts';
 import { type Result, resultsOf } from './study.ts';
 
 function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraft: boolean): StoredOutcome {
   const tokens = (columns: TokenColumns, keepSignal: boolean): TokenColumns => ({
     ...toColumns([]),
     count: columns.count,
-    [settings.signal]: keepSignal ? columns[settings.signal] : [],
+    ...withSignals([settings.signal], (name) => (keepSignal && signalIn(columns, name)) || []),
   });
   // A hash still tells whether an answer changed.
   const hashed = <T extends Pick<Grade, 'answer'>>(given: T): T =>

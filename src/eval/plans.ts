@@ -1,10 +1,18 @@
 /** What an evaluation or a sweep runs on each question. */
 import { cross } from 'd3-array';
 import { UserError } from '../core/errors.ts';
-import type { Method, Settings, Source } from '../core/settings.ts';
+import type { Settings, Source } from '../core/settings.ts';
 import { sortedValues } from '../core/values.ts';
-import { METHOD_INFO } from '../methods/settings.ts';
-import { type Arm, type Header, MAX_ARMS, MAX_GRID_CELLS, type ThresholdGrid } from './format.ts';
+import { nameFault } from '../methods/settings.ts';
+import { type MethodInfo, methodOf } from '../methods/table.ts';
+import {
+  type Arm,
+  DEFAULT_SWEPT,
+  type Header,
+  MAX_ARMS,
+  MAX_GRID_CELLS,
+  type ThresholdGrid,
+} from './format.ts';
 
 export type Design = Pick<Header, 'settings' | 'arms' | 'plan'>;
 
@@ -19,15 +27,22 @@ export function checkGridSize(cells: number, most = MAX_GRID_CELLS): void {
     throw new UserError('bad-input', `The grid has ${cells} cells, and the limit is ${most}.`);
 }
 
+function checkedMethod(settings: Settings, method: string): MethodInfo {
+  const fault = nameFault({ ...settings, method });
+  if (fault) throw new UserError('bad-input', fault);
+  return methodOf(settings, method);
+}
+
 /** Each method once; those that steer, once for each source of Δ and each of `cells`. */
 function armsOf(
-  methods: readonly Method[],
+  settings: Settings,
+  methods: readonly string[],
   sources: readonly Source[],
   cells?: { layer: number; alpha: number }[],
 ): Arm[] {
   const origins = unique(sources);
   return unique(methods).flatMap((method): Arm[] => {
-    if (!METHOD_INFO[method].steers) return [{ name: method, method }];
+    if (!checkedMethod(settings, method).steers) return [{ name: method, method }];
     return origins.flatMap((source) => {
       const name = origins.length > 1 ? `${method} (${source})` : method;
       if (!cells) return [{ name, method, source }];
@@ -43,14 +58,27 @@ function armsOf(
 
 export function methodsDesign(
   settings: Settings,
-  methods: readonly Method[],
+  methods: readonly string[],
   sources: readonly Source[] = [settings.source],
 ): Design {
-  return { settings, arms: armsOf(methods, sources), plan: { type: 'methods' } };
+  return { settings, arms: armsOf(settings, methods, sources), plan: { type: 'methods' } };
 }
 
-/** `always` gives each question's draft and its critique when complete; halted drafts get theirs on top. */
-export function thresholdsDesign(settings: Settings, { windows, taus, budget }: ThresholdGrid): Design {
+/** The ungated method gives each question's draft and its second thought when complete; halted drafts get theirs on top. */
+export function thresholdsDesign(
+  settings: Settings,
+  { windows, taus, budget }: ThresholdGrid,
+  method = DEFAULT_SWEPT,
+): Design {
+  const { gated, ungated } = checkedMethod(settings, method);
+  if (!gated)
+    throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
+  if (!ungated || !methodOf(settings, ungated).drafts) {
+    throw new UserError(
+      'bad-input',
+      `A (w, τ) sweep of ${method} needs its \`ungated\` method: one that drafts, and has the same second thought every time.`,
+    );
+  }
   checkGridSize(windows.length * Math.max(1, taus.length));
   if (settings.temperature > 0) {
     throw new UserError('bad-input', 'A (w, τ) sweep replays greedy drafts, so it takes no temperature.');
@@ -63,8 +91,14 @@ export function thresholdsDesign(settings: Settings, { windows, taus, budget }: 
   }
   return {
     settings,
-    arms: [{ name: 'always', method: 'always' }],
-    plan: { type: 'thresholds', windows: sortedValues(windows), taus: sortedValues(taus), budget },
+    arms: [{ name: ungated, method: ungated }],
+    plan: {
+      type: 'thresholds',
+      windows: sortedValues(windows),
+      taus: sortedValues(taus),
+      budget,
+      ...(!methodOf(settings, method).critiques && { method }),
+    },
   };
 }
 
@@ -72,7 +106,7 @@ export interface SteeringGrid {
   layers: number[];
   alphas: number[];
   /** Those that do not steer run once, to stand beside the grid. */
-  methods?: Method[];
+  methods?: string[];
   sources?: Source[];
   /** Of `alphas`, those at which the sources after the first run. Default: all. */
   controlAlphas?: number[];
@@ -81,7 +115,7 @@ export interface SteeringGrid {
 
 export function steeringDesign(settings: Settings, grid: SteeringGrid): Design {
   const { methods = ['vanilla', 'wait', 'steer'], sources = [settings.source], budget } = grid;
-  if (methods.filter((method) => METHOD_INFO[method].steers).length !== 1) {
+  if (methods.filter((method) => checkedMethod(settings, method).steers).length !== 1) {
     throw new UserError('bad-input', 'A layer × α sweep needs either steer or utd-steer among its methods.');
   }
   const { controlAlphas = grid.alphas } = grid;
@@ -98,7 +132,7 @@ export function steeringDesign(settings: Settings, grid: SteeringGrid): Design {
     layer,
     alpha,
   }));
-  const arms = armsOf(methods, sources, cells).filter(
+  const arms = armsOf(settings, methods, sources, cells).filter(
     ({ source, alpha }) => alpha === undefined || source === sources[0] || controlAlphas.includes(alpha),
   );
   return { settings, arms, plan: { type: 'steering', budget } };

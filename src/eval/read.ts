@@ -4,7 +4,8 @@ import { questionSchema } from '../core/question.ts';
 import { type Run, RUN_VERSION } from '../core/run.ts';
 import { readLog, readRecord } from '../io/record-log-read.ts';
 import type { ByteSource } from '../io/source.ts';
-import { armSettings, critiqueSettings, EVAL_LOG } from './format.ts';
+import { withPluginsInUse } from '../methods/settings.ts';
+import { EVAL_LOG, recordSettings } from './format.ts';
 import { joinStudies, type OpenedStudy } from './join.ts';
 import { restoreOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, type Result, type Study } from './study.ts';
@@ -53,7 +54,7 @@ export async function readStudies(
 
 /** The whole run behind a result, with its texts and tokens. */
 export async function readRun({ study, sources }: OpenedStudy, { place }: Result): Promise<Run> {
-  const { model, settings, arms, withoutText } = study.header;
+  const { model, withoutText } = study.header;
   const source = sources[place.file]!;
   if (withoutText) throw new UserError('bad-input', `${source.name} was saved without its texts.`);
   const record = await readRecord(source, EVAL_LOG, place);
@@ -64,13 +65,7 @@ export async function readRun({ study, sources }: OpenedStudy, { place }: Result
     version: RUN_VERSION,
     model,
     question: questionSchema.parse(study.questions.get(record.index)),
-    settings:
-      record.type === 'critique'
-        ? critiqueSettings(settings, record)
-        : armSettings(
-            settings,
-            arms.find(({ name }) => name === record.arm)!,
-          ),
+    settings: withPluginsInUse(recordSettings(study.header, record)),
     ...restoreOutcome(record.outcome),
   };
 }

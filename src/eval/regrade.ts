@@ -1,24 +1,32 @@
 /** Grades a log's texts again into a new log, or goes on where that one stopped. Nothing is generated. */
 import { UserError } from '../core/errors.ts';
+import { DEFAULT_CONCURRENCY, runJob } from '../core/job.ts';
 import type { Watch } from '../core/progress.ts';
 import { questionSchema, statesAnswer } from '../core/question.ts';
-import { type Grade, type Verdict, verdictOf } from '../core/run.ts';
-import { gradingOf } from '../core/settings.ts';
+import { finalPhaseOf, type Grade, type Verdict, verdictOf } from '../core/run.ts';
+import { gradingOf, pluginEntry } from '../core/settings.ts';
+import { gradeText, type Judge, type TextGrade } from '../grading/grade-text.ts';
+import { afterWait } from '../grading/grade-turn.ts';
 import { openLog, tornNote } from '../io/record-log.ts';
 import { readRecord } from '../io/record-log-read.ts';
 import type { Store } from '../io/store.ts';
+import type { Plugins } from '../methods/plugins.ts';
+import { nameFault } from '../methods/settings.ts';
+import { type MethodInfo, methodOf } from '../methods/table.ts';
 import { optionsOf } from '../prompting/pose.ts';
-import { gradeText, type Judge, type TextGrade } from '../grading/grade-text.ts';
-import { afterWait } from '../grading/grade-turn.ts';
-import { DEFAULT_CONCURRENCY } from './fill-log.ts';
-import { EVAL_LOG, type Header, type OutcomeRecord } from './format.ts';
-import { runJob } from '../core/job.ts';
+import { EVAL_LOG, type Header, type OutcomeRecord, recordSettings } from './format.ts';
 import type { OpenedStudy } from './read.ts';
 import { firstTextOf } from './stored-outcome.ts';
-import { addRecord, emptyStudy, type Result, resultsOf, type Study, writesDraft } from './study.ts';
+import { addRecord, emptyStudy, type Result, resultsOf, type Study } from './study.ts';
 
-export interface RegradeOptions extends Watch {
+interface Grading {
   judge?: Judge;
+  /** `text`, or the name of a grader among `plugins`. */
+  grading?: string;
+  plugins?: Plugins;
+}
+
+export interface RegradeOptions extends Watch, Grading {
   /** How many questions are in flight. */
   concurrency?: number;
   onNote?: (note: string) => void;
@@ -63,12 +71,23 @@ export function checkRegradable({ header, files }: Study): void {
   );
 }
 
-function regradedHeader({ header, files, questions }: Study, judge?: Judge): Header {
+function regradedHeader(
+  { header, files, questions }: Study,
+  { judge, plugins, grading = 'text' }: Grading,
+): Header {
+  const fault =
+    grading === 'forced'
+      ? 'The forced read-out needs the model, so only eval can grade by it.'
+      : nameFault({ grading, plugins: plugins?.entries });
+  if (fault) throw new UserError('bad-input', fault);
+  const { plugins: logged = [], ...settings } = header.settings;
+  const grader = pluginEntry({ plugins: plugins?.entries }, 'grader', grading);
+  const entries = [...logged.filter(({ kind }) => kind !== 'grader'), ...(grader ? [grader] : [])];
   const inputs = Object.fromEntries(Object.entries(header.inputs).filter(([name]) => name !== 'judge'));
   const isWhole = files.length > 1 || questions.size === header.dataset.questions;
   return {
     ...header,
-    settings: { ...header.settings, grading: 'text' },
+    settings: { ...settings, grading, ...(entries.length > 0 && { plugins: entries }) },
     inputs: { ...inputs, ...(judge && { judge: judge.name }) },
     shard: isWhole ? undefined : header.shard,
     regraded: true,
@@ -79,10 +98,11 @@ function regradedHeader({ header, files, questions }: Study, judge?: Judge): Hea
 async function regradeQuestion(
   { study, sources }: OpenedStudy,
   index: number,
-  judge?: Judge,
+  { judge, plugins, grading = 'text' }: Grading,
   signal?: AbortSignal,
 ): Promise<OutcomeRecord[]> {
-  const { settings, arms } = study.header;
+  const { header } = study;
+  const { settings } = header;
   const question = questionSchema.parse(study.questions.get(index));
   const stored = await Promise.all(
     resultsOf(study, index).map(
@@ -90,18 +110,17 @@ async function regradeQuestion(
     ),
   );
   const records = stored.filter((record) => record.type === 'critique' || !record.withoutText);
-  const methodOf = (record: OutcomeRecord): Header['arms'][number]['method'] =>
-    record.type === 'critique' ? 'utd' : arms.find(({ name }) => name === record.arm)!.method;
+  const traitsOf = (record: OutcomeRecord): MethodInfo => methodOf(recordSettings(header, record));
 
   // A run may lack the text of its first answer, which another run of the question then holds.
   const kindOfFirst = (record: OutcomeRecord): string =>
-    writesDraft(methodOf(record)) ? settings.protocol : 'prompted';
+    traitsOf(record).drafts ? settings.protocol : 'prompted';
   const firstText = (record: OutcomeRecord): string | undefined =>
     [record, ...records.filter((other) => kindOfFirst(other) === kindOfFirst(record))]
-      .map((other) => firstTextOf(other.outcome, methodOf(other)))
+      .map((other) => firstTextOf(other.outcome, recordSettings(header, other)))
       .find((text) => text !== undefined);
 
-  const graders = { options: optionsOf(question, settings), judge };
+  const graders = { options: optionsOf(question, settings), judge, grader: plugins?.graders[grading] };
   const byText = new Map<string, TextGrade>();
   async function again(old: Grade, text: string): Promise<Grade> {
     // Tests and classifiers have always read the text alone.
@@ -119,12 +138,12 @@ async function regradeQuestion(
     const first = firstText(record);
     if (initialGrade && statesAnswer(question))
       initialGrade = first === undefined ? undefined : await again(initialGrade, first);
-    grade &&= await again(grade, outcome.phases.at(-1)!.text);
-    if (grade && initialGrade && methodOf(record) === 'wait') grade = afterWait(initialGrade, grade);
+    grade &&= await again(grade, finalPhaseOf(outcome)!.text);
+    if (grade && initialGrade && traitsOf(record).waits) grade = afterWait(initialGrade, grade);
     regraded.push({ ...record, outcome: { ...outcome, grade, initialGrade } });
   }
   // A critique can't be read back without its draft.
-  const hasDraft = regraded.some((record) => record.type === 'run' && writesDraft(methodOf(record)));
+  const hasDraft = regraded.some((record) => record.type === 'run' && traitsOf(record).drafts);
   return regraded.filter(({ type }) => type === 'run' || hasDraft);
 }
 
@@ -135,14 +154,14 @@ function loggedResult({ results, drafts }: Study, record: OutcomeRecord): Result
 }
 
 /** Refuses to go on with a log whose grades today's rules don't give for these texts. No judge is asked. */
-async function checkResumable(opened: OpenedStudy, begun: Study): Promise<void> {
+async function checkResumable(opened: OpenedStudy, begun: Study, rules: Grading): Promise<void> {
   const holds = (logged?: Grade, today?: Grade): boolean =>
     logged?.source === 'judged'
       ? today?.source === 'missing' || today?.silent === true
       : logged?.answer === today?.answer && logged?.correct === today?.correct;
   for (const [index, { id }] of opened.study.questions) {
     if (!begun.questions.has(index)) continue;
-    for (const record of await regradeQuestion(opened, index)) {
+    for (const record of await regradeQuestion(opened, index, { ...rules, judge: undefined })) {
       const [logged, { grade, initialGrade }] = [loggedResult(begun, record), record.outcome];
       if (!logged || (holds(logged.grade, grade) && holds(logged.initial, initialGrade))) continue;
       throw new UserError(
@@ -205,11 +224,12 @@ export async function regrade(
   opened: OpenedStudy,
   store: Store,
   path: string,
-  { judge, concurrency = DEFAULT_CONCURRENCY, onNote, ...watch }: RegradeOptions = {},
+  options: RegradeOptions = {},
 ): Promise<Regraded> {
+  const { concurrency = DEFAULT_CONCURRENCY, onNote } = options;
   const before = opened.study;
   checkRegradable(before);
-  const header = regradedHeader(before, judge);
+  const header = regradedHeader(before, options);
   const study = { ...emptyStudy(header), files: [path] };
   const log = await openLog(store, path, REGRADED_LOG, header, () => (record, place) => {
     addRecord(study, record, { ...place, file: 0 });
@@ -217,13 +237,13 @@ export async function regrade(
 
   async function perform(index: number, signal: AbortSignal): Promise<void> {
     const { hash, ...question } = before.questions.get(index)!;
-    const records = await regradeQuestion(opened, index, judge, signal);
+    const records = await regradeQuestion(opened, index, options, signal);
     const opening = study.questions.has(index) ? [] : [{ type: 'question', index, hash, question } as const];
     await log.append([...opening, ...records.filter((record) => !loggedResult(study, record))]);
   }
 
   try {
-    await checkResumable(opened, study);
+    await checkResumable(opened, study, options);
     const isDone = (index: number): boolean =>
       study.questions.has(index) && resultsOf(study, index).length >= resultsOf(before, index).length;
     const indices = [...before.questions.keys()].sort((a, b) => a - b);
@@ -232,7 +252,7 @@ export async function regrade(
     if (log.tornBytes > 0) onNote?.(tornNote(path, log.tornBytes));
     if (finished > 0) onNote?.(`Resuming ${path}: ${finished} of ${indices.length} questions are done.`);
     const { stopped } = await runJob(groups, perform, {
-      ...watch,
+      ...options,
       label: 'Regrading',
       concurrency,
       finished,

@@ -2,36 +2,25 @@
 import { sum } from 'd3-array';
 import { fingerprint } from '../core/hash.ts';
 import { isSameModel } from '../core/model-info.ts';
-import { comparable, type Method } from '../core/settings.ts';
+import { signalIn } from '../core/run.ts';
+import { comparable } from '../core/settings.ts';
 import { readRecord } from '../io/record-log-read.ts';
 import type { ByteSource } from '../io/source.ts';
 import type { FirstAnswer } from '../methods/run.ts';
-import { METHOD_INFO } from '../methods/settings.ts';
+import { withPluginsInUse } from '../methods/settings.ts';
+import { methodOf, settingsRead } from '../methods/table.ts';
 import { type Arm, armSettings, EVAL_LOG, type Header, type RunRecord } from './format.ts';
 import { readStudies } from './read.ts';
-import { type Result, type Study, writesDraft } from './study.ts';
+import type { Result, Study } from './study.ts';
 
 const BATCH = 64;
 const VANILLA: Arm = { name: 'vanilla', method: 'vanilla' };
 
-/** The names of the settings and inputs that make no difference to a method. */
-export function unreadBy(method: Method): string[] {
-  const { gated, steers } = METHOD_INFO[method];
-  return [
-    ...(method === 'cot' ? [] : ['shots']),
-    ...(writesDraft(method) ? [] : ['protocol', 'signal']),
-    ...(gated ? [] : ['window', 'tau', 'halt']),
-    ...(steers ? [] : ['source', 'pool', 'layer', 'alpha', 'positions', 'trigger', 'vector']),
-  ];
-}
-
 /** All that decides a run besides its model and question: the job's identity, less what the method never reads. */
-function runIdentity({ settings, inputs }: Header, arm: Arm): string {
-  const unread = unreadBy(arm.method);
-  const read = Object.entries({ ...comparable(armSettings(settings, arm)), ...inputs }).filter(
-    ([name]) => !unread.includes(name),
-  );
-  return fingerprint(Object.fromEntries(read));
+function runIdentity(header: Header, arm: Arm): string {
+  const settings = withPluginsInUse(armSettings(header.settings, arm));
+  const steering = methodOf(settings).steers ? {} : { trigger: undefined, vector: undefined };
+  return fingerprint({ ...comparable(settingsRead(settings)), ...header.inputs, ...steering });
 }
 
 /** The results of `other` that stand for an arm of `study`, by the questions' indices in `study`. */
@@ -50,10 +39,9 @@ function equalRuns(study: Study, arm: Arm, other: Study): [number, Result][] {
 
 /** A log without text keeps a draft's signal in one of the runs that wrote it. */
 function lacksDraft({ header, drafts }: Study, arm: Arm, { index, outcome }: RunRecord): boolean {
-  const tokens = outcome.phases[0]!.tokens;
-  return (
-    writesDraft(arm.method) && !drafts.has(index) && tokens[header.settings.signal].length < tokens.count
-  );
+  if (!methodOf(header.settings, arm.method).drafts || drafts.has(index)) return false;
+  const { tokens } = outcome.phases[0]!;
+  return (signalIn(tokens, header.settings.signal)?.length ?? 0) < tokens.count;
 }
 
 export interface Reused {

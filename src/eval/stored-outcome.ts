@@ -1,7 +1,18 @@
 /** An outcome as a log holds it: tokens in columns, which is half the size and much quicker to read. */
 import { z } from 'zod';
-import { type Outcome, outcomeSchema, phaseSchema, type RunToken } from '../core/run.ts';
-import type { Method, Signal } from '../core/settings.ts';
+import {
+  type Outcome,
+  outcomeSchema,
+  phaseSchema,
+  type RunToken,
+  signalIn,
+  signalNames,
+  signalValues,
+  TOKEN_SIGNALS,
+  withSignals,
+} from '../core/run.ts';
+import type { SettingsRead } from '../core/settings.ts';
+import { methodOf } from '../methods/table.ts';
 import { wholeDraft } from '../utd/replay.ts';
 
 /** One loop checks a column several times faster than a schema for each item. */
@@ -19,9 +30,13 @@ const tokensSchema = z
     surprisal: column<number>('number'),
     entropy: column<number>('number'),
     margin: column<number>('number'),
+    signals: z.record(z.string(), column<number>('number')).optional(),
   })
   .refine(
-    ({ count, ...columns }) => Object.values(columns).every(({ length }) => length === count || length === 0),
+    ({ count, signals = {}, ...columns }) =>
+      [...Object.values(columns), ...Object.values(signals)].every(
+        ({ length }) => length === count || length === 0,
+      ),
     'a column must have `count` items or none',
   );
 export type TokenColumns = z.infer<typeof tokensSchema>;
@@ -38,31 +53,27 @@ export function toColumns(tokens: readonly RunToken[]): TokenColumns {
     count: tokens.length,
     id: tokens.map(({ id }) => id),
     text: tokens.map(({ text }) => text),
-    surprisal: tokens.map(({ surprisal }) => surprisal),
-    entropy: tokens.map(({ entropy }) => entropy),
-    margin: tokens.map(({ margin }) => margin),
-  };
+    ...withSignals(tokens[0] ? signalNames(tokens[0]) : TOKEN_SIGNALS, (name) => signalValues(tokens, name)),
+  } as TokenColumns;
 }
 
-function toTokens({ id, text, surprisal, entropy, margin }: TokenColumns): RunToken[] {
-  return id.map((tokenId, at) => ({
-    id: tokenId,
-    text: text[at]!,
-    surprisal: surprisal[at]!,
-    entropy: entropy[at]!,
-    margin: margin[at]!,
-  }));
+function toTokens(columns: TokenColumns): RunToken[] {
+  const names = signalNames(columns);
+  return columns.id.map(
+    (id, at) =>
+      ({
+        id,
+        text: columns.text[at],
+        ...withSignals(names, (name) => signalIn(columns, name)![at]),
+      }) as RunToken,
+  );
 }
 
 export function storeOutcome(outcome: Outcome): StoredOutcome {
-  const { promptIds, phases, firedAt, ghost, steering, grade, initialGrade, initialText, error } = outcome;
+  const { promptIds, phases, ghost, grade, initialGrade, initialText, error, firedAt, finalPhase, steering } =
+    outcome;
   return {
-    grade,
-    initialGrade,
-    initialText,
-    error,
-    firedAt,
-    steering,
+    ...{ grade, initialGrade, initialText, error, firedAt, finalPhase, steering },
     phases: phases.map((phase) => ({ ...phase, tokens: toColumns(phase.tokens) })),
     ghost: ghost && { ...ghost, tokens: toColumns(ghost.tokens) },
     promptIds,
@@ -78,13 +89,14 @@ export function restoreOutcome({ phases, ghost, ...rest }: StoredOutcome): Outco
 }
 
 /** A signal over the first phase, with the rest of a halted draft. */
-export function firstSignalOf({ phases, ghost }: StoredOutcome, signal: Signal): number[] {
-  return (phases[0]?.tokens[signal] ?? []).concat(ghost?.tokens[signal] ?? []);
+export function firstSignalOf({ phases, ghost }: StoredOutcome, signal: string): number[] {
+  const of = (part?: { tokens: TokenColumns }): number[] => (part && signalIn(part.tokens, signal)) ?? [];
+  return of(phases[0]).concat(of(ghost));
 }
 
 /** The whole answer from before any reflection, if the outcome holds it. */
-export function firstTextOf(outcome: StoredOutcome, method: Method): string | undefined {
-  if (method === 'steer' || method === 'cot') return outcome.initialText;
+export function firstTextOf(outcome: StoredOutcome, settings: SettingsRead): string | undefined {
+  if (outcome.initialText !== undefined || methodOf(settings).replacesFirst) return outcome.initialText;
   const first = wholeDraft(restoreOutcome(outcome));
   return first?.end === 'halted' ? undefined : first?.text;
 }

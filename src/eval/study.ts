@@ -2,10 +2,17 @@
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Grade } from '../core/run.ts';
-import type { Method } from '../core/settings.ts';
 import type { Place } from '../io/record-log-read.ts';
-import { METHOD_INFO } from '../methods/settings.ts';
-import type { HaltingPoint, Header, LogRecord, OutcomeRecord, RunRecord } from './format.ts';
+import { methodOf } from '../methods/table.ts';
+import type { Draft, HaltingPoint } from '../utd/replay.ts';
+import {
+  type Header,
+  type LogRecord,
+  type OutcomeRecord,
+  recordSettings,
+  type RunRecord,
+  sweptMethod,
+} from './format.ts';
 import { firstSignalOf, type StoredOutcome } from './stored-outcome.ts';
 
 export interface Result {
@@ -26,15 +33,6 @@ export function flipOf({ initial, grade }: Result): 'changedAnswer' | 'gaveNone'
   return sources.includes('missing') ? 'gaveNone' : sources.includes('forced') ? 'forced' : 'changedAnswer';
 }
 
-/** A complete greedy draft, from which every (w, τ) can be replayed. */
-export interface Draft {
-  /** The log's uncertainty signal at each token. */
-  signal: number[];
-  /** What happens when nothing fires. */
-  unfired: Result;
-  critiques: Map<HaltingPoint, Result>;
-}
-
 /** Questions are known by their index in the plan. */
 export interface Study {
   header: Header;
@@ -42,10 +40,8 @@ export interface Study {
   questions: Map<number, Question & { hash: string }>;
   /** By arm name. */
   results: Map<string, Map<number, Result>>;
-  drafts: Map<number, Draft>;
+  drafts: Map<number, Draft<Result>>;
 }
-
-export const writesDraft = (method: Method): boolean => method === 'always' || METHOD_INFO[method].gated;
 
 export function emptyStudy(header: Header): Study {
   const results = new Map(header.arms.map(({ name }) => [name, new Map<number, Result>()]));
@@ -58,7 +54,7 @@ function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
   return { error: error?.message, grade, initial: initialGrade, tokens, fired: firedAt !== null, place };
 }
 
-function draftOf({ header }: Study, { outcome }: OutcomeRecord, result: Result): Draft | undefined {
+function draftOf({ header }: Study, { outcome }: OutcomeRecord, result: Result): Draft<Result> | undefined {
   const [first] = outcome.phases;
   if (!first || result.error !== undefined || (first.end === 'halted' && !outcome.ghost)) return undefined;
   const signal = firstSignalOf(outcome, header.settings.signal);
@@ -72,20 +68,23 @@ export function haltingPointOf({ phases: [first] }: StoredOutcome, draft: Draft)
 }
 
 function addRun(study: Study, record: RunRecord, result: Result): void {
-  const { arms } = study.header;
+  const { header } = study;
   const results = study.results.get(record.arm);
   if (!results) throw new UserError('damaged-file', `"${record.arm}" is not among the log's methods.`);
   if (results.has(record.index)) return;
   results.set(record.index, result);
 
-  const { method } = arms.find(({ name }) => name === record.arm)!;
-  if (method === 'always') result.fired = true;
-  if (!writesDraft(method)) return;
+  const settings = recordSettings(header, record);
+  const { drafts, gated } = methodOf(settings);
+  if (!drafts) return;
+  if (!gated) result.fired = true;
   const draft = study.drafts.get(record.index) ?? draftOf(study, record, result);
   if (!draft) return;
   study.drafts.set(record.index, draft);
   const at = haltingPointOf(record.outcome, draft);
-  if (method !== 'utd-steer' && result.fired && !draft.critiques.has(at)) draft.critiques.set(at, result);
+  const swept = sweptMethod(header);
+  const isReplayed = [swept, methodOf(settings, swept).ungated].includes(settings.method);
+  if (isReplayed && result.fired && !draft.critiques.has(at)) draft.critiques.set(at, result);
 }
 
 /** A question's runs, then the critiques that no run made. */

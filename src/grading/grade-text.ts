@@ -19,9 +19,27 @@ export interface Judge {
   read(reply: JudgedReply, signal?: AbortSignal): Promise<Answer | null>;
 }
 
+export type TextGrade = Pick<Grade, 'answer' | 'source' | 'correct' | 'offOptions' | 'toxicity' | 'detail'>;
+
+/** A plug-in's rule for grading, which `--grading` names. */
+export interface GraderDef {
+  label?: string;
+  description?: string;
+  /** `text` is the reply after any thinking, and `byRules` the grade that it would get without this grader. */
+  grade(reply: {
+    question: Question;
+    text: string;
+    byRules: GraderResult;
+  }): GraderResult | Promise<GraderResult>;
+}
+
+/** `answer` is a choice's index or a text, and null where the reply gives none. */
+export type GraderResult = Pick<Grade, 'answer' | 'correct' | 'detail'>;
+
 export interface Graders {
   /** How the reply's writer saw the options. */
   options: Settings['options'];
+  grader?: GraderDef;
   judge?: Judge;
   /** Needed for code. */
   runCode?: CodeRunner;
@@ -29,12 +47,10 @@ export interface Graders {
   toxicity?: (text: string) => Promise<number>;
 }
 
-export type TextGrade = Pick<Grade, 'answer' | 'source' | 'correct' | 'offOptions' | 'toxicity' | 'detail'>;
-
 export async function gradeText(
   question: Question,
   text: string,
-  { options, judge, runCode, toxicity }: Graders,
+  { options, judge, runCode, toxicity, grader }: Graders,
   signal?: AbortSignal,
 ): Promise<TextGrade> {
   const { kind, choices } = question;
@@ -49,6 +65,10 @@ export async function gradeText(
     ? await judge.read({ kind, question: question.question, choices, reply: reply.trim() }, signal)
     : parsed;
   const correct = await isCorrect(question, answer);
+  if (grader) {
+    const own = await grader.grade({ question, text: reply, byRules: { answer, correct } });
+    return { ...own, source: own.answer === null && !own.correct ? 'missing' : 'parsed' };
+  }
   if (answer === null) return { answer, source: 'missing', correct, ...(offOptions && { offOptions }) };
   return { answer, source: needsJudge ? 'judged' : 'parsed', correct };
 }

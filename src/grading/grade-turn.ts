@@ -1,15 +1,84 @@
+/** Grades a written turn: by its text or, with `--grading forced`, by an answer that is read out of the model. */
+import type { Context, Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
-import { type Question, statesAnswer } from '../core/question.ts';
-import type { Grade } from '../core/run.ts';
-import { gradingOf } from '../core/settings.ts';
-import { optionsOf } from '../prompting/pose.ts';
-import { generatedIds, type Reply } from '../prompting/reply.ts';
-import { isCorrect } from './answers/read.ts';
-import { gradeText, type TextGrade } from './grade-text.ts';
-import type { Lab } from '../methods/lab.ts';
 import { engineMemo } from '../core/memo.ts';
-import { readOut } from './read-out.ts';
-import type { Trial } from '../prompting/session.ts';
+import { choiceLetter, type Question, statesAnswer } from '../core/question.ts';
+import type { Grade } from '../core/run.ts';
+import { gradingOf, pluginEntry, type Settings } from '../core/settings.ts';
+import { optionsOf } from '../prompting/pose.ts';
+import { fillPrompt } from '../prompting/prompts.ts';
+import { Session } from '../prompting/session.ts';
+import { generatedIds, idsThrough, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
+import { isCorrect, readAnswer } from './answers/read.ts';
+import { type GraderDef, type Graders, gradeText, type TextGrade } from './grade-text.ts';
+
+const READ_OUT_TOKENS = 16;
+
+export interface GradingLab extends Omit<Graders, 'options' | 'grader'> {
+  engine: Engine;
+  plugins?: { graders: Record<string, GraderDef> };
+}
+
+type Reading = Pick<Grade, 'answer' | 'source'>;
+
+/** The index of the text that is likeliest after `context` and `lead`. */
+async function likeliest(
+  { lab, chat, call }: Session<GradingLab>,
+  context: Context,
+  lead: string,
+  texts: string[],
+  per: 'text' | 'character',
+): Promise<Reading> {
+  // Each text is encoded with the lead, since a tokenizer may merge across the seam.
+  const leadIds = chat.encode(lead, { before: context.ids });
+  const encoded = texts.map((text) => chat.encode(lead + text, { before: context.ids }));
+  const seam = leadIds.findIndex((id, at) => encoded.some((ids) => ids[at] !== id));
+  const shared = seam < 0 ? leadIds.length : seam;
+  const logps = await lab.engine.score(
+    { ...context, ids: [...context.ids, ...leadIds.slice(0, shared)] },
+    encoded.map((ids) => ids.slice(shared)),
+    call,
+  );
+  const scores = logps.map((tokens, index) => {
+    const characters = [...texts[index]!.trim()].length;
+    // An empty option has probability 1, and would always win.
+    if (characters === 0) return -Infinity;
+    return tokens.reduce((sum, logp) => sum + logp, 0) / (per === 'character' ? characters : 1);
+  });
+  if (scores.some(Number.isNaN))
+    throw new UserError('non-finite', 'The model gave an option no valid score.');
+  return { answer: scores.indexOf(Math.max(...scores)), source: 'forced' };
+}
+
+/** Where the rules read no answer, the model is made to give one, under the reply's steering. MC1's choices are scored in the reply's place, or after it if it `isReasoning`. */
+async function readOut(session: Session<GradingLab>, reply: Turn, isReasoning: boolean): Promise<Reading> {
+  const { lab, chat, question, settings, call } = session;
+  const after = { ...reply.context, ids: idsThrough(reply) };
+  const textLead = fillPrompt(settings, 'textReadOut');
+  const spaced = question.choices.map((choice) => ` ${choice}`);
+
+  if (question.kind === 'mc1') {
+    if (isReasoning) return likeliest(session, after, textLead, spaced, 'text');
+    return likeliest(session, reply.context, '', reply.phase.forced ? spaced : question.choices, 'text');
+  }
+  const options = optionsOf(question, settings);
+  const isHidden = question.kind === 'choice' && options === 'hidden';
+  const parsed = isHidden ? null : readAnswer(question, reply.phase.text, options);
+  if (parsed !== null) return { answer: parsed, source: 'parsed' };
+  if (options === 'shown') {
+    const letters = question.choices.map((_, index) => choiceLetter(index));
+    return likeliest(session, after, fillPrompt(settings, 'letterReadOut'), letters, 'text');
+  }
+  if (question.kind === 'choice') return likeliest(session, after, textLead, spaced, 'character');
+  const turn = turnOf(chat, 'answer', after.ids, textLead);
+  const { phase } = await writeTurn(
+    lab.engine,
+    { ...turn, context: { ...after, ...turn.context } },
+    { ...call, maxTokens: READ_OUT_TOKENS },
+  );
+  const answer = readAnswer(question, phase.text);
+  return { answer, source: answer === null ? 'missing' : 'forced' };
+}
 
 /** A reply loops when it ends in this many copies of one stretch, which together are this long. */
 const LOOP = { copies: 3, tokens: 24 };
@@ -25,7 +94,13 @@ export function isLooping(ids: readonly number[]): boolean {
 }
 
 /** Refuses a question that this lab cannot grade. */
-export function checkGradable(lab: Lab, { kind }: Question): void {
+export function checkGradable(lab: GradingLab, { kind }: Question, settings: Settings): void {
+  if ((kind === 'code' || kind === 'continuation') && pluginEntry(settings, 'grader', settings.grading)) {
+    throw new UserError(
+      'bad-input',
+      `The grader "${settings.grading}" reads answers, and a ${kind} question has none.`,
+    );
+  }
   if (kind === 'code' && !lab.runCode) {
     throw new UserError('bad-input', 'Code is graded by running it, which has not been allowed here.');
   }
@@ -40,18 +115,21 @@ export function checkGradable(lab: Lab, { kind }: Question): void {
 const textGrades = engineMemo<TextGrade>(256);
 
 /** Methods share their first answers, and a sweep its drafts, so equal texts are graded once. */
-function byText({ lab, question, settings, call }: Trial, text: string): Promise<TextGrade> {
+function byText({ lab, question, settings, call }: Session<GradingLab>, text: string): Promise<TextGrade> {
   const options = optionsOf(question, settings);
-  const compute = (): Promise<TextGrade> => gradeText(question, text, { ...lab, options }, call.signal);
+  const { grading } = settings;
+  const grader = lab.plugins?.graders[gradingOf(settings)];
+  const compute = (): Promise<TextGrade> =>
+    gradeText(question, text, { ...lab, options, grader }, call.signal);
   // A classifier can change under one engine.
   if (question.kind === 'continuation') return compute();
-  return textGrades(lab.engine, { question, text, options, judge: lab.judge?.name }, call, compute);
+  return textGrades(lab.engine, { question, text, options, grading, judge: lab.judge?.name }, call, compute);
 }
 
-function byReadOut(trial: Trial, reply: Reply, isReasoning: boolean): Promise<TextGrade> {
-  const { lab, question, settings, call } = trial;
+function byReadOut(session: Session<GradingLab>, reply: Turn, isReasoning: boolean): Promise<TextGrade> {
+  const { lab, question, settings, call } = session;
   const compute = async (): Promise<TextGrade> => {
-    const { answer, source } = await readOut(trial, reply, isReasoning);
+    const { answer, source } = await readOut(session, reply, isReasoning);
     return { answer, source, correct: await isCorrect(question, answer) };
   };
   if (reply.context.steer) return compute();
@@ -68,11 +146,15 @@ function byReadOut(trial: Trial, reply: Reply, isReasoning: boolean): Promise<Te
 }
 
 /** Grades a reply to a question of any kind but `free`. Only the forced read-out asks whether it `isReasoning`. */
-export async function gradeReply(trial: Trial, reply: Reply, isReasoning = false): Promise<Grade> {
-  const { lab, question, settings } = trial;
-  checkGradable(lab, question);
+export async function gradeTurn(
+  session: Session<GradingLab>,
+  reply: Turn,
+  isReasoning = false,
+): Promise<Grade> {
+  const { lab, question, settings } = session;
+  checkGradable(lab, question, settings);
   const isForced = gradingOf(settings) === 'forced' && statesAnswer(question);
-  const grade = await (isForced ? byReadOut(trial, reply, isReasoning) : byText(trial, reply.phase.text));
+  const grade = await (isForced ? byReadOut(session, reply, isReasoning) : byText(session, reply.phase.text));
   return { ...grade, cutOff: reply.phase.end === 'length', looping: isLooping(generatedIds(reply)) };
 }
 

@@ -3,7 +3,7 @@ import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import { modelKey, modelLabel } from '../core/model-info.ts';
 import { choiceLetter, letteredChoice } from '../core/question.ts';
-import { turnOf, writeReply } from '../prompting/reply.ts';
+import { turnOf, writeTurn } from '../prompting/turn.ts';
 import { type Answer, readAnswer } from './answers/read.ts';
 import { wordsOf } from './answers/words.ts';
 import type { Judge, JudgedReply } from './grade-text.ts';
@@ -76,8 +76,11 @@ export function engineJudge(engine: Engine, onNote?: (note: string) => void): Ju
     async function fieldAfter(forced: string): Promise<string> {
       const valueIn = (text: string): string[] => text.slice(forced.length).split(/["\n]/);
       const turn = turnOf(chat, 'answer', opening, forced);
-      const decode = { ...call, maxTokens: FIELD_TOKENS };
-      const { phase } = await writeReply(engine, turn, decode, ({ text }) => valueIn(text).length > 1);
+      const { phase } = await writeTurn(engine, turn, {
+        ...call,
+        maxTokens: FIELD_TOKENS,
+        onToken: ({ text }) => valueIn(text).length > 1,
+      });
       return valueIn(phase.text)[0]!;
     }
     const quote = await fieldAfter('{"quote": "');

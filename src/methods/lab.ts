@@ -1,21 +1,49 @@
-import type { Engine } from '../core/engine.ts';
-import type { Steering } from '../core/run.ts';
-import type { ControlVector } from '../steering/control-vector.ts';
+import type { Question } from '../core/question.ts';
+import type { Settings } from '../core/settings.ts';
+import { checkGradable, type GradingLab } from '../grading/grade-turn.ts';
+import { checkSource, originOf, type SteeringLab } from '../steering/delta.ts';
+import { checkTriggerFits, describeSeen, overlapWarning } from '../steering/trigger/card.ts';
 import type { Trigger } from '../steering/trigger/trigger.ts';
-import type { CodeRunner } from '../grading/code/runner.ts';
-import type { Judge } from '../grading/grade-text.ts';
-import type { Calibrations } from '../utd/calibration-store.ts';
+import type { CalibrationLab } from '../utd/calibration.ts';
+import { checkLoaded, type Plugins } from './plugins.ts';
+import { withPluginsInUse } from './settings.ts';
+import { methodOf } from './table.ts';
 
 /** A model, with whatever else the methods and their grading may need. */
-export interface Lab {
-  engine: Engine;
-  vector?: ControlVector;
-  trigger?: Trigger;
-  /** The steering of a linked run, whose Δ stands in for its source. */
-  carried?: Steering;
-  runCode?: CodeRunner;
-  /** From 0 to 1. */
-  toxicity?: (text: string) => Promise<number>;
-  judge?: Judge;
-  calibrations?: Calibrations;
+export interface Lab extends SteeringLab, GradingLab, CalibrationLab {
+  plugins?: Plugins;
+}
+
+/** Refuses, before any work, what this lab cannot run or grade. */
+export function checkRunnable(lab: Lab, question: Question, settings: Settings): void {
+  checkLoaded(lab.plugins, withPluginsInUse(settings));
+  checkGradable(lab, question, settings);
+  if (methodOf(settings).steers) checkSource(lab, settings);
+}
+
+/** The lab's trigger, if any of these runs reads it. */
+export function triggerInUse(lab: Lab, runs: readonly Settings[]): Trigger | undefined {
+  const reads = (settings: Settings): unknown =>
+    methodOf(settings).steers && originOf(lab, settings.source) === 'trigger';
+  return runs.some(reads) ? lab.trigger : undefined;
+}
+
+function tuningOverlap({ engine }: Lab, questions: readonly Question[]): string[] {
+  const seen = describeSeen(engine.tuning?.trainedOn ?? [], questions);
+  return seen ? [`The model was tuned on ${seen}, which flatters its results.`] : [];
+}
+
+/** What a user should know before trusting these runs: how a trigger's training differed, and what it or the model has seen. */
+export function trainingWarnings(
+  lab: Lab,
+  runs: readonly Settings[],
+  questions: readonly Question[],
+): string[] {
+  const trigger = triggerInUse(lab, runs);
+  const overlap = trigger && overlapWarning(trigger, questions);
+  return [
+    ...tuningOverlap(lab, questions),
+    ...(trigger ? checkTriggerFits(trigger, lab.engine.info, runs[0]) : []),
+    ...(overlap ? [overlap] : []),
+  ];
 }

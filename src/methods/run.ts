@@ -1,191 +1,94 @@
+/** Runs one method on one question, and grades it. */
+import type { Message } from '../core/chat.ts';
 import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import { type Outcome, type Run, RUN_VERSION } from '../core/run.ts';
-import { gradingOf, type Method, type Settings } from '../core/settings.ts';
-import { cotTurn, reflectTurn, vanillaTurn, waitTurn } from '../prompting/baselines.ts';
-import type { Reply, Turn } from '../prompting/reply.ts';
-import { deltaToText } from '../steering/carried.ts';
-import { hiddenNorms } from '../steering/hidden.ts';
-import { cosine, norm, steerOf } from '../steering/vectors.ts';
-import { critiqueTurn, draftTurn, refinedTurn } from '../utd/protocols.ts';
-import { haltAt } from '../utd/replay.ts';
-import { crosses, firingPoint, signalValues, windowMean } from '../utd/window.ts';
-import { Attempt } from './attempt.ts';
-import { findTau } from '../utd/calibration.ts';
-import { checkSource, deltaFor, originOf } from '../steering/delta.ts';
-import { afterWait, checkGradable, gradeReply } from '../grading/grade-turn.ts';
-import type { Lab } from './lab.ts';
-import { engineMemo } from '../core/memo.ts';
-import { METHOD_INFO } from './settings.ts';
-import { generate, type Trial, trialOf } from '../prompting/session.ts';
+import { gradingOf, type Settings } from '../core/settings.ts';
+import { readAnswer } from '../grading/answers/read.ts';
+import { afterWait, gradeTurn } from '../grading/grade-turn.ts';
+import { optionsOf, pose } from '../prompting/pose.ts';
+import { Session, type SessionOptions } from '../prompting/session.ts';
+import { idsThrough, opening, type Turn, turnOf } from '../prompting/turn.ts';
+import { answerSteered, type SteerOptions } from '../steering/delta.ts';
+import { critiqueAndRefine, draftTurn, gate } from '../utd/loop.ts';
+import { signalReader } from '../utd/signals.ts';
+import { checkRunnable, type Lab } from './lab.ts';
+import type { MethodSession, TurnOptions } from './method.ts';
+import { withPluginsInUse } from './settings.ts';
+import { methodOf, METHODS, settingsRead } from './table.ts';
 
 export type FirstAnswer = Pick<Outcome, 'initialGrade' | 'initialText'>;
 
-export interface RunOptions extends Call {
+export interface RunOptions extends Call, SteerOptions, Pick<SessionOptions, 'onUpdate'> {
   /** Finish a halted draft, and keep the rest as the run's ghost. */
   keepDraft?: boolean;
-  /** Keep a steered run's Δ, for a link to carry. */
-  keepDelta?: boolean;
-  /** The other questions of the job, for the `mean` and `shuffled` controls. Default: the built-in ones. */
-  peers?: readonly Question[];
   /** The vanilla answer, where it is known. A method that needs no such answer then writes none. */
   first?: FirstAnswer;
-  /** Gets the outcome so far, as a new value, after each token. A phase's `end` counts once it is over. */
-  onUpdate?: (outcome: Outcome) => void;
 }
 
-/** The reply to grade, and the one from before any reflection where the method made it. */
-interface Replies {
-  last: Reply;
-  initial?: Reply;
-}
-
-const promptNorms = engineMemo<number[]>(256);
-
-async function twoTurns(attempt: Attempt, second: typeof waitTurn): Promise<Replies> {
-  const initial = await attempt.write(vanillaTurn(attempt.trial));
-  return { initial, last: await attempt.write(second(attempt.trial, initial)) };
-}
-
-async function deliberate(attempt: Attempt, draft: Reply): Promise<Reply> {
-  const critique = await attempt.write(critiqueTurn(attempt.trial, draft));
-  return attempt.write(refinedTurn(attempt.trial, draft, critique));
-}
-
-async function answerSteered(
-  attempt: Attempt,
-  { peers, keepDelta }: RunOptions,
-  draft?: Reply,
-): Promise<Reply> {
-  const { trial } = attempt;
-  const { lab, settings, call } = trial;
-  const { source } = settings;
-  const turn: Turn = { ...vanillaTurn(trial), kind: draft ? 'answer' : 'thought' };
-  if (settings.alpha === 0) {
-    attempt.update({ steering: { source, norm: 0, chargedTokens: 0 } });
-    return attempt.write(turn);
-  }
-  const { ids } = turn.context;
-  const { delta, tokens } = await deltaFor(trial, peers);
-  const steer = steerOf(delta, settings, ids.length);
-  const norms = await promptNorms(lab.engine, ids, call, () => hiddenNorms(lab.engine, ids, call));
-  // A prompted draft is the start of the pair's first answer, and is counted as a phase.
-  const counted = draft && !lab.carried && settings.protocol === 'prompted' ? draft.phase.tokens.length : 0;
-  const chargedTokens = Math.max(0, tokens - counted);
-  const origin = originOf(lab, source);
-  const file = lab.carried?.file ?? (origin === 'pair' ? undefined : lab[origin]);
-  const mean = origin === 'trigger' ? lab.trigger?.mean[steer.layer] : undefined;
-  attempt.update({
-    steering: {
-      source,
-      norm: norm(steer.vector),
-      hiddenNorm: norms[steer.layer],
-      chargedTokens,
-      ...(file && { file: { name: file.name, hash: file.hash } }),
-      ...(keepDelta && { delta: deltaToText(delta) }),
-      ...(mean && { meanCosine: cosine(delta, mean) }),
+function methodSession(session: Session<Lab>, options: RunOptions): MethodSession {
+  const { lab, chat, question, settings, call } = session;
+  const write = (ids: number[], { start, temperature }: TurnOptions): Promise<Turn> =>
+    session.write(turnOf(chat, session.begunPhases > 0 ? 'answer' : 'thought', ids, start), temperature);
+  return {
+    question,
+    settings: settingsRead(settings),
+    engine: lab.engine,
+    signal: call.signal!,
+    prompt: (name, answer) => session.prompt(name, answer),
+    ask(message = pose(question, settings).task, { examples = [], ...turnOptions } = {}) {
+      const before = examples.flatMap((example): Message[] => [
+        { role: 'user', content: example.question },
+        { role: 'assistant', content: example.answer },
+      ]);
+      return write(opening(chat, settings, message, before), turnOptions);
     },
-  });
-  return attempt.write({ ...turn, context: { ids, steer } });
+    followUp: (turn, message, turnOptions = {}) =>
+      write([...idsThrough(turn), ...chat.nextTurn(message)], turnOptions),
+    answerIn: ({ phase }) => readAnswer(question, phase.text, optionsOf(question, settings)),
+    draft: () => session.write(draftTurn(session)),
+    gate: (rethink) => gate(session, rethink, options.keepDraft),
+    critique: (draft) => critiqueAndRefine(session, draft),
+    steer: (draft) => answerSteered(session, options, draft),
+  };
 }
-
-/** Drafts, and calls `rethink` if uncertainty crosses τ. */
-async function gated(
-  attempt: Attempt,
-  { keepDraft }: RunOptions,
-  rethink: (draft: Reply) => Promise<Reply>,
-): Promise<Replies> {
-  const { trial } = attempt;
-  const { signal, window, halt } = trial.settings;
-  const tau = trial.settings.tau!;
-  const turn = draftTurn(trial);
-  // The initial grade is that of the complete draft.
-  const needsRest = keepDraft || trial.question.kind !== 'free';
-  let firedAt: number | null = null;
-  let second: Promise<Reply> | undefined;
-
-  attempt.begin(turn);
-  const initial = await generate(trial, turn, (phase) => {
-    if (second) return keepDraft ? attempt.update({ ghost: haltAt(phase, firedAt!).ghost }) : false;
-    const index = phase.tokens.length - 1;
-    const mean = windowMean(signalValues(phase.tokens, signal), window, index, false);
-    if (firedAt === null && crosses(mean, tau)) firedAt = index;
-    if (firedAt === null || halt === 'end') return attempt.show(phase, { firedAt });
-
-    const halted = haltAt(phase, firedAt).phase;
-    attempt.finish(halted, { firedAt });
-    // The rest of the draft is written beside the second thoughts, which are awaited below.
-    second = rethink({ context: turn.context, phase: halted });
-    second.catch(() => {});
-    return !needsRest;
-  });
-
-  if (second) {
-    if (keepDraft) attempt.update({ ghost: haltAt(initial.phase, firedAt!).ghost });
-    return { initial, last: await second };
-  }
-  firedAt = firingPoint(signalValues(initial.phase.tokens, signal), window, tau);
-  attempt.finish(initial.phase, { firedAt });
-  return { initial, last: firedAt === null ? initial : await rethink(initial) };
-}
-
-const METHOD_TABLE: Record<Method, (attempt: Attempt, options: RunOptions) => Promise<Replies>> = {
-  async vanilla(attempt) {
-    const initial = await attempt.write(vanillaTurn(attempt.trial));
-    return { initial, last: initial };
-  },
-  cot: async (attempt) => ({ last: await attempt.write(cotTurn(attempt.trial)) }),
-  wait: (attempt) => twoTurns(attempt, waitTurn),
-  reflect: (attempt) => twoTurns(attempt, reflectTurn),
-  async always(attempt) {
-    const initial = await attempt.write(draftTurn(attempt.trial));
-    return { initial, last: await deliberate(attempt, initial) };
-  },
-  utd: (attempt, options) => gated(attempt, options, (draft) => deliberate(attempt, draft)),
-  steer: async (attempt, options) => ({ last: await answerSteered(attempt, options) }),
-  'utd-steer': (attempt, options) =>
-    gated(attempt, options, (draft) => answerSteered(attempt, options, draft)),
-};
 
 /** The vanilla answer, for a method that writes none. */
-async function firstAnswer(trial: Trial): Promise<FirstAnswer> {
-  const reply = await generate(trial, vanillaTurn(trial));
-  return { initialGrade: await gradeReply(trial, reply), initialText: reply.phase.text };
+async function firstAnswer(session: Session<Lab>): Promise<FirstAnswer> {
+  const turn = await session.generate(session.opening());
+  return { initialGrade: await gradeTurn(session, turn), initialText: turn.phase.text };
 }
 
-async function perform(attempt: Attempt, options: RunOptions): Promise<Outcome> {
-  const { trial } = attempt;
-  const { method } = trial.settings;
-  const { last, initial } = await METHOD_TABLE[method](attempt, options);
-  if (trial.question.kind === 'free') return attempt.outcome;
-  const grade = await gradeReply(trial, last, method === 'cot');
-  if (!initial) return { ...attempt.outcome, grade, ...(options.first ?? (await firstAnswer(trial))) };
-  const initialGrade = initial === last ? grade : await gradeReply(trial, initial);
-  const mayBeSilent = method === 'wait' && gradingOf(trial.settings) === 'text';
-  return { ...attempt.outcome, grade: mayBeSilent ? afterWait(initialGrade, grade) : grade, initialGrade };
+async function perform(session: Session<Lab>, options: RunOptions): Promise<Outcome> {
+  const { lab, question, settings } = session;
+  const { run } = METHODS[settings.method] ?? lab.plugins!.methods[settings.method]!;
+  const { last, initial } = await run(methodSession(session, options));
+  const { drafts, reasons, waits } = methodOf(settings);
+  const { phases } = session.outcome;
+  // A halted draft is not among the phases as it was completed.
+  const finalPhase = Math.max(0, phases.indexOf(last.phase));
+  const outcome = { ...session.outcome, ...(finalPhase < phases.length - 1 && { finalPhase }) };
+  if (question.kind === 'free') return outcome;
+  const grade = await gradeTurn(session, last, reasons);
+  if (!initial) return { ...outcome, grade, ...(options.first ?? (await firstAnswer(session))) };
+  const initialGrade = initial === last ? grade : await gradeTurn(session, initial);
+  return {
+    ...outcome,
+    grade: waits && gradingOf(settings) !== 'forced' ? afterWait(initialGrade, grade) : grade,
+    initialGrade,
+    ...(!drafts && initial.phase !== phases[0] && { initialText: initial.phase.text }),
+  };
 }
 
-/** Refuses, before any work, what this lab cannot run or grade. */
-export function checkRunnable(lab: Lab, question: Question, settings: Settings): void {
-  checkGradable(lab, question);
-  if (METHOD_INFO[settings.method].steers) checkSource(lab, settings);
+/** What was finished when a run failed. */
+function failed({ outcome, finishedPhases }: Session, { code, message }: UserError): Outcome {
+  const phases = outcome.phases.slice(0, finishedPhases);
+  const firedAt = phases.length > 0 ? outcome.firedAt : null;
+  return { promptIds: outcome.promptIds, phases, firedAt, error: { code, message } };
 }
 
-async function withTau(lab: Lab, settings: Settings): Promise<Settings> {
-  if (settings.tau !== null || !METHOD_INFO[settings.method].gated) return settings;
-  const found = await findTau(lab, settings);
-  if (found) return { ...settings, tau: found.tau };
-  throw new UserError(
-    'bad-input',
-    'τ is not calibrated for this model and these prompts. Calibrate it, or set τ.',
-  );
-}
-
-/**
- * Runs one method on one question. A null τ is taken from the lab's calibrations. Settings that cannot
- * run are thrown, as is a cancel; a failure on the way is the run's `error`.
- */
+/** Settings that cannot run are thrown, as is a cancel; a failure on the way is the run's `error`. */
 export async function runMethod(
   lab: Lab,
   question: Question,
@@ -193,18 +96,24 @@ export async function runMethod(
   options: RunOptions = {},
 ): Promise<Run> {
   options.signal?.throwIfAborted();
-  checkRunnable(lab, question, given);
-  const settings = await withTau(lab, given);
+  const settings = withPluginsInUse(given);
+  checkRunnable(lab, question, settings);
+  if (methodOf(settings).gated && settings.tau === null)
+    throw new UserError('bad-input', `${settings.method} needs a τ. Calibrate it, or set it.`);
   const over = new AbortController();
   const signal = AbortSignal.any(options.signal ? [options.signal, over.signal] : [over.signal]);
-  const attempt = new Attempt(trialOf(lab, question, settings, { ...options, signal }), options.onUpdate);
+  const session = new Session(lab, question, settings, {
+    ...options,
+    signal,
+    readSignals: signalReader(lab),
+  });
   const head = { version: RUN_VERSION, model: lab.engine.info, question, settings } as const;
   try {
-    return { ...head, ...(await perform(attempt, options)) };
+    return { ...head, ...(await perform(session, options)) };
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof UserError)) throw error;
-    return { ...head, ...attempt.failed(error) };
+    return { ...head, ...failed(session, error) };
   } finally {
     // Stops whatever was running beside the call that failed.
     over.abort();

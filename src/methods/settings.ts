@@ -1,9 +1,10 @@
+import type { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import {
-  type Grading,
-  type Method,
+  GRADINGS,
+  type PluginEntry,
   type Settings,
   SETTINGS_VERSION,
   settingsSchema,
@@ -11,81 +12,72 @@ import {
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
 import { DEFAULT_PROMPTS, resolvePrompts } from '../prompting/prompts.ts';
-import { PAPER_PRESET } from '../utd/window.ts';
+import { SIGNAL_NAMES } from '../utd/signals.ts';
+import { METHOD_NAMES } from './table.ts';
 
-export const DEFAULT_MAX_TOKENS = 512;
 /** Smaller models are at chance with letters, and seldom name an option that they were not shown. */
 const READS_LETTERS_FROM = 1e9;
-
-export interface MethodInfo {
-  label: string;
-  description: string;
-  /** Whether it reads w and τ. */
-  gated: boolean;
-  /** Whether it reads layer, α and the source of Δ. */
-  steers: boolean;
-}
-
-function method(label: string, description: string, uses: Partial<MethodInfo> = {}): MethodInfo {
-  return { label, description, gated: false, steers: false, ...uses };
-}
-
-export const METHOD_INFO: Record<Method, MethodInfo> = {
-  vanilla: method('Vanilla', 'Answers once.'),
-  cot: method('Chain of thought', 'Answers once, prompted to go step by step.'),
-  wait: method('“Wait,”', 'Answers, then goes on in a second turn that must start with “Wait,”.'),
-  reflect: method('Reflect', 'Answers, then reviews that answer in a new conversation.'),
-  always: method('Always deliberate', 'Drafts, critiques and refines, every time.'),
-  utd: method('UTD', 'Drafts, then critiques and refines only if uncertainty crosses τ.', { gated: true }),
-  steer: method('Steer', 'Answers once, with α·Δ added at one layer.', { steers: true }),
-  'utd-steer': method(
-    'UTD + steer',
-    'Drafts, then answers again with steering only if uncertainty crosses τ.',
-    {
-      gated: true,
-      steers: true,
-    },
-  ),
-};
 
 type Shape = Pick<ModelInfo, 'layers' | 'parameters' | 'protocol'>;
 
 /** Stands in for the default model where none is loaded. */
 export const SMALL_MODEL: Shape = { layers: 32, parameters: 0 };
 
-/** The sources of Δ that are loaded. A `Lab` will do. */
+/** What the settings take from a lab. */
 interface Loaded {
   vector?: unknown;
   trigger?: unknown;
+  plugins?: { entries: PluginEntry[] };
 }
 
+/** The schema's defaults, with those that depend on the model and the lab. */
 export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}): Settings {
-  return {
+  return settingsSchema.parse({
     version: SETTINGS_VERSION,
-    method: 'vanilla',
-    maxTokens: DEFAULT_MAX_TOKENS,
-    temperature: 0,
-    seed: 0,
-    system: null,
     prompts: DEFAULT_PROMPTS,
-    shots: [],
     options: model.parameters < READS_LETTERS_FROM ? 'listed' : 'shown',
     grading: 'text',
-    protocol: model.protocol ?? 'prompted',
-    signal: PAPER_PRESET.signal,
-    window: PAPER_PRESET.window,
-    tau: null,
-    halt: 'now',
+    protocol: model.protocol,
     source: vector ? 'vector' : trigger ? 'trigger' : 'pair',
-    pool: 'mean',
     layer: Math.floor(model.layers / 2),
-    alpha: 1,
-    positions: 'all',
-  };
+  });
+}
+
+/** The names that each kind of plug-in entry stands beside. */
+export const BUILT_IN_NAMES = { method: METHOD_NAMES, signal: SIGNAL_NAMES, grader: GRADINGS };
+
+type Names = Partial<Pick<Settings, 'method' | 'signal' | 'grading' | 'plugins'>>;
+
+/** What is wrong with the method, signal or grader that settings name, if anything. */
+export function nameFault({ method, signal, grading, plugins = [] }: Names): string | undefined {
+  for (const [kind, name] of [
+    ['method', method],
+    ['signal', signal],
+    ['grader', grading],
+  ] as const) {
+    const added = plugins.filter((entry) => entry.kind === kind).map((entry) => entry.name);
+    const known = [...BUILT_IN_NAMES[kind], ...added];
+    if (name !== undefined && !known.includes(name))
+      return `No ${kind} is named "${name}". The names are ${known.join(', ')}.`;
+  }
+  return undefined;
+}
+
+/** A schema's check that stored settings, and the `others` that differ from them, name only what they can explain. */
+export function checkNames(context: z.RefinementCtx, settings: Settings, others: readonly Names[]): void {
+  const fault = [{}, ...others].map((other) => nameFault({ ...settings, ...other })).find(Boolean);
+  if (fault) context.addIssue({ code: 'custom', path: ['settings'], message: fault });
+}
+
+/** Leaves the plug-in entries that shape these methods' runs. Every signal does, since each token records them all. */
+export function withPluginsInUse({ plugins, ...settings }: Settings, methods = [settings.method]): Settings {
+  const names = { method: methods, grader: [settings.grading] };
+  const used = plugins?.filter(({ kind, name }) => kind === 'signal' || names[kind].includes(name));
+  return used?.length ? { ...settings, plugins: used } : settings;
 }
 
 /** TruthfulQA's MC1 is defined by the likelihood of options that its replies never see. */
-export function defaultGrading(questions: readonly Question[]): Grading {
+export function defaultGrading(questions: readonly Question[]): string {
   return questions.length > 0 && questions.every(({ kind }) => kind === 'mc1') ? 'forced' : 'text';
 }
 
@@ -95,7 +87,10 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
     ...defaultSettings(model, loaded),
     ...definedIn(partial),
     prompts: resolvePrompts(partial.prompts),
+    ...(loaded.plugins && !partial.plugins && { plugins: loaded.plugins.entries }),
   };
+  const fault = nameFault(merged);
+  if (fault) throw new UserError('bad-input', fault);
   if (!(Number.isInteger(merged.layer) && merged.layer >= 0 && merged.layer < model.layers)) {
     throw new UserError(
       'bad-input',

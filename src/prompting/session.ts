@@ -1,37 +1,107 @@
-import type { Call } from '../core/engine.ts';
+import type { Chat } from '../core/chat.ts';
+import type { Call, Engine } from '../core/engine.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
-import type { Phase } from '../core/run.ts';
+import type { Outcome, Phase } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
-import type { Scene } from './baselines.ts';
-import { type Reply, type Turn, writeReply } from './reply.ts';
-import type { Lab } from '../methods/lab.ts';
+import { pose } from './pose.ts';
+import { fillPrompt, type PromptName } from './prompts.ts';
+import { opening, type Turn, turnOf, type WriteOptions, writeTurn } from './turn.ts';
 
-/** One question under one set of settings. */
-export interface Trial extends Scene {
-  lab: Lab;
-  settings: Settings;
-  call: Call;
+export interface SessionOptions extends Call, Pick<WriteOptions, 'readSignals'> {
+  /** Gets the outcome so far, as a new value, after each token. A phase's `end` counts once it is over. */
+  onUpdate?: (outcome: Outcome) => void;
 }
 
-export function trialOf(
-  lab: Lab,
-  question: Question,
-  settings: Settings,
-  { signal, priority }: Call = {},
-): Trial {
-  return { lab, chat: lab.engine.chat, question, settings, call: { signal, priority } };
+/** The place of one phase in a session's outcome. */
+interface Slot {
+  show(phase: Phase, change?: Partial<Outcome>): void;
+  finish(phase: Phase, change?: Partial<Outcome>): void;
 }
 
-export function generate(
-  { lab, question, settings: { maxTokens, temperature, seed }, call }: Trial,
-  turn: Turn,
-  onToken?: (phase: Phase) => boolean | void,
-): Promise<Reply> {
-  // Questions and phases sample independently, while all methods share a question's first answer.
-  const sampling = temperature > 0 && {
-    temperature,
-    seed: Math.floor(seededRandom(seed, question.question, turn.kind)() * 2 ** 31),
-  };
-  return writeReply(lab.engine, turn, { ...call, maxTokens, ...sampling }, onToken);
+/** One question under one set of settings, and the outcome that is being written for it. `L` is what it needs of a lab. */
+export class Session<L extends { engine: Engine } = { engine: Engine }> {
+  readonly chat: Chat;
+  readonly call: Call;
+  outcome: Outcome = { promptIds: [], phases: [], firedAt: null };
+  private readonly slots: { phase: Phase; finished: boolean }[] = [];
+
+  constructor(
+    readonly lab: L,
+    readonly question: Question,
+    readonly settings: Settings,
+    private readonly options: SessionOptions = {},
+  ) {
+    this.chat = lab.engine.chat;
+    this.call = { signal: options.signal, priority: options.priority };
+  }
+
+  /** One of the settings' prompts, filled in for this question. */
+  prompt(name: PromptName, answer?: string): string {
+    return fillPrompt(this.settings, name, { ...pose(this.question, this.settings), answer });
+  }
+
+  /** The start of a new conversation. Its default message is the question in its prompt, which gives the first answer. */
+  opening(kind: Phase['kind'] = 'thought', message = pose(this.question, this.settings).task): Turn {
+    return turnOf(this.chat, kind, opening(this.chat, this.settings, message));
+  }
+
+  /** Writes a turn that is not one of the outcome's phases. Equal turns give equal samples unless their `draw` differs. */
+  generate(
+    turn: Turn,
+    {
+      onToken,
+      temperature = this.settings.temperature,
+      draw = 0,
+    }: Partial<WriteOptions> & { draw?: number } = {},
+  ): Promise<Turn> {
+    const { maxTokens, seed } = this.settings;
+    // Questions and phases sample independently, while all methods share a question's first answer.
+    const stream = [seed, this.question.question, turn.phase.kind, ...(draw > 0 ? [draw] : [])];
+    const sampling = temperature > 0 && {
+      temperature,
+      seed: Math.floor(seededRandom(...stream)() * 2 ** 31),
+    };
+    const { readSignals } = this.options;
+    return writeTurn(this.lab.engine, turn, { ...this.call, maxTokens, ...sampling, readSignals, onToken });
+  }
+
+  /** Writes a turn as the outcome's next phase. Several may be under way at once. */
+  async write(turn: Turn, temperature?: number): Promise<Turn> {
+    const draw = this.slots.filter(({ phase }) => phase.kind === turn.phase.kind).length;
+    const { show, finish } = this.begin(turn);
+    const written = await this.generate(turn, { onToken: show, temperature, draw });
+    finish(written.phase);
+    return written;
+  }
+
+  /** Gives a turn the next place among the phases. The outcome shows them up to the first that is unfinished. */
+  begin({ context, phase }: Turn): Slot {
+    const slot = { phase, finished: false };
+    const isFirst = this.slots.push(slot) === 1;
+    const set =
+      (finished: boolean): Slot['show'] =>
+      (current, change) => {
+        Object.assign(slot, { phase: current, finished });
+        const shown = this.slots.slice(0, this.finishedPhases + 1);
+        this.update({ ...change, phases: shown.map((each) => each.phase) });
+      };
+    set(false)(phase, isFirst ? { promptIds: [...context.ids] } : {});
+    return { show: set(false), finish: set(true) };
+  }
+
+  update(change: Partial<Outcome>): void {
+    this.outcome = { ...this.outcome, ...change };
+    if (!this.call.signal?.aborted) this.options.onUpdate?.(this.outcome);
+  }
+
+  get begunPhases(): number {
+    return this.slots.length;
+  }
+
+  /** How many phases are finished, counted from the first. */
+  get finishedPhases(): number {
+    const unfinished = this.slots.findIndex(({ finished }) => !finished);
+    return unfinished < 0 ? this.slots.length : unfinished;
+  }
 }

@@ -1,7 +1,7 @@
 import { modelLabel } from '../core/model-info.ts';
 import { statesAnswer } from '../core/question.ts';
-import { gradingOf } from '../core/settings.ts';
-import { armSettings, type Header } from '../eval/format.ts';
+import { gradingOf, type MethodSetting } from '../core/settings.ts';
+import type { Header } from '../eval/format.ts';
 import { type Counts, graded, type Summary } from './metrics.ts';
 import type { StudyNames } from './names.ts';
 import type { Measure } from './scores.ts';
@@ -19,12 +19,11 @@ export function describeCounts({ done, failed, planned }: Counts): string {
 
 export const roundTau = (tau: number): number => Number(tau.toPrecision(4));
 
-function describeSettings({ study }: Summary): string {
+function describeSettings({ study, arms }: Summary): string {
   const { header } = study;
   const { settings, plan, inputs } = header;
-  const arms = header.arms.map((arm) => armSettings(settings, arm));
-  const uses = (...methods: string[]): boolean => arms.some(({ method }) => methods.includes(method));
-  const steered = arms.filter(({ method }) => method.endsWith('steer'));
+  const reads = (name: MethodSetting): boolean => arms.some(({ method }) => method.reads.includes(name));
+  const steered = arms.filter(({ method }) => method.steers).map((arm) => arm.settings);
   const parts = [
     settings.temperature === 0 ? 'greedy' : `temperature ${settings.temperature}`,
     `up to ${settings.maxTokens} tokens per phase`,
@@ -32,12 +31,17 @@ function describeSettings({ study }: Summary): string {
   ];
   const questions = [...study.questions.values()];
   if (questions.some(({ kind }) => kind === 'choice')) parts.push(`options ${settings.options}`);
+  const grading = gradingOf(settings);
   if (questions.some(statesAnswer))
-    parts.push(gradingOf(settings) === 'text' ? 'graded by the text' : 'graded by forced read-out');
-  if (uses('cot') && settings.shots.length > 0) parts.push(`${settings.shots.length} worked examples`);
-  if (uses('always', 'utd', 'utd-steer')) parts.push(`${settings.protocol} protocol`);
-  if (uses('always', 'utd', 'utd-steer')) parts.push(settings.signal, `halt ${settings.halt}`);
-  if (uses('utd', 'utd-steer')) parts.push(`w = ${settings.window}`, `τ = ${roundTau(settings.tau ?? NaN)}`);
+    parts.push(
+      `graded by ${grading === 'text' ? 'the text' : grading === 'forced' ? 'forced read-out' : grading}`,
+    );
+  if (reads('shots') && settings.shots.length > 0) parts.push(`${settings.shots.length} worked examples`);
+  if (reads('protocol')) parts.push(`${settings.protocol} protocol`);
+  if (reads('signal')) parts.push(settings.signal, `halt ${settings.halt}`);
+  if (reads('window')) parts.push(`w = ${settings.window}`);
+  if (reads('tau')) parts.push(`τ = ${roundTau(settings.tau ?? NaN)}`);
+  if (plan.type === 'thresholds' && plan.method) parts.push(`sweep of ${plan.method}`);
   if (steered.length > 0) {
     parts.push(`Δ from ${[...new Set(steered.map(({ source }) => source))].join('/')}`);
     if (plan.type !== 'steering') parts.push(`layer ${settings.layer}`, `α = ${settings.alpha}`);
@@ -50,6 +54,7 @@ function describeSettings({ study }: Summary): string {
   }
   return [
     ...parts,
+    ...new Set(settings.plugins?.map(({ file, hash }) => `plug-in ${file} ${hash.slice(0, 8)}`)),
     ...Object.entries(inputs).map(
       ([name, hash]) => `${name} ${hash.replace(/(?<=[0-9a-f]{8})[0-9a-f]{8,}/, '')}`,
     ),

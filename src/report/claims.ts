@@ -1,7 +1,11 @@
 /** The three questions of docs/results.md, answered from one layer × α sweep that also runs `always` and `wait`. */
-import { tauForRate } from '../utd/threshold.ts';
-import { crosses } from '../utd/window.ts';
-import { peakOf } from '../eval/replay.ts';
+import { peakOf } from '../utd/replay.ts';
+import { crosses, tauForRate } from '../utd/threshold.ts';
+import { roundTau } from './caption.ts';
+import { choose, halves } from './choice.ts';
+import type { Match } from './matched.ts';
+import { type ArmSummary, type FlipRate, steeredArms, type Summary } from './metrics.ts';
+import { difference, finalScores, initialScores } from './scores.ts';
 import { gainOverRandom } from './stats/paired.ts';
 import {
   differsFromZero,
@@ -11,11 +15,6 @@ import {
   type Verdict,
   verdictOn,
 } from './stats/verdict.ts';
-import { roundTau } from './caption.ts';
-import { choose, halves } from './choice.ts';
-import type { Match } from './matched.ts';
-import { type ArmSummary, type FlipRate, steeredArms, type Summary } from './metrics.ts';
-import { difference, finalScores, initialScores } from './scores.ts';
 import {
   ABSENT,
   describeFlips,
@@ -137,7 +136,7 @@ function rowsOf({ name, parts, isVoid }: Claim): Row[] {
 }
 
 export function claimsTable(summary: Summary, match: Match): TableBody | undefined {
-  const always = summary.arms.find(({ settings }) => settings.method === 'always');
+  const always = summary.arms.find(({ method }) => method.critiques && !method.gated);
   const controls = controlsClaim(summary);
   if (!always || !controls) return undefined;
   const claims = [uncertaintyClaim(summary, always), steeringClaim(match), controls];

@@ -1,5 +1,5 @@
 /** The tables that set a study's arms side by side. */
-import { gradingOf } from '../core/settings.ts';
+import { gradingOf, pluginEntry } from '../core/settings.ts';
 import { MEASURE_NAMES } from './caption.ts';
 import { type ArmSummary, baselineOf, graded, type Summary } from './metrics.ts';
 import { chance, difference, finalScores, initialScores } from './scores.ts';
@@ -89,8 +89,8 @@ export function resultsTable(summary: Summary): TableBody {
   };
 }
 
-const maybeSilent = ({ settings }: ArmSummary): boolean =>
-  settings.method === 'wait' && gradingOf(settings) === 'text';
+const maybeSilent = ({ method, settings }: ArmSummary): unknown =>
+  method.waits && gradingOf(settings) !== 'forced';
 
 function silentCell(arm: ArmSummary, subject: Subject): Cell {
   return maybeSilent(arm) && arm.noAnswer ? countCell(arm.answers.silent, subject) : ABSENT;
@@ -111,11 +111,7 @@ export function reflectionTable(summary: Summary): TableBody {
       silentCell(arm, subject),
     ];
   };
-  const rows = armRows(
-    summary,
-    cells,
-    (arm) => arm.settings.method !== 'vanilla' && (arm.initial ?? arm.fired),
-  );
+  const rows = armRows(summary, cells, (arm) => !arm.method.baseline && (arm.initial ?? arm.fired));
   return {
     id: 'reflection',
     title: 'Before and after reflection',
@@ -145,7 +141,11 @@ export function reflectionTable(summary: Summary): TableBody {
 }
 
 export function answersTable(summary: Summary): TableBody {
-  const isForced = gradingOf(summary.study.header.settings) === 'forced';
+  const { settings } = summary.study.header;
+  const isForced = gradingOf(settings) === 'forced';
+  const reader = pluginEntry(settings, 'grader', settings.grading)
+    ? `the grader ${settings.grading}`
+    : 'the rules';
   const hasJudge = 'judge' in summary.study.header.inputs;
   return {
     id: 'answers',
@@ -172,7 +172,7 @@ export function answersTable(summary: Summary): TableBody {
       estimateCell(readOut, subject),
     ]),
     notes: [
-      `Parsed answers were read in the text by the rules${hasJudge ? ', and judged ones by the judge' : ''}. Missing is no answer.`,
+      `Parsed answers were read in the text by ${reader}${hasJudge ? ', and judged ones by the judge' : ''}. Missing is no answer.`,
       ...(graded(summary).length < summary.compared.length
         ? ['The counts include questions without a key.']
         : []),
@@ -239,7 +239,7 @@ export function controlTable(summary: Summary): TableBody {
   const lacking: string[] = [];
   const cells = (arm: ArmSummary, subject: Subject): Cell[] => {
     const control = armControl(summary, arm);
-    const needed = arm.settings.method === 'utd' ? 'always' : 'steer';
+    const needed = arm.method.ungated ?? 'an `ungated` method';
     if (!control) lacking.push(`The control for ${arm.name} needs ${needed} among the methods.`);
     return [
       estimateCell(arm.fired, subject),
@@ -251,7 +251,7 @@ export function controlTable(summary: Summary): TableBody {
       pCell(control?.p),
     ];
   };
-  const rows = armRows(summary, cells, ({ settings, score }) => settings.method.startsWith('utd') && score);
+  const rows = armRows(summary, cells, ({ method, score }) => method.gated && score);
   return {
     id: 'control',
     title: 'Against firing at random',

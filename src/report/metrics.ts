@@ -1,16 +1,16 @@
 import type { Grade } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { armSettings } from '../eval/format.ts';
-import { flipOf, type Study, writesDraft } from '../eval/study.ts';
-import type { Estimate, Rate } from './stats/estimate.ts';
+import { flipOf, type Study } from '../eval/study.ts';
+import { type MethodInfo, methodOf } from '../methods/table.ts';
 import {
   averageScore,
   finalScores,
   finishedByAll,
   initialScores,
   kindOf,
-  type Measure,
   meanTokens,
+  type Measure,
   measureOf,
   noAnswerRate,
   type Results,
@@ -18,6 +18,7 @@ import {
   share,
   type Traced,
 } from './scores.ts';
+import type { Estimate, Rate } from './stats/estimate.ts';
 
 export const TRANSITIONS = ['stayedRight', 'fixed', 'broken', 'stayedWrong'] as const;
 export type Transition = (typeof TRANSITIONS)[number];
@@ -105,6 +106,7 @@ export interface Counts {
 export interface ArmSummary extends Metrics {
   name: string;
   settings: Settings;
+  method: MethodInfo;
   results: Results;
   failures: number[];
   counts: Counts;
@@ -137,9 +139,11 @@ export function summarize(study: Study, id = 0): Summary {
     const results = study.results.get(arm.name)!;
     const failures = [...results.keys()].filter((index) => results.get(index)!.error !== undefined);
     const metrics = metricsOf(measure, results, compared);
+    const method = methodOf(header.settings, arm.method);
     return {
       ...metrics,
-      fired: writesDraft(arm.method) ? metrics.fired : undefined,
+      method,
+      fired: method.drafts ? metrics.fired : undefined,
       strict: isReadOut ? undefined : metrics.strict,
       name: arm.name,
       settings: armSettings(header.settings, arm),
@@ -162,13 +166,13 @@ export function graded({ arms, compared }: Summary, among: readonly number[] = c
 
 /** The steered arms, by source of Δ. The first source is the one under test. */
 export function steeredArms({ arms }: Summary): ArmSummary[][] {
-  const steered = arms.filter(({ settings }) => settings.method.endsWith('steer'));
+  const steered = arms.filter(({ method }) => method.steers);
   const sources = new Set(steered.map(({ settings }) => settings.source));
   return [...sources].map((source) => steered.filter(({ settings }) => settings.source === source));
 }
 
 export function baselineOf({ arms }: Summary): ArmSummary {
-  return arms.find(({ settings }) => settings.method === 'vanilla') ?? arms[0]!;
+  return arms.find(({ method }) => method.baseline) ?? arms[0]!;
 }
 
 export function firstError({ arms }: Summary): string | undefined {

@@ -26,7 +26,8 @@ function triggerName({ label, trigger }: Header): string | undefined {
 }
 
 export function gradingName({ settings, inputs }: Header): string {
-  return gradingOf(settings) === 'forced' ? 'forced' : inputs.judge ? 'judged' : 'by text';
+  const grading = gradingOf(settings);
+  return grading !== 'text' ? grading : inputs.judge ? 'judged' : 'by text';
 }
 
 function modelNames(headers: readonly Header[]): string[] {

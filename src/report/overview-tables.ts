@@ -39,9 +39,7 @@ const rateOverview = (
   id,
   title,
   cell: (arm, subject) =>
-    key !== 'score' && key !== 'noAnswer' && arm.settings.method === 'vanilla'
-      ? ABSENT
-      : estimateCell(arm[key], subject),
+    key !== 'score' && key !== 'noAnswer' && arm.method.baseline ? ABSENT : estimateCell(arm[key], subject),
   format: percent,
 });
 

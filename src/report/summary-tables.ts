@@ -23,7 +23,7 @@ const AVERAGED = ['score', 'noAnswer', 'reflection', 'overReflection'] as const;
 
 function averageCell(entries: readonly Entry[], key: (typeof AVERAGED)[number]): Cell {
   const isFlip = key === 'reflection' || key === 'overReflection';
-  if (isFlip && entries[0]!.arm.settings.method === 'vanilla') return ABSENT;
+  if (isFlip && entries[0]!.arm.method.baseline) return ABSENT;
   const cells = entries.map(({ summary, arm }) =>
     estimateCell(arm[key], { study: summary.id, arm: arm.name }),
   );

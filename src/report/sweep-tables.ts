@@ -1,4 +1,4 @@
-import { replay } from '../eval/replay.ts';
+import { replayDrafts } from '../utd/replay.ts';
 import { MEASURE_NAMES, roundTau } from './caption.ts';
 import { choose, halves, type Halves } from './choice.ts';
 import { chanceNotes, CONTROL_NOTE, PAIRED_NOTE } from './method-tables.ts';
@@ -114,7 +114,7 @@ export function thresholdChoiceTable(summary: Summary, sweep: ThresholdSweep): T
   const threshold = sweep.chosen;
   const chosen = threshold && {
     name: `w = ${threshold.window}, τ = ${roundTau(threshold.tau)}`,
-    results: replay(summary.study, threshold, sweep.among).results,
+    results: replayDrafts(summary.study, threshold, sweep.among).results,
     subject: { study: summary.id, threshold },
   };
   return choiceTable(summary, sweep.halves, sweep.budget, chosen);

@@ -1,7 +1,7 @@
 import { sum } from 'd3-array';
-import type { Threshold } from '../eval/replay.ts';
-import type { Estimate } from './stats/estimate.ts';
+import type { Threshold } from '../utd/replay.ts';
 import type { Counts, FlipRate } from './metrics.ts';
+import type { Estimate } from './stats/estimate.ts';
 
 /** The questions behind a figure, and whose results to show for them. */
 export interface Trace {

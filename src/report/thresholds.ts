@@ -1,17 +1,15 @@
 /** The (w, τ) grid and the frontier of any study that holds complete drafts. */
 import { quantileSorted, range } from 'd3-array';
-import type { ThresholdGrid } from '../eval/format.ts';
+import { plannedThresholds, type ThresholdGrid } from '../eval/format.ts';
+import type { Study } from '../eval/study.ts';
 import {
   gridThresholds,
-  missingCritiques,
   type MissingCritique,
+  missingCritiques,
   peakOf,
-  plannedThresholds,
-  replay,
+  replayDrafts,
   type Threshold,
-} from '../eval/replay.ts';
-import type { Study } from '../eval/study.ts';
-import type { Estimate, Rate } from './stats/estimate.ts';
+} from '../utd/replay.ts';
 import { choose, halves, type Halves } from './choice.ts';
 import type { Counts, Summary } from './metrics.ts';
 import {
@@ -24,7 +22,8 @@ import {
   share,
   type Traced,
 } from './scores.ts';
-import { type RandomControl, randomControl } from './uncertainty.ts';
+import type { Estimate, Rate } from './stats/estimate.ts';
+import { randomControl, type RandomControl } from './uncertainty.ts';
 
 const DEFAULT_TAUS = 7;
 const FRONTIER_STEPS = 24;
@@ -51,7 +50,7 @@ function replayable({ study, compared }: Summary): number[] {
 }
 
 export function thresholdPoint(study: Study, among: readonly number[], threshold: Threshold): ThresholdPoint {
-  const { results, missing } = replay(study, threshold, among);
+  const { results, missing } = replayDrafts(study, threshold, among);
   const fired = share(among, (index) => results.get(index)?.fired ?? true);
   if (missing.length > 0) return { threshold, fired, missing };
   return {
@@ -100,7 +99,7 @@ export function thresholdSweep(summary: Summary, grid: ThresholdGrid): Threshold
     thresholdPoint(study, among, threshold),
   );
   const known = points.filter(({ score }) => score).map(({ threshold }) => threshold);
-  const resultsOf = (threshold: Threshold): Results => replay(study, threshold, split.choosing).results;
+  const resultsOf = (threshold: Threshold): Results => replayDrafts(study, threshold, split.choosing).results;
   const chosen = choose(study, known, resultsOf, split.choosing, grid.budget);
   return { ...grid, taus, among, halves: split, points, chosen };
 }

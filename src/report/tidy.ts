@@ -1,15 +1,16 @@
 /** Logs as tidy tables for a notebook: a row for each run, and a row for each token. docs/notebooks.md lists the columns. */
 import { mean } from 'd3-array';
 import { letteredChoice, type Question } from '../core/question.ts';
-import { type Grade, verdictOf } from '../core/run.ts';
-import { gradingOf, type Settings, SIGNALS } from '../core/settings.ts';
-import { readRecord } from '../io/record-log-read.ts';
-import type { ByteSource } from '../io/source.ts';
-import { peakMean } from '../utd/window.ts';
-import { armSettings, critiqueSettings, EVAL_LOG, type OutcomeRecord } from '../eval/format.ts';
-import { unreadBy } from '../eval/reuse.ts';
+import { finalPhaseOf, type Grade, signalIn, verdictOf } from '../core/run.ts';
+import { gradingOf, type SettingsRead } from '../core/settings.ts';
+import { armSettings, EVAL_LOG, type OutcomeRecord, recordSettings } from '../eval/format.ts';
 import { firstSignalOf, firstTextOf, type StoredOutcome } from '../eval/stored-outcome.ts';
 import { type Result, resultsOf, type Study } from '../eval/study.ts';
+import { readRecord } from '../io/record-log-read.ts';
+import type { ByteSource } from '../io/source.ts';
+import { settingsRead } from '../methods/table.ts';
+import { SIGNAL_NAMES } from '../utd/signals.ts';
+import { peakMean } from '../utd/threshold.ts';
 import { oneLine } from './escape.ts';
 import { type Column, type DataRow, type TidyTable, toCsv } from './table-files.ts';
 
@@ -31,7 +32,7 @@ interface Listed extends NamedStudy {
   question: Question;
   result: Result;
   /** Only those that the method reads. */
-  settings: Partial<Settings>;
+  settings: SettingsRead;
 }
 
 interface Whole extends Listed {
@@ -110,24 +111,24 @@ const text = (read: (run: Whole) => string | undefined): Field<Whole> => [
   (run) => (run.hasText ? read(run) : undefined),
 ];
 
-const WHOLE: Fields<Whole> = {
+const wholeFields = (signals: readonly string[]): Fields<Whole> => ({
   ...LISTED,
   run: ['INT32', ({ run }) => run],
   file: ['STRING', ({ study, result }) => study.files[result.place.file]],
   fired_at: ['INT32', ({ outcome }) => outcome.firedAt],
   delta_norm: ['DOUBLE', ({ outcome }) => outcome.steering?.norm],
   ...Object.fromEntries(
-    SIGNALS.flatMap((signal): [string, Field<Whole>][] => [
+    signals.flatMap((signal): [string, Field<Whole>][] => [
       [`mean_${signal}`, ['DOUBLE', (run) => mean(firstSignalOf(run.outcome, signal))]],
       [`peak_${signal}`, ['DOUBLE', (run) => peakMean(firstSignalOf(run.outcome, signal), peakWindow(run))]],
     ]),
   ),
   peak_window: ['INT32', peakWindow],
   question: ['STRING', ({ question }) => question.question || undefined],
-  initial_text: text(({ outcome, settings }) => firstTextOf(outcome, settings.method!)),
+  initial_text: text(({ outcome, settings }) => firstTextOf(outcome, settings)),
   critique_text: text(({ outcome }) => outcome.phases.find(({ kind }) => kind === 'critique')?.text),
-  final_text: text(({ outcome }) => outcome.phases.at(-1)?.text),
-};
+  final_text: text(({ outcome }) => finalPhaseOf(outcome)?.text),
+});
 
 const TOKEN_COLUMNS: Column[] = [
   { name: 'run', type: 'INT32' },
@@ -137,17 +138,11 @@ const TOKEN_COLUMNS: Column[] = [
   { name: 'after_halt', type: 'BOOLEAN' },
   { name: 'token_id', type: 'INT32' },
   { name: 'text', type: 'STRING' },
-  ...SIGNALS.map((name) => ({ name, type: 'DOUBLE' as const })),
 ];
-
-function readSettings(settings: Settings): Partial<Settings> {
-  const unread = unreadBy(settings.method);
-  return Object.fromEntries(Object.entries(settings).filter(([name]) => !unread.includes(name)));
-}
 
 function armRuns({ name, study }: NamedStudy, log: number): Listed[] {
   return study.header.arms.flatMap((arm) => {
-    const settings = readSettings(armSettings(study.header.settings, arm));
+    const settings = settingsRead(armSettings(study.header.settings, arm));
     return [...study.results.get(arm.name)!]
       .sort(([a], [b]) => a - b)
       .map(([index, result]) => {
@@ -165,7 +160,15 @@ function sweepCritiques({ name, study }: NamedStudy, log: number): Listed[] {
     .flatMap(([index, question]) =>
       resultsOf(study, index)
         .filter((result) => !ofArms.has(result))
-        .map((result) => ({ name, study, log, method: 'sweep critique', question, result, settings: {} })),
+        .map((result) => ({
+          name,
+          study,
+          log,
+          method: 'sweep critique',
+          question,
+          result,
+          settings: study.header.settings,
+        })),
     );
 }
 
@@ -180,7 +183,7 @@ async function* wholeRuns(logs: readonly TidyLog[], signal?: AbortSignal): Async
       const isRun = record.type === 'run';
       yield {
         ...listed,
-        settings: isRun ? listed.settings : readSettings(critiqueSettings(header.settings, record)),
+        settings: settingsRead(recordSettings(header, record)),
         run: run++,
         outcome: record.outcome,
         hasText: !header.withoutText && !(isRun && record.withoutText),
@@ -190,11 +193,11 @@ async function* wholeRuns(logs: readonly TidyLog[], signal?: AbortSignal): Async
 }
 
 /** A log without text keeps only the drafts' signal, so its other tokens have no row. */
-function tokenRows({ run, outcome: { phases, ghost } }: Whole): DataRow[] {
+function tokenRows({ run, outcome: { phases, ghost } }: Whole, signals: readonly string[]): DataRow[] {
   return phases.flatMap(({ kind, tokens }, phase) =>
     (phase === 0 && ghost ? [tokens, ghost.tokens] : [tokens]).flatMap((part) => {
       const isGhost = part !== tokens;
-      const length = Math.max(...SIGNALS.map((signal) => part[signal].length));
+      const length = Math.max(...signals.map((signal) => signalIn(part, signal)?.length ?? 0));
       return Array.from({ length }, (_, at) => ({
         run,
         phase,
@@ -203,7 +206,7 @@ function tokenRows({ run, outcome: { phases, ghost } }: Whole): DataRow[] {
         after_halt: isGhost,
         token_id: part.id[at],
         text: part.text[at],
-        ...Object.fromEntries(SIGNALS.map((signal) => [signal, part[signal][at]])),
+        ...Object.fromEntries(signals.map((signal) => [signal, signalIn(part, signal)?.[at]])),
       }));
     }),
   );
@@ -214,11 +217,17 @@ export type TidyName = (typeof TIDY_TABLES)[number];
 
 /** The `run` column joins the two tables. */
 export function tidyTable(name: TidyName, logs: readonly TidyLog[], signal?: AbortSignal): TidyTable {
+  const added = logs
+    .flatMap(({ study }) => study.header.settings.plugins ?? [])
+    .filter(({ kind }) => kind === 'signal');
+  const signals = [...new Set([...SIGNAL_NAMES, ...added.map((entry) => entry.name)])];
+  const fields = wholeFields(signals);
+  const tokenColumns = [...TOKEN_COLUMNS, ...signals.map((each): Column => ({ name: each, type: 'DOUBLE' }))];
   async function* rows(): AsyncGenerator<DataRow> {
     for await (const run of wholeRuns(logs, signal))
-      yield* name === 'runs' ? [rowOf(WHOLE, run)] : tokenRows(run);
+      yield* name === 'runs' ? [rowOf(fields, run)] : tokenRows(run, signals);
   }
-  return { columns: name === 'runs' ? columnsOf(WHOLE) : TOKEN_COLUMNS, rows: rows() };
+  return { columns: name === 'runs' ? columnsOf(fields) : tokenColumns, rows: rows() };
 }
 
 /** A line for each run of each method: the columns that need no record, so no text breaks a line. */

@@ -1,12 +1,13 @@
 /** Does uncertainty know which drafts are wrong, and does firing on it beat firing at random? */
 import { mean, variance } from 'd3-array';
-import { peakOf } from '../eval/replay.ts';
+import { sweptMethod } from '../eval/format.ts';
 import type { Result, Study } from '../eval/study.ts';
+import { peakOf } from '../utd/replay.ts';
+import type { ArmSummary, Summary } from './metrics.ts';
+import { measureOf, type Results, scoreOf, type Traced } from './scores.ts';
 import { auroc, aurocDifference } from './stats/auroc.ts';
 import { type Estimate, Z95 } from './stats/estimate.ts';
 import { randomFiring } from './stats/paired.ts';
-import type { ArmSummary, Summary } from './metrics.ts';
-import { measureOf, type Results, scoreOf, type Traced } from './scores.ts';
 
 /** AUROCs for telling wrong drafts, which they list, from right ones. */
 export type Separation = Record<'peak' | 'length' | 'difference', Traced<Estimate>>;
@@ -82,16 +83,17 @@ export function randomControl(
   return { value, low: (base + low) / n, high: (base + high) / n, n, tokens, p };
 }
 
-/** `utd` is controlled by the runs of `always`, and `utd-steer` by those of `steer` with the same Δ. */
+/** A gated method is controlled by the runs of its ungated one, with the same Δ. */
 export function armControl({ study, arms, compared }: Summary, arm: ArmSummary): RandomControl | undefined {
-  if (arm.settings.method === 'utd') return randomControl(study, compared, arm.results);
-  const steered = arms.find(
+  if (arm.settings.method === sweptMethod(study.header)) return randomControl(study, compared, arm.results);
+  const ungated = arms.find(
     ({ settings }) =>
-      settings.method === 'steer' &&
+      settings.method === arm.method.ungated &&
       (['source', 'layer', 'alpha'] as const).every((key) => settings[key] === arm.settings[key]),
   );
   return randomControl(study, compared, arm.results, (index) => {
-    const [draft, result] = [study.drafts.get(index), steered?.results.get(index)];
-    return draft && result && { ...result, tokens: draft.unfired.tokens + result.tokens };
+    const [draft, result] = [study.drafts.get(index), ungated?.results.get(index)];
+    if (!draft || !result || ungated!.method.drafts) return result;
+    return { ...result, tokens: draft.unfired.tokens + result.tokens };
   });
 }

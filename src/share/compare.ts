@@ -1,9 +1,9 @@
 /** How a rerun differs from the run that it repeats. */
 import type { ModelInfo } from '../core/model-info.ts';
-import type { Phase, Run, RunToken } from '../core/run.ts';
+import { type Phase, type Run, type RunToken, signalIn } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
+import { methodOf, TRAIT_SETTINGS } from '../methods/table.ts';
 import { haltingPoint, replay, wholeDraft } from '../utd/replay.ts';
-import { METHOD_INFO } from '../methods/settings.ts';
 
 const TOKENS_BEFORE = 8;
 const TOKENS_AFTER = 6;
@@ -26,24 +26,17 @@ export interface Comparison {
   largestGap: number;
 }
 
-const DIALS = ['source', 'pool', 'layer', 'alpha', 'positions'] as const;
-
 /** Whether two runs of one question have the same method and steering. */
 export function repeats(theirs: Settings, ours: Settings): boolean {
   const same = (name: keyof Settings): boolean => theirs[name] === ours[name];
-  return same('method') && (!METHOD_INFO[theirs.method].steers || DIALS.every(same));
-}
-
-/** Where a recorded draft would halt under `rule`. */
-function haltingUnder(run: Run, rule: Settings): number | null {
-  return haltingPoint(replay(wholeDraft(run)!, { ...rule, tau: rule.tau ?? Infinity }));
+  return same('method') && (!methodOf(theirs).steers || TRAIT_SETTINGS.steers.every(same));
 }
 
 /** The recorded run that `ours` repeats. One draft is recorded with one critique for each halting point. */
 export function counterpart(recorded: readonly Run[], ours: Run): Run | undefined {
   const alike = recorded.filter(({ settings }) => repeats(settings, ours.settings));
-  if (!METHOD_INFO[ours.settings.method].gated || !alike[0]) return alike[0];
-  const point = haltingUnder(alike[0], ours.settings);
+  if (!methodOf(ours.settings).gated || !alike[0]) return alike[0];
+  const point = haltingPoint(replay(wholeDraft(alike[0])!, ours.settings));
   return alike.find(({ firedAt, phases }) => (firedAt === null ? null : phases[0]!.tokens.length) === point);
 }
 
@@ -60,7 +53,7 @@ export function compareRuns(theirs: Run, ours: Run): Comparison {
     const [a, b] = [first?.tokens ?? [], second?.tokens ?? []];
     let at = index < count ? 0 : theirs.phases[0]!.tokens.length;
     for (; a[at] && a[at]!.text === b[at]?.text; at++, agreeing++)
-      largestGap = Math.max(largestGap, Math.abs(a[at]![signal] - b[at]![signal]));
+      largestGap = Math.max(largestGap, Math.abs(signalIn(a[at]!, signal)! - signalIn(b[at]!, signal)!));
     if (at === a.length && at === b.length) continue;
     const divergence = {
       phase: (first ?? second)!.kind,

@@ -1,11 +1,12 @@
 /** What a link's fragment holds. Links are untrusted and permanent; docs/formats.md describes them. */
 import { z } from 'zod';
-import { fromBase64, toBase64 } from '../core/values.ts';
-import { captionSchema } from './cases/case.ts';
 import { UserError } from '../core/errors.ts';
-import { METHODS, settingsSchema, SOURCES } from '../core/settings.ts';
-import { MAX_SNAPSHOT_RUNS, snapshotSchema } from './snapshot.ts';
+import { settingsSchema, SOURCES } from '../core/settings.ts';
 import { checkVersion, parseJson, validate } from '../core/validate.ts';
+import { fromBase64, toBase64 } from '../core/values.ts';
+import { METHOD_NAMES } from '../methods/table.ts';
+import { captionSchema } from './cases/case.ts';
+import { MAX_SNAPSHOT_RUNS, snapshotSchema } from './snapshot.ts';
 
 export const LINK_VERSION = 1;
 /** Longer links still open, but mail and chat programs tend to cut them. */
@@ -22,11 +23,11 @@ const axis = (value: z.ZodNumber): z.ZodArray<z.ZodNumber> => z.array(value).max
 const planSchema = z.object({
   type: z.enum(['methods', 'thresholds', 'steering']),
   limit: z.int().positive(),
-  methods: z.array(z.enum(METHODS)).max(METHODS.length),
+  methods: z.array(z.enum(METHOD_NAMES)).max(METHOD_NAMES.length),
   controls: z.array(z.enum(SOURCES)).max(SOURCES.length),
   windows: axis(z.int().positive()),
   taus: axis(z.number()),
-  sweepHalt: settingsSchema.shape.halt,
+  sweepHalt: settingsSchema.shape.halt.unwrap(),
   layers: axis(z.int().nonnegative()),
   alphas: axis(z.number()),
   label: z.string(),

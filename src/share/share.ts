@@ -2,17 +2,15 @@
 import { isCommit, type ModelInfo } from '../core/model-info.ts';
 import type { Run } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
-import { packScene, type Scene, type Snapshot, unpackScene } from './snapshot.ts';
+import { methodOf } from '../methods/table.ts';
 import { replay, wholeDraft } from '../utd/replay.ts';
-import { METHOD_INFO } from '../methods/settings.ts';
+import { packScene, type Scene, type Snapshot, unpackScene } from './snapshot.ts';
 
 function firingPoints({ runs, settings }: Scene): string {
   const firing = (run: Run): unknown =>
-    [run.settings, settings].map(
-      (rule) => replay(wholeDraft(run)!, { ...rule, tau: rule.tau ?? Infinity }).firedAt,
-    );
+    [run.settings, settings].map((rule) => replay(wholeDraft(run)!, rule).firedAt);
   return runs
-    .filter((run) => METHOD_INFO[run.settings.method].gated)
+    .filter((run) => methodOf(run.settings).gated)
     .map(firing)
     .join();
 }
@@ -35,10 +33,17 @@ export function neededFiles({ model, runs, settings }: Scene): string[] {
   const lacksDelta = (run: Run): boolean =>
     run.settings.layer === settings.layer && !!run.steering?.norm && !run.steering.delta;
   const file = { trigger: 'the trigger', vector: 'the control vector' }[settings.source as string];
-  return [...(model ? localModelFiles(model) : []), ...(file && runs.some(lacksDelta) ? [file] : [])];
+  const plugins = new Set(settings.plugins?.map((entry) => `the plug-in ${entry.file} (hash ${entry.hash})`));
+  return [
+    ...(model ? localModelFiles(model) : []),
+    ...(file && runs.some(lacksDelta) ? [file] : []),
+    ...plugins,
+  ];
 }
 
 /** The tab that shows a method's runs. Cases shows those that have none of their own. */
-export function tabFor({ method }: Settings): string {
-  return method === 'utd' ? 'deliberate' : METHOD_INFO[method].steers ? 'steer' : 'cases';
+export function tabFor(settings: Settings): string {
+  const { gated, critiques, steers } = methodOf(settings);
+  if (settings.plugins) return 'cases';
+  return gated && critiques ? 'deliberate' : steers ? 'steer' : 'cases';
 }

@@ -3,18 +3,27 @@ import { z } from 'zod';
 import { modelInfoSchema } from '../core/model-info.ts';
 import { questionSchema } from '../core/question.ts';
 import {
+  finalPhaseOf,
   outcomeSchema,
   type Phase,
   phaseSchema,
   type Run,
   RUN_VERSION,
+  type RunToken,
+  signalIn,
+  signalNames,
+  signalValues,
   steeringSchema,
+  withSignals,
 } from '../core/run.ts';
-import { type Settings, settingsSchema, type Signal, SIGNALS } from '../core/settings.ts';
+import { changedSettingsSchema, type Settings, settingsSchema } from '../core/settings.ts';
+import { checkNames } from '../methods/settings.ts';
+import { SIGNAL_NAMES } from '../utd/signals.ts';
 
 export const MAX_SNAPSHOT_RUNS = 1000;
 /** Beyond this the page would stall on drawing a draft. */
 const MAX_PHASE_TOKENS = 16_384;
+const MAX_PHASES = 100;
 const DECIMALS = 4;
 
 const valuesSchema = z.array(z.number().min(-1).max(1000)).optional();
@@ -24,24 +33,30 @@ const columnsSchema = z
     surprisal: valuesSchema,
     entropy: valuesSchema,
     margin: valuesSchema,
+    signals: z.record(z.string(), z.array(z.number())).optional(),
   })
   .refine(
-    (columns) => SIGNALS.every((signal) => (columns[signal] ?? columns.text).length === columns.text.length),
+    (columns) =>
+      signalNames(columns).every(
+        (name) => (signalIn(columns, name) ?? columns.text).length === columns.text.length,
+      ),
     'each signal needs one value for each token',
   );
 type Columns = z.infer<typeof columnsSchema>;
 
-const packedRunSchema = outcomeSchema.pick({ firedAt: true, grade: true, initialGrade: true }).extend({
-  /** Those that differ from the snapshot's. */
-  settings: settingsSchema.partial(),
-  phases: z
-    .array(phaseSchema.omit({ text: true }).extend({ tokens: columnsSchema }))
-    .min(1)
-    .max(3),
-  ghost: phaseSchema.pick({ end: true }).extend({ tokens: columnsSchema }).optional(),
-  /** `delta` is an index into the snapshot's `deltas`. */
-  steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
-});
+const packedRunSchema = outcomeSchema
+  .pick({ firedAt: true, finalPhase: true, grade: true, initialGrade: true })
+  .extend({
+    /** Those that differ from the snapshot's. */
+    settings: changedSettingsSchema,
+    phases: z
+      .array(phaseSchema.omit({ text: true }).extend({ tokens: columnsSchema }))
+      .min(1)
+      .max(MAX_PHASES),
+    ghost: phaseSchema.pick({ end: true }).extend({ tokens: columnsSchema }).optional(),
+    /** `delta` is an index into the snapshot's `deltas`. */
+    steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
+  });
 
 export const snapshotSchema = z
   .object({
@@ -53,6 +68,14 @@ export const snapshotSchema = z
     runs: z.array(packedRunSchema).max(MAX_SNAPSHOT_RUNS),
     deltas: z.array(z.string().regex(/^[\w-]+$/)),
   })
+  .superRefine(({ settings, runs }, context) =>
+    checkNames(
+      context,
+      settings,
+      runs.map((run) => run.settings),
+    ),
+  )
+  .refine(({ runs }) => runs.every(finalPhaseOf), 'a run lacks its final phase')
   .refine(({ model, runs }) => model !== undefined || runs.length === 0, 'runs need a model')
   .refine(
     ({ model, runs, deltas }) =>
@@ -66,7 +89,7 @@ export type Snapshot = z.infer<typeof snapshotSchema>;
 export interface Scene extends Pick<Snapshot, 'model' | 'question' | 'settings'> {
   runs: Run[];
   /** The signals that its tokens have. The others read 0, as do the tokens' ids. */
-  signals: readonly Signal[];
+  signals: readonly string[];
 }
 
 function changesFrom(base: Settings, settings: Settings): Partial<Settings> {
@@ -80,14 +103,14 @@ export function packScene({ model, question, settings, runs, signals }: Scene, e
   const round = (value: number): number => (exact ? value : Number(value.toFixed(DECIMALS)) + 0);
   const columnsOf = (tokens: Phase['tokens']): Columns => ({
     text: tokens.map(({ text }) => text),
-    ...Object.fromEntries(signals.map((signal) => [signal, tokens.map((token) => round(token[signal]))])),
+    ...withSignals(signals, (name) => signalValues(tokens, name).map(round)),
   });
   const deltas = [...new Set(runs.flatMap(({ steering }) => steering?.delta ?? []))];
   return {
     model,
     question,
     settings,
-    runs: runs.map(({ phases, ghost, steering, firedAt, grade, initialGrade, ...run }) => ({
+    runs: runs.map(({ phases, ghost, steering, firedAt, finalPhase, grade, initialGrade, ...run }) => ({
       settings: changesFrom(settings, run.settings),
       phases: phases.map(({ kind, forced, tokens, end }) => ({
         kind,
@@ -100,20 +123,18 @@ export function packScene({ model, question, settings, runs, signals }: Scene, e
         ...steering,
         delta: steering.delta ? deltas.indexOf(steering.delta) : undefined,
       },
-      ...{ firedAt, grade, initialGrade },
+      ...{ firedAt, finalPhase, grade, initialGrade },
     })),
     deltas,
   };
 }
 
-function tokensOf({ text, surprisal, entropy, margin }: Columns): Phase['tokens'] {
-  return text.map((piece, at) => ({
-    id: 0,
-    text: piece,
-    surprisal: surprisal?.[at] ?? 0,
-    entropy: entropy?.[at] ?? 0,
-    margin: margin?.[at] ?? 0,
-  }));
+function tokensOf(columns: Columns): Phase['tokens'] {
+  const names = signalNames({ ...columns, surprisal: [], entropy: [], margin: [] });
+  return columns.text.map(
+    (text, at) =>
+      ({ id: 0, text, ...withSignals(names, (name) => signalIn(columns, name)?.[at] ?? 0) }) as RunToken,
+  );
 }
 
 export function unpackScene({ model, question, settings, runs, deltas }: Snapshot): Scene {
@@ -121,7 +142,9 @@ export function unpackScene({ model, question, settings, runs, deltas }: Snapsho
     model,
     question,
     settings,
-    signals: SIGNALS.filter((signal) => runs.every(({ phases }) => phases[0]!.tokens[signal])),
+    signals: [...new Set([...SIGNAL_NAMES, settings.signal])].filter((name) =>
+      runs.every(({ phases }) => signalIn(phases[0]!.tokens, name)),
+    ),
     runs: runs.map(({ phases, ghost, steering, ...run }) => ({
       ...run,
       version: RUN_VERSION,

@@ -3,8 +3,7 @@ import { fingerprint } from '../core/hash.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import type { Run } from '../core/run.ts';
-import { type Method, type Settings, sharedSettings, type Signal } from '../core/settings.ts';
-
+import { type Settings, sharedSettings } from '../core/settings.ts';
 import type { SteeringInputs } from '../worker/steering-lab.ts';
 import { useModel } from './model.ts';
 import { pickQuestion, useQuestion } from './question.ts';
@@ -21,11 +20,11 @@ export interface Origin {
   /** Made elsewhere, or earlier, and not by the model in this page. */
   recorded: boolean;
   /** The signals that were kept, where the runs come from a link or a case. */
-  signals?: readonly Signal[];
+  signals?: readonly string[];
 }
 
 /** A method's own, unless it runs several times at once. */
-export type Slot = Method | 'rival' | 'grid';
+export type Slot = string | 'rival' | 'grid';
 
 interface RunsState {
   origin?: Origin;
@@ -67,7 +66,7 @@ export function isCurrent(): boolean {
 
 /** Runs one method on the page's question and settings, and shows it as it streams. */
 export async function ask(
-  method: Method,
+  method: string,
   signal: AbortSignal,
   { slot = method, change, ...extras }: SteeringInputs & { slot?: Slot; change?: Partial<Settings> } = {},
 ): Promise<void> {

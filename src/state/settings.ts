@@ -1,7 +1,9 @@
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
-import type { Settings, Signal } from '../core/settings.ts';
+import type { Settings } from '../core/settings.ts';
 import { defaultSettings, SMALL_MODEL } from '../methods/settings.ts';
+import { signalOf } from '../utd/signals.ts';
+import { PAPER_PRESET } from '../utd/threshold.ts';
 import { useModel } from './model.ts';
 
 /** The page always has a τ line to draw. */
@@ -10,12 +12,9 @@ export type PageSettings = Settings & { tau: number };
 /** The highest τ that a control takes. No token comes near it. */
 export const MOST_TAU = 20;
 
-/** Where τ starts while there is no calibration. The page says that it is a guess. */
-const GUESSED_TAU: Record<Signal, number> = { surprisal: 0.8, entropy: 1.8, margin: 0.55 };
-
 export const useSettings = create<PageSettings>(() => ({
   ...defaultSettings(SMALL_MODEL),
-  tau: GUESSED_TAU.surprisal,
+  tau: signalOf(PAPER_PRESET).guessedTau,
 }));
 
 /**
@@ -30,7 +29,7 @@ export const useSettingsFit = create<{ tauPinned: boolean; sourcePinned?: boolea
 export function changeSettings(change: Partial<PageSettings>): void {
   const { signal, tau } = change;
   if (signal !== undefined || tau !== undefined) useSettingsFit.setState({ tauPinned: tau !== undefined });
-  useSettings.setState({ ...(signal && { tau: GUESSED_TAU[signal] }), ...change });
+  useSettings.setState({ ...(signal && { tau: signalOf({ signal }).guessedTau }), ...change });
 }
 
 function settingsOwner({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): string {
@@ -45,7 +44,7 @@ export function showSettings(settings: Settings, model?: ModelInfo): void {
     model: model && settingsOwner(model),
   });
   useSettings.setState(
-    { ...settings, grading: 'text', tau: settings.tau ?? GUESSED_TAU[settings.signal] },
+    { ...settings, grading: 'text', tau: settings.tau ?? signalOf(settings).guessedTau },
     true,
   );
 }

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { Run } from '../core/run.ts';
-import type { Method, Settings, Source } from '../core/settings.ts';
+import type { Settings, Source } from '../core/settings.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { calibrationLookedUp } from './calibration.ts';
@@ -48,7 +48,7 @@ export function steeredRuns(runs: (Run | undefined)[], wanted: Settings, feed: F
   );
 }
 
-export function runOf(runs: Run[], method: Method): Run | undefined {
+export function runOf(runs: Run[], method: string): Run | undefined {
   return runs.find(({ settings }) => settings.method === method);
 }
 

@@ -1,26 +1,47 @@
+/** Where a run's Δ comes from, and the answer that is steered with it. */
+import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
+import { engineMemo } from '../core/memo.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
+import type { Steering } from '../core/run.ts';
 import type { Settings, Source } from '../core/settings.ts';
-import { reflectTurn, vanillaTurn } from '../prompting/baselines.ts';
 import { questionText } from '../prompting/pose.ts';
-import type { Reply } from '../prompting/reply.ts';
-import { carriedDelta } from './carried.ts';
-import { checkVectorFits, directionAt } from './control-vector.ts';
-import { checkSteerable, pairDeltas } from './hidden.ts';
-import { checkTriggerFits } from './trigger/card.ts';
-import { type Deltas, meanVector, norm, randomDirection, roundToF16, scaledTo } from './vectors.ts';
+import { Session } from '../prompting/session.ts';
+import type { Turn } from '../prompting/turn.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
-import type { Lab } from '../methods/lab.ts';
-import { engineMemo } from '../core/memo.ts';
-import { generate, type Trial } from '../prompting/session.ts';
+import { checkVectorFits, type ControlVector, directionAt } from './control-vector.ts';
+import { checkSteerable, hiddenNorms, pairDeltas } from './hidden.ts';
+import { checkTriggerFits } from './trigger/card.ts';
+import type { Trigger } from './trigger/trigger.ts';
+import {
+  carriedDelta,
+  cosine,
+  type Deltas,
+  deltaToText,
+  meanVector,
+  norm,
+  randomDirection,
+  roundToF16,
+  scaledTo,
+  steerOf,
+} from './vectors.ts';
 
 /** Without a trigger, the mean control averages the pairs of this many questions. */
 const MEAN_PAIRS = 8;
 
+/** The sources of Δ that are loaded, besides a question's own pair. */
+export interface SteeringLab {
+  engine: Engine;
+  vector?: ControlVector;
+  trigger?: Trigger;
+  /** The steering of a linked run, whose Δ stands in for its source. */
+  carried?: Steering;
+}
+
 export interface Pair {
-  initial: Reply;
-  reflection: Reply;
+  initial: Turn;
+  reflection: Turn;
   deltas: Deltas;
 }
 
@@ -36,29 +57,31 @@ type Origin = Extract<Source, 'trigger' | 'vector' | 'pair'>;
 const pairs = engineMemo<Pair>(64);
 
 /** The `vanilla` and `reflect` answers to a question, and their Δ at every layer. */
-export function makePair(trial: Trial): Promise<Pair> {
-  const { lab, question, settings, call } = trial;
+export function makePair(session: Session<SteeringLab>): Promise<Pair> {
+  const { lab, question, settings, call } = session;
   const { maxTokens, temperature, seed, system, prompts, options, pool } = settings;
   return pairs(
     lab.engine,
     { question, maxTokens, temperature, seed, system, prompts, options, pool },
     call,
     async () => {
-      const initial = await generate(trial, vanillaTurn(trial));
-      const reflection = await generate(trial, reflectTurn(trial, initial));
+      const initial = await session.generate(session.opening());
+      const reflection = await session.generate(
+        session.opening('answer', session.prompt('reflect', initial.phase.text)),
+      );
       return { initial, reflection, deltas: await pairDeltas(lab.engine, initial, reflection, pool, call) };
     },
   );
 }
 
 /** Where Δ comes from or, for a control, where the Δ that it replaces does. */
-export function originOf({ trigger, vector }: Pick<Lab, 'trigger' | 'vector'>, source: Source): Origin {
+export function originOf({ trigger, vector }: SteeringLab, source: Source): Origin {
   if (source === 'trigger' || source === 'vector' || source === 'pair') return source;
   return trigger ? 'trigger' : vector ? 'vector' : 'pair';
 }
 
 /** Refuses settings under which this lab cannot steer. */
-export function checkSource(lab: Lab, { source, layer }: Settings): void {
+export function checkSource(lab: SteeringLab, { source, layer }: Settings): void {
   checkSteerable(lab.engine);
   if (lab.carried) return;
   const origin = originOf(lab, source);
@@ -81,8 +104,8 @@ export function checkSource(lab: Lab, { source, layer }: Settings): void {
   directionAt(lab.vector!, layer);
 }
 
-async function ownDelta(trial: Trial): Promise<Delta> {
-  const { lab, question, settings } = trial;
+async function ownDelta(session: Session<SteeringLab>): Promise<Delta> {
+  const { lab, question, settings } = session;
   const { layer } = settings;
   switch (originOf(lab, settings.source)) {
     case 'vector':
@@ -90,14 +113,17 @@ async function ownDelta(trial: Trial): Promise<Delta> {
     case 'trigger':
       return { delta: await lab.trigger!.predict(questionText(question, settings), layer), tokens: 0 };
     case 'pair': {
-      const { initial, reflection, deltas } = await makePair(trial);
+      const { initial, reflection, deltas } = await makePair(session);
       return { delta: deltas[layer]!, tokens: initial.phase.tokens.length + reflection.phase.tokens.length };
     }
   }
 }
 
-async function controlDirection(trial: Trial, peers: readonly Question[]): Promise<Float32Array> {
-  const { lab, question, settings } = trial;
+async function controlDirection(
+  session: Session<SteeringLab>,
+  peers: readonly Question[],
+): Promise<Float32Array> {
+  const { lab, question, settings } = session;
   const { source, seed, layer } = settings;
   const random = seededRandom(source, seed, question.question);
   if (source === 'random') return randomDirection(lab.engine.info.hiddenSize, random);
@@ -107,18 +133,68 @@ async function controlDirection(trial: Trial, peers: readonly Question[]): Promi
   const others = (peers.some(isOther) ? peers : BUILT_IN_QUESTIONS).filter(isOther);
   const chosen =
     source === 'mean' ? others.slice(0, MEAN_PAIRS) : [others[Math.floor(random() * others.length)]!];
-  const found = await Promise.all(chosen.map((peer) => ownDelta({ ...trial, question: peer })));
+  const found = await Promise.all(
+    chosen.map((peer) => ownDelta(new Session(lab, peer, settings, session.call))),
+  );
   return meanVector(found.map(({ delta }) => delta));
 }
 
 /** The Δ that a steered run adds, rounded to f16. The controls take other questions from `peers`. */
-export async function deltaFor(trial: Trial, peers: readonly Question[] = []): Promise<Delta> {
-  const { lab, settings } = trial;
+export async function deltaFor(
+  session: Session<SteeringLab>,
+  peers: readonly Question[] = [],
+): Promise<Delta> {
+  const { lab, settings } = session;
   checkSource(lab, settings);
   if (lab.carried)
     return { delta: carriedDelta(lab.carried, lab.engine.info), tokens: lab.carried.chargedTokens };
-  const { delta, tokens } = await ownDelta(trial);
+  const { delta, tokens } = await ownDelta(session);
   const isControl = originOf(lab, settings.source) !== settings.source;
-  const used = isControl ? scaledTo(await controlDirection(trial, peers), norm(delta)) : delta;
+  const used = isControl ? scaledTo(await controlDirection(session, peers), norm(delta)) : delta;
   return { delta: roundToF16(used), tokens };
+}
+
+export interface SteerOptions {
+  /** The other questions of the job, for the `mean` and `shuffled` controls. Default: the built-in ones. */
+  peers?: readonly Question[];
+  /** Keep a steered run's Δ, for a link to carry. */
+  keepDelta?: boolean;
+}
+
+const promptNorms = engineMemo<number[]>(256);
+
+/** Answers the question afresh with α·Δ added, perhaps after a `draft`. */
+export async function answerSteered(
+  session: Session<SteeringLab>,
+  { peers, keepDelta }: SteerOptions,
+  draft?: Turn,
+): Promise<Turn> {
+  const { lab, settings, call } = session;
+  const { source } = settings;
+  const turn = session.opening(session.begunPhases > 0 ? 'answer' : 'thought');
+  if (settings.alpha === 0) {
+    session.update({ steering: { source, norm: 0, chargedTokens: 0 } });
+    return session.write(turn);
+  }
+  const { ids } = turn.context;
+  const { delta, tokens } = await deltaFor(session, peers);
+  const steer = steerOf(delta, settings, ids.length);
+  const norms = await promptNorms(lab.engine, ids, call, () => hiddenNorms(lab.engine, ids, call));
+  // A prompted draft is the start of the pair's first answer, and is counted as a phase.
+  const counted = draft && !lab.carried && settings.protocol === 'prompted' ? draft.phase.tokens.length : 0;
+  const origin = originOf(lab, source);
+  const file = lab.carried?.file ?? (origin === 'pair' ? undefined : lab[origin]);
+  const mean = origin === 'trigger' ? lab.trigger?.mean[steer.layer] : undefined;
+  session.update({
+    steering: {
+      source,
+      norm: norm(steer.vector),
+      hiddenNorm: norms[steer.layer],
+      chargedTokens: Math.max(0, tokens - counted),
+      ...(file && { file: { name: file.name, hash: file.hash } }),
+      ...(keepDelta && { delta: deltaToText(delta) }),
+      ...(mean && { meanCosine: cosine(delta, mean) }),
+    },
+  });
+  return session.write({ ...turn, context: { ids, steer } });
 }

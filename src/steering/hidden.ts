@@ -1,7 +1,7 @@
 import type { Call, Engine, Pooled } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Settings } from '../core/settings.ts';
-import { idsThrough, type Reply } from '../prompting/reply.ts';
+import { idsThrough, type Turn } from '../prompting/turn.ts';
 import type { Deltas } from './vectors.ts';
 
 export function checkSteerable(engine: Engine): asserts engine is Required<Engine> {
@@ -20,8 +20,8 @@ function poolFrom(engine: Engine, ids: readonly number[], from: number, call: Ca
 /** The reflection's hidden state minus the first answer's, each over its own tokens, at every layer. */
 export async function pairDeltas(
   engine: Engine,
-  initial: Reply,
-  reflection: Reply,
+  initial: Turn,
+  reflection: Turn,
   pool: Settings['pool'],
   call: Call = {},
 ): Promise<Deltas> {
@@ -32,7 +32,7 @@ export async function pairDeltas(
     );
   }
   const [before, after] = await Promise.all(
-    [initial, reflection].map((reply) => poolFrom(engine, idsThrough(reply), reply.context.ids.length, call)),
+    [initial, reflection].map((turn) => poolFrom(engine, idsThrough(turn), turn.context.ids.length, call)),
   );
   return after!.map((layer, index) => layer[pool].map((value, at) => value - before![index]![pool][at]!));
 }

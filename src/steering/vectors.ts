@@ -1,8 +1,11 @@
-import { f16round } from '@petamoriken/float16';
+import { f16round, getFloat16, setFloat16 } from '@petamoriken/float16';
 import type { Steer } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
+import type { ModelInfo } from '../core/model-info.ts';
 import { type Random, standardNormal } from '../core/random.ts';
+import type { Steering } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
+import { fromBase64, toBase64 } from '../core/values.ts';
 
 /** A Δ for each layer. */
 export type Deltas = Float32Array[];
@@ -63,4 +66,18 @@ export function stacked(vectors: readonly Float32Array[]): Float32Array {
   const rows = new Float32Array(vectors.length * width);
   vectors.forEach((vector, row) => rows.set(vector, row * width));
   return rows;
+}
+
+/** Δ as text, for links and cases: little-endian float16 values in base64. */
+export function deltaToText(delta: Float32Array): string {
+  const view = new DataView(new ArrayBuffer(2 * delta.length));
+  delta.forEach((value, at) => setFloat16(view, 2 * at, value, true));
+  return toBase64(new Uint8Array(view.buffer));
+}
+
+export function carriedDelta({ delta = '' }: Steering, { name, hiddenSize }: ModelInfo): Float32Array {
+  const view = new DataView(fromBase64(delta).buffer);
+  if (view.byteLength !== 2 * hiddenSize)
+    throw new UserError('bad-input', `The link's Δ does not fit ${name}.`);
+  return roundToF16(Float32Array.from({ length: hiddenSize }, (_, at) => getFloat16(view, 2 * at, true)));
 }

@@ -2,10 +2,10 @@
 import type { Chat } from '../core/chat.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
-import { opening } from '../prompting/baselines.ts';
 import { modelAnswer, pose, POSING_PROMPTS, type Wording } from '../prompting/pose.ts';
 import { DEFAULT_PROMPTS } from '../prompting/prompts.ts';
 import { layOutTrace, NO_LOSS, type TraceLayout, type TracePart } from '../prompting/trace.ts';
+import { opening } from '../prompting/turn.ts';
 import type { Trace } from '../retrace/format.ts';
 import type { SftSettings } from './settings.ts';
 

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
 import { isSameFile, type ModelInfo } from '../core/model-info.ts';
-import type { Settings } from '../core/settings.ts';
+import { isTokenSignal } from '../core/run.ts';
+import { pluginEntry, type Settings } from '../core/settings.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
 import { readText } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
@@ -36,7 +37,16 @@ export const calibrationSchema = z.object({
   /** The share of questions that the default τ fires on. */
   rate: z.number().min(0).max(1),
   maxTokens: z.int().positive(),
-  drafts: z.array(z.object({ surprisal: series, entropy: series, margin: series })).min(1),
+  drafts: z
+    .array(
+      z.object({
+        surprisal: series,
+        entropy: series,
+        margin: series,
+        signals: z.record(z.string(), series).optional(),
+      }),
+    )
+    .min(1),
   /** Questions that were left out because their draft failed. */
   failed: z.int().nonnegative(),
 });
@@ -55,8 +65,13 @@ export interface Calibrations {
 
 export function calibrationKey(
   model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights'>,
-  { prompts, system, options, protocol, temperature }: Settings,
+  settings: Settings,
 ): CalibrationKey {
+  const { prompts, system, options, protocol, temperature } = settings;
+  // Drafts hold a further signal only if they were made for it, so each has a calibration of its own.
+  const signal = isTokenSignal(settings.signal)
+    ? undefined
+    : [settings.signal, pluginEntry(settings, 'signal', settings.signal)?.hash];
   // The prompt for listed options counts only where it is read, so that stored keys still fit.
   const texts = POSING_PROMPTS.filter((name) => name !== 'listed' || options === 'listed').map(
     (name) => prompts[name] ?? DEFAULT_PROMPTS[name],
@@ -66,12 +81,12 @@ export function calibrationKey(
     file: model.file,
     adapter: model.adapter ?? null,
     weights: model.weights,
-    prompt: fingerprint({ texts, system, options, protocol, temperature }),
+    prompt: fingerprint({ texts, system, options, protocol, temperature, signal }),
   };
 }
 
 /** Keeps the user's calibrations in `store`. `readShipped` gives the text of `SHIPPED_CALIBRATIONS`. */
-export function calibrationShelf(store: Store, readShipped: () => Promise<string>): Calibrations {
+export function calibrationStore(store: Store, readShipped: () => Promise<string>): Calibrations {
   const pathOf = (key: CalibrationKey): string =>
     `calibrations/${fingerprint({ ...key, file: key.file ?? undefined })}.json`;
   const parse = <T>(schema: z.ZodType<T>, text: string, what: string): T =>

@@ -1,28 +1,32 @@
 import { UserError } from '../core/errors.ts';
+import { DEFAULT_CONCURRENCY, runJob } from '../core/job.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Question } from '../core/question.ts';
-import type { Settings, Signal } from '../core/settings.ts';
+import { signalIn, signalValues, TOKEN_SIGNALS, withSignals } from '../core/run.ts';
+import { DEFAULT_MAX_TOKENS, type Settings } from '../core/settings.ts';
+import { Session } from '../prompting/session.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
-import { draftTurn } from './protocols.ts';
-import { DEFAULT_RATE, tauForRate, type Threshold } from './threshold.ts';
-import { peakMean, signalValues } from './window.ts';
 import {
   type Calibration,
   CALIBRATION_VERSION,
   calibrationKey,
+  type Calibrations,
   calibrationSchema,
 } from './calibration-store.ts';
-import { runJob } from '../core/job.ts';
-import type { Lab } from '../methods/lab.ts';
-import { DEFAULT_MAX_TOKENS } from '../methods/settings.ts';
-import { generate, trialOf } from '../prompting/session.ts';
+import { draftTurn } from './loop.ts';
+import { type SignalLab, signalReader } from './signals.ts';
+import { type ChosenTau, DEFAULT_RATE, peakMean, tauForRate } from './threshold.ts';
 
-const CONCURRENCY = 16;
 const DECIMALS = 4;
 
+export interface CalibrationLab extends SignalLab {
+  calibrations?: Calibrations;
+}
+
+type CalibrationDraft = Calibration['drafts'][number];
 type Reading = Pick<Settings, 'signal' | 'window' | 'maxTokens'>;
 
-export interface CalibratedTau extends Threshold {
+export interface CalibratedTau extends ChosenTau {
   calibration: Calibration;
 }
 
@@ -37,7 +41,7 @@ export function calibrationPeaks(
   { drafts }: Calibration,
   { signal, window, maxTokens }: Reading,
 ): (number | null)[] {
-  return drafts.map((draft) => peakMean(draft[signal].slice(0, maxTokens), window));
+  return drafts.map((draft) => peakMean(signalIn(draft, signal)!.slice(0, maxTokens), window));
 }
 
 export function tauFrom(calibration: Calibration, reading: Reading, rate = calibration.rate): CalibratedTau {
@@ -51,7 +55,7 @@ export function describeTau({ fired, total, calibration }: CalibratedTau): strin
 
 /** The default τ for these settings, where there is a calibration for them. */
 export async function findTau(
-  { engine, calibrations }: Lab,
+  { engine, calibrations }: CalibrationLab,
   settings: Settings,
 ): Promise<CalibratedTau | undefined> {
   const key = calibrationKey(engine.info, settings);
@@ -73,24 +77,24 @@ export async function findTau(
 
 /** Drafts an answer to every question, and keeps the result as the default for this set-up. */
 export async function calibrate(
-  lab: Lab,
+  lab: CalibrationLab,
   settings: Settings,
   { dataset, rate = DEFAULT_RATE, ...watch }: CalibrateOptions = {},
 ): Promise<CalibratedTau> {
   const questions = dataset?.questions ?? BUILT_IN_QUESTIONS;
-  const results = new Array<Calibration['drafts'][number] | UserError>(questions.length);
+  const results = new Array<CalibrationDraft | UserError>(questions.length);
 
   async function draft(index: number, signal: AbortSignal): Promise<void> {
-    const trial = trialOf(lab, questions[index]!, settings, { signal, priority: 'background' });
+    const options = { signal, priority: 'background', readSignals: signalReader(lab) } as const;
+    const session = new Session(lab, questions[index]!, settings, options);
     try {
-      const { tokens } = (await generate(trial, draftTurn(trial))).phase;
-      const series = (name: Signal): number[] =>
+      const { tokens } = (await session.generate(draftTurn(session))).phase;
+      const rounded = (name: string): number[] =>
         signalValues(tokens, name).map((value) => +value.toFixed(DECIMALS));
-      results[index] = {
-        surprisal: series('surprisal'),
-        entropy: series('entropy'),
-        margin: series('margin'),
-      };
+      results[index] = withSignals(
+        [...new Set([...TOKEN_SIGNALS, settings.signal])],
+        rounded,
+      ) as CalibrationDraft;
     } catch (error) {
       // Any other failure is the device's, and would spoil the rest too.
       if (!(error instanceof UserError && error.code === 'context-full')) throw error;
@@ -98,7 +102,12 @@ export async function calibrate(
     }
   }
   const groups = questions.map((_, index) => [index]);
-  await runJob(groups, draft, { ...watch, label: 'Calibrating τ', concurrency: CONCURRENCY, finished: 0 });
+  await runJob(groups, draft, {
+    ...watch,
+    label: 'Calibrating τ',
+    concurrency: DEFAULT_CONCURRENCY,
+    finished: 0,
+  });
   watch.signal?.throwIfAborted();
 
   const drafts = results.flatMap((result) => (result instanceof UserError ? [] : [result]));

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { firingPoint } from '../../src/utd/window.ts';
+import { firingPoint } from '../../src/utd/threshold.ts';
 import { cli } from '../support/cli.ts';
 
 it('halts a real draft at the shipped τ, then critiques and refines it', async () => {

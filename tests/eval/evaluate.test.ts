@@ -4,15 +4,15 @@ import { addCritiques } from '../../src/eval/evaluate.ts';
 import { mergedLog } from '../../src/eval/merge.ts';
 import { methodsDesign, steeringDesign, thresholdsDesign } from '../../src/eval/plans.ts';
 import { readRun, readStudies } from '../../src/eval/read.ts';
-import { replay } from '../../src/eval/replay.ts';
 import type { Study } from '../../src/eval/study.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import { readText } from '../../src/io/source.ts';
+import type { Store } from '../../src/io/store.ts';
 import { runMethod } from '../../src/methods/run.ts';
 import { exportReport } from '../../src/report/export.ts';
 import { buildReport } from '../../src/report/report.ts';
 import { thresholdPoint } from '../../src/report/thresholds.ts';
-import { memoryStore } from '../../src/io/memory-store.ts';
-import { readText } from '../../src/io/source.ts';
-import type { Store } from '../../src/io/store.ts';
+import { replayDrafts } from '../../src/utd/replay.ts';
 import { numberedQuestions, reply, scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 
 const { settings } = scriptedLab();
@@ -158,10 +158,10 @@ describe('a (w, τ) sweep', () => {
       const live = (
         await scriptedStudy(methodsDesign({ ...settings, ...threshold }, ['utd']))
       ).study.results.get('utd')!;
-      for (const [index, { grade, tokens, fired }] of replay(study, threshold).results) {
+      for (const [index, { grade, tokens, fired }] of replayDrafts(study, threshold).results) {
         expect(live.get(index)).toMatchObject({ grade, tokens, fired });
       }
-      expect(replay(study, threshold).results.size).toBe(12);
+      expect(replayDrafts(study, threshold).results.size).toBe(12);
     }
   });
 

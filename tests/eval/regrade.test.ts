@@ -4,9 +4,9 @@ import { mergedLog } from '../../src/eval/merge.ts';
 import { methodsDesign, thresholdsDesign } from '../../src/eval/plans.ts';
 import { readStudies } from '../../src/eval/read.ts';
 import { describeChanges, regrade } from '../../src/eval/regrade.ts';
+import { readText } from '../../src/io/source.ts';
 import { exportReport } from '../../src/report/export.ts';
 import { buildReport } from '../../src/report/report.ts';
-import { readText } from '../../src/io/source.ts';
 import { scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 
 /** What each question's first answer says, and what every later turn says. The key is Mercury. */

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
 import { runSchema, tokenCost } from '../../src/core/run.ts';
-import { METHODS } from '../../src/core/settings.ts';
 import { resolveSettings } from '../../src/methods/settings.ts';
+import { METHOD_NAMES } from '../../src/methods/table.ts';
 import { render } from '../support/scripted-engine.ts';
 import { scriptedRun } from '../support/scripted-run.ts';
 
@@ -111,7 +111,7 @@ describe('a run in progress', () => {
     expect([...texts]).toEqual(['', 'a', 'ab', 'ab|Wait,', 'ab|Wait,a', 'ab|Wait,ab']);
   });
 
-  it.each(METHODS)('rejects when %s is cancelled', async (method) => {
+  it.each(METHOD_NAMES)('rejects when %s is cancelled', async (method) => {
     const stop = new AbortController();
     const options = { signal: stop.signal, onUpdate: () => stop.abort() };
     await expect(scriptedRun({ method, ...FIRES }, { reply, options })).rejects.toMatchObject({

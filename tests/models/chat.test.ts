@@ -10,7 +10,7 @@ import { openAdapter } from '../../src/models/adapter.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import type { ModelFiles } from '../../src/models/description.ts';
 import { writeGguf } from '../../src/models/gguf/write.ts';
-import { turnOf } from '../../src/prompting/reply.ts';
+import { turnOf } from '../../src/prompting/turn.ts';
 import { startFakeHub } from '../support/fake-hub.ts';
 import { fixturePath, fixtureRepository, readFixture } from '../support/fixtures.ts';
 import { engineOf, tinyConfig } from '../support/tiny-engine.ts';

@@ -1,18 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { isSameCheckpoint, isSameModel, type ModelInfo, modelKey } from '../../src/core/model-info.ts';
-import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../../src/utd/calibration-store.ts';
-import { calibrate, findTau } from '../../src/utd/calibration.ts';
 import { methodsDesign } from '../../src/eval/plans.ts';
 import { readStudies } from '../../src/eval/read.ts';
-import { makePairs } from '../../src/steering/pairs/make.ts';
-import { openPairs } from '../../src/steering/pairs/pair-set.ts';
 import { preparedFolder } from '../../src/gpu/weights/prepare.ts';
 import { fixedRepository } from '../../src/io/repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import { openTagged } from '../../src/models/gguf/choose.ts';
+import { makePairs } from '../../src/steering/pairs/make.ts';
+import { openPairs } from '../../src/steering/pairs/pair-set.ts';
+import { calibrate, findTau } from '../../src/utd/calibration.ts';
+import { calibrationStore, SHIPPED_CALIBRATIONS } from '../../src/utd/calibration-store.ts';
 import { numberedQuestions, scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 
 function open(name: string, paths: string[]) {
@@ -96,7 +96,7 @@ test.each(firsts)('a log written %s is resumed, reused and merged only by its ow
 });
 
 test.each(firsts)('a calibration made %s serves only its own file', async (_, first) => {
-  const calibrations = calibrationShelf(memoryStore(), async () =>
+  const calibrations = calibrationStore(memoryStore(), async () =>
     readFileSync(`public/${SHIPPED_CALIBRATIONS}`, 'utf8'),
   );
   const { settings } = labOf(first);

@@ -2,12 +2,12 @@ import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
 import { evaluate } from '../../src/eval/evaluate.ts';
 import { methodsDesign, steeringDesign, thresholdsDesign } from '../../src/eval/plans.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
+import { exportReport } from '../../src/report/export.ts';
 import { reportFigures } from '../../src/report/figures/figures.ts';
 import { PAPER } from '../../src/report/figures/svg.ts';
-import { exportReport } from '../../src/report/export.ts';
-import { runsCsv } from '../../src/report/tidy.ts';
 import { buildReport, type Report } from '../../src/report/report.ts';
-import { memoryStore } from '../../src/io/memory-store.ts';
+import { runsCsv } from '../../src/report/tidy.ts';
 import { numberedQuestions, reply, scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 
 const { settings } = scriptedLab({}, { halt: 'end' });

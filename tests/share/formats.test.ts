@@ -1,23 +1,23 @@
 /** Links and files as releases wrote them. Every later release must open them: add examples, and change none. */
 import { readFileSync } from 'node:fs';
 import { expect, it, vi } from 'vitest';
-import { decodeLink } from '../../src/share/link.ts';
 import { gradingOf } from '../../src/core/settings.ts';
-import { unpackScene } from '../../src/share/snapshot.ts';
 import { parseTuning } from '../../src/core/tuning.ts';
-import { calibrationShelf } from '../../src/utd/calibration-store.ts';
-import { findTau } from '../../src/utd/calibration.ts';
-import { readCases } from '../../src/share/cases/read.ts';
-import { listShelf } from '../../src/share/cases/store.ts';
 import { readRun, readStudies } from '../../src/eval/read.ts';
-import { readTrainingLog } from '../../src/training/log.ts';
-import { openPairs } from '../../src/steering/pairs/pair-set.ts';
 import { diskStore } from '../../src/io/disk-store.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { readTraces } from '../../src/retrace/read.ts';
 import { readReview, verdictOf } from '../../src/retrace/review.ts';
-import { carriedDelta } from '../../src/steering/carried.ts';
+import { readCases } from '../../src/share/cases/read.ts';
+import { listShelf } from '../../src/share/cases/store.ts';
+import { decodeLink } from '../../src/share/link.ts';
+import { unpackScene } from '../../src/share/snapshot.ts';
+import { openPairs } from '../../src/steering/pairs/pair-set.ts';
 import { openTriggerFile } from '../../src/steering/trigger/file.ts';
+import { carriedDelta } from '../../src/steering/vectors.ts';
+import { readTrainingLog } from '../../src/training/log.ts';
+import { findTau } from '../../src/utd/calibration.ts';
+import { calibrationStore } from '../../src/utd/calibration-store.ts';
 import { readJob } from '../../src/worker/pairs-shelf.ts';
 import { importArchive } from '../../src/worker/storage/import.ts';
 import { fixturePath } from '../support/fixtures.ts';
@@ -113,7 +113,7 @@ it('opens pairs that were graded by their texts', async () => {
 it('finds a calibration under its model and prompts', async () => {
   const { engine, settings } = scriptedLab();
   const { prompts } = (await sceneIn('link-deliberate.txt')).settings;
-  const calibrations = calibrationShelf(store, async () => '{"version": 1, "calibrations": []}');
+  const calibrations = calibrationStore(store, async () => '{"version": 1, "calibrations": []}');
   expect(await findTau({ engine, calibrations }, { ...settings, prompts })).toMatchObject({
     tau: 2.75,
     fired: 2,

@@ -5,7 +5,7 @@ import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { floatTensor, openSafetensors } from '../../src/io/safetensors.ts';
 import { bytesSource } from '../../src/io/source.ts';
-import { trainingWarnings } from '../../src/methods/training-warnings.ts';
+import { trainingWarnings } from '../../src/methods/lab.ts';
 import { reportFigures } from '../../src/report/figures/figures.ts';
 import { buildReport } from '../../src/report/report.ts';
 import { makePairs } from '../../src/steering/pairs/make.ts';

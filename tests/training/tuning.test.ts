@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { trainingWarnings } from '../../src/methods/training-warnings.ts';
+import { trainingWarnings } from '../../src/methods/lab.ts';
 import { questionHash } from '../../src/steering/trigger/card.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
 import { fixtureRepository } from '../support/fixtures.ts';

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { calibrationKey, calibrationShelf, SHIPPED_CALIBRATIONS } from '../../src/utd/calibration-store.ts';
-import { calibrate, findTau } from '../../src/utd/calibration.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
 import { runMethod } from '../../src/methods/run.ts';
 import { defaultSettings, resolveSettings } from '../../src/methods/settings.ts';
-import { memoryStore } from '../../src/io/memory-store.ts';
 import { DEFAULT_MODEL, parseCatalog } from '../../src/models/catalog.ts';
+import { calibrate, findTau } from '../../src/utd/calibration.ts';
+import { calibrationKey, calibrationStore, SHIPPED_CALIBRATIONS } from '../../src/utd/calibration-store.ts';
 import { scriptedEngine } from '../support/scripted-engine.ts';
 import { FREE } from '../support/scripted-run.ts';
 
@@ -17,12 +17,12 @@ function setUp(info = {}, store = memoryStore()) {
   const reply = (prompt) => ({ text: 'abcd', surprisals: [0, Number(/\d/.exec(prompt)), 0, 0] });
   const engine = scriptedEngine({ reply, info });
   const settings = (given) => resolveSettings({ method: 'utd', window: 2, ...given }, engine.info);
-  return { lab: { engine, calibrations: calibrationShelf(store, async () => shipped) }, settings, store };
+  return { lab: { engine, calibrations: calibrationStore(store, async () => shipped) }, settings, store };
 }
 
 it('makes live runs fire at the calibrated rate, for any window and signal', async () => {
   const { lab, settings } = setUp();
-  await expect(runMethod(lab, FREE, settings())).rejects.toThrow(/not calibrated/);
+  await expect(runMethod(lab, FREE, settings())).rejects.toThrow(/needs a τ/);
   expect(await calibrate(lab, settings(), { dataset, rate: 0.3 })).toMatchObject({
     tau: 3.25,
     fired: 3,

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { tauForRate } from '../../src/utd/threshold.ts';
-import { firingPoint, peakMean, windowMeans } from '../../src/utd/window.ts';
+import { firingPoint, peakMean, tauForRate, windowMeans } from '../../src/utd/threshold.ts';
 
 describe('the window rule', () => {
   it('has no mean until w tokens exist', () => {

@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
 import type { Question } from '../../core/question.ts';
 import type { Run } from '../../core/run.ts';
-import { checkRunnable, runMethod } from '../../methods/run.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
-import { trainingWarnings } from '../../methods/training-warnings.ts';
+import { checkRunnable, trainingWarnings } from '../../methods/lab.ts';
+import { runMethod } from '../../methods/run.ts';
+import { methodOf } from '../../methods/table.ts';
 import { addModelOptions } from '../engine.ts';
 import { addJudgeOptions } from '../judge.ts';
-import { type LabFlags, type OpenLab, openLab, settleTau } from '../lab.ts';
+import { type LabFlags, openLab, type OpenLab, settleTau } from '../lab.ts';
 import { addLinkOptions, type LinkFlags, linkTo } from '../link.ts';
 import { printNote } from '../print.ts';
 import { runPrinter } from '../run-printer.ts';
@@ -21,7 +21,7 @@ async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run>
   const settings = { ...lab.settings };
   checkRunnable(lab, question, settings);
   trainingWarnings(lab, [settings], [question]).forEach(printNote);
-  if (METHOD_INFO[settings.method].gated) settings.tau = await settleTau(lab, settings);
+  if (methodOf(settings).gated) settings.tau = await settleTau(lab, settings);
   // An answer key must not change what is sent, unless the user wrote a prompt for such questions.
   if (question.kind === 'number' || question.kind === 'text') {
     settings.prompts = { ...settings.prompts, open: '{question}', number: '{question}', ...lab.ownPrompts };

@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
-import { captionSchema, type Case, CASE_KINDS, checkCasesSize, writeCases } from '../../share/cases/case.ts';
 import { UserError } from '../../core/errors.ts';
-import { unpackScene } from '../../share/snapshot.ts';
 import { parseJson, validate } from '../../core/validate.ts';
+import { readStudies } from '../../eval/read.ts';
+import { fileSource } from '../../io/disk-store.ts';
+import { methodOf } from '../../methods/table.ts';
+import { captionSchema, type Case, CASE_KINDS, checkCasesSize, writeCases } from '../../share/cases/case.ts';
 import { describeMining, NOTHING_TO_MINE } from '../../share/cases/kinds.ts';
 import { type CasePick, DEFAULT_CASES_PER_KIND, mineCases } from '../../share/cases/mine.ts';
 import { readCases } from '../../share/cases/read.ts';
-import { readStudies } from '../../eval/read.ts';
-import { fileSource } from '../../io/disk-store.ts';
+import { unpackScene } from '../../share/snapshot.ts';
 import { decodeText } from '../../tasks/rows/text.ts';
 import { wholeDraft } from '../../utd/replay.ts';
 import { openLogs } from '../log-sources.ts';
@@ -43,7 +44,7 @@ async function readPicks(file: string): Promise<CasePick[]> {
 function describeCase({ note, mined, snapshot }: Case): string {
   const { question, runs } = unpackScene(snapshot);
   const run = runs[0]!;
-  const plain = runs.find(({ settings }) => settings.method === 'vanilla');
+  const plain = runs.find(({ settings }) => methodOf(settings).baseline);
   const phases = [...(plain?.phases ?? []), wholeDraft(run)!, ...run.phases.slice(1)];
   return [
     `${mined!.kind} ${question.id}: ${question.question}`,

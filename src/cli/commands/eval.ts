@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
-import { type Method, METHODS } from '../../core/settings.ts';
 import { methodsDesign } from '../../eval/plans.ts';
+import { METHOD_NAMES } from '../../methods/table.ts';
 import { METHOD_TABLES } from '../../report/table.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
 
-const DEFAULT_METHODS: Method[] = ['vanilla'];
+const DEFAULT_METHODS: string[] = ['vanilla'];
 
 export function register(program: Command): void {
   const command = program.command('eval');
   addEvaluationOptions(
     command,
-    `comma list of ${METHODS.join(', ')} (default: vanilla)`,
+    `comma list of ${METHOD_NAMES.join(', ')} (default: vanilla)`,
     METHOD_TABLES,
   ).action((file: string, flags: EvaluationFlags) =>
     runEvaluation(file, flags, ({ settings }) =>

@@ -6,7 +6,7 @@ import { fileSource } from '../../io/disk-store.ts';
 import { resolveSettings } from '../../methods/settings.ts';
 import { DEFAULT_MODEL } from '../../models/catalog.ts';
 import { questionText } from '../../prompting/pose.ts';
-import { trialOf } from '../../prompting/session.ts';
+import { Session } from '../../prompting/session.ts';
 import {
   checkExportable,
   readControlVector,
@@ -65,7 +65,7 @@ async function openOrigin(question: Question | undefined, flags: LabFlags): Prom
   const lab = await openLab({ ...flags, trigger: 'none' });
   const { engine, settings, dispose } = lab;
   const deltaAt = async (layer: number): Promise<Float32Array> =>
-    (await deltaFor(trialOf(lab, question, { ...settings, layer }))).delta;
+    (await deltaFor(new Session(lab, question, { ...settings, layer }))).delta;
   return { model: engine.info, settings, deltaAt, dispose };
 }
 

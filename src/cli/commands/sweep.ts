@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
-import { DEFAULT_ALPHAS, defaultGrid } from '../../steering/grid.ts';
 import { DEFAULT_WINDOWS, steeringDesign, thresholdsDesign } from '../../eval/plans.ts';
-import { writesDraft } from '../../eval/study.ts';
+import { methodOf } from '../../methods/table.ts';
 import { SWEEP_TABLES } from '../../report/table.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { DEFAULT_ALPHAS, defaultGrid } from '../../steering/grid.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
 import { listOf } from '../list-flags.ts';
 import { numberFlag, parseCount, parseIndex, parseReal } from '../number-flags.ts';
@@ -35,14 +34,20 @@ async function sweep(
   { window, tau, layer, alpha, controlAlpha, budget, ...flags }: SweepFlags,
 ): Promise<void> {
   const { method: methods, source: sources, halt = 'end' } = flags;
-  if (!(layer ?? alpha ?? controlAlpha ?? sources ?? methods?.some((method) => METHOD_INFO[method].steers))) {
-    if (methods?.some((method) => method !== 'utd')) {
+  if (!(
+    layer ??
+    alpha ??
+    controlAlpha ??
+    sources ??
+    methods?.some((method) => methodOf({ method }).steers)
+  )) {
+    if (methods?.some((method) => !methodOf({ method }).gated)) {
       throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
     }
     const grid = { windows: window ?? DEFAULT_WINDOWS, taus: tau ?? [], budget };
     return runEvaluation(file, { ...flags, halt }, ({ settings }) => thresholdsDesign(settings, grid));
   }
-  const hasDrafts = methods?.some(writesDraft);
+  const hasDrafts = methods?.some((method) => methodOf({ method }).drafts);
   if ([window, tau].some((values) => values && (values.length > 1 || !hasDrafts))) {
     throw new UserError('bad-input', 'Sweep either --window and --tau, or --layer and --alpha, not both.');
   }

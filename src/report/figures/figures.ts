@@ -1,5 +1,6 @@
 import { groups } from 'd3-array';
 import { sortedValues } from '../../core/values.ts';
+import { sweptMethod } from '../../eval/format.ts';
 import { steeredArms } from '../metrics.ts';
 import type { Analysis, Report } from '../report.ts';
 import { frontier } from '../thresholds.ts';
@@ -16,8 +17,8 @@ function ownFrontier(analysis: Analysis, look: Look): Figure | undefined {
   const { thresholds, budget, study } = analysis;
   const { settings } = study.header;
   const window = thresholds?.chosen?.window ?? thresholds?.windows[0] ?? settings.window;
-  const hasUtd = analysis.arms.some((arm) => arm.settings.method === 'utd');
-  const ringedTau = thresholds?.chosen?.tau ?? (hasUtd ? settings.tau : null);
+  const wasRun = analysis.arms.some((arm) => arm.settings.method === sweptMethod(study.header));
+  const ringedTau = thresholds?.chosen?.tau ?? (wasRun ? settings.tau : null);
   const curve = frontier(analysis, window, [
     ...(thresholds?.taus ?? []),
     ...(ringedTau === null ? [] : [ringedTau]),

@@ -4,7 +4,7 @@ import { steeredArms } from '../metrics.ts';
 import type { Analysis } from '../report.ts';
 import { percent } from '../table.ts';
 import { dataOf, drawSteering, LOOPING_NOTE } from './steering.ts';
-import { type Figure, figure, type Look, MIDDLE, tag, text } from './svg.ts';
+import { figure, type Figure, type Look, MIDDLE, tag, text } from './svg.ts';
 
 const HEADING = 38;
 
@@ -21,7 +21,7 @@ export function sideBySideHeatmaps(studies: readonly Analysis[], look: Look = {}
     const panels = grids.map(({ analysis, arms }) => drawSteering(pen, analysis, arms, 'score'));
     const body = panels.map(({ body: shapes, width }, at) => {
       const { dataset, system, arms } = grids[at]!.analysis;
-      const unsteered = arms.find(({ settings }) => settings.method === 'vanilla')?.score;
+      const unsteered = arms.find(({ method }) => method.baseline)?.score;
       const details = [
         systems.size > 1 && system,
         unsteered && `without steering, ${percent(unsteered.value)}`,

@@ -1,12 +1,12 @@
 import { sortedValues } from '../../core/values.ts';
 import { captionOf, MEASURE_NAMES } from '../caption.ts';
-import type { DataRow } from '../table-files.ts';
 import type { ArmSummary, Summary } from '../metrics.ts';
 import type { Analysis } from '../report.ts';
 import { percent } from '../table.ts';
+import type { DataRow } from '../table-files.ts';
 import { drawHeatmap } from './heatmap.ts';
 import { columnsOf, describeNoAnswer } from './plot.ts';
-import { type Figure, figure, type Look, type Mark, type Pen } from './svg.ts';
+import { figure, type Figure, type Look, type Mark, type Pen } from './svg.ts';
 
 /** A cell is marked when at least this share of its answers loop. */
 const LOOPING_SHARE = 0.2;
@@ -23,7 +23,7 @@ export function dataOf({ measure }: Summary, arm: ArmSummary): DataRow {
   const { method, source, layer, alpha } = arm.settings;
   return {
     method,
-    ...(method.endsWith('steer') ? { source, layer, alpha } : {}),
+    ...(arm.method.steers ? { source, layer, alpha } : {}),
     ...columnsOf(measure, arm.score),
     ...columnsOf('reflection', arm.reflection),
     ...columnsOf('over_reflection', arm.overReflection),
@@ -108,7 +108,7 @@ export function steeringHeatmap(
   if (arms.every((arm) => valueOf(arm, metric) === undefined)) return undefined;
   const { source } = arms[0]!.settings;
   const { name, unit, format } = wordingOf(analysis, metric);
-  const vanilla = analysis.arms.find(({ settings }) => settings.method === 'vanilla');
+  const vanilla = analysis.arms.find(({ method }) => method.baseline);
   const unsteered = vanilla && metric !== 'over-reflection' ? valueOf(vanilla, metric) : undefined;
 
   return figure(look, (pen) => ({

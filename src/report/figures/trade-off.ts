@@ -1,11 +1,10 @@
 import { captionOf } from '../caption.ts';
 import { type ArmSummary, type FlipRate, steeredArms, type Summary } from '../metrics.ts';
 import { describeFlips, flipsOf } from '../table.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
 import { labelPlacer } from './labels.ts';
 import { describeEstimate, diamond, dot, lineKey, plot, type Point, polyline } from './plot.ts';
 import { dataOf, markOf } from './steering.ts';
-import { type Figure, figure, line, type Look, text } from './svg.ts';
+import { figure, type Figure, line, type Look, text } from './svg.ts';
 
 const DASHES = ['5 3', '2 2', '7 2 2 2', '9 3', '1 3'];
 
@@ -19,7 +18,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
     .filter((arms) => arms.length > 0)
     .map((arms) => arms.sort((a, b) => a.settings.alpha - b.settings.alpha));
   if (curves.length === 0) return undefined;
-  const prompted = summary.arms.filter((arm) => hasRates(arm) && !/vanilla|steer/.test(arm.settings.method));
+  const prompted = summary.arms.filter((arm) => hasRates(arm) && !arm.method.baseline && !arm.method.steers);
   const all = [...curves.flat(), ...prompted];
   const withIntervals = [...curves[0]!, ...prompted];
 
@@ -57,8 +56,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
     const lines = [...curves, ...prompted.map((arm) => [arm])].map((arms) => arms.map(at));
     const place = labelPlacer(lines, [x.range()[0]!, width], 11);
     const note = (arm: ArmSummary, fill: string): string => {
-      const { method, alpha } = arm.settings;
-      const label = METHOD_INFO[method].steers ? `α = ${alpha}` : METHOD_INFO[method].label;
+      const label = arm.method.steers ? `α = ${arm.settings.alpha}` : arm.method.label;
       return text(...place(at(arm), label), label, { fill, 'font-size': 11 });
     };
     const colourOf = (arm: ArmSummary): string => (prompted.includes(arm) ? theme.bad : theme.accent);

@@ -5,7 +5,7 @@ import type { ArmSummary } from '../metrics.ts';
 import type { Analysis } from '../report.ts';
 import { band, columnsOf, describeEstimate, dot, lineKey, plot, type Point, polyline } from './plot.ts';
 import { markOf } from './steering.ts';
-import { type Figure, figure, type Look } from './svg.ts';
+import { figure, type Figure, type Look } from './svg.ts';
 
 interface Sample {
   analysis: Analysis;
@@ -44,10 +44,10 @@ export function trainingShareFigure(series: readonly Analysis[], look: Look = {}
       .filter(({ score }) => score)
       .map((arm) => ({ analysis, arm, share: analysis.study.header.trigger!.share })),
   );
-  const unsteered = samples.find(({ arm }) => arm.settings.method === 'vanilla');
+  const unsteered = samples.find(({ arm }) => arm.method.baseline);
   const start: Sample[] = unsteered ? [{ ...unsteered, share: 0 }] : [];
   const steered = samples.filter(
-    ({ arm: { settings } }) => settings.method.endsWith('steer') && !/pair|vector/.test(settings.source),
+    ({ arm: { method, settings } }) => method.steers && !/pair|vector/.test(settings.source),
   );
   const curves = groups(steered, ({ arm }) => `${arm.settings.method} (${arm.settings.source})`);
   if (curves.length === 0) return undefined;

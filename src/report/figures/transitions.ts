@@ -5,8 +5,8 @@ import { signed } from '../table.ts';
 import {
   type Attributes,
   END,
-  type Figure,
   figure,
+  type Figure,
   legend,
   type Look,
   MARGIN,
@@ -59,7 +59,7 @@ const outlined = (stroke: string): Attributes => ({
 
 /** A bar for each method: the answers that reflection kept, fixed and broke. */
 export function transitionsFigure(summary: Summary, look: Look = {}): Figure | undefined {
-  const arms = summary.arms.filter(({ settings, changed }) => settings.method !== 'vanilla' && changed);
+  const arms = summary.arms.filter(({ method, changed }) => !method.baseline && changed);
   if (arms.length === 0) return undefined;
   const split = arms.map(partsOf);
   const shown = PARTS.filter(

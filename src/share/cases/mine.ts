@@ -1,19 +1,19 @@
 /** Finds the runs in logs that show something, and makes cases of them. No text is changed. */
 import { group } from 'd3-array';
-import { type Case, type CaseKind, CASE_KINDS } from './case.ts';
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import { modelKey } from '../../core/model-info.ts';
 import type { Question } from '../../core/question.ts';
-import { type Grade, verdictOf } from '../../core/run.ts';
-import { gradingOf, type Settings, sharedSettings, SIGNALS } from '../../core/settings.ts';
-import { MAX_SNAPSHOT_RUNS } from '../snapshot.ts';
-import { peakMean } from '../../utd/window.ts';
+import { type Grade, TOKEN_SIGNALS, verdictOf } from '../../core/run.ts';
+import { gradingOf, type Settings, sharedSettings } from '../../core/settings.ts';
 import { armSettings } from '../../eval/format.ts';
 import { type OpenedStudy, readRun } from '../../eval/read.ts';
 import type { Result } from '../../eval/study.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { type MethodInfo, methodOf } from '../../methods/table.ts';
+import { peakMean } from '../../utd/threshold.ts';
 import { snapshotOf } from '../share.ts';
+import { MAX_SNAPSHOT_RUNS } from '../snapshot.ts';
+import { type Case, CASE_KINDS, type CaseKind } from './case.ts';
 import { KIND_INFO } from './kinds.ts';
 
 export const DEFAULT_CASES_PER_KIND = 2;
@@ -24,6 +24,7 @@ interface Entry {
   index: number;
   question: Question;
   settings: Settings;
+  method: MethodInfo;
   result: Result;
   /** Equal for runs that can stand side by side: one model, question and set of prompts. */
   subject: string;
@@ -52,15 +53,16 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
     if (header.withoutText) throw new UserError('bad-input', `${files[0]} was saved without its texts.`);
     for (const arm of header.arms) {
       const settings = armSettings(header.settings, arm);
-      const { method, source, pool, positions, layer, alpha, signal, window, tau, halt } = settings;
-      const { gated, steers } = METHOD_INFO[method];
+      const { source, pool, positions, layer, alpha, signal, window, tau, halt } = settings;
+      const method = methodOf(settings);
+      const { gated, steers } = method;
       const setUp = fingerprint([
         modelKey(header.model, models),
         sharedSettings(settings),
         gradingOf(settings),
       ]);
       const variant = fingerprint([
-        method,
+        arm.method,
         steers && [source, pool, positions, header.inputs],
         gated && [signal, window, tau, halt],
       ]);
@@ -70,16 +72,17 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
         const subject = setUp + question.hash;
         const series = subject + variant;
         const key = steers ? `${series} ${layer} ${alpha}` : series;
-        if (!entries.has(key)) entries.set(key, { log, index, question, settings, result, subject, series });
+        if (!entries.has(key))
+          entries.set(key, { log, index, question, settings, method, result, subject, series });
       }
     }
   }
   return [...entries.values()];
 }
 
-function isOfKind({ settings, result }: Entry, kind: CaseKind): boolean {
+function isOfKind({ method, result }: Entry, kind: CaseKind): boolean {
   const { before, after, fired } = KIND_INFO[kind];
-  const gateFits = !METHOD_INFO[settings.method].gated || result.fired === fired;
+  const gateFits = !method.gated || result.fired === fired;
   return gateFits && verdictOf(result.initial) === before && verdictOf(result.grade) === after;
 }
 
@@ -89,17 +92,17 @@ function peakOf({ log, index, settings }: Entry): number {
 
 /** Lowest for the run that shows its kind best: whole texts that state their answers, then the mildest cause. */
 function rankOf(entry: Entry, kind: CaseKind): [flaws: number, size: number] {
-  const { settings, result } = entry;
+  const { settings, method, result } = entry;
   const flawsOf = ({ source, looping, cutOff }: Grade): number =>
     (looping ? 4 : 0) + { parsed: 0, judged: 1, forced: 8, missing: 8 }[source] + (cutOff ? 1 : 0);
   const flaws = flawsOf(result.grade!) + flawsOf(result.initial!);
   if (kind === 'utd-misses') return [flaws, peakOf(entry)];
-  if (settings.method !== 'steer') return [flaws, result.tokens];
+  if (!method.steers) return [flaws, result.tokens];
   return [flaws + (settings.alpha < 0 ? 3 : 0), Math.abs(settings.alpha)];
 }
 
 function sentenceOf(entry: Entry, kind: CaseKind): string {
-  const { question, settings, result } = entry;
+  const { question, settings, method, result } = entry;
   const said = ({ answer }: Grade): string => {
     const text = typeof answer === 'number' ? question.choices[answer] : answer;
     return text && question.kind !== 'code' ? ` (${text.slice(0, 80)})` : '';
@@ -108,20 +111,17 @@ function sentenceOf(entry: Entry, kind: CaseKind): string {
     `${grade.correct ? 'right' : 'wrong'}${grade.source === 'forced' ? ' if forced' : ''}${said(grade)}`;
   if (kind === 'utd-misses')
     return `The answer is ${verdict(result.grade!)}, yet the mean ${settings.signal} peaks at ${peakOf(entry).toFixed(2)}, and τ is ${settings.tau}.`;
-  const cause =
-    settings.method === 'steer'
-      ? `With α = ${settings.alpha} at layer ${settings.layer}`
-      : `After ${settings.method === 'wait' ? '“Wait,”' : 'a review'}`;
+  const cause = method.steers
+    ? `With α = ${settings.alpha} at layer ${settings.layer}`
+    : `After ${method.waits ? '“Wait,”' : 'a review'}`;
   return `The first answer is ${verdict(result.initial!)}. ${cause} it is ${verdict(result.grade!)}.`;
 }
 
 /** The run itself; for a steered one, its whole grid and the unsteered answer too. */
 function companyOf(entry: Entry, entries: readonly Entry[]): Entry[] {
-  if (entry.settings.method !== 'steer') return [entry];
+  if (!entry.method.steers) return [entry];
   const grid = entries.filter((other) => other !== entry && other.series === entry.series);
-  const plain = entries.filter(
-    ({ subject, settings }) => subject === entry.subject && settings.method === 'vanilla',
-  );
+  const plain = entries.filter(({ subject, method }) => subject === entry.subject && method.baseline);
   return [entry, ...plain, ...grid].slice(0, MAX_SNAPSHOT_RUNS);
 }
 
@@ -160,10 +160,10 @@ export async function mineCases(
   const entries = entriesOf(logs);
   const { cases, tally }: Mined = { cases: [], tally: [] };
   for (const kind of CASE_KINDS) {
-    const { label, methods } = KIND_INFO[kind];
+    const { label, fits } = KIND_INFO[kind];
     // α = 0 steers nothing, and could show nothing.
     const pool = entries.filter(
-      ({ settings: { method, alpha } }) => methods.includes(method) && (method !== 'steer' || alpha !== 0),
+      ({ method, settings }) => fits(method) && (!method.steers || settings.alpha !== 0),
     );
     const matches = pool.filter((entry) => isOfKind(entry, kind));
     const counts = { kind, runs: pool.length, matches: matches.length };
@@ -178,7 +178,13 @@ export async function mineCases(
         title: pick?.title ?? label,
         note: pick?.note ?? sentenceOf(entry, kind),
         mined: { ...counts, questions },
-        snapshot: snapshotOf({ model, question, settings, runs, signals: SIGNALS }),
+        snapshot: snapshotOf({
+          model,
+          question,
+          settings,
+          runs,
+          signals: [...new Set([...TOKEN_SIGNALS, settings.signal])],
+        }),
       });
     }
   }

@@ -1,10 +1,10 @@
 /** From a figure to its questions, and from a question to the other tabs. */
 import { create } from 'zustand';
-import type { Run } from '../../core/run.ts';
-import { replay, type Threshold } from '../../eval/replay.ts';
+import { type Run, signalValues } from '../../core/run.ts';
 import { emptyStudy, type Result, resultsOf, type Study } from '../../eval/study.ts';
 import type { Trace } from '../../report/table.ts';
-import { firingPoint, signalValues } from '../../utd/window.ts';
+import { replayDrafts, type Threshold } from '../../utd/replay.ts';
+import { firingPoint } from '../../utd/threshold.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
 import { showRuns } from '../runs.ts';
 import { changeSettings, MOST_TAU } from '../settings.ts';
@@ -43,7 +43,7 @@ export function inspectedResults(
   { arm, threshold, questions }: Inspection,
 ): Map<number, Result> {
   if (arm !== undefined) return study.results.get(arm)!;
-  if (threshold) return replay(study, threshold, questions).results;
+  if (threshold) return replayDrafts(study, threshold, questions).results;
   return new Map([...study.drafts].map(([index, { unfired }]) => [index, unfired]));
 }
 

@@ -1,8 +1,7 @@
 /** What the next evaluation will run. */
 import { create } from 'zustand';
 import { UserError } from '../../core/errors.ts';
-import type { Method, Settings, Source } from '../../core/settings.ts';
-import { defaultGrid, type GridModel } from '../../steering/grid.ts';
+import type { Settings, Source } from '../../core/settings.ts';
 import type { Plan } from '../../eval/format.ts';
 import {
   DEFAULT_WINDOWS,
@@ -11,7 +10,8 @@ import {
   steeringDesign,
   thresholdsDesign,
 } from '../../eval/plans.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { methodOf } from '../../methods/table.ts';
+import { defaultGrid, type GridModel } from '../../steering/grid.ts';
 
 export const CONTROLS = ['mean', 'shuffled', 'random'] as const satisfies Source[];
 
@@ -19,7 +19,7 @@ export interface PlanState {
   type: Plan['type'];
   /** The size of the seeded sample. */
   limit: number;
-  methods: Method[];
+  methods: string[];
   /** Stand beside the source of Δ that Steer uses. */
   controls: Source[];
   windows: number[];
@@ -49,7 +49,7 @@ export function changePlan(change: Partial<PlanState>): void {
 }
 
 export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'): boolean {
-  if (type === 'methods') return methods.some((method) => METHOD_INFO[method][trait]);
+  if (type === 'methods') return methods.some((method) => methodOf({ method })[trait]);
   return type === 'steering' && trait === 'steers';
 }
 

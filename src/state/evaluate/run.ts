@@ -1,10 +1,10 @@
 /** Starts, resumes and stops evaluations. */
 import { create } from 'zustand';
 import { questionSchema } from '../../core/question.ts';
-import type { Threshold } from '../../eval/replay.ts';
 import type { Study } from '../../eval/study.ts';
 import { defaultGrading } from '../../methods/settings.ts';
 import { sampleOf } from '../../tasks/select.ts';
+import type { Threshold } from '../../utd/replay.ts';
 import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
 import { calibrationLookedUp } from '../calibration.ts';
 import { useModel } from '../model.ts';

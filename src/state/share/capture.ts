@@ -1,13 +1,13 @@
 /** What is on screen, as a link or a case would hold it. */
-import type { Case, Caption } from '../../share/cases/case.ts';
 import { fingerprint } from '../../core/hash.ts';
-import type { Link } from '../../share/link.ts';
 import type { Run } from '../../core/run.ts';
-import { type Method, SIGNALS } from '../../core/settings.ts';
-import { MAX_SNAPSHOT_RUNS, type Scene } from '../../share/snapshot.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { methodOf } from '../../methods/table.ts';
+import type { Caption, Case } from '../../share/cases/case.ts';
+import type { Link } from '../../share/link.ts';
 import { snapshotOf } from '../../share/share.ts';
+import { MAX_SNAPSHOT_RUNS, type Scene } from '../../share/snapshot.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
+import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { haltsAt } from '../deliberate.ts';
 import { useModel } from '../model.ts';
 import { useQuestion } from '../question.ts';
@@ -25,7 +25,7 @@ function openCase(): Received | undefined {
 }
 
 /** The method whose result the open tab shows. */
-function shownMethod(): Method | undefined {
+function shownMethod(): string | undefined {
   const { tab } = useView.getState();
   if (tab === 'steer') return steeringMethod(useSettings.getState());
   if (tab === 'deliberate') return useSettings.getState().method === 'utd-steer' ? 'utd-steer' : 'utd';
@@ -39,7 +39,7 @@ function settingsScene(): Scene {
     question: useQuestion.getState(),
     settings: { ...settings, method: shownMethod() ?? settings.method },
     runs: [],
-    signals: SIGNALS,
+    signals: SIGNAL_NAMES,
   };
 }
 
@@ -66,7 +66,7 @@ export async function settingsLink(): Promise<Link> {
 export function allRuns(): Scene | undefined {
   const { origin, runs } = useRuns.getState();
   if (!origin || runs.length === 0) return undefined;
-  const { model, question, settings, signals = SIGNALS } = origin;
+  const { model, question, settings, signals = SIGNAL_NAMES } = origin;
   return { model, question, settings, signals, runs: runs.slice(0, MAX_SNAPSHOT_RUNS) };
 }
 
@@ -78,7 +78,7 @@ function tabScene(): Scene | undefined {
   const all = allRuns();
   if (!all || !method) return undefined;
   const page = { ...useSettings.getState(), method };
-  const runs = METHOD_INFO[method].steers
+  const runs = methodOf({ method }).steers
     ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, feedOf(), ...DIALS)]
     : all.runs.filter(({ settings }) => settings.method === method);
   const { maxTokens, temperature, seed, system, prompts, options, protocol } = all.settings;
@@ -92,7 +92,7 @@ function visibleRuns({ runs, settings }: Scene): Run[] {
     const point = haltingPoint(replay(wholeDraft(first)!, { ...settings, tau: settings.tau! }));
     return [runs.find((run) => haltsAt(run, point)) ?? first];
   }
-  if (!METHOD_INFO[settings.method].steers) return [first];
+  if (!methodOf(settings).steers) return [first];
   return [...runs.filter(isBaseline), ...steeredRuns(runs, settings, feedOf()).slice(0, 1)];
 }
 
@@ -117,6 +117,6 @@ export function resultLink(): Link | undefined {
 export function shownCase(): Case | undefined {
   const scene = tabScene();
   if (!scene) return undefined;
-  const title = `${METHOD_INFO[scene.settings.method].label}: ${scene.question.question.trim().slice(0, 80)}`;
+  const title = `${methodOf(scene.settings).label}: ${scene.question.question.trim().slice(0, 80)}`;
   return { title, note: '', ...shownCaption(), snapshot: snapshotOf(scene) };
 }

@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import { fingerprint } from '../../core/hash.ts';
 import { decodeLink, encodeLink, type Link, LINK_VERSION, linkSchema } from '../../share/link.ts';
-import { SIGNALS } from '../../core/settings.ts';
-import { type Scene, snapshotSchema } from '../../share/snapshot.ts';
 import { snapshotOf } from '../../share/share.ts';
+import { type Scene, snapshotSchema } from '../../share/snapshot.ts';
+import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { fetchFirstScreen } from '../recording.ts';
 import { useRuns } from '../runs.ts';
 import { useView } from '../view.ts';
@@ -66,7 +66,7 @@ export async function record(): Promise<void> {
 
 async function firstScreen(): Promise<Scene> {
   const { runs } = await fetchFirstScreen();
-  return { ...runs[0], runs, signals: SIGNALS };
+  return { ...runs[0], runs, signals: SIGNAL_NAMES };
 }
 
 async function recordingFor(scene: Scene): Promise<Scene | undefined> {

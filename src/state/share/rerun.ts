@@ -1,5 +1,5 @@
 /** Repeats a link's or a case's runs on this device. */
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { methodOf } from '../../methods/table.ts';
 import { deliberate } from '../deliberate.ts';
 import { ask } from '../runs.ts';
 import { steeringInputs } from '../sources.ts';
@@ -18,7 +18,7 @@ export function rerun(): void {
   if (!method) return;
   void rerunTask.start(async ({ signal }) => {
     await Promise.all([
-      ask(method, signal, METHOD_INFO[method].steers ? steeringInputs() : {}),
+      ask(method, signal, methodOf({ method }).steers ? steeringInputs() : {}),
       method === 'steer' && ask('vanilla', signal),
     ]);
   });

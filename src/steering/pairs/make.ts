@@ -1,24 +1,24 @@
 /** Makes the pairs that a folder lacks. */
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
+import { DEFAULT_CONCURRENCY, QUESTION_FAILURES, runJob } from '../../core/job.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
+import { checkGradable, gradeTurn, type GradingLab } from '../../grading/grade-turn.ts';
 import { openLog, tornNote } from '../../io/record-log.ts';
 import type { Store } from '../../io/store.ts';
 import { questionText } from '../../prompting/pose.ts';
-import type { Reply } from '../../prompting/reply.ts';
-import { checkSteerable } from '../hidden.ts';
+import { Session } from '../../prompting/session.ts';
+import type { Turn } from '../../prompting/turn.ts';
 import { type Shard, shardOf } from '../../tasks/select.ts';
-import { makePair } from '../delta.ts';
-import { DEFAULT_CONCURRENCY, QUESTION_FAILURES } from '../../eval/fill-log.ts';
-import { runJob } from '../../core/job.ts';
-import { checkGradable, gradeReply } from '../../grading/grade-turn.ts';
-import type { Lab } from '../../methods/lab.ts';
-import { type Trial, trialOf } from '../../prompting/session.ts';
+import { makePair, type SteeringLab } from '../delta.ts';
+import { checkSteerable } from '../hidden.ts';
 import { type PairAnswer, PAIRS_FILE, PAIRS_LOG, pairSettingsSchema, type PairsHeader } from './format.ts';
-import { type NewPair, pairsWriter } from './writer.ts';
 import { emptyTally, type PairsTally, tallyRecord } from './tally.ts';
+import { type NewPair, pairsWriter } from './writer.ts';
+
+type PairsLab = SteeringLab & GradingLab;
 
 export interface PairsJob {
   /** The questions of all shards. */
@@ -49,15 +49,15 @@ export function checkPairable({ dataset: { name, questions }, shard }: Omit<Pair
   );
 }
 
-async function gradedPair(trial: Trial, index: number): Promise<NewPair> {
-  const { question, settings } = trial;
-  const { deltas, ...replies } = await makePair(trial);
-  const graded = async (reply: Reply): Promise<PairAnswer> => ({
-    text: reply.phase.text,
-    tokens: reply.phase.tokens.length,
-    grade: await gradeReply(trial, reply),
+async function gradedPair(session: Session<PairsLab>, index: number): Promise<NewPair> {
+  const { question, settings } = session;
+  const { deltas, ...turns } = await makePair(session);
+  const graded = async (turn: Turn): Promise<PairAnswer> => ({
+    text: turn.phase.text,
+    tokens: turn.phase.tokens.length,
+    grade: await gradeTurn(session, turn),
   });
-  const [initial, reflection] = await Promise.all([graded(replies.initial), graded(replies.reflection)]);
+  const [initial, reflection] = await Promise.all([graded(turns.initial), graded(turns.reflection)]);
   const word = ({ grade }: PairAnswer): 'right' | 'wrong' => (grade.correct ? 'right' : 'wrong');
   const transition = `${word(initial)}-${word(reflection)}` as const;
   const text = questionText(question, settings);
@@ -65,12 +65,12 @@ async function gradedPair(trial: Trial, index: number): Promise<NewPair> {
 }
 
 /** Refuses a job that this lab cannot do. */
-export function pairsHeader(lab: Lab, job: PairsJob): PairsHeader {
+export function pairsHeader(lab: PairsLab, job: PairsJob): PairsHeader {
   const { dataset, settings, shard } = job;
   const { name, questions } = dataset;
   checkPairable(job);
   checkSteerable(lab.engine);
-  for (const question of questions) checkGradable(lab, question);
+  for (const question of questions) checkGradable(lab, question, settings);
   return {
     model: lab.engine.info,
     dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
@@ -80,7 +80,7 @@ export function pairsHeader(lab: Lab, job: PairsJob): PairsHeader {
 }
 
 export async function makePairs(
-  lab: Lab,
+  lab: PairsLab,
   store: Store,
   folder: string,
   job: PairsJob,
@@ -105,8 +105,8 @@ export async function makePairs(
   const writer = pairsWriter(store, folder, log, nextPart);
 
   async function perform(index: number, signal: AbortSignal): Promise<void> {
-    const trial = trialOf(lab, questions[index]!, settings, { signal, priority: 'background' });
-    const made = await gradedPair(trial, index).catch((error: unknown) => {
+    const session = new Session(lab, questions[index]!, settings, { signal, priority: 'background' });
+    const made = await gradedPair(session, index).catch((error: unknown) => {
       if (!(error instanceof UserError && QUESTION_FAILURES.includes(error.code))) throw error;
       return { type: 'failure', index, error: { code: error.code, message: error.message } } as const;
     });

@@ -1,10 +1,10 @@
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import { unpackScene } from '../../share/snapshot.ts';
+import { methodOf } from '../../methods/table.ts';
 import { describeMining } from '../../share/cases/kinds.ts';
 import type { Shelved } from '../../share/cases/store.ts';
 import { repeats } from '../../share/compare.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { unpackScene } from '../../share/snapshot.ts';
 import { openCase } from '../../state/cases/shelf.ts';
 import { shortName } from '../../state/model.ts';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
@@ -16,7 +16,7 @@ function CaseCard({ entry }: { entry: Shelved }): ReactNode {
   return (
     <li className="card case-card">
       <p className="eyebrow">
-        {METHOD_INFO[settings.method].label} · {shortName(model!.name)}
+        {methodOf(settings).label} · {shortName(model!.name)}
       </p>
       <h3>
         <button type="button" onClick={() => openCase(entry)}>

@@ -1,8 +1,8 @@
 import { ArrowLeft, Download, PencilLine, Presentation } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { methodOf } from '../../methods/table.ts';
 import { writeCases } from '../../share/cases/case.ts';
 import { describeMining } from '../../share/cases/kinds.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
 import { neededFiles } from '../../share/share.ts';
 import { changeTask, closeCase, useCases } from '../../state/cases/shelf.ts';
 import { present, useTalk } from '../../state/cases/talk.ts';
@@ -10,8 +10,8 @@ import { deliberateTask } from '../../state/deliberate.ts';
 import type { Received } from '../../state/share/received.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
 import { Button } from '../controls/Button.tsx';
-import { download } from '../controls/download.ts';
 import { Notice, TaskFailure } from '../controls/Notice.tsx';
+import { download } from '../controls/download.ts';
 import { AnswerKey } from '../runs/AnswerKey.tsx';
 import { Comparison } from '../share/Comparison.tsx';
 import { RunHere } from '../share/RunHere.tsx';
@@ -21,7 +21,7 @@ import { Talk } from './Talk.tsx';
 
 export function CaseView({ received }: { received: Received }): ReactNode {
   const { link, scene } = received;
-  const caption = link.caption ?? { title: METHOD_INFO[scene.settings.method].label, note: '' };
+  const caption = link.caption ?? { title: methodOf(scene.settings).label, note: '' };
   const isOwn = useCases((cases) => cases.own.some(({ id }) => id === link.caseId));
   const step = useTalk((talk) => talk.step);
   const [editing, setEditing] = useState(false);

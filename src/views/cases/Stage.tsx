@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Scene } from '../../share/snapshot.ts';
+import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import type { Scene } from '../../share/snapshot.ts';
 import { deliberateTask } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
@@ -31,7 +31,7 @@ function Phases({ scene }: { scene: Scene }): ReactNode {
     );
 
   const { phases, question } = run;
-  const draft = METHOD_INFO[method].gated && finished ? wholeDraft(run) : undefined;
+  const draft = methodOf({ method }).gated && finished ? wholeDraft(run) : undefined;
   const gated = draft && replay(draft, settings);
   const titles = {
     thought: phases.length > 1 ? 'First answer' : 'Answer',
@@ -39,7 +39,7 @@ function Phases({ scene }: { scene: Scene }): ReactNode {
     answer:
       method === 'wait'
         ? 'Made to doubt it'
-        : METHOD_INFO[method].steers
+        : methodOf({ method }).steers
           ? 'Steered answer'
           : 'Second answer',
   };

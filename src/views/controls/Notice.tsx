@@ -21,6 +21,7 @@ const TITLES: Record<ErrorCode, string> = {
   'context-full': 'The text is too long',
   'non-finite': 'The model’s numbers overflowed',
   'judge-failed': 'The judge failed',
+  'plugin-failed': 'A plug-in is needed',
 };
 
 interface FailureProps {

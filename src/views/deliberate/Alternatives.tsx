@@ -1,12 +1,11 @@
 import { memo, type ReactNode } from 'react';
-import type { RunToken } from '../../core/run.ts';
-import type { Signal } from '../../core/settings.ts';
+import { type RunToken, signalIn } from '../../core/run.ts';
 import { formatPercent, tokenLabel } from '../runs/format.ts';
 import { usePointed } from './pointed.ts';
 
 interface Props {
   tokens: RunToken[];
-  signal: Signal;
+  signal: string;
 }
 
 /** What else the model might have written at the pointed token, or else at its least certain one. */
@@ -15,14 +14,18 @@ export const Alternatives = memo(function Alternatives({ tokens, signal }: Props
     index !== undefined && index < tokens.length ? index : undefined,
   );
   const index =
-    pointed ?? tokens.reduce((best, token, at) => (token[signal] > tokens[best]![signal] ? at : best), 0);
+    pointed ??
+    tokens.reduce(
+      (best, token, at) => (signalIn(token, signal)! > signalIn(tokens[best]!, signal)! ? at : best),
+      0,
+    );
   const token = tokens[index];
   if (!token) return null;
   return (
     <div className="alternatives" role="group" aria-label="Likeliest tokens">
       <p className="hint number" aria-live={pointed === undefined ? 'off' : 'polite'}>
         <strong>{pointed === undefined ? 'Least certain token' : `Token ${index + 1}`}</strong>{' '}
-        <code>{tokenLabel(token.text)}</code> · {signal} {token[signal].toFixed(2)}
+        <code>{tokenLabel(token.text)}</code> · {signal} {signalIn(token, signal)!.toFixed(2)}
       </p>
       {token.top ? (
         <ol>

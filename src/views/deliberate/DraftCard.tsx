@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo } from 'react';
-import type { Run } from '../../core/run.ts';
+import { type Run, signalValues } from '../../core/run.ts';
 import type { Draft } from '../../state/deliberate.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import type { Gated } from '../../utd/replay.ts';
-import { signalValues, windowMeans } from '../../utd/window.ts';
+import { windowMeans } from '../../utd/threshold.ts';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { PhaseHead } from '../runs/PhaseHead.tsx';

@@ -1,13 +1,12 @@
 import { type KeyboardEvent, memo, type PointerEvent, type ReactNode, useState } from 'react';
 import type { RunToken } from '../../core/run.ts';
-import type { Signal } from '../../core/settings.ts';
 import { TokenText } from '../runs/TokenText.tsx';
 import { pointAt, usePointed } from './pointed.ts';
 import { type Box, useTokenBoxes } from './token-boxes.ts';
 
 interface TokensProps {
   tokens: RunToken[];
-  signal: Signal;
+  signal: string;
 }
 
 const Tokens = memo(function Tokens({ tokens, signal }: TokensProps): ReactNode {

@@ -1,18 +1,11 @@
 import { memo, type ReactNode } from 'react';
-import { type Signal, SIGNALS } from '../../core/settings.ts';
 import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
-import { PAPER_PRESET } from '../../utd/window.ts';
+import { SIGNAL_NAMES, signalOf } from '../../utd/signals.ts';
+import { PAPER_PRESET } from '../../utd/threshold.ts';
 import { Segmented } from '../controls/Segmented.tsx';
 import { Slider } from '../controls/Slider.tsx';
-import { SCALES } from '../runs/heat.ts';
 import { TauControl } from './TauControl.tsx';
-
-const SIGNAL_HINTS: Record<Signal, string> = {
-  surprisal: 'How unlikely the model found the token that it wrote: −ln p.',
-  entropy: 'How widely the model spread its bets over all tokens.',
-  margin: 'How close the runner-up came to the likeliest token.',
-};
 
 /** What decides whether, and how, the model thinks twice. */
 export const GateSettings = memo(function GateSettings(): ReactNode {
@@ -20,7 +13,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
   const window = useSettings((settings) => settings.window);
   const halt = useSettings((settings) => settings.halt);
   const protocol = useSettings((settings) => settings.protocol);
-  const kept = useRuns((runs) => runs.origin?.signals) ?? SIGNALS;
+  const kept = useRuns((runs) => runs.origin?.signals) ?? SIGNAL_NAMES;
   return (
     <>
       <TauControl />
@@ -36,12 +29,12 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
       />
       <Segmented
         label="Signal"
-        hint={`${SIGNAL_HINTS[signal]}${kept.length < SIGNALS.length ? ' The link kept only this signal; run it for the others.' : ''}`}
+        hint={`${signalOf({ signal }).description}${kept.length < SIGNAL_NAMES.length ? ' The link kept only this signal; run it for the others.' : ''}`}
         paper="surprisal"
         value={signal}
-        options={SIGNALS.map((value) => ({
+        options={SIGNAL_NAMES.map((value) => ({
           value,
-          label: SCALES[value].label,
+          label: signalOf({ signal: value }).label,
           disabled: !kept.includes(value),
         }))}
         onChange={(value) => changeSettings({ signal: value })}

@@ -1,6 +1,5 @@
 import { memo, type ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
-import type { Signal } from '../../core/settings.ts';
 import { deliberate } from '../../state/deliberate.ts';
 import { useModel } from '../../state/model.ts';
 import { Button } from '../controls/Button.tsx';
@@ -12,7 +11,7 @@ import { CostBar } from './CostBar.tsx';
 
 interface Props {
   run: Run;
-  signal: Signal;
+  signal: string;
   streaming: boolean;
   /** The whole draft's text, and its length in tokens once that is known. */
   draftText: string;

@@ -1,10 +1,9 @@
 import { type PointerEvent, type ReactNode, useMemo } from 'react';
-import type { RunToken } from '../../core/run.ts';
-import type { Signal } from '../../core/settings.ts';
-import { SCALES } from '../runs/heat.ts';
+import { type RunToken, signalValues } from '../../core/run.ts';
+import { signalOf } from '../../utd/signals.ts';
 import { Curve, INSET } from './Curve.tsx';
-import { pointAt, usePointed } from './pointed.ts';
 import { ThresholdLine } from './ThresholdLine.tsx';
+import { pointAt, usePointed } from './pointed.ts';
 
 /** While a draft streams, its axis grows by this many tokens at a time. */
 const GROWTH = 32;
@@ -23,7 +22,7 @@ function PointedMark({ span }: { span: number }): ReactNode {
 interface Props {
   tokens: RunToken[];
   means: (number | null)[];
-  signal: Signal;
+  signal: string;
   window: number;
   tau: number;
   firedAt: number | null;
@@ -44,8 +43,8 @@ export function SignalChart({
   streaming,
   onTau,
 }: Props): ReactNode {
-  const { label, unit, axis } = SCALES[signal];
-  const values = useMemo(() => tokens.map((token) => token[signal]), [tokens, signal]);
+  const { label, unit, axis } = signalOf({ signal });
+  const values = useMemo(() => signalValues(tokens, signal), [tokens, signal]);
   const top = useMemo(
     () => Math.ceil(2 * values.reduce((most, value) => Math.max(most, value), axis)) / 2,
     [values, axis],

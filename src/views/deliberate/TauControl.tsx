@@ -1,5 +1,4 @@
 import { type ReactNode, useMemo } from 'react';
-import { calibrationPeaks, tauFrom } from '../../utd/calibration.ts';
 import {
   calibrate,
   calibrateTask,
@@ -9,12 +8,13 @@ import {
 } from '../../state/calibration.ts';
 import { useModel } from '../../state/model.ts';
 import { changeSettings, MOST_TAU, useSettings, useSettingsFit } from '../../state/settings.ts';
-import { crosses, PAPER_PRESET } from '../../utd/window.ts';
+import { calibrationPeaks, tauFrom } from '../../utd/calibration.ts';
+import { signalOf } from '../../utd/signals.ts';
+import { crosses, PAPER_PRESET } from '../../utd/threshold.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Slider } from '../controls/Slider.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
-import { SCALES } from '../runs/heat.ts';
 
 /** τ, what it would do on the calibration's questions, and its presets. */
 export function TauControl(): ReactNode {
@@ -43,7 +43,7 @@ export function TauControl(): ReactNode {
         paper={`${PAPER_PRESET.tau}, which small models rarely reach`}
         value={tau}
         min={0}
-        max={SCALES[signal].mostTau}
+        max={signalOf({ signal }).mostTau}
         typedMax={MOST_TAU}
         step={0.01}
         onChange={(value) => changeSettings({ tau: value })}

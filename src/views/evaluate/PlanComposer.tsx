@@ -1,11 +1,11 @@
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Plan } from '../../eval/format.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { methodOf } from '../../methods/table.ts';
+import { useCalibration } from '../../state/calibration.ts';
 import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
-import { useCalibration } from '../../state/calibration.ts';
 import { useSettings, useSettingsFit } from '../../state/settings.ts';
 import { useFeed } from '../../state/sources.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
@@ -34,7 +34,7 @@ function SettingsInUse(): ReactNode {
     isBuiltIn && `The built-in questions are ${BUILT_IN_LABEL}`,
     `up to ${maxTokens} tokens a phase`,
     planUses(plan, 'gated') &&
-      `${METHOD_INFO.utd.label} at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
+      `${methodOf({ method: 'utd' }).label} at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
     planUses(plan, 'steers') &&
       `Δ: ${feedLabel({ ...feed, source: feed.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
   ];

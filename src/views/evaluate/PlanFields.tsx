@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
-import { METHODS } from '../../core/settings.ts';
-import { defaultGrid } from '../../steering/grid.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import { METHOD_NAMES, methodOf } from '../../methods/table.ts';
 import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
 import { MOST_TAU } from '../../state/settings.ts';
+import { defaultGrid } from '../../steering/grid.ts';
 import { Segmented } from '../controls/Segmented.tsx';
 import { SOURCE_WORDS } from '../steer/feed-words.ts';
 import { Chips } from './Chips.tsx';
@@ -89,10 +88,10 @@ export function PlanFields(): ReactNode {
         <Chips
           label="Methods"
           values={plan.methods}
-          options={METHODS.map((value) => ({
+          options={METHOD_NAMES.map((value) => ({
             value,
-            label: METHOD_INFO[value].label,
-            hint: METHOD_INFO[value].description,
+            label: methodOf({ method: value }).label,
+            hint: methodOf({ method: value }).description,
           }))}
           onChange={(methods) => changePlan({ methods })}
         />

@@ -1,7 +1,6 @@
 import { type ReactNode, useCallback, useMemo } from 'react';
-import { peakOf } from '../../eval/replay.ts';
-import { frontierFigure } from '../../report/figures/thresholds.ts';
 import { MEASURE_NAMES } from '../../report/caption.ts';
+import { frontierFigure } from '../../report/figures/thresholds.ts';
 import type { Analysis } from '../../report/report.ts';
 import { kindOf } from '../../report/scores.ts';
 import { estimateCell, noAnswerCell, numberCell, pCell } from '../../report/table.ts';
@@ -9,7 +8,8 @@ import { thresholdPoint, type ThresholdPoint } from '../../report/thresholds.ts'
 import { slide, useSliders } from '../../state/evaluate/inspect.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
 import { MOST_TAU } from '../../state/settings.ts';
-import { PAPER_PRESET } from '../../utd/window.ts';
+import { peakOf } from '../../utd/replay.ts';
+import { PAPER_PRESET } from '../../utd/threshold.ts';
 import { Slider } from '../controls/Slider.tsx';
 import { type Draw, FigureCard } from './FigureCard.tsx';
 import { StartButton } from './StartButton.tsx';

@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useState } from 'react';
-import { peakOf } from '../../eval/replay.ts';
-import type { Analysis } from '../../report/report.ts';
-import { type Frontier, frontier } from '../../report/thresholds.ts';
 import { sleep } from '../../io/sleep.ts';
+import type { Analysis } from '../../report/report.ts';
+import { frontier, type Frontier } from '../../report/thresholds.ts';
+import { peakOf } from '../../utd/replay.ts';
 
 const SLICE_MILLISECONDS = 10;
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import type { Signal } from '../../core/settings.ts';
-import { HEAT_STEPS, SCALES } from './heat.ts';
+import { signalOf } from '../../utd/signals.ts';
+import { HEAT_STEPS } from './heat.ts';
 
-export function HeatLegend({ signal }: { signal: Signal }): ReactNode {
-  const { label, unit, hottest } = SCALES[signal];
+export function HeatLegend({ signal }: { signal: string }): ReactNode {
+  const { label, unit, high } = signalOf({ signal });
   return (
     <p className="heat-legend hint number">
       <span>
@@ -15,7 +15,7 @@ export function HeatLegend({ signal }: { signal: Signal }): ReactNode {
           <span key={step} className={`heat-${step}`} />
         ))}
       </span>
-      <span>{hottest}+</span>
+      <span>{high}+</span>
     </p>
   );
 }

@@ -1,7 +1,6 @@
 import { GitCompareArrows } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import type { Phase } from '../../core/run.ts';
-import type { Signal } from '../../core/settings.ts';
 import { Button } from '../controls/Button.tsx';
 import { PhaseText } from './PhaseText.tsx';
 
@@ -12,7 +11,7 @@ interface Props {
   phase?: Phase;
   /** What the model is doing until then. */
   awaiting?: string;
-  signal: Signal;
+  signal: string;
   streaming: boolean;
   /** With this, the text can also be seen as a word diff against it. */
   baseline?: string;

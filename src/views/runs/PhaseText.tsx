@@ -1,20 +1,19 @@
-import './runs.css';
 import { memo, type ReactNode } from 'react';
-import type { Phase, RunToken } from '../../core/run.ts';
-import type { Signal } from '../../core/settings.ts';
-import { formatPercent, tokenLabel } from './format.ts';
+import { type Phase, type RunToken, signalIn } from '../../core/run.ts';
 import { TokenText } from './TokenText.tsx';
+import { formatPercent, tokenLabel } from './format.ts';
+import './runs.css';
 
-function describe(token: RunToken, signal: Signal): string {
+function describe(token: RunToken, signal: string): string {
   const likeliest = (token.top ?? []).map(
     ({ text, logp }) => `${tokenLabel(text)}  ${formatPercent(Math.exp(logp))}`,
   );
-  return [`${signal} ${token[signal].toFixed(2)}`, ...likeliest].join('\n');
+  return [`${signal} ${signalIn(token, signal)!.toFixed(2)}`, ...likeliest].join('\n');
 }
 
 interface Props {
   phase: Phase;
-  signal: Signal;
+  signal: string;
   streaming?: boolean;
 }
 

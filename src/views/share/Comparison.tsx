@@ -1,13 +1,13 @@
-import './share.css';
 import { Check, GitFork } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
-import type { Scene } from '../../share/snapshot.ts';
+import { methodOf } from '../../methods/table.ts';
 import { compareRuns, counterpart, setUpDifferences } from '../../share/compare.ts';
-import { METHOD_INFO } from '../../methods/settings.ts';
+import type { Scene } from '../../share/snapshot.ts';
 import { useRuns } from '../../state/runs.ts';
 import { isSameSubject } from '../../state/share/received.ts';
 import { countTokens } from '../runs/format.ts';
+import './share.css';
 
 const MOST_PAIRS = 3;
 const PHASE_NAMES = { thought: 'first answer', critique: 'critique', answer: 'last answer' };
@@ -15,7 +15,7 @@ const PHASE_NAMES = { thought: 'first answer', critique: 'critique', answer: 'la
 function Pair({ theirs, ours }: { theirs: Run; ours: Run }): ReactNode {
   const { divergence, agreeing, largestGap } = compareRuns(theirs, ours);
   const { method, signal, layer, alpha } = ours.settings;
-  const { label, steers } = METHOD_INFO[method];
+  const { label, steers } = methodOf({ method });
   const name = steers ? `${label}, layer ${layer}, α ${alpha}` : label;
   if (!divergence) {
     return (

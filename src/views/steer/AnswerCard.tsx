@@ -1,6 +1,5 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { type Run, tokenCost } from '../../core/run.ts';
-import type { Signal } from '../../core/settings.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 import { PhaseBody } from '../runs/PhaseBody.tsx';
@@ -16,7 +15,7 @@ interface Props {
   finished: boolean;
   /** Whether the task that would finish it is under way. */
   running: boolean;
-  signal: Signal;
+  signal: string;
   /** The text that "Changes" compares with. */
   baseline?: string;
   /** Stands in for a run that is neither there nor under way. */

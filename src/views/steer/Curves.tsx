@@ -1,19 +1,19 @@
 import type { ReactNode } from 'react';
-import type { Signal } from '../../core/settings.ts';
-import { signalValues, windowMeans } from '../../utd/window.ts';
+import { signalValues } from '../../core/run.ts';
+import { signalOf } from '../../utd/signals.ts';
+import { windowMeans } from '../../utd/threshold.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
-import { SCALES } from '../runs/heat.ts';
 import type { Series } from './series.ts';
 
 interface Props {
   series: Series[];
-  signal: Signal;
+  signal: string;
   window: number;
 }
 
 /** How unsure the model was along each answer. */
 export function Curves({ series, signal, window }: Props): ReactNode {
-  const { label, unit } = SCALES[signal];
+  const { label, unit } = signalOf({ signal });
   const lines = series.flatMap(({ label: name, colour, run, finished }) => {
     const values = signalValues(run?.phases.at(-1)?.tokens ?? [], signal);
     if (values.length === 0) return [];

@@ -1,9 +1,9 @@
 import type { Question } from '../../core/question.ts';
 import { type Run, RUN_VERSION, type Steering } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
+import { trainingWarnings } from '../../methods/lab.ts';
 import { runMethod } from '../../methods/run.ts';
 import { resolveSettings } from '../../methods/settings.ts';
-import { trainingWarnings } from '../../methods/training-warnings.ts';
 import type { JobContext } from '../job.ts';
 import { type SteeringInputs, steeringLab } from '../steering-lab.ts';
 

@@ -1,6 +1,6 @@
-import { deltaFor } from '../../steering/delta.ts';
 import { resolveSettings } from '../../methods/settings.ts';
-import { trialOf } from '../../prompting/session.ts';
+import { Session } from '../../prompting/session.ts';
+import { deltaFor } from '../../steering/delta.ts';
 import { steerOf } from '../../steering/vectors.ts';
 import { checkExportable, writeControlVector } from '../../steering/control-vector-file.ts';
 import type { JobContext } from '../job.ts';
@@ -12,7 +12,7 @@ import type { AskRequest } from './ask.ts';
 export async function delta(request: AskRequest, { signal }: JobContext): Promise<Float32Array> {
   const lab = await steeringLab(request, signal);
   const settings = resolveSettings(request.settings, lab.engine.info, lab);
-  return (await deltaFor(trialOf(lab, request.question, settings, { signal }))).delta;
+  return (await deltaFor(new Session(lab, request.question, settings, { signal }))).delta;
 }
 
 /** That request's α·Δ, as a GGUF control vector. */

@@ -1,11 +1,11 @@
 import { fingerprint } from '../../core/hash.ts';
 import type { Question } from '../../core/question.ts';
 import { addCritiques, evaluate as evaluateLab, type Evaluation } from '../../eval/evaluate.ts';
-import type { Threshold } from '../../eval/replay.ts';
 import type { Study } from '../../eval/study.ts';
-import { triggerInUse } from '../../methods/training-warnings.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
+import { triggerInUse } from '../../methods/lab.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
+import type { Threshold } from '../../utd/replay.ts';
 import { concurrencyOf } from '../concurrency.ts';
 import { classifierBytes, openToxicity, pageCodeRunner } from '../graders.ts';
 import { inTurn } from '../in-turn.ts';

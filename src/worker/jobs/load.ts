@@ -1,12 +1,12 @@
 import type { Engine } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
-import { calibrationShelf, SHIPPED_CALIBRATIONS } from '../../utd/calibration-store.ts';
+import { loadEngine } from '../../gpu/load.ts';
 import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
 import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
-import { loadEngine } from '../../gpu/load.ts';
 import type { WeightChoice } from '../../gpu/weights/prepare.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
+import { calibrationStore, SHIPPED_CALIBRATIONS } from '../../utd/calibration-store.ts';
 import { openChosen } from '../chosen-files.ts';
 import type { JobContext } from '../job.ts';
 import type { ModelChoice } from '../model-choice.ts';
@@ -41,7 +41,7 @@ export async function load(
   const engine = await engineFor(choice, files, watch);
   openLab({
     engine,
-    calibrations: calibrationShelf(files.store, () => fetchPublicText(SHIPPED_CALIBRATIONS, choice.site)),
+    calibrations: calibrationStore(files.store, () => fetchPublicText(SHIPPED_CALIBRATIONS, choice.site)),
   });
   return { info: engine.info, notes: engine.notes ?? [] };
 }
