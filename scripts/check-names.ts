@@ -9,8 +9,8 @@ const NAMES = [...METHOD_NAMES, ...SIGNAL_NAMES];
 const TABLES = ['methods/table.ts', 'utd/signals.ts'];
 const EQUALITY = ['===', '!==', '==', '!='];
 const SEARCHES = ['includes', 'indexOf', 'has', 'startsWith', 'endsWith', 'test', 'match'];
-/** A tab, a session's verb or a prompt may share a method's name, so a test of one of those is no fault. */
-const NAMESAKES = /\b(tab|verb|prompt)$/;
+/** A tab, a session's verb or an engine's ability may share a method's name, so a test of one of those is no fault. */
+const NAMESAKES = /\b(tab|verb|can)$/;
 
 const isName = (node: ts.Node): boolean => ts.isStringLiteralLike(node) && NAMES.includes(node.text);
 

@@ -29,7 +29,8 @@ it('makes live runs fire at the calibrated rate, for any window and signal', asy
     total: 10,
   });
   for (const given of [{}, { window: 1 }, { window: 9 }, { signal: 'entropy' }]) {
-    const runs = await Promise.all(questions.map((question) => runMethod(lab, question, settings(given))));
+    const calibrated = settings({ ...given, tau: (await findTau(lab, settings(given))).tau });
+    const runs = await Promise.all(questions.map((question) => runMethod(lab, question, calibrated)));
     expect(runs.filter((run) => run.firedAt !== null).map((run) => run.question.question)).toEqual([
       '7',
       '8',
