@@ -1,16 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { caseId, GALLERY, MAX_CASES_BYTES, parseCases, writeCases } from '../../src/share/cases/case.ts';
 import { verdictOf } from '../../src/core/run.ts';
-import { unpackScene } from '../../src/share/snapshot.ts';
-import { KIND_INFO } from '../../src/share/cases/kinds.ts';
-import { mineCases } from '../../src/share/cases/mine.ts';
-import { readCases } from '../../src/share/cases/read.ts';
-import { changeShelf, listShelf } from '../../src/share/cases/store.ts';
 import { methodsDesign, steeringDesign } from '../../src/eval/plans.ts';
 import { readStudies } from '../../src/eval/read.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { bytesSource } from '../../src/io/source.ts';
+import { methodOf } from '../../src/methods/table.ts';
+import { caseId, GALLERY, MAX_CASES_BYTES, parseCases, writeCases } from '../../src/share/cases/case.ts';
+import { KIND_INFO } from '../../src/share/cases/kinds.ts';
+import { mineCases } from '../../src/share/cases/mine.ts';
+import { readCases } from '../../src/share/cases/read.ts';
+import { changeShelf, listShelf } from '../../src/share/cases/store.ts';
+import { unpackScene } from '../../src/share/snapshot.ts';
 import { gridOf, stepsOf } from '../../src/state/cases/steps.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
 import { scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
@@ -101,9 +102,9 @@ it('ships a gallery whose cases are of their kinds, on our own questions, with w
   expect(gallery.length).toBeGreaterThan(0);
   for (const { mined, snapshot } of gallery) {
     const scene = unpackScene(snapshot);
-    const { before, after, methods } = KIND_INFO[mined.kind];
+    const { before, after, fits } = KIND_INFO[mined.kind];
     expect(BUILT_IN_QUESTIONS).toContainEqual(scene.question);
-    expect(methods).toContain(scene.settings.method);
+    expect(fits(methodOf(scene.settings))).toBe(true);
     const { initialGrade, grade } = scene.runs[0];
     expect([initialGrade, grade].map(verdictOf)).toEqual([before, after]);
     if (scene.settings.method !== 'steer') continue;
