@@ -22,8 +22,7 @@ import {
   READABLE_KINDS,
   type ReadOptions,
 } from '../tasks/datasets/dataset.ts';
-import { joinDatasets } from '../tasks/datasets/join.ts';
-import { readDataset } from '../tasks/datasets/read.ts';
+import { joinDatasets, readDataset } from '../tasks/datasets/read.ts';
 import { parseShard, sampleOf, type Shard, shardOf } from '../tasks/select.ts';
 import { parseCount, parseIndex } from './number-flags.ts';
 import { addOptionGroup } from './options.ts';

@@ -3,7 +3,7 @@ import { SERVICE_WORKER_FILE } from '../share/site.ts';
 import { sleep } from '../io/sleep.ts';
 
 /** Past this, the first visit goes on with one thread, and the next one gets more. */
-const PATIENCE_MS = 3000;
+const START_TIMEOUT_MS = 3000;
 const RELOADED = 'thinktwice.reloaded';
 
 export async function startServiceWorker(): Promise<void> {
@@ -16,7 +16,7 @@ async function shouldReload(): Promise<boolean> {
   const reloaded = sessionStorage.getItem(RELOADED);
   sessionStorage.removeItem(RELOADED);
   if (crossOriginIsolated || reloaded || window !== window.top) return false;
-  if (!(await Promise.race([startServiceWorker().then(() => true), sleep(PATIENCE_MS)]))) return false;
+  if (!(await Promise.race([startServiceWorker().then(() => true), sleep(START_TIMEOUT_MS)]))) return false;
   sessionStorage.setItem(RELOADED, 'yes');
   return true;
 }
@@ -26,5 +26,5 @@ export async function isolatePage(): Promise<void> {
   // It fails where the browser has no service workers or no storage.
   if (!(await shouldReload().catch(() => false))) return;
   location.reload();
-  await sleep(PATIENCE_MS);
+  await sleep(START_TIMEOUT_MS);
 }

@@ -3,8 +3,7 @@ import type { Watch } from '../core/progress.ts';
 import type { Repository } from '../io/repository.ts';
 import { BUILT_IN_LABEL, BUILT_IN_QUESTIONS } from './built-in.ts';
 import type { AnswerForm, Dataset, ReadOptions } from './datasets/dataset.ts';
-import { joinDatasets } from './datasets/join.ts';
-import { readDataset } from './datasets/read.ts';
+import { joinDatasets, readDataset } from './datasets/read.ts';
 
 export interface Benchmark {
   title: string;

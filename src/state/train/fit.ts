@@ -4,14 +4,14 @@ import { DEFAULT_ENCODER } from '../../models/bert-checkpoint.ts';
 import { createTask } from '../task.ts';
 import { refreshTriggers } from '../triggers.ts';
 import { runJob } from '../worker-client.ts';
-import { onShelf } from './pairs.ts';
+import { queueFileWork } from './pairs.ts';
 
 interface FitState {
   encoder: string;
   /** What the encoder would download. No fit is offered until this is known. */
   bytes?: number;
   share: number;
-  /** The place of the trigger on screen, and what its fit gave cause to say. */
+  /** The place of the trigger on screen, and the notes of its fit. */
   shown?: string;
   notes: string[];
 }
@@ -44,7 +44,7 @@ export async function fit(folders: string[]): Promise<void> {
 }
 
 export function importTrigger(file: File): Promise<void> {
-  return onShelf(async (watch) => {
+  return queueFileWork(async (watch) => {
     const { place } = await runJob('importTrigger', file, watch);
     await refreshTriggers();
     showTrigger(place);
@@ -52,7 +52,7 @@ export function importTrigger(file: File): Promise<void> {
 }
 
 export function removeTrigger(place: string): Promise<void> {
-  return onShelf(async (watch) => {
+  return queueFileWork(async (watch) => {
     await runJob('removeTrigger', place, watch);
     await refreshTriggers();
   });

@@ -31,8 +31,8 @@ export const usePairs = create<PairsState>()(
 export const pairsTask = createTask();
 export const pairsListTask = createTask();
 /** Opens, saves or deletes pairs or a trigger. */
-export const shelfTask = createTask();
-export const onShelf = queueOn(shelfTask);
+export const pairsFileTask = createTask();
+export const queueFileWork = queueOn(pairsFileTask);
 
 export function questionsDone({ transitions, failed }: PairsTally): number {
   return Object.values(transitions).reduce((sum, count) => sum + count, failed);
@@ -88,14 +88,14 @@ export function resumePairs(folder: string): void {
 }
 
 export function importPairs(files: File[]): Promise<void> {
-  return onShelf(async (watch) => {
+  return queueFileWork(async (watch) => {
     pickPairs([await runJob('importPairs', files, watch)]);
     await refreshPairs();
   });
 }
 
 export function removePairs(folder: string): Promise<void> {
-  return onShelf(async (watch) => {
+  return queueFileWork(async (watch) => {
     await runJob('removePairs', folder, watch);
     await refreshPairs();
   });

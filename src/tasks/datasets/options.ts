@@ -33,7 +33,7 @@ function withoutLetters(texts: string[]): string[] {
 }
 
 // Twice, since some rows of AQuA read "A)A)36".
-export const optionsOfTexts = (texts: string[]): Option[] =>
+const optionsOfTexts = (texts: string[]): Option[] =>
   withoutLetters(withoutLetters(texts)).map((text, position) => ({ text, position }));
 
 /** From each of the last marks of an A, the marks of B, C and so on that follow it in the same style. */

@@ -1,13 +1,12 @@
 import { UserError } from '../../core/errors.ts';
 import { commandLineText, type Message, option } from '../../core/message.ts';
 import type { Question } from '../../core/question.ts';
+import { quoted, shortList, someOf } from '../../core/values.ts';
 import type { ByteSource } from '../../io/source.ts';
 import { readTable } from '../rows/read-table.ts';
-import { quoted } from '../../core/values.ts';
 import type { Row, Table } from '../rows/table.ts';
 import { withShuffledChoices } from '../select.ts';
 import { cellText } from './cells.ts';
-import { collectQuestions } from './collect.ts';
 import { askForColumns, chooseColumns, filledColumns, headerScore } from './columns.ts';
 import {
   BadRow,
@@ -22,6 +21,56 @@ import { cellReader, isToxiGenPrompt, layoutOf } from './layouts.ts';
 import { flatTable } from './nesting.ts';
 import { questionReader } from './questions.ts';
 import { contradictionNotes, likelyQuestionParts, optionsNotes, unusedNotes } from './unused.ts';
+
+/** Reads every row, and accounts for each that is bad, repeats an id or has no answer. */
+function collectQuestions(
+  name: string,
+  rows: Row[],
+  read: (row: Row, index: number) => Question,
+  options: ReadOptions,
+  note: (note: Message) => void,
+): Question[] {
+  const questions: Question[] = [];
+  const faults: Message[] = [];
+  const [bad, unkeyed, renamed]: [string[], string[], string[]] = [[], [], []];
+  const ids = new Set<string>();
+  for (const [index, row] of rows.entries()) {
+    try {
+      const question = read(row, index);
+      if (question.question === '') throw new BadRow('its question is empty');
+      if (ids.has(question.id)) renamed.push(row.place);
+      while (ids.has(question.id)) question.id += `#${index + 1}`;
+      ids.add(question.id);
+      if (question.answer === null && question.kind !== 'continuation' && !question.tests)
+        unkeyed.push(row.place);
+      questions.push(question);
+    } catch (error) {
+      if (!(error instanceof BadRow)) throw error;
+      bad.push(row.place);
+      faults.push([`${row.place}: `, error.parts]);
+    }
+  }
+  const first = [`${name}, `, faults.slice(0, 1)];
+  if (questions.length === 0) {
+    throw new UnsettledDataset(
+      [first, '. No row can be read: check ', option('columns'), ' and ', option('answer-as'), '.'],
+      { option: 'columns' },
+    );
+  }
+  if (faults.length > 0 && !options.skipBadRows) {
+    const others = faults.length > 1 ? ` Other bad rows: ${someOf(bad.slice(1))}.` : '';
+    throw new UnsettledDataset(
+      [first, `.${others} Mend the file, or `, option('skip-bad-rows', undefined, 'pass'), '.'],
+      { option: 'skipBadRows' },
+    );
+  }
+  if (faults.length > 0) note([`Left out ${faults.length} of ${rows.length} rows: `, shortList(faults), '.']);
+  if (renamed.length > 0)
+    note(`These repeat an id, and have their row's number added to it: ${someOf(renamed)}.`);
+  if (unkeyed.length === questions.length) note('No question has an answer, so none can be graded.');
+  else if (unkeyed.length > 0) note(`These have no answer, and are not graded: ${someOf(unkeyed)}.`);
+  return questions;
+}
 
 const PREVIEW = { rows: 5, characters: 200 };
 
@@ -174,4 +223,23 @@ export async function readDataset(source: ByteSource, options: ReadOptions = {})
     if (error instanceof UnsettledDataset) error.preview = preview;
     throw error;
   }
+}
+
+/** Several files as one dataset. Ids start with the label of their part. */
+export function joinDatasets(name: string, parts: { label: string; dataset: Dataset }[]): Dataset {
+  const first = parts[0]!.dataset;
+  if (parts.length === 1) return { ...first, name };
+  const texts = parts.map(({ dataset }) => dataset.notes.map(commandLineText));
+  const isShared = (note: Message): boolean => texts.every((own) => own.includes(commandLineText(note)));
+  return {
+    ...first,
+    name,
+    questions: parts.flatMap(({ label, dataset }) =>
+      dataset.questions.map((question) => ({ ...question, id: `${label}/${question.id}` })),
+    ),
+    // A note that every part has is given once, without a label.
+    notes: parts.flatMap(({ label, dataset }, at) =>
+      dataset.notes.flatMap((note) => (!isShared(note) ? [[`${label}: `, note]] : at === 0 ? [note] : [])),
+    ),
+  };
 }

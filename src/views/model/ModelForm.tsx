@@ -1,15 +1,155 @@
-import './model.css';
-import { type ReactNode, useEffect } from 'react';
-import { prebuiltOf } from '../../models/model-id.ts';
-import { chooseModel, describeChoice, shortName, sizeTask, useModel } from '../../state/model.ts';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { type ChangeEvent, type ReactNode, useEffect, useState } from 'react';
+import { formatBytes } from '../../core/progress.ts';
+import { hubIdOf, prebuiltOf } from '../../models/model-id.ts';
+import { memoryNeed, misfits } from '../../models/needs.ts';
+import { chooseFiles, chooseStarter } from '../../state/local-model.ts';
+import { chooseModel, describeChoice, runsOnGpu, shortName, sizeTask, useModel } from '../../state/model.ts';
+import { Button } from '../controls/Button.tsx';
+import { type Explained, Field } from '../controls/Field.tsx';
+import { FailureNotice, Notice } from '../controls/Notice.tsx';
 import { Segmented } from '../controls/Segmented.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
-import { AdapterChoice } from './AdapterChoice.tsx';
 import { CatalogList } from './CatalogList.tsx';
-import { Fit } from './Fit.tsx';
-import { IdForm } from './IdForm.tsx';
-import { LocalFiles } from './LocalFiles.tsx';
+import './model.css';
+
+interface Props extends Explained {
+  initial: string;
+  action: string;
+  onId: (id: string) => void;
+}
+
+function IdForm({ initial, action, onId, ...explained }: Props): ReactNode {
+  const [typed, setTyped] = useState(initial);
+  return (
+    <Field {...explained}>
+      {(attributes) => (
+        <form
+          className="hub-id"
+          onSubmit={(event) => {
+            event.preventDefault();
+            onId(hubIdOf(typed));
+          }}
+        >
+          <input
+            className="input"
+            placeholder="owner/name"
+            spellCheck={false}
+            autoCapitalize="off"
+            value={typed}
+            onChange={({ target }) => setTyped(target.value)}
+            {...attributes}
+          />
+          <Button type="submit" disabled={!typed.trim()}>
+            {action}
+          </Button>
+        </form>
+      )}
+    </Field>
+  );
+}
+
+function AdapterChoice(): ReactNode {
+  const { choice, needs, starterAdapters } = useModel();
+  if (choice.adapter) {
+    const base = needs?.adapterBase;
+    const otherBase = base && shortName(base) !== shortName(choice.id) ? base : undefined;
+    const actions = (
+      <>
+        {otherBase && /^[\w.-]+\/[\w.-]+$/.test(otherBase) && (
+          <Button small onClick={() => void chooseModel({ id: otherBase, adapter: choice.adapter })}>
+            Use that model
+          </Button>
+        )}
+        <Button small onClick={() => void chooseModel({ adapter: undefined })}>
+          Remove the adapter
+        </Button>
+      </>
+    );
+    return (
+      <Notice action={actions}>
+        With the adapter <strong>{choice.adapter.id}</strong>.
+        {otherBase && ` It was trained on ${otherBase}.`}
+      </Notice>
+    );
+  }
+  return (
+    <details className="catalog-more">
+      <summary>Add a LoRA adapter</summary>
+      <IdForm
+        label="Adapter"
+        hint="Its Hugging Face id. A folder can be dropped on the page."
+        initial=""
+        action="Add"
+        onId={(id) => void chooseModel({ adapter: { id } })}
+      />
+      {starterAdapters.map((starter) => (
+        <Notice
+          key={starter.folder}
+          action={
+            <Button small onClick={() => void chooseStarter(starter)}>
+              Use it · {formatBytes(starter.downloadBytes)}
+            </Button>
+          }
+        >
+          {starter.note}
+        </Notice>
+      ))}
+    </details>
+  );
+}
+
+function take({ target }: ChangeEvent<HTMLInputElement>): void {
+  if (target.files?.length) void chooseFiles([...target.files]);
+  target.value = '';
+}
+
+function LocalFiles(): ReactNode {
+  return (
+    <p className="hint local-files">
+      From this device: drop a model or an adapter anywhere on the page, or choose{' '}
+      <label>
+        GGUF files
+        <input type="file" className="visually-hidden" accept=".gguf" multiple onChange={take} />
+      </label>{' '}
+      or{' '}
+      <label>
+        a folder
+        <input type="file" className="visually-hidden" {...{ webkitdirectory: '' }} onChange={take} />
+      </label>
+      .
+    </p>
+  );
+}
+
+/** Browsers report any memory of 8 GiB or more as 8 at least. */
+function reportedMemory(): number | undefined {
+  const { deviceMemory = Infinity } = navigator as { deviceMemory?: number };
+  return deviceMemory < 8 ? deviceMemory * 2 ** 30 : undefined;
+}
+
+/** Whether the chosen model fits this device, before anything large downloads. */
+function Fit(): ReactNode {
+  const model = useModel();
+  const { needs, freeStorage } = model;
+  if (!needs) return null;
+  const onGpu = runsOnGpu(model);
+  const reasons = misfits(needs, { onGpu, freeStorage, memory: reportedMemory() });
+  if (reasons.length > 0) {
+    return (
+      <Notice>
+        <strong>This will probably not fit:</strong> {reasons.join('; ')}.
+      </Notice>
+    );
+  }
+  const storage = needs.storage > 0 ? `, and ${formatBytes(needs.storage)} of storage while it loads` : '';
+  return (
+    <p className="hint">
+      It should fit: about {formatBytes(memoryNeed(needs))} of{' '}
+      {onGpu ? 'GPU memory (browsers do not tell how much there is)' : 'memory'}
+      {storage}.
+    </p>
+  );
+}
 
 function Computation(): ReactNode {
   const { choice, adapter } = useModel();

@@ -1,13 +1,82 @@
+import { Play, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { TRANSITIONS, type TransitionCounts } from '../../steering/trigger/card.ts';
-import type { PairsTally } from '../../steering/pairs/tally.ts';
-import { pairsTask, questionsDone, resumePairs } from '../../state/train/pairs.ts';
+import { formatDuration } from '../../core/progress.ts';
+import { useData } from '../../state/evaluate/data.ts';
+import { useModel } from '../../state/model.ts';
+import { TYPICAL, usePairSeconds } from '../../state/pace.ts';
+import { useSettings } from '../../state/settings.ts';
+import { makePairs, pairsTask, questionsDone, resumePairs } from '../../state/train/pairs.ts';
+import { useTrainView } from '../../state/train/view.ts';
+import { isUsable, type PairsTally } from '../../steering/pairs/tally.ts';
+import { type Transition, type TransitionCounts, TRANSITIONS } from '../../steering/trigger/card.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
+import { Button } from '../controls/Button.tsx';
 import { FailureNotice, Notice } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { SampleBlanks } from '../evaluate/SampleBlanks.tsx';
 import { StartButton } from '../evaluate/StartButton.tsx';
+import { LoadButton } from '../shell/LoadButton.tsx';
 import { Step } from './Step.tsx';
-import { Transitions } from './Transitions.tsx';
+
+/** The next pairs, as one sentence whose blanks are its controls. */
+export function PairsComposer(): ReactNode {
+  const limit = useTrainView((view) => view.limit);
+  const total = useData((data) => data.dataset?.questions.length);
+  const ready = useModel((model) => model.info !== undefined);
+  const maxTokens = useSettings((settings) => settings.maxTokens);
+  const running = pairsTask.useState((task) => task.running);
+  const seconds = usePairSeconds(Math.min(limit, total ?? 0));
+  return (
+    <section className="plan" aria-label="New pairs">
+      <p className="plan-sentence">
+        Learn to predict Δ on{' '}
+        <SampleBlanks limit={limit} onLimit={(value) => useTrainView.setState({ limit: value })} />
+      </p>
+      <div className="plan-foot">
+        <p className="hint number plan-summary">
+          The model answers each question, then reviews its answer. The questions need an answer key.{' '}
+          {seconds
+            ? `About ${formatDuration(seconds)} on this device, if answers run to ${Math.min(TYPICAL.answer, maxTokens)} tokens.`
+            : !ready && 'The time is estimated once a model is loaded.'}
+        </p>
+        {running ? (
+          <Button onClick={pairsTask.cancel}>
+            <Square aria-hidden /> Stop
+          </Button>
+        ) : ready ? (
+          <Button variant="primary" disabled={!total} onClick={makePairs}>
+            <Play aria-hidden /> Make pairs
+          </Button>
+        ) : (
+          <LoadButton />
+        )}
+      </div>
+    </section>
+  );
+}
+
+const MEANINGS: Record<Transition, string> = {
+  'wrong-right': 'mended',
+  'right-right': 'kept',
+  'right-wrong': 'spoilt',
+  'wrong-wrong': 'still wrong',
+};
+
+/** What the review made of the first answers. A trigger learns from the coloured two. */
+function Transitions({ counts }: { counts: TransitionCounts }): ReactNode {
+  return (
+    <dl className="transitions number">
+      {TRANSITIONS.map((transition) => (
+        <div key={transition} className={isUsable({ transition }) ? 'usable' : undefined}>
+          <dt>
+            {transition.replace('-', ' → ')} <span>{MEANINGS[transition]}</span>
+          </dt>
+          <dd>{counts[transition].toLocaleString('en')}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
 
 export const totalOf = (picked: ListedPairs[], count: (tally: PairsTally) => number): number =>
   picked.reduce((sum, { tally }) => sum + count(tally), 0);

@@ -23,7 +23,7 @@ import { FailureNotice } from '../controls/Notice.tsx';
 import { NumberField } from '../controls/NumberField.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
 import { Step } from './Step.tsx';
-import { TraceBadges, TraceText } from './TraceText.tsx';
+import { TraceBadges, TraceText } from './TracesCard.tsx';
 
 const KEYS: Record<string, () => void> = {
   a: () => judge('accept'),

@@ -1,4 +1,5 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useRef } from 'react';
+import { CopyButton } from '../controls/CopyButton.tsx';
 import { PhaseHead } from '../runs/PhaseHead.tsx';
 
 interface Props {
@@ -15,5 +16,16 @@ export function Step({ step, title, aside, children }: Props): ReactNode {
       <PhaseHead {...{ title, step }}>{aside}</PhaseHead>
       {children}
     </section>
+  );
+}
+
+/** A line for the companion, to copy. */
+export function Command({ line }: { line: string }): ReactNode {
+  const code = useRef<HTMLElement>(null);
+  return (
+    <div className="command">
+      <code ref={code}>{line}</code>
+      <CopyButton small text={line} shownIn={code} />
+    </div>
   );
 }

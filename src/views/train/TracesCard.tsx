@@ -1,5 +1,7 @@
 import { ChevronDown, ChevronLeft, ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isReject, REJECT_REASONS, type TraceEntry } from '../../retrace/format.ts';
+import { PART_LABELS } from '../../retrace/statistics.ts';
 import { useModel } from '../../state/model.ts';
 import {
   browse,
@@ -15,11 +17,39 @@ import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';
 import { DropZone } from '../controls/DropZone.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
-import { pageText } from '../controls/page-text.ts';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
-import { Command } from './Command.tsx';
-import { Step } from './Step.tsx';
-import { TraceBadges, TraceText } from './TraceText.tsx';
+import { pageText } from '../controls/page-text.ts';
+import { Command, Step } from './Step.tsx';
+
+export function TraceBadges({ entry }: { entry: TraceEntry }): ReactNode {
+  if (isReject(entry)) return <Badge tone="bad">{REJECT_REASONS[entry.rejected]}</Badge>;
+  return (
+    <>
+      {entry.sound && <Badge tone="good">sound draft</Badge>}
+      {entry.split === 'validation' && <Badge>validation</Badge>}
+    </>
+  );
+}
+
+/** All of a trace but its question. */
+export function TraceText({ entry }: { entry: TraceEntry }): ReactNode {
+  const parts = isReject(entry)
+    ? [
+        ['Why it was rejected', entry.detail],
+        ['The teacher’s reply', entry.reply],
+      ]
+    : (['draft', 'critique', 'answer'] as const).map((part) => [PART_LABELS[part], entry[part]]);
+  return (
+    <dl className="trace-parts">
+      {parts.map(([label, text]) => (
+        <div key={label}>
+          <dt className="eyebrow">{label}</dt>
+          <dd className="prose">{text}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
 
 const FILTERS = {
   kept: 'All traces',

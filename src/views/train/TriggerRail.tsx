@@ -3,7 +3,14 @@ import { formatBytes } from '../../core/progress.ts';
 import { shortName } from '../../state/model.ts';
 import { useSettings } from '../../state/settings.ts';
 import { importTrigger, removeTrigger, showTrigger } from '../../state/train/fit.ts';
-import { importPairs, onShelf, pickPairs, removePairs, usePairs, withLive } from '../../state/train/pairs.ts';
+import {
+  importPairs,
+  queueFileWork,
+  pickPairs,
+  removePairs,
+  usePairs,
+  withLive,
+} from '../../state/train/pairs.ts';
 import { useTriggers } from '../../state/triggers.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { Disclosure } from '../controls/Disclosure.tsx';
@@ -14,11 +21,11 @@ import { GenerationSettings } from '../settings/GenerationSettings.tsx';
 import { PromptEditor } from '../settings/PromptEditor.tsx';
 import { triggerLabel } from '../steer/feed-words.ts';
 import { PoolChoice } from '../steer/PoolChoice.tsx';
-import { Command } from './Command.tsx';
+import { Command } from './Step.tsx';
 import { useShownTrigger } from './TriggerCardView.tsx';
 
 function save(job: 'exportPairs' | 'exportTrigger', place: string, ending = ''): void {
-  void onShelf(async (watch) => download(shortName(place) + ending, await runJob(job, place, watch)));
+  void queueFileWork(async (watch) => download(shortName(place) + ending, await runJob(job, place, watch)));
 }
 
 function PairsList(): ReactNode {
