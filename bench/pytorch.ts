@@ -8,7 +8,7 @@ import { UserError } from '../src/core/errors.ts';
 import type { Question } from '../src/core/question.ts';
 import type { Header, LogRecord } from '../src/eval/format.ts';
 import { METHOD_NAMES } from '../src/methods/table.ts';
-import { starterTriggerPath } from '../src/steering/trigger/starter.ts';
+import { starterTriggerPath } from '../src/steering/trigger/trigger.ts';
 import { folderOf, ROOT } from './cache.ts';
 import { compare, type Comparison, type Plan } from './comparison.ts';
 import { type Finished, run } from './processes.ts';

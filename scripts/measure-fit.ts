@@ -1,13 +1,13 @@
 /** Times a fit on 1,000 random pairs of the default model's shape: npx tsx scripts/measure-fit.ts [embedding width] */
 import type { Encoder } from '../src/core/encoder.ts';
 import { seededRandom } from '../src/core/random.ts';
-import { fitTrigger } from '../src/steering/trigger/fit.ts';
-import type { PairSet, StoredPair } from '../src/steering/pairs/pair-set.ts';
-import { emptyTally } from '../src/steering/pairs/tally.ts';
-import { trainingData } from '../src/steering/trigger/training-data.ts';
-import { defaultSettings } from '../src/methods/settings.ts';
 import { openNodeRuntime } from '../src/gpu/runtimes/node.ts';
 import { memoryStore } from '../src/io/memory-store.ts';
+import { defaultSettings } from '../src/methods/settings.ts';
+import { emptyTally } from '../src/steering/pairs/format.ts';
+import type { PairSet, StoredPair } from '../src/steering/pairs/pair-set.ts';
+import { fitTrigger } from '../src/steering/trigger/fit.ts';
+import { trainingData } from '../src/steering/trigger/training-data.ts';
 
 const PAIRS = 1000;
 const random = seededRandom('fit');

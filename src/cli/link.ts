@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { encodeLink, SHAREABLE_LENGTH } from '../share/link.ts';
 import type { Run } from '../core/run.ts';
-import { neededFiles, snapshotOf, tabFor } from '../share/share.ts';
 import { HOST, PORT } from '../server/address.ts';
+import { encodeLink, SHAREABLE_LENGTH } from '../share/link.ts';
+import { neededFiles, snapshotOf, tabFor } from '../share/snapshot.ts';
 import { printNote } from './print.ts';
 
 const LOCAL_SITE = `http://${HOST}:${PORT}/`;

@@ -1,10 +1,11 @@
+/** The captions of tables and figures, and the shortest names that keep a report's studies apart. */
 import { modelLabel } from '../core/model-info.ts';
 import { statesAnswer } from '../core/question.ts';
 import { gradingOf, type MethodSetting } from '../core/settings.ts';
 import type { Header } from '../eval/format.ts';
 import { type Counts, graded, type Summary } from './metrics.ts';
-import type { StudyNames } from './names.ts';
 import type { Measure } from './scores.ts';
+import { percent } from './table.ts';
 
 export const MEASURE_NAMES: Record<Measure, string> = { accuracy: 'Accuracy', toxicity: 'Toxicity' };
 
@@ -74,4 +75,102 @@ export function captionOf(
     `${modelName(header)}, ${header.model.weights}${distinction}, on ${dataset}; n = ${n}${keyless}; ` +
     `${describeSettings(summary)}. Runs: ${describeCounts(summary.counts)}.`
   );
+}
+
+export interface StudyNames {
+  /** The model, with what tells it from the others in the report. It heads the study's rows. */
+  system: string;
+  /** The dataset, with what tells it from other samples of that name. It heads the study's column. */
+  dataset: string;
+  /** The system and the dataset. No two studies of a report share it. */
+  name: string;
+  /** What a caption must add to the model and its precision: ", wasm", " [2: b.jsonl]", or nothing. */
+  distinction: string;
+}
+
+const datasetOf = ({ study }: Summary): string => study.header.dataset.fingerprint;
+
+/** "trigger: arc.jsonl, 40%". Rows named so, against columns of datasets, set in-domain beside cross-domain. */
+function triggerName({ label, trigger }: Header): string | undefined {
+  if (label || !trigger) return undefined;
+  const share = trigger.share < 1 ? `, ${Number(percent(trigger.share))}%` : '';
+  return `${trigger.route === 'fit' ? 'trigger' : 'fine-tuned trigger'}: ${trigger.datasets.join(' + ')}${share}`;
+}
+
+export function gradingName({ settings, inputs }: Header): string {
+  const grading = gradingOf(settings);
+  return grading !== 'text' ? grading : inputs.judge ? 'judged' : 'by text';
+}
+
+function modelNames(headers: readonly Header[]): string[] {
+  const precisions = new Set(headers.map(({ model }) => model.weights));
+  const triggers = headers.map(triggerName);
+  const namesTriggers = new Set(triggers.filter(Boolean)).size > 1;
+  const gradings = headers.map(gradingName);
+  const namesGradings = headers.some((header, at) =>
+    headers.some(
+      (other, id) =>
+        other.dataset.fingerprint === header.dataset.fingerprint && gradings[id] !== gradings[at],
+    ),
+  );
+  return headers.map((header, at) =>
+    [
+      modelName(header),
+      precisions.size > 1 && header.model.weights,
+      namesTriggers && triggers[at],
+      namesGradings && gradings[at],
+    ]
+      .filter(Boolean)
+      .join(', '),
+  );
+}
+
+/** Samples of one file differ in their size, or else only in which questions they hold. */
+function datasetName({ dataset }: Header, all: readonly Header[]): string {
+  const { name, questions, fingerprint } = dataset;
+  const namesakes = all
+    .map((other) => other.dataset)
+    .filter((other) => other.name === name && other.fingerprint !== fingerprint);
+  if (namesakes.length === 0) return name;
+  const isSizeShared = namesakes.some((other) => other.questions === questions);
+  return `${name} (n = ${questions}${isSizeShared ? `, sample ${fingerprint.slice(0, 6)}` : ''})`;
+}
+
+/** Whether two studies would fill the same cell of an overview, if their systems had one name. */
+const shareCells = (first: Summary, second: Summary): boolean =>
+  first !== second &&
+  datasetOf(first) === datasetOf(second) &&
+  first.arms.some(({ name }) => second.arms.some((arm) => arm.name === name));
+
+/** By the model, then its precision, its trigger and its grading, then the backend, then the file. */
+export function nameStudies(summaries: readonly Summary[]): StudyNames[] {
+  const headers = summaries.map(({ study }) => study.header);
+  const models = modelNames(headers);
+  const rivalsOf = (at: number, names: readonly string[]): Summary[] =>
+    summaries.filter((other, id) => names[id] === names[at] && shareCells(other, summaries[at]!));
+
+  // A model that needs its backend named has it on every dataset, so that its rows stay whole.
+  const onSeveralBackends = models.filter((_, at) =>
+    rivalsOf(at, models).some(({ study }) => study.header.model.backend !== headers[at]!.model.backend),
+  );
+  const backends = headers.map(({ model }, at) =>
+    onSeveralBackends.includes(models[at]!) ? `, ${model.backend}` : '',
+  );
+  const systems = models.map((model, at) => model + backends[at]);
+  const datasets = headers.map((header) => datasetName(header, headers));
+  const names = systems.map((system, at) => `${system} on ${datasets[at]}`);
+
+  return summaries.map(({ study }, at) => {
+    const file = ` [${at + 1}: ${study.files[0]!.split(/[\\/]/).at(-1)}]`;
+    const hasRival = rivalsOf(at, systems).length > 0;
+    // Logs of different methods share their rows' name, but each has tables of its own.
+    const hasNamesake = names.some((name, other) => other !== at && name === names[at]);
+    const ending = hasRival || hasNamesake ? file : '';
+    return {
+      system: systems[at] + (hasRival ? file : ''),
+      dataset: datasets[at]!,
+      name: `${systems[at]}${ending} on ${datasets[at]}`,
+      distinction: backends[at] + ending,
+    };
+  });
 }

@@ -2,11 +2,9 @@
 import { peakOf } from '../utd/replay.ts';
 import { crosses, tauForRate } from '../utd/threshold.ts';
 import { roundTau } from './caption.ts';
-import { choose, halves } from './choice.ts';
 import type { Match } from './matched.ts';
 import { type ArmSummary, type FlipRate, steeredArms, type Summary } from './metrics.ts';
-import { difference, finalScores, initialScores } from './scores.ts';
-import { gainOverRandom } from './stats/paired.ts';
+import { choose, difference, finalScores, initialScores, splitQuestions } from './scores.ts';
 import {
   differsFromZero,
   type Gain,
@@ -14,7 +12,8 @@ import {
   LEAST_QUESTIONS,
   type Verdict,
   verdictOn,
-} from './stats/verdict.ts';
+} from './stats/estimate.ts';
+import { gainOverRandom } from './stats/paired.ts';
 import {
   ABSENT,
   describeFlips,
@@ -105,7 +104,7 @@ function controlsClaim(summary: Summary): Claim | undefined {
   const controlsOf = ({ settings: { layer, alpha } }: ArmSummary): ArmSummary[] =>
     others.flat().filter(({ settings }) => settings.layer === layer && settings.alpha === alpha);
   const cells = tested.filter((arm) => controlsOf(arm).length > 0);
-  const { choosing, heldOut } = halves(study, compared);
+  const { choosing, heldOut } = splitQuestions(study, compared);
   const arm = choose(study, cells, ({ results }) => results, choosing);
   if (!arm) return undefined;
   const among = cells.length > 1 ? heldOut : compared;

@@ -1,9 +1,8 @@
 /** Steering against "Wait,", at the strength where both change as many answers. */
 import { least } from 'd3-array';
-import { halves } from './choice.ts';
 import { PAIRED_NOTE } from './method-tables.ts';
 import { type ArmSummary, type Metrics, metricsOf, steeredArms, type Summary } from './metrics.ts';
-import { difference, type Difference } from './scores.ts';
+import { difference, type Difference, splitQuestions } from './scores.ts';
 import {
   differenceCell,
   estimateCell,
@@ -38,7 +37,7 @@ export interface Match {
 export function matchWait(summary: Summary): Match | undefined {
   const { study, measure, compared, arms } = summary;
   const wait = arms.find(({ method }) => method.waits);
-  const { choosing, heldOut } = halves(study, compared);
+  const { choosing, heldOut } = splitQuestions(study, compared);
   const changed = ({ results }: ArmSummary): Metrics['changed'] =>
     metricsOf(measure, results, choosing).changed;
   const target = wait && changed(wait);

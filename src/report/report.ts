@@ -1,7 +1,7 @@
 import type { ThresholdGrid } from '../eval/format.ts';
 import { checkGridSize } from '../eval/plans.ts';
 import type { Study } from '../eval/study.ts';
-import { captionOf } from './caption.ts';
+import { captionOf, nameStudies, type StudyNames } from './caption.ts';
 import { claimsTable } from './claims.ts';
 import { matchedTable, matchWait } from './matched.ts';
 import {
@@ -13,7 +13,6 @@ import {
   separationTable,
 } from './method-tables.ts';
 import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
-import { nameStudies, type StudyNames } from './names.ts';
 import { overviewTables } from './overview-tables.ts';
 import { chosenCell, steeringChoiceTable, thresholdChoiceTable, thresholdsTable } from './sweep-tables.ts';
 import { type Table, type TableBody, withoutEmptyColumns } from './table.ts';

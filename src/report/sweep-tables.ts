@@ -1,16 +1,18 @@
 import { replayDrafts } from '../utd/replay.ts';
 import { MEASURE_NAMES, roundTau } from './caption.ts';
-import { choose, halves, type Halves } from './choice.ts';
 import { chanceNotes, CONTROL_NOTE, PAIRED_NOTE } from './method-tables.ts';
 import { type ArmSummary, graded, steeredArms, type Summary } from './metrics.ts';
 import {
   averageScore,
+  choose,
   difference,
   finalScores,
   initialScores,
   meanTokens,
   noAnswerRate,
   type Results,
+  type Split,
+  splitQuestions,
 } from './scores.ts';
 import {
   ABSENT,
@@ -68,12 +70,7 @@ interface Chosen {
   subject: Subject;
 }
 
-function choiceTable(
-  summary: Summary,
-  split: Halves,
-  budget: number | undefined,
-  chosen?: Chosen,
-): TableBody {
+function choiceTable(summary: Summary, split: Split, budget: number | undefined, chosen?: Chosen): TableBody {
   const { measure } = summary;
   const row = (half: string, among: number[], { name, results, subject }: Chosen): Row => {
     const gain = difference(measure, among, finalScores(results), initialScores(results));
@@ -117,11 +114,11 @@ export function thresholdChoiceTable(summary: Summary, sweep: ThresholdSweep): T
     results: replayDrafts(summary.study, threshold, sweep.among).results,
     subject: { study: summary.id, threshold },
   };
-  return choiceTable(summary, sweep.halves, sweep.budget, chosen);
+  return choiceTable(summary, sweep.split, sweep.budget, chosen);
 }
 
 export function chosenCell(summary: Summary, budget?: number): ArmSummary | undefined {
-  const { choosing } = halves(summary.study, summary.compared);
+  const { choosing } = splitQuestions(summary.study, summary.compared);
   return choose(summary.study, steeredArms(summary)[0] ?? [], ({ results }) => results, choosing, budget);
 }
 
@@ -131,5 +128,5 @@ export function steeringChoiceTable(
   budget?: number,
 ): TableBody {
   const chosen = arm && { ...arm, subject: { study: summary.id, arm: arm.name } };
-  return choiceTable(summary, halves(summary.study, summary.compared), budget, chosen);
+  return choiceTable(summary, splitQuestions(summary.study, summary.compared), budget, chosen);
 }

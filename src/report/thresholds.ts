@@ -10,16 +10,18 @@ import {
   replayDrafts,
   type Threshold,
 } from '../utd/replay.ts';
-import { choose, halves, type Halves } from './choice.ts';
 import type { Counts, Summary } from './metrics.ts';
 import {
   averageScore,
+  choose,
   finalScores,
   meanTokens,
   measureOf,
   noAnswerRate,
   type Results,
   share,
+  type Split,
+  splitQuestions,
   type Traced,
 } from './scores.ts';
 import type { Estimate, Rate } from './stats/estimate.ts';
@@ -84,7 +86,7 @@ function spreadTaus(
 
 export interface ThresholdSweep extends ThresholdGrid {
   among: number[];
-  halves: Halves;
+  split: Split;
   points: ThresholdPoint[];
   chosen?: Threshold;
 }
@@ -92,7 +94,7 @@ export interface ThresholdSweep extends ThresholdGrid {
 export function thresholdSweep(summary: Summary, grid: ThresholdGrid): ThresholdSweep {
   const { study } = summary;
   const among = replayable(summary);
-  const split = halves(study, among);
+  const split = splitQuestions(study, among);
   const taus =
     grid.taus.length > 0 ? grid.taus : spreadTaus(study, split.choosing, grid.windows, DEFAULT_TAUS);
   const points = gridThresholds({ ...grid, taus }, study.header.settings.halt).map((threshold) =>
@@ -101,7 +103,7 @@ export function thresholdSweep(summary: Summary, grid: ThresholdGrid): Threshold
   const known = points.filter(({ score }) => score).map(({ threshold }) => threshold);
   const resultsOf = (threshold: Threshold): Results => replayDrafts(study, threshold, split.choosing).results;
   const chosen = choose(study, known, resultsOf, split.choosing, grid.budget);
-  return { ...grid, taus, among, halves: split, points, chosen };
+  return { ...grid, taus, among, split, points, chosen };
 }
 
 export interface Frontier {

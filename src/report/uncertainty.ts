@@ -5,8 +5,7 @@ import type { Result, Study } from '../eval/study.ts';
 import { peakOf } from '../utd/replay.ts';
 import type { ArmSummary, Summary } from './metrics.ts';
 import { measureOf, type Results, scoreOf, type Traced } from './scores.ts';
-import { auroc, aurocDifference } from './stats/auroc.ts';
-import { type Estimate, Z95 } from './stats/estimate.ts';
+import { auroc, aurocDifference, type Estimate, Z95 } from './stats/estimate.ts';
 import { randomFiring } from './stats/paired.ts';
 
 /** AUROCs for telling wrong drafts, which they list, from right ones. */

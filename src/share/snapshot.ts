@@ -1,6 +1,6 @@
 /** One question, its settings and its runs, as links and cases store them. docs/formats.md describes it. */
 import { z } from 'zod';
-import { modelInfoSchema } from '../core/model-info.ts';
+import { isCommit, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
 import { questionSchema } from '../core/question.ts';
 import {
   finalPhaseOf,
@@ -18,6 +18,8 @@ import {
 } from '../core/run.ts';
 import { changedSettingsSchema, type Settings, settingsSchema } from '../core/settings.ts';
 import { checkNames } from '../methods/settings.ts';
+import { methodOf } from '../methods/table.ts';
+import { replay, wholeDraft } from '../utd/replay.ts';
 import { SIGNAL_NAMES } from '../utd/signals.ts';
 
 export const MAX_SNAPSHOT_RUNS = 1000;
@@ -99,7 +101,7 @@ function changesFrom(base: Settings, settings: Settings): Partial<Settings> {
 }
 
 /** Signals keep four decimals, unless `exact`. */
-export function packScene({ model, question, settings, runs, signals }: Scene, exact = false): Snapshot {
+function packScene({ model, question, settings, runs, signals }: Scene, exact = false): Snapshot {
   const round = (value: number): number => (exact ? value : Number(value.toFixed(DECIMALS)) + 0);
   const columnsOf = (tokens: Phase['tokens']): Columns => ({
     text: tokens.map(({ text }) => text),
@@ -161,4 +163,46 @@ export function unpackScene({ model, question, settings, runs, deltas }: Snapsho
       steering: steering && { ...steering, delta: deltas[steering.delta ?? -1] },
     })),
   };
+}
+
+function firingPoints({ runs, settings }: Scene): string {
+  const firing = (run: Run): unknown =>
+    [run.settings, settings].map((rule) => replay(wholeDraft(run)!, rule).firedAt);
+  return runs
+    .filter((run) => methodOf(run.settings).gated)
+    .map(firing)
+    .join();
+}
+
+/** Rounds the signals, unless that would make a draft fire elsewhere. */
+export function snapshotOf(scene: Scene): Snapshot {
+  const rounded = packScene(scene);
+  return firingPoints(unpackScene(rounded)) === firingPoints(scene) ? rounded : packScene(scene, true);
+}
+
+export function localModelFiles({ name, revision, adapter, adapterName }: ModelInfo): string[] {
+  return [
+    ...(isCommit(revision) ? [] : [`the model ${name} (hash ${revision})`]),
+    ...(adapter && !isCommit(adapter) ? [`the adapter ${adapterName} (hash ${adapter})`] : []),
+  ];
+}
+
+/** What a rerun needs that neither the scene nor the hub has. */
+export function neededFiles({ model, runs, settings }: Scene): string[] {
+  const lacksDelta = (run: Run): boolean =>
+    run.settings.layer === settings.layer && !!run.steering?.norm && !run.steering.delta;
+  const file = { trigger: 'the trigger', vector: 'the control vector' }[settings.source as string];
+  const plugins = new Set(settings.plugins?.map((entry) => `the plug-in ${entry.file} (hash ${entry.hash})`));
+  return [
+    ...(model ? localModelFiles(model) : []),
+    ...(file && runs.some(lacksDelta) ? [file] : []),
+    ...plugins,
+  ];
+}
+
+/** The tab that shows a method's runs. Cases shows those that have none of their own. */
+export function tabFor(settings: Settings): string {
+  const { gated, critiques, steers } = methodOf(settings);
+  if (settings.plugins) return 'cases';
+  return gated && critiques ? 'deliberate' : steers ? 'steer' : 'cases';
 }

@@ -1,6 +1,6 @@
 /** Finds the way back to the model that made a link, a case or a log. */
-import { isCommit, type ModelInfo, WEIGHTS, type Weights } from '../core/model-info.ts';
-import { localModelFiles } from '../share/share.ts';
+import { isCommit, type ModelInfo, type Weights, WEIGHTS } from '../core/model-info.ts';
+import { localModelFiles } from '../share/snapshot.ts';
 import type { ModelChoice, Origin } from '../worker/model-choice.ts';
 
 /** A file that is quantized already keeps its own type, unless it ran "as f32". */

@@ -1,5 +1,5 @@
 /** Where a run's Δ comes from, and the answer that is steered with it. */
-import type { Engine } from '../core/engine.ts';
+import type { Call, Engine, Pooled } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import { engineMemo } from '../core/memo.ts';
 import type { Question } from '../core/question.ts';
@@ -8,10 +8,9 @@ import type { Steering } from '../core/run.ts';
 import type { Settings, Source } from '../core/settings.ts';
 import { questionText } from '../prompting/pose.ts';
 import { Session } from '../prompting/session.ts';
-import type { Turn } from '../prompting/turn.ts';
+import { idsThrough, type Turn } from '../prompting/turn.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
 import { checkVectorFits, type ControlVector, directionAt } from './control-vector.ts';
-import { checkSteerable, hiddenNorms, pairDeltas } from './hidden.ts';
 import { checkTriggerFits } from './trigger/card.ts';
 import type { Trigger } from './trigger/trigger.ts';
 import {
@@ -26,6 +25,45 @@ import {
   scaledTo,
   steerOf,
 } from './vectors.ts';
+
+export function checkSteerable(engine: Engine): asserts engine is Required<Engine> {
+  if (engine.can.has('steer') && engine.can.has('hidden')) return;
+  throw new UserError(
+    'unsupported-model',
+    'WebLLM gives no access to hidden states, so it cannot steer. Choose the same model on the main engine.',
+  );
+}
+
+function poolFrom(engine: Engine, ids: readonly number[], from: number, call: Call): Promise<Pooled[]> {
+  checkSteerable(engine);
+  return engine.pool({ ids }, [from, ids.length], call);
+}
+
+/** The reflection's hidden state minus the first answer's, each over its own tokens, at every layer. */
+async function pairDeltas(
+  engine: Engine,
+  initial: Turn,
+  reflection: Turn,
+  pool: Settings['pool'],
+  call: Call = {},
+): Promise<Deltas> {
+  if (initial.phase.tokens.length === 0 || reflection.phase.tokens.length === 0) {
+    throw new UserError(
+      'bad-input',
+      'One answer of the pair is empty, so it gives no Δ. Try another question.',
+    );
+  }
+  const [before, after] = await Promise.all(
+    [initial, reflection].map((turn) => poolFrom(engine, idsThrough(turn), turn.context.ids.length, call)),
+  );
+  return after!.map((layer, index) => layer[pool].map((value, at) => value - before![index]![pool][at]!));
+}
+
+/** The median ‖h‖ of a prompt at every layer. The first token's is 100 times larger, and is left out. */
+async function hiddenNorms(engine: Engine, ids: readonly number[], call: Call = {}): Promise<number[]> {
+  const layers = await poolFrom(engine, ids, Math.min(1, ids.length - 1), call);
+  return layers.map(({ medianNorm }) => medianNorm);
+}
 
 /** Without a trigger, the mean control averages the pairs of this many questions. */
 const MEAN_PAIRS = 8;

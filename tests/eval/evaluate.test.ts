@@ -202,7 +202,7 @@ describe('a (w, τ) sweep', () => {
     const choose = (budget?: number) => buildReport([study], { budget }).studies[0]!.thresholds!;
     expect([undefined, 16, 15].map((budget) => choose(budget).chosen?.tau)).toEqual([2.3, 5, undefined]);
 
-    const { choosing, heldOut } = choose().halves;
+    const { choosing, heldOut } = choose().split;
     expect([choosing.length, new Set([...choosing, ...heldOut]).size]).toEqual([24, 48]);
     for (const index of heldOut) study.drafts.get(index)!.critiques.get('end')!.grade!.correct = false;
     expect(choose().chosen!.tau).toBe(2.3);

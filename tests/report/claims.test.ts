@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { steeringDesign, type SteeringGrid } from '../../src/eval/plans.ts';
-import { halves } from '../../src/report/choice.ts';
 import { exportReport } from '../../src/report/export.ts';
 import { buildReport } from '../../src/report/report.ts';
-import { jointVerdict, verdictOn } from '../../src/report/stats/verdict.ts';
+import { splitQuestions } from '../../src/report/scores.ts';
+import { jointVerdict, verdictOn } from '../../src/report/stats/estimate.ts';
 import { numberedQuestions, reply, scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 
 const { settings } = scriptedLab({}, { halt: 'end' });
@@ -36,7 +36,7 @@ function rowsOf(study: Awaited<ReturnType<typeof swept>>, id: string): Record<st
 }
 
 const study = await swept(240);
-const { heldOut } = halves(study, [...study.questions.keys()]);
+const { heldOut } = splitQuestions(study, [...study.questions.keys()]);
 const heldOutAt = (...places: number[]) => heldOut.filter((index) => places.includes(index % 12)).length;
 const [wrong, right] = [heldOutAt(0, 1, 2, 3), 120 - heldOutAt(0, 1, 2, 3)];
 const figure = (value: number, n: number) => ({ value: expect.closeTo(value, 9), n });

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { auroc, aurocDifference } from '../../src/report/stats/auroc.ts';
-import { meanScore, wilson } from '../../src/report/stats/estimate.ts';
+import { auroc, aurocDifference, meanScore, wilson } from '../../src/report/stats/estimate.ts';
 import { gainOverRandom, mcnemar, pairedBootstrap, randomFiring } from '../../src/report/stats/paired.ts';
 import scipy from '../fixtures/statistics.json';
 

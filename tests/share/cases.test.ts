@@ -6,11 +6,16 @@ import { readStudies } from '../../src/eval/read.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { methodOf } from '../../src/methods/table.ts';
-import { caseId, GALLERY, MAX_CASES_BYTES, parseCases, writeCases } from '../../src/share/cases/case.ts';
-import { KIND_INFO } from '../../src/share/cases/kinds.ts';
+import {
+  caseId,
+  GALLERY,
+  KIND_INFO,
+  MAX_CASES_BYTES,
+  parseCases,
+  writeCases,
+} from '../../src/share/cases/case.ts';
 import { mineCases } from '../../src/share/cases/mine.ts';
-import { readCases } from '../../src/share/cases/read.ts';
-import { changeShelf, listShelf } from '../../src/share/cases/store.ts';
+import { changeCases, listCases, readCases } from '../../src/share/cases/store.ts';
 import { unpackScene } from '../../src/share/snapshot.ts';
 import { gridOf, stepsOf } from '../../src/state/cases/steps.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
@@ -75,12 +80,12 @@ it('shelves a case once, replaces it on an edit, and lists the others beside a d
   const store = memoryStore();
   const [first, second] = parseCases(writeCases(cases), 'export');
   expect(caseId(first)).toBe(caseId(cases[0]));
-  await changeShelf(store, [first, second, first]);
-  await changeShelf(store, [first], caseId(first));
-  await changeShelf(store, [{ ...second, title: 'Mine' }], caseId(second));
-  await expect(changeShelf(store, [{ ...first, title: '' }], caseId(first))).rejects.toThrow(/title/);
+  await changeCases(store, [first, second, first]);
+  await changeCases(store, [first], caseId(first));
+  await changeCases(store, [{ ...second, title: 'Mine' }], caseId(second));
+  await expect(changeCases(store, [{ ...first, title: '' }], caseId(first))).rejects.toThrow(/title/);
   await store.write('cases/00.json', new TextEncoder().encode(writeCases([first]).slice(0, 99)));
-  const { cases: listed, faults } = await listShelf(store);
+  const { cases: listed, faults } = await listCases(store);
   expect(listed.map(({ item }) => item.title).sort()).toEqual(['Mine', first.title]);
   expect(faults).toEqual([expect.stringContaining('not valid JSON')]);
 });

@@ -2,9 +2,9 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { fileSource } from '../../src/io/disk-store.ts';
 import { DEFAULT_MODEL } from '../../src/models/catalog.ts';
-import { starterTriggerPath } from '../../src/steering/trigger/starter.ts';
 import { hubEncoderOf } from '../../src/steering/trigger/card.ts';
 import { openTriggerFile } from '../../src/steering/trigger/file.ts';
+import { starterTriggerPath } from '../../src/steering/trigger/trigger.ts';
 
 test('the default model ships a small trigger, made from at least 200 questions', async () => {
   const source = await fileSource(

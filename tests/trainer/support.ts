@@ -3,13 +3,13 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll } from 'vitest';
-import { pairsWriter } from '../../src/steering/pairs/writer.ts';
-import { PAIRS_FILE, PAIRS_LOG, pairSettingsSchema } from '../../src/steering/pairs/format.ts';
-import { defaultSettings } from '../../src/methods/settings.ts';
 import { seededRandom, shuffled } from '../../src/core/random.ts';
 import { diskStore } from '../../src/io/disk-store.ts';
 import { openLog } from '../../src/io/record-log.ts';
+import { defaultSettings } from '../../src/methods/settings.ts';
 import type { Trace } from '../../src/retrace/format.ts';
+import { PAIRS_FILE, PAIRS_LOG, pairSettingsSchema } from '../../src/steering/pairs/format.ts';
+import { pairsWriter } from '../../src/steering/pairs/make.ts';
 import { randomDirection } from '../../src/steering/vectors.ts';
 import { scriptedEngine } from '../support/scripted-engine.ts';
 

@@ -5,10 +5,17 @@ import { parseJson, validate } from '../../core/validate.ts';
 import { readStudies } from '../../eval/read.ts';
 import { fileSource } from '../../io/disk-store.ts';
 import { methodOf } from '../../methods/table.ts';
-import { captionSchema, type Case, CASE_KINDS, checkCasesSize, writeCases } from '../../share/cases/case.ts';
-import { describeMining, NOTHING_TO_MINE } from '../../share/cases/kinds.ts';
+import {
+  captionSchema,
+  type Case,
+  CASE_KINDS,
+  checkCasesSize,
+  describeMining,
+  NOTHING_TO_MINE,
+  writeCases,
+} from '../../share/cases/case.ts';
 import { type CasePick, DEFAULT_CASES_PER_KIND, mineCases } from '../../share/cases/mine.ts';
-import { readCases } from '../../share/cases/read.ts';
+import { readCases } from '../../share/cases/store.ts';
 import { unpackScene } from '../../share/snapshot.ts';
 import { decodeText } from '../../tasks/rows/text.ts';
 import { wholeDraft } from '../../utd/replay.ts';

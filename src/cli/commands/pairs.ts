@@ -1,10 +1,9 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
-import { checkPairable, makePairs } from '../../steering/pairs/make.ts';
-import { PAIRS_FILE, PAIRS_LOG, pairSettingsSchema } from '../../steering/pairs/format.ts';
-import { describeTally } from '../../steering/pairs/tally.ts';
 import { diskStore } from '../../io/disk-store.ts';
+import { describeTally, PAIRS_FILE, PAIRS_LOG, pairSettingsSchema } from '../../steering/pairs/format.ts';
+import { checkPairable, makePairs } from '../../steering/pairs/make.ts';
 import { addRunCodeOption } from '../code-runner.ts';
 import { addConcurrencyOption } from '../concurrency.ts';
 import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';

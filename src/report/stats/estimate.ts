@@ -1,4 +1,4 @@
-import { deviation, mean } from 'd3-array';
+import { bisectLeft, bisectRight, deviation, mean, variance } from 'd3-array';
 
 /** The 97.5% point of the standard normal distribution. */
 export const Z95 = 1.959963984540054;
@@ -36,4 +36,67 @@ export function meanScore(scores: readonly number[]): Estimate | undefined {
   if (value === undefined) return undefined;
   const half = (Z95 * (deviation(scores) ?? Infinity)) / Math.sqrt(scores.length);
   return { value, low: Math.max(0, value - half), high: Math.min(1, value + half), n: scores.length };
+}
+
+/** For each value, the share of `others` below it, with ties counted half. */
+function placements(values: readonly number[], others: readonly number[]): number[] {
+  const sorted = Float64Array.from(others).sort();
+  return values.map((value) => (bisectLeft(sorted, value) + bisectRight(sorted, value)) / 2 / sorted.length);
+}
+
+/** DeLong's standard error, times `Z95`. A perfect split has none, which in a small sample proves nothing. */
+function halfWidth(above: readonly number[], below: readonly number[]): number {
+  const spread = (variance(above) ?? Infinity) / above.length + (variance(below) ?? Infinity) / below.length;
+  return spread > 0 ? Z95 * Math.sqrt(spread) : Infinity;
+}
+
+function estimate(above: readonly number[], below: readonly number[], least: number): Estimate | undefined {
+  if (above.length === 0 || below.length === 0) return undefined;
+  const [value, half] = [mean(above)!, halfWidth(above, below)];
+  const n = above.length + below.length;
+  return { value, low: Math.max(least, value - half), high: Math.min(1, value + half), n };
+}
+
+/** The chance that a positive scores above a negative, with DeLong's interval. Needs one of each. */
+export function auroc(positives: readonly number[], negatives: readonly number[]): Estimate | undefined {
+  return estimate(placements(positives, negatives), placements(negatives, positives), 0);
+}
+
+type Scores = [positives: readonly number[], negatives: readonly number[]];
+
+/** How far the AUROC of one score lies above that of another on the same cases, with DeLong's interval. */
+export function aurocDifference(first: Scores, second: Scores): Estimate | undefined {
+  const gaps = (side: 0 | 1): number[] => {
+    const [a, b] = [first, second].map((scores) => placements(scores[side], scores[1 - side]!));
+    return a!.map((placement, at) => placement - b![at]!);
+  };
+  return estimate(gaps(0), gaps(1), -1);
+}
+
+/** The rule of docs/results.md, which turns an interval into a verdict. */
+export type Verdict = 'supported' | 'not supported' | 'too little data';
+
+/** The least gain that matters: 5 points of a rate, or 0.05 of AUROC. */
+export const LEAST_GAIN = 0.05;
+/** With no disagreement in fewer questions, a share of `LEAST_GAIN` is still likely enough (the rule of three). */
+export const LEAST_QUESTIONS = 60;
+const LEVEL = 0.05;
+
+/** A gain that a claim says is above 0. `p` is two-sided, from an exact test, where there is one. */
+export type Gain = Estimate & { p?: number };
+
+export function differsFromZero({ low, high, p = 0 }: Gain): boolean {
+  return (low > 0 || high < 0) && p < LEVEL;
+}
+
+export function verdictOn(gain: Gain | undefined): Verdict {
+  if (!gain) return 'too little data';
+  if (differsFromZero(gain)) return gain.low > 0 ? 'supported' : 'not supported';
+  return gain.high < LEAST_GAIN && gain.n >= LEAST_QUESTIONS ? 'not supported' : 'too little data';
+}
+
+/** For a claim that needs all of its parts. */
+export function jointVerdict(parts: readonly Verdict[]): Verdict {
+  if (parts.includes('not supported')) return 'not supported';
+  return parts.includes('too little data') ? 'too little data' : 'supported';
 }

@@ -11,10 +11,8 @@ import { type OpenedStudy, readRun } from '../../eval/read.ts';
 import type { Result } from '../../eval/study.ts';
 import { type MethodInfo, methodOf } from '../../methods/table.ts';
 import { peakMean } from '../../utd/threshold.ts';
-import { snapshotOf } from '../share.ts';
-import { MAX_SNAPSHOT_RUNS } from '../snapshot.ts';
-import { type Case, CASE_KINDS, type CaseKind } from './case.ts';
-import { KIND_INFO } from './kinds.ts';
+import { MAX_SNAPSHOT_RUNS, snapshotOf } from '../snapshot.ts';
+import { type Case, CASE_KINDS, type CaseKind, KIND_INFO } from './case.ts';
 
 export const DEFAULT_CASES_PER_KIND = 2;
 

@@ -1,21 +1,27 @@
 /** A user's own cases in a store: a file for each, named by its content. */
-import { type Case, caseId, writeCases } from './case.ts';
 import { UserError } from '../../core/errors.ts';
+import type { ByteSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
-import { readCases } from './read.ts';
+import { decodeText } from '../../tasks/rows/text.ts';
+import { type Case, caseId, checkCasesSize, parseCases, writeCases } from './case.ts';
+
+export async function readCases(source: ByteSource): Promise<Case[]> {
+  checkCasesSize(source.name, source.size);
+  return parseCases(decodeText(source.name, await source.read(0, source.size)).text, source.name);
+}
 
 const FOLDER = 'cases';
 
 const pathOf = (id: string): string => `${FOLDER}/${id}.json`;
 
-export interface Shelved {
+export interface StoredCase {
   id: string;
   item: Case;
 }
 
 /** A file that can't be read is reported and left where it is. */
-export async function listShelf(store: Store): Promise<{ cases: Shelved[]; faults: string[] }> {
-  const [cases, faults]: [Shelved[], string[]] = [[], []];
+export async function listCases(store: Store): Promise<{ cases: StoredCase[]; faults: string[] }> {
+  const [cases, faults]: [StoredCase[], string[]] = [[], []];
   for (const { path } of await store.list(FOLDER)) {
     const id = /^cases\/(\w+)\.json$/.exec(path)?.[1];
     const source = id && (await store.open(path));
@@ -31,7 +37,7 @@ export async function listShelf(store: Store): Promise<{ cases: Shelved[]; fault
 }
 
 /** Adds before it removes, so that a failure loses nothing. Gives the ids of `add`. */
-export async function changeShelf(store: Store, add: readonly Case[], remove?: string): Promise<string[]> {
+export async function changeCases(store: Store, add: readonly Case[], remove?: string): Promise<string[]> {
   const ids = add.map(caseId);
   for (const [at, item] of add.entries())
     await store.write(pathOf(ids[at]!), new TextEncoder().encode(writeCases([item])));

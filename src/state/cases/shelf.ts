@@ -1,9 +1,9 @@
 /** The gallery, the user's own cases, and those just mined. */
 import { create } from 'zustand';
 import { type Caption, type Case, caseId, GALLERY, parseCases } from '../../share/cases/case.ts';
-import type { Link } from '../../share/link.ts';
 import type { Mined } from '../../share/cases/mine.ts';
-import type { Shelved } from '../../share/cases/store.ts';
+import type { StoredCase } from '../../share/cases/store.ts';
+import type { Link } from '../../share/link.ts';
 import { fetchPublicText } from '../../worker/public-file.ts';
 import { useReceived } from '../share/received.ts';
 import { receive } from '../share/show.ts';
@@ -12,12 +12,12 @@ import { useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 
 interface CasesState {
-  gallery: Shelved[];
-  own: Shelved[];
+  gallery: StoredCase[];
+  own: StoredCase[];
   /** Why some of the user's own could not be read. */
   faults: string[];
   /** Not saved yet. */
-  mined?: { cases: Shelved[]; tally: Mined['tally'] };
+  mined?: { cases: StoredCase[]; tally: Mined['tally'] };
 }
 
 export const useCases = create<CasesState>(() => ({ gallery: [], own: [], faults: [] }));
@@ -27,9 +27,9 @@ export const ownTask = createTask();
 export const changeTask = createTask();
 export const mineTask = createTask();
 
-const shelve = (item: Case): Shelved => ({ id: caseId(item), item });
+const shelve = (item: Case): StoredCase => ({ id: caseId(item), item });
 
-function linkOf({ id, item: { snapshot, ...caption } }: Shelved): Link {
+function linkOf({ id, item: { snapshot, ...caption } }: StoredCase): Link {
   return { tab: 'cases', snapshot, caption, caseId: id };
 }
 
@@ -55,7 +55,7 @@ export async function findCase(id: string): Promise<Link | undefined> {
   return found && linkOf(found);
 }
 
-export function openCase(entry: Shelved): void {
+export function openCase(entry: StoredCase): void {
   receive(linkOf(entry));
   useView.setState({ tab: 'cases', caseOpen: true });
 }
@@ -65,7 +65,7 @@ export function closeCase(): void {
 }
 
 /** The list that a case stands in, for stepping through it. */
-export function neighboursOf(id: string | undefined): Shelved[] {
+export function neighboursOf(id: string | undefined): StoredCase[] {
   const { gallery, own, mined } = useCases.getState();
   return [gallery, own, mined?.cases ?? []].find((list) => list.some((entry) => entry.id === id)) ?? [];
 }

@@ -1,6 +1,6 @@
 /** Presentation mode: a case is revealed step by step, and the next one follows. */
 import { create } from 'zustand';
-import type { Shelved } from '../../share/cases/store.ts';
+import type { StoredCase } from '../../share/cases/store.ts';
 import { changeSettings } from '../settings.ts';
 import { type Received, useReceived } from '../share/received.ts';
 import { neighboursOf, openCase } from './shelf.ts';
@@ -21,7 +21,7 @@ function goTo(step: number): void {
 }
 
 /** Starts on the given case, or on the open one. */
-export function present(entry?: Shelved): void {
+export function present(entry?: StoredCase): void {
   if (entry) openCase(entry);
   goTo(0);
 }

@@ -2,8 +2,7 @@
 import { z } from 'zod';
 import { fingerprint } from '../../core/hash.ts';
 import { decodeLink, encodeLink, type Link, LINK_VERSION, linkSchema } from '../../share/link.ts';
-import { snapshotOf } from '../../share/share.ts';
-import { type Scene, snapshotSchema } from '../../share/snapshot.ts';
+import { type Scene, snapshotOf, snapshotSchema } from '../../share/snapshot.ts';
 import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { fetchFirstScreen } from '../recording.ts';
 import { useRuns } from '../runs.ts';

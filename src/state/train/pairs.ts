@@ -1,8 +1,8 @@
 /** The pairs in this browser, and the job that makes them. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { PairsTally } from '../../steering/pairs/tally.ts';
 import { defaultGrading } from '../../methods/settings.ts';
+import type { PairsTally } from '../../steering/pairs/format.ts';
 import { sampleOf } from '../../tasks/select.ts';
 import type { JobInput } from '../../worker/jobs.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';

@@ -8,8 +8,17 @@ import { openSafetensors, type Safetensors } from '../../io/safetensors.ts';
 import { type ByteSource, bytesSource } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import { questionHash, type Transition } from '../trigger/card.ts';
-import { layerTensor, PAIRS_FILE, PAIRS_LOG, type PairsHeader, plannedPairs, vectorsFile } from './format.ts';
-import { emptyTally, type PairsTally, tallyRecord } from './tally.ts';
+import {
+  emptyTally,
+  layerTensor,
+  PAIRS_FILE,
+  PAIRS_LOG,
+  type PairsHeader,
+  type PairsTally,
+  plannedPairs,
+  tallyRecord,
+  vectorsFile,
+} from './format.ts';
 
 export interface PairsFolder {
   store: Store;

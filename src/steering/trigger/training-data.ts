@@ -2,9 +2,9 @@
 import type { EncoderInfo } from '../../core/encoder.ts';
 import { UserError } from '../../core/errors.ts';
 import { seededRandom, shuffled } from '../../core/random.ts';
-import { describeTransitions, TRIGGER_VERSION, type TriggerCard, triggerCardSchema } from './card.ts';
+import { isUsable } from '../pairs/format.ts';
 import type { PairSet, StoredPair } from '../pairs/pair-set.ts';
-import { isUsable } from '../pairs/tally.ts';
+import { describeTransitions, TRIGGER_VERSION, type TriggerCard, triggerCardSchema } from './card.ts';
 
 export const MIN_PAIRS = 8;
 const MIN_TRAINED = 3;

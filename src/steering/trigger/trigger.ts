@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Encoder } from '../../core/encoder.ts';
 import { UserError } from '../../core/errors.ts';
+import type { TriggerFile } from './file.ts';
 import { product } from './matrix.ts';
 import { project } from './ridge.ts';
-import type { TriggerFile } from './file.ts';
 
 const REMEMBERED_QUESTIONS = 1024;
 
@@ -63,4 +63,13 @@ export function triggerOf(
       return change.values.map((value, at) => value + bias[layer]![at]!);
     },
   };
+}
+
+const STARTERS = new Map([
+  ['HuggingFaceTB/SmolLM2-360M-Instruct', 'models/triggers/smollm2-360m.safetensors'],
+]);
+
+/** Where below public/ the trigger that ships for a model is, if one does. */
+export function starterTriggerPath(model: string): string | undefined {
+  return STARTERS.get(model);
 }

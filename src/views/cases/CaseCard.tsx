@@ -1,15 +1,15 @@
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { methodOf } from '../../methods/table.ts';
-import { describeMining } from '../../share/cases/kinds.ts';
-import type { Shelved } from '../../share/cases/store.ts';
+import { describeMining } from '../../share/cases/case.ts';
+import type { StoredCase } from '../../share/cases/store.ts';
 import { repeats } from '../../share/compare.ts';
 import { unpackScene } from '../../share/snapshot.ts';
 import { openCase } from '../../state/cases/shelf.ts';
 import { shortName } from '../../state/model.ts';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 
-function CaseCard({ entry }: { entry: Shelved }): ReactNode {
+function CaseCard({ entry }: { entry: StoredCase }): ReactNode {
   const { title, note, mined, snapshot } = entry.item;
   const { model, question, settings, runs } = useMemo(() => unpackScene(snapshot), [snapshot]);
   const { grade, initialGrade } = runs.find((run) => repeats(run.settings, settings)) ?? runs[0]!;
@@ -39,7 +39,7 @@ function CaseCard({ entry }: { entry: Shelved }): ReactNode {
   );
 }
 
-export function CaseCards({ cases }: { cases: Shelved[] }): ReactNode {
+export function CaseCards({ cases }: { cases: StoredCase[] }): ReactNode {
   return (
     cases.length > 0 && (
       <ul className="case-cards">

@@ -1,7 +1,7 @@
 import { Download, Presentation } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { writeCases } from '../../share/cases/case.ts';
-import type { Shelved } from '../../share/cases/store.ts';
+import type { StoredCase } from '../../share/cases/store.ts';
 import {
   changeTask,
   galleryTask,
@@ -13,13 +13,13 @@ import {
 import { present } from '../../state/cases/talk.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/Button.tsx';
-import { download } from '../controls/download.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { FailureNotice, TaskFailure } from '../controls/Notice.tsx';
+import { download } from '../controls/download.ts';
 import { CaseCards } from './CaseCard.tsx';
 import { Mining } from './Mining.tsx';
 
-function PresentAll({ cases, label }: { cases: Shelved[]; label: string }): ReactNode {
+function PresentAll({ cases, label }: { cases: StoredCase[]; label: string }): ReactNode {
   return (
     cases[0] && (
       <Button onClick={() => present(cases[0])}>

@@ -1,9 +1,8 @@
 import { ArrowLeft, Download, PencilLine, Presentation } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { methodOf } from '../../methods/table.ts';
-import { writeCases } from '../../share/cases/case.ts';
-import { describeMining } from '../../share/cases/kinds.ts';
-import { neededFiles } from '../../share/share.ts';
+import { describeMining, writeCases } from '../../share/cases/case.ts';
+import { neededFiles } from '../../share/snapshot.ts';
 import { changeTask, closeCase, useCases } from '../../state/cases/shelf.ts';
 import { present, useTalk } from '../../state/cases/talk.ts';
 import { deliberateTask } from '../../state/deliberate.ts';

@@ -1,6 +1,6 @@
 import { BookmarkPlus, Pickaxe } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { KIND_INFO, NOTHING_TO_MINE } from '../../share/cases/kinds.ts';
+import { KIND_INFO, NOTHING_TO_MINE } from '../../share/cases/case.ts';
 import { mine, mineTask, saveCases, useCases } from '../../state/cases/shelf.ts';
 import { refreshLogs, useLogs } from '../../state/evaluate/logs.ts';
 import { Badge } from '../controls/Badge.tsx';

@@ -1,14 +1,13 @@
-import './talk.css';
 import { ChevronLeft, ChevronRight, Maximize, X } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
-import type { Caption } from '../../share/cases/case.ts';
-import { describeMining } from '../../share/cases/kinds.ts';
+import { type Caption, describeMining } from '../../share/cases/case.ts';
 import { endTalk, stepTalk, talkSteps } from '../../state/cases/talk.ts';
 import type { Received } from '../../state/share/received.ts';
 import { Button } from '../controls/Button.tsx';
 import { AnswerKey } from '../runs/AnswerKey.tsx';
 import { Stage, StageSource } from './Stage.tsx';
+import './talk.css';
 
 /** A presenter's remote sends Page Up and Page Down. */
 const STEP_KEYS: Record<string, 1 | -1> = { ArrowRight: 1, PageDown: 1, ' ': 1, ArrowLeft: -1, PageUp: -1 };

@@ -1,8 +1,8 @@
 import { groups } from 'd3-array';
 import { Check, CircleHelp, X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Verdict } from '../../report/stats/estimate.ts';
 import { ABSENT, type Row, type Table } from '../../report/table.ts';
-import type { Verdict } from '../../report/stats/verdict.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { TableHead } from './TableCard.tsx';
 

@@ -1,9 +1,9 @@
 import { type ReactNode, type SyntheticEvent, useEffect, useMemo, useRef } from 'react';
-import { figurePng } from '../../report/figures/browser-png.ts';
 import type { Figure, Look, Mark, Theme } from '../../report/figures/svg.ts';
 import { toCsv } from '../../report/table-files.ts';
 import { inspect } from '../../state/evaluate/inspect.ts';
 import { type Export, ExportMenu } from './ExportMenu.tsx';
+import { figurePng } from './figure-png.ts';
 
 const PAGE: Theme = {
   font: 'inherit',

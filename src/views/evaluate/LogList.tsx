@@ -1,15 +1,14 @@
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { Header } from '../../eval/format.ts';
-import { modelName } from '../../report/caption.ts';
-import { gradingName } from '../../report/names.ts';
+import { gradingName, modelName } from '../../report/caption.ts';
 import { importLogs, removeLog, saveTask, showLogs, useLogs } from '../../state/evaluate/logs.ts';
 import { useEvaluation } from '../../state/evaluate/run.ts';
 import { runJob } from '../../state/worker-client.ts';
 import type { ListedLog } from '../../worker/jobs/logs.ts';
-import { download } from '../controls/download.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { StoredRow } from '../controls/StoredRow.tsx';
+import { download } from '../controls/download.ts';
 
 export function describePlan({ plan, arms }: Header): string {
   if (plan.type !== 'methods') return plan.type === 'thresholds' ? 'w × τ sweep' : 'layer × α sweep';

@@ -1,7 +1,7 @@
 import { groups } from 'd3-array';
 import { type ReactNode, useState } from 'react';
 import { scoresFigure } from '../../report/figures/scores.ts';
-import { sideBySideHeatmaps } from '../../report/figures/side-by-side.ts';
+import { sideBySideHeatmaps } from '../../report/figures/steering.ts';
 import { shareSeries, trainingShareFigure } from '../../report/figures/training-share.ts';
 import type { Report } from '../../report/report.ts';
 import type { TableId } from '../../report/table.ts';

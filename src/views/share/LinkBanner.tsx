@@ -1,14 +1,14 @@
-import './share.css';
 import { Link2, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { modelLabel } from '../../core/model-info.ts';
-import { neededFiles } from '../../share/share.ts';
+import { neededFiles } from '../../share/snapshot.ts';
 import { shortName } from '../../state/model.ts';
 import { type Received, useReceived } from '../../state/share/received.ts';
 import { useView } from '../../state/view.ts';
 import { Button } from '../controls/Button.tsx';
 import { Comparison } from './Comparison.tsx';
 import { RunHere } from './RunHere.tsx';
+import './share.css';
 
 /** Says what a link brought, and offers to run it. */
 export default function LinkBanner({ received: { link, scene } }: { received: Received }): ReactNode {

@@ -1,10 +1,8 @@
-import './share.css';
 import { BookmarkPlus, Check, Copy, Download } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { writeCases } from '../../share/cases/case.ts';
 import { encodeLink, type Link, SHAREABLE_LENGTH } from '../../share/link.ts';
-import { unpackScene } from '../../share/snapshot.ts';
-import { neededFiles } from '../../share/share.ts';
+import { neededFiles, unpackScene } from '../../share/snapshot.ts';
 import { saveCases } from '../../state/cases/shelf.ts';
 import { useLogs } from '../../state/evaluate/logs.ts';
 import { resultLink, settingsLink, shownCase } from '../../state/share/capture.ts';
@@ -13,9 +11,10 @@ import { useView } from '../../state/view.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { download } from '../controls/download.ts';
 import { Field } from '../controls/Field.tsx';
 import { FailureNotice, Notice } from '../controls/Notice.tsx';
+import { download } from '../controls/download.ts';
+import './share.css';
 
 const shareTask = createTask();
 

@@ -1,17 +1,18 @@
-import './steer.css';
 import { type ReactNode, useEffect } from 'react';
-import { describeGain } from '../../steering/trigger/describe.ts';
+import { option } from '../../core/message.ts';
 import { loadTask, useModel } from '../../state/model.ts';
 import { controlsOf, ORIGINS, useFeed } from '../../state/sources.ts';
 import { chooseTrigger, fileTask, openTrigger, openVector, turnDials } from '../../state/steer.ts';
 import { fitting, listTask, refreshTriggers, useTriggers } from '../../state/triggers.ts';
+import { describeGain } from '../../steering/trigger/card.ts';
 import { DropZone } from '../controls/DropZone.tsx';
 import { Field } from '../controls/Field.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { Segmented } from '../controls/Segmented.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';
-import { SOURCE_WORDS, triggerLabel } from './feed-words.ts';
 import { PoolChoice } from './PoolChoice.tsx';
+import { SOURCE_WORDS, triggerLabel } from './feed-words.ts';
+import './steer.css';
 
 function TriggerChoice(): ReactNode {
   const { triggers, chosen, unreadable } = useTriggers();

@@ -7,7 +7,7 @@ import { TYPICAL, usePairSeconds } from '../../state/pace.ts';
 import { useSettings } from '../../state/settings.ts';
 import { makePairs, pairsTask, questionsDone, resumePairs } from '../../state/train/pairs.ts';
 import { useTrainView } from '../../state/train/view.ts';
-import { isUsable, type PairsTally } from '../../steering/pairs/tally.ts';
+import { isUsable, type PairsTally } from '../../steering/pairs/format.ts';
 import { type Transition, type TransitionCounts, TRANSITIONS } from '../../steering/trigger/card.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
 import { Button } from '../controls/Button.tsx';

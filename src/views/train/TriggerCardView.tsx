@@ -1,12 +1,11 @@
 import { ArrowRight } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeGain, overallError } from '../../steering/trigger/describe.ts';
 import { shortName, useModel } from '../../state/model.ts';
 import { chooseTrigger } from '../../state/steer.ts';
 import { useFit } from '../../state/train/fit.ts';
 import { useTriggers } from '../../state/triggers.ts';
 import { openTab } from '../../state/view.ts';
-import { describeTransitions, fitsShape } from '../../steering/trigger/card.ts';
+import { describeGain, describeTransitions, fitsShape, overallError } from '../../steering/trigger/card.ts';
 import type { ListedTrigger } from '../../worker/trigger-shelf.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
 import { Badge } from '../controls/Badge.tsx';

@@ -1,18 +1,17 @@
-import type { Case } from '../../share/cases/case.ts';
-import { type Mined, mineCases } from '../../share/cases/mine.ts';
-import { readCases } from '../../share/cases/read.ts';
-import { changeShelf, listShelf } from '../../share/cases/store.ts';
 import { readStudies } from '../../eval/read.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
+import type { Case } from '../../share/cases/case.ts';
+import { mineCases, type Mined } from '../../share/cases/mine.ts';
+import { changeCases, listCases, readCases } from '../../share/cases/store.ts';
 import { logSource } from '../log-files.ts';
 
-export async function listCases(): ReturnType<typeof listShelf> {
-  return listShelf(await opfsStore());
+export async function listCases(): ReturnType<typeof listCases> {
+  return listCases(await opfsStore());
 }
 
 export async function changeCases({ add, remove }: { add: Case[]; remove?: string }): Promise<string[]> {
-  return changeShelf(await opfsStore(), add, remove);
+  return changeCases(await opfsStore(), add, remove);
 }
 
 /** One bad file keeps all of them out. */

@@ -1,19 +1,26 @@
 import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
-import { makePairs as make, pairsHeader, type PairsJob } from '../../steering/pairs/make.ts';
-import { openPairs } from '../../steering/pairs/pair-set.ts';
-import { PAIRS_FILE, PAIRS_LOG, type PairsHeader, plannedPairs } from '../../steering/pairs/format.ts';
-import { emptyTally, type PairsTally, tallyRecord } from '../../steering/pairs/tally.ts';
 import { hashSource } from '../../io/digest.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { readLog } from '../../io/record-log-read.ts';
 import { blobSource, chunksOf } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
+import {
+  emptyTally,
+  PAIRS_FILE,
+  PAIRS_LOG,
+  type PairsHeader,
+  type PairsTally,
+  plannedPairs,
+  tallyRecord,
+} from '../../steering/pairs/format.ts';
+import { makePairs as make, pairsHeader, type PairsJob } from '../../steering/pairs/make.ts';
+import { openPairs } from '../../steering/pairs/pair-set.ts';
+import { concurrencyOf } from '../concurrency.ts';
 import { inTurn } from '../in-turn.ts';
 import type { JobContext } from '../job.ts';
 import { JOB_FILE, PAIRS_FOLDER, pairsFiles, readJob, saveJob, zipOf } from '../pairs-shelf.ts';
 import { currentLab } from '../session.ts';
-import { concurrencyOf } from '../concurrency.ts';
 
 export interface ListedPairs {
   folder: string;

@@ -1,8 +1,8 @@
 import { messageOf } from '../../core/errors.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource, sourceBlob } from '../../io/source.ts';
-import { starterTriggerPath } from '../../steering/trigger/starter.ts';
 import { readTriggerCard } from '../../steering/trigger/file.ts';
+import { starterTriggerPath } from '../../steering/trigger/trigger.ts';
 import { encoderBytes, openEncoder } from '../encoders.ts';
 import type { JobContext } from '../job.ts';
 import { encoderOf } from '../steering-lab.ts';

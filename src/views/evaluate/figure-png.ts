@@ -1,4 +1,4 @@
-import type { Figure } from './svg.ts';
+import type { Figure } from '../../report/figures/svg.ts';
 
 /** At the default scale, a figure 6 inches wide has over 300 dots per inch. Needs the page, not a worker. */
 export async function figurePng({ svg, width, height }: Figure, scale = 4): Promise<Blob> {
