@@ -15,7 +15,7 @@ import {
   writeCases,
 } from '../../src/share/cases/case.ts';
 import { mineCases } from '../../src/share/cases/mine.ts';
-import { changeCases, listCases, readCases } from '../../src/share/cases/store.ts';
+import { readCases, storeCases, storedCases } from '../../src/share/cases/store.ts';
 import { unpackScene } from '../../src/share/snapshot.ts';
 import { gridOf, stepsOf } from '../../src/state/cases/steps.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
@@ -80,12 +80,12 @@ it('shelves a case once, replaces it on an edit, and lists the others beside a d
   const store = memoryStore();
   const [first, second] = parseCases(writeCases(cases), 'export');
   expect(caseId(first)).toBe(caseId(cases[0]));
-  await changeCases(store, [first, second, first]);
-  await changeCases(store, [first], caseId(first));
-  await changeCases(store, [{ ...second, title: 'Mine' }], caseId(second));
-  await expect(changeCases(store, [{ ...first, title: '' }], caseId(first))).rejects.toThrow(/title/);
+  await storeCases(store, [first, second, first]);
+  await storeCases(store, [first], caseId(first));
+  await storeCases(store, [{ ...second, title: 'Mine' }], caseId(second));
+  await expect(storeCases(store, [{ ...first, title: '' }], caseId(first))).rejects.toThrow(/title/);
   await store.write('cases/00.json', new TextEncoder().encode(writeCases([first]).slice(0, 99)));
-  const { cases: listed, faults } = await listCases(store);
+  const { cases: listed, faults } = await storedCases(store);
   expect(listed.map(({ item }) => item.title).sort()).toEqual(['Mine', first.title]);
   expect(faults).toEqual([expect.stringContaining('not valid JSON')]);
 });

@@ -8,7 +8,7 @@ import { diskStore } from '../../src/io/disk-store.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { readTraces } from '../../src/retrace/read.ts';
 import { readReview, verdictOf } from '../../src/retrace/review.ts';
-import { listCases, readCases } from '../../src/share/cases/store.ts';
+import { readCases, storedCases } from '../../src/share/cases/store.ts';
 import { decodeLink } from '../../src/share/link.ts';
 import { unpackScene } from '../../src/share/snapshot.ts';
 import { openPairs } from '../../src/steering/pairs/pair-set.ts';
@@ -163,7 +163,7 @@ it('imports a backup', async () => {
   expect(await importArchive(browser, new File([bytes('backup.zip')], 'backup.zip'))).toMatchObject({
     added: 2,
   });
-  expect((await listCases(browser)).cases[0].item.mined.kind).toBe('wait-breaks');
+  expect((await storedCases(browser)).cases[0].item.mined.kind).toBe('wait-breaks');
   expect((await readStudies([await browser.open('logs/sums.jsonl')]))[0].study.questions.size).toBe(3);
 });
 

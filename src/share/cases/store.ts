@@ -20,7 +20,7 @@ export interface StoredCase {
 }
 
 /** A file that can't be read is reported and left where it is. */
-export async function listCases(store: Store): Promise<{ cases: StoredCase[]; faults: string[] }> {
+export async function storedCases(store: Store): Promise<{ cases: StoredCase[]; faults: string[] }> {
   const [cases, faults]: [StoredCase[], string[]] = [[], []];
   for (const { path } of await store.list(FOLDER)) {
     const id = /^cases\/(\w+)\.json$/.exec(path)?.[1];
@@ -37,7 +37,7 @@ export async function listCases(store: Store): Promise<{ cases: StoredCase[]; fa
 }
 
 /** Adds before it removes, so that a failure loses nothing. Gives the ids of `add`. */
-export async function changeCases(store: Store, add: readonly Case[], remove?: string): Promise<string[]> {
+export async function storeCases(store: Store, add: readonly Case[], remove?: string): Promise<string[]> {
   const ids = add.map(caseId);
   for (const [at, item] of add.entries())
     await store.write(pathOf(ids[at]!), new TextEncoder().encode(writeCases([item])));

@@ -3,21 +3,21 @@ import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
 import type { Case } from '../../share/cases/case.ts';
 import { mineCases, type Mined } from '../../share/cases/mine.ts';
-import { changeCases, listCases, readCases } from '../../share/cases/store.ts';
+import { readCases, storeCases, storedCases } from '../../share/cases/store.ts';
 import { logSource } from '../log-files.ts';
 
-export async function listCases(): ReturnType<typeof listCases> {
-  return listCases(await opfsStore());
+export async function listCases(): ReturnType<typeof storedCases> {
+  return storedCases(await opfsStore());
 }
 
 export async function changeCases({ add, remove }: { add: Case[]; remove?: string }): Promise<string[]> {
-  return changeCases(await opfsStore(), add, remove);
+  return storeCases(await opfsStore(), add, remove);
 }
 
 /** One bad file keeps all of them out. */
 export async function importCases(files: File[]): Promise<string[]> {
   const read = await Promise.all(files.map((file) => readCases(blobSource(file.name, file))));
-  return changeCases({ add: read.flat() });
+  return storeCases({ add: read.flat() });
 }
 
 /** Each log is a file, or a path in the browser's store. */
