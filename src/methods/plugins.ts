@@ -3,7 +3,13 @@ import { z } from 'zod';
 import { isAbort, messageOf, UserError } from '../core/errors.ts';
 import { unlessAborted } from '../core/progress.ts';
 import { gradeSchema, type RunToken } from '../core/run.ts';
-import { pluginEntry, type PluginEntry, pluginEntrySchema, type Settings } from '../core/settings.ts';
+import {
+  pluginEntry,
+  type PluginEntry,
+  pluginEntrySchema,
+  type Settings,
+  settingsSchema,
+} from '../core/settings.ts';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
 import type { GraderDef, GraderResult } from '../grading/grade-text.ts';
@@ -46,6 +52,17 @@ const pluginSchema = z.strictObject({
   graders: table({ grade: code<GraderDef['grade']>() }),
 });
 
+const turnSchema = z.tuple([
+  z.string().optional(),
+  z
+    .strictObject({
+      start: z.string(),
+      temperature: z.number().nonnegative(),
+      examples: settingsSchema.shape.shots,
+    })
+    .partial()
+    .optional(),
+]);
 const resultSchema = gradeSchema.pick({ answer: true, correct: true, detail: true });
 
 const titleOf = ({ kind, name, file }: PluginEntry): string => `The ${kind} "${name}" of the plug-in ${file}`;
@@ -108,6 +125,13 @@ function guardMethod(entry: PluginEntry, def: MethodDef): MethodDef {
       if (written.has(turn)) return turn as Turn;
       throw fault(entry, `must ${where} a turn that its session wrote, awaited.`);
     }
+    const checked = (verb: string, [message, options]: unknown[]): z.infer<typeof turnSchema> =>
+      validate(
+        turnSchema,
+        [message, options],
+        `${titleOf(entry)} gives session.${verb} a message and options, and one`,
+        'plugin-failed',
+      );
     function tracked<T>(verb: string, work: () => Promise<T>): Promise<T> {
       const opens = verb === 'gate' || verb === 'draft';
       if (begun++ === 0 && start ? verb !== start : opens)
@@ -132,9 +156,9 @@ function guardMethod(entry: PluginEntry, def: MethodDef): MethodDef {
     const watched: MethodSession = {
       ...session,
       question: structuredClone(session.question),
-      ask: (...args) => tracked('ask', () => session.ask(...args)),
+      ask: (...args) => tracked('ask', () => session.ask(...checked('ask', args))),
       followUp: (turn, ...args) =>
-        tracked('followUp', () => session.followUp(own(turn, 'follow up'), ...args)),
+        tracked('followUp', () => session.followUp(own(turn, 'follow up'), ...checked('followUp', args))),
       draft: () => tracked('draft', session.draft),
       critique: (draft) => tracked('critique', () => session.critique(own(draft, 'critique'))),
       steer: (draft) => tracked('steer', () => session.steer(draft)),

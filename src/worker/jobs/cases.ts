@@ -17,7 +17,7 @@ export async function changeCases({ add, remove }: { add: Case[]; remove?: strin
 /** One bad file keeps all of them out. */
 export async function importCases(files: File[]): Promise<string[]> {
   const read = await Promise.all(files.map((file) => readCases(blobSource(file.name, file))));
-  return storeCases({ add: read.flat() });
+  return changeCases({ add: read.flat() });
 }
 
 /** Each log is a file, or a path in the browser's store. */
