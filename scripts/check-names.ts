@@ -12,6 +12,8 @@ const SEARCHES = ['includes', 'indexOf', 'has', 'startsWith', 'endsWith', 'test'
 /** A tab, a session's verb or an engine's ability may share a method's name, so a test of one of those is no fault. */
 const NAMESAKES = /\b(tab|verb|can)$/;
 
+const NAME_HOLDER = /\b(method|signal)$/;
+
 const isName = (node: ts.Node): boolean => ts.isStringLiteralLike(node) && NAMES.includes(node.text);
 
 function holdsName(node: ts.Node): boolean {
@@ -21,22 +23,36 @@ function holdsName(node: ts.Node): boolean {
   return isName(node);
 }
 
+/** The object literal that an expression is, or that a constant of its file holds. */
+function objectBehind(node: ts.Expression): ts.ObjectLiteralExpression | undefined {
+  if (ts.isAsExpression(node) || ts.isParenthesizedExpression(node)) return objectBehind(node.expression);
+  if (ts.isObjectLiteralExpression(node)) return node;
+  const value = node
+    .getSourceFile()
+    .statements.filter(ts.isVariableStatement)
+    .flatMap(({ declarationList }) => [...declarationList.declarations])
+    .find(({ name }) => name.getText() === node.getText())?.initializer;
+  return value && objectBehind(value);
+}
+
 function comparesName(node: ts.Node): boolean {
   const matches = (known: ts.Node, other: ts.Node): boolean =>
     holdsName(known) && !NAMESAKES.test(other.getText());
   if (ts.isBinaryExpression(node) && EQUALITY.includes(node.operatorToken.getText()))
     return matches(node.left, node.right) || matches(node.right, node.left);
   if (ts.isCaseClause(node)) return matches(node.expression, node.parent.parent.expression);
-  // A table of its own, keyed by the names.
-  if (ts.isElementAccessExpression(node) && ts.isObjectLiteralExpression(node.expression))
-    return node.expression.properties.some(
-      ({ name }) => name && NAMES.includes(name.getText().replaceAll("'", '')),
+  // A second table: an object that is keyed by names, and looked into by a method or a signal.
+  if (ts.isElementAccessExpression(node) && NAME_HOLDER.test(node.argumentExpression.getText()))
+    return (
+      objectBehind(node.expression)?.properties.some(({ name }) =>
+        NAMES.includes(name?.getText().replaceAll("'", '') ?? ''),
+      ) ?? false
     );
   if (!ts.isCallExpression(node) || !ts.isPropertyAccessExpression(node.expression)) return false;
   const [{ name, expression: receiver }, [argument]] = [node.expression, node.arguments];
   if (!argument || !SEARCHES.includes(name.text)) return false;
   const isPattern = [receiver, argument].some(ts.isRegularExpressionLiteral);
-  if (isPattern) return [receiver, argument].some((side) => /\b(method|signal)$/.test(side.getText()));
+  if (isPattern) return [receiver, argument].some((side) => NAME_HOLDER.test(side.getText()));
   return matches(receiver, argument) || matches(argument, receiver);
 }
 
