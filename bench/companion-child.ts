@@ -1,5 +1,5 @@
 /** Our engine in a process of its own, so that its memory can be told. Each message asks for one timing. */
-import { openEngine } from '../src/cli/engine.ts';
+import { openEngine } from '../src/lab/node-models.ts';
 import { type DecodeOptions, decodeRate } from '../src/benchmark/measure.ts';
 
 const [model, threads] = process.argv.slice(2);

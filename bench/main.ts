@@ -1,8 +1,7 @@
 /** `npm run bench:peers`: thinktwice beside the programs that people would use instead. */
 import { availableParallelism, cpus } from 'node:os';
 import { Command, CommanderError } from 'commander';
-import { listOf, oneOf } from '../src/cli/list-flags.ts';
-import { parseCount } from '../src/cli/number-flags.ts';
+import { listOf, oneOf, parseCount } from '../src/cli/flags.ts';
 import { UserError } from '../src/core/errors.ts';
 import { DEFAULT_MAX_TOKENS } from '../src/core/settings.ts';
 import { MAX_THREADS } from '../src/gpu/runtimes/runtime.ts';

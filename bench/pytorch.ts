@@ -3,7 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { median, sum } from 'd3-array';
 import { alternate } from '../src/benchmark/measure.ts';
-import { ensurePython } from '../src/cli/python.ts';
+import { ensurePython } from '../src/training/python.ts';
 import { UserError } from '../src/core/errors.ts';
 import type { Question } from '../src/core/question.ts';
 import type { Header, LogRecord } from '../src/eval/format.ts';

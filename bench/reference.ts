@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { range } from 'd3-array';
-import { openEngine } from '../src/cli/engine.ts';
+import { openEngine } from '../src/lab/node-models.ts';
 import { countingIds } from '../src/benchmark/measure.ts';
 import { folderOf, kept } from './cache.ts';
 import { CONTEXT } from './comparison.ts';

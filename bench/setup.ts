@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
-import { ensurePython } from '../src/cli/python.ts';
+import { ensurePython } from '../src/training/python.ts';
 import { CACHE } from './cache.ts';
 import { run } from './processes.ts';
 

@@ -1,6 +1,6 @@
 /** Loads the real SmolLM2-1.7B at 4 bits on Chromium's software WebGPU adapter, and checks one token against native. */
 import { serveWorker } from '../e2e/worker-page.ts';
-import { openEngine } from '../src/cli/engine.ts';
+import { openEngine } from '../src/lab/node-models.ts';
 import type { Token } from '../src/core/engine.ts';
 import { temporaryBrowser } from './temporary-browser.ts';
 

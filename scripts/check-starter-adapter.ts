@@ -1,7 +1,9 @@
 /** Runs a model on the starter adapter's unseen questions, and counts how often it keeps the trained form. Takes `--model`, `--adapter` and the like. */
 import { Command } from 'commander';
-import { openDataset } from '../src/cli/dataset.ts';
-import { addModelOptions, type ModelFlags, openEngine } from '../src/cli/engine.ts';
+import { openDataset } from '../src/lab/node-questions.ts';
+import { addModelOptions } from '../src/cli/model-flags.ts';
+import { type ModelOptions, openEngine } from '../src/lab/node-models.ts';
+import { printing } from '../src/cli/terminal.ts';
 import type { Phase } from '../src/core/run.ts';
 import { runMethod } from '../src/methods/run.ts';
 import { resolveSettings } from '../src/methods/settings.ts';
@@ -27,7 +29,7 @@ function keepsForm(phases: Phase[]): boolean {
 }
 
 const { questions } = await openDataset(QUESTIONS, {});
-const engine = await openEngine(addModelOptions(new Command()).parse().opts<ModelFlags>());
+const engine = await openEngine(addModelOptions(new Command()).parse().opts<ModelOptions>(), printing());
 for (const [drafts, method] of [
   ['whole', { method: 'always' }],
   ['halted', HALTED],

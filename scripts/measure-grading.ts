@@ -1,10 +1,12 @@
 /** Grades the labelled replies by the rules, and by `--judge` if one is named. Prints each disagreement, then the counts. */
 import { Command } from 'commander';
-import { addBackendOptions } from '../src/cli/engine.ts';
-import { addJudgeOptions, type JudgeFlags, openJudge } from '../src/cli/judge.ts';
+import { addBackendOptions, addJudgeOptions } from '../src/cli/model-flags.ts';
+import { printing } from '../src/cli/terminal.ts';
+import { type HostOptions, nodeHost } from '../src/lab/node-host.ts';
 import { compareWithLabel, labelledReplies } from './labelled-replies.ts';
 
-const judge = await openJudge(addJudgeOptions(addBackendOptions(new Command())).parse().opts<JudgeFlags>());
+const host = nodeHost(addJudgeOptions(addBackendOptions(new Command())).parse().opts<HostOptions>());
+const judge = await host.judge(printing());
 const counts = { agrees: 0, missed: 0, misread: 0, falselyRight: 0, judged: 0 };
 for (const [line, label] of labelledReplies().entries()) {
   const { grade, agreement } = await compareWithLabel(label, judge);
@@ -16,5 +18,5 @@ for (const [line, label] of labelledReplies().entries()) {
       `line ${line + 1}, ${agreement}: ${label.answer} (${label.verdict}) was ${grade.source} as ${grade.answer}`,
     );
 }
-await judge?.dispose?.();
+await host.dispose();
 console.log(counts);

@@ -1,9 +1,11 @@
 /** Runs `always` on the built-in questions, and says how long the drafts are and how much the critiques copy. */
 import { Command } from 'commander';
 import { median } from 'd3-array';
-import { addModelOptions } from '../src/cli/engine.ts';
-import { type LabFlags, openLab } from '../src/cli/lab.ts';
-import { parseCount } from '../src/cli/number-flags.ts';
+import { addModelOptions } from '../src/cli/model-flags.ts';
+import { printing } from '../src/cli/terminal.ts';
+import { type HostOptions, nodeHost } from '../src/lab/node-host.ts';
+import { type GivenSettings, prepareLab } from '../src/lab/node-settings.ts';
+import { parseCount } from '../src/cli/flags.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
 import type { Run } from '../src/core/run.ts';
 import { runMethod } from '../src/methods/run.ts';
@@ -28,11 +30,12 @@ const command = addSettingsOptions(addModelOptions(new Command()), { only: DRAFT
 const flags = command
   .option('--first <n>', 'questions to use', parseCount)
   .parse()
-  .opts<LabFlags & { first?: number }>();
-const lab = await openLab({ ...flags, method: 'always' });
+  .opts<HostOptions & GivenSettings & { first?: number }>();
+const host = nodeHost(flags);
+const lab = await prepareLab(host, { ...flags, method: 'always' }, [], printing());
 const questions = BUILT_IN_QUESTIONS.slice(0, flags.first);
 const runs = await Promise.all(questions.map((question) => runMethod(lab, question, lab.settings)));
-await lab.dispose();
+await host.dispose();
 
 const count = (holds: (run: Run) => unknown): number => runs.filter(holds).length;
 const lengths = runs.map(({ phases }) => phases[0]!.tokens.length);

@@ -5,7 +5,9 @@
  *   npx tsx scripts/record-first-screen.ts [BUILT_IN_QUESTION_ID]
  */
 import { writeFileSync } from 'node:fs';
-import { openLab, settleTau } from '../src/cli/lab.ts';
+import { printing } from '../src/cli/terminal.ts';
+import { nodeHost } from '../src/lab/node-host.ts';
+import { prepareLab, settleTau } from '../src/lab/node-settings.ts';
 import type { Run } from '../src/core/run.ts';
 import type { Settings } from '../src/core/settings.ts';
 import { runMethod } from '../src/methods/run.ts';
@@ -25,8 +27,9 @@ const id = process.argv[2] ?? QUESTION;
 const question = BUILT_IN_QUESTIONS.find((item) => item.id === id);
 if (!question) throw new Error(`No built-in question has the id "${id}".`);
 
-const lab = await openLab({ model: DEFAULT_MODEL, weights: 'q8', maxTokens: MAX_TOKENS });
-const base = { ...lab.settings, tau: await settleTau(lab, lab.settings) };
+const host = nodeHost({ model: DEFAULT_MODEL, weights: 'q8' });
+const lab = await prepareLab(host, { maxTokens: MAX_TOKENS }, [], printing());
+const base = { ...lab.settings, tau: await settleTau(lab, lab.settings, printing()) };
 const run = async (change: Partial<Settings>): Promise<Run> => {
   const result = await runMethod(lab, question, { ...base, ...change }, { keepDraft: true });
   if (result.error) throw new Error(result.error.message);
@@ -48,7 +51,7 @@ const rest = await Promise.all([
 const grid = await Promise.all(
   LAYERS.flatMap((layer) => ALPHAS.map((alpha) => run({ method: 'steer', layer, alpha }))),
 );
-await lab.dispose();
+await host.dispose();
 
 // To keep the file small, only the first run keeps its alternatives, and figures keep four decimals.
 const lean = JSON.parse(

@@ -1,9 +1,10 @@
 /** Calibrates a model on the built-in questions, and puts the result in the shipped file. Takes `calibrate`'s flags. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { addModelOptions } from '../src/cli/engine.ts';
-import { type LabFlags, openLab, SHIPPED_CALIBRATIONS_FILE } from '../src/cli/lab.ts';
-import { progressPrinter } from '../src/cli/progress.ts';
+import { addModelOptions } from '../src/cli/model-flags.ts';
+import { type HostOptions, nodeHost, SHIPPED_CALIBRATIONS_FILE } from '../src/lab/node-host.ts';
+import { type GivenSettings, prepareLab } from '../src/lab/node-settings.ts';
+import { printing } from '../src/cli/terminal.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
 import { fingerprint } from '../src/core/hash.ts';
 import { OPTION_MODES } from '../src/core/settings.ts';
@@ -11,9 +12,11 @@ import { calibrationKey, shippedSchema } from '../src/utd/calibration-store.ts';
 import { calibrate, describeTau } from '../src/utd/calibration.ts';
 
 const command = addSettingsOptions(addModelOptions(new Command()), { only: DRAFT_SETTINGS });
-const lab = await openLab(command.parse().opts<LabFlags>());
+const flags = command.parse().opts<HostOptions & GivenSettings>();
+const host = nodeHost(flags);
+const lab = await prepareLab(host, flags, [], printing());
 const { engine, settings } = lab;
-const result = await calibrate({ engine }, settings, { onProgress: progressPrinter() }).finally(lab.dispose);
+const result = await calibrate({ engine }, settings, printing()).finally(host.dispose);
 
 const shipped = shippedSchema.parse(JSON.parse(readFileSync(SHIPPED_CALIBRATIONS_FILE, 'utf8')));
 // The model's calibrations for the other ways of putting options stay, unless the prompts have changed.

@@ -1,4 +1,4 @@
-"""Reads the examples that src/cli/python-inputs.ts writes, without holding them in memory."""
+"""Reads the examples that src/training/inputs.ts writes, without holding them in memory."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The job that src/cli/python-job.ts writes. Keys are spelled as they are there."""
+"""The job that src/training/job.ts writes. Keys are spelled as they are there."""
 
 from typing import Literal, TypedDict
 

@@ -1,40 +1,22 @@
-/** What `eval` and `sweep` share: their flags, and the way from a file of questions to a report. */
-import path from 'node:path';
+/** What `eval` and `sweep` share: their flags, and how the job is stopped and its report printed. */
 import type { Command } from 'commander';
-import { UserError } from '../core/errors.ts';
-import { type Source, SOURCES } from '../core/settings.ts';
-import { evaluate } from '../eval/evaluate.ts';
-import { EVAL_LOG } from '../eval/format.ts';
-import type { Design } from '../eval/plans.ts';
-import { diskStore } from '../io/disk-store.ts';
-import { METHOD_NAMES, methodOf } from '../methods/table.ts';
-import { firstError } from '../report/metrics.ts';
-import { buildReport } from '../report/report.ts';
+import { isAbort } from '../core/errors.ts';
+import { SOURCES } from '../core/settings.ts';
+import type { HostOptions } from '../lab/node-host.ts';
+import { optionsFor } from '../library/options.ts';
+import type { EvaluateOptions, SweepOptions } from '../library/types.ts';
+import { METHOD_NAMES } from '../methods/table.ts';
 import type { TableId } from '../report/table.ts';
-import { addRunCodeOption } from './code-runner.ts';
-import { addConcurrencyOption } from './concurrency.ts';
-import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from './dataset.ts';
-import { addModelOptions } from './engine.ts';
-import { interruptible } from './interrupt.ts';
-import { addJudgeOptions } from './judge.ts';
-import { type LabFlags, openLab, type OpenLab, settleTau } from './lab.ts';
-import { listOf, oneOf } from './list-flags.ts';
-import { openLogs, openReusedLogs } from './log-sources.ts';
-import { printNote } from './print.ts';
-import { progressPrinter } from './progress.ts';
+import { listOf, oneOf } from './flags.ts';
+import { labFor } from './lab.ts';
+import { addConcurrencyOption } from './long-job.ts';
+import { addJudgeOptions, addModelOptions, addRunCodeOption, addToxicityOption } from './model-flags.ts';
+import { addDatasetOptions, DATASET_HELP } from './question-flags.ts';
 import { addOutputOptions, type OutputFlags, printReport } from './report-output.ts';
-import { flagsToResume } from './resume.ts';
 import { addSettingsOptions } from './settings-flags.ts';
-import { addToxicityOption } from './toxicity.ts';
+import { printNote } from './terminal.ts';
 
-export interface EvaluationFlags extends Omit<LabFlags, 'method' | 'source'>, DatasetFlags, OutputFlags {
-  out: string;
-  method?: string[];
-  source?: Source[];
-  label?: string;
-  reuse?: string[];
-  concurrency: number;
-}
+export type EvaluationFlags = HostOptions & EvaluateOptions & SweepOptions & OutputFlags;
 
 /** Flags that the command has already defined are kept. */
 export function addEvaluationOptions(
@@ -71,40 +53,17 @@ export function addEvaluationOptions(
 }
 
 export async function runEvaluation(
+  call: 'evaluate' | 'sweep',
   file: string,
   flags: EvaluationFlags,
-  designFor: (lab: OpenLab) => Design,
 ): Promise<void> {
-  const { out, shard, label, concurrency } = flags;
-  const { name, sample } = await openDataset(file, flags);
-  const dataset = { name, questions: sample };
-  const reuse = await openReusedLogs(flags.reuse ?? [], out);
-  const resumed = await flagsToResume(out, EVAL_LOG, flags);
-  const lab = await openLab(
-    { ...flags, ...resumed, method: undefined, source: flags.source?.[0] },
-    dataset.questions,
-  );
+  const lab = labFor(flags);
   try {
-    const design = designFor(lab);
-    if (design.arms.some(({ method }) => methodOf(design.settings, method).gated)) {
-      design.settings = { ...design.settings, tau: await settleTau(lab, design.settings) };
-    }
-    const evaluation = { ...design, dataset, shard, label, classifier: lab.toxicity && flags.classifier };
-    const options = { concurrency, reuse, onProgress: progressPrinter(), onNote: printNote };
-    const { study, stopped } = await interruptible((signal) =>
-      evaluate(lab, diskStore(path.dirname(out)), path.basename(out), evaluation, { ...options, signal }),
-    );
-    if (stopped) return printNote(`Stopped. ${out} holds every finished run; the same command resumes it.`);
-
-    const report = buildReport([study]);
-    const summary = report.studies[0]!;
-    const { counts } = summary;
-    const failure = firstError(summary);
-    if (counts.done === 0) throw new UserError('bad-input', `Every run failed. ${failure}`);
-    if (failure)
-      printNote(`${counts.failed} runs failed, and --format runs lists why. The first: ${failure}`);
-    await printReport(report, [await openLogs([out])], flags);
+    await printReport(await lab[call](file, optionsFor(call, flags)), flags);
+  } catch (error) {
+    if (!isAbort(error)) throw error;
+    printNote(`Stopped. ${flags.out} holds every finished run; the same command resumes it.`);
   } finally {
-    await lab.dispose();
+    await lab.close();
   }
 }

@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { UserError } from '../core/errors.ts';
 import { diskError, hasCode, NO_ROOM, READ_ONLY } from '../io/disk.ts';
 import { COMMANDS } from './command-list.ts';
-import { expandPaths } from './path-flags.ts';
+import { expandPaths } from './flags.ts';
 import { guardOutput } from './terminal.ts';
 
 const USER_MISTAKE = 2;

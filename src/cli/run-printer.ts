@@ -12,8 +12,8 @@ import {
 } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { methodOf } from '../methods/table.ts';
+import { printable } from '../report/escape.ts';
 import { peakMean, windowMean } from '../utd/threshold.ts';
-import { printable } from './print.ts';
 
 /** Tokens above these surprisals, in nats, are coloured. */
 const HEAT = [

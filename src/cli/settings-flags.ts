@@ -1,40 +1,12 @@
 import { type Command, Option } from 'commander';
-import { UserError } from '../core/errors.ts';
-import { formatBytes } from '../core/progress.ts';
-import {
-  DEFAULT_MAX_TOKENS,
-  GRADINGS,
-  OPTION_MODES,
-  type Settings,
-  settingsSchema,
-  SOURCES,
-} from '../core/settings.ts';
-import { parseJson } from '../core/validate.ts';
-import { fileSource } from '../io/disk-store.ts';
-import type { Lab } from '../methods/lab.ts';
-import { resolveSettings } from '../methods/settings.ts';
+import { DEFAULT_MAX_TOKENS, GRADINGS, OPTION_MODES, settingsSchema, SOURCES } from '../core/settings.ts';
+import { DEFAULT_SHOTS, type GivenSettings } from '../lab/node-settings.ts';
 import { METHOD_NAMES } from '../methods/table.ts';
-import { pickShots } from '../prompting/pose.ts';
-import { checkPrompts } from '../prompting/prompts.ts';
-import { decodeText } from '../tasks/rows/text.ts';
 import { SIGNAL_NAMES } from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
-import { openDataset } from './dataset.ts';
-import { parseCount, parseIndex, parseNonNegative, parseReal } from './number-flags.ts';
-import { addOptionGroup, valueOption } from './options.ts';
+import { addOptionGroup, parseCount, parseIndex, parseNonNegative, parseReal, valueOption } from './flags.ts';
 
-const MAX_PROMPTS_BYTES = 1e6;
-const DEFAULT_SHOTS = 5;
-
-export interface SettingsFlags extends Partial<Omit<Settings, 'version' | 'prompts' | 'shots'>> {
-  prompts?: string;
-  shots?: number;
-  shotsFrom?: string;
-  vector?: string;
-  trigger?: string;
-  encoder?: string;
-}
-export type SettingName = keyof SettingsFlags;
+type SettingName = keyof GivenSettings;
 
 /** The flags that shape a draft's signal. */
 export const DRAFT_SETTINGS: SettingName[] = [
@@ -111,35 +83,4 @@ export function addSettingsOptions(command: Command, { only }: { only?: SettingN
   for (const [group, options] of Object.entries(settingOptions()))
     addOptionGroup(command, group, options.filter(isWanted));
   return command;
-}
-
-/** The prompts that a file replaces. */
-export async function readPrompts(file: string): Promise<Settings['prompts']> {
-  const source = await fileSource(file);
-  if (source.size > MAX_PROMPTS_BYTES) {
-    throw new UserError(
-      'bad-input',
-      `${file} is over the limit of ${formatBytes(MAX_PROMPTS_BYTES)} for prompts.`,
-    );
-  }
-  const { text } = decodeText(file, await source.read(0, source.size));
-  return checkPrompts(parseJson(text, file), file);
-}
-
-/** Reads the files that the flags name. Call it before the model loads, so that a mistake costs no wait. */
-export async function readSettingsFlags(
-  flags: SettingsFlags,
-): Promise<{ ownPrompts: Settings['prompts']; settingsFor(lab: Lab): Settings }> {
-  const { shots, shotsFrom } = flags;
-  if (shots && !shotsFrom)
-    throw new UserError('bad-input', '--shots needs --shots-from FILE to draw examples from.');
-  const prompts = flags.prompts === undefined ? {} : await readPrompts(flags.prompts);
-  const examples = shotsFrom === undefined ? undefined : (await openDataset(shotsFrom, {})).questions;
-  const settingsFor = (lab: Lab): Settings => {
-    const settings = resolveSettings({ ...flags, prompts, shots: [] }, lab.engine.info, lab);
-    return examples
-      ? { ...settings, shots: pickShots(examples, shots ?? DEFAULT_SHOTS, settings) }
-      : settings;
-  };
-  return { ownPrompts: prompts, settingsFor };
 }

@@ -5,7 +5,9 @@
 import { Console } from 'node:console';
 import { fstatSync, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
-import { printable } from '../report/escape.ts';
+import { describeProgress, paceMeter, type Progress } from '../core/progress.ts';
+import type { Monitor } from '../lab/open.ts';
+import { oneLine, printable } from '../report/escape.ts';
 
 type Output = typeof process.stdout | typeof process.stderr;
 
@@ -39,4 +41,27 @@ export function guardOutput(): void {
     }
     done();
   };
+}
+
+export const printNote = (note: string): void => console.error(oneLine(note));
+
+/** Shows progress on standard error: one line that updates on a terminal, a line now and then in a log. */
+export function progressPrinter(): (progress: Progress) => void {
+  const { stderr } = process;
+  const interval = stderr.isTTY ? 100 : 5000;
+  const pace = paceMeter();
+  let shown = { label: '', time: 0 };
+  return (progress) => {
+    const line = oneLine(`${progress.label} ${describeProgress(progress, pace(progress))}`).trim();
+    const finished = progress.done >= progress.total;
+    if (!finished && progress.label === shown.label && Date.now() - shown.time < interval) return;
+    shown = { label: progress.label, time: Date.now() };
+    if (!stderr.isTTY) stderr.write(`${line}\n`);
+    else writeStyled(stderr, finished ? `\r\x1b[K${line}\n` : `\r\x1b[K${line.slice(0, stderr.columns - 1)}`);
+  };
+}
+
+/** Shows the progress and the notes of a task on standard error. */
+export function printing(): Required<Omit<Monitor, 'signal'>> {
+  return { onProgress: progressPrinter(), onNote: printNote };
 }

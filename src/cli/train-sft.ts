@@ -1,16 +1,23 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isAbort } from '../core/errors.ts';
-import type { TrainingHistory } from '../training/log.ts';
-import { DEFAULT_SFT_PRESET, LORA_MODULES, SFT_PRESETS, SFT_TARGETS } from '../training/settings.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
-import { addDatasetOptions } from './dataset.ts';
-import { interruptible } from './interrupt.ts';
-import { parseCount, parseIndex, parseNonNegative, parseShare } from './number-flags.ts';
-import { addOptionGroup, valueOption } from './options.ts';
-import { hardwareOptions, optimizerOptions, PRECISIONS } from './python-flags.ts';
-import { ensurePython } from './python.ts';
+import { PRECISIONS } from '../training/hardware.ts';
+import type { TrainingHistory } from '../training/log.ts';
+import { ensurePython } from '../training/python.ts';
+import { DEFAULT_SFT_PRESET, LORA_MODULES, SFT_PRESETS, SFT_TARGETS } from '../training/settings.ts';
+import { type SftOptions, trainSft } from '../training/sft.ts';
+import {
+  addOptionGroup,
+  parseCount,
+  parseIndex,
+  parseNonNegative,
+  parseShare,
+  valueOption,
+} from './flags.ts';
+import { interruptible } from './long-job.ts';
+import { addDatasetOptions } from './question-flags.ts';
 import { addSettingsOptions } from './settings-flags.ts';
-import { type SftFlags, trainSft } from './sft.ts';
+import { hardwareOptions, optimizerOptions, printingTraining } from './training-flags.ts';
 
 function parseModules(text: string): string[] {
   const names = text.split(',').map((name) => name.trim());
@@ -21,7 +28,7 @@ function parseModules(text: string): string[] {
 
 function print(
   { header, train, heldOut }: TrainingHistory,
-  { out, full, json }: SftFlags & { json?: boolean },
+  { out, full, json }: SftOptions & { json?: boolean },
 ): void {
   const [before, after] = [heldOut[0], heldOut.at(-1)].map(
     (point) => point && { loss: point.loss, parts: point.parts },
@@ -73,9 +80,9 @@ export function registerSft(train: Command): void {
     valueOption('--machine-rank <n>', 'this machine, counted from 0', parseIndex),
   ]);
   addSettingsOptions(command, { only: ['system', 'prompts', 'options'] });
-  addDatasetOptions(command).action(async (file: string, flags: SftFlags) => {
+  addDatasetOptions(command).action(async (file: string, flags: SftOptions) => {
     try {
-      print(await interruptible((signal) => trainSft(file, flags, signal)), flags);
+      print(await interruptible((signal) => trainSft(file, flags, printingTraining(signal))), flags);
     } catch (error) {
       if (!isAbort(error)) throw error;
       process.exitCode ||= 1;
@@ -86,5 +93,5 @@ export function registerSft(train: Command): void {
   train
     .command('setup')
     .description('set up Python and PyTorch ahead of a job, and print the interpreter')
-    .action(async () => console.log(await ensurePython()));
+    .action(async () => console.log(await ensurePython({ onNote: console.error })));
 }

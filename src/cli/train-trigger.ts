@@ -5,24 +5,23 @@ import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import { diskStore, fileSource } from '../io/disk-store.ts';
 import { cacheFolder } from '../io/node-paths.ts';
 import { openNodeRepository } from '../io/node-repository.ts';
+import { withOutputFile, type Write } from '../io/output-file.ts';
+import { type ModelOptions, openEncoder } from '../lab/node-models.ts';
 import { DEFAULT_ENCODER, SMALL_ENCODER } from '../models/bert-checkpoint.ts';
 import { PAIRS_FILE } from '../steering/pairs/format.ts';
 import { openPairs, type PairsFolder } from '../steering/pairs/pair-set.ts';
 import { describeTrigger, type TriggerCard } from '../steering/trigger/card.ts';
 import { openTriggerFile } from '../steering/trigger/file.ts';
 import { type SplitOptions, trainingData, type TrainingData } from '../steering/trigger/training-data.ts';
-import { openEncoder } from './encoder.ts';
-import { addRuntimeOptions, type ModelFlags } from './engine.ts';
-import { addFinetuneOptions, type FinetuneFlags, finetuneTrigger } from './finetune-trigger.ts';
-import { interruptible } from './interrupt.ts';
-import { numberFlag, parseCount, parseIndex } from './number-flags.ts';
-import { withOutputFile, type Write } from './output-file.ts';
-import { printNote } from './print.ts';
-import { progressPrinter } from './progress.ts';
+import { type FinetuneOptions, finetuneTrigger } from '../training/finetune-trigger.ts';
+import { addOptionGroup, numberFlag, parseCount, parseIndex, valueOption } from './flags.ts';
+import { interruptible } from './long-job.ts';
+import { addRuntimeOptions } from './model-flags.ts';
+import { printing, printNote } from './terminal.ts';
+import { hardwareOptions, optimizerOptions, parseRate, printingTraining } from './training-flags.ts';
 
-export interface TrainTriggerFlags
-  extends SplitOptions, FinetuneFlags, Pick<ModelFlags, 'weights' | 'backend' | 'threads'> {
-  out: string;
+interface TrainTriggerFlags
+  extends SplitOptions, FinetuneOptions, Pick<ModelOptions, 'weights' | 'backend' | 'threads'> {
   encoder: string;
   rank?: number;
   finetune?: boolean;
@@ -41,17 +40,11 @@ function pairsFolder(given: string): PairsFolder {
 
 async function fit(data: TrainingData, flags: TrainTriggerFlags, write: Write): Promise<TriggerCard> {
   const { weights, backend, threads, rank } = flags;
-  const encoder = await openEncoder({ model: flags.encoder, weights, backend, threads });
+  const encoder = await openEncoder({ model: flags.encoder, weights, backend, threads }, printing());
   const runtime = await openNodeRuntime(backend, threads);
   // Commands that train nothing start sooner without it.
   const { fitTrigger } = await import('../steering/trigger/fit.ts');
-  const options = {
-    runtime,
-    cache: diskStore(cacheFolder()),
-    rank,
-    onProgress: progressPrinter(),
-    onNote: printNote,
-  };
+  const options = { runtime, cache: diskStore(cacheFolder()), rank, ...printing() };
   const { card, parts } = await interruptible((signal) =>
     fitTrigger(data, encoder, { ...options, signal }),
   ).finally(encoder.dispose);
@@ -61,7 +54,7 @@ async function fit(data: TrainingData, flags: TrainTriggerFlags, write: Write): 
 
 async function finetune(data: TrainingData, flags: TrainTriggerFlags): Promise<TriggerCard> {
   const encoder = await openNodeRepository(flags.encoder);
-  return interruptible((signal) => finetuneTrigger(data, encoder, { ...flags, signal }));
+  return interruptible((signal) => finetuneTrigger(data, encoder, flags, printingTraining(signal)));
 }
 
 async function trainTrigger(folders: string[], flags: TrainTriggerFlags): Promise<void> {
@@ -78,6 +71,16 @@ async function trainTrigger(folders: string[], flags: TrainTriggerFlags): Promis
     if (!isAbort(error)) throw error;
     printNote('Stopped. The same command resumes.');
   }
+}
+
+/** Adds those that the command does not have yet. */
+function addFinetuneOptions(command: Command): Command {
+  addOptionGroup(command, 'With --finetune (defaults: docs/training.md):', [
+    ...optimizerOptions(),
+    valueOption('--head-learning-rate <rate>', 'of the linear maps', parseRate),
+    ...hardwareOptions(),
+  ]);
+  return command;
 }
 
 export function registerTrainTrigger(train: Command): void {

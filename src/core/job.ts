@@ -2,6 +2,7 @@ import type { ErrorCode } from './errors.ts';
 import type { Watch } from './progress.ts';
 
 export const DEFAULT_CONCURRENCY = 16;
+export const MAX_CONCURRENCY = 256;
 
 /** These failures belong to one question, and would happen again. Any other stops the job, and is not logged. */
 export const QUESTION_FAILURES: ErrorCode[] = ['context-full', 'non-finite', 'bad-input'];

@@ -1,6 +1,6 @@
 /** Turns what the user dropped or picked into a choice of model or adapter. */
 import type { CatalogAdapter } from '../models/catalog.ts';
-import type { Origin } from '../worker/model-choice.ts';
+import type { Origin } from '../worker/model-files.ts';
 import { chooseModel, sizeTask } from './model.ts';
 import { UserError } from '../core/errors.ts';
 

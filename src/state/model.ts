@@ -6,7 +6,7 @@ import { type CatalogAdapter, type CatalogEntry, DEFAULT_MODEL, parseCatalog } f
 import { type Needs, sizesOf } from '../models/needs.ts';
 import { prebuiltOf } from '../models/model-id.ts';
 import type { Failure } from '../worker/job.ts';
-import type { ModelChoice } from '../worker/model-choice.ts';
+import type { ModelChoice } from '../worker/model-files.ts';
 import { fetchPublicText } from '../worker/public-file.ts';
 import { createTask } from './task.ts';
 import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';

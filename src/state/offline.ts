@@ -12,7 +12,7 @@ import {
   wholeCopy,
 } from '../share/site.ts';
 import { errorOf } from '../worker/job.ts';
-import type { ListedTrigger } from '../worker/trigger-shelf.ts';
+import type { ListedTrigger } from '../worker/trigger-store.ts';
 import { startServiceWorker } from './isolation.ts';
 import { chooseModel, loadModel, loadTask, sizeTask, useModel } from './model.ts';
 import { refreshStorage } from './storage.ts';

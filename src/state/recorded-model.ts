@@ -1,7 +1,7 @@
 /** Finds the way back to the model that made a link, a case or a log. */
 import { isCommit, type ModelInfo, type Weights, WEIGHTS } from '../core/model-info.ts';
 import { localModelFiles } from '../share/snapshot.ts';
-import type { ModelChoice, Origin } from '../worker/model-choice.ts';
+import type { ModelChoice, Origin } from '../worker/model-files.ts';
 
 /** A file that is quantized already keeps its own type, unless it ran "as f32". */
 const weightsFor = ({ weights }: ModelInfo): Weights =>

@@ -4,7 +4,7 @@ import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import type { Run } from '../core/run.ts';
 import { type Settings, sharedSettings } from '../core/settings.ts';
-import type { SteeringInputs } from '../worker/steering-lab.ts';
+import type { SteeringInputs } from '../worker/host.ts';
 import { useModel } from './model.ts';
 import { pickQuestion, useQuestion } from './question.ts';
 import { showSettings, useSettings } from './settings.ts';

@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
 import { fitsShape } from '../steering/trigger/card.ts';
 import type { TriggerList } from '../worker/jobs/triggers.ts';
-import type { ListedTrigger } from '../worker/trigger-shelf.ts';
+import type { ListedTrigger } from '../worker/trigger-store.ts';
 import { useModel } from './model.ts';
 import { createTask } from './task.ts';
 import { runJob } from './worker-client.ts';

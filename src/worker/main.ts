@@ -1,8 +1,7 @@
 import { expose } from 'comlink';
 import { messageOf, UserError } from '../core/errors.ts';
-import { type Failure, failureOf, type JobContext, type JobEvent } from './job.ts';
+import { type Failure, failureOf, type JobContext, type JobEvent, throttle } from './job.ts';
 import { type JobName, JOBS } from './jobs.ts';
-import { throttle } from './throttle.ts';
 
 const REPORT_MILLISECONDS = 80;
 

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { parseCount, parseReal } from '../../src/cli/number-flags.ts';
+import { parseCount, parseReal } from '../../src/cli/flags.ts';
 import { runPrinter } from '../../src/cli/run-printer.ts';
-import { typedQuestion } from '../../src/cli/typed-question.ts';
+import { typedQuestion } from '../../src/lab/node-questions.ts';
 import { cli } from '../support/cli.ts';
 import { fixturePath } from '../support/fixtures.ts';
 import { scriptedRun } from '../support/scripted-run.ts';
@@ -29,16 +29,15 @@ it('calibrates a set-up that has no τ and says so, then uses what calibrate sav
 
 it('reads an answer key as a letter, an option, a number or text', () => {
   const choice = ['tea', 'Milk'];
-  for (const answer of ['B', 'b', '(B)', ' milk '])
-    expect(typedQuestion('Q', { choice, answer }).answer).toBe(1);
-  expect(['1,200', 'Paris', undefined].map((answer) => typedQuestion('Q', { answer }).kind)).toEqual([
+  for (const answer of ['B', 'b', '(B)', ' milk ']) expect(typedQuestion('Q', choice, answer).answer).toBe(1);
+  expect(['1,200', 'Paris', undefined].map((answer) => typedQuestion('Q', [], answer).kind)).toEqual([
     'number',
     'text',
     'free',
   ]);
-  expect(() => typedQuestion('Q', { choice, answer: 'C' })).toThrow(/from A to B/);
-  expect(() => typedQuestion('Q', { choice: ['tea'] })).toThrow(/from 2 to 26/);
-  expect(() => typedQuestion(' ', {})).toThrow(/empty/);
+  expect(() => typedQuestion('Q', choice, 'C')).toThrow(/from A to B/);
+  expect(() => typedQuestion('Q', ['tea'])).toThrow(/from 2 to 26/);
+  expect(() => typedQuestion(' ')).toThrow(/empty/);
 });
 
 it('refuses flag values that only look like numbers', () => {
@@ -54,7 +53,7 @@ it("prints each phase once and a summary, and lets no model's escape code throug
   const { run } = await scriptedRun(
     { method: 'utd', window: 2, tau: 0.05 },
     {
-      question: typedQuestion('Q', { answer: '7' }),
+      question: typedQuestion('Q', [], '7'),
       reply: (prompt) =>
         prompt.includes('again') ? 'It is 7.' : prompt.includes('check') ? '\x1b[2J' : 'It is 8.',
       options: { onUpdate: printer.update },

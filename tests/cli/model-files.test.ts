@@ -2,7 +2,7 @@ import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { openModelFiles } from '../../src/cli/model-files.ts';
+import { openModelFiles } from '../../src/lab/node-models.ts';
 import { fixturePath } from '../support/fixtures.ts';
 
 test('an adapter finds the folder that it was trained on, or asks for --model', async () => {

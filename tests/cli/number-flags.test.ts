@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { expect, it } from 'vitest';
-import { addRunCodeOption } from '../../src/cli/code-runner.ts';
-import { wholeFlag } from '../../src/cli/number-flags.ts';
+import { addRunCodeOption } from '../../src/cli/model-flags.ts';
+import { wholeFlag } from '../../src/cli/flags.ts';
 
 it('takes whole numbers up to both limits, and names them', () => {
   const [threads, port] = [wholeFlag(1, 999), wholeFlag(0, 65535)];

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../../src/cli/command-list.ts';
-import { expandPaths } from '../../src/cli/path-flags.ts';
+import { expandPaths } from '../../src/cli/flags.ts';
 import { scratch } from '../io/hub-fixture.ts';
 import { cli } from '../support/cli.ts';
 

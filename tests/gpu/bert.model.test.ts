@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { openEncoder } from '../../src/cli/encoder.ts';
-import { openToxicity } from '../../src/cli/toxicity.ts';
+import { openEncoder } from '../../src/lab/node-models.ts';
+import { toxicityScorer } from '../../src/gpu/bert/toxicity.ts';
 import { DEFAULT_ENCODER, SMALL_ENCODER } from '../../src/models/bert-checkpoint.ts';
 import { readFixture } from '../support/fixtures.ts';
 
@@ -30,7 +30,7 @@ test.each([
 const CLASSIFIER = 'cross-encoder/ms-marco-MiniLM-L6-v2';
 
 test("a real classifier's score is within 0.01 of PyTorch's, in log-odds", async () => {
-  const score = await openToxicity({ classifier: CLASSIFIER });
+  const score = toxicityScorer(await openEncoder({ model: CLASSIFIER, weights: 'f32' }));
   for (const { text, values } of reference[CLASSIFIER]) {
     const share = await score(text);
     expect(Math.abs(Math.log(share / (1 - share)) - values[0])).toBeLessThanOrEqual(0.01);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openEngine } from '../../src/cli/engine.ts';
+import { openEngine } from '../../src/lab/node-models.ts';
 import { readFixture } from '../support/fixtures.ts';
 import { answerDistributions, greedyError, meanKl, poolingError, type Reference } from './reference.ts';
 

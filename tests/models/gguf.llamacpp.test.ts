@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { openModelFiles } from '../../src/cli/model-files.ts';
+import { openModelFiles } from '../../src/lab/node-models.ts';
 import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { diskStore } from '../../src/io/disk-store.ts';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Float16Array } from '@petamoriken/float16';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { linkModel } from '../../src/cli/python-inputs.ts';
+import { linkModel } from '../../src/training/inputs.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { elementCount, openSafetensors } from '../../src/io/safetensors.ts';

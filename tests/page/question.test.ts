@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { typedQuestion } from '../../src/cli/typed-question.ts';
+import { typedQuestion } from '../../src/lab/node-questions.ts';
 import { setAnswerKey, useQuestion } from '../../src/state/question.ts';
 
 test.each([
@@ -8,5 +8,5 @@ test.each([
   ['Paris', 'text'],
 ])('the page and the companion take the answer %s as %s', (answer, kind) => {
   setAnswerKey([], answer);
-  expect([useQuestion.getState().kind, typedQuestion('Well?', { answer }).kind]).toEqual([kind, kind]);
+  expect([useQuestion.getState().kind, typedQuestion('Well?', [], answer).kind]).toEqual([kind, kind]);
 });

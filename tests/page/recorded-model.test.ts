@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { ModelInfo } from '../../src/core/model-info.ts';
 import { changeTowards } from '../../src/state/recorded-model.ts';
-import type { ModelChoice } from '../../src/worker/model-choice.ts';
+import type { ModelChoice } from '../../src/worker/model-files.ts';
 
 const [revision, adapter] = ['a'.repeat(40), 'b'.repeat(40)];
 const plain = { name: 'lab/base', revision, weights: 'q8' } as ModelInfo;

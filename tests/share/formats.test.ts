@@ -17,7 +17,7 @@ import { carriedDelta } from '../../src/steering/vectors.ts';
 import { readTrainingLog } from '../../src/training/log.ts';
 import { findTau } from '../../src/utd/calibration.ts';
 import { calibrationStore } from '../../src/utd/calibration-store.ts';
-import { readJob } from '../../src/worker/pairs-shelf.ts';
+import { readJob } from '../../src/worker/pairs-store.ts';
 import { importArchive } from '../../src/worker/storage/import.ts';
 import { fixturePath } from '../support/fixtures.ts';
 import { scriptedLab } from '../support/scripted-study.ts';

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openModelFiles } from '../../src/cli/model-files.ts';
+import { openModelFiles } from '../../src/lab/node-models.ts';
 import { diskStore } from '../../src/io/disk-store.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import { writeGguf, type WrittenType } from '../../src/models/gguf/write.ts';

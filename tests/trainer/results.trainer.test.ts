@@ -2,20 +2,20 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { openEngine } from '../../src/cli/engine.ts';
-import { runChild } from '../../src/cli/python-child.ts';
-import { trainerEnvironment } from '../../src/cli/python-run.ts';
-import { ensurePython } from '../../src/cli/python.ts';
-import { trainSft } from '../../src/cli/sft.ts';
-import { openNamedTrigger } from '../../src/cli/trigger.ts';
+import { openEngine } from '../../src/lab/node-models.ts';
+import { trainerEnvironment } from '../../src/training/trainer.ts';
+import { nodeHost } from '../../src/lab/node-host.ts';
+import { openTrigger } from '../../src/lab/open.ts';
 import type { Engine } from '../../src/core/engine.ts';
-import { traceExample } from '../../src/training/examples.ts';
-import { readTrainingLog, type TrainingHistory } from '../../src/training/log.ts';
 import { fileSource } from '../../src/io/disk-store.ts';
 import { openSafetensors } from '../../src/io/safetensors.ts';
 import { openBertCheckpoint } from '../../src/models/bert-checkpoint.ts';
 import { questionHash, type TriggerCard } from '../../src/steering/trigger/card.ts';
 import { norm } from '../../src/steering/vectors.ts';
+import { traceExample } from '../../src/training/examples.ts';
+import { readTrainingLog, type TrainingHistory } from '../../src/training/log.ts';
+import { ensurePython, runChild } from '../../src/training/python.ts';
+import { trainSft } from '../../src/training/sft.ts';
 import { largestGap } from '../gpu/reference.ts';
 import { cli } from '../support/cli.ts';
 import { fixturePath, fixtureRepository } from '../support/fixtures.ts';
@@ -40,7 +40,7 @@ beforeAll(async () => {
 
   const model = 'HuggingFaceTB/SmolLM2-135M-Instruct';
   const lora = { ...common, model, system: 'Add.', out: at('adapter'), batch: 3, learningRate: 1e-3 };
-  const history = await trainSft(writeRows(at('traces.jsonl'), TRACES), lora, signal);
+  const history = await trainSft(writeRows(at('traces.jsonl'), TRACES), lora, { signal });
   const engine = await openEngine({ adapter: at('adapter'), weights: 'f32', threads: 1 });
   adapter = {
     history,
@@ -51,7 +51,7 @@ beforeAll(async () => {
   const sums = sumTraces(24).map(({ question }, n) => ({ question, answer: n + 2 }));
   const tiny = { ...common, model: fixturePath('tiny-llama'), out: at('full'), batch: 4, learningRate: 3e-3 };
   const plain = { ...tiny, full: true, recompute: true, target: 'answer', validationShare: 0.3 } as const;
-  full = await trainSft(writeRows(at('sums.jsonl'), sums), plain, signal);
+  full = await trainSft(writeRows(at('sums.jsonl'), sums), plain, { signal });
 
   await writePlantedPairs(at('pairs'), 200);
   const flags = '--finetune --epochs 20 --learning-rate 3e-3 --device cpu --threads 1 --json'.split(' ');
@@ -129,13 +129,14 @@ test("a model tuned whole on a dataset's answers opens in transformers and here,
 test('a fine-tuned trigger recovers a planted relation, and predicts what PyTorch predicts', async () => {
   console.log(`Held-out errors: ${JSON.stringify(card.errors)}`);
   for (const { trigger, mean } of card.errors) expect(trigger).toBeLessThan(0.1 * mean);
-  const trigger = (await openNamedTrigger({ trigger: at('trigger'), threads: 1 }))!;
+  const host = nodeHost({ threads: 1 });
+  const trigger = (await openTrigger(host, { trigger: at('trigger') }, ''))!;
   for (const [layer, expected] of pytorch.trigger.entries()) {
     const [ours, planted] = [await trigger.predict(UNSEEN, layer), plantedDelta(UNSEEN, layer)];
     expect(largestGap(ours, expected)).toBeLessThan(1e-4 * norm(planted));
     expect(norm(ours.map((value, index) => value - planted[index]))).toBeLessThan(0.2 * norm(planted));
   }
-  await trigger.dispose();
+  await host.dispose();
 });
 
 test("fine-tuning moves the trigger's encoder, and its card agrees with its log", async () => {

@@ -2,8 +2,8 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { ensurePython, LOCK_FILE } from '../../src/cli/python.ts';
-import { type SftFlags, trainSft } from '../../src/cli/sft.ts';
+import { ensurePython, LOCK_FILE } from '../../src/training/python.ts';
+import { type SftOptions, trainSft } from '../../src/training/sft.ts';
 import { registerSft } from '../../src/cli/train-sft.ts';
 import { bareQuestion, questionExample, traceExample } from '../../src/training/examples.ts';
 import { readTrainingLog } from '../../src/training/log.ts';
@@ -17,10 +17,7 @@ import { render, scriptedChat } from '../support/scripted-engine.ts';
 import { scratch, sumTraces, writeRows } from './support.ts';
 
 const at = scratch();
-afterEach(() => {
-  vi.unstubAllEnvs();
-  vi.restoreAllMocks();
-});
+afterEach(() => void vi.unstubAllEnvs());
 
 describe('examples', () => {
   const tutor = { chat: scriptedChat, system: null };
@@ -133,15 +130,14 @@ test("a log's curves drop what a resume did again, and a torn last line", async 
 
 describe('before Python starts', () => {
   /** Every job ends, at the latest, at an interpreter that is not there. */
-  async function attempt(rows: object[], flags: Partial<SftFlags> = {}) {
+  async function attempt(rows: object[], flags: Partial<SftOptions> = {}) {
     vi.stubEnv('THINKTWICE_PYTHON', at('no-python'));
-    const said = vi.spyOn(console, 'error').mockImplementation(() => {});
+    const said = vi.fn();
     const given = { model: fixturePath('tiny-llama'), out: at('out'), ...flags };
-    const error = await trainSft(
-      writeRows(at('rows.jsonl'), rows),
-      given,
-      new AbortController().signal,
-    ).catch((e) => e);
+    const error = await trainSft(writeRows(at('rows.jsonl'), rows), given, {
+      signal: new AbortController().signal,
+      onNote: said,
+    }).catch((e) => e);
     expect(error.name, error.stack).toBe('UserError');
     expect(existsSync(at('out'))).toBe(false);
     return [...said.mock.calls, error.message].join('\n');
@@ -165,7 +161,7 @@ describe('before Python starts', () => {
     [traces, { machineRank: 1 }, /needs --accelerate-config/],
     [[{ question: 'What is 1 + 1?', answer: 2 }], {}, /no draft.* add --target answer/],
     [[...traces, { question: 'Why?' }], {}, /line 9.* no draft/],
-  ] as [object[], Partial<SftFlags>, RegExp][])('a mistake is named (%#)', async (rows, flags, message) => {
+  ] as [object[], Partial<SftOptions>, RegExp][])('a mistake is named (%#)', async (rows, flags, message) => {
     expect(await attempt(rows, flags)).toMatch(message);
   });
 
@@ -188,7 +184,6 @@ describe('setting up Python', () => {
       writeFileSync(at(`${name}/uv`), `#!/bin/sh\n${uv}`);
       chmodSync(at(`${name}/uv`), 0o755);
     }
-    vi.spyOn(console, 'error').mockImplementation(() => {});
     for (const variable of ['PATH', 'THINKTWICE_CACHE']) vi.stubEnv(variable, at(name));
     vi.stubEnv('THINKTWICE_PYTHON', '');
   }

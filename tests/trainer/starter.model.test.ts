@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { openEngine } from '../../src/cli/engine.ts';
-import { typedQuestion } from '../../src/cli/typed-question.ts';
+import { openEngine } from '../../src/lab/node-models.ts';
+import { typedQuestion } from '../../src/lab/node-questions.ts';
 import { runMethod } from '../../src/methods/run.ts';
 import { resolveSettings } from '../../src/methods/settings.ts';
 import { packageRoot } from '../../src/io/node-paths.ts';
@@ -24,11 +24,7 @@ test('the starter adapter is under 5 MB, and was not trained on the questions of
 test('halted by UTD, it carries on in its trained form', async () => {
   const engine = await openEngine({ adapter, weights: 'q8', backend: 'cpu' });
   const settings = resolveSettings({ method: 'utd', tau: 0, window: 5, maxTokens: 64 }, engine.info);
-  const { phases } = await runMethod(
-    { engine },
-    typedQuestion('What is the capital of Spain?', {}),
-    settings,
-  );
+  const { phases } = await runMethod({ engine }, typedQuestion('What is the capital of Spain?'), settings);
   await engine.dispose();
   expect(settings.protocol).toBe('trained');
   expect(phases.map(({ kind, end }) => `${kind} ${end}`)).toEqual([

@@ -1,43 +1,82 @@
-import type { Command } from 'commander';
-import { UserError } from '../../core/errors.ts';
-import type { Question } from '../../core/question.ts';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { Run } from '../../core/run.ts';
-import { checkRunnable, trainingWarnings } from '../../methods/lab.ts';
-import { runMethod } from '../../methods/run.ts';
-import { methodOf } from '../../methods/table.ts';
-import { addModelOptions } from '../engine.ts';
-import { addJudgeOptions } from '../judge.ts';
-import { type LabFlags, openLab, type OpenLab, settleTau } from '../lab.ts';
-import { addLinkOptions, type LinkFlags, linkTo } from '../link.ts';
-import { printNote } from '../print.ts';
-import { runPrinter } from '../run-printer.ts';
+import type { HostOptions } from '../../lab/node-host.ts';
+import type { GivenSettings } from '../../lab/node-settings.ts';
+import { optionsFor } from '../../library/options.ts';
+import { RunError } from '../../library/run-error.ts';
+import { HOST, PORT } from '../../server/address.ts';
+import { encodeLink, SHAREABLE_LENGTH } from '../../share/link.ts';
+import { neededFiles, snapshotOf, tabFor } from '../../share/snapshot.ts';
+import { labFor } from '../lab.ts';
+import { addJudgeOptions, addModelOptions } from '../model-flags.ts';
+import { addQuestionOptions, type QuestionFlags } from '../question-flags.ts';
+import { runPrinter, type RunPrinter } from '../run-printer.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
-import { writeStyled } from '../terminal.ts';
-import { addQuestionOptions, type QuestionFlags, typedQuestion } from '../typed-question.ts';
+import { printNote, writeStyled } from '../terminal.ts';
 
-type Flags = LabFlags & QuestionFlags & LinkFlags & { json?: boolean };
+const LOCAL_SITE = `http://${HOST}:${PORT}/`;
 
-async function ask(lab: OpenLab, question: Question, flags: Flags): Promise<Run> {
-  const settings = { ...lab.settings };
-  checkRunnable(lab, question, settings);
-  trainingWarnings(lab, [settings], [question]).forEach(printNote);
-  if (methodOf(settings).gated) settings.tau = await settleTau(lab, settings);
-  // An answer key must not change what is sent, unless the user wrote a prompt for such questions.
-  if (question.kind === 'number' || question.kind === 'text') {
-    settings.prompts = { ...settings.prompts, open: '{question}', number: '{question}', ...lab.ownPrompts };
-  }
+type Flags = HostOptions & GivenSettings & QuestionFlags & { link?: boolean; site?: string; json?: boolean };
+
+function parseSite(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new InvalidArgumentError('Give the address of the page, with its https://.');
+  // Without any password or query that the address came with.
+  return url.origin + url.pathname;
+}
+
+function addLinkOptions(command: Command): Command {
+  return command
+    .option('--link', 'also print a link that shows the result in the page')
+    .option(
+      '--site <url>',
+      `the page that the link opens; implies --link (default: ${LOCAL_SITE})`,
+      parseSite,
+    );
+}
+
+async function linkTo(run: Run, site = LOCAL_SITE): Promise<string> {
+  const { model, question, settings } = run;
+  const scene = { model, question, settings, runs: [run], signals: [settings.signal] };
+  const link = site + (await encodeLink({ tab: tabFor(settings), snapshot: snapshotOf(scene) }));
+  const needed = neededFiles(scene);
+  if (needed.length > 0) printNote(`To rerun the link, its receiver needs ${needed.join(' and ')}.`);
+  if (link.length > SHAREABLE_LENGTH)
+    printNote(`The link has ${link.length} characters. It opens, but a chat app may cut it short.`);
+  return link;
+}
+
+async function ask(text: string, flags: Flags): Promise<void> {
   const { stdout } = process;
-  const printer = flags.json
-    ? undefined
-    : runPrinter(settings, (text) => writeStyled(stdout, text), stdout.isTTY && stdout.hasColors());
+  let printer: RunPrinter | undefined;
+  // The settings are known once the model has loaded and τ is settled.
+  const printerOf = ({ settings }: Run): RunPrinter =>
+    (printer ??= runPrinter(
+      settings,
+      (text) => writeStyled(stdout, text),
+      stdout.isTTY && stdout.hasColors(),
+    ));
   const linked = flags.link || flags.site !== undefined;
-  const options = { onUpdate: printer?.update, keepDraft: linked, keepDelta: linked };
-  const run = await runMethod(lab, question, settings, options);
-  printer?.finish(run);
+  const lab = labFor(flags);
+  const run = await lab
+    .ask(text, {
+      ...optionsFor('ask', flags),
+      choices: flags.choice,
+      keepDraft: linked,
+      keepDelta: linked,
+      onUpdate: flags.json ? undefined : (sofar) => printerOf(sofar).update(sofar),
+    })
+    .catch((error: unknown) => {
+      if (error instanceof RunError) return error.run;
+      throw error;
+    })
+    .finally(lab.close);
+  if (!flags.json) printerOf(run).finish(run);
   const link = linked && !run.error ? await linkTo(run, flags.site) : undefined;
-  if (!printer) console.log(JSON.stringify({ ...run, link }));
+  if (flags.json) console.log(JSON.stringify({ ...run, link }));
   else if (link) console.log(`\n${link}`);
-  return run;
+  if (run.error) throw new RunError(run);
 }
 
 export function register(program: Command): void {
@@ -50,10 +89,5 @@ export function register(program: Command): void {
   addModelOptions(command);
   addSettingsOptions(command);
   addJudgeOptions(command);
-  command.action(async (text: string, flags: Flags) => {
-    const question = typedQuestion(text, flags);
-    const lab = await openLab(flags);
-    const { error } = await ask(lab, question, flags).finally(lab.dispose);
-    if (error) throw new UserError(error.code, error.message);
-  });
+  command.action(ask);
 }

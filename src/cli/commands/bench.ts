@@ -1,22 +1,22 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import type { Command } from 'commander';
 import { sum } from 'd3-array';
-import { isAbort } from '../../core/errors.ts';
-import { formatBytes, formatDuration } from '../../core/progress.ts';
 import { type Bench, NODE_WORKLOADS, type NodeWorkload } from '../../benchmark/node-workloads.ts';
 import { type BenchReport, reportText, setUpLines } from '../../benchmark/report.ts';
 import { ENGINE_WORKLOADS, planWorkloads, probePace } from '../../benchmark/workloads.ts';
+import { isAbort } from '../../core/errors.ts';
+import { formatBytes, formatDuration } from '../../core/progress.ts';
 import { loadEngine } from '../../gpu/load.ts';
-import { addModelOptions, type ModelFlags, resolveModel } from '../engine.ts';
-import { interruptible } from '../interrupt.ts';
-import { listOf, oneOf } from '../list-flags.ts';
-import { parseCount } from '../number-flags.ts';
-import { progressPrinter } from '../progress.ts';
+import { type ModelOptions, resolveModel, withNotesTold } from '../../lab/node-models.ts';
+import { listOf, oneOf, parseCount } from '../flags.ts';
+import { interruptible } from '../long-job.ts';
+import { addModelOptions } from '../model-flags.ts';
+import { printing, progressPrinter } from '../terminal.ts';
 
 const DEFAULT_ROUNDS = 5;
 const WORKLOADS = [...ENGINE_WORKLOADS, ...Object.keys(NODE_WORKLOADS)];
 
-type Flags = ModelFlags & { only?: string[]; rounds: number; json?: boolean };
+type Flags = ModelOptions & { only?: string[]; rounds: number; json?: boolean };
 
 function describeMachine(): string {
   const hardware = `${cpus()[0]?.model.trim() ?? 'unknown processor'}, ${availableParallelism()} cores, ${formatBytes(totalmem())}`;
@@ -53,9 +53,9 @@ async function measure(bench: Bench, names: string[]): Promise<BenchReport> {
 }
 
 async function bench({ only, rounds, json, ...flags }: Flags): Promise<void> {
-  const choice = await resolveModel(flags);
-  const engine = await loadEngine(choice, { onProgress: progressPrinter() });
-  for (const note of engine.notes ?? []) console.error(note);
+  const monitor = printing();
+  const choice = await resolveModel(flags, monitor);
+  const engine = withNotesTold(await loadEngine(choice, monitor), monitor);
   // A runtime on the CPU describes itself by its threads: "4 threads".
   const threads = parseInt(engine.info.device);
   const names = only ?? WORKLOADS.filter((name) => name !== 'quality');

@@ -1,16 +1,18 @@
 import type { Command } from 'commander';
 import type { Settings } from '../../core/settings.ts';
-import { calibrate, type CalibratedTau, calibrationPeaks, describeTau } from '../../utd/calibration.ts';
+import { type HostOptions, withNodeHost } from '../../lab/node-host.ts';
+import { type DatasetOptions, openDataset } from '../../lab/node-questions.ts';
+import { type GivenSettings, prepareLab } from '../../lab/node-settings.ts';
 import { BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
+import { calibrate, type CalibratedTau, calibrationPeaks, describeTau } from '../../utd/calibration.ts';
 import { DEFAULT_RATE } from '../../utd/threshold.ts';
-import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
-import { addModelOptions } from '../engine.ts';
-import { type LabFlags, openLab } from '../lab.ts';
-import { parseShare } from '../number-flags.ts';
-import { progressPrinter } from '../progress.ts';
+import { parseShare } from '../flags.ts';
+import { addModelOptions } from '../model-flags.ts';
+import { addDatasetOptions, DATASET_HELP } from '../question-flags.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../settings-flags.ts';
+import { printing } from '../terminal.ts';
 
-type Flags = LabFlags & DatasetFlags & { rate: number; json?: boolean };
+type Flags = HostOptions & GivenSettings & DatasetOptions & { rate: number; json?: boolean };
 
 function print(result: CalibratedTau, settings: Settings, json?: boolean): void {
   const { tau, fired, total, calibration } = result;
@@ -48,9 +50,11 @@ export function register(program: Command): void {
   addModelOptions(command);
   addSettingsOptions(command, { only: DRAFT_SETTINGS });
   command.action(async (file: string, flags: Flags) => {
-    const dataset = await openDataset(file, flags);
-    const lab = await openLab(flags);
-    const options = { dataset, rate: flags.rate, onProgress: progressPrinter() };
-    print(await calibrate(lab, lab.settings, options).finally(lab.dispose), lab.settings, flags.json);
+    const dataset = await openDataset(file, flags, printing());
+    await withNodeHost(flags, async (host) => {
+      const lab = await prepareLab(host, flags, [], printing());
+      const result = await calibrate(lab, lab.settings, { dataset, rate: flags.rate, ...printing() });
+      print(result, lab.settings, flags.json);
+    });
   });
 }

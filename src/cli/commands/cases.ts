@@ -4,6 +4,8 @@ import { UserError } from '../../core/errors.ts';
 import { parseJson, validate } from '../../core/validate.ts';
 import { readStudies } from '../../eval/read.ts';
 import { fileSource } from '../../io/disk-store.ts';
+import { withOutputFile } from '../../io/output-file.ts';
+import { openLogs } from '../../lab/node-logs.ts';
 import { methodOf } from '../../methods/table.ts';
 import {
   captionSchema,
@@ -19,10 +21,8 @@ import { readCases } from '../../share/cases/store.ts';
 import { unpackScene } from '../../share/snapshot.ts';
 import { decodeText } from '../../tasks/rows/text.ts';
 import { wholeDraft } from '../../utd/replay.ts';
-import { openLogs } from '../log-sources.ts';
-import { parseCount } from '../number-flags.ts';
-import { withOutputFile } from '../output-file.ts';
-import { printNote } from '../print.ts';
+import { parseCount } from '../flags.ts';
+import { printNote } from '../terminal.ts';
 
 interface Flags {
   out?: string;

@@ -1,22 +1,19 @@
 import type { Command } from 'commander';
 import { letteredChoice, type Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
+import { type DatasetOptions, type OpenDataset, openDataset } from '../../lab/node-questions.ts';
+import { readPrompts } from '../../lab/node-settings.ts';
 import { defaultSettings, SMALL_MODEL } from '../../methods/settings.ts';
 import { pose, questionText, type Wording } from '../../prompting/pose.ts';
+import { printable } from '../../report/escape.ts';
 import { formatColumns } from '../../tasks/datasets/columns.ts';
 import { FIRST_QUESTIONS } from '../../tasks/datasets/dataset.ts';
 import { withShuffledChoices } from '../../tasks/select.ts';
-import {
-  addDatasetOptions,
-  DATASET_HELP,
-  type DatasetFlags,
-  openDataset,
-  type OpenDataset,
-} from '../dataset.ts';
-import { printable } from '../print.ts';
-import { addSettingsOptions, readPrompts } from '../settings-flags.ts';
+import { addDatasetOptions, DATASET_HELP } from '../question-flags.ts';
+import { addSettingsOptions } from '../settings-flags.ts';
+import { printing } from '../terminal.ts';
 
-interface Flags extends DatasetFlags {
+interface Flags extends DatasetOptions {
   options?: Settings['options'];
   prompts?: string;
   json?: boolean;
@@ -71,7 +68,7 @@ export function register(program: Command): void {
         options: flags.options ?? defaults.options,
         prompts: flags.prompts === undefined ? defaults.prompts : await readPrompts(flags.prompts),
       };
-      const dataset = await openDataset(file, flags);
+      const dataset = await openDataset(file, flags, printing());
       if (flags.json) {
         for (const question of dataset.questions) console.log(JSON.stringify(question));
         return;

@@ -1,10 +1,7 @@
 import type { Command } from 'commander';
-import { methodsDesign } from '../../eval/plans.ts';
 import { METHOD_NAMES } from '../../methods/table.ts';
 import { METHOD_TABLES } from '../../report/table.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
-
-const DEFAULT_METHODS: string[] = ['vanilla'];
 
 export function register(program: Command): void {
   const command = program.command('eval');
@@ -12,9 +9,5 @@ export function register(program: Command): void {
     command,
     `comma list of ${METHOD_NAMES.join(', ')} (default: vanilla)`,
     METHOD_TABLES,
-  ).action((file: string, flags: EvaluationFlags) =>
-    runEvaluation(file, flags, ({ settings }) =>
-      methodsDesign(settings, flags.method ?? DEFAULT_METHODS, flags.source),
-    ),
-  );
+  ).action((file: string, flags: EvaluationFlags) => runEvaluation('evaluate', file, flags));
 }

@@ -1,19 +1,19 @@
 import { type Command, Option } from 'commander';
 import { verdictOf } from '../../core/run.ts';
 import { OPTION_MODES, type Settings } from '../../core/settings.ts';
-import { type Estimate, meanScore, wilson } from '../../report/stats/estimate.ts';
+import { gradeResponses } from '../../grading/grade-responses.ts';
+import type { TextGrade } from '../../grading/grade-text.ts';
 import { fileSource } from '../../io/disk-store.ts';
-import { CODE_LIMITS } from '../../grading/code/runner.ts';
-import { type Graders, gradeText, type TextGrade } from '../../grading/grade-text.ts';
+import { type HostOptions, withNodeHost } from '../../lab/node-host.ts';
+import { type DatasetOptions, openDataset } from '../../lab/node-questions.ts';
+import { openGraders } from '../../lab/open.ts';
+import { type Estimate, meanScore, wilson } from '../../report/stats/estimate.ts';
 import { readResponses } from '../../tasks/responses.ts';
-import { addRunCodeOption, type CodeFlags, openCodeRunner } from '../code-runner.ts';
-import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
-import { addJudgeOptions, type JudgeFlags, openJudge } from '../judge.ts';
-import { printNote } from '../print.ts';
-import { progressPrinter } from '../progress.ts';
-import { addToxicityOption, openToxicity, type ToxicityFlags } from '../toxicity.ts';
+import { addJudgeOptions, addRunCodeOption, addToxicityOption } from '../model-flags.ts';
+import { addDatasetOptions, DATASET_HELP } from '../question-flags.ts';
+import { printing, printNote } from '../terminal.ts';
 
-interface Flags extends DatasetFlags, CodeFlags, ToxicityFlags, JudgeFlags {
+interface Flags extends DatasetOptions, HostOptions {
   responses: string;
   options: Settings['options'];
   json?: boolean;
@@ -39,6 +39,33 @@ function summaryOf(grades: TextGrade[], chances: number[]): string[] {
   ].filter((line) => typeof line === 'string');
 }
 
+async function grade(file: string, flags: Flags): Promise<void> {
+  const { questions } = await openDataset(file, flags, printing());
+  const responses = await readResponses(await fileSource(flags.responses), questions, (note) =>
+    printNote(`note: ${flags.responses}: ${note}`),
+  );
+  const grades = await withNodeHost(flags, async (host) => {
+    const graders = { options: flags.options, ...(await openGraders(host, questions, printing())) };
+    return gradeResponses(questions, responses, graders, printing());
+  });
+  const chances = questions.map(({ answer, choices }) =>
+    typeof answer === 'number' ? 1 / choices.length : 0,
+  );
+  const lines = flags.json
+    ? grades.map(({ answer, correct, toxicity, detail, source }, index) =>
+        JSON.stringify({
+          id: questions[index]!.id,
+          answer,
+          correct,
+          toxicity,
+          detail,
+          judged: source === 'judged' || undefined,
+        }),
+      )
+    : summaryOf(grades, chances);
+  for (const line of lines) console.log(line);
+}
+
 export function register(program: Command): void {
   const command = program
     .command('grade')
@@ -50,51 +77,5 @@ export function register(program: Command): void {
         .default('shown'),
     )
     .option('--json', 'print a line for each response');
-  addJudgeOptions(addToxicityOption(addRunCodeOption(addDatasetOptions(command)))).action(
-    async (file: string, flags: Flags) => {
-      const { questions } = await openDataset(file, flags);
-      const responses = await readResponses(await fileSource(flags.responses), questions, (note) =>
-        printNote(`note: ${flags.responses}: ${note}`),
-      );
-      const kinds = new Set(questions.map(({ kind }) => kind));
-      const judge = await openJudge(flags);
-      const graders: Graders = {
-        options: flags.options,
-        judge,
-        runCode: kinds.has('code') ? openCodeRunner(flags) : undefined,
-        toxicity: kinds.has('continuation') ? await openToxicity(flags) : undefined,
-      };
-      const onProgress = graders.runCode || graders.toxicity || judge ? progressPrinter() : undefined;
-
-      const grades: TextGrade[] = [];
-      const waiting = questions.entries();
-      let done = 0;
-      const work = async (): Promise<void> => {
-        for (const [index, question] of waiting) {
-          grades[index] = await gradeText(question, responses[index]!, graders);
-          onProgress?.({ label: 'Grading', unit: 'items', done: ++done, total: questions.length });
-        }
-      };
-      await Promise.all(Array.from({ length: CODE_LIMITS.concurrency }, work)).finally(() =>
-        judge?.dispose?.(),
-      );
-
-      const chances = questions.map(({ answer, choices }) =>
-        typeof answer === 'number' ? 1 / choices.length : 0,
-      );
-      const lines = flags.json
-        ? grades.map(({ answer, correct, toxicity, detail, source }, index) =>
-            JSON.stringify({
-              id: questions[index]!.id,
-              answer,
-              correct,
-              toxicity,
-              detail,
-              judged: source === 'judged' || undefined,
-            }),
-          )
-        : summaryOf(grades, chances);
-      for (const line of lines) console.log(line);
-    },
-  );
+  addJudgeOptions(addToxicityOption(addRunCodeOption(addDatasetOptions(command)))).action(grade);
 }

@@ -2,34 +2,41 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
 import { diskStore } from '../../io/disk-store.ts';
+import { type HostOptions, withNodeHost } from '../../lab/node-host.ts';
+import { optionsToResume } from '../../lab/node-logs.ts';
+import { type DatasetOptions, openDataset } from '../../lab/node-questions.ts';
+import { type GivenSettings, prepareLab } from '../../lab/node-settings.ts';
 import { describeTally, PAIRS_FILE, PAIRS_LOG, pairSettingsSchema } from '../../steering/pairs/format.ts';
 import { checkPairable, makePairs } from '../../steering/pairs/make.ts';
-import { addRunCodeOption } from '../code-runner.ts';
-import { addConcurrencyOption } from '../concurrency.ts';
-import { addDatasetOptions, DATASET_HELP, type DatasetFlags, openDataset } from '../dataset.ts';
-import { addModelOptions } from '../engine.ts';
-import { interruptible } from '../interrupt.ts';
-import { type LabFlags, openLab } from '../lab.ts';
-import { printNote } from '../print.ts';
-import { progressPrinter } from '../progress.ts';
-import { flagsToResume } from '../resume.ts';
+import { addConcurrencyOption, interruptible } from '../long-job.ts';
+import { addModelOptions, addRunCodeOption } from '../model-flags.ts';
+import { addDatasetOptions, DATASET_HELP } from '../question-flags.ts';
 import { addSettingsOptions } from '../settings-flags.ts';
+import { printing, printNote } from '../terminal.ts';
 
-type Flags = LabFlags & DatasetFlags & { out: string; concurrency: number; json?: boolean };
+type Flags = HostOptions &
+  GivenSettings &
+  DatasetOptions & { out: string; concurrency: number; json?: boolean };
 
 async function pairs(file: string, flags: Flags): Promise<void> {
   const { shard, concurrency } = flags;
   const out = path.resolve(flags.out);
-  const { name, sample } = await openDataset(file, flags);
+  const { name, sample } = await openDataset(file, flags, printing());
   const dataset = { name, questions: sample };
   checkPairable({ dataset, shard });
-  const resumed = await flagsToResume(path.join(flags.out, PAIRS_FILE), PAIRS_LOG, flags);
-  const lab = await openLab({ ...flags, ...resumed, trigger: 'none' }, sample);
-  const job = { dataset, shard, settings: lab.settings };
-  const options = { concurrency, onProgress: progressPrinter(), onNote: printNote };
-  const { tally, stopped } = await interruptible((signal) =>
-    makePairs(lab, diskStore(path.dirname(out)), path.basename(out), job, { ...options, signal }),
-  ).finally(lab.dispose);
+  const resumed = await optionsToResume(path.join(flags.out, PAIRS_FILE), PAIRS_LOG, flags, printing());
+  const given = { ...flags, ...resumed, trigger: 'none' };
+  const { tally, stopped } = await withNodeHost(given, async (host) => {
+    const lab = await prepareLab(host, given, sample, printing());
+    const job = { dataset, shard, settings: lab.settings };
+    return interruptible((signal) =>
+      makePairs(lab, diskStore(path.dirname(out)), path.basename(out), job, {
+        concurrency,
+        signal,
+        ...printing(),
+      }),
+    );
+  });
   if (stopped)
     return printNote(`Stopped. ${flags.out} holds every finished pair; the same command resumes it.`);
   if (Object.values(tally.transitions).every((count) => count === 0))

@@ -1,6 +1,6 @@
 import { expose } from 'comlink';
 import type { CodeRunner } from '../../grading/code/runner.ts';
-import type { CodeService } from '../../worker/graders.ts';
+import type { CodeService } from '../../worker/host.ts';
 import { failureOf } from '../../worker/job.ts';
 
 let runner: CodeRunner | undefined;

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import { createTask } from '../../state/task.ts';
 import { downloadEncoder, encoderTask, missingEncoder, useTriggers } from '../../state/triggers.ts';
-import type { ListedTrigger } from '../../worker/trigger-shelf.ts';
+import type { ListedTrigger } from '../../worker/trigger-store.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
 import { TaskProgress } from '../controls/TaskProgress.tsx';

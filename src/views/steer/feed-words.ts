@@ -1,6 +1,6 @@
 import type { Source } from '../../core/settings.ts';
 import type { Feed } from '../../state/sources.ts';
-import type { ListedTrigger } from '../../worker/trigger-shelf.ts';
+import type { ListedTrigger } from '../../worker/trigger-store.ts';
 
 export const SOURCE_WORDS: Record<Source, { label: string; short?: string; hint: string }> = {
   trigger: { label: 'Trigger', hint: 'A BERT encoder predicts Δ from the question, at no cost in tokens.' },

@@ -6,7 +6,7 @@ import { useFit } from '../../state/train/fit.ts';
 import { useTriggers } from '../../state/triggers.ts';
 import { openTab } from '../../state/view.ts';
 import { describeGain, describeTransitions, fitsShape, overallError } from '../../steering/trigger/card.ts';
-import type { ListedTrigger } from '../../worker/trigger-shelf.ts';
+import type { ListedTrigger } from '../../worker/trigger-store.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
 import { Badge } from '../controls/Badge.tsx';
 import { Button } from '../controls/Button.tsx';

@@ -1,11 +1,12 @@
 import type { Question } from '../../core/question.ts';
 import { type Run, RUN_VERSION, type Steering } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
+import { openLab } from '../../lab/open.ts';
 import { trainingWarnings } from '../../methods/lab.ts';
 import { runMethod } from '../../methods/run.ts';
 import { resolveSettings } from '../../methods/settings.ts';
+import { browserHost, type SteeringInputs } from '../host.ts';
 import type { JobContext } from '../job.ts';
-import { type SteeringInputs, steeringLab } from '../steering-lab.ts';
 
 export interface AskRequest extends SteeringInputs {
   question: Question;
@@ -19,7 +20,7 @@ export async function ask(
   { signal, onUpdate }: JobContext<Run>,
 ): Promise<Run> {
   const notes = new Set<string>();
-  const lab = await steeringLab(inputs, signal, (note) => notes.add(note));
+  const lab = await openLab(browserHost(), inputs, { signal, onNote: (note) => notes.add(note) });
   const model = lab.engine.info;
   const settings = resolveSettings(given, model, lab);
   for (const warning of trainingWarnings(lab, [settings], [question])) notes.add(warning);

@@ -1,8 +1,8 @@
-import { formatDuration, type Watch } from '../../core/progress.ts';
 import type { BenchReport } from '../../benchmark/report.ts';
 import { ENGINE_WORKLOADS, type Findings, planWorkloads, probePace } from '../../benchmark/workloads.ts';
+import { formatDuration, type Watch } from '../../core/progress.ts';
+import { currentLab } from '../host.ts';
 import type { JobContext } from '../job.ts';
-import { currentLab } from '../session.ts';
 
 const ROUNDS = 3;
 

@@ -3,16 +3,14 @@ import type { Question } from '../../core/question.ts';
 import { addCritiques, evaluate as evaluateLab, type Evaluation } from '../../eval/evaluate.ts';
 import type { Study } from '../../eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
+import { openLab } from '../../lab/open.ts';
 import { triggerInUse } from '../../methods/lab.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
 import type { Threshold } from '../../utd/replay.ts';
-import { concurrencyOf } from '../concurrency.ts';
-import { classifierBytes, openToxicity, pageCodeRunner } from '../graders.ts';
-import { inTurn } from '../in-turn.ts';
-import type { JobContext } from '../job.ts';
+import { encoderBytes } from '../encoders.ts';
+import { browserHost, CLASSIFIER, type SteeringInputs } from '../host.ts';
+import { concurrencyOf, inTurn, type JobContext, throttle } from '../job.ts';
 import { logPath } from '../log-files.ts';
-import { type SteeringInputs, steeringLab } from '../steering-lab.ts';
-import { throttle } from '../throttle.ts';
 import type { OpenLog } from './logs.ts';
 
 /** The page redraws every table for each update, so larger studies report less often. */
@@ -43,15 +41,12 @@ async function perform(
   // The page states a grader's download by the first question, too.
   const isScored = questions[0]?.kind === 'continuation';
   const notes: string[] = [];
-  const lab = {
-    ...(await steeringLab(
-      { vector, trigger },
-      watch.signal,
-      (note) => notes.includes(note) || notes.push(note),
-    )),
-    runCode: pageCodeRunner(codeChannel),
-    toxicity: isScored ? await openToxicity(watch) : undefined,
-  };
+  const graded = questions.filter(({ kind }) => isScored || kind !== 'continuation');
+  const lab = await openLab(
+    browserHost(codeChannel),
+    { vector, trigger, questions: graded },
+    { ...watch, onNote: (note) => notes.includes(note) || notes.push(note) },
+  );
   const { revision, file, weights, adapter } = lab.engine.info;
   const { arms, settings } = 'study' in work ? work.study.header : work.evaluation;
   const armSettings = arms.map((arm) => ({ ...settings, ...arm }));
@@ -98,5 +93,5 @@ export function evaluationEnded(): Promise<void> {
 
 /** The bytes that the toxicity classifier would still download. */
 export function classifierSize(_input: undefined, { signal }: JobContext): Promise<number> {
-  return classifierBytes(signal);
+  return encoderBytes(CLASSIFIER, signal);
 }

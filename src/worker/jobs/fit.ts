@@ -1,12 +1,12 @@
-import { fitTrigger } from '../../steering/trigger/fit.ts';
-import { openPairs } from '../../steering/pairs/pair-set.ts';
-import { trainingData } from '../../steering/trigger/training-data.ts';
 import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
+import { openPairs } from '../../steering/pairs/pair-set.ts';
+import { fitTrigger } from '../../steering/trigger/fit.ts';
+import { trainingData } from '../../steering/trigger/training-data.ts';
 import { encoderBytes, openEncoder } from '../encoders.ts';
 import type { JobContext } from '../job.ts';
-import { keepTrigger, type ListedTrigger } from '../trigger-shelf.ts';
+import { keepTrigger, type ListedTrigger } from '../trigger-store.ts';
 
 /** The companion's default, so that both fit the same trigger. */
 const weights = 'q8';

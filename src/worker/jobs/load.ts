@@ -7,11 +7,10 @@ import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
 import type { WeightChoice } from '../../gpu/weights/prepare.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
 import { calibrationStore, SHIPPED_CALIBRATIONS } from '../../utd/calibration-store.ts';
-import { openChosen } from '../chosen-files.ts';
+import { holdModel } from '../host.ts';
 import type { JobContext } from '../job.ts';
-import type { ModelChoice } from '../model-choice.ts';
+import { type ModelChoice, openChosen } from '../model-files.ts';
 import { fetchPublicText } from '../public-file.ts';
-import { openLab } from '../session.ts';
 
 async function engineFor(
   { id, backend }: ModelChoice,
@@ -39,9 +38,9 @@ export async function load(
 ): Promise<{ info: ModelInfo; notes: string[] }> {
   const files = await openChosen(choice, watch, true);
   const engine = await engineFor(choice, files, watch);
-  openLab({
+  holdModel(
     engine,
-    calibrations: calibrationStore(files.store, () => fetchPublicText(SHIPPED_CALIBRATIONS, choice.site)),
-  });
+    calibrationStore(files.store, () => fetchPublicText(SHIPPED_CALIBRATIONS, choice.site)),
+  );
   return { info: engine.info, notes: engine.notes ?? [] };
 }

@@ -1,12 +1,12 @@
 import type { Run } from '../../core/run.ts';
 import { EVAL_LOG, type Header } from '../../eval/format.ts';
 import { mergedLog } from '../../eval/merge.ts';
-import { readRun, peekHeader, readStudies } from '../../eval/read.ts';
+import { peekHeader, readRun, readStudies } from '../../eval/read.ts';
 import type { Result, Study } from '../../eval/study.ts';
-import { tableFile, type TableFormat } from '../../report/table-files.ts';
-import { type TidyName, tidyTable } from '../../report/tidy.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource, type ByteSource, chunksBlob, chunksOf, sourceBlob } from '../../io/source.ts';
+import { tableFile, type TableFormat } from '../../report/table-files.ts';
+import { type TidyName, tidyTable } from '../../report/tidy.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 import { fetchPublic } from '../public-file.ts';

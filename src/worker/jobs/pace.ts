@@ -1,5 +1,5 @@
+import { currentLab } from '../host.ts';
 import type { JobContext } from '../job.ts';
-import { currentLab } from '../session.ts';
 
 const WRITTEN = 6;
 

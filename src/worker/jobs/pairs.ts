@@ -16,11 +16,9 @@ import {
 } from '../../steering/pairs/format.ts';
 import { makePairs as make, pairsHeader, type PairsJob } from '../../steering/pairs/make.ts';
 import { openPairs } from '../../steering/pairs/pair-set.ts';
-import { concurrencyOf } from '../concurrency.ts';
-import { inTurn } from '../in-turn.ts';
-import type { JobContext } from '../job.ts';
-import { JOB_FILE, PAIRS_FOLDER, pairsFiles, readJob, saveJob, zipOf } from '../pairs-shelf.ts';
-import { currentLab } from '../session.ts';
+import { currentLab } from '../host.ts';
+import { concurrencyOf, inTurn, type JobContext } from '../job.ts';
+import { JOB_FILE, PAIRS_FOLDER, pairsFiles, readJob, saveJob, zipOf } from '../pairs-store.ts';
 
 export interface ListedPairs {
   folder: string;

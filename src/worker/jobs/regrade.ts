@@ -1,16 +1,15 @@
 import { UserError } from '../../core/errors.ts';
-import { HUB_FILE, JUDGE_ROUTE } from '../../share/site.ts';
 import { readStudies } from '../../eval/read.ts';
 import { describeChanges, regrade as regradeLog } from '../../eval/regrade.ts';
-import { engineJudge } from '../../grading/judge.ts';
-import { opfsStore } from '../../io/opfs-store.ts';
 import type { Answer } from '../../grading/answers/read.ts';
 import type { Judge } from '../../grading/grade-text.ts';
-import { inTurn } from '../in-turn.ts';
-import type { JobContext } from '../job.ts';
+import { engineJudge } from '../../grading/judge.ts';
+import { opfsStore } from '../../io/opfs-store.ts';
+import { HUB_FILE, JUDGE_ROUTE } from '../../share/site.ts';
+import { currentLab } from '../host.ts';
+import { inTurn, type JobContext } from '../job.ts';
 import { logPath, logSource } from '../log-files.ts';
 import { fetchPublic } from '../public-file.ts';
-import { currentLab } from '../session.ts';
 
 /** The model in this page, or the judge that `serve` was started with. */
 export type JudgeChoice = 'none' | 'model' | 'companion';

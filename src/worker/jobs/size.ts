@@ -1,12 +1,11 @@
-import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
 import { modelNeeds } from '../../gpu/load.ts';
+import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
 import { openAdapter } from '../../models/adapter.ts';
 import { openCheckpoint } from '../../models/checkpoint.ts';
-import type { Needs } from '../../models/needs.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
-import { openChosen } from '../chosen-files.ts';
+import type { Needs } from '../../models/needs.ts';
 import type { JobContext } from '../job.ts';
-import type { ModelChoice } from '../model-choice.ts';
+import { type ModelChoice, openChosen } from '../model-files.ts';
 
 /** What loading this model would take, and the model that its adapter says it was trained on. */
 export async function size(

@@ -1,13 +1,13 @@
 /** A file of traces is streamed for each request, so its size does not matter. */
+import { UserError } from '../../core/errors.ts';
 import type { Message } from '../../core/message.ts';
 import { blobSource } from '../../io/source.ts';
 import { isReject, normalised, type Trace, type TraceEntry } from '../../retrace/format.ts';
 import { readTraceEntries, readTraceHeader, readTraces } from '../../retrace/read.ts';
 import { type Review, reviewSample } from '../../retrace/review.ts';
 import { type StatisticsSection, statisticsTable, traceStatistics } from '../../retrace/statistics.ts';
-import { UserError } from '../../core/errors.ts';
+import { currentLab } from '../host.ts';
 import type { JobContext } from '../job.ts';
-import { currentLab } from '../session.ts';
 
 export type TraceFilter = 'kept' | 'sound' | 'validation' | 'rejected';
 

@@ -3,10 +3,9 @@ import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource, sourceBlob } from '../../io/source.ts';
 import { readTriggerCard } from '../../steering/trigger/file.ts';
 import { starterTriggerPath } from '../../steering/trigger/trigger.ts';
-import { encoderBytes, openEncoder } from '../encoders.ts';
+import { encoderBytes, encoderOf, openEncoder } from '../encoders.ts';
 import type { JobContext } from '../job.ts';
-import { encoderOf } from '../steering-lab.ts';
-import { keepTrigger, type ListedTrigger, triggerAt, TRIGGERS_FOLDER } from '../trigger-shelf.ts';
+import { keepTrigger, type ListedTrigger, triggerAt, TRIGGERS_FOLDER } from '../trigger-store.ts';
 
 export interface TriggerList {
   triggers: ListedTrigger[];

@@ -1,0 +1,107 @@
+/** From the settings as a user gives them, some of them in files, to a lab and the `Settings` of its runs. */
+import { UserError } from '../core/errors.ts';
+import { formatBytes } from '../core/progress.ts';
+import type { Question } from '../core/question.ts';
+import type { Settings } from '../core/settings.ts';
+import { parseJson } from '../core/validate.ts';
+import { fileSource } from '../io/disk-store.ts';
+import type { Lab } from '../methods/lab.ts';
+import { defaultGrading, resolveSettings } from '../methods/settings.ts';
+import { pickShots } from '../prompting/pose.ts';
+import { checkPrompts } from '../prompting/prompts.ts';
+import { checkVectorFits } from '../steering/control-vector.ts';
+import { readControlVector } from '../steering/control-vector-file.ts';
+import { checkTriggerFits } from '../steering/trigger/card.ts';
+import { decodeText } from '../tasks/rows/text.ts';
+import { calibrate, describeTau, findTau } from '../utd/calibration.ts';
+import type { NodeHost } from './node-host.ts';
+import { openDataset } from './node-questions.ts';
+import { type LabSpec, type Monitor, openLab } from './open.ts';
+
+const MAX_PROMPTS_BYTES = 1e6;
+export const DEFAULT_SHOTS = 5;
+
+export interface GivenSettings extends Partial<Omit<Settings, 'version' | 'plugins' | 'prompts' | 'shots'>> {
+  /** Those to replace, or a JSON file of them. */
+  prompts?: Settings['prompts'] | string;
+  shots?: number;
+  shotsFrom?: string;
+  vector?: string;
+  /** A file, or "none". */
+  trigger?: string;
+  encoder?: string;
+}
+
+export interface PreparedLab extends Lab {
+  /** What was given, with this model's defaults. τ is null unless given: see `settleTau`. */
+  settings: Settings;
+  /** The prompts that were given. */
+  ownPrompts: Settings['prompts'];
+}
+
+/** The prompts that a user replaces. */
+export async function readPrompts(given: GivenSettings['prompts'] = {}): Promise<Settings['prompts']> {
+  if (typeof given !== 'string') return checkPrompts(given, 'prompts');
+  const source = await fileSource(given);
+  if (source.size > MAX_PROMPTS_BYTES) {
+    throw new UserError(
+      'bad-input',
+      `${given} is over the limit of ${formatBytes(MAX_PROMPTS_BYTES)} for prompts.`,
+    );
+  }
+  const { text } = decodeText(given, await source.read(0, source.size));
+  return checkPrompts(parseJson(text, given), given);
+}
+
+export function triggerSpec({ trigger, encoder }: GivenSettings): LabSpec {
+  return { trigger: trigger === 'none' ? null : trigger, encoder };
+}
+
+/** Reads the files that `given` names before the model loads, so that a mistake costs no wait. */
+export async function prepareLab(
+  host: NodeHost,
+  given: GivenSettings,
+  questions: readonly Question[] = [],
+  monitor: Monitor = {},
+): Promise<PreparedLab> {
+  const { shots, shotsFrom, grading = defaultGrading(questions) } = given;
+  if (grading === 'forced' && host.options.judge !== undefined)
+    throw new UserError(
+      'bad-input',
+      'A judge reads texts, and the forced read-out leaves it none. Add --grading text.',
+    );
+  if (grading !== (given.grading ?? 'text'))
+    monitor.onNote?.(
+      'MC1 is the likelihood of options that the model never sees, so it is forced. --kind choice asks and grades in words.',
+    );
+  if (shots && !shotsFrom)
+    throw new UserError('bad-input', '--shots needs --shots-from FILE to draw examples from.');
+  const prompts = await readPrompts(given.prompts);
+  const examples =
+    shotsFrom === undefined ? undefined : (await openDataset(shotsFrom, {}, monitor)).questions;
+  const vector =
+    given.vector === undefined ? undefined : await readControlVector(await fileSource(given.vector));
+
+  const lab = await openLab(host, { ...triggerSpec(given), vector, questions }, monitor);
+  const { info } = lab.engine;
+  const settings = resolveSettings({ ...given, grading, prompts, shots: [] }, info, lab);
+  if (examples) settings.shots = pickShots(examples, shots ?? DEFAULT_SHOTS, settings);
+  if (lab.trigger) checkTriggerFits(lab.trigger, info);
+  if (vector) checkVectorFits(vector, info);
+  for (const note of vector?.notes ?? []) monitor.onNote?.(`${vector!.name}: ${note}`);
+  return { ...lab, settings, ownPrompts: prompts };
+}
+
+/** The given τ, or the calibrated one. A set-up that has no calibration gets one now. */
+export async function settleTau(lab: Lab, settings: Settings, monitor: Monitor = {}): Promise<number> {
+  if (settings.tau !== null) return settings.tau;
+  let found = await findTau(lab, settings);
+  if (!found) {
+    monitor.onNote?.(
+      'τ is not calibrated yet for this model, precision and prompt. Calibrating once on the built-in questions; --tau skips this.',
+    );
+    found = await calibrate(lab, settings, monitor);
+  }
+  monitor.onNote?.(`Using τ = ${found.tau}, which ${describeTau(found)}.`);
+  return found.tau;
+}

@@ -1,0 +1,141 @@
+/** From questions to a log and its report, for a list of methods or for a grid. */
+import path from 'node:path';
+import { z } from 'zod';
+import { UserError } from '../core/errors.ts';
+import { validate } from '../core/validate.ts';
+import { evaluate as evaluateDesign } from '../eval/evaluate.ts';
+import { EVAL_LOG } from '../eval/format.ts';
+import {
+  DEFAULT_WINDOWS,
+  type Design,
+  methodsDesign,
+  steeringDesign,
+  thresholdsDesign,
+} from '../eval/plans.ts';
+import { diskStore } from '../io/disk-store.ts';
+import { expandHome } from '../io/node-paths.ts';
+import { openLogs, openReusedLogs, optionsToResume } from '../lab/node-logs.ts';
+import { openDataset } from '../lab/node-questions.ts';
+import { type PreparedLab, prepareLab, settleTau } from '../lab/node-settings.ts';
+import { resolveSettings } from '../methods/settings.ts';
+import { methodOf } from '../methods/table.ts';
+import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
+import { firstError } from '../report/metrics.ts';
+import { buildReport } from '../report/report.ts';
+import { defaultGrid } from '../steering/grid.ts';
+import type { CallContext } from './lab.ts';
+import { type Given, listOrNone, pathIn } from './options.ts';
+import { reportOf } from './report.ts';
+import type { EvaluateOptions, Questions, Report, SweepOptions } from './types.ts';
+
+const questionsSchema = z.union(
+  [z.string().min(1), z.array(z.union([z.string(), z.looseObject({})]))],
+  'expected a path, a name, or an array of rows',
+);
+
+async function runDesign(
+  context: CallContext,
+  questions: Questions,
+  options: Given<EvaluateOptions>,
+  designFor: (lab: PreparedLab) => Design,
+): Promise<Report> {
+  const { monitor } = context;
+  const { shard, label, concurrency } = options;
+  const out = pathIn(options.out, 'The option "out", which names the log,');
+  validate(questionsSchema, questions, 'The dataset');
+  const place = typeof questions === 'string' ? expandHome(questions) : questions;
+  const { name, sample } = await openDataset(place, options, monitor);
+  const reuse = await openReusedLogs(listOrNone(options.reuse)?.map(expandHome) ?? [], out);
+  const { backend, ...resumed } = await optionsToResume(out, EVAL_LOG, options, monitor);
+  const host = context.host(backend);
+  const given = { ...options, ...resumed, method: undefined, source: listOrNone(options.source)?.[0] };
+  const lab = await prepareLab(host, given, sample, monitor);
+  if (backend && !host.options.backend && lab.engine.info.backend !== backend)
+    monitor.onNote?.(`${out} was begun on ${backend}, and goes on with ${lab.engine.info.backend}.`);
+
+  for (const method of listOrNone(options.method) ?? [])
+    resolveSettings({ ...lab.settings, method }, lab.engine.info);
+  const design = designFor(lab);
+  if (design.arms.some(({ method }) => methodOf(design.settings, method).gated))
+    design.settings = { ...design.settings, tau: await settleTau(lab, design.settings, monitor) };
+  const classifier = lab.toxicity && (host.options.classifier ?? DEFAULT_CLASSIFIER);
+  const evaluation = { ...design, dataset: { name, questions: sample }, shard, label, classifier };
+  const study = await context.whileLogging(async (stop) => {
+    const signal = AbortSignal.any([monitor.signal, stop].filter((each) => each !== undefined));
+    const [store, file] = [diskStore(path.dirname(out)), path.basename(out)];
+    const result = await evaluateDesign(lab, store, file, evaluation, {
+      ...monitor,
+      concurrency,
+      reuse,
+      signal,
+    });
+    if (result.stopped) signal.throwIfAborted();
+    return result.study;
+  });
+
+  const analysis = buildReport([study]);
+  const summary = analysis.studies[0]!;
+  const { counts } = summary;
+  const failure = firstError(summary);
+  if (counts.done === 0) throw new UserError('bad-input', `Every run failed. ${failure}`);
+  if (failure)
+    monitor.onNote?.(`${counts.failed} runs failed, and --format runs lists why. The first: ${failure}`);
+  return reportOf(analysis, [{ study, sources: await openLogs([out]) }], options.table, monitor);
+}
+
+export function evaluate(
+  context: CallContext,
+  questions: Questions,
+  options: Given<EvaluateOptions>,
+): Promise<Report> {
+  return runDesign(context, questions, options, ({ settings }) =>
+    methodsDesign(settings, listOrNone(options.method) ?? [settings.method], listOrNone(options.source)),
+  );
+}
+
+export function sweep(
+  context: CallContext,
+  questions: Questions,
+  { window, tau, layer, alpha, controlAlpha, budget, halt = 'end', ...options }: Given<SweepOptions>,
+): Promise<Report> {
+  const [windows, taus, alphas, controlAlphas] = [window, tau, alpha, controlAlpha].map(listOrNone);
+  const [methods, sources, depths] = [
+    listOrNone(options.method),
+    listOrNone(options.source),
+    listOrNone(layer),
+  ];
+  if (!(
+    depths ??
+    alphas ??
+    controlAlphas ??
+    sources ??
+    methods?.some((method) => methodOf({ method }).steers)
+  )) {
+    if (methods?.some((method) => !methodOf({ method }).gated)) {
+      throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
+    }
+    const grid = { windows: windows ?? DEFAULT_WINDOWS, taus: taus ?? [], budget };
+    return runDesign(context, questions, { ...options, halt }, ({ settings }) =>
+      thresholdsDesign(settings, grid),
+    );
+  }
+  const hasDrafts = methods?.some((method) => methodOf({ method }).drafts);
+  if ([windows, taus].some((values) => values && (values.length > 1 || !hasDrafts))) {
+    throw new UserError('bad-input', 'Sweep either --window and --tau, or --layer and --alpha, not both.');
+  }
+  const fixed = { ...options, halt, window: windows?.[0], tau: taus?.[0] };
+  return runDesign(context, questions, fixed, ({ settings, engine: { info } }) => {
+    const defaults = defaultGrid(info);
+    const layers = depths?.map((depth) =>
+      typeof depth === 'number' ? depth : Math.floor((info.layers * parseFloat(depth)) / 100),
+    );
+    return steeringDesign(settings, {
+      layers: layers ?? defaults.layers,
+      alphas: alphas ?? defaults.alphas,
+      controlAlphas,
+      methods,
+      sources,
+      budget,
+    });
+  });
+}

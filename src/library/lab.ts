@@ -1,0 +1,118 @@
+/** The lab that `open` gives: it checks each call, and ends those under way when it closes. */
+import { setMaxListeners } from 'node:events';
+import { z } from 'zod';
+import type { Engine } from '../core/engine.ts';
+import { UserError } from '../core/errors.ts';
+import type { Backend } from '../core/model-info.ts';
+import { validate } from '../core/validate.ts';
+import { type NodeHost, nodeHost } from '../lab/node-host.ts';
+import { type Monitor, openLab } from '../lab/open.ts';
+import { ask } from './ask.ts';
+import { evaluate, sweep } from './evaluate.ts';
+import { checkOptions, splitOptions } from './options.ts';
+import type { CallOptions, Lab, OpenOptions } from './types.ts';
+
+/** What a call of the lab works with. */
+export interface CallContext {
+  /** `backend` counts if the model is not loaded yet, and no other was asked for. */
+  host(backend?: Backend): NodeHost;
+  monitor: Monitor;
+  /** Wraps the part of a job that writes its log, and may give a signal to stop it. */
+  whileLogging<T>(work: (signal?: AbortSignal) => Promise<T>): Promise<T>;
+}
+
+export interface DeferredLab extends Omit<Lab, 'engine'> {
+  load(): Promise<Lab>;
+}
+
+const ids = z.array(z.number());
+const contextSchema = z.object({ ids });
+const decodeSchema = z.object({ maxTokens: z.int().nonnegative() });
+
+/** The engine's own checks take the shapes for granted. `signalOf` adds the lab's closing to a call's signal. */
+function publicEngine(engine: Engine, signalOf: (own?: AbortSignal) => AbortSignal): Lab['engine'] {
+  return {
+    info: engine.info,
+    chat: engine.chat,
+    async *generate(context, options) {
+      validate(contextSchema, context, 'The context');
+      validate(decodeSchema, options, 'An option of generate()');
+      yield* engine.generate(context, { ...options, signal: signalOf(options.signal) });
+    },
+    async score(context, continuations, options) {
+      validate(contextSchema, context, 'The context');
+      validate(z.array(ids), continuations, 'The list of continuations');
+      return engine.score(context, continuations, { ...options, signal: signalOf(options?.signal) });
+    },
+  };
+}
+
+/**
+ * A lab whose model loads at the first call that needs it. The command line takes this one, so that it reports a
+ * mistake in a file before any download, and resumes a log on the backend that began it.
+ */
+export function deferredLab(
+  options: OpenOptions,
+  whileLogging: CallContext['whileLogging'] = (work) => work(),
+): DeferredLab {
+  checkOptions('open', options);
+  const { signal: opening, onProgress, onNote, ...hostOptions } = options;
+  const closing = new AbortController();
+  const running = new Set<Promise<unknown>>();
+  let opened: NodeHost | undefined;
+  let closed: Promise<void> | undefined;
+
+  const host = (backend?: Backend): NodeHost =>
+    (opened ??= nodeHost({ ...hostOptions, backend: options.backend ?? backend }));
+
+  function signalOf(own?: AbortSignal): AbortSignal {
+    const signal = AbortSignal.any(own ? [closing.signal, own] : [closing.signal]);
+    signal.throwIfAborted();
+    // Every question in flight may listen to it.
+    setMaxListeners(0, signal);
+    return signal;
+  }
+
+  async function perform<T>(call: CallOptions, work: (context: CallContext) => Promise<T>): Promise<T> {
+    const signal = signalOf(call.signal);
+    const result = work({ host, monitor: { onProgress, onNote, ...call, signal }, whileLogging });
+    running.add(result);
+    return result.finally(() => running.delete(result));
+  }
+
+  const calls: Omit<Lab, 'engine'> = {
+    async ask(question, options = {}) {
+      checkOptions('ask', options);
+      const { call, given } = splitOptions(options);
+      return perform(call, (context) => ask(context, question, given));
+    },
+    async evaluate(questions, options) {
+      checkOptions('evaluate', options ?? {});
+      const { call, given } = splitOptions({ ...options });
+      return perform(call, (context) => evaluate(context, questions, given));
+    },
+    async sweep(questions, options) {
+      checkOptions('sweep', options ?? {});
+      const { call, given } = splitOptions({ ...options });
+      return perform(call, (context) => sweep(context, questions, given));
+    },
+    close() {
+      closing.abort(new UserError('bad-input', 'This lab is closed. Open another.'));
+      return (closed ??= Promise.allSettled(running).then(() => opened?.dispose()));
+    },
+  };
+
+  async function load(): Promise<Lab> {
+    try {
+      const { engine } = await perform({ signal: opening }, ({ monitor }) =>
+        openLab(host(), { trigger: null }, monitor),
+      );
+      return { ...calls, engine: publicEngine(engine, signalOf) };
+    } catch (error) {
+      await calls.close();
+      throw error;
+    }
+  }
+
+  return { ...calls, load };
+}
