@@ -1,8 +1,8 @@
 /** Runs the engine's tests in a worker, as the page runs the engine. */
 import { openBrowserRuntime } from '../src/gpu/runtimes/browser.ts';
-import { importWebgpuBuild } from '../src/gpu/runtimes/browser-webgpu-builds.ts';
+import { importWebgpuBuild } from '../src/gpu/runtimes/browser-webgpu.ts';
 import type { Runtime } from '../src/gpu/runtimes/runtime.ts';
-import { provenRuntime } from '../src/gpu/check/check.ts';
+import { openWithFallbacks } from '../src/gpu/check/check.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { blobRepository, openBrowserRepository } from '../src/io/browser-repository.ts';
 import { memoryStore } from '../src/io/memory-store.ts';
@@ -12,6 +12,7 @@ import {
   answerDistributions,
   generated,
   greedyError,
+  largestGap,
   meanKl,
   type Reference,
 } from '../tests/gpu/reference.ts';
@@ -59,6 +60,17 @@ const jobs = {
     await openMadeUp({ ...runtime, gpu: { ...runtime.gpu!, fusedChunk: 0 } }, model);
   },
 
+  /** The largest gap in nats between the fused attention operator and the plain ones, over a chunk and a step. */
+  async fusionError(model: MadeUpModel) {
+    const logps = async (fusedChunk: number) => {
+      const engine = await openMadeUp({ ...runtime, gpu: { ...runtime.gpu!, fusedChunk } }, model);
+      const rows = await engine.distributions({ ids: [5, 90, 7, 200, 31] }, 0);
+      await engine.dispose();
+      return rows.flatMap((row) => [...row]);
+    };
+    return largestGap(await logps(4), await logps(0));
+  },
+
   /** The first token, and what the whole distribution says that it should be. */
   async summaryBothWays(model: MadeUpModel) {
     const engine = await openMadeUp(runtime, model);
@@ -76,7 +88,7 @@ const jobs = {
     };
   },
 
-  /** Rows of unequal lengths, some steered, that leave in turn and outgrow their slab. */
+  /** Rows of unequal lengths, some steered, that leave in turn and outgrow their KV cache. */
   async decodeCrowd(model: MadeUpModel, replays: boolean) {
     // A pass that fetches hidden states is never replayed.
     const engine = await openMadeUp(runtime, model, (transformer) => ({
@@ -107,7 +119,11 @@ const jobs = {
   /** Starts from the path that a hardware GPU would take. */
   async check() {
     const fastest = { ...runtime, gpu: { ...runtime.gpu!, fusedChunk: 128 }, fallback: async () => runtime };
-    const { runtime: proven, notes } = await provenRuntime(fastest, 'llama64', store);
+    const { runtime: proven, notes } = await openWithFallbacks(
+      { runtime: fastest, store },
+      'llama64',
+      async () => null,
+    );
     return { backend: proven.backend, notes };
   },
 

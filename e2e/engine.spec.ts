@@ -30,6 +30,8 @@ test('the webgpu backend keeps the contract, its faults are caught, and a lost d
   context,
 }) => {
   const call = await keepsContract(context, 'webgpu');
+  const extended: MadeUpModel = { architecture: 'extended', form: 'q8', layers: 2, vocabSize: 320 };
+  expect(await call('fusionError', extended)).toBeLessThan(1e-4);
   // SwiftShader really is wrong in long chunks.
   expect(await call('check')).toEqual({
     backend: 'webgpu',
@@ -82,12 +84,12 @@ test('a greedy step on WebGPU stays on the device, reads back once, and copies a
       // The first step sets up the batch, and the second is recorded.
       expect(steps.slice(2), what).toMatchObject([steady, steady]);
       expect(steps[3].readbackBytes / runs[index].rows, what).toBeLessThan(1000);
-      // Embeddings, positions, askers, asked ids, and the vectors of each steered layer.
+      // Embeddings, positions, predicted tokens, target ids, and the vectors of each steered layer.
       expect(steps[3].uploads, what).toBe(4 + (runs[index].steered ? runs[index].rows : 0));
     }
   }
 
-  // A slab grows every 128 tokens: a buffer of keys and one of values for each layer, and one copy of the cache.
+  // A KV cache grows every 128 tokens: a buffer of keys and one of values for each layer, and one copy of the cache.
   const [growing] = await count(small, [{ ...alone, promptLength: 126, tokens: 5 }]);
   expect(growing.slice(1).map(({ copyBytes }) => copyBytes)).toEqual([0, 128 * 2 * 2 * 16 * 4, 0]);
 

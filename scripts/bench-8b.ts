@@ -11,15 +11,15 @@ import { progressPrinter } from '../src/cli/terminal.ts';
 import { formatBytes } from '../src/core/progress.ts';
 import { seededRandom } from '../src/core/random.ts';
 import { openNodeRuntime, WEBGPU_BINDING_LIMIT } from '../src/gpu/runtimes/node.ts';
-import { madeUpTensors } from '../src/gpu/check/made-up-weights.ts';
+import { madeUpTensors } from '../src/gpu/check/probes.ts';
 import { loadEngine } from '../src/gpu/load.ts';
 import { diskStore } from '../src/io/disk-store.ts';
+import { parseConfig } from '../src/models/architectures/table.ts';
 import { openCheckpoint } from '../src/models/checkpoint.ts';
 import { writeGguf } from '../src/models/gguf/write.ts';
-import { parseLlamaConfig } from '../src/models/llama-config.ts';
 
 const FILE = 'llama-8b-shape.gguf';
-const config = parseLlamaConfig('8B', 'The shape', {
+const json = {
   model_type: 'llama',
   num_hidden_layers: 32,
   hidden_size: 4096,
@@ -37,7 +37,8 @@ const config = parseLlamaConfig('8B', 'The shape', {
     high_freq_factor: 4,
     original_max_position_embeddings: 8192,
   },
-});
+};
+const config = parseConfig({ owner: '8B', what: 'The shape', json });
 
 const folder = process.argv[2]!;
 const store = diskStore(folder);

@@ -1,7 +1,7 @@
 /**
  * Runs when thinktwice is installed as a package. On Linux x64, the install script of onnxruntime-node then
  * fetches CUDA libraries from outside npm, and where that fails npm removes the whole package, its CPU build
- * included. So this keeps a second set of links to the files, which src/gpu/runtimes/node-native.ts falls back on.
+ * included. So this keeps a second set of links to the files, which src/gpu/runtimes/node.ts falls back on.
  */
 import { copyFileSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';

@@ -2,14 +2,18 @@ import type { Chat } from '../../src/core/chat.ts';
 import type { ModelInfo } from '../../src/core/model-info.ts';
 import { seededRandom } from '../../src/core/random.ts';
 import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
-import { madeUpTensors, prepareInMemory } from '../../src/gpu/check/made-up-weights.ts';
-import { openLlama } from '../../src/gpu/onnx/llama.ts';
-import { llamaWeights } from '../../src/gpu/onnx/weights.ts';
+import { madeUpTensors, prepareInMemory } from '../../src/gpu/check/probes.ts';
+import { openOnnxTransformer } from '../../src/gpu/onnx/transformer.ts';
+import { decoderWeights } from '../../src/gpu/weights/decoder.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
 import type { Transformer } from '../../src/gpu/transformer.ts';
-import { baseFrequencies, type LlamaConfig } from '../../src/models/llama-config.ts';
+import { baseFrequencies } from '../../src/models/architectures/config.ts';
+import { ARCHITECTURES } from '../../src/models/architectures/table.ts';
 import { pack, type Packing } from '../../src/models/packing.ts';
 import type { Matrix } from '../../src/models/tensors.ts';
+import { extended } from '../../tests/support/extended-family.ts';
+
+ARCHITECTURES.extended = extended;
 
 const FORMS = {
   f32: null,
@@ -22,6 +26,7 @@ export interface MadeUpModel {
   form: keyof typeof FORMS;
   layers: number;
   vocabSize: number;
+  architecture?: 'llama' | 'extended';
 }
 
 function madeUp(name: string, rows: number, columns: number, packing: Packing | null): Matrix {
@@ -41,10 +46,12 @@ function madeUp(name: string, rows: number, columns: number, packing: Packing | 
 /** A narrow model with every matrix in one form. `wrap` may watch its passes. */
 export async function openMadeUp(
   runtime: Runtime,
-  { form, layers, vocabSize }: MadeUpModel,
+  { form, layers, vocabSize, architecture = 'llama' }: MadeUpModel,
   wrap = (transformer: Transformer) => transformer,
 ) {
-  const config: LlamaConfig = {
+  const config = {
+    architecture,
+    ropeInterval: 2,
     layers,
     vocabSize,
     hiddenSize: 64,
@@ -62,9 +69,9 @@ export async function openMadeUp(
   const prepared = await prepareInMemory(
     'q8',
     madeUpTensors((name, rows, columns) => madeUp(name, rows, columns, FORMS[form])),
-    (tensors) => llamaWeights({ config, quantization: form }, 'q8', tensors),
+    (tensors) => decoderWeights({ config, quantization: form }, 'q8', tensors),
   );
   const info = { ...config, name: 'A made-up model', backend: runtime.backend } as unknown as ModelInfo;
-  const transformer = wrap(await openLlama(config, prepared, runtime));
+  const transformer = wrap(await openOnnxTransformer(config, prepared, runtime));
   return createEngine(info, { stopIds: [] } as unknown as Chat, transformer, runtime.cacheBudget);
 }

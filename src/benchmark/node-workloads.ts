@@ -6,6 +6,7 @@ import type { Call } from '../core/engine.ts';
 import { formatBytes } from '../core/progress.ts';
 import { type EngineChoice, type LoadedEngine, loadEngine } from '../gpu/load.ts';
 import { diskStore } from '../io/disk-store.ts';
+import { loadBareEngine } from './bare.ts';
 import { alternate, countingIds, decodeRate } from './measure.ts';
 import { openMemoryReader, weightBytesPerToken } from './node-bandwidth.ts';
 import { meanKl } from './quality.ts';
@@ -55,15 +56,14 @@ async function memory(): Promise<Figure[]> {
 /** A few percent is less than a machine's speed drifts within a second, so the turns are short and many. */
 async function overhead({ engine, choice, rounds, call }: Bench): Promise<Figure[]> {
   const turn = { tokens: DECODE_TOKENS / TURNS_PER_ROUND, ...call };
-  const { full, bare } = await withEngine({ ...choice, bare: true }, call, (plain) =>
-    alternate(
-      {
-        full: (round) => decodeRate(engine, { ...turn, round, steered: true }),
-        bare: (round) => decodeRate(plain, { ...turn, round }),
-      },
-      rounds * TURNS_PER_ROUND,
-    ),
-  );
+  const plain = await loadBareEngine(choice, call);
+  const { full, bare } = await alternate(
+    {
+      full: (round) => decodeRate(engine, { ...turn, round, steered: true }),
+      bare: (round) => decodeRate(plain, { ...turn, round }),
+    },
+    rounds * TURNS_PER_ROUND,
+  ).finally(plain.dispose);
   return [
     figure('fullDecode', 'Decode in short turns', 'tokens/s', full.samples),
     figure('bareDecode', 'Bare decode, in the turns between', 'tokens/s', bare.samples),

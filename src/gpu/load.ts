@@ -1,17 +1,19 @@
-import { messageOf, UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
+import { parameterCount } from '../models/architectures/table.ts';
 import { chatPaths } from '../models/chat-files.ts';
 import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
-import type { Description } from '../models/description.ts';
-import { cacheBytesPerToken, parameterCount } from '../models/llama-config.ts';
+import type { Description } from '../models/files.ts';
+import { cacheBytesPerToken } from '../models/architectures/config.ts';
 import { MAX_WASM_BYTES, type Needs, sizesOf } from '../models/needs.ts';
+import type { Tensors } from '../models/tensors.ts';
+import type { WeightPlan } from './weights/layout.ts';
 import type { Runtime } from './runtimes/runtime.ts';
-import { type EngineChoice, runtimeFor } from './choice.ts';
-import { llamaWeights } from './onnx/weights.ts';
+import { type EngineChoice, openWithFallbacks } from './check/check.ts';
+import { decoderWeights } from './weights/decoder.ts';
 import { openTransformer } from './open-transformer.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
 import { missingBytes, openPrepared, prepare, type WeightChoice } from './weights/prepare.ts';
@@ -47,7 +49,11 @@ function fastestRuntime({ config, quantization }: Description, { runtime, weight
   return (eightBits && fits && runtime.forEightBits) || runtime;
 }
 
-export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promise<LoadedEngine> {
+export async function loadEngine(
+  choice: EngineChoice,
+  watch: Watch = {},
+  open = openTransformer,
+): Promise<LoadedEngine> {
   const { repository, weights } = choice;
   const checkpoint = await openCheckpoint(repository, watch);
   const adapter = choice.adapter && (await openAdapter(choice.adapter, watch));
@@ -59,44 +65,24 @@ export async function loadEngine(choice: EngineChoice, watch: Watch = {}): Promi
   const chat = buildChat(repository.name, description.chat);
   if (shouldSave) await saveDescription(choice, description);
 
-  const { runtime, notes } = await runtimeFor(
+  const plan = (tensors: Tensors): WeightPlan[][] => decoderWeights(description, weights, tensors);
+  const {
+    model: transformer,
+    runtime,
+    notes,
+  } = await openWithFallbacks(
     { ...choice, runtime: fastestRuntime(description, choice) },
     config.headSize > 64 ? 'llama128' : 'llama64',
+    async (runtime) => open(config, await prepare(choice, files.weights, plan, watch), runtime, watch),
     watch,
   );
-  const prepared = await prepare(
-    choice,
-    files.weights,
-    (tensors) => llamaWeights(description, weights, tensors),
-    watch,
-  );
-  let transformer;
-  try {
-    transformer = await openTransformer(config, prepared, runtime, watch, choice.bare);
-  } catch (error) {
-    const isOfBackend =
-      error instanceof UserError && ['backend-unavailable', 'out-of-memory'].includes(error.code);
-    if (runtime !== choice.runtime.forEightBits || !isOfBackend) throw error;
-    // A limit on address space or threads, as clusters set, stops the kernels and not the native backend.
-    const engine = await loadEngine(
-      { ...choice, runtime: { ...choice.runtime, forEightBits: undefined } },
-      watch,
-    );
-    return {
-      ...engine,
-      notes: [
-        `The wasm backend did not start (${messageOf(error.cause ?? error)}), so this runs on ${engine.info.backend}.`,
-        ...engine.notes!,
-      ],
-    };
-  }
   if (watch.signal?.aborted) {
     await transformer.dispose();
     throw watch.signal.reason;
   }
   const info: ModelInfo = {
     ...checkpoint.origin,
-    architecture: 'llama',
+    architecture: config.architecture,
     layers: config.layers,
     hiddenSize: config.hiddenSize,
     vocabSize: config.vocabSize,

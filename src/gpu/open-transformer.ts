@@ -1,46 +1,21 @@
-import { UserError } from '../core/errors.ts';
-import { formatBytes, type Watch } from '../core/progress.ts';
-import type { LlamaConfig } from '../models/llama-config.ts';
-import { MAX_WASM_BYTES } from '../models/needs.ts';
+import type { Watch } from '../core/progress.ts';
+import type { ModelConfig } from '../models/architectures/config.ts';
+import { openOnnxTransformer } from './onnx/transformer.ts';
 import type { Runtime } from './runtimes/runtime.ts';
-import { openLlama } from './onnx/llama.ts';
-import { openSimdLlama } from './simd/llama.ts';
+import { openSimdTransformer } from './simd/transformer.ts';
 import type { Transformer } from './transformer.ts';
 import type { Prepared } from './weights/prepare.ts';
 
-function checkFitsWasm({ manifest: { label, shardBytes } }: Prepared): void {
-  const stored = shardBytes.reduce((sum, bytes) => sum + bytes, 0);
-  if (stored <= MAX_WASM_BYTES) return;
-  const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(MAX_WASM_BYTES)}`;
-  throw new UserError(
-    'out-of-memory',
-    `${label} takes ${sizes}. Choose fewer bits, a smaller model or WebGPU.`,
-  );
-}
+export type OpenTransformer = typeof openTransformer;
 
-function greedyOnly(transformer: Transformer): Transformer {
-  return {
-    ...transformer,
-    async forward(pass) {
-      if (pass.wantsDistribution || pass.wantsHidden) {
-        throw new UserError('bad-input', 'A model that was loaded bare only decodes greedily.');
-      }
-      return transformer.forward(pass);
-    },
-  };
-}
-
-/** A Llama on the project's own kernels for wasm, and elsewhere as a graph for ONNX Runtime. */
-export async function openTransformer(
-  config: LlamaConfig,
+/** A model on the project's own kernels for wasm, and elsewhere as a graph for ONNX Runtime. */
+export function openTransformer(
+  config: ModelConfig,
   prepared: Prepared,
   runtime: Runtime,
   watch?: Watch,
-  bare = false,
 ): Promise<Transformer> {
-  if (runtime.simd) checkFitsWasm(prepared);
-  const transformer = runtime.simd
-    ? await openSimdLlama(config, prepared, runtime.simd, watch, bare)
-    : await openLlama(config, prepared, runtime, watch, bare);
-  return bare ? greedyOnly(transformer) : transformer;
+  return runtime.simd
+    ? openSimdTransformer(config, prepared, runtime.simd, watch)
+    : openOnnxTransformer(config, prepared, runtime, watch);
 }

@@ -1,45 +1,45 @@
 import type { Steer, Token } from '../core/engine.ts';
 
 /** The keys and values of up to `rows` sequences, each of up to `capacity` tokens. */
-export interface Slab {
+export interface KvCache {
   readonly rows: number;
   readonly capacity: number;
-  /** Copies the first `length` tokens of a row of `source`, which may be this slab, into `row`. */
+  /** Copies the first `length` tokens of a row of `source`, which may be this KV cache, into `row`. */
   copyRow(row: number, source: this, sourceRow: number, length: number): void;
   free(): void;
 }
 
-export interface Fed {
+export interface InputToken {
   id: number;
   position: number;
   steer?: Steer;
-  /** Asks for the prediction after this token, with the log-probability of the id given here. */
-  ask?: number;
+  /** Set where the prediction after this token is needed: the id whose log-probability it includes. */
+  target?: number;
 }
 
-/** One run of the model, which adds each token's keys and values to the slab. */
+/** One run of the model, which adds each token's keys and values to the KV cache. */
 export interface Pass {
-  slab: Slab;
+  cache: KvCache;
   /** A chunk is consecutive tokens of row 0. A step is one token for each of the first rows. */
   kind: 'chunk' | 'step';
-  /** At least one asks. */
-  tokens: Fed[];
+  /** At least one token has a target. */
+  tokens: InputToken[];
   wantsDistribution: boolean;
   wantsHidden: boolean;
+}
+
+/** The indices of the tokens that have a target. */
+export function predictedTokens({ tokens }: Pass): number[] {
+  return [...tokens.keys()].filter((token) => tokens[token]!.target !== undefined);
 }
 
 export const TOP_TOKENS = 5;
 
 export interface Prediction extends Pick<Token, 'entropy' | 'top'> {
-  /** Of the id that was asked for. */
+  /** The target's log-probability. */
   logp: number;
   /** Every token's log-probability. */
   distribution?: Float32Array;
-}
-
-/** All that a bare model tells. */
-export function barePrediction(id: number): Prediction {
-  return { top: [{ id, logp: 0 }], entropy: 0, logp: 0 };
 }
 
 /** What a pass found for one token. */
@@ -51,14 +51,14 @@ export interface Output {
 
 /** A model on a backend, as the scheduler sees it. */
 export interface Transformer {
-  /** Cache bytes. */
+  /** What the KV cache takes. */
   bytesPerToken: number;
   /** The most tokens in a chunk, and rows in a step. */
   maxChunk: number;
   maxRows: number;
-  /** Capacities are multiples of this. */
+  /** A KV cache's capacities are multiples of this. */
   capacityStep: number;
-  allocate(rows: number, capacity: number): Slab;
+  allocate(rows: number, capacity: number): KvCache;
   forward(pass: Pass): Promise<Output[]>;
   dispose(): Promise<void>;
 }

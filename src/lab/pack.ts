@@ -6,7 +6,7 @@ import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { openAdapter } from '../models/adapter.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { writeGguf } from '../models/gguf/write.ts';
-import { parameterCount } from '../models/llama-config.ts';
+import { parameterCount } from '../models/architectures/table.ts';
 import { calibrationKey } from '../utd/calibration-store.ts';
 import { openCalibrations } from './node-host.ts';
 import { type ModelOptions, openModelFiles } from './node-models.ts';

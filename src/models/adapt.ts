@@ -2,13 +2,10 @@ import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import { elementCount, type StoredTensor } from '../io/safetensors.ts';
 import type { Adapter, Change } from './adapter.ts';
-import type { Description, ModelFiles } from './description.ts';
-import { tensorNames } from './gguf/names.ts';
-import { type LlamaConfig, unsupported } from './llama-config.ts';
+import { EMBEDDING, HEAD, modelTensors } from './architectures/table.ts';
+import { type Description, type ModelFiles, unsupported } from './files.ts';
+import { type ModelConfig } from './architectures/config.ts';
 import { type Matrix, storedMatrix, type Tensors } from './tensors.ts';
-
-const EMBEDDING = 'model.embed_tokens.weight';
-const HEAD = 'lm_head.weight';
 
 type Changes = ReadonlyMap<string, Change>;
 
@@ -71,7 +68,7 @@ function changed(owner: string, name: string, original: Matrix, { whole, a, b, s
   return { ...merged(base, lowRank), quantized: base.quantized, lowRank };
 }
 
-function checkFits(adapter: Adapter, changes: Changes, config: LlamaConfig): void {
+function checkFits(adapter: Adapter, changes: Changes, config: ModelConfig): void {
   const misfit = (fault: string): UserError =>
     new UserError(
       'bad-input',
@@ -83,7 +80,9 @@ function checkFits(adapter: Adapter, changes: Changes, config: LlamaConfig): voi
       `it has ${layers} layers of width ${hiddenSize}, and this one ${config.layers} of ${config.hiddenSize}`,
     );
   }
-  const shapes = new Map(tensorNames({ ...config, tiedHead: false }).map(({ name, shape }) => [name, shape]));
+  const shapes = new Map(
+    modelTensors({ ...config, tiedHead: false }).map(({ name, shape }) => [name, shape]),
+  );
   for (const [name, { whole, a, b }] of changes) {
     const shape = shapes.get(name);
     if (!shape) throw misfit(`this one has no ${name}`);

@@ -6,8 +6,7 @@ import type { Repository } from '../io/repository.ts';
 import { openSafetensors, type StoredTensor } from '../io/safetensors.ts';
 import { readChatFiles } from './chat-files.ts';
 import type { ChatFiles } from './chat-template.ts';
-import { missingFile, readJsonFile, readTextFile } from './json-file.ts';
-import { unsupported } from './llama-config.ts';
+import { missingFile, readJsonFile, readTextFile, unsupported } from './files.ts';
 
 const CONFIG_FILE = 'adapter_config.json';
 export const ADAPTER_WEIGHTS = 'adapter_model.safetensors';

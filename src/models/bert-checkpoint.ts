@@ -3,8 +3,7 @@ import type { Encoder, EncoderInfo } from '../core/encoder.ts';
 import type { Watch } from '../core/progress.ts';
 import { validate } from '../core/validate.ts';
 import type { Repository } from '../io/repository.ts';
-import { missingFile, readJsonFile, readTextFile } from './json-file.ts';
-import { unsupported } from './llama-config.ts';
+import { missingFile, readJsonFile, readTextFile, unsupported } from './files.ts';
 import { findSafetensors, type WeightFiles } from './tensors.ts';
 import { textTokenizer, type TokenizerJson, tokenizerSchema } from './tokenizer.ts';
 

@@ -4,7 +4,7 @@ import type { Watch } from '../core/progress.ts';
 import { isRecord } from '../core/values.ts';
 import type { Repository } from '../io/repository.ts';
 import type { ChatFiles } from './chat-template.ts';
-import { missingFile, readJsonFile, readTextFile } from './json-file.ts';
+import { missingFile, readJsonFile, readTextFile } from './files.ts';
 import { addsLeadingSpace, type TokenizerJson, tokenizerSchema, withSpecials } from './tokenizer.ts';
 
 /** What is always read. special_tokens_map.json is read only beside a tokenizer_config.json that needs it. */

@@ -1,7 +1,7 @@
 import { Template } from '@huggingface/jinja';
 import type { Chat, Message } from '../core/chat.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { unsupported } from './llama-config.ts';
+import { unsupported } from './files.ts';
 import { addsLeadingSpace, textTokenizer, type TokenizerJson, withSpecials } from './tokenizer.ts';
 
 /** Llama 3.2's template would write today's date, and no run could be repeated. This is Llama 3.1's default. */

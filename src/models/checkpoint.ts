@@ -4,13 +4,12 @@ import type { Watch } from '../core/progress.ts';
 import { parseTuning, TUNING_FILE } from '../core/tuning.ts';
 import type { Repository } from '../io/repository.ts';
 import { isAdapter } from './adapter.ts';
+import { parseConfig } from './architectures/table.ts';
 import { chatPaths, endsSchema, readChatFiles } from './chat-files.ts';
 import { buildChat } from './chat-template.ts';
-import type { ModelFiles } from './description.ts';
+import { missingFile, type ModelFiles, readJsonFile, readTextFile, unsupported } from './files.ts';
 import { ggufFiles } from './gguf/checkpoint.ts';
 import { ggufPaths } from './gguf/choose.ts';
-import { missingFile, readJsonFile, readTextFile } from './json-file.ts';
-import { parseLlamaConfig, unsupported } from './llama-config.ts';
 import { findSafetensors, hasSafetensors } from './tensors.ts';
 
 export interface Checkpoint extends ModelFiles {
@@ -25,7 +24,7 @@ async function transformersFiles(repository: Repository, watch?: Watch): Promise
   if (!json && isAdapter(repository))
     unsupported(name, 'it is an adapter, so give it as one, beside its base model');
   if (!json) missingFile(repository, 'config.json');
-  const config = parseLlamaConfig(name, `config.json of ${name}`, json);
+  const config = parseConfig({ owner: name, what: `config.json of ${name}`, json });
   return {
     config,
     smallPaths: [...chatPaths(repository), TUNING_FILE].filter((path) => repository.files.has(path)),
@@ -37,7 +36,7 @@ async function transformersFiles(repository: Repository, watch?: Watch): Promise
   };
 }
 
-/** A Llama model as transformers saves it, or as GGUF. */
+/** A language model as transformers saves it, or as GGUF. */
 export async function openCheckpoint(repository: Repository, watch?: Watch): Promise<Checkpoint> {
   const gguf = hasSafetensors(repository) ? [] : ggufPaths(repository);
   const files = gguf.length > 0 ? ggufFiles(repository, gguf) : await transformersFiles(repository, watch);

@@ -9,7 +9,7 @@ const CACHE_BYTES = 0.3e9;
 const BYTES_PER_WEIGHT: Record<Weights, number> = { f32: 4, q8: 1.125, q4: 0.7 };
 
 /** What is known of a model before it is downloaded. */
-export type Bulk = { parameters: number } | { file: string; bytes: number };
+export type KnownSize = { parameters: number } | { file: string; bytes: number };
 
 /** Estimates, in bytes. */
 export interface Needs {
@@ -30,13 +30,13 @@ const FILE_BITS: [RegExp, number, number][] = [
   [/Q8|^/i, 8.5, 9],
 ];
 
-export function sizesOf(bulk: Bulk, weights: Weights): Pick<Needs, 'parameters' | 'prepared'> {
-  if ('parameters' in bulk)
-    return { parameters: bulk.parameters, prepared: bulk.parameters * BYTES_PER_WEIGHT[weights] };
-  const floatBits = /F(16|32)/i.exec(bulk.file)?.[1];
-  if (floatBits) return sizesOf({ parameters: (8 * bulk.bytes) / Number(floatBits) }, weights);
-  const [, inFile, prepared] = FILE_BITS.find(([type]) => type.test(bulk.file))!;
-  const parameters = (8 * bulk.bytes) / inFile;
+export function sizesOf(size: KnownSize, weights: Weights): Pick<Needs, 'parameters' | 'prepared'> {
+  if ('parameters' in size)
+    return { parameters: size.parameters, prepared: size.parameters * BYTES_PER_WEIGHT[weights] };
+  const floatBits = /F(16|32)/i.exec(size.file)?.[1];
+  if (floatBits) return sizesOf({ parameters: (8 * size.bytes) / Number(floatBits) }, weights);
+  const [, inFile, prepared] = FILE_BITS.find(([type]) => type.test(size.file))!;
+  const parameters = (8 * size.bytes) / inFile;
   return { parameters, prepared: parameters * (weights === 'f32' ? 4 : prepared / 8) };
 }
 

@@ -3,7 +3,7 @@ import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Repository } from '../io/repository.ts';
 import { openSafetensors, type StoredTensor } from '../io/safetensors.ts';
-import { missingFile, readJsonFile } from './json-file.ts';
+import { missingFile, readJsonFile } from './files.ts';
 import type { Packed, Packing } from './packing.ts';
 
 /** A matrix of a checkpoint, with a row for each output. A vector is one row. */

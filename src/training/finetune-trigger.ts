@@ -7,7 +7,7 @@ import { onDisk } from '../io/disk.ts';
 import { fileSource } from '../io/disk-store.ts';
 import type { Repository } from '../io/repository.ts';
 import { openBertCheckpoint } from '../models/bert-checkpoint.ts';
-import { readTextFile } from '../models/json-file.ts';
+import { readTextFile } from '../models/files.ts';
 import { CARD_KEY, type TriggerCard } from '../steering/trigger/card.ts';
 import { openTriggerFile } from '../steering/trigger/file.ts';
 import { cardFor, type TrainingData } from '../steering/trigger/training-data.ts';

@@ -13,7 +13,7 @@ import { openModelFiles } from '../lab/node-models.ts';
 import { readPrompts } from '../lab/node-settings.ts';
 import { defaultSettings } from '../methods/settings.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
-import { parameterCount } from '../models/llama-config.ts';
+import { parameterCount } from '../models/architectures/table.ts';
 import { LOSS_PARTS } from './examples.ts';
 import { hardwareOf, type HardwareOptions } from './hardware.ts';
 import { runTrainingJob, type TrainingJob, type TrainingMonitor } from './job.ts';
@@ -82,7 +82,7 @@ export async function trainSft(
       'unsupported-model',
       `${name} is a GGUF file. Train on the checkpoint that it was made from.`,
     );
-  const { layers, hiddenSize } = config;
+  const { architecture, layers, hiddenSize } = config;
   settings.maxLength = Math.min(settings.maxLength, config.contextLength);
   const options = given.options ?? defaultSettings({ layers, parameters: parameterCount(config) }).options;
   const student = {
@@ -123,7 +123,7 @@ export async function trainSft(
       const tuning = {
         version: TUNING_VERSION,
         protocol: target === 'trace' ? 'trained' : 'prompted',
-        base: { name, revision, architecture: 'llama', layers, hiddenSize },
+        base: { name, revision, architecture, layers, hiddenSize },
         data: data.name,
         settings: { ...settings, system: student.system },
         trainedOn,

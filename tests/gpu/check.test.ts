@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
-import { findFault, provenRuntime } from '../../src/gpu/check/check.ts';
+import { findFault, openWithFallbacks } from '../../src/gpu/check/check.ts';
 import { KNOWN_ANSWERS } from '../../src/gpu/check/known-answers.ts';
 import { type Probe, PROBES } from '../../src/gpu/check/probes.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
@@ -77,13 +77,12 @@ test('a load falls back to a path that passes, and says so', async () => {
 
 test("with no path that passes the load fails, and a processor's pass is remembered", async () => {
   const store = memoryStore();
+  const opened = (runtime) => openWithFallbacks({ runtime, store }, 'bert', async () => null);
   const faulty = { ...swapping('Mul', 'Add'), fallback: undefined };
-  await expect(provenRuntime(faulty, 'bert', store)).rejects.toMatchObject({ code: 'backend-unavailable' });
-  await provenRuntime(cpu, 'bert', store);
-  expect((await provenRuntime(faulty, 'bert', store)).notes).toEqual([]);
-  await expect(provenRuntime({ ...faulty, processor: undefined }, 'bert', store)).rejects.toThrow(
-    'wrong results',
-  );
+  await expect(opened(faulty)).rejects.toMatchObject({ code: 'backend-unavailable' });
+  await opened(cpu);
+  expect((await opened(faulty)).notes).toEqual([]);
+  await expect(opened({ ...faulty, processor: undefined })).rejects.toThrow('wrong results');
 });
 
 test.each(Object.keys(PROBES) as Probe[])(

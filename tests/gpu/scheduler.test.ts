@@ -4,7 +4,7 @@ import type { Chat } from '../../src/core/chat.ts';
 import type { Context } from '../../src/core/engine.ts';
 import type { ModelInfo } from '../../src/core/model-info.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
-import type { Fed, Pass, Slab, Transformer } from '../../src/gpu/transformer.ts';
+import type { InputToken, Pass, KvCache, Transformer } from '../../src/gpu/transformer.ts';
 import { generated } from './reference.ts';
 
 const STOP = 0;
@@ -19,7 +19,7 @@ const info = {
 } as ModelInfo;
 
 /** What a token leaves in the cache. The next token is a hash of all of these, so any wrong slot shows. */
-const trace = ({ id, position, steer }: Fed) =>
+const trace = ({ id, position, steer }: InputToken) =>
   id === POISON
     ? NaN
     : id + (steer && position >= steer.from ? 100 * (steer.layer + 2 * steer.vector[0]) : 0);
@@ -35,10 +35,10 @@ function expected({ ids, steer }: Context, maxTokens: number) {
 
 function fake(budget = 1e6) {
   const passes: Pass[] = [];
-  const live = new Set<FakeSlab>();
+  const live = new Set<FakeKvCache>();
   const held = () => [...live].reduce((sum, { rows, capacity }) => sum + rows * capacity, 0);
   const state = { passes, live, peak: 0, failure: undefined as Error | undefined };
-  class FakeSlab implements Slab {
+  class FakeKvCache implements KvCache {
     slots: number[][];
     constructor(
       readonly rows: number,
@@ -47,7 +47,7 @@ function fake(budget = 1e6) {
       this.slots = Array.from({ length: rows }, () => Array(capacity).fill(0));
       live.add(this);
     }
-    copyRow(row: number, source: FakeSlab, sourceRow: number, length: number) {
+    copyRow(row: number, source: FakeKvCache, sourceRow: number, length: number) {
       expect(live.has(source) && length <= this.capacity).toBe(true);
       this.slots[row].splice(0, length, ...source.slots[sourceRow].slice(0, length));
     }
@@ -60,14 +60,14 @@ function fake(budget = 1e6) {
     maxChunk: 5,
     maxRows: 4,
     capacityStep: 4,
-    allocate: (rows, capacity) => new FakeSlab(rows, capacity),
+    allocate: (rows, capacity) => new FakeKvCache(rows, capacity),
     async forward(pass) {
       if (state.failure) throw state.failure;
       passes.push(pass);
       state.peak = Math.max(state.peak, held());
       return pass.tokens.map((token, index) => {
-        const row = (pass.slab as FakeSlab).slots[pass.kind === 'chunk' ? 0 : index];
-        if (token.position >= row.length) throw new Error('beyond the slab');
+        const row = (pass.cache as FakeKvCache).slots[pass.kind === 'chunk' ? 0 : index];
+        if (token.position >= row.length) throw new Error('beyond the cache');
         row[token.position] = trace(token);
         const id = predict(row.slice(0, token.position + 1));
         const logp = row.some(Number.isNaN) ? NaN : -1;
@@ -76,7 +76,7 @@ function fake(budget = 1e6) {
           .fill(Math.log(0.1), 1, 2)
           .fill(Math.log(0.9), 2, 3);
         const top = pass.wantsDistribution ? [{ id: 2, logp: distribution[2] }] : [{ id, logp }];
-        return { prediction: { top, entropy: 1, logp: token.ask === id ? -1 : -9, distribution } };
+        return { prediction: { top, entropy: 1, logp: token.target === id ? -1 : -9, distribution } };
       });
     },
     dispose: async () => {},
@@ -89,7 +89,7 @@ function fake(budget = 1e6) {
 
 const range = (length: number, first = 1) => Array.from({ length }, (_, i) => first + i);
 
-test('any mix of calls, budgets and cancellations gives each call its own result, and frees every slab', async () => {
+test('any mix of calls, budgets and cancellations gives each call its own result, and frees every cache', async () => {
   const call = fc.record({
     ids: fc.array(fc.integer({ min: 1, max: 2 }), { minLength: 1, maxLength: 14 }),
     steer: fc.option(
@@ -152,7 +152,7 @@ test('calls step together, within the budget', async () => {
   expect(
     Math.max(...state.passes.filter(({ kind }) => kind === 'step').map(({ tokens }) => tokens.length)),
   ).toBe(4);
-  // A prompt's own slab is made after the last eviction.
+  // A prompt's own KV cache is made after the last eviction.
   expect(state.peak).toBeLessThanOrEqual(128 + 32);
 });
 

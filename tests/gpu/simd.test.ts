@@ -1,17 +1,16 @@
 import { expect, test } from 'vitest';
-import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
-import { prepareInMemory } from '../../src/gpu/check/made-up-weights.ts';
-import { llamaWeights } from '../../src/gpu/onnx/weights.ts';
+import { prepareInMemory } from '../../src/gpu/check/probes.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
+import { decoderWeights } from '../../src/gpu/weights/decoder.ts';
 import { openTransformer } from '../../src/gpu/open-transformer.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
 import { vector } from '../../src/gpu/simd/instructions.ts';
 import { kernel } from '../../src/gpu/simd/kernel.ts';
 import { Machine } from '../../src/gpu/simd/machine.ts';
-import { exp } from '../../src/gpu/simd/math.ts';
 import { startNodeThread } from '../../src/gpu/simd/node-thread.ts';
-import { PagedSlab, Pages } from '../../src/gpu/simd/pages.ts';
-import { add } from '../../src/gpu/simd/token-kernels.ts';
+import { PagedKvCache, Pages } from '../../src/gpu/simd/kv-cache.ts';
+import { add, exp } from '../../src/gpu/simd/token-kernels.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
 import { randomLlama } from '../support/random-llama.ts';
@@ -22,7 +21,9 @@ const prompt = (length: number, salt = 0) => Array.from({ length }, (_, i) => 3 
 
 async function transformerOf(changes: object, backend, weights, threadCount = 1) {
   const { description, tensors } = await randomLlama({ num_hidden_layers: 2, ...changes });
-  const prepared = await prepareInMemory(weights, tensors, (all) => llamaWeights(description, weights, all));
+  const prepared = await prepareInMemory(weights, tensors, (all) =>
+    decoderWeights(description, weights, all),
+  );
   const runtime = await openNodeRuntime(backend, threadCount);
   return { ...(await openTransformer(description.config, prepared, runtime)), config: description.config };
 }
@@ -68,10 +69,10 @@ test.each(['f32', 'q8'])('at %s a NaN reaches the prediction, and spoils no late
   const transformer = await transformerOf({}, 'wasm', weights);
   const entropy = async (value: number, length: number) => {
     const steer = { layer: 0, from: 0, vector: new Float32Array(64).fill(value, 5, 6) };
-    const tokens = prompt(length).map((id, position) => ({ id, position, steer, ask: 0 }));
-    const slab = transformer.allocate(1, 32);
-    const outputs = await transformer.forward({ slab, kind: 'chunk', tokens });
-    slab.free();
+    const tokens = prompt(length).map((id, position) => ({ id, position, steer, target: 0 }));
+    const cache = transformer.allocate(1, 32);
+    const outputs = await transformer.forward({ cache, kind: 'chunk', tokens });
+    cache.free();
     return outputs.at(-1).prediction.entropy;
   };
   const before = await entropy(1, 3);
@@ -109,18 +110,18 @@ test('threads work across the 2 GB mark, and memory past 4 GB is refused', async
 test('a fork shares its full pages, owns the one that it writes, and gives back both', async () => {
   const machine = await Machine.open([], threads(1));
   const pages = new Pages(machine, { layers: 1, kvHeads: 1, headSize: 16 });
-  const slab = new PagedSlab(pages, 2, 64);
-  slab.pagesUpTo(0, 0);
-  const first = slab.pagesUpTo(0, 39);
+  const cache = new PagedKvCache(pages, 2, 64);
+  cache.pagesUpTo(0, 0);
+  const first = cache.pagesUpTo(0, 39);
   machine.bytes[first[1]] = 7;
-  slab.copyRow(1, slab, 0, 40);
-  const fork = slab.pagesUpTo(1, 40);
+  cache.copyRow(1, cache, 0, 40);
+  const fork = cache.pagesUpTo(1, 40);
   expect(fork[0]).toBe(first[0]);
   expect(fork[1]).not.toBe(first[1]);
   expect(machine.bytes[fork[1]]).toBe(7);
 
-  slab.free();
-  const later = new PagedSlab(pages, 1, 96);
+  cache.free();
+  const later = new PagedKvCache(pages, 1, 96);
   expect(new Set([0, 32, 64].map((position) => later.pagesUpTo(0, position).at(-1)))).toEqual(
     new Set([...first, ...fork]),
   );
@@ -149,7 +150,8 @@ test('where a thread does not start, the default falls back and says so, and was
   const load = (runtime) =>
     loadEngine({ repository, weights: 'q8', store: memoryStore(), runtime, skipCheck: true });
   await expect(load(wasm)).rejects.toMatchObject({ code: 'backend-unavailable' });
-  const engine = await load({ ...(await openNodeRuntime('cpu', 1)), forEightBits: wasm });
+  const cpu = await openNodeRuntime('cpu', 1);
+  const engine = await load({ ...cpu, forEightBits: { ...wasm, optional: true, fallback: async () => cpu } });
   expect([engine.info.backend, engine.notes]).toEqual([
     'cpu',
     [expect.stringContaining('did not start (no more threads)')],
@@ -168,7 +170,9 @@ test('a TypeError of ours is no failure of a backend: not in a load, the device 
   const load = (runtime, skipCheck) =>
     loadEngine({ repository, weights: 'q8', store: memoryStore(), runtime, skipCheck });
   for (const skipCheck of [true, false])
-    await expect(load({ ...cpu, forEightBits: wasm }, skipCheck)).rejects.toBe(bug);
+    await expect(
+      load({ ...cpu, forEightBits: { ...wasm, optional: true, fallback: async () => cpu } }, skipCheck),
+    ).rejects.toBe(bug);
 
   const failing = (error) => ({ ...cpu, createSession: async () => ({ run: () => Promise.reject(error) }) });
   const scored = async (error) => (await load(failing(error), true)).score({ ids: [0] }, [[3]]);

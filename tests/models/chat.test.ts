@@ -8,7 +8,7 @@ import { memoryStore } from '../../src/io/memory-store.ts';
 import { withAdapter } from '../../src/models/adapt.ts';
 import { openAdapter } from '../../src/models/adapter.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
-import type { ModelFiles } from '../../src/models/description.ts';
+import type { ModelFiles } from '../../src/models/files.ts';
 import { writeGguf } from '../../src/models/gguf/write.ts';
 import { turnOf } from '../../src/prompting/turn.ts';
 import { startFakeHub } from '../support/fake-hub.ts';

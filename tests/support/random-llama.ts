@@ -1,5 +1,5 @@
 import { seededRandom } from '../../src/core/random.ts';
-import { madeUpTensors } from '../../src/gpu/check/made-up-weights.ts';
+import { madeUpTensors } from '../../src/gpu/check/probes.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import { fixtureRepository } from './fixtures.ts';
 import { tinyConfig } from './tiny-engine.ts';

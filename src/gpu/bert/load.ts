@@ -1,10 +1,10 @@
 import type { Encoder } from '../../core/encoder.ts';
 import type { Watch } from '../../core/progress.ts';
 import { openBertCheckpoint } from '../../models/bert-checkpoint.ts';
-import { type EngineChoice, runtimeFor } from '../choice.ts';
-import { missingBytes, prepare, type WeightChoice } from '../weights/prepare.ts';
-import { openBert } from './bert.ts';
-import { bertWeights } from './weights.ts';
+import { type EngineChoice, openWithFallbacks } from '../check/check.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
+import { missingBytes, prepare, type Prepared, type WeightChoice } from '../weights/prepare.ts';
+import { type Bert, bertWeights, openBert } from './bert.ts';
 
 export interface LoadedEncoder extends Encoder {
   /** Whether each label is a yes-or-no question of its own. */
@@ -26,14 +26,10 @@ export async function loadEncoder(choice: EngineChoice, watch: Watch = {}): Prom
   const { config } = checkpoint;
   const { hiddenSize, maxTokens, pooling, labels, multiLabel } = config;
   const tokenize = await checkpoint.openTokenizer(watch);
-  const { runtime, notes } = await runtimeFor(choice, 'bert', watch);
-  const prepared = await prepare(
-    choice,
-    checkpoint.weights,
-    (tensors) => bertWeights(config, weights, tensors),
-    watch,
-  );
-  const bert = await openBert(config, prepared, runtime, watch);
+  const prepared = (): Promise<Prepared> =>
+    prepare(choice, checkpoint.weights, (tensors) => bertWeights(config, weights, tensors), watch);
+  const open = async (runtime: Runtime): Promise<Bert> => openBert(config, await prepared(), runtime, watch);
+  const { model: bert, runtime, notes } = await openWithFallbacks(choice, 'bert', open, watch);
   const { name, revision } = repository;
   return {
     info: { name, revision, weights, backend: runtime.backend, hiddenSize, maxTokens, pooling, labels },

@@ -4,8 +4,15 @@ import type { Watch } from '../../core/progress.ts';
 import type { Store } from '../../io/store.ts';
 import { isProgramFault } from '../runtimes/failures.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
+import type { WeightChoice } from '../weights/prepare.ts';
 import { KNOWN_ANSWERS } from './known-answers.ts';
 import { type Probe, PROBES } from './probes.ts';
+
+export interface EngineChoice extends WeightChoice {
+  runtime: Runtime;
+  /** Takes the runtime as it is. Tests of a backend do, since a fallback would hide its faults. */
+  skipCheck?: boolean;
+}
 
 /** Rounded activations move these figures by up to 0.03, and a wrong kernel by tenths at least. */
 const TOLERANCE = { exact: 0.005, rounded: 0.1 };
@@ -26,40 +33,55 @@ export async function findFault(runtime: Runtime, probe: Probe): Promise<string 
   }
 }
 
-/**
- * The first of a runtime and its fallbacks that passes the check, with a note for each that failed.
- * A processor's pass is remembered. A GPU is checked at every load, as its driver changes unannounced.
- */
-export async function provenRuntime(
-  first: Runtime,
+/** A processor's pass is remembered. A GPU is checked at every load, as its driver changes unannounced. */
+async function checkOnce(
+  runtime: Runtime,
   probe: Probe,
   store: Store,
+  watch: Watch,
+): Promise<string | undefined> {
+  const passed =
+    runtime.processor &&
+    `prepared/checked/${fingerprint([runtime.processor, runtime.backend, runtime.device, KNOWN_ANSWERS[probe]])}`;
+  if (passed && (await store.open(passed))) return undefined;
+  watch.signal?.throwIfAborted();
+  watch.onProgress?.({ label: 'Checking this device', unit: 'items', done: 0, total: 0 });
+  const fault = await findFault(runtime, probe).catch((error: unknown) => {
+    // A browser's WebGPU may lack what our code counts on, and then wasm still serves.
+    if (!runtime.gpu) throw error;
+    return `thinktwice itself failed on it, with ${String(error)}`;
+  });
+  if (passed && !fault) await store.write(passed, new Uint8Array());
+  return fault;
+}
+
+const isOfBackend = (error: unknown): error is UserError =>
+  error instanceof UserError && ['backend-unavailable', 'out-of-memory'].includes(error.code);
+
+/** Opens a model on the first of a runtime and its fallbacks that passes the check and starts, with notes on the others. */
+export async function openWithFallbacks<Model>(
+  { runtime: first, store, skipCheck }: Pick<EngineChoice, 'runtime' | 'store' | 'skipCheck'>,
+  probe: Probe,
+  open: (runtime: Runtime) => Promise<Model>,
   watch: Watch = {},
-): Promise<{ runtime: Runtime; notes: string[] }> {
+): Promise<{ model: Model; runtime: Runtime; notes: string[] }> {
   const faults: string[] = [];
+  const unstarted: string[] = [];
   for (let runtime: Runtime | undefined = first; runtime; runtime = await runtime.fallback?.()) {
-    const passed =
-      runtime.processor &&
-      `prepared/checked/${fingerprint([runtime.processor, runtime.backend, runtime.device, KNOWN_ANSWERS[probe]])}`;
-    if (!passed || !(await store.open(passed))) {
-      watch.signal?.throwIfAborted();
-      watch.onProgress?.({ label: 'Checking this device', unit: 'items', done: 0, total: 0 });
-      const fault = await findFault(runtime, probe).catch((error: unknown) => {
-        // A browser's WebGPU may lack what our code counts on, and then wasm still serves.
-        if (!runtime?.gpu) throw error;
-        return `thinktwice itself failed on it, with ${String(error)}`;
-      });
-      if (fault) {
-        faults.push(`${runtime.backend} (${runtime.device}) failed the device check: ${fault}.`);
-        continue;
-      }
-      if (passed) await store.write(passed, new Uint8Array());
+    const { backend, device } = runtime;
+    const fault = !skipCheck && (await checkOnce(runtime, probe, store, watch));
+    if (fault) {
+      faults.push(`${backend} (${device}) failed the device check: ${fault}.`);
+      continue;
     }
-    const notes =
-      faults.length > 0
-        ? [`${faults.join(' ')} Using ${runtime.backend} (${runtime.device}), which passed.`]
-        : [];
-    return { runtime, notes };
+    try {
+      const notes = unstarted.map((failure) => `${failure}, so this runs on ${backend}.`);
+      if (faults.length > 0) notes.push(`${faults.join(' ')} Using ${backend} (${device}), which passed.`);
+      return { model: await open(runtime), runtime, notes };
+    } catch (error) {
+      if (!runtime.optional || !isOfBackend(error)) throw error;
+      unstarted.push(`The ${backend} backend did not start (${messageOf(error.cause ?? error)})`);
+    }
   }
   throw new UserError('backend-unavailable', faults.join(' '));
 }

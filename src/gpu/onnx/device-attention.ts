@@ -1,15 +1,60 @@
-import type { LlamaConfig } from '../../models/llama-config.ts';
+import type { ModelConfig } from '../../models/architectures/config.ts';
 import type { Gpu, Runtime } from '../runtimes/runtime.ts';
 import type { Feeds } from '../runtimes/session.ts';
-import type { Graph, Value } from './graph.ts';
+import type { KvCache } from '../transformer.ts';
 import { type Attention, cacheInputs, cacheName, rotaryTables } from './attention.ts';
-import type { DeviceBuffers } from './device-buffers.ts';
-import { DeviceSlab } from './device-slab.ts';
+import { type DeviceBuffers, storageBuffer } from './device-buffers.ts';
+import type { Graph, Value } from './graph.ts';
 
-/** The fused operator, with each buffer as both past and present, so that a step copies no cache. */
+/** A KV cache on the GPU, laid out like a `HostKvCache`. */
+class DeviceKvCache implements KvCache {
+  readonly buffers: GPUBuffer[];
+
+  constructor(
+    private readonly device: GPUDevice,
+    private readonly config: ModelConfig,
+    readonly rows: number,
+    readonly capacity: number,
+  ) {
+    this.buffers = Array.from({ length: 2 * config.layers }, () =>
+      storageBuffer(device, this.byteOffset(rows, 0)),
+    );
+  }
+
+  copyRow(row: number, source: DeviceKvCache, sourceRow: number, length: number): void {
+    if (length === 0) return;
+    if (source === this) {
+      // WebGPU can't copy within one buffer.
+      const between = new DeviceKvCache(this.device, this.config, 1, length);
+      between.copyRow(0, source, sourceRow, length);
+      this.copyRow(row, between, 0, length);
+      between.free();
+      return;
+    }
+    const encoder = this.device.createCommandEncoder();
+    const bytes = 4 * length * this.config.headSize;
+    this.buffers.forEach((buffer, index) => {
+      for (let head = 0; head < this.config.kvHeads; head++) {
+        const from = source.byteOffset(sourceRow, head);
+        encoder.copyBufferToBuffer(source.buffers[index]!, from, buffer, this.byteOffset(row, head), bytes);
+      }
+    });
+    this.device.queue.submit([encoder.finish()]);
+  }
+
+  free(): void {
+    for (const buffer of this.buffers) buffer.destroy();
+  }
+
+  private byteOffset(row: number, head: number): number {
+    return 4 * (row * this.config.kvHeads + head) * this.capacity * this.config.headSize;
+  }
+}
+
+/** Attention by the fused operator, with each buffer as both past and present, so that a step copies no cache. */
 export function deviceAttention(
   graph: Graph,
-  config: LlamaConfig,
+  config: ModelConfig,
   { Tensor }: Runtime,
   gpu: Gpu,
   buffers: DeviceBuffers,
@@ -25,8 +70,8 @@ export function deviceAttention(
   return {
     maxChunk: gpu.fusedChunk,
     capacityStep: 128,
-    allocate: (rows, capacity) => new DeviceSlab(gpu.device, config, rows, capacity),
-    attend(qkv, layer) {
+    allocate: (rows, capacity) => new DeviceKvCache(gpu.device, config, rows, capacity),
+    attend(qkv, layer, rope) {
       const [mixed, keys, values] = graph.opWithOutputs(
         'com.microsoft.GroupQueryAttention',
         [
@@ -36,27 +81,27 @@ export function deviceAttention(
           ...cacheInputs(graph, config, layer),
           lastPositions,
           longest,
-          ...tables,
+          ...(rope ? tables : []),
         ],
         [true, true, true],
-        { num_heads: heads, kv_num_heads: kvHeads, do_rotary: 1 },
+        { num_heads: heads, kv_num_heads: kvHeads, do_rotary: Number(rope) },
       );
       presents.push(graph.output(keys), graph.output(values));
       return graph.reshape(mixed, -1, heads * headSize);
     },
-    bind({ kind, tokens, slab }) {
+    bind({ kind, tokens, cache }) {
       const last = (kind === 'chunk' ? tokens.slice(-1) : tokens).map(({ position }) => position);
       const rows = last.length;
       // For a step any bound will do, and one that stays the same lets it be replayed.
-      const bound = kind === 'step' ? Math.min(slab.capacity, config.contextLength) : last[0]! + 1;
+      const bound = kind === 'step' ? Math.min(cache.capacity, config.contextLength) : last[0]! + 1;
       const feeds: Feeds = {
         [rowsByTokens]: new Tensor('int64', [rows, tokens.length / rows, -1], [3]),
         [lastPositions]: buffers.upload(lastPositions, Int32Array.from(last), [rows]),
         [longest]: new Tensor('int32', [bound], [1]),
       };
       const into: Feeds = {};
-      (slab as DeviceSlab).buffers.forEach((buffer, index) => {
-        const dims = [rows, kvHeads, slab.capacity, headSize];
+      (cache as DeviceKvCache).buffers.forEach((buffer, index) => {
+        const dims = [rows, kvHeads, cache.capacity, headSize];
         into[presents[index]!] = feeds[cacheName(index)] = Tensor.fromGpuBuffer(buffer, {
           dataType: 'float32',
           dims,

@@ -1,14 +1,18 @@
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { Feeds } from '../runtimes/session.ts';
+import { type Prediction, TOP_TOKENS } from '../transformer.ts';
 import type { Graph, Value } from './graph.ts';
-import { barePrediction, type Prediction } from '../transformer.ts';
-import { pickLikeliest, readSummary, summarize } from './summary.ts';
+
+/** A summary holds the top log-probabilities, their ids, the negative entropy and the target's log-probability. */
+const WIDTH = 2 * TOP_TOKENS + 2;
+/** ONNX's code for f32. */
+export const FLOAT = 1;
 
 /** One way from logits to predictions. */
 export interface Head {
-  /** Takes the id that each row of logits asks about. */
+  /** Takes the target of each row of logits. */
   bind(
-    askedIds: number[],
+    targetIds: number[],
     wantsDistribution: boolean,
   ): {
     feeds: Feeds;
@@ -18,17 +22,17 @@ export interface Head {
   };
 }
 
-/** The runtime's own operators. */
+/** A head of the runtime's own operators. */
 export function graphHead(graph: Graph, logits: Value, vocabSize: number, { Tensor }: Runtime): Head {
-  const asked = graph.input('askedIds', 'int32', ['asked', 1]);
+  const targets = graph.input('targetIds', 'int32', ['predictions', 1]);
   const logp = graph.output(graph.op('LogSoftmax', [logits], { axis: 1 }));
-  const summary = graph.output(summarize(graph, logp, asked));
+  const summary = graph.output(summarize(graph, logp, targets));
   return {
-    bind: (askedIds, wantsDistribution) => ({
-      feeds: { [asked]: new Tensor('int32', askedIds, [askedIds.length, 1]) },
+    bind: (targetIds, wantsDistribution) => ({
+      feeds: { [targets]: new Tensor('int32', targetIds, [targetIds.length, 1]) },
       fetch: wantsDistribution ? [summary, logp] : [summary],
       read: (fetched) =>
-        askedIds.map((_, row) => ({
+        targetIds.map((_, row) => ({
           ...readSummary(fetched[summary]!, row),
           distribution: fetched[logp]?.subarray(row * vocabSize, (row + 1) * vocabSize),
         })),
@@ -36,13 +40,26 @@ export function graphHead(graph: Graph, logits: Value, vocabSize: number, { Tens
   };
 }
 
-export function bareGraphHead(graph: Graph, logits: Value): Head {
-  const ids = graph.output(pickLikeliest(graph, logits));
+/** Reduces log-probabilities of [rows, vocabulary] to a few numbers a row. */
+function summarize(graph: Graph, logp: Value, targetIds: Value): Value {
+  const [topLogp, topIds] = graph.opWithOutputs('TopK', [logp, graph.integers(TOP_TOKENS)], [true, true], {
+    axis: 1,
+  });
+  const negativeEntropy = graph.op('ReduceSum', [
+    graph.op('Mul', [graph.op('Exp', [logp]), logp]),
+    graph.integers(1),
+  ]);
+  const targets = graph.op('GatherElements', [logp, targetIds], { axis: 1 });
+  return graph.op('Concat', [topLogp, graph.op('Cast', [topIds], { to: FLOAT }), negativeEntropy, targets], {
+    axis: 1,
+  });
+}
+
+function readSummary(summary: Float32Array, row: number): Prediction {
+  const at = (index: number): number => summary[row * WIDTH + index]!;
   return {
-    bind: (askedIds) => ({
-      feeds: {},
-      fetch: [ids],
-      read: (fetched) => askedIds.map((_, row) => barePrediction(fetched[ids]![row]!)),
-    }),
+    top: Array.from({ length: TOP_TOKENS }, (_, rank) => ({ id: at(TOP_TOKENS + rank), logp: at(rank) })),
+    entropy: Math.max(0, -at(2 * TOP_TOKENS)),
+    logp: at(2 * TOP_TOKENS + 1),
   };
 }

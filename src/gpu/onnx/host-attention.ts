@@ -1,10 +1,54 @@
-import type { LlamaConfig } from '../../models/llama-config.ts';
+import type { ModelConfig } from '../../models/architectures/config.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { Feeds } from '../runtimes/session.ts';
-import type { Graph, Value } from './graph.ts';
-import type { Pass } from '../transformer.ts';
+import type { Pass, KvCache } from '../transformer.ts';
 import { type Attention, cacheInputs, cacheName, rotaryTables } from './attention.ts';
-import { HostSlab } from './host-slab.ts';
+import type { Graph, Value } from './graph.ts';
+
+/** A KV cache in ordinary memory: for each layer, keys and values of [rows, kvHeads, capacity, headSize]. */
+class HostKvCache implements KvCache {
+  tensors: Float32Array[];
+
+  constructor(
+    private readonly config: ModelConfig,
+    readonly rows: number,
+    readonly capacity: number,
+  ) {
+    this.tensors = Array.from({ length: 2 * config.layers }, () => new Float32Array(this.offset(rows, 0, 0)));
+  }
+
+  offset(row: number, head: number, position: number): number {
+    const { kvHeads, headSize } = this.config;
+    return ((row * kvHeads + head) * this.capacity + position) * headSize;
+  }
+
+  copyRow(row: number, source: HostKvCache, sourceRow: number, length: number): void {
+    this.tensors.forEach((tensor, index) => {
+      for (let head = 0; head < this.config.kvHeads; head++) {
+        const from = source.tensors[index]!.subarray(
+          source.offset(sourceRow, head, 0),
+          source.offset(sourceRow, head, length),
+        );
+        tensor.set(from, this.offset(row, head, 0));
+      }
+    });
+  }
+
+  /** Stores one token's [kvHeads, tensors, headSize], which begins at `from` in `entries`. */
+  write(row: number, position: number, entries: Float32Array, from: number): void {
+    const { kvHeads, headSize } = this.config;
+    for (let head = 0; head < kvHeads; head++) {
+      const to = this.offset(row, head, position);
+      for (const tensor of this.tensors) {
+        for (let i = 0; i < headSize; i++) tensor[to + i] = entries[from++]!;
+      }
+    }
+  }
+
+  free(): void {
+    this.tensors = [];
+  }
+}
 
 const MASKED = -1e30;
 
@@ -16,7 +60,7 @@ const MASKED = -1e30;
  * token's sums are the same in a chunk and in a step, alone and in a batch. That matters because 8-bit
  * activations turn a difference in the last bit into one of about 0.02 nats.
  */
-export function hostAttention(graph: Graph, config: LlamaConfig, { Tensor }: Runtime): Attention {
+export function hostAttention(graph: Graph, config: ModelConfig, { Tensor }: Runtime): Attention {
   const { heads, kvHeads, headSize } = config;
   const isChunk = graph.input('isChunk', 'bool', []);
   const positions = graph.input('positions', 'int64', ['tokens', 1]);
@@ -30,11 +74,11 @@ export function hostAttention(graph: Graph, config: LlamaConfig, { Tensor }: Run
   const scores = (scope: Graph, queries: Value, keys: Value): Value =>
     scope.op('com.microsoft.FusedMatMul', [queries, keys], { transB: 1, alpha: { float: headSize ** -0.5 } });
 
-  function attend(qkv: Value, layer: number): Value {
+  function attend(qkv: Value, layer: number, rope: boolean): Value {
     const [pastKeys, pastValues] = cacheInputs(graph, config, layer);
     const byHead = graph.reshape(qkv, 0, heads + 2 * kvHeads, 1, headSize);
     const [qk, value] = graph.split(byHead, 1, [heads + kvHeads, kvHeads]);
-    const rotated = graph.op('com.microsoft.RotaryEmbedding', [qk, positions, ...tables]);
+    const rotated = rope ? graph.op('com.microsoft.RotaryEmbedding', [qk, positions, ...tables]) : qk;
     const [q, key] = graph.split(rotated, 1, [heads, kvHeads]);
     const queries = graph.reshape(q, 0, kvHeads, heads / kvHeads, headSize);
     entries.push(key, value);
@@ -60,10 +104,10 @@ export function hostAttention(graph: Graph, config: LlamaConfig, { Tensor }: Run
     return graph.reshape(mixed, 0, heads * headSize);
   }
 
-  function feedsOf({ kind, tokens }: Pass, slab: HostSlab): Feeds {
+  function feedsOf({ kind, tokens }: Pass, cache: HostKvCache): Feeds {
     const count = tokens.length;
     const rows = kind === 'chunk' ? 1 : count;
-    const columns = 1 + slab.capacity;
+    const columns = 1 + cache.capacity;
     const visible = new Float32Array(count * columns).fill(MASKED);
     const slotIndices = new BigInt64Array(count * kvHeads * 3);
     tokens.forEach(({ position }, token) => {
@@ -81,33 +125,33 @@ export function hostAttention(graph: Graph, config: LlamaConfig, { Tensor }: Run
       ),
       [slots]: new Tensor(slotIndices, [count, kvHeads, 1, 3]),
       [mask]: new Tensor(visible, [count, 1, 1, columns]),
-      [selfAndPast]: new Tensor('int64', [1, slab.capacity], [2]),
+      [selfAndPast]: new Tensor('int64', [1, cache.capacity], [2]),
     };
-    slab.tensors.forEach((tensor, index) => {
-      const used = tensor.subarray(0, slab.offset(rows, 0, 0));
-      feeds[cacheName(index)] = new Tensor(used, [rows, kvHeads, slab.capacity, headSize]);
+    cache.tensors.forEach((tensor, index) => {
+      const used = tensor.subarray(0, cache.offset(rows, 0, 0));
+      feeds[cacheName(index)] = new Tensor(used, [rows, kvHeads, cache.capacity, headSize]);
     });
     return feeds;
   }
 
   return {
     maxChunk: 64,
-    // Every slot of a slab is read, so it is kept tight.
+    // Every slot of a KV cache is read, so it is kept tight.
     capacityStep: 32,
-    allocate: (rows, capacity) => new HostSlab(config, rows, capacity),
+    allocate: (rows, capacity) => new HostKvCache(config, rows, capacity),
     attend,
     finish() {
       allEntries = graph.output(graph.op('Concat', entries, { axis: 2 }));
     },
     bind(pass) {
-      const slab = pass.slab as HostSlab;
+      const cache = pass.cache as HostKvCache;
       const perToken = kvHeads * entries.length * headSize;
       return {
-        feeds: feedsOf(pass, slab),
+        feeds: feedsOf(pass, cache),
         fetch: [allEntries],
         after(fetched) {
           pass.tokens.forEach(({ position }, token) => {
-            slab.write(pass.kind === 'chunk' ? 0 : token, position, fetched[allEntries]!, token * perToken);
+            cache.write(pass.kind === 'chunk' ? 0 : token, position, fetched[allEntries]!, token * perToken);
           });
         },
       };

@@ -2,8 +2,7 @@ import mjs from 'onnxruntime-web/ort-wasm-simd-threaded.mjs?url';
 import wasm from 'onnxruntime-web/ort-wasm-simd-threaded.wasm?url';
 import * as ort from 'onnxruntime-web/wasm';
 import { startBrowserThread } from '../simd/browser-thread.ts';
-import type { Runtime } from './runtime.ts';
-import { wasmRuntime } from './wasm.ts';
+import { type Runtime, wasmRuntime } from './runtime.ts';
 
 export function browserWasmRuntime(threads: number): Runtime {
   // Left to itself, the runtime would start its threads from whatever chunk the bundler put it in.

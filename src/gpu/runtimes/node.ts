@@ -1,13 +1,34 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import path from 'node:path';
 import type * as Ort from 'onnxruntime-node';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
+import { packageRoot } from '../../io/node-paths.ts';
 import { startNodeThread } from '../simd/node-thread.ts';
 import { isProgramFault } from './failures.ts';
-import { importNative } from './node-native.ts';
-import { MAX_THREADS, readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
-import { describeThreads, wasmRuntime } from './wasm.ts';
+import {
+  describeThreads,
+  MAX_THREADS,
+  readExternalData,
+  type Runtime,
+  SESSION_OPTIONS,
+  wasmRuntime,
+} from './runtime.ts';
+
+/** onnxruntime-node, or the spare that scripts/keep-native.js made before npm removed it. */
+async function importNative(): Promise<typeof Ort> {
+  // Otherwise it keeps a device id, and reports each model that it loads to Microsoft.
+  process.env.ORT_DISABLE_TELEMETRY ||= '1';
+  try {
+    return await import('onnxruntime-node');
+  } catch (error) {
+    const spare = path.join(packageRoot(), 'dist', 'native');
+    if (!existsSync(spare)) throw error;
+    return createRequire(import.meta.url)(spare) as typeof Ort;
+  }
+}
 
 /** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
 export const WEBGPU_BINDING_LIMIT = 128 << 20;
@@ -61,6 +82,8 @@ function withOwnKernels(native: Runtime, count: number): Runtime {
     simd: { count, start: startNodeThread },
     cacheBudget: Math.min(native.cacheBudget, WASM_CACHE_BYTES),
     roundsActivations: false,
+    // A limit on address space or threads, as clusters set, stops the kernels and not the native backend.
+    optional: true,
     fallback: async () => native,
   };
   return { ...native, forEightBits };

@@ -1,5 +1,6 @@
 /// <reference types="@webgpu/types" />
 import type { InferenceSession, TensorConstructor, TensorFactory } from 'onnxruntime-common';
+import type * as Ort from 'onnxruntime-web';
 import type { Backend } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
@@ -12,7 +13,7 @@ export interface Runtime {
   device: string;
   /** The most bytes that one tensor may have. */
   bindingLimit: number;
-  /** The most bytes that caches of keys and values may take. */
+  /** The most bytes that KV caches may take. */
   cacheBudget: number;
   /** An encoder's quantized weights are expanded to f32 if they then take no more bytes than this. */
   expandLimit: number;
@@ -22,10 +23,12 @@ export interface Runtime {
   processor?: string;
   /** A slower way to compute, for when this one fails the device check. */
   fallback?(): Promise<Runtime>;
+  /** Whether the fallback also takes over when a model fails to start here. */
+  optional?: boolean;
   Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
-  /** Present where a Llama runs on the project's own kernels, and only encoders on ONNX Runtime. */
+  /** Present where a language model runs on the project's own kernels, and only encoders on ONNX Runtime. */
   simd?: Threads;
-  /** A faster way for a Llama of 8-bit weights that fits the wasm memory with a full context, where the user named no backend. */
+  /** A faster way for a model of 8-bit weights that fits the wasm memory with a full context, where the user named no backend. */
   forEightBits?: Runtime;
   /** Present where tensors can stay on the GPU from run to run. */
   gpu?: Gpu;
@@ -66,4 +69,35 @@ export async function readExternalData(
     watch.onProgress?.({ label: 'Loading weights', unit: 'bytes', done: (done += file.size), total });
   }
   return loaded;
+}
+
+/** The rest of the heap holds activations, and a matrix while it is repacked. */
+const MAX_EXPANDED_BYTES = 2.2e9;
+
+export function describeThreads(threads: number): string {
+  return threads === 1 ? '1 thread' : `${threads} threads`;
+}
+
+/** The same in a browser and in Node, given the build for each. */
+export function wasmRuntime(ort: typeof Ort, threads: Threads, processor: string): Runtime {
+  ort.env.wasm.numThreads = threads.count;
+  return {
+    backend: 'wasm',
+    device: describeThreads(threads.count),
+    simd: threads,
+    bindingLimit: Number.MAX_SAFE_INTEGER,
+    cacheBudget: 768 << 20,
+    expandLimit: MAX_EXPANDED_BYTES,
+    roundsActivations: false,
+    processor: `${processor}, ${ort.env.versions.common} and SIMD kernels`,
+    Tensor: ort.Tensor,
+    async createSession(graph, files, watch) {
+      const externalData = await readExternalData(files, watch);
+      return ort.InferenceSession.create(graph, {
+        ...SESSION_OPTIONS,
+        executionProviders: ['wasm'],
+        externalData,
+      });
+    },
+  };
 }

@@ -2,7 +2,7 @@ import type { InferenceSession, Tensor } from 'onnxruntime-common';
 import type { Watch } from '../../core/progress.ts';
 import type { WeightedGraph } from '../onnx/weighted-graph.ts';
 import { explainFailure } from './failures.ts';
-import { bindingsOf, Repeats } from './repeats.ts';
+import { bindingsOf, Replayer } from './replay.ts';
 import type { Runtime } from './runtime.ts';
 
 export type Feeds = Record<string, Tensor>;
@@ -17,7 +17,7 @@ export interface Session {
 /** The web builds allow one call at a time across all sessions, such as a language model's and an encoder's. */
 let lastCall: Promise<unknown> = Promise.resolve();
 /** They also share their scratch buffers. */
-const repeats = new Repeats();
+const replayer = new Replayer();
 
 export function guarded<T>(runtime: Runtime, call: () => Promise<T>): Promise<T> {
   const broken = runtime.gpu?.broken;
@@ -43,7 +43,7 @@ export async function openSession(
   watch?: Watch,
 ): Promise<Session> {
   const session: InferenceSession = await guarded(runtime, () => {
-    repeats.forget();
+    replayer.forget();
     return runtime.createSession(graph.serialize(), [...graph.files], watch);
   });
   return {
@@ -51,10 +51,10 @@ export async function openSession(
       guarded(runtime, async () => {
         if (runtime.gpu && fetch.length === 0) {
           const bindings = [session, ...bindingsOf(feeds, into)];
-          await repeats.run(runtime.gpu.device, bindings, () => session.run(feeds, into));
+          await replayer.run(runtime.gpu.device, bindings, () => session.run(feeds, into));
           return {};
         }
-        repeats.forget();
+        replayer.forget();
         const outputs = await session.run(feeds, {
           ...into,
           ...Object.fromEntries(fetch.map((name) => [name, null])),
@@ -64,7 +64,7 @@ export async function openSession(
     async release() {
       if (runtime.gpu?.broken.aborted) return;
       await guarded(runtime, () => {
-        repeats.forget();
+        replayer.forget();
         return session.release();
       });
     },

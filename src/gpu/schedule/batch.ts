@@ -1,16 +1,15 @@
-import type { Slab, Transformer } from '../transformer.ts';
-import type { Job } from './job.ts';
-import { type Cached, capacityFor } from './sequence.ts';
+import type { KvCache, Transformer } from '../transformer.ts';
+import { type Cached, capacityFor, type Job } from './sequence.ts';
 
 /** A job that holds a cache. */
 export interface Running extends Cached {
   sequence: Job;
 }
 
-/** The jobs that step together, in the first rows of one slab. */
+/** The jobs that step together, in the first rows of one KV cache. */
 export class Batch {
   readonly members: Running[] = [];
-  slab: Slab | undefined;
+  cache: KvCache | undefined;
 
   constructor(
     private readonly transformer: Transformer,
@@ -22,10 +21,10 @@ export class Batch {
     return this.members.length + extraRows <= this.mostRows(this.neededCapacity(tokens));
   }
 
-  /** Moves a job's cache into the next row. The caller frees the slab that it came from. */
+  /** Moves a job's cache into the next row. The caller frees the KV cache that it came from. */
   add(running: Running): void {
     this.reserve(this.members.length + 1, running.length + 1);
-    this.move(running, this.slab!, this.members.length);
+    this.move(running, this.cache!, this.members.length);
     this.members.push(running);
   }
 
@@ -33,17 +32,17 @@ export class Batch {
     const last = this.members.pop()!;
     if (last !== running) {
       this.members[running.row] = last;
-      this.move(last, last.slab, running.row);
+      this.move(last, last.cache, running.row);
     }
-    if (this.members.length === 0) this.discardSlab();
+    if (this.members.length === 0) this.discardCache();
   }
 
   /** Makes room for one more token in every row. */
   reserve(rows = this.members.length, tokens = 0): void {
     const capacity = this.neededCapacity(tokens);
-    const { slab } = this;
-    const tooRoomy = slab && slab.capacity > capacity + 2 * this.transformer.capacityStep;
-    if (slab && slab.rows >= rows && slab.capacity >= capacity && !tooRoomy) return;
+    const { cache } = this;
+    const tooRoomy = cache && cache.capacity > capacity + 2 * this.transformer.capacityStep;
+    if (cache && cache.rows >= rows && cache.capacity >= capacity && !tooRoomy) return;
     this.rebuild(
       Math.max(rows, Math.min(2 ** Math.ceil(Math.log2(rows)), this.mostRows(capacity))),
       capacity,
@@ -52,24 +51,24 @@ export class Batch {
 
   /** Leaves behind whatever unused slots hold: a masked NaN would still spoil a sum. */
   scrub(): void {
-    if (this.slab) this.rebuild(this.slab.rows, this.slab.capacity);
+    if (this.cache) this.rebuild(this.cache.rows, this.cache.capacity);
   }
 
   private rebuild(rows: number, capacity: number): void {
-    const slab = this.transformer.allocate(rows, capacity);
-    for (const member of this.members) this.move(member, slab, member.row);
-    this.discardSlab();
-    this.slab = slab;
+    const cache = this.transformer.allocate(rows, capacity);
+    for (const member of this.members) this.move(member, cache, member.row);
+    this.discardCache();
+    this.cache = cache;
   }
 
-  private move(running: Running, slab: Slab, row: number): void {
-    slab.copyRow(row, running.slab, running.row, running.length);
-    Object.assign(running, { slab, row });
+  private move(running: Running, cache: KvCache, row: number): void {
+    cache.copyRow(row, running.cache, running.row, running.length);
+    Object.assign(running, { cache, row });
   }
 
-  private discardSlab(): void {
-    this.slab?.free();
-    this.slab = undefined;
+  private discardCache(): void {
+    this.cache?.free();
+    this.cache = undefined;
   }
 
   private neededCapacity(tokens: number): number {

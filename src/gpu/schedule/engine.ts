@@ -5,13 +5,9 @@ import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
 import { seededRandom } from '../../core/random.ts';
 import type { Transformer } from '../transformer.ts';
-import { checkContext, checkIds } from './check-context.ts';
-import { greedy, sampler } from './choose-token.ts';
-import { Generation } from './generation.ts';
-import { end, type Job } from './job.ts';
-import { Pooling } from './pooling.ts';
+import { Generation, greedy, sampler } from './generation.ts';
 import { Scheduler } from './scheduler.ts';
-import type { Sequence } from './sequence.ts';
+import { checkContext, checkIds, end, type Job, type Sequence } from './sequence.ts';
 
 /** Greedy results are remembered up to this many, which is at most some tens of megabytes in practice. */
 const REMEMBERED_GENERATIONS = 512;
@@ -23,7 +19,7 @@ export interface LoadedEngine extends Engine {
   dispose(): Promise<void>;
 }
 
-type Feed = Pick<Job, 'wants' | 'firstWanted' | 'asks' | 'take'>;
+type Feed = Pick<Job, 'wants' | 'firstWanted' | 'targetAt' | 'take'>;
 
 export function createEngine(
   info: ModelInfo,
@@ -85,9 +81,9 @@ export function createEngine(
       continuations.map(async ([...ids], index) => {
         const logps: number[] = [];
         if (ids.length === 0) return logps;
-        const asks = (position: number): number => ids[position - firstWanted]!;
+        const targetAt = (position: number): number => ids[position - firstWanted]!;
         const take: Feed['take'] = ({ prediction }) => logps.push(prediction!.logp);
-        await feed(sequences[index]!, { wants: 'prediction', firstWanted, asks, take }, options);
+        await feed(sequences[index]!, { wants: 'prediction', firstWanted, targetAt, take }, options);
         return logps;
       }),
     );
@@ -122,4 +118,36 @@ export function createEngine(
 
   const can = new Set<Ability>(['steer', 'hidden', 'entropy']);
   return { info, chat, can, generate, score, pool, distributions, dispose: () => scheduler.dispose() };
+}
+
+/** Pools one layer's output as its tokens come, so that only their norms are kept. */
+export class Pooling {
+  private readonly sum: Float64Array;
+  private readonly last: Float32Array;
+  private readonly norms: number[] = [];
+
+  constructor(hiddenSize: number) {
+    this.sum = new Float64Array(hiddenSize);
+    this.last = new Float32Array(hiddenSize);
+  }
+
+  add(hidden: Float32Array): void {
+    let squares = 0;
+    for (let i = 0; i < hidden.length; i++) {
+      this.sum[i]! += hidden[i]!;
+      squares += hidden[i]! ** 2;
+    }
+    this.last.set(hidden);
+    this.norms.push(Math.sqrt(squares));
+  }
+
+  result(): Pooled {
+    const norms = this.norms.toSorted((a, b) => a - b);
+    const count = norms.length;
+    return {
+      mean: Float32Array.from(this.sum, (sum) => sum / count),
+      last: this.last,
+      medianNorm: (norms[(count - 1) >> 1]! + norms[count >> 1]!) / 2,
+    };
+  }
 }

@@ -1,19 +1,18 @@
 import { UserError } from '../../core/errors.ts';
-import type { Fed, Output, Pass, Transformer } from '../transformer.ts';
+import type { InputToken, Output, Pass, Transformer } from '../transformer.ts';
 import { Batch, type Running } from './batch.ts';
-import { end, type Job } from './job.ts';
 import type { PrefixCache } from './prefix-cache.ts';
-import { type Cached, capacityFor, slabBytes } from './sequence.ts';
+import { type Cached, capacityFor, end, type Job, cacheBytes } from './sequence.ts';
 
 function isSound({ prediction }: Output): boolean {
   return !prediction || Number.isFinite(prediction.entropy + prediction.logp + prediction.top[0]!.logp);
 }
 
-function fed(job: Job, position: number, isLast: boolean): Fed {
+function inputToken(job: Job, position: number, isLast: boolean): InputToken {
   // The last token of every pass reaches the head, where a non-finite value shows.
   const wanted = position >= job.firstWanted && job.wants !== 'hidden';
-  const ask = wanted ? (job.asks?.(position) ?? 0) : isLast ? 0 : undefined;
-  return { id: job.ids[position]!, position, steer: job.steer, ask };
+  const target = wanted ? (job.targetAt?.(position) ?? 0) : isLast ? 0 : undefined;
+  return { id: job.ids[position]!, position, steer: job.steer, target };
 }
 
 /** The jobs of one priority. Each waits, has its prompt fed in chunks, and then steps with the others. */
@@ -39,7 +38,9 @@ export class Lane {
   }
 
   get bytes(): number {
-    return slabBytes(this.transformer, this.batch.slab) + slabBytes(this.transformer, this.prefilling?.slab);
+    return (
+      cacheBytes(this.transformer, this.batch.cache) + cacheBytes(this.transformer, this.prefilling?.cache)
+    );
   }
 
   add(job: Job): void {
@@ -60,7 +61,7 @@ export class Lane {
       const { sequence: job, length } = prefilling;
       const count = Math.min(this.transformer.maxChunk, job.ids.length - length);
       const tokens = Array.from({ length: count }, (_, index) =>
-        fed(job, length + index, index === count - 1),
+        inputToken(job, length + index, index === count - 1),
       );
       return this.run(
         'chunk',
@@ -74,7 +75,7 @@ export class Lane {
     return this.run(
       'step',
       members,
-      members.map(({ sequence, length }) => fed(sequence, length, true)),
+      members.map(({ sequence, length }) => inputToken(sequence, length, true)),
     );
   }
 
@@ -97,18 +98,18 @@ export class Lane {
   private admit(live: () => Cached[]): void {
     for (;;) {
       if (this.prefilling) {
-        const { slab, length } = this.prefilling;
+        const { cache, length } = this.prefilling;
         if (!this.readyToStep(this.prefilling) || !this.batch.fits(1, length + 1)) return;
         this.batch.add(this.prefilling);
         this.prefilling = undefined;
-        slab.free();
+        cache.free();
       }
       const job = this.waiting[0];
       if (!job || !this.batch.fits(1, job.ids.length + 1)) return;
       const start = this.prefixes.longest(job, job.firstWanted, live());
-      const slab = this.transformer.allocate(1, capacityFor(this.transformer, job.ids.length));
-      if (start) slab.copyRow(0, start.slab, start.row, start.length);
-      this.prefilling = { sequence: job, length: start?.length ?? 0, slab, row: 0 };
+      const cache = this.transformer.allocate(1, capacityFor(this.transformer, job.ids.length));
+      if (start) cache.copyRow(0, start.cache, start.row, start.length);
+      this.prefilling = { sequence: job, length: start?.length ?? 0, cache, row: 0 };
       this.waiting.shift();
     }
   }
@@ -116,7 +117,7 @@ export class Lane {
   private retire(running: Running): Job {
     this.prefixes.save(running);
     if (running === this.prefilling) {
-      running.slab.free();
+      running.cache.free();
       this.prefilling = undefined;
     } else {
       this.batch.remove(running);
@@ -125,13 +126,13 @@ export class Lane {
   }
 
   /** `owners` names the job of each token. */
-  private async run(kind: Pass['kind'], owners: Running[], tokens: Fed[]): Promise<void> {
+  private async run(kind: Pass['kind'], owners: Running[], tokens: InputToken[]): Promise<void> {
     const wants = (what: Job['wants']): boolean =>
       owners.some(
         ({ sequence }, token) => sequence.wants === what && tokens[token]!.position >= sequence.firstWanted,
       );
     const outputs = await this.transformer.forward({
-      slab: owners[0]!.slab,
+      cache: owners[0]!.cache,
       kind,
       tokens,
       wantsDistribution: wants('distribution'),

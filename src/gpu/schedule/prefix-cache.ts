@@ -1,10 +1,10 @@
 import type { Transformer } from '../transformer.ts';
-import { type Cached, capacityFor, type Sequence, sharedLength, slabBytes } from './sequence.ts';
+import { type Cached, capacityFor, type Sequence, sharedLength, cacheBytes } from './sequence.ts';
 
 /** Every new job searches them all. */
 const MAX_ENTRIES = 256;
 
-/** The caches of finished sequences, each in a slab of its own, least recently used first. */
+/** The caches of finished sequences, each in a KV cache of its own, least recently used first. */
 export class PrefixCache {
   private entries: Cached[] = [];
 
@@ -30,28 +30,28 @@ export class PrefixCache {
     this.drop(
       (entry) => sharedLength(sequence, entry.sequence, Math.min(length, entry.length)) === entry.length,
     );
-    const slab = this.transformer.allocate(1, capacityFor(this.transformer, length));
-    slab.copyRow(0, cached.slab, cached.row, length);
+    const cache = this.transformer.allocate(1, capacityFor(this.transformer, length));
+    cache.copyRow(0, cached.cache, cached.row, length);
     this.entries.push({
       sequence: { ids: sequence.ids.slice(0, length), steer: sequence.steer },
       length,
-      slab,
+      cache,
       row: 0,
     });
   }
 
   shrinkTo(bytes: number): void {
-    let used = this.entries.reduce((sum, { slab }) => sum + slabBytes(this.transformer, slab), 0);
+    let used = this.entries.reduce((sum, { cache }) => sum + cacheBytes(this.transformer, cache), 0);
     while (this.entries.length > MAX_ENTRIES || used > Math.max(0, bytes)) {
-      const { slab } = this.entries.shift()!;
-      used -= slabBytes(this.transformer, slab);
-      slab.free();
+      const { cache } = this.entries.shift()!;
+      used -= cacheBytes(this.transformer, cache);
+      cache.free();
     }
   }
 
   private drop(isDropped: (entry: Cached) => boolean): void {
     const dropped = this.entries.filter(isDropped);
     this.entries = this.entries.filter((entry) => !dropped.includes(entry));
-    for (const { slab } of dropped) slab.free();
+    for (const { cache } of dropped) cache.free();
   }
 }

@@ -1,7 +1,7 @@
 import type { Backend } from '../../core/model-info.ts';
 import { explainFailure } from '../runtimes/failures.ts';
 import type { Transformer } from '../transformer.ts';
-import type { Job } from './job.ts';
+import type { Job } from './sequence.ts';
 import { Lane } from './lane.ts';
 import { PrefixCache } from './prefix-cache.ts';
 

@@ -3,20 +3,20 @@
  * there are, and then across a token's pages. A token's sums do not depend on what else is in the pass.
  */
 import { range } from 'd3-array';
-import type { LlamaConfig } from '../../models/llama-config.ts';
+import type { ModelConfig } from '../../models/architectures/config.ts';
 import type { Body } from './assembler.ts';
 import { type Code, drop, floats, int, ints, type Operand, vector } from './instructions.ts';
-import { type Kernel, kernel } from './kernel.ts';
-import { acrossLanes, exp } from './math.ts';
-import { headBytes, PAGE_TOKENS } from './pages.ts';
+import { kernel, type Kernel } from './kernel.ts';
+import { acrossLanes, exp } from './token-kernels.ts';
+import { headBytes, PAGE_TOKENS } from './kv-cache.ts';
 
 const CACHE_LINE = 64;
 const STREAMS = 4;
 
-/** One token's look at one page: the addresses of its queries and of the page, and how many tokens it sees. */
-export const LOOK = { queries: 0, page: 4, visible: 8, bytes: 12 };
+/** One token's visit to one page: the token's index in the pass, the page's address, and how many tokens it sees. */
+export const VISIT = { token: 0, page: 4, visible: 8, bytes: 12 };
 
-/** One head's result for one look: its unscaled mix of values, its top score and the sum of its weights. */
+/** One head's result for one visit: its unscaled mix of values, its top score and the sum of its weights. */
 export function partialLayout(headSize: number): Record<'top' | 'sum' | 'weights' | 'bytes', number> {
   const mix = 4 * headSize;
   return { top: mix, sum: mix + 16, weights: mix + 32, bytes: mix + 32 + 4 * PAGE_TOKENS };
@@ -95,54 +95,61 @@ function fetchEarly(body: Body, address: Code, bytes: number): void {
   });
 }
 
-/** An item is a look and a key head. Queries are scaled already. */
+/** An item is a visit and a key head. Queries are scaled already. */
 export const attendToPage = ({
   heads,
   kvHeads,
   headSize,
-}: LlamaConfig): Kernel<'looks' | 'layerOffset' | 'partials'> =>
-  kernel(['looks', 'layerOffset', 'partials'], (body, item, { looks, layerOffset, partials }) => {
-    const group = heads / kvHeads;
-    const layout = partialLayout(headSize);
-    const look = body.int(int.add(looks, int.mul(int.div(item, kvHeads), LOOK.bytes)));
-    const kvHead = body.int(int.rem(item, kvHeads));
-    const keys = body.int(
-      int.add(int.load(look, LOOK.page), layerOffset, int.mul(kvHead, headBytes(headSize))),
-    );
-    const values = int.add(keys, headBytes(headSize) / 2);
-    const visible = body.int(int.load(look, LOOK.visible));
-    const query = int.add(int.load(look, LOOK.queries), int.mul(kvHead, 4 * group * headSize));
-    const mixes = {
-      address: body.int(int.add(partials, int.mul(item, group * layout.bytes))),
-      stride: layout.bytes,
-    };
-    const weights = { ...mixes, address: int.add(mixes.address, layout.weights) };
+}: ModelConfig): Kernel<'visits' | 'layerOffset' | 'partials' | 'qkv' | 'stride'> =>
+  kernel(
+    ['visits', 'layerOffset', 'partials', 'qkv', 'stride'],
+    (body, item, { visits, layerOffset, partials, qkv, stride }) => {
+      const group = heads / kvHeads;
+      const layout = partialLayout(headSize);
+      const visit = body.int(int.add(visits, int.mul(int.div(item, kvHeads), VISIT.bytes)));
+      const kvHead = body.int(int.rem(item, kvHeads));
+      const keys = body.int(
+        int.add(int.load(visit, VISIT.page), layerOffset, int.mul(kvHead, headBytes(headSize))),
+      );
+      const values = int.add(keys, headBytes(headSize) / 2);
+      const visible = body.int(int.load(visit, VISIT.visible));
+      const query = int.add(
+        qkv,
+        int.mul(int.load(visit, VISIT.token), stride),
+        int.mul(kvHead, 4 * group * headSize),
+      );
+      const mixes = {
+        address: body.int(int.add(partials, int.mul(item, group * layout.bytes))),
+        stride: layout.bytes,
+      };
+      const weights = { ...mixes, address: int.add(mixes.address, layout.weights) };
 
-    fetchEarly(body, keys, headBytes(headSize));
-    multiply(
-      body,
-      group,
-      { address: query, stride: 4 * headSize },
-      { address: keys, width: PAGE_TOKENS, rows: headSize },
-      weights,
-    );
-    body.count(mixes.address, int.add(mixes.address, group * layout.bytes), layout.bytes, (partial) =>
-      weigh(body, partial, visible, headSize),
-    );
-    multiply(body, group, weights, { address: values, width: headSize, rows: visible }, mixes);
-  });
+      fetchEarly(body, keys, headBytes(headSize));
+      multiply(
+        body,
+        group,
+        { address: query, stride: 4 * headSize },
+        { address: keys, width: PAGE_TOKENS, rows: headSize },
+        weights,
+      );
+      body.count(mixes.address, int.add(mixes.address, group * layout.bytes), layout.bytes, (partial) =>
+        weigh(body, partial, visible, headSize),
+      );
+      multiply(body, group, weights, { address: values, width: headSize, rows: visible }, mixes);
+    },
+  );
 
-/** An item is a token and a head. `spans` holds where each token's looks begin and end. */
+/** An item is a token and a head. `spans` holds where each token's visits begin and end. */
 export const joinPages = ({
   heads,
   headSize,
-}: LlamaConfig): Kernel<'spans' | 'partials' | 'out' | 'stride'> =>
+}: ModelConfig): Kernel<'spans' | 'partials' | 'out' | 'stride'> =>
   kernel(['spans', 'partials', 'out', 'stride'], (body, item, { spans, partials, out, stride }) => {
     const layout = partialLayout(headSize);
     const [token, head] = [body.int(int.div(item, heads)), body.int(int.rem(item, heads))];
     const [from, end] = [0, 4].map((offset) => {
-      const look = int.load(int.add(spans, int.mul(token, 8)), offset);
-      return body.int(int.add(partials, int.mul(int.add(int.mul(look, heads), head), layout.bytes)));
+      const visit = int.load(int.add(spans, int.mul(token, 8)), offset);
+      return body.int(int.add(partials, int.mul(int.add(int.mul(visit, heads), head), layout.bytes)));
     });
     const eachPartial = (visit: (partial: Code) => void): void =>
       body.count(from!, end!, heads * layout.bytes, visit);
@@ -165,5 +172,56 @@ export const joinPages = ({
         );
       });
       mixes.forEach((mix, i) => body.do(vector.store(int.add(to, at), floats.div(mix, sum), 16 * i)));
+    });
+  });
+
+/** Where a token goes in the cache, and the cosines and then the sines of its position. */
+export const PLACE = { page: 0, slot: 4, cosSin: 16 };
+export const placeBytes = (headSize: number): number => PLACE.cosSin + 4 * headSize;
+
+/** Scales a token's queries, applies any RoPE, and caches its keys and values. An item is a token. */
+export const rotateAndCache = (
+  { heads, kvHeads, headSize }: ModelConfig,
+  rope: boolean,
+): Kernel<'places' | 'layerOffset' | 'qkv' | 'stride'> =>
+  kernel(['places', 'layerOffset', 'qkv', 'stride'], (body, token, { places, layerOffset, qkv, stride }) => {
+    const [whole, half] = [4 * headSize, 2 * headSize];
+    const place = body.int(int.add(places, int.mul(token, placeBytes(headSize))));
+    const row = body.int(int.add(qkv, int.mul(token, stride)));
+    const headAt = (head: Code): Code => int.add(row, int.mul(head, whole));
+
+    function rotate(head: Code, factor: number): void {
+      const scale = body.vector(floats.all(factor));
+      body.count(0, half, 16, (pair) => {
+        const at = body.int(int.add(headAt(head), pair));
+        const [a, b] = [0, half].map((offset) => body.vector(floats.mul(vector.load(at, offset), scale)));
+        const [cos, sin] = [0, half].map((offset) =>
+          body.vector(
+            rope
+              ? vector.load(int.add(place, pair), PLACE.cosSin + offset)
+              : floats.all(offset === 0 ? 1 : 0),
+          ),
+        );
+        body.do(vector.store(at, floats.sub(floats.mul(a!, cos!), floats.mul(b!, sin!))));
+        body.do(vector.store(at, floats.add(floats.mul(b!, cos!), floats.mul(a!, sin!)), half));
+      });
+    }
+
+    body.count(0, heads, 1, (head) => rotate(head, headSize ** -0.5));
+    const slot = body.int(int.load(place, PLACE.slot));
+    body.count(0, kvHeads, 1, (kvHead) => {
+      rotate(int.add(kvHead, heads), 1);
+      const key = body.int(headAt(int.add(kvHead, heads)));
+      const cached = body.int(
+        int.add(int.load(place, PLACE.page), layerOffset, int.mul(kvHead, headBytes(headSize))),
+      );
+      body.count(0, whole, 4, (at) => {
+        const to = int.add(cached, int.mul(at, PAGE_TOKENS), int.mul(slot, 4));
+        body.do(int.store(to, int.load(int.add(key, at))));
+      });
+      body.count(0, whole, 16, (at) => {
+        const value = vector.load(int.add(key, at), kvHeads * whole);
+        body.do(vector.store(int.add(cached, int.mul(slot, whole), at), value, headBytes(headSize) / 2));
+      });
     });
   });

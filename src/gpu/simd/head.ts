@@ -1,13 +1,45 @@
-import { barePrediction, type Prediction, TOP_TOKENS } from '../transformer.ts';
-import type { Machine } from './machine.ts';
-import { allocateRows, type Rows } from './rows.ts';
-import { largestLogits, LOGITS_PER_SPAN, logitSums } from './token-kernels.ts';
+import { type Prediction, TOP_TOKENS } from '../transformer.ts';
+import type { Body } from './assembler.ts';
+import { type Code, floats, int, ints, vector } from './instructions.ts';
+import { kernel } from './kernel.ts';
+import { allocateRows, type Machine, type Rows } from './machine.ts';
+import { acrossLanes, exp, EXP_LIMIT } from './token-kernels.ts';
+
+/** A span is short enough that a sum in f32 loses nothing that matters. */
+export const LOGITS_PER_SPAN = 256;
+
+export function largestOfSpan(body: Body, from: Code): Code {
+  const byLane = body.vector(vector.load(from));
+  body.count(from, int.add(from, 4 * LOGITS_PER_SPAN), 16, (at) =>
+    byLane.set(floats.max(byLane, vector.load(at))),
+  );
+  return acrossLanes(body, floats.max, byLane);
+}
+
+/** For a span of logits x: their largest m, Σ eˣ⁻ᵐ and Σ (x − m) eˣ⁻ᵐ, in four floats. An item is a span. */
+const logitSums = kernel(['logits', 'out'], (body, span, { logits, out }) => {
+  const from = body.int(int.add(logits, int.mul(span, 4 * LOGITS_PER_SPAN)));
+  const end = int.add(from, 4 * LOGITS_PER_SPAN);
+  const largest = largestOfSpan(body, from);
+  const [sum, weighted] = [body.vector(floats.all(0)), body.vector(floats.all(0))];
+  body.count(from, end, 16, (at) => {
+    const below = body.vector(floats.max(floats.sub(vector.load(at), largest), floats.all(-EXP_LIMIT)));
+    const power = exp(body, below);
+    sum.set(floats.add(sum, power));
+    weighted.set(floats.add(weighted, floats.mul(power, below)));
+  });
+  [largest, acrossLanes(body, floats.add, sum), acrossLanes(body, floats.add, weighted)].forEach((value, i) =>
+    body.do(int.store(int.add(out, int.mul(span, 16)), ints.first(value), 4 * i)),
+  );
+});
 
 /** Fills the last span, where it adds nothing. */
 const NO_LOGIT = -1e30;
 
 /** Holds logits, and reduces them to predictions. */
 export class Head {
+  /** The machine must have been opened with this. */
+  static kernel = logitSums;
   readonly logits: Rows;
   private readonly spans: number;
   private readonly sums: number;
@@ -22,15 +54,7 @@ export class Head {
     this.sums = machine.allocate(16 * this.spans);
   }
 
-  /** The likeliest token and nothing else. */
-  bare(row: number): Prediction {
-    const { logits, sums } = this.reduce(row, largestLogits);
-    let best = 0;
-    for (let span = 1; span < this.spans; span++) if (sums[4 * span]! > sums[4 * best]!) best = span;
-    return barePrediction(logits.indexOf(sums[4 * best]!, best * LOGITS_PER_SPAN));
-  }
-
-  predict(row: number, askedId: number, wantsDistribution: boolean): Prediction {
+  predict(row: number, targetId: number, wantsDistribution: boolean): Prediction {
     const { logits, sums } = this.reduce(row, logitSums);
     const top = this.likeliest(logits, sums);
     const highest = logits[top[0]!]!;
@@ -45,14 +69,14 @@ export class Head {
     return {
       top: top.map((id) => ({ id, logp: logpOf(id) })),
       entropy: Math.max(0, Math.fround(Math.log(sum) - weighted / sum)),
-      logp: logpOf(askedId),
+      logp: logpOf(targetId),
       distribution: wantsDistribution
         ? logits.slice(0, this.vocabSize).map((logit) => logit - normaliser)
         : undefined,
     };
   }
 
-  private reduce(row: number, kernel: typeof logitSums): Record<'logits' | 'sums', Float32Array> {
+  protected reduce(row: number, kernel: typeof logitSums): Record<'logits' | 'sums', Float32Array> {
     const { machine, spans } = this;
     const address = this.logits.address + row * this.logits.stride;
     const logits = machine.floatsAt(address, spans * LOGITS_PER_SPAN).fill(NO_LOGIT, this.vocabSize);

@@ -106,3 +106,24 @@ export class Machine {
     this.bytes = new Uint8Array(buffer);
   }
 }
+
+/** Floats in a machine's memory, a row for each token. */
+export interface Rows {
+  address: number;
+  /** In bytes. */
+  stride: number;
+  /** In floats. */
+  width: number;
+}
+
+/** A tile or a vector may run past a row's end by less than this many values. */
+const SLACK = 32;
+
+export function allocateRows(machine: Machine, rows: number, width: number): Rows {
+  const stride = 4 * SLACK * (Math.ceil(width / SLACK) + 1);
+  return { address: machine.allocate(rows * stride), stride, width };
+}
+
+export function rowOf(machine: Machine, { address, stride, width }: Rows, row: number): Float32Array {
+  return machine.floatsAt(address + row * stride, width);
+}

@@ -1,8 +1,35 @@
 /** Kernels that work along one token's values. They run on to a multiple of 4 values, in a row's slack. */
 import type { Body } from './assembler.ts';
 import { type Code, floats, int, ints, vector } from './instructions.ts';
-import { type Kernel, kernel } from './kernel.ts';
-import { acrossLanes, exp, EXP_LIMIT } from './math.ts';
+import { kernel, type Kernel } from './kernel.ts';
+
+/** Adding this to a float below 2²² rounds it, and leaves the integer in the low bits. */
+export const ROUNDER = 1.5 * 2 ** 23;
+/** Arguments of eˣ are clamped here: far enough out to change no sum, and far enough in that no product is subnormal, which is slow. */
+export const EXP_LIMIT = 60;
+
+/** Combines a vector's four lanes, and gives the result in each of them. */
+export function acrossLanes(body: Body, combine: (a: Code, b: Code) => Code, value: Code): Code {
+  const result = body.vector(value);
+  result.set(combine(result, vector.reorder(result, [2, 3, 0, 1])));
+  result.set(combine(result, vector.reorder(result, [1, 0, 3, 2])));
+  return result;
+}
+
+/** eˣ for x within ±`EXP_LIMIT`, to a few units in the last place: 2ⁿ times the Taylor series of the rest. */
+export function exp(body: Body, value: Code): Code {
+  const x = body.vector(floats.min(floats.max(value, floats.all(-EXP_LIMIT)), floats.all(EXP_LIMIT)));
+  const rounded = body.vector(floats.add(floats.mul(x, floats.all(Math.LOG2E)), floats.all(ROUNDER)));
+  const n = body.vector(floats.sub(rounded, floats.all(ROUNDER)));
+  // The first part of ln 2 has few bits, so that its product is exact.
+  const ln2 = [355 / 512, Math.LN2 - 355 / 512].map((part) => floats.mul(n, floats.all(part)));
+  const rest = body.vector(floats.sub(x, ...ln2));
+  const series = [120, 24, 6, 2, 1, 1].reduce(
+    (sum, factorial) => floats.add(floats.mul(sum, rest), floats.all(1 / factorial)),
+    floats.all(1 / 720),
+  );
+  return body.vector(floats.mul(series, ints.add(ints.shiftLeft(rounded, 23), floats.all(1))));
+}
 
 /** x += update. An item is a token. */
 export const add = kernel(['x', 'stride', 'update', 'updateStride', 'width'], (body, token, values) => {
@@ -43,37 +70,3 @@ export const gate = (width: number): Kernel<'x' | 'stride'> =>
       body.do(vector.store(at, floats.mul(silu, vector.load(at, 4 * width))));
     });
   });
-
-/** Few enough that a sum in f32 loses nothing that matters. */
-export const LOGITS_PER_SPAN = 256;
-
-function largestOfSpan(body: Body, from: Code): Code {
-  const byLane = body.vector(vector.load(from));
-  body.count(from, int.add(from, 4 * LOGITS_PER_SPAN), 16, (at) =>
-    byLane.set(floats.max(byLane, vector.load(at))),
-  );
-  return acrossLanes(body, floats.max, byLane);
-}
-
-/** The first of `logitSums`'s floats alone. */
-export const largestLogits = kernel(['logits', 'out'], (body, span, { logits, out }) => {
-  const largest = largestOfSpan(body, body.int(int.add(logits, int.mul(span, 4 * LOGITS_PER_SPAN))));
-  body.do(int.store(int.add(out, int.mul(span, 16)), ints.first(largest)));
-});
-
-/** For a span of logits x: their largest m, Σ eˣ⁻ᵐ and Σ (x − m) eˣ⁻ᵐ, in four floats. An item is a span. */
-export const logitSums = kernel(['logits', 'out'], (body, span, { logits, out }) => {
-  const from = body.int(int.add(logits, int.mul(span, 4 * LOGITS_PER_SPAN)));
-  const end = int.add(from, 4 * LOGITS_PER_SPAN);
-  const largest = largestOfSpan(body, from);
-  const [sum, weighted] = [body.vector(floats.all(0)), body.vector(floats.all(0))];
-  body.count(from, end, 16, (at) => {
-    const below = body.vector(floats.max(floats.sub(vector.load(at), largest), floats.all(-EXP_LIMIT)));
-    const power = exp(body, below);
-    sum.set(floats.add(sum, power));
-    weighted.set(floats.add(weighted, floats.mul(power, below)));
-  });
-  [largest, acrossLanes(body, floats.add, sum), acrossLanes(body, floats.add, weighted)].forEach((value, i) =>
-    body.do(int.store(int.add(out, int.mul(span, 16)), ints.first(value), 4 * i)),
-  );
-});

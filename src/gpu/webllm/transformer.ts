@@ -5,7 +5,7 @@ import {
   type Output,
   type Pass,
   type Prediction,
-  type Slab,
+  type KvCache,
   type Transformer,
 } from '../transformer.ts';
 
@@ -25,7 +25,7 @@ export class LogitTap implements LogitProcessor {
   resetState(): void {}
 }
 
-function predictionOf(logits: Float32Array, ask: number): Prediction {
+function predictionOf(logits: Float32Array, target: number): Prediction {
   const highest = logits.reduce((most, logit) => Math.max(most, logit));
   const normaliser = highest + Math.log(logits.reduce((sum, logit) => sum + Math.exp(logit - highest), 0));
   const distribution = logits.map((logit) => logit - normaliser);
@@ -37,17 +37,17 @@ function predictionOf(logits: Float32Array, ask: number): Prediction {
     top.push({ id, logp });
     top.sort((a, b) => b.logp - a.logp).splice(TOP_TOKENS);
   });
-  return { top, entropy, logp: distribution[ask]!, distribution };
+  return { top, entropy, logp: distribution[target]!, distribution };
 }
 
-/** WebLLM has one cache that only grows, so a slab is just the ids from which it can be made again. */
-class IdSlab implements Slab {
+/** WebLLM has one cache that only grows, so a KV cache is just the ids from which it can be made again. */
+class IdKvCache implements KvCache {
   readonly rows = 1;
   ids: number[] = [];
 
   constructor(readonly capacity: number) {}
 
-  copyRow(_row: number, source: IdSlab, _sourceRow: number, length: number): void {
+  copyRow(_row: number, source: IdKvCache, _sourceRow: number, length: number): void {
     this.ids = source.ids.slice(0, length);
   }
 
@@ -73,10 +73,10 @@ export function webLlmTransformer(webLlm: WebLlm, tap: LogitTap): Transformer {
     return tap.latest;
   }
 
-  async function forward({ slab, tokens }: Pass): Promise<Output[]> {
-    const { ids } = slab as IdSlab;
+  async function forward({ cache, tokens }: Pass): Promise<Output[]> {
+    const { ids } = cache as IdKvCache;
     const outputs: Output[] = [];
-    for (const { id, position, ask, steer } of tokens) {
+    for (const { id, position, target, steer } of tokens) {
       if (steer)
         throw new UserError(
           'unsupported-model',
@@ -84,9 +84,9 @@ export function webLlmTransformer(webLlm: WebLlm, tap: LogitTap): Transformer {
         );
       ids[position] = id;
       outputs.push(
-        ask === undefined
+        target === undefined
           ? {}
-          : { prediction: predictionOf(await logitsAfter(ids.slice(0, position + 1)), ask) },
+          : { prediction: predictionOf(await logitsAfter(ids.slice(0, position + 1)), target) },
       );
     }
     return outputs;
@@ -97,7 +97,7 @@ export function webLlmTransformer(webLlm: WebLlm, tap: LogitTap): Transformer {
     maxChunk: 512,
     maxRows: 1,
     capacityStep: 512,
-    allocate: (_rows, capacity) => new IdSlab(capacity),
+    allocate: (_rows, capacity) => new IdKvCache(capacity),
     forward: (pass) =>
       forward(pass).catch((error: unknown) => {
         // WebLLM unloads its model when the device is lost.

@@ -1,7 +1,7 @@
 import type { Weights } from '../../core/model-info.ts';
-import type { Matrix } from '../../models/tensors.ts';
-import { type Part, partEnd, rowBytes } from './manifest.ts';
-import type { Packing } from '../../models/packing.ts';
+import { bytesOf, pack, type Packed, type Packing } from '../../models/packing.ts';
+import { checkFinite, type Matrix } from '../../models/tensors.ts';
+import { aligned, type Part, partEnd, rowBytes } from './manifest.ts';
 
 /** WebGPU's default limit for one binding, so that most devices split nothing further. */
 const MAX_PART_BYTES = 128 << 20;
@@ -9,7 +9,7 @@ const MAX_SHARD_BYTES = 256 << 20;
 const BLOCK = 32;
 
 /** A matrix to store. Its sources are stacked, so that one product serves several projections. */
-export interface Wanted {
+export interface WeightPlan {
   name: string;
   sources: Matrix[];
   /** Sources that are quantized already stay as they are, except under f32. "kept" leaves floats alone too. */
@@ -29,14 +29,14 @@ export interface Placed {
   slices: Slice[];
 }
 
-function packingOf(source: Matrix, weights: Wanted['weights']): Packing | null {
+function packingOf(source: Matrix, weights: WeightPlan['weights']): Packing | null {
   if (weights === 'f32') return null;
   if (source.quantized) return source.quantized.packing;
   if (weights === 'kept' || source.columns % BLOCK !== 0) return null;
   return { bits: weights === 'q8' ? 8 : 4, block: BLOCK };
 }
 
-function partsOf({ name, sources, weights }: Wanted): Placed[] {
+function partsOf({ name, sources, weights }: WeightPlan): Placed[] {
   const placed: Placed[] = [];
   for (const source of sources) {
     const packing = packingOf(source, weights);
@@ -61,7 +61,7 @@ function partsOf({ name, sources, weights }: Wanted): Placed[] {
 }
 
 /** Gives the parts of each shard. Groups share no shard, so that a runtime reads only those that it needs. */
-export function layOut(groups: Wanted[][]): Placed[][] {
+export function layOut(groups: WeightPlan[][]): Placed[][] {
   const shards: Placed[][] = [];
   for (const group of groups) {
     let used = Infinity;
@@ -76,4 +76,44 @@ export function layOut(groups: Wanted[][]): Placed[][] {
     }
   }
   return shards;
+}
+
+/** How much of a checkpoint is in memory at once. */
+const VALUES_PER_READ = 1 << 21;
+
+async function readAs(
+  source: Matrix,
+  packing: Packing | null,
+  start: number,
+  count: number,
+): Promise<Partial<Packed> & Pick<Packed, 'codes'>> {
+  if (packing)
+    return source.quantized?.read(start, count) ?? pack(await source.readRows(start, count), packing);
+  const values = await source.readRows(start, count);
+  checkFinite(source, values);
+  return { codes: bytesOf(values) };
+}
+
+/** The bytes of a shard, a few rows at a time. */
+export async function* shardBytes(shard: Placed[]): AsyncIterable<Uint8Array> {
+  let written = 0;
+  const counted = (bytes: Uint8Array): Uint8Array => ((written += bytes.length), bytes);
+  for (const { part, slices } of shard) {
+    const step = Math.ceil(VALUES_PER_READ / part.columns);
+    const perBlock = { scales: [] as Uint8Array[], offsets: [] as Uint8Array[] };
+    for (const { source, start, count } of slices) {
+      for (let row = 0; row < count; row += step) {
+        const packed = await readAs(source, part.packing, start + row, Math.min(step, count - row));
+        for (const kind of ['scales', 'offsets'] as const) {
+          checkFinite(source, packed[kind]);
+          if (packed[kind]) perBlock[kind].push(bytesOf(packed[kind]));
+        }
+        yield counted(packed.codes);
+      }
+    }
+    for (const pieces of [[], perBlock.scales, perBlock.offsets]) {
+      yield* pieces.map(counted);
+      if (aligned(written) > written) yield counted(new Uint8Array(aligned(written) - written));
+    }
+  }
 }

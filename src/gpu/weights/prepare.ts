@@ -7,9 +7,8 @@ import type { Repository } from '../../io/repository.ts';
 import { type ByteSource, readText } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import type { Tensors, WeightFiles } from '../../models/tensors.ts';
-import { layOut, type Wanted } from './layout.ts';
+import { layOut, shardBytes, type WeightPlan } from './layout.ts';
 import { type Manifest, MANIFEST_VERSION, manifestSchema, partEnd, shardName } from './manifest.ts';
-import { shardBytes } from './write-shard.ts';
 
 /** Which weights, at what precision, and where their prepared form is kept. */
 export interface WeightChoice {
@@ -61,7 +60,7 @@ export async function openPrepared(choice: WeightChoice): Promise<Prepared | und
   return { manifest, shards };
 }
 
-async function writePrepared(choice: WeightChoice, groups: Wanted[][], watch: Watch): Promise<void> {
+async function writePrepared(choice: WeightChoice, groups: WeightPlan[][], watch: Watch): Promise<void> {
   const { store, repository, weights } = choice;
   const folder = preparedFolder(choice);
   const shards = layOut(groups);
@@ -97,7 +96,7 @@ async function writePrepared(choice: WeightChoice, groups: Wanted[][], watch: Wa
 export async function prepare(
   choice: WeightChoice,
   files: WeightFiles,
-  wanted: (tensors: Tensors) => Wanted[][],
+  wanted: (tensors: Tensors) => WeightPlan[][],
   watch: Watch = {},
 ): Promise<Prepared> {
   const ready = await openPrepared(choice);

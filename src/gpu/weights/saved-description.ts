@@ -7,7 +7,8 @@ import { tuningSchema } from '../../core/tuning.ts';
 import { isRecord } from '../../core/values.ts';
 import { readJsonOrNothing } from '../../io/source.ts';
 import type { Adapter } from '../../models/adapter.ts';
-import type { Description, ModelFiles } from '../../models/description.ts';
+import { isSupported } from '../../models/architectures/table.ts';
+import type { Description, ModelFiles } from '../../models/files.ts';
 import { tokenizerSchema } from '../../models/tokenizer.ts';
 import { preparedFolder, type WeightChoice } from './prepare.ts';
 
@@ -15,7 +16,9 @@ const size = z.int().positive();
 const positive = z.number().positive();
 const descriptionSchema = z.object({
   config: z
-    .object({
+    .looseObject({
+      // Earlier releases ran only Llama, and did not store this.
+      architecture: z.string().refine(isSupported).default('llama'),
       layers: size,
       hiddenSize: size,
       mlpSize: size,

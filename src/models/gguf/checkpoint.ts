@@ -4,12 +4,18 @@ import type { Watch } from '../../core/progress.ts';
 import { parseTuning, TUNING_KEY } from '../../core/tuning.ts';
 import { readGgufHeader } from '../../io/gguf.ts';
 import type { Repository } from '../../io/repository.ts';
-import type { Description, ModelFiles } from '../description.ts';
-import { type LlamaConfig, parseLlamaConfig, unsupported } from '../llama-config.ts';
+import { type ModelConfig } from '../architectures/config.ts';
+import {
+  architectureOf,
+  isSupported,
+  modelTensors,
+  parseConfig,
+  unknownArchitecture,
+} from '../architectures/table.ts';
+import { type Description, type ModelFiles, unsupported } from '../files.ts';
 import { checkShape, missingTensor, type Tensors } from '../tensors.ts';
 import { BLOCK_TYPES } from './blocks.ts';
-import { ROPE_DIVISORS, tensorNames } from './names.ts';
-import { type FileTensor, fileTensors, matrixOf } from './tensors.ts';
+import { type FileTensor, fileTensors, matrixOf, ROPE_DIVISORS } from './tensors.ts';
 import { readVocabulary } from './vocabulary.ts';
 
 type Metadata = Record<string, unknown>;
@@ -20,17 +26,18 @@ async function readConfig(
   metadata: Metadata,
   stored: Stored,
   vocabSize: number,
-): Promise<LlamaConfig> {
+): Promise<ModelConfig> {
+  const architecture = String(metadata['general.architecture']);
   const value = (key: string): unknown => {
-    const found = metadata[`llama.${key}`];
+    const found = metadata[`${architecture}.${key}`];
     return typeof found === 'bigint' ? Number(found) : found;
   };
   // As in llama.cpp, a factor without a type is linear, and a factor of 0 is none.
   const factor = (value('rope.scaling.factor') ?? value('rope.scale_linear')) || undefined;
   const scaling = value('rope.scaling.type') ?? 'linear';
   const unscaled = scaling === 'none' || (scaling === 'linear' && !factor);
-  const config = parseLlamaConfig(name, `The header of ${name}`, {
-    model_type: 'llama',
+  const json = {
+    model_type: architecture,
     num_hidden_layers: value('block_count'),
     hidden_size: value('embedding_length'),
     intermediate_size: value('feed_forward_length'),
@@ -43,7 +50,8 @@ async function readConfig(
     tie_word_embeddings: !stored.has('output.weight'),
     rope_theta: value('rope.freq_base'),
     rope_scaling: unscaled ? undefined : { rope_type: scaling, factor },
-  });
+  };
+  const config = parseConfig({ owner: name, what: `The header of ${name}`, json });
   if ((value('rope.dimension_count') ?? config.headSize) !== config.headSize)
     unsupported(name, 'it rotates only part of each head');
   const tensor = stored.get(ROPE_DIVISORS);
@@ -58,8 +66,8 @@ async function readConfig(
   };
 }
 
-function tensorsOf(owner: string, config: LlamaConfig, stored: Stored): Tensors {
-  const names = tensorNames(config);
+function tensorsOf(owner: string, config: ModelConfig, stored: Stored): Tensors {
+  const names = modelTensors(config);
   const expected = new Set([ROPE_DIVISORS, ...names.map(({ gguf }) => gguf)]);
   const matrices = new Map(
     names.map(({ name, gguf, shape, interleaved }) => {
@@ -70,7 +78,10 @@ function tensorsOf(owner: string, config: LlamaConfig, stored: Stored): Tensors 
   );
   const stranger = [...stored.keys()].find((name) => !expected.has(name));
   if (stranger !== undefined)
-    unsupported(owner, `it has a tensor ${stranger}, which is no part of a plain Llama`);
+    unsupported(
+      owner,
+      `it has a tensor ${stranger}, which is no part of a plain ${architectureOf(config).label}`,
+    );
   return {
     has: (name) => matrices.has(name),
     get: (...[name]) => matrices.get(name) ?? missingTensor(owner, name),
@@ -95,8 +106,7 @@ async function open(repository: Repository, paths: string[], watch?: Watch): Pro
     const header = await readGgufHeader(source);
     metadata ??= header.metadata as unknown as Metadata;
     const architecture = String(metadata['general.architecture']);
-    if (architecture !== 'llama')
-      unsupported(name, `its architecture is "${architecture}", and only "llama" is supported`);
+    if (!isSupported(architecture)) unsupported(name, unknownArchitecture(architecture));
     if (!header.littleEndian) unsupported(name, 'it is big-endian');
     for (const tensor of fileTensors(source, header)) {
       if (stored.has(tensor.name))

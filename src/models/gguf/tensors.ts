@@ -2,11 +2,20 @@ import { GGMLQuantizationType as Type, type GGUFParseOutput } from '@huggingface
 import { UserError } from '../../core/errors.ts';
 import { toFloat32 } from '../../io/safetensors.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { unsupported } from '../llama-config.ts';
+import { type ModelConfig } from '../architectures/config.ts';
+import { unsupported } from '../files.ts';
 import { unpack } from '../packing.ts';
 import type { Matrix } from '../tensors.ts';
 import { BLOCK_TYPES, repack } from './blocks.ts';
-import { interleavedRow } from './names.ts';
+
+/** Where a checkpoint's row lies in an interleaved tensor. */
+export function interleavedRow(row: number, headSize: number): number {
+  const within = row % headSize;
+  return row - within + 2 * (within % (headSize / 2)) + Math.floor(within / (headSize / 2));
+}
+
+/** A divisor for each RoPE frequency, which is how Llama 3's scaling is stored. */
+export const ROPE_DIVISORS = 'rope_freqs.weight';
 
 const FLOAT_BYTES: Partial<Record<Type, number>> = { [Type.F32]: 4, [Type.F16]: 2, [Type.BF16]: 2 };
 const KNOWN_TYPES = [...Object.keys(FLOAT_BYTES), ...Object.keys(BLOCK_TYPES)].map(

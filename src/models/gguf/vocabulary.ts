@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { validate } from '../../core/validate.ts';
 import type { GgufValue } from '../../io/gguf.ts';
 import type { ChatFiles } from '../chat-template.ts';
-import { unsupported } from '../llama-config.ts';
+import { unsupported } from '../files.ts';
 
 const TOKEN_TYPE = { normal: 1, control: 3, userDefined: 4, unused: 5 };
 

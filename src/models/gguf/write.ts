@@ -3,12 +3,13 @@ import type { Watch } from '../../core/progress.ts';
 import { TUNING_KEY } from '../../core/tuning.ts';
 import { ggufBytes, type GgufTensor } from '../../io/gguf.ts';
 import { toFloat16Bits } from '../../io/float16.ts';
-import type { Description } from '../description.ts';
-import { baseFrequencies, parameterCount } from '../llama-config.ts';
+import { architectureOf, modelTensors, parameterCount } from '../architectures/table.ts';
+import type { Description } from '../files.ts';
+import { baseFrequencies } from '../architectures/config.ts';
 import { bytesOf, pack } from '../packing.ts';
 import { checkFinite, type Matrix, type Tensors } from '../tensors.ts';
 import { BLOCK_TYPES } from './blocks.ts';
-import { interleavedRow, ROPE_DIVISORS, tensorNames } from './names.ts';
+import { interleavedRow, ROPE_DIVISORS } from './tensors.ts';
 import { writeVocabulary } from './vocabulary.ts';
 
 export type WrittenType = 'Q8_0' | 'Q4_0' | 'F32';
@@ -51,10 +52,11 @@ export function writeGguf(
   watch: Watch = {},
 ): AsyncIterable<Uint8Array> {
   const { headSize, ropeTheta, ropeFrequencies } = config;
+  const architecture = architectureOf(config).gguf;
   const total = parameterCount(config);
   let done = 0;
 
-  function tensorOf(gguf: string, matrix: Matrix, interleaved: boolean): GgufTensor {
+  function tensorOf(gguf: string, matrix: Matrix, interleaved = false): GgufTensor {
     const { rows, columns } = matrix;
     const isHead = gguf === (config.tiedHead ? 'token_embd.weight' : 'output.weight');
     const type =
@@ -82,7 +84,7 @@ export function writeGguf(
     return { name: gguf, shape, type: GGMLQuantizationType[type], bytes: rows * rowBytes, data };
   }
 
-  const written = tensorNames(config).map(({ name, gguf, shape, interleaved }) =>
+  const written = modelTensors(config).map(({ name, gguf, shape, interleaved }) =>
     tensorOf(gguf, tensors.get(name, ...shape), interleaved),
   );
   const divisors = Float32Array.from(
@@ -91,26 +93,26 @@ export function writeGguf(
   );
   if (divisors.some((divisor) => divisor !== 1)) {
     const matrix = { name: ROPE_DIVISORS, rows: 1, columns: divisors.length, readRows: async () => divisors };
-    written.unshift(tensorOf(ROPE_DIVISORS, matrix, false));
+    written.unshift(tensorOf(ROPE_DIVISORS, matrix));
   }
   return ggufBytes(
     {
-      'general.architecture': 'llama',
+      'general.architecture': architecture,
       'general.name': name,
       'general.file_type': GGMLFileQuantizationType[fileType],
       'general.quantization_version': QUANTIZATION_VERSION,
-      'llama.block_count': config.layers,
-      'llama.context_length': config.trainedContext,
-      'llama.embedding_length': config.hiddenSize,
-      'llama.feed_forward_length': config.mlpSize,
-      'llama.vocab_size': config.vocabSize,
-      'llama.attention.head_count': config.heads,
-      'llama.attention.head_count_kv': config.kvHeads,
-      'llama.attention.key_length': headSize,
-      'llama.attention.value_length': headSize,
-      'llama.attention.layer_norm_rms_epsilon': { float: config.normEpsilon },
-      'llama.rope.dimension_count': headSize,
-      'llama.rope.freq_base': { float: ropeTheta },
+      [`${architecture}.block_count`]: config.layers,
+      [`${architecture}.context_length`]: config.trainedContext,
+      [`${architecture}.embedding_length`]: config.hiddenSize,
+      [`${architecture}.feed_forward_length`]: config.mlpSize,
+      [`${architecture}.vocab_size`]: config.vocabSize,
+      [`${architecture}.attention.head_count`]: config.heads,
+      [`${architecture}.attention.head_count_kv`]: config.kvHeads,
+      [`${architecture}.attention.key_length`]: headSize,
+      [`${architecture}.attention.value_length`]: headSize,
+      [`${architecture}.attention.layer_norm_rms_epsilon`]: { float: config.normEpsilon },
+      [`${architecture}.rope.dimension_count`]: headSize,
+      [`${architecture}.rope.freq_base`]: { float: ropeTheta },
       ...writeVocabulary(name, chat, config.vocabSize),
       ...(tuning && { [TUNING_KEY]: JSON.stringify(tuning) }),
     },

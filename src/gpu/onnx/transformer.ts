@@ -1,28 +1,42 @@
 import type { Watch } from '../../core/progress.ts';
-import { cacheBytesPerToken, type LlamaConfig } from '../../models/llama-config.ts';
+import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures/config.ts';
+import { embeddingName } from '../../models/architectures/table.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { type Feeds, guarded, openSession } from '../runtimes/session.ts';
 import { WeightedGraph } from './weighted-graph.ts';
-import type { Fed, Output, Pass, Transformer } from '../transformer.ts';
+import {
+  type InputToken,
+  type Output,
+  type Pass,
+  predictedTokens,
+  type Transformer,
+} from '../transformer.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { loadTable } from '../weights/table.ts';
 import { deviceAttention } from './device-attention.ts';
 import { DeviceBuffers } from './device-buffers.ts';
 import { deviceHead } from './device-head.ts';
-import { bareGraphHead, graphHead } from './head.ts';
+import type { Graph, Value } from './graph.ts';
+import { graphHead, type Head } from './head.ts';
 import { hostAttention } from './host-attention.ts';
-import { buildLlama } from './llama-graph.ts';
-import { embeddingName } from './weights.ts';
+import { traceGraph } from './trace.ts';
 
 const MAX_ROWS = 32;
 
+/** For a graph that does less than the engine's own. */
+interface GraphVariant {
+  /** Whether it can be steered, and gives hidden states. */
+  hooks?: boolean;
+  buildHead?(graph: Graph, logits: Value): Head;
+}
+
 /** Builds the graph for prepared weights, and turns passes into runs of it. */
-export async function openLlama(
-  config: LlamaConfig,
+export async function openOnnxTransformer(
+  config: ModelConfig,
   prepared: Prepared,
   runtime: Runtime,
   watch?: Watch,
-  bare = false,
+  { hooks = true, buildHead }: GraphVariant = {},
 ): Promise<Transformer> {
   const { Tensor, gpu } = runtime;
   const { hiddenSize, vocabSize } = config;
@@ -32,12 +46,12 @@ export async function openLlama(
   const attention = buffers
     ? deviceAttention(graph, config, runtime, gpu!, buffers)
     : hostAttention(graph, config, runtime);
-  const ports = buildLlama(graph, config, attention, bare);
-  const head = buffers
-    ? deviceHead(graph, ports.logits, vocabSize, buffers, bare)
-    : bare
-      ? bareGraphHead(graph, ports.logits)
-      : graphHead(graph, ports.logits, vocabSize, runtime);
+  const ports = traceGraph(graph, config, attention, hooks);
+  const head =
+    buildHead?.(graph, ports.logits) ??
+    (buffers
+      ? deviceHead(graph, ports.logits, vocabSize, buffers)
+      : graphHead(graph, ports.logits, vocabSize, runtime));
   const embed = await loadTable(prepared, embeddingName(config));
   const session = await openSession(runtime, graph, watch);
 
@@ -47,19 +61,19 @@ export async function openLlama(
     (values instanceof Int32Array ? new Tensor(values, dims) : new Tensor(values, dims));
   const noSteering = input('noSteering', new Float32Array(hiddenSize), [1, hiddenSize]);
 
-  function feedsOf(tokens: Fed[], askers: number[]): Feeds {
+  function feedsOf(tokens: InputToken[], predicted: number[]): Feeds {
     const dims = [tokens.length, hiddenSize];
     const embeddings = new Float32Array(tokens.length * hiddenSize);
     const steered = new Map<number, Float32Array<ArrayBuffer>>();
     tokens.forEach(({ id, position, steer }, token) => {
       embeddings.set(embed(id), token * hiddenSize);
-      if (bare || !steer || position < steer.from) return;
+      if (!steer || position < steer.from) return;
       if (!steered.has(steer.layer)) steered.set(steer.layer, new Float32Array(embeddings.length));
       steered.get(steer.layer)!.set(steer.vector, token * hiddenSize);
     });
     const feeds: Feeds = {
       [ports.embeddings]: input(ports.embeddings, embeddings, dims),
-      [ports.askers]: input(ports.askers, Int32Array.from(askers), [askers.length]),
+      [ports.predicted]: input(ports.predicted, Int32Array.from(predicted), [predicted.length]),
     };
     ports.steering.forEach((name, layer) => {
       feeds[name] = steered.has(layer) ? input(name, steered.get(layer)!, dims) : noSteering;
@@ -69,14 +83,14 @@ export async function openLlama(
 
   async function forward(pass: Pass): Promise<Output[]> {
     const { tokens, wantsDistribution, wantsHidden } = pass;
-    const askers = [...tokens.keys()].filter((token) => tokens[token]!.ask !== undefined);
+    const predicted = predictedTokens(pass);
     const attending = attention.bind(pass);
     const predicting = head.bind(
-      askers.map((token) => tokens[token]!.ask!),
+      predicted.map((token) => tokens[token]!.target!),
       wantsDistribution,
     );
     const fetched = await session.run(
-      { ...attending.feeds, ...predicting.feeds, ...feedsOf(tokens, askers) },
+      { ...attending.feeds, ...predicting.feeds, ...feedsOf(tokens, predicted) },
       [...predicting.fetch, ...attending.fetch, ...(wantsHidden ? ports.hidden : [])],
       { ...attending.into, ...predicting.into },
     );
@@ -86,7 +100,7 @@ export async function openLlama(
     const hiddenOf = (token: number): Float32Array[] =>
       ports.hidden.map((name) => fetched[name]!.subarray(token * hiddenSize, (token + 1) * hiddenSize));
     const outputs: Output[] = tokens.map((_, token) => (wantsHidden ? { hidden: hiddenOf(token) } : {}));
-    askers.forEach((token, row) => (outputs[token]!.prediction = predictions[row]));
+    predicted.forEach((token, row) => (outputs[token]!.prediction = predictions[row]));
     return outputs;
   }
 

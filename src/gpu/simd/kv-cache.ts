@@ -1,5 +1,5 @@
-import type { LlamaConfig } from '../../models/llama-config.ts';
-import type { Slab } from '../transformer.ts';
+import type { ModelConfig } from '../../models/architectures/config.ts';
+import type { KvCache } from '../transformer.ts';
 import type { Machine } from './machine.ts';
 
 export const PAGE_TOKENS = 32;
@@ -17,7 +17,7 @@ export class Pages {
 
   constructor(
     private readonly machine: Machine,
-    { layers, kvHeads, headSize }: LlamaConfig,
+    { layers, kvHeads, headSize }: ModelConfig,
   ) {
     this.bytes = layers * kvHeads * headBytes(headSize);
   }
@@ -44,7 +44,7 @@ export class Pages {
 }
 
 /** Rows are lists of pages, so that copying one copies no keys or values. */
-export class PagedSlab implements Slab {
+export class PagedKvCache implements KvCache {
   private readonly tables: number[][];
 
   constructor(
@@ -55,7 +55,7 @@ export class PagedSlab implements Slab {
     this.tables = Array.from({ length: rows }, () => []);
   }
 
-  copyRow(row: number, source: PagedSlab, sourceRow: number, length: number): void {
+  copyRow(row: number, source: PagedKvCache, sourceRow: number, length: number): void {
     const shared = source.tables[sourceRow]!.slice(0, Math.ceil(length / PAGE_TOKENS));
     for (const page of shared) this.pages.hold(page);
     this.clear(row);

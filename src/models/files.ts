@@ -1,9 +1,33 @@
 import type { z } from 'zod';
 import { UserError } from '../core/errors.ts';
+import type { Message } from '../core/message.ts';
 import { formatBytes, type Watch } from '../core/progress.ts';
+import type { Tuning } from '../core/tuning.ts';
 import { parseJson, validate } from '../core/validate.ts';
 import type { Repository } from '../io/repository.ts';
 import { readText } from '../io/source.ts';
+import type { ModelConfig } from './architectures/config.ts';
+import type { ChatFiles } from './chat-template.ts';
+import type { WeightFiles } from './tensors.ts';
+
+/** All of a model but its weights, as plain JSON. */
+export interface Description {
+  config: ModelConfig;
+  chat: ChatFiles;
+  /** The type of a file that is quantized already: "Q4_K_M". */
+  quantization?: string;
+  tuning?: Tuning;
+}
+
+/** A language model in either format. Its large files may not be here yet. */
+export interface ModelFiles {
+  /** Known beforehand, unless it lies inside the weights' file. */
+  config?: ModelConfig;
+  /** What `describe` reads besides the weights' files. */
+  smallPaths: readonly string[];
+  describe(watch?: Watch): Promise<Description>;
+  weights: WeightFiles;
+}
 
 /** Llama 3's tokenizer.json, the largest in use, has 17 MB. */
 const MAX_TEXT_BYTES = 64e6;
@@ -43,4 +67,8 @@ export async function readJsonFile<T>(
 
 export function missingFile(repository: Repository, path: string): never {
   throw new UserError('unsupported-model', `${repository.name} has no ${path}, so it can't be loaded.`);
+}
+
+export function unsupported(name: string, reason: Message): never {
+  throw new UserError('unsupported-model', [`${name} can't be loaded: `, reason, '.']);
 }

@@ -1,13 +1,14 @@
-/** Prepared weights → a machine's memory. */
+/** Loads prepared weights into a machine's memory, and multiplies by them. */
+import { sum } from 'd3-array';
 import type { Watch } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
 import type { Packing } from '../../models/packing.ts';
 import { offsetsOffset, type Part, partEnd, rowBytes, scalesOffset } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import type { Kernel } from './kernel.ts';
-import type { Machine } from './machine.ts';
-import { product, SIDE_BY_SIDE } from './product-kernels.ts';
-import { TILE_ROWS, tileBytes, tiling } from './tiles.ts';
+import { allocateRows, type Machine, type Rows } from './machine.ts';
+import { product, round, ROUNDED, SIDE_BY_SIDE, TILE_ROWS, tileBytes, tiling } from './product-kernels.ts';
+import { add } from './token-kernels.ts';
 
 /** How much of a matrix is read from storage at once. A tile of the widest matrix fits. */
 const READ_BYTES = 8 << 20;
@@ -18,10 +19,10 @@ interface Form {
   product: ReturnType<typeof product>;
 }
 
-/** A part of a matrix, or a norm's weights as they are stored. */
+/** A part of a matrix, or a vector as it is stored. */
 export interface Loaded extends Part {
   address: number;
-  /** Of its product. Tiles of zeros fill the last. */
+  /** How many items its product kernel runs. Tiles of zeros fill the last. */
   items: number;
   tileBytes: number;
   product: Form['product'];
@@ -64,11 +65,13 @@ async function readTiles(
   }
 }
 
-/** The kernels that the named weights need, and how to load them into a machine that has those. */
+/** The kernels that prepared weights need, and how to load them into a machine that has those. `vectors` are not tiled. */
 export function matrixLoader(
   { manifest, shards }: Prepared,
-  names: string[],
+  vectors: ReadonlySet<string>,
 ): { kernels: Kernel[]; load(machine: Machine, watch?: Watch): Promise<Map<string, Loaded[]>> } {
+  // Embeddings are looked up outside the machine.
+  const names = Object.keys(manifest.matrices).filter((name) => name !== 'embedding');
   const parts = names.flatMap((name) => manifest.matrices[name]!);
   const forms = new Map(
     parts.map(({ packing }): [string, Form] => [
@@ -77,7 +80,7 @@ export function matrixLoader(
     ]),
   );
   const bytesOf = (part: Part): number => partEnd(part) - part.offset;
-  const total = parts.reduce((sum, part) => sum + bytesOf(part), 0);
+  const total = sum(parts, bytesOf);
 
   async function load(machine: Machine, watch: Watch = {}): Promise<Map<string, Loaded[]>> {
     const staging = machine.allocate(READ_BYTES);
@@ -87,12 +90,12 @@ export function matrixLoader(
       for (const part of manifest.matrices[name]!) {
         watch.signal?.throwIfAborted();
         const [form, shard] = [forms.get(formName(part.packing))!, shards[part.shard]!];
-        const isNorm = /norm$/i.test(name);
+        const isVector = vectors.has(name);
         const items = Math.ceil(part.rows / TILE_ROWS / SIDE_BY_SIDE);
         const size = tileBytes(part.columns, part.packing);
-        const address = machine.allocate(isNorm ? bytesOf(part) : items * SIDE_BY_SIDE * size);
+        const address = machine.allocate(isVector ? bytesOf(part) : items * SIDE_BY_SIDE * size);
         const loaded = { ...part, address, items, tileBytes: size, product: form.product };
-        if (isNorm) machine.bytes.set(await shard.read(part.offset, 4 * part.columns), address);
+        if (isVector) machine.bytes.set(await shard.read(part.offset, 4 * part.columns), address);
         else await readTiles(machine, shard, loaded, form, staging);
         matrices.get(name)!.push(loaded);
         watch.onProgress?.({ label: 'Loading weights', unit: 'bytes', done: (done += bytesOf(part)), total });
@@ -101,5 +104,75 @@ export function matrixLoader(
     return matrices;
   }
 
-  return { kernels: [...forms.values()].flatMap((form) => [form.tiling, form.product]), load };
+  return { kernels: [round, ...[...forms.values()].flatMap((form) => [form.tiling, form.product])], load };
+}
+
+export const heightOf = (parts: Loaded[]): number => sum(parts, ({ rows }) => rows);
+
+/** out = x · Wᵀ, for the first `tokens` rows. */
+export type Linear = (x: Rows, tokens: number, out: Rows) => void;
+
+/** Gives the product with each named matrix, with an adapter's branch where there is one. */
+export function linears(
+  machine: Machine,
+  matrices: Map<string, Loaded[]>,
+  maxTokens: number,
+): (name: string) => Linear {
+  const roundedStride = (columns: number): number => Math.ceil(columns / ROUNDED.values) * ROUNDED.bytes;
+  const widest = Math.max(...[...matrices.values()].map(([part]) => part!.columns));
+  const rounded = machine.allocate(maxTokens * roundedStride(widest));
+  const [ranks, update] = ['.branchIn', '.branchOut'].map((suffix) => {
+    const names = [...matrices.keys()].filter((name) => name.endsWith(suffix));
+    return allocateRows(
+      machine,
+      maxTokens,
+      Math.max(0, ...names.map((name) => heightOf(matrices.get(name)!))),
+    );
+  }) as [Rows, Rows];
+
+  function plain(name: string): Linear {
+    const parts = matrices.get(name)!;
+    const { columns } = parts[0]!;
+    const rounds = parts.some(({ packing }) => packing);
+    return (x, tokens, out) => {
+      if (rounds) machine.run(round, tokens, { x: x.address, stride: x.stride, columns, out: rounded });
+      let to = out.address;
+      // In order, since a part's last tiles may run over into the next part's outputs.
+      for (const { product, address, items, tileBytes, packing, rows } of parts) {
+        machine.run(product, items, {
+          tiles: address,
+          tileBytes,
+          items,
+          x: packing ? rounded : x.address,
+          xStride: packing ? roundedStride(columns) : x.stride,
+          tokens,
+          out: to,
+          outStride: out.stride,
+        });
+        to += 4 * rows;
+      }
+    };
+  }
+
+  return (name) => {
+    const base = plain(name);
+    if (!matrices.has(`${name}.branchIn`)) return base;
+    const [down, up, width] = [
+      plain(`${name}.branchIn`),
+      plain(`${name}.branchOut`),
+      heightOf(matrices.get(name)!),
+    ];
+    return (x, tokens, out) => {
+      base(x, tokens, out);
+      down(x, tokens, ranks);
+      up(ranks, tokens, update);
+      machine.run(add, tokens, {
+        x: out.address,
+        stride: out.stride,
+        update: update.address,
+        updateStride: update.stride,
+        width,
+      });
+    };
+  };
 }

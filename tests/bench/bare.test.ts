@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
+import { loadBareEngine } from '../../src/benchmark/bare.ts';
 import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
-import { generated } from './reference.ts';
+import { generated } from '../gpu/reference.ts';
 
 test.each(['cpu', 'wasm'] as const)(
   'a bare model on %s picks the same tokens, and gives nothing else',
@@ -15,7 +16,7 @@ test.each(['cpu', 'wasm'] as const)(
       runtime: await openNodeRuntime(backend, 1),
       skipCheck: true,
     };
-    const [full, bare] = [await loadEngine(choice), await loadEngine({ ...choice, bare: true })];
+    const [full, bare] = [await loadEngine(choice), await loadBareEngine(choice)];
     const answers = (engine: typeof full) =>
       Promise.all([[5, 6, 7], [9]].map((ids) => generated(engine, { ids }, { maxTokens: 8 })));
 
@@ -28,6 +29,8 @@ test.each(['cpu', 'wasm'] as const)(
     const context = { ids: [5, 6] };
     await expect(bare.pool(context, [0, 2])).rejects.toMatchObject(refusal);
     await expect(generated(bare, context, { maxTokens: 1, temperature: 1 })).rejects.toMatchObject(refusal);
+    const steer = { layer: 0, from: 0, vector: new Float32Array(bare.info.hiddenSize).fill(1) };
+    await expect(generated(bare, { ...context, steer }, { maxTokens: 1 })).rejects.toMatchObject(refusal);
     await Promise.all([full.dispose(), bare.dispose()]);
   },
 );

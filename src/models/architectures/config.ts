@@ -1,14 +1,17 @@
 import { z } from 'zod';
-import { UserError } from '../core/errors.ts';
-import type { Message } from '../core/message.ts';
-import { validate } from '../core/validate.ts';
+import { validate } from '../../core/validate.ts';
+import { unsupported } from '../files.ts';
+import type { ConfigSource } from './architecture.ts';
 
 /** Longer contexts are cut to this: the f32 cache of an 8B model takes 2 GB at this length. */
 const MAX_CONTEXT = 8192;
-/** Of Llama 1 and 2, whose files state none. transformers and llama.cpp assume the same. */
+/** The θ of Llama 1 and 2, whose files state none. transformers and llama.cpp assume the same. */
 const DEFAULT_ROPE_THETA = 10_000;
 
-export interface LlamaConfig {
+/** What every family has. One with settings of its own extends this. */
+export interface ModelConfig {
+  /** Its key in the table of architectures. */
+  architecture: string;
   layers: number;
   hiddenSize: number;
   mlpSize: number;
@@ -17,7 +20,7 @@ export interface LlamaConfig {
   headSize: number;
   vocabSize: number;
   contextLength: number;
-  /** The model's own, before `MAX_CONTEXT`. */
+  /** The model's own context length, before `MAX_CONTEXT`. */
   trainedContext: number;
   ropeTheta: number;
   normEpsilon: number;
@@ -40,6 +43,7 @@ const ropeSchema = z.object({
 });
 
 const configSchema = z.object({
+  model_type: z.string(),
   num_hidden_layers: size(512),
   hidden_size: size(1 << 16),
   intermediate_size: size(1 << 18),
@@ -50,8 +54,6 @@ const configSchema = z.object({
   max_position_embeddings: z.int().positive(),
   rms_norm_eps: positive,
   hidden_act: z.string().default('silu'),
-  attention_bias: z.boolean().default(false),
-  mlp_bias: z.boolean().default(false),
   tie_word_embeddings: z.boolean().default(false),
   quantization_config: z.unknown().optional(),
   // transformers 4 saves the first two, and transformers 5 the third.
@@ -59,10 +61,6 @@ const configSchema = z.object({
   rope_scaling: ropeSchema.nullish(),
   rope_parameters: ropeSchema.nullish(),
 });
-
-export function unsupported(name: string, reason: Message): never {
-  throw new UserError('unsupported-model', [`${name} can't be loaded: `, reason, '.']);
-}
 
 export function baseFrequencies(theta: number, headSize: number): number[] {
   return Array.from({ length: headSize / 2 }, (_, pair) => theta ** ((-2 * pair) / headSize));
@@ -89,15 +87,10 @@ function scaled(name: string, frequencies: number[], rope: z.infer<typeof ropeSc
   });
 }
 
-/** `json` has the fields of a config.json, and `what` says where they came from. */
-export function parseLlamaConfig(name: string, what: string, json: Record<string, unknown>): LlamaConfig {
-  if (json.model_type !== 'llama') {
-    const type = typeof json.model_type === 'string' ? `"${json.model_type}"` : 'not stated';
-    unsupported(name, `its architecture is ${type}, and only "llama" is supported (Llama 3, SmolLM2)`);
-  }
+/** The fields that every family shares. */
+export function parseCommonConfig({ owner: name, what, json }: ConfigSource): ModelConfig {
   const config = validate(configSchema, json, what, 'damaged-file');
   if (config.hidden_act !== 'silu') unsupported(name, `its activation is "${config.hidden_act}", not "silu"`);
-  if (config.attention_bias || config.mlp_bias) unsupported(name, 'its layers have biases');
   if (config.quantization_config)
     unsupported(name, 'it was quantized by another tool. Use the original checkpoint');
 
@@ -109,6 +102,7 @@ export function parseLlamaConfig(name: string, what: string, json: Record<string
   const rope = { ...config.rope_scaling, ...config.rope_parameters };
   const ropeTheta = rope.rope_theta ?? config.rope_theta ?? DEFAULT_ROPE_THETA;
   return {
+    architecture: config.model_type,
     layers: config.num_hidden_layers,
     hiddenSize: config.hidden_size,
     mlpSize: config.intermediate_size,
@@ -125,13 +119,12 @@ export function parseLlamaConfig(name: string, what: string, json: Record<string
   };
 }
 
-export function parameterCount(config: LlamaConfig): number {
-  const { layers, hiddenSize, mlpSize, heads, kvHeads, headSize, vocabSize, tiedHead } = config;
-  const perLayer = 2 * (heads + kvHeads) * headSize + 3 * mlpSize + 2;
-  return hiddenSize * (layers * perLayer + (tiedHead ? 1 : 2) * vocabSize + 1);
+/** The KV cache is in f32. */
+export function cacheBytesPerToken({ layers, kvHeads, headSize }: ModelConfig): number {
+  return 2 * layers * kvHeads * headSize * 4;
 }
 
-/** Keys and values in f32. */
-export function cacheBytesPerToken({ layers, kvHeads, headSize }: LlamaConfig): number {
-  return 2 * layers * kvHeads * headSize * 4;
+/** The RoPE angle, rounded to f32 as transformers rounds it. */
+export function rotaryAngle(position: number, frequency: number): number {
+  return Math.fround(position * Math.fround(frequency));
 }
