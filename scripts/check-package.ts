@@ -1,0 +1,73 @@
+/**
+ * Packs the present build, installs it without its devDependencies, runs each of its examples on the tiny model,
+ * and type-checks a user's program against its declarations. check-install.ts is the slow check of installing itself.
+ */
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { npmCommand } from './setup.js';
+
+const root = path.resolve(import.meta.dirname, '..');
+const project = mkdtempSync(path.join(tmpdir(), 'thinktwice-package-'));
+const inProject = (name: string): string => path.join(project, name);
+const env = {
+  // What `npm run` sets would make this install part of our project.
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('npm_'))),
+  THINKTWICE_CACHE: inProject('cache'),
+  HF_HUB_OFFLINE: '1',
+};
+
+function run(name: string, [program, args]: [string, string[]], cwd = project): string {
+  const start = Date.now();
+  try {
+    const output = execFileSync(program, args, {
+      cwd,
+      env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+      timeout: 300_000,
+    });
+    console.log(`ok  ${name} (${Math.round((Date.now() - start) / 1000)} s)`);
+    return output;
+  } catch (error) {
+    const { message, stdout } = error as Error & { stdout?: string };
+    console.error(`no  ${name}\n${message}\n${stdout ?? ''}\nThe install is kept in ${project}.`);
+    process.exit(1);
+  }
+}
+const node = (...args: string[]): [string, string[]] => [process.execPath, args];
+
+assert.ok(existsSync(path.join(root, 'dist', 'node')), 'Run npm run build first.');
+const packed = run('npm pack', npmCommand(['pack', '--ignore-scripts', '--pack-destination', project]), root);
+writeFileSync(inProject('package.json'), '{ "private": true, "type": "module" }');
+// Our lock picks versions that npm has in its cache, and npm drops from it whatever the package does not need.
+copyFileSync(path.join(root, 'package-lock.json'), inProject('package-lock.json'));
+const quickly = ['--ignore-scripts', '--prefer-offline', '--omit=optional', '--no-audit', '--no-fund'];
+run('npm install', npmCommand(['install', ...quickly, inProject(packed.trim().split('\n').at(-1)!)]));
+assert.ok(!existsSync(inProject('node_modules/typescript')), 'A devDependency was installed.');
+
+const { resolve } = createRequire(inProject('package.json'));
+run('the command, by its path', node(resolve('thinktwice/bin/thinktwice.js'), '--help'));
+
+// Copied out of the package, they import it as a user's script does.
+cpSync(path.join(path.dirname(resolve('thinktwice/package.json')), 'examples'), project, { recursive: true });
+const examples = readdirSync(project).filter((name) => name.endsWith('.mjs'));
+assert.ok(examples.length > 0, 'The package has no examples.');
+for (const name of examples)
+  run(`examples/${name}`, node(name, path.join(root, 'tests/fixtures/tiny-llama')));
+
+copyFileSync(path.join(root, 'tests/library/consumer.ts'), inProject('consumer.ts'));
+const tsc = path.join(root, 'node_modules/typescript/bin/tsc');
+for (const [module, moduleResolution] of [
+  ['nodenext', 'nodenext'],
+  ['esnext', 'bundler'],
+]) {
+  const strictly = { strict: true, skipLibCheck: false, skipDefaultLibCheck: true, types: [], noEmit: true };
+  const compilerOptions = { ...strictly, target: 'es2022', module, moduleResolution };
+  writeFileSync(inProject('tsconfig.json'), JSON.stringify({ compilerOptions, files: ['consumer.ts'] }));
+  run(`types under ${moduleResolution}`, node(tsc));
+}
+rmSync(project, { recursive: true });
