@@ -2,7 +2,7 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
-import type { TokenPace } from '../worker/jobs/pace.ts';
+import type { TokenPace } from '../worker/jobs/timing.ts';
 import { useModel } from './model.ts';
 import { useSettings } from './settings.ts';
 import { createTask } from './task.ts';

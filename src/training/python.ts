@@ -1,5 +1,5 @@
 /** Finds or builds the Python environment that trainer/ runs in, and runs programs there. */
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
@@ -64,7 +64,7 @@ export async function runChild(
   }
 }
 
-export const PYTHON_VARIABLE = 'THINKTWICE_PYTHON';
+const PYTHON_VARIABLE = 'THINKTWICE_PYTHON';
 export const LOCK_FILE = path.join(packageRoot(), 'trainer', 'requirements.lock');
 
 /** The locked PyTorch has wheels for these. uv fetches one where the machine has none. */
@@ -134,6 +134,15 @@ async function install(
   check(await runChild([uv, 'venv', '--python', PYTHON_VERSIONS, environment], options), signal);
   const sync = ['pip', 'sync', '--python', python, '--require-hashes', '--only-binary=:all:', LOCK_FILE];
   check(await runChild([uv, ...sync], options), signal);
+}
+
+/** Of the program that `ensurePython` would start from. Nothing is set up. */
+export function findPythonVersion(): string | undefined {
+  const given = process.env[PYTHON_VARIABLE];
+  return (given ? [given] : ['uv', 'python3', 'python'])
+    .map((program) => spawnSync(program, ['--version'], { encoding: 'utf8' }))
+    .find(({ status }) => status === 0)
+    ?.stdout.trim();
 }
 
 /** The interpreter that the environment variable names, or else our own, set up if it is not yet. */

@@ -1,87 +1,13 @@
-import { spawnSync } from 'node:child_process';
-import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
-import { availableParallelism, cpus, totalmem } from 'node:os';
-import path from 'node:path';
 import type { Command } from 'commander';
-import { messageOf } from '../../core/errors.ts';
-import { type Backend, BACKENDS } from '../../core/model-info.ts';
-import { formatBytes } from '../../core/progress.ts';
-import { findFault } from '../../gpu/check/check.ts';
-import { openNodeRuntime } from '../../gpu/runtimes/node.ts';
-import { diskError } from '../../io/disk.ts';
-import { hubSettings } from '../../io/node-hub.ts';
-import { cacheFolder, packageRoot } from '../../io/node-paths.ts';
-import { PYTHON_VARIABLE } from '../../training/python.ts';
-
-interface Finding {
-  name: string;
-  ok: boolean;
-  detail: string;
-}
-
-async function backendFinding(backend: Backend): Promise<Finding> {
-  const name = `Backend ${backend}`;
-  try {
-    const runtime = await openNodeRuntime(backend);
-    const fault = await findFault(runtime, 'llama64');
-    return { name, ok: !fault, detail: fault ?? `${runtime.device}; gives the known answers` };
-  } catch (error) {
-    return { name, ok: false, detail: messageOf(error) };
-  }
-}
-
-function folderFinding(name: string, folder: string): Finding {
-  let existing = folder;
-  while (!existsSync(existing) && existing !== path.dirname(existing)) existing = path.dirname(existing);
-  try {
-    accessSync(existing, constants.W_OK);
-  } catch (error) {
-    return { name, ok: false, detail: messageOf(diskError('write', folder, error)) };
-  }
-  const { bavail, bsize } = statfsSync(existing);
-  return { name, ok: bavail * bsize > 2e9, detail: `${folder}, ${formatBytes(bavail * bsize)} free` };
-}
-
-function pythonFinding(): Finding {
-  const given = process.env[PYTHON_VARIABLE];
-  const found = (given ? [given] : ['uv', 'python3', 'python'])
-    .map((program) => spawnSync(program, ['--version'], { encoding: 'utf8' }))
-    .find(({ status }) => status === 0);
-  return {
-    name: 'Training',
-    ok: Boolean(found),
-    detail: found?.stdout.trim() ?? 'needs uv or Python; all else runs without',
-  };
-}
-
-/** What this machine can run. It makes no request, and never shows a token. */
-async function examine(): Promise<Finding[]> {
-  const hub = await hubSettings();
-  const built = existsSync(path.join(packageRoot(), 'dist', 'app', 'index.html'));
-  const backends: Finding[] = [];
-  for (const backend of BACKENDS) backends.push(await backendFinding(backend));
-  const fact = (name: string, detail: string): Finding => ({ name, ok: true, detail });
-  return [
-    fact('System', `${process.platform} ${process.arch}, Node ${process.versions.node}`),
-    fact(
-      'Processor',
-      `${cpus()[0]?.model ?? 'unknown'}, ${availableParallelism()} cores, ${formatBytes(totalmem())} of memory`,
-    ),
-    ...backends,
-    fact('Hub', hub.offline ? 'offline' : `${hub.endpoint}, ${hub.token ? 'with a' : 'no'} token`),
-    folderFinding('Downloads', hub.cache),
-    folderFinding('Prepared weights', cacheFolder()),
-    { name: 'Playground', ok: built, detail: built ? 'built' : 'not built: run npm run build' },
-    pythonFinding(),
-  ];
-}
+import { examine } from '../../lab/doctor.ts';
+import { findPythonVersion } from '../../training/python.ts';
 
 export function register(program: Command): void {
   program
     .command('doctor')
     .option('--json', 'print the findings as JSON')
     .action(async ({ json }: { json?: boolean }) => {
-      const findings = await examine();
+      const findings = await examine(findPythonVersion());
       const lines = findings.map(
         ({ name, ok, detail }) => `${ok ? 'ok' : 'no'}  ${name.padEnd(17)} ${detail}`,
       );

@@ -1,11 +1,24 @@
+/** The jobs of Deliberate and Steer: one question's run, and the τ and Δ that it takes. */
 import type { Question } from '../../core/question.ts';
 import { type Run, RUN_VERSION, type Steering } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
+import { blobSource } from '../../io/source.ts';
 import { openLab } from '../../lab/open.ts';
 import { trainingWarnings } from '../../methods/lab.ts';
 import { runMethod } from '../../methods/run.ts';
 import { resolveSettings } from '../../methods/settings.ts';
-import { browserHost, type SteeringInputs } from '../host.ts';
+import { Session } from '../../prompting/session.ts';
+import type { ControlVector } from '../../steering/control-vector.ts';
+import {
+  checkExportable,
+  readControlVector,
+  writeControlVector,
+} from '../../steering/control-vector-file.ts';
+import { deltaFor } from '../../steering/delta.ts';
+import { steerOf } from '../../steering/vectors.ts';
+import { calibrate as calibrateLab, findTau } from '../../utd/calibration.ts';
+import type { Calibration } from '../../utd/calibration-store.ts';
+import { browserHost, currentLab, type SteeringInputs } from '../host.ts';
 import type { JobContext } from '../job.ts';
 
 export interface AskRequest extends SteeringInputs {
@@ -31,4 +44,32 @@ export async function ask(
     onUpdate: (outcome) => onUpdate({ version: RUN_VERSION, model, question, settings, ...outcome }),
   });
   return run.steering && notes.size > 0 ? { ...run, steering: { ...run.steering, notes: [...notes] } } : run;
+}
+
+/** The user's own or the shipped calibration of the loaded model under these settings. */
+export async function findCalibration(settings: Settings): Promise<Calibration | undefined> {
+  return (await findTau(currentLab(), settings))?.calibration;
+}
+
+export async function calibrate(settings: Settings, watch: JobContext): Promise<Calibration> {
+  return (await calibrateLab(currentLab(), settings, watch)).calibration;
+}
+
+/** The Δ that `ask` steers with for the same request: rounded to f16, and before α. */
+export async function delta(request: AskRequest, { signal }: JobContext): Promise<Float32Array> {
+  const lab = await openLab(browserHost(), request, { signal });
+  const settings = resolveSettings(request.settings, lab.engine.info, lab);
+  return (await deltaFor(new Session(lab, request.question, settings, { signal }))).delta;
+}
+
+/** That request's α·Δ, as a GGUF control vector. */
+export async function exportVector(request: AskRequest, context: JobContext): Promise<Blob> {
+  checkExportable([request.settings.layer]);
+  const { layer, vector } = steerOf(await delta(request, context), request.settings, 0);
+  const file = writeControlVector(new Map([[layer, vector]]), currentLab().engine.info.architecture);
+  return new Blob([file as Uint8Array<ArrayBuffer>]);
+}
+
+export function vector(file: File): Promise<ControlVector> {
+  return readControlVector(blobSource(file.name, file));
 }

@@ -4,6 +4,28 @@ import { formatDuration, type Watch } from '../../core/progress.ts';
 import { currentLab } from '../host.ts';
 import type { JobContext } from '../job.ts';
 
+const WRITTEN = 6;
+
+/** In seconds per token. */
+export interface TokenPace {
+  read: number;
+  write: number;
+}
+
+/** Times the loaded model on one short prompt. */
+export async function pace(_input: undefined, { signal }: JobContext): Promise<TokenPace> {
+  const { engine } = currentLab();
+  const ids = engine.chat.encode('Counting up from one gives 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,');
+  // The first call after a load is slower than the rest.
+  await engine.score({ ids: ids.slice(-2) }, [ids.slice(0, 1)], { signal });
+  const times = [performance.now()];
+  const tokens = engine.generate({ ids }, { maxTokens: WRITTEN, signal })[Symbol.asyncIterator]();
+  while (!(await tokens.next()).done) times.push(performance.now());
+  const steps = times.slice(1).map((time, at) => (time - times[at]!) / 1000);
+  const [first = 0, ...later] = steps;
+  return { read: first / ids.length, write: later.sort((a, b) => a - b)[later.length >> 1] ?? first };
+}
+
 const ROUNDS = 3;
 
 /** Times the loaded model. Each round sends the report so far. */

@@ -1,16 +1,45 @@
+import type * as WebLlm from '@mlc-ai/web-llm';
 import type { Engine } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
-import { loadEngine } from '../../gpu/load.ts';
+import { loadEngine, modelNeeds } from '../../gpu/load.ts';
 import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
 import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
+import type * as Loader from '../../gpu/webllm/load.ts';
 import type { WeightChoice } from '../../gpu/weights/prepare.ts';
+import { openAdapter } from '../../models/adapter.ts';
+import { openCheckpoint } from '../../models/checkpoint.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
+import type { Needs } from '../../models/needs.ts';
 import { calibrationStore, SHIPPED_CALIBRATIONS } from '../../utd/calibration-store.ts';
 import { holdModel } from '../host.ts';
 import type { JobContext } from '../job.ts';
 import { type ModelChoice, openChosen } from '../model-files.ts';
 import { fetchPublicText } from '../public-file.ts';
+
+const importWebLlm = (): Promise<[typeof Loader, typeof WebLlm]> =>
+  Promise.all([import('../../gpu/webllm/load.ts'), import('@mlc-ai/web-llm')]);
+
+/** What loading this model would take, and the model that its adapter says it was trained on. */
+export async function size(
+  choice: ModelChoice,
+  watch: JobContext,
+): Promise<Needs & { adapterBase?: string }> {
+  const files = await openChosen(choice, watch, false);
+  if (prebuiltOf(choice.id)) {
+    const [{ webLlmNeeds }, library] = await importWebLlm();
+    return webLlmNeeds(library, files.repository, await probeAdapter());
+  }
+  if (choice.files) {
+    // A local GGUF file's header costs nothing to read, and a load would first hash the whole file.
+    const checkpoint = await openCheckpoint(files.repository);
+    if (!checkpoint.config) await checkpoint.describe();
+  }
+  return {
+    ...(await modelNeeds(files)),
+    adapterBase: files.adapter && (await openAdapter(files.adapter)).baseName,
+  };
+}
 
 async function engineFor(
   { id, backend }: ModelChoice,
@@ -25,10 +54,7 @@ async function engineFor(
   }
   if (files.adapter)
     throw new UserError('bad-input', 'WebLLM takes no adapter. Remove it, or choose another model.');
-  const [{ loadWebLlm }, library] = await Promise.all([
-    import('../../gpu/webllm/load.ts'),
-    import('@mlc-ai/web-llm'),
-  ]);
+  const [{ loadWebLlm }, library] = await importWebLlm();
   return loadWebLlm(library, files.repository, await probeAdapter(), watch);
 }
 
