@@ -24,7 +24,7 @@ export async function alternate<Name extends string>(
   ) as Record<Name, Measured>;
 }
 
-export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
+async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
   return (performance.now() - start) / 1000;
@@ -43,7 +43,7 @@ export function countingIds({ chat }: Pick<Engine, 'chat'>, length: number): num
   return chat.encode(range(1, length + 1).join(', ')).slice(0, length);
 }
 
-/** Too weak to derail the text, and as costly as any other. */
+/** A steering vector too weak to derail the text, and as costly as any other. */
 function faintSteer({ info }: Engine): Steer {
   return { layer: info.layers >> 1, vector: new Float32Array(info.hiddenSize).fill(0.01), from: 0 };
 }
@@ -80,7 +80,7 @@ async function stepSpans(engine: Engine, context: Context, count: number, call: 
   return spans;
 }
 
-/** Time that several spans share counts once. */
+/** The time that these spans cover, with overlaps counted once. */
 function coveredSeconds(spans: Span[]): number {
   let [covered, reached] = [0, -Infinity];
   for (const [start, end] of spans.toSorted((a, b) => a[0] - b[0])) {

@@ -12,7 +12,7 @@ const PASSES = 3;
 const MOST_BYTES = 512 << 20;
 const BYTES_PER_ITEM = 1 << 20;
 const CACHE_LINE = 64;
-/** How many a core reads fastest at once differs by processor. */
+/** How many streams a core reads fastest at once differs by processor. */
 const STREAMS = [1, 4, 8];
 
 /** Loads one word of every cache line, and computes nothing. */
@@ -46,7 +46,7 @@ export async function openMemoryReader(threads: number, bytes: number): Promise<
   const machine = await Machine.open(readers, { count: threads, start: startNodeThread });
   const items = Math.ceil(Math.min(bytes, MOST_BYTES) / BYTES_PER_ITEM);
   const address = machine.allocate(items * BYTES_PER_ITEM);
-  // Pages that were never written all map to one.
+  // Pages that were never written all map to one page of zeros, which would be read from the cache.
   machine.bytes.fill(1, address, address + items * BYTES_PER_ITEM);
 
   function rate(read: Kernel<'address'>): number {

@@ -41,7 +41,7 @@ async function withEngine<T>(
   return use(engine).finally(engine.dispose);
 }
 
-/** Leaves the user's prepared weights as they are. */
+/** A temporary folder, so that the user's prepared weights stay as they are. */
 async function withFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(path.join(tmpdir(), 'thinktwice-bench-'));
   return use(folder).finally(() => rm(folder, { recursive: true, force: true, maxRetries: 3 }));

@@ -14,7 +14,7 @@ const UNITS = {
 };
 
 export interface Figure {
-  /** For programs. */
+  /** A stable key, for programs. */
   name: string;
   label: string;
   unit: keyof typeof UNITS;

@@ -16,7 +16,7 @@ const entrySchema = z.object({
   note: z.string(),
   /** Whether we have run it with its real weights. */
   tested: z.boolean().default(false),
-  /** Where it can't be estimated from the size. */
+  /** Stated only where the memory can't be estimated from the parameters. */
   memoryBytes: z.number().optional(),
   /** For a model on WebLLM, the id of the same model on the main engine. */
   onMainEngine: z.string().optional(),

@@ -14,7 +14,7 @@ import { findSafetensors, hasSafetensors } from './tensors.ts';
 
 export interface Checkpoint extends ModelFiles {
   origin: Pick<ModelInfo, 'name' | 'revision' | 'file'>;
-  /** Downloads no safetensors. */
+  /** The tokenizer and chat template, without downloading any safetensors. */
   openChat(watch?: Watch): Promise<Chat>;
 }
 

@@ -21,7 +21,7 @@ export interface Description {
 
 /** A language model in either format. Its large files may not be here yet. */
 export interface ModelFiles {
-  /** Known beforehand, unless it lies inside the weights' file. */
+  /** Absent for GGUF, whose config is inside the weights' file. */
   config?: ModelConfig;
   /** What `describe` reads besides the weights' files. */
   smallPaths: readonly string[];

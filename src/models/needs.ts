@@ -1,7 +1,7 @@
 import type { Weights } from '../core/model-info.ts';
 import { formatBytes } from '../core/progress.ts';
 
-/** The wasm heap ends at 4 GiB. */
+/** The most bytes of weights on wasm, whose heap ends at 4 GiB. */
 export const MAX_WASM_BYTES = 3e9;
 const CACHE_BYTES = 0.3e9;
 
@@ -47,7 +47,7 @@ export function memoryNeed({ prepared }: Pick<Needs, 'prepared'>): number {
 export interface Room {
   onGpu: boolean;
   freeStorage?: number;
-  /** Browsers tell this roughly or not at all. */
+  /** The device's memory, which browsers tell roughly or not at all. */
   memory?: number;
 }
 

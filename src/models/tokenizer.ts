@@ -32,9 +32,9 @@ export interface TextTokenizer {
   specials: ReadonlyMap<string, number>;
   /** A mark that `encode` reads as this special token. */
   mark(id: number): string;
-  /** A whole text. */
+  /** Encodes a whole text. */
   encode(text: string): number[];
-  /** A piece, as the whole text has it behind the token `previous`, or behind any ordinary one. */
+  /** Encodes a piece of a text, as it would be behind the token `previous`, or behind any ordinary one. */
   encodeAfter(text: string, previous?: number): number[];
   decode(ids: readonly number[]): string;
 }

@@ -64,7 +64,7 @@ export function bertWeights(config: BertConfig, weights: Weights, tensors: Tenso
   return [vectors, products, tables];
 }
 
-export interface BertPorts {
+interface BertPorts {
   /** The sums of word, position and segment embeddings: [tokens, hidden]. */
   embeddings: Value;
   /** [1, hidden]. */
@@ -73,8 +73,8 @@ export interface BertPorts {
   logits?: Value;
 }
 
-/** One text per run, so there is no padding to leak into a mean. */
-export function buildBert(graph: WeightedGraph, config: BertConfig): BertPorts {
+/** The graph takes one text per run, so there is no padding to leak into a mean. */
+function buildBert(graph: WeightedGraph, config: BertConfig): BertPorts {
   const { hiddenSize, heads } = config;
   const headSize = hiddenSize / heads;
   const dense = (x: Value, name: string): Value =>

@@ -45,11 +45,11 @@ function madeUp(name: string, rows: number, columns: number, packing: Packing | 
   };
 }
 
-/** Rounding a float matrix would move the answers away from the known ones. */
+/** Keeps float matrices in f32: rounding a float matrix would move the answers away from the known ones. */
 const keepFloats = (wanted: WeightPlan): WeightPlan =>
   wanted.sources.some(({ quantized }) => quantized) ? wanted : { ...wanted, weights: 'f32' };
 
-/** Gives every tensor that is asked for, and has none that is optional. */
+/** A checkpoint that gives every tensor that is asked for, and has none that is optional. */
 export function madeUpTensors(make: (name: string, rows: number, columns: number) => Matrix): Tensors {
   return {
     has: () => false,
@@ -60,7 +60,7 @@ export function madeUpTensors(make: (name: string, rows: number, columns: number
   };
 }
 
-/** For tensors that come from no files. */
+/** Prepares tensors that come from no files. */
 export function prepareInMemory(
   weights: Weights,
   tensors: Tensors,
@@ -75,10 +75,7 @@ export function prepareInMemory(
 }
 
 /** The same weights on every machine, for a model so small that each matrix is read whole. */
-export function prepareMadeUp(
-  weights: Weights,
-  wanted: (tensors: Tensors) => WeightPlan[][],
-): Promise<Prepared> {
+function prepareMadeUp(weights: Weights, wanted: (tensors: Tensors) => WeightPlan[][]): Promise<Prepared> {
   let made = 0;
   const tensors = madeUpTensors((name, rows, columns) => {
     const inTurn = rows === 1 ? null : PACKINGS[made++ % PACKINGS.length]!;
@@ -92,7 +89,7 @@ export function prepareMadeUp(
 export type Answers = Record<string, number[]>;
 
 const SHAPE = { layers: 2, heads: 2, hiddenSize: 128, mlpSize: 128, vocabSize: 256, normEpsilon: 1e-5 };
-/** Longer than the longest chunk. */
+/** A prompt that is longer than the longest chunk. */
 const IDS = Array.from({ length: 150 }, (_, i) => (i * i * 7 + i) % SHAPE.vocabSize);
 
 function steer(layer: number, from: number): Steer {

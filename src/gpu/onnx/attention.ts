@@ -28,7 +28,7 @@ export function cacheInputs(graph: Graph, { kvHeads, headSize }: ModelConfig, la
   return [input(2 * layer), input(2 * layer + 1)];
 }
 
-/** Cosines and sines by position. */
+/** RoPE's cosines and sines by position. */
 export function rotaryTables(graph: Graph, { contextLength, ropeFrequencies }: ModelConfig): [Value, Value] {
   const pairs = ropeFrequencies.length;
   const table = (wave: (angle: number) => number): Value => {

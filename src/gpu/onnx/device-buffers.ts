@@ -24,7 +24,7 @@ export class DeviceBuffers {
     private readonly tensors: Runtime['Tensor'],
   ) {}
 
-  /** Zeros at first. */
+  /** A new storage buffer holds zeros. */
   storage(name: string, bytes: number): GPUBuffer {
     return this.atLeast(name, bytes, (size) => storageBuffer(this.device, size));
   }

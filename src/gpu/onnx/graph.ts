@@ -180,7 +180,7 @@ export class Graph {
   }
 }
 
-/** For finding out whether a backend starts at all. */
+/** A graph of one operator, for finding out whether a backend starts at all. */
 export function smallestGraph(): Uint8Array {
   const graph = new Graph();
   graph.output(graph.op('Neg', [graph.input('x', 'float32', [1])]));

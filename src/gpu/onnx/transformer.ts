@@ -3,7 +3,6 @@ import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures
 import { embeddingName } from '../../models/architectures/table.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { type Feeds, guarded, openSession } from '../runtimes/session.ts';
-import { WeightedGraph } from './weighted-graph.ts';
 import {
   type InputToken,
   type Output,
@@ -20,6 +19,7 @@ import type { Graph, Value } from './graph.ts';
 import { graphHead, type Head } from './head.ts';
 import { hostAttention } from './host-attention.ts';
 import { traceGraph } from './trace.ts';
+import { WeightedGraph } from './weighted-graph.ts';
 
 const MAX_ROWS = 32;
 
@@ -55,7 +55,7 @@ export async function openOnnxTransformer(
   const embed = await loadTable(prepared, embeddingName(config));
   const session = await openSession(runtime, graph, watch);
 
-  // The two branches pick different overloads.
+  // Both branches read alike, but pick different overloads of Tensor's constructor.
   const input: DeviceBuffers['upload'] = (name, values, dims) =>
     buffers?.upload(name, values, dims) ??
     (values instanceof Int32Array ? new Tensor(values, dims) : new Tensor(values, dims));

@@ -9,7 +9,7 @@ import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
  * With JSPI the runtime reads weights from a Blob one tensor at a time. Without it, every shard has to be in
  * memory while the model loads. The second build can go once Safari and Firefox have JSPI.
  */
-export const HAS_JSPI = 'Suspending' in WebAssembly;
+const HAS_JSPI = 'Suspending' in WebAssembly;
 
 export async function importWebgpuBuild(): Promise<typeof Ort> {
   const [ort, mjs, wasm] = await Promise.all(
@@ -31,7 +31,7 @@ export async function importWebgpuBuild(): Promise<typeof Ort> {
 }
 
 /**
- * From fastest to safest. The fused operator has another kernel from 32 query tokens on, and that one is
+ * Ways to attend, from fastest to safest. The fused operator has another kernel from 32 query tokens on, and that one is
  * silently wrong on SwiftShader.
  */
 const PATHS = [

@@ -19,7 +19,7 @@ import {
 
 /** onnxruntime-node, or the spare that scripts/keep-native.js made before npm removed it. */
 async function importNative(): Promise<typeof Ort> {
-  // Otherwise it keeps a device id, and reports each model that it loads to Microsoft.
+  // Otherwise ONNX Runtime keeps a device id, and reports each model that it loads to Microsoft.
   process.env.ORT_DISABLE_TELEMETRY ||= '1';
   try {
     return await import('onnxruntime-node');
@@ -48,7 +48,7 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
     bindingLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : Number.MAX_SAFE_INTEGER,
     cacheBudget: Math.min(memory / 8, 4 * 2 ** 30),
     expandLimit: 0,
-    // The native CPU decodes 8-bit weights 13 times slower without it.
+    // The native CPU decodes 8-bit weights 13 times slower with f32 activations.
     roundsActivations: backend === 'cpu',
     processor: backend === 'cpu' ? `${processorName()}, ${ort.env.versions.common}` : undefined,
     fallback: () => openNodeRuntime(backend === 'cpu' ? 'wasm' : 'cpu', threads),

@@ -196,7 +196,7 @@ export class Replayer {
     }
   }
 
-  /** Due before any other use of the runtime, which may then give away or destroy the scratch buffers. */
+  /** Drops the recording. Call it before any other use of the runtime, which may then give away or destroy the scratch buffers. */
   forget(): void {
     this.recording?.free();
     this.recording = undefined;

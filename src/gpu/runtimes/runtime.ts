@@ -78,7 +78,7 @@ export function describeThreads(threads: number): string {
   return threads === 1 ? '1 thread' : `${threads} threads`;
 }
 
-/** The same in a browser and in Node, given the build for each. */
+/** The wasm runtime of a browser or of Node, given the build for each. */
 export function wasmRuntime(ort: typeof Ort, threads: Threads, processor: string): Runtime {
   ort.env.wasm.numThreads = threads.count;
   return {

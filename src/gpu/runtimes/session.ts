@@ -16,7 +16,7 @@ export interface Session {
 
 /** The web builds allow one call at a time across all sessions, such as a language model's and an encoder's. */
 let lastCall: Promise<unknown> = Promise.resolve();
-/** They also share their scratch buffers. */
+/** Sessions also share their scratch buffers, so one recording serves them all. */
 const replayer = new Replayer();
 
 export function guarded<T>(runtime: Runtime, call: () => Promise<T>): Promise<T> {

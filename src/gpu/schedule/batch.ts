@@ -1,7 +1,7 @@
 import type { KvCache, Transformer } from '../transformer.ts';
 import { type Cached, capacityFor, type Job } from './sequence.ts';
 
-/** A job that holds a cache. */
+/** A job that holds a row of a KV cache. */
 export interface Running extends Cached {
   sequence: Job;
 }
@@ -21,7 +21,7 @@ export class Batch {
     return this.members.length + extraRows <= this.mostRows(this.neededCapacity(tokens));
   }
 
-  /** Moves a job's cache into the next row. The caller frees the KV cache that it came from. */
+  /** Moves a job's keys and values into the next row. The caller frees the KV cache that it came from. */
   add(running: Running): void {
     this.reserve(this.members.length + 1, running.length + 1);
     this.move(running, this.cache!, this.members.length);
@@ -49,7 +49,7 @@ export class Batch {
     );
   }
 
-  /** Leaves behind whatever unused slots hold: a masked NaN would still spoil a sum. */
+  /** Moves to a fresh KV cache, whose unused slots hold zeros: a masked NaN would still spoil a sum. */
   scrub(): void {
     if (this.cache) this.rebuild(this.cache.rows, this.cache.capacity);
   }

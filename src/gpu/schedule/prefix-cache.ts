@@ -1,10 +1,10 @@
 import type { Transformer } from '../transformer.ts';
 import { type Cached, capacityFor, type Sequence, sharedLength, cacheBytes } from './sequence.ts';
 
-/** Every new job searches them all. */
+/** Every new job searches all entries. */
 const MAX_ENTRIES = 256;
 
-/** The caches of finished sequences, each in a KV cache of its own, least recently used first. */
+/** Finished sequences, each with a KV cache of its own, least recently used first. */
 export class PrefixCache {
   private entries: Cached[] = [];
 

@@ -33,7 +33,7 @@ const logitSums = kernel(['logits', 'out'], (body, span, { logits, out }) => {
   );
 });
 
-/** Fills the last span, where it adds nothing. */
+/** Pads the last span of logits, and adds nothing to its sums. */
 const NO_LOGIT = -1e30;
 
 /** Holds logits, and reduces them to predictions. */

@@ -60,7 +60,7 @@ export const int = {
 
 export const shared = {
   load: instruction(...atomic(0x10)),
-  /** These give the value from before. */
+  /** The atomic writes give the previous value. */
   add: instruction(...atomic(0x1e)),
   swapIfEqual: instruction(...atomic(0x48)),
   sleepWhile: (address: number, value: number): Code =>
@@ -118,7 +118,7 @@ export const floats = {
   sub: chain(...simd(229)),
   mul: chain(...simd(230)),
   div: chain(...simd(231)),
-  /** These keep a NaN in their first operand. */
+  /** `min` and `max` keep a NaN in their first operand. */
   min: chain(...simd(234)),
   max: chain(...simd(235)),
 };

@@ -15,7 +15,7 @@ export const CONTROL = {
   end: 320,
 };
 
-/** About half a millisecond, which spans the gaps within a pass and between two steps. */
+/** An idle thread spins for about half a millisecond, which spans the gaps within a pass and between two steps. */
 const SPINS_BEFORE_SLEEP = 500_000;
 
 /** Work that falls into independent items. Its parameters are addresses and counts. */

@@ -4,13 +4,13 @@ import { assemble, MAX_PAGES } from './assembler.ts';
 import { CONTROL, follow, type Kernel, lead } from './kernel.ts';
 
 const PAGE_BYTES = 1 << 16;
-/** Every thread has to hear of a growth, so there are few. */
+/** The memory grows in large steps, since every thread has to hear of each. */
 const GROWTH_PAGES = 256;
 const SHARES_PER_THREAD = 4;
 
 /** How a platform starts threads. */
 export interface Threads {
-  /** With the calling one. */
+  /** The number of threads, the calling one included. */
   count: number;
   /** Starts a thread that calls the module's `follow` with this memory as `host.memory`, and then ends. */
   start(module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<void>;

@@ -1,12 +1,16 @@
-/** A matrix is kept in tiles of eight rows, interleaved so that a vector's lanes are four outputs. */
+/**
+ * x · Wᵀ. Quantized weights meet activations that are rounded to 16 bits in blocks of 32, so that a block's
+ * sum is an exact integer.
+ */
 import { range } from 'd3-array';
 import type { Packing } from '../../models/packing.ts';
 import { rowBytes } from '../weights/manifest.ts';
 import type { Body, Variable } from './assembler.ts';
 import { type Code, floats, int, ints, type Operand, shorts, vector } from './instructions.ts';
-import { kernel, type Kernel } from './kernel.ts';
+import { type Kernel, kernel } from './kernel.ts';
 import { acrossLanes, ROUNDER } from './token-kernels.ts';
 
+/** A matrix is kept in tiles of eight rows, interleaved so that a vector's lanes are four outputs. */
 export const TILE_ROWS = 8;
 
 /** For each block of columns a tile has its codes, two columns at a time, then scales, then any offsets. */
@@ -56,11 +60,7 @@ export function tiling(packing: Packing | null): Kernel<'codes' | 'scales' | 'of
   });
 }
 
-/**
- * x · Wᵀ. Quantized weights meet activations that are rounded to 16 bits in blocks of 32, so that a block's
- * sum is an exact integer.
- */
-
+/** A tile's eight rows take two vectors. */
 const HALVES = [0, 1];
 /** Tiles times tokens in the inner loop, whose eight sums and their operands fill the registers. */
 export const SIDE_BY_SIDE = 4;

@@ -9,7 +9,7 @@ import { allocateRows, type Machine, rowOf, type Rows } from './machine.ts';
 import { heightOf, linears, type Loaded } from './matrices.ts';
 import { add, gate, norm } from './token-kernels.ts';
 
-/** In a pass. Products are at full speed well before this, and a cancel waits for a pass. */
+/** The most tokens in a pass. Products are at full speed well before this, and a cancel waits for a pass. */
 export const MAX_TOKENS = 32;
 
 type BlockKernels = Record<'norm' | 'headNorm', ReturnType<typeof norm>> & {

@@ -16,7 +16,7 @@ export interface WeightPlan {
   weights: Weights | 'kept';
 }
 
-/** Some rows of a source. */
+/** Consecutive rows of a source matrix. */
 export interface Slice {
   source: Matrix;
   start: number;

@@ -47,7 +47,7 @@ const descriptionSchema = z.object({
 
 const pathOf = (choice: WeightChoice): string => `${preparedFolder(choice)}/description.json`;
 
-/** Undefined where it is missing or damaged. One from release 0.1.0 has no checksum. */
+/** Undefined where the description is missing or damaged. One from release 0.1.0 has no checksum. */
 async function readSaved(choice: WeightChoice): Promise<Description | undefined> {
   const json = await readJsonOrNothing(await choice.store.open(pathOf(choice)));
   if (!isRecord(json)) return undefined;
