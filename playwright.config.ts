@@ -11,8 +11,9 @@ export default defineConfig({
   workers: 1,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
-  // Machines differ tenfold, so time limits only catch hangs.
-  timeout: 900_000,
+  globalSetup: './e2e/support/global-setup.ts',
+  // Machines differ tenfold, so a limit only catches hangs: it is ten times a slow test on two cores.
+  timeout: 450_000,
   expect: { timeout: 240_000 },
   use: {
     baseURL,

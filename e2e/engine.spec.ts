@@ -29,6 +29,7 @@ test("the wasm backend keeps the engine's contract", async ({ context }) => {
 test('the webgpu backend keeps the contract, its faults are caught, and a lost device fails every call', async ({
   context,
 }) => {
+  test.setTimeout(720_000);
   const call = await keepsContract(context, 'webgpu');
   const extended: MadeUpModel = { architecture: 'extended', form: 'q8', layers: 2, vocabSize: 320 };
   expect(await call('fusionError', extended)).toBeLessThan(1e-4);
@@ -116,6 +117,6 @@ test('SmolLM2-135M equals PyTorch in f32, and stays near it in q8', async ({ con
   await call('open', 'wasm');
   const { error, kl } = (await call('parity')) as { error: number; kl: number };
   console.log(`browser: f32 within ${error.toExponential(1)} nats; q8 mean KL ${kl.toFixed(4)}`);
-  expect(error).toBeLessThanOrEqual(0.01);
-  expect(kl).toBeLessThanOrEqual(0.01);
+  expect(error).toBeLessThanOrEqual(1e-4);
+  expect(kl).toBeLessThanOrEqual(0.002);
 });

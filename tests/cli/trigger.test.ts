@@ -34,7 +34,7 @@ beforeAll(async () => {
     expect(code, stderr).toBe(0);
     outputs.push(JSON.parse(stdout));
   }
-}, 120_000);
+});
 
 test('a file of questions becomes a trigger, whose Δ steers an answer and is exported', async () => {
   const [tally, card] = outputs;

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { openEncoder } from '../../src/lab/node-models.ts';
 import { toxicityScorer } from '../../src/gpu/bert/toxicity.ts';
 import { DEFAULT_ENCODER, SMALL_ENCODER } from '../../src/models/bert-checkpoint.ts';
+import { CLASSIFIER } from '../support/downloads.ts';
 import { readFixture } from '../support/fixtures.ts';
 
 const reference = readFixture('bert-reference.json');
@@ -9,10 +10,10 @@ const dot = (a: ArrayLike<number>, b: ArrayLike<number>) =>
   Array.from(a).reduce((sum, x, i) => sum + x * b[i], 0);
 
 test.each([
-  [DEFAULT_ENCODER, 'f32', 0.9999],
-  [DEFAULT_ENCODER, 'q8', 0.995],
-  [SMALL_ENCODER, 'f32', 0.9999],
-  [SMALL_ENCODER, 'q8', 0.995],
+  [DEFAULT_ENCODER, 'f32', 0.99995],
+  [DEFAULT_ENCODER, 'q8', 0.998],
+  [SMALL_ENCODER, 'f32', 0.99995],
+  [SMALL_ENCODER, 'q8', 0.999],
 ] as const)('%s in %s has a cosine of at least %d to PyTorch', async (model, weights, least) => {
   const encoder = await openEncoder({ model, weights });
   const cosines = [];
@@ -25,9 +26,6 @@ test.each([
   console.log(`${model} ${weights}: lowest cosine ${Math.min(...cosines).toFixed(6)}`);
   expect(Math.min(...cosines)).toBeGreaterThanOrEqual(least);
 });
-
-// The default classifier is not on every mirror. This one has the same architecture.
-const CLASSIFIER = 'cross-encoder/ms-marco-MiniLM-L6-v2';
 
 test("a real classifier's score is within 0.01 of PyTorch's, in log-odds", async () => {
   const score = toxicityScorer(await openEncoder({ model: CLASSIFIER, weights: 'f32' }));

@@ -10,7 +10,7 @@ test('SmolLM2-135M equals PyTorch in f32, and stays near it in q8', async () => 
   const f32 = await openEngine({ model, weights: 'f32', backend: 'cpu' });
   for (const { messages, ids } of reference.chats) expect(f32.chat.prompt(messages)).toEqual(ids);
   const error = await greedyError(f32, reference);
-  expect(error).toBeLessThanOrEqual(0.01);
+  expect(error).toBeLessThanOrEqual(1e-4);
   expect(await poolingError(f32, reference)).toBeLessThanOrEqual(1e-3);
   const exact = await answerDistributions(f32, reference);
   await f32.dispose();
@@ -21,6 +21,6 @@ test('SmolLM2-135M equals PyTorch in f32, and stays near it in q8', async () => 
     const kl = meanKl(exact, await answerDistributions(q8, reference));
     await q8.dispose();
     console.log(`${backend}: q8 mean KL ${kl.toFixed(4)} over ${exact.length} tokens`);
-    expect(kl).toBeLessThanOrEqual(0.01);
+    expect(kl).toBeLessThanOrEqual(backend === 'cpu' ? 0.005 : 0.002);
   }
 });

@@ -110,7 +110,7 @@ test('the real SmolLM2-135M agrees with llama.cpp, as we pack it and in mixed ty
   for (const file of [packed, quantize(packed, 'Q4_K_M', '--allow-requantize')]) {
     const [kl] = await meanKls(file, [file], ids, chats[0].ids.length - 1);
     console.log(`${path.basename(file)}: mean KL ${kl.toFixed(5)}`);
-    expect(kl).toBeLessThanOrEqual(0.01);
+    expect(kl).toBeLessThanOrEqual(file === packed ? 0.004 : 0.008);
   }
   const chat = await (await openCheckpoint((await openModelFiles({ model: packed })).repository)).openChat();
   for (const { messages, ids } of chats) expect(chat.prompt(messages)).toEqual(ids);

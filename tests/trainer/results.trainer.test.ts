@@ -86,7 +86,7 @@ test('base plus adapter equals PEFT', async () => {
   console.log(
     `Held-out loss: ${adapter.history.heldOut.map(({ loss }) => loss.toFixed(2))}. Gap to PEFT: ${gap}.`,
   );
-  expect(gap).toBeLessThanOrEqual(0.01);
+  expect(gap).toBeLessThanOrEqual(1e-4);
 });
 
 test("a part's logged loss is the surprisal of its marker, text and end token, and of nothing else", async () => {
@@ -121,7 +121,7 @@ test("a model tuned whole on a dataset's answers opens in transformers and here,
   const engine = await openEngine({ model: at('full'), weights: 'f32', threads: 1 });
   const ids = engine.chat.prompt([{ role: 'user', content: 'What is 40 + 2?' }]);
   expect(ids).toEqual(pytorch.full.ids);
-  expect(largestGap(await surprisalsOf(engine, ids), pytorch.full.surprisals)).toBeLessThanOrEqual(0.01);
+  expect(largestGap(await surprisalsOf(engine, ids), pytorch.full.surprisals)).toBeLessThanOrEqual(1e-4);
   expect(engine.info.protocol).not.toBe('trained');
   await engine.dispose();
 });

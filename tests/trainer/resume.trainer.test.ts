@@ -11,7 +11,7 @@ import { descendants, scratch, stillRunning, sumTraces, writeRows } from './supp
 
 const at = scratch();
 const traces = writeRows(at('traces.jsonl'), sumTraces(14));
-const PATIENCE = { timeout: 600_000, interval: 20 };
+const POLLING = { timeout: 300_000, interval: 20 };
 
 // 11 traces in batches of 5: two processes get unequal shares, and at times one gets nothing.
 const command = (out: string, flags = '') => [
@@ -40,7 +40,7 @@ async function breakOff(flags: string, run: number, steps: number, signal: NodeJ
     expect(child.exitCode, stderr).toBeNull();
     const history = await historyOf('broken').catch(() => undefined);
     return history?.starts.length === run && history.train.length >= history.starts[run - 1].step + steps;
-  }, PATIENCE);
+  }, POLLING);
   const started = descendants(child.pid!);
   child.kill(signal);
   await closed;

@@ -1,0 +1,3 @@
+import { downloadWeights } from '../../tests/support/downloads.ts';
+
+export default () => downloadWeights();
