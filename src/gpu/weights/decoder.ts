@@ -1,7 +1,6 @@
 import { sum } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import type { Weights } from '../../core/model-info.ts';
-import type { ModelConfig } from '../../models/architectures/config.ts';
 import { isVector, modelWeights } from '../../models/architectures/table.ts';
 import type { Description } from '../../models/files.ts';
 import type { Matrix, Tensors } from '../../models/tensors.ts';
