@@ -72,7 +72,7 @@ function uncertaintyClaim({ study, compared }: Summary, { results }: ArmSummary)
       { name: 'UTD − firing at random', gain: gainOverRandom(gains, fired) },
     ],
     note:
-      `1: w = ${window}, and τ = ${roundTau(tau)} fires on ${fired.filter(Boolean).length} of ${among.length} complete drafts. ` +
+      `w = ${window}, and τ = ${roundTau(tau)} fires on ${fired.filter(Boolean).length} of ${among.length} complete drafts. ` +
       `${cutOff} of them were cut off, and are tied in length.`,
   };
 }
@@ -89,7 +89,7 @@ function steeringClaim({ steered, rates: { changed, reflection, overReflection }
     ],
     isVoid,
     note:
-      `2: ${steered.name}, on the held-out half.` +
+      `${steered.name}, on the held-out half.` +
       flips('Fixed by steering', reflection.steered) +
       flips('By “Wait,”', reflection.wait) +
       flips('Broken by steering', overReflection.steered) +
@@ -114,7 +114,7 @@ function controlsClaim(summary: Summary): Claim | undefined {
       name: `${arm.settings.source} − ${settings.source}`,
       gain: difference(measure, among, finalScores(arm.results), finalScores(results)),
     })),
-    note: `3: ${arm.name}, on ${cells.length > 1 ? 'the held-out half, after the other chose it' : 'all questions'}.`,
+    note: `${arm.name}, on ${cells.length > 1 ? 'the held-out half, after the other chose it' : 'all questions'}.`,
   };
 }
 
@@ -149,7 +149,8 @@ export function claimsTable(summary: Summary, match: Match): TableBody | undefin
       'Gains are in points unless they are of AUROC, with 95% intervals and exact two-sided p. Supported: the ' +
         'interval is above 0, with p below 0.05. Not supported: it is below 0 likewise, or ends below 5 points ' +
         `(0.05 of AUROC) on at least ${LEAST_QUESTIONS} questions.`,
-      ...claims.map(({ note }) => note),
+      ...claims.map(({ note }, at) => `${at + 1}: ${note}`),
     ],
+    claimNotes: claims.map(({ note }) => note),
   };
 }

@@ -66,6 +66,8 @@ export interface Table {
   columns: string[];
   /** Columns that say nothing in this study. JSON and CSV keep them, for the programs that read them. */
   idle?: string[];
+  /** Of the claims: each one's note without its number, for the page's cards. */
+  claimNotes?: string[];
   rows: Row[];
 }
 

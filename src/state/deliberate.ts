@@ -1,13 +1,15 @@
 import type { Phase, Run } from '../core/run.ts';
+import type { Settings } from '../core/settings.ts';
+import { methodOf } from '../methods/table.ts';
 import { wholeDraft } from '../utd/replay.ts';
 import { calibrationLookedUp } from './calibration.ts';
 import { ask } from './runs.ts';
-import { useSettings } from './settings.ts';
+import { steersIfUnsure, useSettings } from './settings.ts';
 import { feedOf, isReady, steeringInputs } from './sources.ts';
 import { createTask } from './task.ts';
 import { triggersListed } from './triggers.ts';
 
-const DRAFT_ONLY = { slot: 'utd-steer', change: { tau: Number.MAX_SAFE_INTEGER } } as const;
+const DRAFT_ONLY = { change: { tau: Number.MAX_SAFE_INTEGER } };
 
 export const deliberateTask = createTask();
 
@@ -15,31 +17,37 @@ export const deliberateTask = createTask();
 export function deliberate(): void {
   void deliberateTask.start(async ({ signal }) => {
     await calibrationLookedUp();
-    if (useSettings.getState().method !== 'utd-steer') {
+    if (!steersIfUnsure(useSettings.getState())) {
       signal.throwIfAborted();
-      return ask('utd', signal);
+      return ask('utd', 'critiqued', signal);
     }
     await triggersListed();
     const canSteer = await isReady(feedOf(), signal);
     signal.throwIfAborted();
     // While Δ lacks its file or encoder, the draft is still worth seeing, and a τ out of reach gives just that.
-    await ask(canSteer ? 'utd-steer' : 'utd', signal, canSteer ? steeringInputs() : DRAFT_ONLY);
+    await ask(
+      canSteer ? 'utd-steer' : 'utd',
+      'steeredIfUnsure',
+      signal,
+      canSteer ? steeringInputs() : DRAFT_ONLY,
+    );
   });
 }
 
 export interface Draft {
-  /** With its ghost. */
+  /** With its ghost: the text that would have followed a halt. */
   phase: Phase;
   /** False while more of it may come. */
   ended: boolean;
 }
 
-function isDeliberation({ settings }: Run): boolean {
-  return settings.method === 'utd';
+export function critiquesIfUnsure(settings: Settings): boolean {
+  const { gated = false, critiques = false } = methodOf(settings);
+  return gated && critiques;
 }
 
-export function hasDraft(run: Run): boolean {
-  return isDeliberation(run) || run.settings.method === 'utd-steer';
+export function hasDraft({ settings }: Run): boolean {
+  return methodOf(settings).gated ?? false;
 }
 
 export function draftOf(run: Run, finished: boolean): Draft | undefined {
@@ -54,5 +62,5 @@ export function draftOf(run: Run, finished: boolean): Draft | undefined {
 
 /** Whether this run's critique follows exactly `point` tokens of the draft. */
 export function haltsAt(run: Run, point: number | null): boolean {
-  return isDeliberation(run) && run.firedAt !== null && run.phases[0]?.tokens.length === point;
+  return critiquesIfUnsure(run.settings) && run.firedAt !== null && run.phases[0]?.tokens.length === point;
 }

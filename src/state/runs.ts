@@ -5,6 +5,8 @@ import type { Question } from '../core/question.ts';
 import type { Run } from '../core/run.ts';
 import { type Settings, sharedSettings } from '../core/settings.ts';
 import type { SteeringInputs } from '../worker/host.ts';
+import type { Roles } from '../methods/method.ts';
+import { methodOf } from '../methods/table.ts';
 import { useModel } from './model.ts';
 import { pickQuestion, useQuestion } from './question.ts';
 import { showSettings, useSettings } from './settings.ts';
@@ -23,8 +25,9 @@ export interface Origin {
   signals?: readonly string[];
 }
 
-/** A method's own, unless it runs several times at once. */
-export type Slot = string | 'rival' | 'grid';
+/** Where a run streams to. Several run at once, and one method may run in several. */
+export type Slot =
+  'critiqued' | 'steeredIfUnsure' | 'baseline' | 'waits' | 'steered' | 'rival' | 'grid' | 'case';
 
 interface RunsState {
   origin?: Origin;
@@ -35,6 +38,11 @@ interface RunsState {
 }
 
 export const useRuns = create<RunsState>(() => ({ runs: [], partial: {} }));
+
+/** The first run whose method has this role. */
+export function runWith(runs: Run[], role: keyof Roles): Run | undefined {
+  return runs.find(({ settings }) => methodOf(settings)[role]);
+}
 
 /** Puts runs of one question on screen, with the settings of the first. They need no model. */
 export function showRuns(runs: [Run, ...Run[]]): void {
@@ -67,8 +75,9 @@ export function isCurrent(): boolean {
 /** Runs one method on the page's question and settings, and shows it as it streams. */
 export async function ask(
   method: string,
+  slot: Slot,
   signal: AbortSignal,
-  { slot = method, change, ...extras }: SteeringInputs & { slot?: Slot; change?: Partial<Settings> } = {},
+  { change, ...extras }: SteeringInputs & { change?: Partial<Settings> } = {},
 ): Promise<void> {
   const model = useModel.getState().info;
   if (!model) return;

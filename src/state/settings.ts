@@ -1,7 +1,8 @@
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
-import type { Settings } from '../core/settings.ts';
+import { pluginEntry, type Settings } from '../core/settings.ts';
 import { defaultSettings, SMALL_MODEL } from '../methods/settings.ts';
+import { methodOf } from '../methods/table.ts';
 import { signalOf } from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
 import { useModel } from './model.ts';
@@ -36,8 +37,14 @@ function settingsOwner({ name, adapter }: Pick<ModelInfo, 'name' | 'adapter'>): 
   return adapter ? `${name} + ${adapter}` : name;
 }
 
-/** Takes over a run's settings, though never the forced read-out: what is run here is graded by its text. */
-export function showSettings(settings: Settings, model?: ModelInfo): void {
+/**
+ * Takes over a run's settings, except those that the page can't run: a plug-in's method or signal, the τ on that
+ * signal's scale, and any grading but by the text.
+ */
+export function showSettings({ plugins, ...settings }: Settings, model?: ModelInfo): void {
+  const { method, signal } = useSettings.getInitialState();
+  if (pluginEntry({ plugins }, 'method', settings.method)) settings.method = method;
+  if (pluginEntry({ plugins }, 'signal', settings.signal)) Object.assign(settings, { signal, tau: null });
   useSettingsFit.setState({
     tauPinned: settings.tau !== null,
     sourcePinned: true,
@@ -48,6 +55,17 @@ export function showSettings(settings: Settings, model?: ModelInfo): void {
     true,
   );
 }
+
+/** Deliberate and Steer share the one method that is gated and steers, and otherwise each runs its own. */
+export function steersIfUnsure(settings: Settings): boolean {
+  const { gated = false, steers = false } = methodOf(settings);
+  return gated && steers;
+}
+
+export const deliberationMethod = (settings: Settings): string =>
+  steersIfUnsure(settings) ? settings.method : 'utd';
+export const steeringMethod = (settings: Settings): string =>
+  steersIfUnsure(settings) ? settings.method : 'steer';
 
 // Another model has other layers, reads options differently, and needs its own τ.
 useModel.subscribe(({ info }) => {

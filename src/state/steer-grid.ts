@@ -3,10 +3,10 @@ import { cross } from 'd3-array';
 import { sharedSettings } from '../core/settings.ts';
 import { answerCells, defaultGrid, type GridModel } from '../steering/grid.ts';
 import { useQuestion } from './question.ts';
-import { ask, isCurrent, useRuns } from './runs.ts';
+import { ask, isCurrent, runWith, useRuns } from './runs.ts';
 import { useSettings } from './settings.ts';
 import { feedOf } from './sources.ts';
-import { askSteered, runOf } from './steer.ts';
+import { askSteered } from './steer.ts';
 import { createTask } from './task.ts';
 
 export const gridTask = createTask();
@@ -16,11 +16,11 @@ export function fillGrid(model: GridModel): Promise<void> {
   return gridTask.start(async (watch) => {
     const feed = feedOf();
     const { pool, positions } = useSettings.getState();
-    if (!isCurrent() || !runOf(useRuns.getState().runs, 'vanilla'))
-      await ask('vanilla', watch.signal, { slot: 'grid' });
+    if (!isCurrent() || !runWith(useRuns.getState().runs, 'baseline'))
+      await ask('vanilla', 'grid', watch.signal);
     const { layers, alphas } = defaultGrid(model);
     await answerCells(
-      cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' as const })),
+      cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' })),
       (dials, signal) => askSteered(feed, 'grid', signal, dials),
       watch,
     );

@@ -1,12 +1,20 @@
 import { create } from 'zustand';
 import type { Run } from '../core/run.ts';
-import type { Settings, Source } from '../core/settings.ts';
+import type { MethodSetting, Settings, Source } from '../core/settings.ts';
+import { methodOf, TRAIT_SETTINGS } from '../methods/table.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { calibrationLookedUp } from './calibration.ts';
 import { useModel } from './model.ts';
-import { ask, isCurrent, type Slot, useRuns } from './runs.ts';
-import { changeSettings, useSettings, useSettingsFit } from './settings.ts';
+import { ask, isCurrent, runWith, type Slot, useRuns } from './runs.ts';
+import {
+  changeSettings,
+  type PageSettings,
+  steeringMethod,
+  steersIfUnsure,
+  useSettings,
+  useSettingsFit,
+} from './settings.ts';
 import { carriedSteering } from './share/received.ts';
 import { type Feed, feedOf, isFedBy, isReady, steeringInputs, useVector } from './sources.ts';
 import { createTask, type Task } from './task.ts';
@@ -17,9 +25,11 @@ import { runJob } from './worker-client.ts';
 /** A slider passes many values on its way, and only the one where it rests is worth a run. */
 const REST_MILLISECONDS = 150;
 
-export const DIALS = ['pool', 'layer', 'alpha', 'positions'] as const;
-const GATE = ['signal', 'window', 'tau', 'halt'] as const;
-type Dial = (typeof DIALS | typeof GATE)[number];
+/** The methods that run beside the steered answer, by the role that finds their runs. */
+const BASELINES = [
+  ['baseline', 'vanilla'],
+  ['waits', 'wait'],
+] as const;
 
 /** The second source of Δ, whose answer stands beside the steered one. `trigger` is a place. */
 export const useRival = create<{ source?: Source; trigger?: string }>(() => ({}));
@@ -30,14 +40,20 @@ export const rivalTask = createTask();
 /** Opens a trigger or a control vector. */
 export const fileTask = createTask();
 
-export function steeringMethod({ method }: Settings): 'steer' | 'utd-steer' {
-  return method === 'utd-steer' ? method : 'steer';
+/** The settings that tell a method's runs on screen apart. A source goes by its file, and all runs share the protocol. */
+function dialsOf(settings: Settings): MethodSetting[] {
+  return methodOf(settings).reads.filter((name) => name !== 'source' && name !== 'protocol');
 }
 
 /** The runs that steer with `feed` as `wanted` says, except perhaps in the dials that are `free`. */
-export function steeredRuns(runs: (Run | undefined)[], wanted: Settings, feed: Feed, ...free: Dial[]): Run[] {
+export function steeredRuns(
+  runs: (Run | undefined)[],
+  wanted: Settings,
+  feed: Feed,
+  ...free: MethodSetting[]
+): Run[] {
   const method = steeringMethod(wanted);
-  const fixed = [...DIALS, ...(method === 'steer' ? [] : GATE)].filter((dial) => !free.includes(dial));
+  const fixed = dialsOf({ ...wanted, method }).filter((dial) => !free.includes(dial));
   // A recording was made with a file of its own.
   const isRecorded = useRuns.getState().origin?.recorded;
   return runs.filter(
@@ -46,10 +62,6 @@ export function steeredRuns(runs: (Run | undefined)[], wanted: Settings, feed: F
       fixed.every((dial) => run.settings[dial] === wanted[dial]) &&
       (isRecorded ? run.settings.source === feed.source : isFedBy(run, feed)),
   );
-}
-
-export function runOf(runs: Run[], method: string): Run | undefined {
-  return runs.find(({ settings }) => settings.method === method);
 }
 
 /** Undefined where there is none, or where it would only repeat the steered answer. */
@@ -74,7 +86,7 @@ export async function askSteered(
   signal.throwIfAborted();
   const settings = { ...useSettings.getState(), ...change };
   if (isCurrent() && steeredRuns(useRuns.getState().runs, settings, feed).length > 0) return;
-  await ask(steeringMethod(settings), signal, { ...steeringInputs(feed), slot, change });
+  await ask(steeringMethod(settings), slot, signal, { ...steeringInputs(feed), change });
 }
 
 function steer(restFirst: boolean): void {
@@ -89,16 +101,16 @@ function steer(restFirst: boolean): void {
       if (feed) await askSteered(feed, slot, signal);
     });
   };
-  start(steerTask, 'steer', feedOf);
+  start(steerTask, 'steered', feedOf);
   start(rivalTask, 'rival', rivalFeed);
 }
 
 /** Answers every way, leaving out what is on screen already. */
 export function runSteer(): void {
   const known = isCurrent() ? useRuns.getState().runs : [];
-  const missing = (['vanilla', 'wait'] as const).filter((method) => !runOf(known, method));
+  const missing = BASELINES.filter(([role]) => !runWith(known, role));
   void baselinesTask.start(async ({ signal }) => {
-    await Promise.all(missing.map((method) => ask(method, signal)));
+    await Promise.all(missing.map(([role, method]) => ask(method, role, signal)));
   });
   steer(false);
 }
@@ -109,20 +121,23 @@ export function stopSteer(): void {
 
 /** Once this question has been answered here, the steered answers follow what is chosen. */
 export function followDials(): void {
-  const begun = baselinesTask.useState.getState().running || runOf(useRuns.getState().runs, 'vanilla');
+  const begun = baselinesTask.useState.getState().running || runWith(useRuns.getState().runs, 'baseline');
   if (isCurrent() && begun && useView.getState().tab === 'steer') steer(true);
   else for (const task of [steerTask, rivalTask]) task.cancel();
 }
 
-export function turnDials(change: Partial<Pick<Settings, Dial | 'source' | 'method'>>): void {
+export function turnDials(change: Partial<PageSettings>): void {
   if (change.source) useSettingsFit.setState({ sourcePinned: true });
-  changeSettings(change as Parameters<typeof changeSettings>[0]);
+  changeSettings(change);
   followDials();
 }
 
-// The gate's controls belong to Deliberate, where they cost no run.
+// The gate's controls are Deliberate's, where they cost no run, so they don't call `turnDials`.
 useSettings.subscribe((settings, before) => {
-  if (settings.method === 'utd-steer' && GATE.some((dial) => settings[dial] !== before[dial])) followDials();
+  const { drafts, gated } = TRAIT_SETTINGS;
+  const gate: MethodSetting[] = [...drafts, ...gated];
+  const moved = dialsOf(settings).some((dial) => gate.includes(dial) && settings[dial] !== before[dial]);
+  if (moved && steersIfUnsure(settings)) followDials();
 });
 
 export function chooseRival(source?: Source, trigger?: string): void {

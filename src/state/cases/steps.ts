@@ -1,4 +1,7 @@
 import type { Run } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
+import { methodOf } from '../../methods/table.ts';
+import { repeats } from '../../share/compare.ts';
 import type { Scene } from '../../share/snapshot.ts';
 
 /** What a presentation shows at one press of a key. */
@@ -7,25 +10,30 @@ export interface Step {
   alpha?: number;
 }
 
-/** The steered runs of a case's own source of Δ. */
+/** Whether a case is shown as a steered answer beside the plain one. A plug-in's case is shown phase by phase. */
+export function isSteeringCase(settings: Settings): boolean {
+  const { steers = false, gated } = methodOf(settings);
+  return steers && !gated && !settings.plugins;
+}
+
+/** The steered runs that differ from a case's own settings in layer and α at most. */
 export function gridOf({ runs, settings }: Scene): Run[] {
-  const same = (run: Run): boolean =>
-    (['method', 'source', 'pool', 'positions'] as const).every(
-      (name) => run.settings[name] === settings[name],
-    );
-  return settings.method === 'steer' ? runs.filter(same) : [];
+  const { layer, alpha } = settings;
+  return isSteeringCase(settings)
+    ? runs.filter((run) => repeats({ ...run.settings, layer, alpha }, settings))
+    : [];
 }
 
 /** A steering case goes from the least α out to its own, at its own layer. */
 export function stepsOf(scene: Scene, hasNote: boolean): Step[] {
-  const { method, layer, alpha: own } = scene.settings;
+  const { layer, alpha: own } = scene.settings;
   const alphas = gridOf(scene)
     .filter(
       ({ settings }) => settings.layer === layer && settings.alpha / own > 0 && settings.alpha / own <= 1,
     )
     .map(({ settings }) => settings.alpha)
     .sort((a, b) => Math.abs(a) - Math.abs(b));
-  const hasSecond = method === 'steer' || scene.runs.some(({ phases }) => phases.length > 1);
+  const hasSecond = isSteeringCase(scene.settings) || scene.runs.some(({ phases }) => phases.length > 1);
   const seconds: Step[] =
     alphas.length > 0
       ? alphas.map((alpha) => ({ shows: 'second', alpha }))

@@ -1,7 +1,9 @@
 /** From a figure to its questions, and from a question to the other tabs. */
 import { create } from 'zustand';
 import { type Run, signalValues } from '../../core/run.ts';
+import { pluginEntry } from '../../core/settings.ts';
 import { emptyStudy, type Result, resultsOf, type Study } from '../../eval/study.ts';
+import { methodOf } from '../../methods/table.ts';
 import type { Trace } from '../../report/table.ts';
 import { replayDrafts, type Threshold } from '../../utd/replay.ts';
 import { firingPoint } from '../../utd/threshold.ts';
@@ -59,18 +61,24 @@ export async function readQuestion(
   return new Map(runs.map((run, at) => [results[at]!.place.offset, run]));
 }
 
-/** `always` is `utd` that lets its draft finish, with a τ that every draft crosses. */
+/** A run that always critiques is a gated one whose draft finishes, with a τ that every draft crosses. */
 function asDeliberation(run: Run): Run {
   const { settings, phases } = run;
-  if (settings.method !== 'always') return run;
+  const { critiques, gated } = methodOf(settings);
+  if (!critiques || gated) return run;
   const firedAt = firingPoint(signalValues(phases[0]!.tokens, settings.signal), settings.window, 0);
   return { ...run, firedAt, settings: { ...settings, method: 'utd', halt: 'end', tau: 0 } };
+}
+
+/** Whether a plug-in's method or signal made a run, which Deliberate and Steer then can't show. */
+export function needsPlugin({ settings }: Run): boolean {
+  return (['method', 'signal'] as const).some((kind) => pluginEntry(settings, kind, settings[kind]));
 }
 
 /** Shows a question's logged runs in another tab, with the settings of `picked` or of `threshold`. */
 export function openRuns(tab: 'deliberate' | 'steer', runs: Run[], picked: Run, threshold?: Threshold): void {
   const first = threshold ? runs[0]! : picked;
-  const others = runs.filter((run) => run !== first && !run.error);
+  const others = runs.filter((run) => run !== first && !run.error && !needsPlugin(run));
   showRuns([first.error ? first : asDeliberation(first), ...others.map(asDeliberation)]);
   // The frontier ends at thresholds that no slider can show.
   if (threshold) changeSettings({ ...threshold, tau: Math.min(Math.max(0, threshold.tau), MOST_TAU) });

@@ -84,11 +84,10 @@ export function runEvaluation(): void {
   });
 }
 
-/** A log holds its questions, unless it is a shard or was saved without them. A regraded one only follows its original. */
+/** Resuming needs all of a log's questions with their text, and no plug-in. A regraded log only follows its original. */
 export function canResume({ header, questions }: Study): boolean {
-  return (
-    !header.withoutText && !header.regraded && !header.shard && questions.size === header.dataset.questions
-  );
+  const { withoutText, regraded, shard, settings, dataset } = header;
+  return !withoutText && !regraded && !shard && !settings.plugins && questions.size === dataset.questions;
 }
 
 export function resumeEvaluation(path: string): void {

@@ -1,19 +1,19 @@
 /** What is on screen, as a link or a case would hold it. */
 import { fingerprint } from '../../core/hash.ts';
 import type { Run } from '../../core/run.ts';
-import { methodOf } from '../../methods/table.ts';
+import { methodOf, TRAIT_SETTINGS } from '../../methods/table.ts';
 import type { Caption, Case } from '../../share/cases/case.ts';
 import type { Link } from '../../share/link.ts';
 import { MAX_SNAPSHOT_RUNS, type Scene, snapshotOf } from '../../share/snapshot.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { SIGNAL_NAMES } from '../../utd/signals.ts';
-import { haltsAt } from '../deliberate.ts';
+import { critiquesIfUnsure, haltsAt } from '../deliberate.ts';
 import { useModel } from '../model.ts';
 import { useQuestion } from '../question.ts';
 import { useRuns } from '../runs.ts';
-import { useSettings } from '../settings.ts';
+import { deliberationMethod, steeringMethod, useSettings } from '../settings.ts';
 import { feedOf } from '../sources.ts';
-import { DIALS, steeredRuns, steeringMethod } from '../steer.ts';
+import { steeredRuns } from '../steer.ts';
 import { useView } from '../view.ts';
 import { currentReceived, isSameSubject, type Received, useReceived } from './received.ts';
 
@@ -23,11 +23,17 @@ function openCase(): Received | undefined {
   return tab === 'cases' && caseOpen ? currentReceived() : undefined;
 }
 
+/** The open case, if a plug-in made it. Its runs and settings are not among the page's own. */
+function pluginScene(): Scene | undefined {
+  const scene = openCase()?.scene;
+  return scene?.settings.plugins && scene;
+}
+
 /** The method whose result the open tab shows. */
 function shownMethod(): string | undefined {
   const { tab } = useView.getState();
   if (tab === 'steer') return steeringMethod(useSettings.getState());
-  if (tab === 'deliberate') return useSettings.getState().method === 'utd-steer' ? 'utd-steer' : 'utd';
+  if (tab === 'deliberate') return deliberationMethod(useSettings.getState());
   return openCase()?.scene.settings.method;
 }
 
@@ -36,7 +42,7 @@ function settingsScene(): Scene {
   return {
     model: useModel.getState().info ?? currentReceived()?.scene.model ?? useRuns.getState().origin?.model,
     question: useQuestion.getState(),
-    settings: { ...settings, method: shownMethod() ?? settings.method },
+    settings: pluginScene()?.settings ?? { ...settings, method: shownMethod() ?? settings.method },
     runs: [],
     signals: SIGNAL_NAMES,
   };
@@ -69,16 +75,17 @@ export function allRuns(): Scene | undefined {
   return { model, question, settings, signals, runs: runs.slice(0, MAX_SNAPSHOT_RUNS) };
 }
 
-const isBaseline = ({ settings: { method } }: Run): boolean => method === 'vanilla' || method === 'wait';
+const isBaseline = ({ settings }: Run): unknown => methodOf(settings).baseline || methodOf(settings).waits;
 
 /** The open tab's runs, also those that its sliders have left, with the question that they answer. */
 function tabScene(): Scene | undefined {
+  if (pluginScene()) return pluginScene();
   const method = shownMethod();
   const all = allRuns();
   if (!all || !method) return undefined;
   const page = { ...useSettings.getState(), method };
-  const runs = methodOf({ method }).steers
-    ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, feedOf(), ...DIALS)]
+  const runs = methodOf(page).steers
+    ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, feedOf(), ...TRAIT_SETTINGS.steers)]
     : all.runs.filter(({ settings }) => settings.method === method);
   const { maxTokens, temperature, seed, system, prompts, options, protocol } = all.settings;
   const settings = { ...page, maxTokens, temperature, seed, system, prompts, options, protocol };
@@ -87,7 +94,8 @@ function tabScene(): Scene | undefined {
 
 function visibleRuns({ runs, settings }: Scene): Run[] {
   const first = runs[0]!;
-  if (settings.method === 'utd') {
+  if (settings.plugins) return runs;
+  if (critiquesIfUnsure(settings)) {
     const point = haltingPoint(replay(wholeDraft(first)!, { ...settings, tau: settings.tau! }));
     return [runs.find((run) => haltsAt(run, point)) ?? first];
   }
@@ -99,9 +107,8 @@ function visibleRuns({ runs, settings }: Scene): Run[] {
 function shownCaption(): Caption | undefined {
   const { received } = useReceived.getState();
   const { origin } = useRuns.getState();
-  return received && origin?.recorded && isSameSubject(received.scene, origin)
-    ? received.link.caption
-    : undefined;
+  const isRecording = received && origin?.recorded && isSameSubject(received.scene, origin);
+  return isRecording || pluginScene() ? received!.link.caption : undefined;
 }
 
 /** The result on screen. Undefined where the tab shows none. */

@@ -98,8 +98,9 @@ export async function restore(signal: AbortSignal): Promise<void> {
   else if (!keeps) showSceneRuns(source ? sceneOf(source) : ((await recordingFor(scene)) ?? scene));
   showSceneSettings(scene);
   if (link?.plan) (await import('../evaluate/plan.ts')).changePlan(link.plan);
-  const hasCase = link?.tab === 'cases' && !!currentReceived()?.scene.runs.length;
-  useView.setState({ tab: link?.tab ?? 'deliberate', caseOpen: hasCase && (entry?.caseOpen ?? true) });
+  const tab = scene.settings.plugins ? 'cases' : (link?.tab ?? 'deliberate');
+  const hasCase = tab === 'cases' && !!currentReceived()?.scene.runs.length;
+  useView.setState({ tab, caseOpen: hasCase && (entry?.caseOpen ?? true) });
   const shown = await settingsLink();
   written = { parts: partsOf(shown.snapshot, shown), changed: '' };
 }

@@ -1,6 +1,7 @@
 /** Repeats a link's or a case's runs on this device. */
 import { methodOf } from '../../methods/table.ts';
-import { deliberate } from '../deliberate.ts';
+import { isSteeringCase } from '../cases/steps.ts';
+import { critiquesIfUnsure, deliberate } from '../deliberate.ts';
 import { ask } from '../runs.ts';
 import { steeringInputs } from '../sources.ts';
 import { runSteer } from '../steer.ts';
@@ -11,15 +12,15 @@ import { currentReceived } from './received.ts';
 export const rerunTask = createTask();
 
 export function rerun(): void {
-  const method = currentReceived()?.scene.settings.method;
+  const settings = currentReceived()?.scene.settings;
   const { tab } = useView.getState();
   if (tab === 'steer') return runSteer();
-  if (tab === 'deliberate' || method === 'utd') return deliberate();
-  if (!method) return;
+  if (tab === 'deliberate' || (settings && critiquesIfUnsure(settings))) return deliberate();
+  if (!settings) return;
   void rerunTask.start(async ({ signal }) => {
     await Promise.all([
-      ask(method, signal, methodOf({ method }).steers ? steeringInputs() : {}),
-      method === 'steer' && ask('vanilla', signal),
+      ask(settings.method, 'case', signal, methodOf(settings).steers ? steeringInputs() : {}),
+      isSteeringCase(settings) && ask('vanilla', 'baseline', signal),
     ]);
   });
 }

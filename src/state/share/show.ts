@@ -26,7 +26,9 @@ export function showSceneSettings({ question, settings, model }: Scene): void {
   showSettings(settings, model);
 }
 
-export function showSceneRuns({ model, question, settings, runs, signals }: Scene): void {
+/** A plug-in's runs stay out of the page's own, since only Cases can show them and nothing here can add to them. */
+export function showSceneRuns({ model, question, settings, signals, ...scene }: Scene): void {
+  const runs = settings.plugins ? [] : scene.runs;
   const origin =
     model && runs.length > 0 ? { model, question, settings, signals, recorded: true } : undefined;
   useRuns.setState({ origin, runs, partial: {} });

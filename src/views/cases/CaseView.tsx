@@ -12,6 +12,7 @@ import { Button } from '../controls/Button.tsx';
 import { Notice, TaskFailure } from '../controls/Notice.tsx';
 import { download } from '../controls/download.ts';
 import { AnswerKey } from '../runs/AnswerKey.tsx';
+import { pluginRefusal } from '../runs/format.ts';
 import { Comparison } from '../share/Comparison.tsx';
 import { RunHere } from '../share/RunHere.tsx';
 import { CaptionDialog } from './CaptionDialog.tsx';
@@ -34,6 +35,7 @@ export function CaseView({ received }: { received: Received }): ReactNode {
   if (talking) return <Talk {...{ received, caption, step }} />;
 
   const needs = neededFiles(scene);
+  const refusal = pluginRefusal(scene.settings);
   const save = async (): Promise<void> =>
     download('case.thinktwice.json', writeCases([{ ...caption, snapshot: link.snapshot }]));
   return (
@@ -51,12 +53,16 @@ export function CaseView({ received }: { received: Received }): ReactNode {
         <Button onClick={() => present()}>
           <Presentation aria-hidden /> Present
         </Button>
-        <RunHere model={scene.model!} />
+        {!refusal && <RunHere model={scene.model!} />}
       </div>
       <TaskFailure task={changeTask} />
       <TaskFailure task={rerunTask} />
       <TaskFailure task={deliberateTask} />
-      {needs.length > 0 && <Notice>To run it as it was, you need {needs.join(' and ')}.</Notice>}
+      {refusal ? (
+        <Notice>{refusal}</Notice>
+      ) : (
+        needs.length > 0 && <Notice>To run it as it was, you need {needs.join(' and ')}.</Notice>
+      )}
       <header className="case-head">
         <div>
           <h2 ref={heading} tabIndex={-1} className="eyebrow">
@@ -71,7 +77,7 @@ export function CaseView({ received }: { received: Received }): ReactNode {
         <StageSource scene={scene} />
         {caption.mined && <p className="hint">{describeMining(caption.mined)}</p>}
       </div>
-      <Comparison scene={scene} />
+      {!refusal && <Comparison scene={scene} />}
       <Stage scene={scene} />
       {editing && (
         <CaptionDialog

@@ -1,96 +1,134 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import { finalPhaseOf, type Run } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
 import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
 import type { Scene } from '../../share/snapshot.ts';
-import { deliberateTask } from '../../state/deliberate.ts';
+import { isSteeringCase } from '../../state/cases/steps.ts';
+import { critiquesIfUnsure, deliberateTask } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
-import { useSettings } from '../../state/settings.ts';
+import { changeSettings, useSettings } from '../../state/settings.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
-import { replay, wholeDraft } from '../../utd/replay.ts';
+import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { Deliberation } from '../deliberate/Deliberation.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { RecordedSettings } from '../runs/heat.ts';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { PhaseBody } from '../runs/PhaseBody.tsx';
 import { PhaseHead } from '../runs/PhaseHead.tsx';
 import { RunSource } from '../runs/RunSource.tsx';
 import { SteeringStage } from './SteeringStage.tsx';
 
-/** The phases of one run, side by side. */
-function Phases({ scene }: { scene: Scene }): ReactNode {
-  const { method } = scene.settings;
-  const settings = useSettings();
-  const finished = useRuns((state) =>
-    state.runs.find((run) => repeats(run.settings, { ...settings, method })),
-  );
-  const run = useRuns((state) => finished ?? state.partial[method]);
-  const running = rerunTask.useState((task) => task.running) && !finished;
-  if (!run)
-    return (
-      <div className="placeholder">{running ? 'Reading the question…' : 'Run it to see this answer.'}</div>
-    );
+function titleOf({ phases, settings }: Run, at: number): string {
+  const { waits, steers } = methodOf(settings);
+  const { kind } = phases[at]!;
+  if (kind === 'critique') return 'Critique';
+  if (at === 0) return phases.length > 1 ? 'First answer' : 'Answer';
+  if (phases.filter((phase) => phase.kind !== 'critique').length > 2) return `Turn ${at + 1}`;
+  return waits ? 'Made to doubt it' : steers ? 'Steered answer' : 'Second answer';
+}
 
+interface PhasesProps {
+  run: Run;
+  /** Those by which a draft is replayed. */
+  settings: Settings;
+  onTau: (tau: number) => void;
+  finished: boolean;
+  running: boolean;
+}
+
+/** The phases of one run, side by side. */
+function Phases({ run, settings, onTau, finished, running }: PhasesProps): ReactNode {
   const { phases, question } = run;
-  const draft = methodOf({ method }).gated && finished ? wholeDraft(run) : undefined;
-  const gated = draft && replay(draft, settings);
-  const titles = {
-    thought: phases.length > 1 ? 'First answer' : 'Answer',
-    critique: 'Critique',
-    answer:
-      method === 'wait'
-        ? 'Made to doubt it'
-        : methodOf({ method }).steers
-          ? 'Steered answer'
-          : 'Second answer',
-  };
-  const card = (phase: (typeof phases)[number], at: number): ReactNode => {
-    const last = at === phases.length - 1;
-    const streaming = running && last;
+  const { gated: isGated, drafts, waits, reviews } = methodOf(run.settings);
+  // A plug-in's first turn need not be the answer that its run is compared with.
+  const initialGrade = drafts || waits || reviews ? run.initialGrade : undefined;
+  const cards = phases.map((phase, at) => {
+    const streaming = running && at === phases.length - 1;
+    const title = titleOf(run, at);
     return (
       <section
         key={at}
         className={`card phase ${at > 0 ? 'second' : ''}`}
-        aria-label={titles[phase.kind]}
+        aria-label={title}
         aria-busy={streaming}
       >
-        <PhaseHead title={titles[phase.kind]} step={at + 1} tokens={phase.tokens.length} end={phase.end} />
-        <PhaseBody
-          {...{ phase, streaming }}
-          signal={settings.signal}
-          baseline={phase.kind === 'answer' ? phases[0]!.text : undefined}
-        >
+        <PhaseHead title={title} step={at + 1} tokens={phase.tokens.length} end={phase.end} />
+        <PhaseBody {...{ phase, streaming }} baseline={phase.kind === 'answer' ? phases[0]!.text : undefined}>
           <GradeBadges
-            grade={last ? run.grade : at === 0 ? run.initialGrade : undefined}
+            grade={phase === finalPhaseOf(run) ? run.grade : at === 0 ? initialGrade : undefined}
             question={question}
           />
         </PhaseBody>
       </section>
     );
-  };
-  if (!gated) {
+  });
+  const draft = isGated && finished && wholeDraft(run);
+  if (!draft) {
     return (
       <>
-        <div className="stage-cards">{phases.map(card)}</div>
-        <HeatLegend signal={settings.signal} />
+        <div className="stage-cards">{cards}</div>
+        <HeatLegend />
       </>
     );
   }
+  const gated = replay(draft, settings);
+  // A plug-in's second thought may read the draft, so it holds only for the recorded halting point.
+  const isRecorded =
+    phases.length > 1 && (!settings.plugins || haltingPoint(gated) === phases[0]!.tokens.length);
+  const gap = settings.plugins ? 'Nothing was recorded for this τ.' : 'Run it to see this answer.';
   return (
     <>
       <DraftCard
-        {...{ run, gated }}
+        {...{ run, gated, onTau }}
         draft={{ phase: draft, ended: draft.end !== 'halted' }}
+        window={settings.window}
+        tau={settings.tau ?? 0}
         streaming={false}
       />
-      {gated.firedAt !== null &&
-        (phases[1] ? card(phases[1], 1) : <div className="placeholder">Run it to see this answer.</div>)}
+      {gated.firedAt !== null && (isRecorded ? cards.slice(1) : <div className="placeholder">{gap}</div>)}
     </>
+  );
+}
+
+/** The recorded run, or its rerun, under the page's settings. */
+function RerunnablePhases({ method }: { method: string }): ReactNode {
+  const settings = useSettings();
+  const finished = useRuns((state) =>
+    state.runs.find((run) => repeats(run.settings, { ...settings, method })),
+  );
+  const run = useRuns((state) => finished ?? state.partial.case);
+  const running = rerunTask.useState((task) => task.running) && !finished;
+  if (!run)
+    return (
+      <div className="placeholder">{running ? 'Reading the question…' : 'Run it to see this answer.'}</div>
+    );
+  return (
+    <Phases {...{ run, settings, running }} finished={!!finished} onTau={(tau) => changeSettings({ tau })} />
+  );
+}
+
+/** A plug-in's run keeps to its own settings, since the page's can't name the plug-in's method or signal. */
+function PluginPhases({ scene: { runs, settings } }: { scene: Scene }): ReactNode {
+  const [moved, setMoved] = useState<{ from: Settings; tau: number }>();
+  const run = runs.find((other) => repeats(other.settings, settings)) ?? runs[0]!;
+  return (
+    <RecordedSettings value={settings}>
+      <Phases
+        run={run}
+        settings={moved?.from === settings ? { ...settings, tau: moved.tau } : settings}
+        onTau={(tau) => setMoved({ from: settings, tau })}
+        finished
+        running={false}
+      />
+    </RecordedSettings>
   );
 }
 
 /** Whether the runs on stage are the recording or a rerun. */
 export function StageSource({ scene }: { scene: Scene }): ReactNode {
-  const origin = useRuns((state) => state.origin);
+  const origin = useRuns((state) => (scene.settings.plugins ? undefined : state.origin));
   return (
     <span className="row">
       <RunSource model={origin?.model ?? scene.model!} recorded={origin?.recorded ?? true} />
@@ -101,15 +139,17 @@ export function StageSource({ scene }: { scene: Scene }): ReactNode {
 /** A case's runs, laid out for its method. What comes after the first answer has the class "second". */
 export function Stage({ scene }: { scene: Scene }): ReactNode {
   const deliberating = deliberateTask.useState((task) => task.running);
-  const { method } = scene.settings;
+  const { settings } = scene;
   return (
     <div className="stage stack">
-      {method === 'utd' ? (
+      {settings.plugins ? (
+        <PluginPhases scene={scene} />
+      ) : critiquesIfUnsure(settings) ? (
         <Deliberation running={deliberating} />
-      ) : method === 'steer' ? (
+      ) : isSteeringCase(settings) ? (
         <SteeringStage scene={scene} />
       ) : (
-        <Phases scene={scene} />
+        <RerunnablePhases method={settings.method} />
       )}
     </div>
   );

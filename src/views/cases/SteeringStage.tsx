@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
+import { methodOf } from '../../methods/table.ts';
 import type { Scene } from '../../share/snapshot.ts';
 import { nearest, sortedValues } from '../../core/values.ts';
 import { repeats } from '../../share/compare.ts';
@@ -11,6 +12,7 @@ import { Slider } from '../controls/Slider.tsx';
 import { markOf } from '../runs/GradeBadges.tsx';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { AnswerCard } from '../steer/AnswerCard.tsx';
+import { signed } from '../steer/feed-words.ts';
 
 const stopsOf = (runs: Run[], dial: 'layer' | 'alpha'): number[] =>
   sortedValues(runs.map(({ settings }) => settings[dial]));
@@ -100,13 +102,18 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
   const settings = useSettings();
   const { origin, runs, partial } = useRuns();
   const running = rerunTask.useState((task) => task.running);
-  const { signal, layer, alpha } = settings;
+  const { layer, alpha } = settings;
   const grid = gridOf(scene);
-  const shown = (method: 'vanilla' | 'steer'): { run?: Run; finished: boolean; aside: string } => {
-    const fits = (run?: Run): boolean => !!run && repeats(run.settings, { ...settings, method });
+  const shown = (isPlain: boolean): { run?: Run; finished: boolean; aside: string } => {
+    const fits = (run?: Run): unknown =>
+      run &&
+      (isPlain
+        ? methodOf(run.settings).baseline
+        : repeats(run.settings, { ...settings, method: scene.settings.method }));
     const done = runs.find(fits);
     if (done) return { run: done, finished: true, aside: '' };
-    if (running) return { run: [partial[method]].find(fits), finished: false, aside: '' };
+    if (running)
+      return { run: [isPlain ? partial.baseline : partial.case].find(fits), finished: false, aside: '' };
     const run = scene.runs.find(fits);
     return {
       run,
@@ -114,7 +121,7 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
       aside: run && !origin?.recorded ? ' From the recording; not rerun yet.' : '',
     };
   };
-  const [plain, steered] = [shown('vanilla'), shown('steer')];
+  const [plain, steered] = [shown(true), shown(false)];
   const empty = <p>This answer was not recorded. Run it to see it.</p>;
   return (
     <>
@@ -124,21 +131,21 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
           title="Vanilla"
           recipe={`The model answers once.${plain.aside}`}
           {...plain}
-          {...{ signal, running, empty }}
+          {...{ running, empty }}
         />
         <div className="second">
           <AnswerCard
             highlight="var(--accent)"
             title="Steered"
-            recipe={`With ${String(alpha).replace('-', '−')} × Δ added at layer ${layer}.${steered.aside}`}
+            recipe={`With ${signed(alpha)} × Δ added at layer ${layer}.${steered.aside}`}
             awaiting="Taking Δ"
             baseline={plain.run?.phases[0]?.text}
             {...steered}
-            {...{ signal, running, empty }}
+            {...{ running, empty }}
           />
         </div>
       </div>
-      <HeatLegend signal={signal} />
+      <HeatLegend />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { lazy, memo, type ReactNode, Suspense } from 'react';
-import { changeSettings, useSettings } from '../../state/settings.ts';
+import { changeSettings, deliberationMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { Segmented } from '../controls/Segmented.tsx';
 import { GenerationSettings } from '../settings/GenerationSettings.tsx';
 import { PromptEditor } from '../settings/PromptEditor.tsx';
@@ -8,7 +8,7 @@ import { GateSettings } from './GateSettings.tsx';
 const SteeringSettings = lazy(() => import('../steer/SteeringSettings.tsx'));
 
 function Rethinking(): ReactNode {
-  const steers = useSettings((settings) => settings.method === 'utd-steer');
+  const steers = useSettings(steersIfUnsure);
   return (
     <>
       <Segmented
@@ -19,7 +19,7 @@ function Rethinking(): ReactNode {
             : 'The model reviews its draft in words.'
         }
         paper="critique"
-        value={steers ? 'utd-steer' : 'utd'}
+        value={useSettings(deliberationMethod)}
         options={[
           { value: 'utd', label: 'Critique' },
           { value: 'utd-steer', label: 'Steering' },

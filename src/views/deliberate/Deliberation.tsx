@@ -1,7 +1,7 @@
 import { lazy, type ReactNode, Suspense, useMemo } from 'react';
 import { draftOf, haltsAt, hasDraft } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
-import { useSettings } from '../../state/settings.ts';
+import { changeSettings, steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { showFirstScreen, startTask } from '../../state/start.ts';
 import { haltingPoint, replay } from '../../utd/replay.ts';
 import { Button } from '../controls/Button.tsx';
@@ -14,8 +14,8 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
   const settings = useSettings();
   const starting = startTask.useState((task) => task.running);
   const runs = useRuns((state) => state.runs);
-  const steers = settings.method === 'utd-steer';
-  const partial = useRuns((state) => state.partial[steers ? 'utd-steer' : 'utd']);
+  const steers = steersIfUnsure(settings);
+  const partial = useRuns((state) => state.partial[steers ? 'steeredIfUnsure' : 'critiqued']);
   const finished = runs.find(hasDraft);
   const source = finished ?? partial;
   const draft = useMemo(() => source && draftOf(source, source === finished), [source, finished]);
@@ -44,7 +44,14 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
   const second = stored ?? (partial && haltsAt(partial, point) ? partial : undefined);
   return (
     <>
-      <DraftCard run={source} {...{ draft, gated }} streaming={running && !finished && !draft.ended} />
+      <DraftCard
+        run={source}
+        {...{ draft, gated }}
+        window={settings.window}
+        tau={settings.tau}
+        onTau={(tau) => changeSettings({ tau })}
+        streaming={running && !finished && !draft.ended}
+      />
       {steers && point !== null && (
         <Suspense>
           <SteeredThoughts
@@ -57,7 +64,6 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
       {!steers && second && (
         <SecondThoughts
           run={second}
-          signal={settings.signal}
           streaming={running && !stored}
           draftText={draft.phase.text}
           draftTokens={draft.ended ? draft.phase.tokens.length : undefined}

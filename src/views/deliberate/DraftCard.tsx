@@ -1,17 +1,16 @@
+import { max } from 'd3-array';
 import { type ReactNode, useMemo } from 'react';
 import { type Run, signalValues } from '../../core/run.ts';
 import type { Draft } from '../../state/deliberate.ts';
-import { changeSettings, useSettings } from '../../state/settings.ts';
 import type { Gated } from '../../utd/replay.ts';
 import { windowMeans } from '../../utd/threshold.ts';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { useSignal } from '../runs/heat.ts';
 import { HeatLegend } from '../runs/HeatLegend.tsx';
 import { PhaseHead } from '../runs/PhaseHead.tsx';
 import { Alternatives } from './Alternatives.tsx';
 import { DraftText } from './DraftText.tsx';
 import { SignalChart } from './SignalChart.tsx';
-
-const setTau = (tau: number): void => changeSettings({ tau });
 
 function Verdict({
   gated: { firedAt, ghost },
@@ -35,10 +34,10 @@ function Verdict({
       </p>
     );
   }
-  const peak = means.reduce((most: number, mean) => Math.max(most, mean ?? -1), -1);
+  const peak = max(means, (mean) => mean);
   return (
     <p className="verdict number">
-      {peak < 0 ? (
+      {peak === undefined ? (
         'There is no full window to judge.'
       ) : (
         <>
@@ -53,18 +52,21 @@ interface Props {
   run: Run;
   draft: Draft;
   gated: Gated;
+  window: number;
+  tau: number;
+  onTau: (tau: number) => void;
   streaming: boolean;
 }
 
-export function DraftCard({ run, draft, gated, streaming }: Props): ReactNode {
-  const { signal, window, tau } = useSettings();
+export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: Props): ReactNode {
+  const signal = useSignal().name;
   const { tokens } = draft.phase;
   const means = useMemo(
     () => windowMeans(signalValues(tokens, signal), window, draft.ended),
     [tokens, signal, window, draft.ended],
   );
   const kept = gated.phase.tokens.length;
-  const marks = { tokens, signal, window, firedAt: gated.firedAt, kept, streaming };
+  const marks = { tokens, window, firedAt: gated.firedAt, kept, streaming };
   return (
     <section className="card draft" aria-label="Draft" aria-busy={streaming}>
       <div className="phase">
@@ -83,12 +85,12 @@ export function DraftCard({ run, draft, gated, streaming }: Props): ReactNode {
               <GradeBadges grade={run.initialGrade} question={run.question} />
             </p>
           )}
-          <HeatLegend signal={signal} />
+          <HeatLegend />
         </div>
       </div>
       <div className="phase">
-        <SignalChart {...marks} {...{ means, tau }} onTau={setTau} />
-        <Alternatives {...{ tokens, signal }} />
+        <SignalChart {...marks} {...{ means, tau, onTau }} />
+        <Alternatives tokens={tokens} />
       </div>
     </section>
   );

@@ -1,15 +1,16 @@
 import { type KeyboardEvent, memo, type PointerEvent, type ReactNode, useState } from 'react';
 import type { RunToken } from '../../core/run.ts';
+import { useSignal } from '../runs/heat.ts';
 import { TokenText } from '../runs/TokenText.tsx';
 import { pointAt, usePointed } from './pointed.ts';
 import { type Box, useTokenBoxes } from './token-boxes.ts';
 
 interface TokensProps {
   tokens: RunToken[];
-  signal: string;
 }
 
-const Tokens = memo(function Tokens({ tokens, signal }: TokensProps): ReactNode {
+const Tokens = memo(function Tokens({ tokens }: TokensProps): ReactNode {
+  const signal = useSignal();
   return tokens.map((token, index) => (
     <span key={index} data-index={index}>
       <TokenText {...{ token, signal }} />
@@ -41,7 +42,7 @@ interface Props extends TokensProps {
  * Restyling one token of a thousand lays out and paints them all. So the text never changes with τ:
  * the marks lie over it, and the ghost is a grey copy that is clipped to what follows the halt.
  */
-export function DraftText({ tokens, signal, window, firedAt, kept, streaming }: Props): ReactNode {
+export function DraftText({ tokens, window, firedAt, kept, streaming }: Props): ReactNode {
   const [text, setText] = useState<HTMLElement | null>(null);
   const last = firedAt ?? -1;
   const lines = useTokenBoxes(text, tokens, Math.max(0, last - window + 1), last);
@@ -74,10 +75,10 @@ export function DraftText({ tokens, signal, window, firedAt, kept, streaming }: 
     >
       <div className="draft-layers">
         <p ref={setText} className={`prose ${streaming ? 'streaming' : ''}`}>
-          <Tokens {...{ tokens, signal }} />
+          <Tokens tokens={tokens} />
         </p>
         <p className="ghost" inert style={{ clipPath: halt ? areaAfter(halt) : 'inset(50%)' }}>
-          <Tokens {...{ tokens, signal }} />
+          <Tokens tokens={tokens} />
         </p>
         <div className="marks">
           {lines.map((box, line) => (

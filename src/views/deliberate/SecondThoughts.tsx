@@ -11,7 +11,6 @@ import { CostBar } from './CostBar.tsx';
 
 interface Props {
   run: Run;
-  signal: string;
   streaming: boolean;
   /** The whole draft's text, and its length in tokens once that is known. */
   draftText: string;
@@ -21,7 +20,6 @@ interface Props {
 /** The critique and the refined answer of one halting point. */
 export const SecondThoughts = memo(function SecondThoughts({
   run,
-  signal,
   streaming,
   draftText,
   draftTokens,
@@ -32,12 +30,12 @@ export const SecondThoughts = memo(function SecondThoughts({
       <div className="revision">
         <section className="card phase" aria-label="Critique" aria-busy={streaming && !answer}>
           <PhaseHead title="Critique" step={2} tokens={critique?.tokens.length} end={critique?.end} />
-          <PhaseBody phase={critique} signal={signal} streaming={streaming && !answer} />
+          <PhaseBody phase={critique} streaming={streaming && !answer} />
         </section>
         <section className="card phase" aria-label="Refined answer" aria-busy={streaming}>
           <PhaseHead title="Refined answer" step={3} tokens={answer?.tokens.length} end={answer?.end} />
           {answer && (
-            <PhaseBody phase={answer} baseline={draftText} {...{ signal, streaming }}>
+            <PhaseBody phase={answer} baseline={draftText} streaming={streaming}>
               <GradeBadges grade={run.grade} question={run.question} />
             </PhaseBody>
           )}

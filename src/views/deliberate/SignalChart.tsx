@@ -1,6 +1,6 @@
 import { type PointerEvent, type ReactNode, useMemo } from 'react';
 import { type RunToken, signalValues } from '../../core/run.ts';
-import { signalOf } from '../../utd/signals.ts';
+import { useSignal } from '../runs/heat.ts';
 import { Curve, INSET } from './Curve.tsx';
 import { ThresholdLine } from './ThresholdLine.tsx';
 import { pointAt, usePointed } from './pointed.ts';
@@ -22,7 +22,6 @@ function PointedMark({ span }: { span: number }): ReactNode {
 interface Props {
   tokens: RunToken[];
   means: (number | null)[];
-  signal: string;
   window: number;
   tau: number;
   firedAt: number | null;
@@ -35,7 +34,6 @@ interface Props {
 export function SignalChart({
   tokens,
   means,
-  signal,
   window,
   tau,
   firedAt,
@@ -43,7 +41,7 @@ export function SignalChart({
   streaming,
   onTau,
 }: Props): ReactNode {
-  const { label, unit, axis } = signalOf({ signal });
+  const { name: signal, label, unit, axis } = useSignal();
   const values = useMemo(() => signalValues(tokens, signal), [tokens, signal]);
   const top = useMemo(
     () => Math.ceil(2 * values.reduce((most, value) => Math.max(most, value), axis)) / 2,
@@ -61,7 +59,7 @@ export function SignalChart({
     <figure className="signal-chart">
       <figcaption className="chart-key hint">
         <span>
-          <i className="key-value" /> {label} of each token ({unit})
+          <i className="key-value" /> {label} of each token {unit && `(${unit})`}
         </span>
         <span>
           <i className="key-mean" /> mean of the last {window}

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { Verdict } from '../../report/stats/estimate.ts';
 import { ABSENT, type Row, type Table } from '../../report/table.ts';
 import { Badge } from '../controls/Badge.tsx';
-import { TableHead } from './TableCard.tsx';
+import { pRelation, TableHead } from './TableCard.tsx';
 
 /** In the order of the table's claims. */
 const QUESTIONS = [
@@ -32,7 +32,7 @@ function Comparison({ row: { labels, cells }, columns }: { row: Row; columns: st
         <span>
           <span className={`verdict ${LOOKS[verdict as Verdict].tone}`}>{verdict}</span> · n&nbsp;=&nbsp;
           {n!.text}
-          {p !== ABSENT && <> · p&nbsp;{p!.text.replace(/^(?!<)/, '=\u00a0')}</>}
+          {p !== ABSENT && <> · p&nbsp;{pRelation(p!)}</>}
         </span>
         <span>{gain!.interval}</span>
       </p>
@@ -40,9 +40,9 @@ function Comparison({ row: { labels, cells }, columns }: { row: Row; columns: st
   );
 }
 
-/** The `claims` table. A claim's first row has its verdict, and its note follows that of the rule. */
+/** The `claims` table. A claim's first row has its verdict, and the table's first note is the rule. */
 export function ClaimsCard({ table }: { table: Table }): ReactNode {
-  const [rule, ...notes] = table.notes;
+  const [rule] = table.notes;
   return (
     <section className="card panel" aria-label={table.title}>
       <TableHead table={table} />
@@ -62,7 +62,7 @@ export function ClaimsCard({ table }: { table: Table }): ReactNode {
                   <Comparison key={row.labels[1]} row={row} columns={table.columns} />
                 ))}
               </ul>
-              <p className="hint">{notes[at]?.replace(/^\d+: /, '')}</p>
+              <p className="hint">{table.claimNotes?.[at]}</p>
             </div>
           );
         })}

@@ -1,8 +1,10 @@
 import { ArrowUpRight } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
-import type { Grade, Phase, Run } from '../../core/run.ts';
+import { finalPhaseOf, type Grade, type Phase, type Run } from '../../core/run.ts';
 import type { Result } from '../../eval/study.ts';
-import { type Inspection, openRuns, readQuestion } from '../../state/evaluate/inspect.ts';
+import { methodOf } from '../../methods/table.ts';
+import { type Inspection, needsPlugin, openRuns, readQuestion } from '../../state/evaluate/inspect.ts';
+import { runWith } from '../../state/runs.ts';
 import { createTask } from '../../state/task.ts';
 import { wholeDraft } from '../../utd/replay.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
@@ -11,6 +13,7 @@ import { FailureNotice } from '../controls/Notice.tsx';
 import { AnswerKey } from '../runs/AnswerKey.tsx';
 import { countTokens } from '../runs/format.ts';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { RecordedSettings } from '../runs/heat.ts';
 import { PhaseText } from '../runs/PhaseText.tsx';
 
 const PHASE_NAMES: Record<Phase['kind'], string> = {
@@ -29,15 +32,17 @@ interface Step {
 function stepsOf(run: Run, result: Result, asDraft: boolean, vanilla?: Run): Step[] {
   const phases = asDraft ? [wholeDraft(run)!] : run.phases;
   const steps = phases.map((phase, at): Step => {
-    const isLast = at === phases.length - 1;
-    const isFirstAnswer = at === 0 && !isLast && phase.end !== 'halted';
+    const isFinal = asDraft || phase === finalPhaseOf(run);
+    // A run has an `initialText` where its first answer is not among its phases.
+    const isFirstAnswer = at === 0 && phase.end !== 'halted' && run.initialText === undefined;
     return {
-      name: isLast && run.steering ? 'Steered answer' : PHASE_NAMES[phase.kind],
+      name: isFinal && run.steering ? 'Steered answer' : PHASE_NAMES[phase.kind],
       phase,
-      grade: isLast ? result.grade : isFirstAnswer ? result.initial : undefined,
+      grade: isFinal ? result.grade : isFirstAnswer ? result.initial : undefined,
     };
   });
-  const plain = run.settings.method === 'steer' && vanilla?.phases[0];
+  const { steers, gated } = methodOf(run.settings);
+  const plain = steers && !gated && vanilla?.phases[0];
   return plain ? [{ name: 'Without steering', phase: plain, grade: vanilla.grade }, ...steps] : steps;
 }
 
@@ -71,8 +76,7 @@ export function LoggedAnswer({ log, inspection: { arm, threshold }, index, resul
 
   const runs = [...byPlace.values()];
   const { question, settings } = run;
-  const vanilla = runs.find((other) => other.settings.method === 'vanilla');
-  const steps = stepsOf(run, result, arm === undefined && !result.fired, vanilla);
+  const steps = stepsOf(run, result, arm === undefined && !result.fired, runWith(runs, 'baseline'));
   return (
     <div className={`logged stack ${question.kind === 'code' ? 'code' : ''}`}>
       {question.kind === 'code' && <p className="prose">{question.question.trim()}</p>}
@@ -87,16 +91,19 @@ export function LoggedAnswer({ log, inspection: { arm, threshold }, index, resul
             </span>
             {steps.length > 1 && <GradeBadges {...{ grade, question }} />}
           </div>
-          <PhaseText phase={phase} signal={settings.signal} />
+          <RecordedSettings value={settings}>
+            <PhaseText phase={phase} />
+          </RecordedSettings>
           {grade?.detail && <p className="field-error">{grade.detail}</p>}
         </section>
       ))}
       <div className="row">
-        {(['deliberate', 'steer'] as const).map((tab) => (
-          <Button key={tab} small onClick={() => openRuns(tab, runs, run, threshold)}>
-            Open in {tab === 'steer' ? 'Steer' : 'Deliberate'} <ArrowUpRight aria-hidden />
-          </Button>
-        ))}
+        {!needsPlugin(threshold ? runs[0]! : run) &&
+          (['deliberate', 'steer'] as const).map((tab) => (
+            <Button key={tab} small onClick={() => openRuns(tab, runs, run, threshold)}>
+              Open in {tab === 'steer' ? 'Steer' : 'Deliberate'} <ArrowUpRight aria-hidden />
+            </Button>
+          ))}
       </div>
     </div>
   );

@@ -1,7 +1,6 @@
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Plan } from '../../eval/format.ts';
-import { methodOf } from '../../methods/table.ts';
 import { useCalibration } from '../../state/calibration.ts';
 import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
@@ -34,7 +33,7 @@ function SettingsInUse(): ReactNode {
     isBuiltIn && `The built-in questions are ${BUILT_IN_LABEL}`,
     `up to ${maxTokens} tokens a phase`,
     planUses(plan, 'gated') &&
-      `${methodOf({ method: 'utd' }).label} at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
+      `UTD at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
     planUses(plan, 'steers') &&
       `Δ: ${feedLabel({ ...feed, source: feed.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
   ];

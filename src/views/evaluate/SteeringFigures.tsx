@@ -24,7 +24,7 @@ export function SteeringGrid({ analysis }: { analysis: Analysis }): ReactNode {
     { value: 'over-reflection', label: 'Over-reflection', disabled: !arms.some((arm) => arm.overReflection) },
     { value: 'tokens', label: 'Tokens', disabled: false },
   ] as const;
-  const unsteered = analysis.arms.find(({ settings }) => settings.method === 'vanilla')?.score;
+  const unsteered = analysis.arms.find(({ method }) => method.baseline)?.score;
   const metric = metrics.find(({ value }) => value === wanted)!.disabled ? 'tokens' : wanted;
   return (
     <FigureCard

@@ -10,6 +10,7 @@ import { kindOf } from '../../report/scores.ts';
 import type { Table } from '../../report/table.ts';
 import { canResume, resumeEvaluation, useEvaluation } from '../../state/evaluate/run.ts';
 import { Notice } from '../controls/Notice.tsx';
+import { pluginRefusal } from '../runs/format.ts';
 import { ClaimsCard } from './ClaimsCard.tsx';
 import { FigureCard } from './FigureCard.tsx';
 import { RegradeButton } from './Regrade.tsx';
@@ -44,11 +45,12 @@ function Unfinished({ analysis: { study, counts }, path }: Pick<Props, 'analysis
     <Notice action={resume}>
       This log holds {finished} of its {counts.planned} runs.{' '}
       {!resume &&
-        (study.header.withoutText
-          ? 'It was saved without its questions.'
-          : study.header.regraded
-            ? 'To finish it, regrade its original once that is complete.'
-            : 'Open it together with its other shards.')}
+        (pluginRefusal(study.header.settings) ??
+          (study.header.withoutText
+            ? 'It was saved without its questions.'
+            : study.header.regraded
+              ? 'To finish it, regrade its original once that is complete.'
+              : 'Open it together with its other shards.'))}
     </Notice>
   );
 }

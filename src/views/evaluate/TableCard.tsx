@@ -109,3 +109,6 @@ export const TableCard = memo(function TableCard({ table }: { table: Table }): R
     </section>
   );
 });
+
+/** What follows "p" in a sentence: "= 0.030", or a bound such as "<0.001" as it is. */
+export const pRelation = ({ text }: Cell): string => (Number.isNaN(Number(text)) ? text : `=\u00a0${text}`);

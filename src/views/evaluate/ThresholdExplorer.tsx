@@ -11,9 +11,10 @@ import { MOST_TAU } from '../../state/settings.ts';
 import { peakOf } from '../../utd/replay.ts';
 import { PAPER_PRESET } from '../../utd/threshold.ts';
 import { Slider } from '../controls/Slider.tsx';
+import { pluginRefusal } from '../runs/format.ts';
 import { type Draw, FigureCard } from './FigureCard.tsx';
 import { StartButton } from './StartButton.tsx';
-import { Figure } from './TableCard.tsx';
+import { Figure, pRelation } from './TableCard.tsx';
 import { useFrontier } from './use-frontier.ts';
 
 interface Props {
@@ -55,7 +56,8 @@ function Readout({
           <p className="hint">
             {missing.length} of {among.length} drafts halt where no critique was made yet, and nothing is
             interpolated.
-            {study.header.withoutText && ' Making them needs the questions’ text, which this log lacks.'}
+            {study.header.withoutText && ' Making them needs the questions’ text, which this log lacks.'}{' '}
+            {pluginRefusal(study.header.settings)}
           </p>
           {canResume(study) && (
             <StartButton
@@ -71,7 +73,7 @@ function Readout({
         control?.p !== undefined && (
           <p className="hint number">
             Against critiquing as many drafts at random: p&nbsp;
-            {pCell(control.p).text.replace(/^(?!<)/, '= ')}.
+            {pRelation(pCell(control.p))}.
           </p>
         )
       )}

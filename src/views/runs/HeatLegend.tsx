@@ -1,13 +1,12 @@
 import type { ReactNode } from 'react';
-import { signalOf } from '../../utd/signals.ts';
-import { HEAT_STEPS } from './heat.ts';
+import { HEAT_STEPS, useSignal } from './heat.ts';
 
-export function HeatLegend({ signal }: { signal: string }): ReactNode {
-  const { label, unit, high } = signalOf({ signal });
+export function HeatLegend(): ReactNode {
+  const { label, unit, high } = useSignal();
   return (
     <p className="heat-legend hint number">
       <span>
-        {label} ({unit})
+        {label} {unit && `(${unit})`}
       </span>
       <span>0</span>
       <span className="heat-swatches" role="img" aria-label="from no colour to deep orange at">

@@ -11,7 +11,6 @@ interface Props {
   phase?: Phase;
   /** What the model is doing until then. */
   awaiting?: string;
-  signal: string;
   streaming: boolean;
   /** With this, the text can also be seen as a word diff against it. */
   baseline?: string;
@@ -19,14 +18,10 @@ interface Props {
   children?: ReactNode;
 }
 
-export function PhaseBody({ phase, awaiting, signal, streaming, baseline, children }: Props): ReactNode {
+export function PhaseBody({ phase, awaiting, streaming, baseline, children }: Props): ReactNode {
   const [comparing, setComparing] = useState(false);
   const comparable = phase !== undefined && baseline !== undefined && !streaming;
-  const text = phase ? (
-    <PhaseText {...{ phase, signal, streaming }} />
-  ) : (
-    <p className="hint streaming">{awaiting}</p>
-  );
+  const text = phase ? <PhaseText {...{ phase, streaming }} /> : <p className="hint streaming">{awaiting}</p>;
   return (
     <>
       {comparable && comparing ? (

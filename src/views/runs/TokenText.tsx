@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { type RunToken, signalIn } from '../../core/run.ts';
-import { heatStep } from './heat.ts';
+import { type RunToken } from '../../core/run.ts';
+import { heatStep, type Signal } from './heat.ts';
 
 /** A token in the colour of its uncertainty. The space before a word stays plain, or it would hang off a line's end. */
 export function TokenText({
@@ -9,14 +9,14 @@ export function TokenText({
   title,
 }: {
   token: RunToken;
-  signal: string;
+  signal: Signal;
   title?: string;
 }): ReactNode {
   const word = token.text.trimStart() || token.text;
   return (
     <>
       {token.text.slice(0, token.text.length - word.length)}
-      <span className={`token heat-${heatStep(signalIn(token, signal)!, signal)}`} title={title}>
+      <span className={`token heat-${heatStep(token, signal)}`} title={title}>
         {word}
       </span>
     </>

@@ -1,9 +1,29 @@
-import { signalOf } from '../../utd/signals.ts';
+import { createContext, use, useMemo } from 'react';
+import { type RunToken, signalIn } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
+import { useSettings } from '../../state/settings.ts';
+import { type SignalInfo, signalOf } from '../../utd/signals.ts';
 
 /** The colours are `--heat-0` and up in tokens.css. */
 export const HEAT_STEPS = 7;
 
-export function heatStep(value: number, signal: string): number {
+export interface Signal extends SignalInfo {
+  name: string;
+}
+
+/** Around a run that is shown by its own signal, which may be a plug-in's, and not by the page's. */
+export const RecordedSettings = createContext<Settings | undefined>(undefined);
+
+/** The signal that colours the text and is drawn. */
+export function useSignal(): Signal {
+  const own = useSettings((settings) => settings.signal);
+  const { signal = own, plugins } = use(RecordedSettings) ?? {};
+  return useMemo(() => ({ name: signal, ...signalOf({ signal, plugins }) }), [signal, plugins]);
+}
+
+export const signalValue = (token: RunToken, { name }: Signal): number => signalIn(token, name) ?? 0;
+
+export function heatStep(token: RunToken, signal: Signal): number {
   const last = HEAT_STEPS - 1;
-  return Math.max(0, Math.min(last, Math.floor((last * value) / signalOf({ signal }).high)));
+  return Math.max(0, Math.min(last, Math.floor((last * signalValue(token, signal)) / signal.high)));
 }

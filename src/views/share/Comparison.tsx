@@ -14,8 +14,8 @@ const PHASE_NAMES = { thought: 'first answer', critique: 'critique', answer: 'la
 
 function Pair({ theirs, ours }: { theirs: Run; ours: Run }): ReactNode {
   const { divergence, agreeing, largestGap } = compareRuns(theirs, ours);
-  const { method, signal, layer, alpha } = ours.settings;
-  const { label, steers } = methodOf({ method });
+  const { signal, layer, alpha } = ours.settings;
+  const { label, steers } = methodOf(ours.settings);
   const name = steers ? `${label}, layer ${layer}, α ${alpha}` : label;
   if (!divergence) {
     return (

@@ -6,6 +6,7 @@ import { shortName } from '../../state/model.ts';
 import { type Received, useReceived } from '../../state/share/received.ts';
 import { useView } from '../../state/view.ts';
 import { Button } from '../controls/Button.tsx';
+import { pluginRefusal } from '../runs/format.ts';
 import { Comparison } from './Comparison.tsx';
 import { RunHere } from './RunHere.tsx';
 import './share.css';
@@ -16,7 +17,9 @@ export default function LinkBanner({ received: { link, scene } }: { received: Re
   const { model, runs } = scene;
   const needs = neededFiles(scene);
   const runnable = (tab === 'deliberate' || tab === 'steer') && scene.question.question.trim() !== '';
-  if (!runnable && !(tab === 'evaluate' && link.plan)) return null;
+  const refusal = pluginRefusal(scene.settings);
+  // A plug-in's result opens as a case, which has its own note.
+  if (refusal ? runs.length > 0 : !runnable && !(tab === 'evaluate' && link.plan)) return null;
   return (
     <div className="link-banner">
       <section className="card stack" aria-label="What you opened">
@@ -32,9 +35,9 @@ export default function LinkBanner({ received: { link, scene } }: { received: Re
               `The plan is for the questions of “${link.dataset.name}”, which a link does not hold. `}
             {runs.some(({ steering }) => steering?.delta) &&
               'It carries its Δ, which steers at that layer until you close this. '}
-            {needs.length > 0 && `To run it as it was, you need ${needs.join(' and ')}.`}
+            {refusal ?? (needs.length > 0 && `To run it as it was, you need ${needs.join(' and ')}.`)}
           </p>
-          {model && runnable && <RunHere model={model} />}
+          {model && runnable && !refusal && <RunHere model={model} />}
           <Button
             variant="quiet"
             aria-label="Close this note"

@@ -1,5 +1,6 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { type Run, tokenCost } from '../../core/run.ts';
+import { methodOf } from '../../methods/table.ts';
 import { Badge } from '../controls/Badge.tsx';
 import { GradeBadges } from '../runs/GradeBadges.tsx';
 import { PhaseBody } from '../runs/PhaseBody.tsx';
@@ -15,7 +16,6 @@ interface Props {
   finished: boolean;
   /** Whether the task that would finish it is under way. */
   running: boolean;
-  signal: string;
   /** The text that "Changes" compares with. */
   baseline?: string;
   /** Stands in for a run that is neither there nor under way. */
@@ -36,16 +36,15 @@ export function AnswerCard({
   awaiting,
   finished,
   running,
-  signal,
   baseline,
   empty,
   highlight,
   source,
   step,
 }: Props): ReactNode {
-  // "Wait," starts with the vanilla answer, which has its own card.
   const streaming = running && !finished;
-  const waits = run?.settings.method === 'wait';
+  // "Wait," starts with the vanilla answer, which has its own card.
+  const waits = run && methodOf(run.settings).waits;
   const phase = waits ? run.phases[1] : run?.phases.at(-1);
   const charged = run && phase && !step ? tokenCost(run) - phase.tokens.length : 0;
   return (
@@ -71,7 +70,7 @@ export function AnswerCard({
         </p>
       </div>
       {phase || streaming ? (
-        <PhaseBody {...{ phase, awaiting, signal, streaming, baseline }}>
+        <PhaseBody {...{ phase, awaiting, streaming, baseline }}>
           {run && <GradeBadges grade={run.grade} question={run.question} />}
         </PhaseBody>
       ) : (

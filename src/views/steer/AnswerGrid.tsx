@@ -5,10 +5,10 @@ import { sortedValues } from '../../core/values.ts';
 import { defaultGrid } from '../../steering/grid.ts';
 import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
-import { useRuns } from '../../state/runs.ts';
+import { runWith, useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useFeed, useIsReady } from '../../state/sources.ts';
-import { runOf, steeredRuns, turnDials } from '../../state/steer.ts';
+import { steeredRuns, turnDials } from '../../state/steer.ts';
 import { fillGrid, gridTask } from '../../state/steer-grid.ts';
 import { Button } from '../controls/Button.tsx';
 import { FailureNotice } from '../controls/Notice.tsx';
@@ -30,7 +30,7 @@ function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: s
       className={`grid-cell ${tone ?? ''}`}
       title={text}
       aria-pressed={chosen}
-      onClick={() => turnDials({ layer: settings.layer, alpha: settings.alpha, method: 'steer' })}
+      onClick={() => turnDials({ layer: settings.layer, alpha: settings.alpha, method: settings.method })}
     >
       <span className="grid-text">{text.slice(0, PREVIEW_CHARACTERS)}</span>
       <span className="grid-foot number">
@@ -70,7 +70,7 @@ export function AnswerGrid(): ReactNode {
     known.find((run) => run.settings.layer === layer && run.settings.alpha === alpha);
   const cells = layers.length * alphas.length;
   const filled = layers.flatMap((layer) => alphas.filter((alpha) => runAt(layer, alpha))).length;
-  const vanilla = runOf(runs, 'vanilla')?.phases[0]?.text;
+  const vanilla = runWith(runs, 'baseline')?.phases[0]?.text;
   return (
     <section className="card insight" aria-label="Layer × α grid">
       <div className="row">

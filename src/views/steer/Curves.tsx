@@ -1,19 +1,18 @@
 import type { ReactNode } from 'react';
 import { signalValues } from '../../core/run.ts';
-import { signalOf } from '../../utd/signals.ts';
 import { windowMeans } from '../../utd/threshold.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
+import { useSignal } from '../runs/heat.ts';
 import type { Series } from './series.ts';
 
 interface Props {
   series: Series[];
-  signal: string;
   window: number;
 }
 
 /** How unsure the model was along each answer. */
-export function Curves({ series, signal, window }: Props): ReactNode {
-  const { label, unit } = signalOf({ signal });
+export function Curves({ series, window }: Props): ReactNode {
+  const { name: signal, label, unit } = useSignal();
   const lines = series.flatMap(({ label: name, colour, run, finished }) => {
     const values = signalValues(run?.phases.at(-1)?.tokens ?? [], signal);
     if (values.length === 0) return [];

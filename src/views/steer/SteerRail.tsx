@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Source } from '../../core/settings.ts';
 import { useModel } from '../../state/model.ts';
-import { useSettings } from '../../state/settings.ts';
+import { steeringMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { controlsOf, useFeed } from '../../state/sources.ts';
-import { chooseRival, rivalFeed, steeringMethod, turnDials, useRival } from '../../state/steer.ts';
+import { chooseRival, rivalFeed, turnDials, useRival } from '../../state/steer.ts';
 import { fitting, useTriggers } from '../../state/triggers.ts';
 import { Field } from '../controls/Field.tsx';
 import { Segmented } from '../controls/Segmented.tsx';
@@ -55,6 +55,7 @@ function RivalChoice(): ReactNode {
 export function SteerRail(): ReactNode {
   const positions = useSettings((settings) => settings.positions);
   const method = useSettings(steeringMethod);
+  const gated = useSettings(steersIfUnsure);
   return (
     <aside className="rail" aria-label="Settings">
       <h2 className="eyebrow">What to steer with</h2>
@@ -74,9 +75,9 @@ export function SteerRail(): ReactNode {
       <Segmented
         label="When to steer"
         hint={
-          method === 'steer'
-            ? 'Every question gets Δ.'
-            : 'UTD + steer: a plain draft comes first, and is answered again with Δ only if it crosses τ.'
+          gated
+            ? 'UTD + steer: a plain draft comes first, and is answered again with Δ only if it crosses τ.'
+            : 'Every question gets Δ.'
         }
         paper="always"
         value={method}
@@ -86,7 +87,7 @@ export function SteerRail(): ReactNode {
         ]}
         onChange={(value) => turnDials({ method: value })}
       />
-      {method === 'utd-steer' && <GateSettings />}
+      {gated && <GateSettings />}
       <div className="rail-more">
         <GenerationSettings />
         <PromptEditor first="reflect" />

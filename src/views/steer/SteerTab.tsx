@@ -5,8 +5,8 @@ import type { Settings } from '../../core/settings.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
 import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
-import { useRuns } from '../../state/runs.ts';
-import { useSettings } from '../../state/settings.ts';
+import { runWith, useRuns } from '../../state/runs.ts';
+import { steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { type Feed, useFeed } from '../../state/sources.ts';
 import {
   baselinesTask,
@@ -14,7 +14,6 @@ import {
   openTrigger,
   rivalFeed,
   rivalTask,
-  runOf,
   runSteer,
   steeredRuns,
   steerTask,
@@ -41,9 +40,9 @@ function takeFile([file]: [File, ...File[]]): void {
   void openTrigger(file);
 }
 
-function recipeOf({ method, alpha, layer }: Settings, { run, finished }: Series): string {
-  const added = `${signed(alpha)} × Δ added at layer ${layer}.`;
-  if (method !== 'utd-steer') return `Answers once, with ${added}`;
+function recipeOf(settings: Settings, { run, finished }: Series): string {
+  const added = `${signed(settings.alpha)} × Δ added at layer ${settings.layer}.`;
+  if (!steersIfUnsure(settings)) return `Answers once, with ${added}`;
   if (typeof run?.firedAt === 'number')
     return `Unsure at token ${run.firedAt + 1}, so it answers again with ${added}`;
   return finished
@@ -65,10 +64,9 @@ function Steering(): ReactNode {
     steerTask.useState(),
     rivalTask.useState(),
   ];
-  const { signal, window } = settings;
 
-  const vanilla = runOf(runs, 'vanilla');
-  const wait = runOf(runs, 'wait');
+  const vanilla = runWith(runs, 'baseline');
+  const wait = runWith(runs, 'waits');
   const baseline = vanilla?.phases[0]?.text;
   const empty = <p>{ready ? 'Run to see this answer.' : 'This answer needs the model.'}</p>;
   const seriesOf = (label: string, colour: string, from: Feed, unfinished?: Run): Series => {
@@ -77,13 +75,13 @@ function Steering(): ReactNode {
     return { label, colour, feed: from, run, finished: known !== undefined };
   };
   const steered = [
-    seriesOf('Steered', 'var(--accent)', feed, partial.steer),
+    seriesOf('Steered', 'var(--accent)', feed, partial.steered),
     ...(second ? [seriesOf('Compared', 'var(--rival)', second, partial.rival)] : []),
   ];
   const plain = {
     label: 'Vanilla',
     colour: 'var(--ink-soft)',
-    run: vanilla ?? partial.vanilla,
+    run: vanilla ?? partial.baseline,
     finished: !!vanilla,
   };
   return (
@@ -104,16 +102,16 @@ function Steering(): ReactNode {
             run={plain.run}
             finished={plain.finished}
             running={baselines.running}
-            {...{ signal, empty }}
+            empty={empty}
           />
           <AnswerCard
             title="“Wait,”"
             recipe="After that answer, a second turn is forced to begin with doubt. "
-            run={wait ?? partial.wait}
+            run={wait ?? partial.waits}
             awaiting="Waiting for the vanilla answer"
             finished={!!wait}
             running={baselines.running}
-            {...{ signal, empty, baseline }}
+            {...{ empty, baseline }}
           />
           {steered.map((series, at) => (
             <AnswerCard
@@ -133,14 +131,14 @@ function Steering(): ReactNode {
                   {empty}
                 </FeedGap>
               }
-              {...{ signal, baseline }}
+              baseline={baseline}
             />
           ))}
         </div>
-        <HeatLegend signal={signal} />
+        <HeatLegend />
         {(plain.run ?? steered[0]!.run) && (
           <div className="insights">
-            <Curves series={[plain, ...steered]} {...{ signal, window }} />
+            <Curves series={[plain, ...steered]} window={settings.window} />
             <DeltaFacts series={steered} />
           </div>
         )}

@@ -1,5 +1,6 @@
 import './steer.css';
 import type { ReactNode } from 'react';
+import { TRAIT_SETTINGS } from '../../methods/table.ts';
 import { deliberate } from '../../state/deliberate.ts';
 import { useModel } from '../../state/model.ts';
 import { useRuns } from '../../state/runs.ts';
@@ -28,13 +29,11 @@ export default function SteeredThoughts({ point, running, draftText, draftTokens
   const feed = useFeed();
   const ready = useModel((model) => model.info !== undefined);
   const run = steeredRuns(
-    [...runs, partial['utd-steer']],
+    [...runs, partial.steeredIfUnsure],
     settings,
     feed,
-    'signal',
-    'window',
-    'tau',
-    'halt',
+    ...TRAIT_SETTINGS.drafts,
+    ...TRAIT_SETTINGS.gated,
   ).find(({ phases }) => phases.length > 1);
   const [draft, answer] = run?.phases ?? [];
   const charged = run?.steering?.chargedTokens ?? 0;
@@ -50,7 +49,6 @@ export default function SteeredThoughts({ point, running, draftText, draftTokens
         source={feedLabel(feed)}
         recipe={`Starts afresh, with ${signed(settings.alpha)} × Δ added at layer ${settings.layer}.`}
         finished={run !== undefined && runs.includes(run)}
-        signal={settings.signal}
         baseline={draftText}
         empty={
           <FeedGap feed={feed} onReady={deliberate}>
