@@ -78,6 +78,6 @@ export async function startAppServer(
       `${cause} --port picks another, for which the browser keeps separate storage.`,
     );
   }
-  // Such as a connection that can't be accepted. The others go on.
+  // A later error, such as a connection that can't be accepted, must not end the server.
   return server.on('error', console.error);
 }

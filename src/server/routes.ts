@@ -18,7 +18,7 @@ function refusalOf({ headers, method }: IncomingMessage, isHub: boolean): string
   const foreign =
     (site !== 'none' && site !== 'same-origin') ||
     (headers.origin !== undefined && headers.origin !== `http://${headers.host}`);
-  // A shared link is clicked on another site.
+  // A shared link is clicked on another site, so the page itself may be opened from anywhere.
   const opensApp = !isHub && method === 'GET' && headers['sec-fetch-dest'] === 'document';
   return foreign && !opensApp ? 'This server answers only its own page.' : undefined;
 }

@@ -7,7 +7,7 @@ import { useSettings, useSettingsFit } from './settings.ts';
 import { createTask } from './task.ts';
 import { runJob } from './worker-client.ts';
 
-/** That of the loaded model under the page's prompts, where there is one. */
+/** The calibration of the loaded model under the page's prompts, where there is one. */
 export const useCalibration = create<{ calibration?: Calibration }>(() => ({}));
 
 export const lookUpTask = createTask();

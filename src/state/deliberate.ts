@@ -5,7 +5,7 @@ import { wholeDraft } from '../utd/replay.ts';
 import { calibrationLookedUp } from './calibration.ts';
 import { ask } from './runs.ts';
 import { steersIfUnsure, useSettings } from './settings.ts';
-import { feedOf, isReady, steeringInputs } from './sources.ts';
+import { deltaOf, isReady, steeringInputs } from './sources.ts';
 import { createTask } from './task.ts';
 import { triggersListed } from './triggers.ts';
 
@@ -22,7 +22,7 @@ export function deliberate(): void {
       return ask('utd', 'critiqued', signal);
     }
     await triggersListed();
-    const canSteer = await isReady(feedOf(), signal);
+    const canSteer = await isReady(deltaOf(), signal);
     signal.throwIfAborted();
     // While Δ lacks its file or encoder, the draft is still worth seeing, and a τ out of reach gives just that.
     await ask(
@@ -35,7 +35,7 @@ export function deliberate(): void {
 }
 
 export interface Draft {
-  /** With its ghost: the text that would have followed a halt. */
+  /** The whole draft, with the text that would have followed a halt. */
   phase: Phase;
   /** False while more of it may come. */
   ended: boolean;

@@ -21,9 +21,9 @@ async function shouldReload(): Promise<boolean> {
   return true;
 }
 
-/** Call it before anything is drawn, since it may reload the page once. */
+/** May reload the page once, so call it before anything is drawn. */
 export async function isolatePage(): Promise<void> {
-  // It fails where the browser has no service workers or no storage.
+  // The check throws where the browser has no service workers or no storage.
   if (!(await shouldReload().catch(() => false))) return;
   location.reload();
   await sleep(START_TIMEOUT_MS);

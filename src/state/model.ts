@@ -1,3 +1,4 @@
+import { useEffect } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { ModelInfo } from '../core/model-info.ts';
@@ -25,7 +26,7 @@ interface ModelState {
   started?: ModelChoice;
   /** The model in the worker. */
   info?: ModelInfo;
-  /** What the user should know about it. */
+  /** What the user should know about the loaded model. */
   notes?: string[];
   /** Why the worker, and the model with it, went away. */
   loss?: Failure;
@@ -51,6 +52,12 @@ export const useModel = create<ModelState>()(
 
 export const sizeTask = createTask();
 export const loadTask = createTask();
+
+/** Runs `read` on mounting, and again around each load of a model, which ends the worker and its jobs. */
+export function useWorkerRead(read: () => unknown): void {
+  const loading = loadTask.useState((task) => task.running);
+  useEffect(() => void read(), [read, loading]);
+}
 
 onWorkerLost((loss) => {
   const { info, started, choice } = useModel.getState();

@@ -52,7 +52,7 @@ async function fetchListing(signal?: AbortSignal): Promise<SiteListing> {
   return (await fromHost(LISTING_FILE, signal)).json() as Promise<SiteListing>;
 }
 
-/** An asset is the same in every build that has it. */
+/** Looks in the copies of other builds too, since an asset's name changes with its content. */
 function storedResponse({ path }: SiteFile, cacheName: string): Promise<Response | undefined> {
   return caches.match(root + path, { ignoreVary: true, ...(!path.startsWith(ASSETS) && { cacheName }) });
 }
@@ -169,7 +169,7 @@ async function storeModel({ signal, onProgress }: Required<Watch>): Promise<void
   if (!useModel.getState().info) throw new DOMException('The load was stopped.', 'AbortError');
 }
 
-/** Call it only from a click that states the plan's size. */
+/** Starts downloads, so call it only from a button that states the plan's size. */
 export async function prepareOffline({ app, model, trigger }: OfflinePlan): Promise<void> {
   await offlineTask.start(async (watch) => {
     // Firefox asks the user, who may never answer.

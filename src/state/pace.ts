@@ -20,7 +20,7 @@ function measure(model: ModelInfo): void {
   void paceTask.start(async (watch) => usePace.setState({ pace: await runJob('pace', undefined, watch) }));
 }
 
-/** Undefined until the model is loaded and timed. */
+/** The seconds that these many pairs take. Undefined until the model is loaded and timed. */
 export function usePairSeconds(questions: number): number | undefined {
   const info = useModel((state) => state.info);
   const { model, pace } = usePace();

@@ -11,7 +11,7 @@ function hubAdapter({ adapter, adapterName }: ModelInfo): Origin | undefined {
   return adapter && adapterName && isCommit(adapter) ? { id: adapterName, revision: adapter } : undefined;
 }
 
-/** Undefined where the hub can't give this model. */
+/** The choice that loads this model. Undefined where the hub can't give it. */
 export function choiceFor(model: ModelInfo): ModelChoice | undefined {
   if (localModelFiles(model).length > 0) return undefined;
   return {

@@ -5,7 +5,7 @@ import { fetchPublicText } from '../worker/public-file.ts';
 
 export const RECORDING_VERSION = 1;
 
-/** Below public/. scripts/record-first-screen.ts makes it. */
+/** The recording's path below public/. scripts/record-first-screen.ts makes it. */
 export const FIRST_SCREEN = 'models/first-screen.json';
 
 /** Real runs of one model on one question. The page opens with the settings of the first. */

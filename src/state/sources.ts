@@ -20,18 +20,18 @@ export const useVector = create<{ vector?: ControlVector }>(() => ({}));
 const useDeltaOrigin = create<{ origin: DeltaOrigin }>(() => ({ origin: 'pair' }));
 
 /** A source of Δ, with the file that it reads. */
-export interface Feed {
+export interface DeltaSpec {
   source: Source;
   origin: DeltaOrigin;
   trigger?: ListedTrigger;
   vector?: ControlVector;
 }
 
-/** The page's feed, or what it would be with another source or trigger. */
-export function feedOf(
+/** The page's Δ, or what it would be with another source or trigger. */
+export function deltaOf(
   source = useSettings.getState().source,
   trigger = useTriggers.getState().chosen,
-): Feed {
+): DeltaSpec {
   const origin = ORIGINS.find((known) => known === source) ?? useDeltaOrigin.getState().origin;
   return {
     source,
@@ -41,11 +41,11 @@ export function feedOf(
   };
 }
 
-/** `feedOf()`, for a view that follows it. */
-export function useFeed(): Feed {
+/** `deltaOf()`, for a view that follows it. */
+export function useDelta(): DeltaSpec {
   useDeltaOrigin();
   useVector();
-  return feedOf(
+  return deltaOf(
     useSettings((settings) => settings.source),
     useTriggers((state) => state.chosen),
   );
@@ -56,25 +56,28 @@ export function controlsOf(origin: DeltaOrigin): Source[] {
   return origin === 'vector' ? ['random'] : ['mean', 'shuffled', 'random'];
 }
 
-/** Whether a feed has its file, and a trigger its encoder. */
-export async function isReady({ origin, trigger, vector }: Feed, signal: AbortSignal): Promise<boolean> {
+/** Whether a Δ has its file, and a trigger its encoder. */
+export async function isReady({ origin, trigger, vector }: DeltaSpec, signal: AbortSignal): Promise<boolean> {
   if (trigger) return (await missingEncoder(trigger.place, signal)) === 0;
   return origin === 'pair' || vector !== undefined;
 }
 
 /** `isReady`, as far as that is known. */
-export function useIsReady({ origin, trigger, vector }: Feed): boolean {
+export function useIsReady({ origin, trigger, vector }: DeltaSpec): boolean {
   const hasEncoder = useTriggers(({ missing }) => trigger !== undefined && missing[trigger.place] === 0);
   return origin === 'pair' || vector !== undefined || hasEncoder;
 }
 
 /** What a job needs to steer as the page does. */
-export function steeringInputs({ trigger, vector }: Feed = feedOf()): SteeringInputs {
+export function steeringInputs({ trigger, vector }: DeltaSpec = deltaOf()): SteeringInputs {
   return { trigger: trigger?.place, vector };
 }
 
-/** Whether a run took its Δ from this feed. One that has no Δ yet, or whose file is not here, goes by its source. */
-export function isFedBy({ settings, steering }: Run, { source, origin, trigger, vector }: Feed): boolean {
+/** Whether a run was steered with this Δ. A run that has no Δ yet, or whose file is not here, goes by its source. */
+export function usesDelta(
+  { settings, steering }: Run,
+  { source, origin, trigger, vector }: DeltaSpec,
+): boolean {
   if (settings.source !== source) return false;
   if (!steering || steering.norm === 0 || isCarried(steering)) return true;
   const file = trigger ?? vector;

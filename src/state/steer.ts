@@ -1,11 +1,15 @@
+/** The Steer tab's runs: the baselines, the steered answers and the layer × α grid. */
+import { cross } from 'd3-array';
 import { create } from 'zustand';
 import type { Run } from '../core/run.ts';
-import type { MethodSetting, Settings, Source } from '../core/settings.ts';
+import { type MethodSetting, type Settings, sharedSettings, type Source } from '../core/settings.ts';
 import { methodOf, TRAIT_SETTINGS } from '../methods/table.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
+import { answerCells, defaultGrid, type GridModel } from '../steering/grid.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { calibrationLookedUp } from './calibration.ts';
 import { useModel } from './model.ts';
+import { useQuestion } from './question.ts';
 import { ask, isCurrent, runWith, type Slot, useRuns } from './runs.ts';
 import {
   changeSettings,
@@ -16,7 +20,7 @@ import {
   useSettingsFit,
 } from './settings.ts';
 import { carriedSteering } from './share/received.ts';
-import { type Feed, feedOf, isFedBy, isReady, steeringInputs, useVector } from './sources.ts';
+import { type DeltaSpec, deltaOf, usesDelta, isReady, steeringInputs, useVector } from './sources.ts';
 import { createTask, type Task } from './task.ts';
 import { fitting, refreshTriggers, triggersListed, useTriggers } from './triggers.ts';
 import { useView } from './view.ts';
@@ -45,64 +49,64 @@ function dialsOf(settings: Settings): MethodSetting[] {
   return methodOf(settings).reads.filter((name) => name !== 'source' && name !== 'protocol');
 }
 
-/** The runs that steer with `feed` as `wanted` says, except perhaps in the dials that are `free`. */
+/** The runs that steer with `delta` as `wanted` says, except perhaps in the dials that are `free`. */
 export function steeredRuns(
   runs: (Run | undefined)[],
   wanted: Settings,
-  feed: Feed,
+  delta: DeltaSpec,
   ...free: MethodSetting[]
 ): Run[] {
   const method = steeringMethod(wanted);
   const fixed = dialsOf({ ...wanted, method }).filter((dial) => !free.includes(dial));
-  // A recording was made with a file of its own.
+  // A recording's trigger or vector is not here, so its runs are matched by source alone.
   const isRecorded = useRuns.getState().origin?.recorded;
   return runs.filter(
     (run): run is Run =>
       run?.settings.method === method &&
       fixed.every((dial) => run.settings[dial] === wanted[dial]) &&
-      (isRecorded ? run.settings.source === feed.source : isFedBy(run, feed)),
+      (isRecorded ? run.settings.source === delta.source : usesDelta(run, delta)),
   );
 }
 
-/** Undefined where there is none, or where it would only repeat the steered answer. */
-export function rivalFeed(): Feed | undefined {
+/** The Δ to compare with. Undefined where none is chosen, or where it would only repeat the steered answer. */
+export function rivalDelta(): DeltaSpec | undefined {
   const { source, trigger: place } = useRival.getState();
   const trigger = useTriggers.getState().triggers.find((listed) => listed.place === place);
   if (!source || (place && !trigger)) return undefined;
-  const [feed, own] = [feedOf(source, trigger), feedOf()];
-  return feed.source === own.source && feed.trigger?.place === own.trigger?.place ? undefined : feed;
+  const [delta, own] = [deltaOf(source, trigger), deltaOf()];
+  return delta.source === own.source && delta.trigger?.place === own.trigger?.place ? undefined : delta;
 }
 
-/** Answers with a feed, unless that answer is on screen or the feed lacks its file or encoder. */
-export async function askSteered(
-  feed: Feed,
+/** Answers with this Δ, unless that answer is on screen or Δ lacks its file or encoder. */
+async function askSteered(
+  delta: DeltaSpec,
   slot: Slot,
   signal: AbortSignal,
   dials: Partial<Settings> = {},
 ): Promise<void> {
-  const change = { ...dials, source: feed.source };
+  const change = { ...dials, source: delta.source };
   const carried = carriedSteering({ ...useSettings.getState(), ...change }, useModel.getState().info);
-  if (!carried && !(await isReady(feed, signal))) return;
+  if (!carried && !(await isReady(delta, signal))) return;
   signal.throwIfAborted();
   const settings = { ...useSettings.getState(), ...change };
-  if (isCurrent() && steeredRuns(useRuns.getState().runs, settings, feed).length > 0) return;
-  await ask(steeringMethod(settings), slot, signal, { ...steeringInputs(feed), change });
+  if (isCurrent() && steeredRuns(useRuns.getState().runs, settings, delta).length > 0) return;
+  await ask(steeringMethod(settings), slot, signal, { ...steeringInputs(delta), change });
 }
 
 function steer(restFirst: boolean): void {
-  const needsNoRun = (feed: Feed | undefined): boolean =>
-    !feed || steeredRuns(useRuns.getState().runs, useSettings.getState(), feed).length > 0;
-  const start = (task: Task, slot: Slot, currentFeed: () => Feed | undefined): void => {
-    if (restFirst && needsNoRun(currentFeed())) return task.cancel();
+  const needsNoRun = (delta: DeltaSpec | undefined): boolean =>
+    !delta || steeredRuns(useRuns.getState().runs, useSettings.getState(), delta).length > 0;
+  const start = (task: Task, slot: Slot, currentDelta: () => DeltaSpec | undefined): void => {
+    if (restFirst && needsNoRun(currentDelta())) return task.cancel();
     void task.start(async ({ signal }) => {
       if (restFirst) await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
       await Promise.all([triggersListed(), calibrationLookedUp()]);
-      const feed = currentFeed();
-      if (feed) await askSteered(feed, slot, signal);
+      const delta = currentDelta();
+      if (delta) await askSteered(delta, slot, signal);
     });
   };
-  start(steerTask, 'steered', feedOf);
-  start(rivalTask, 'rival', rivalFeed);
+  start(steerTask, 'steered', deltaOf);
+  start(rivalTask, 'rival', rivalDelta);
 }
 
 /** Answers every way, leaving out what is on screen already. */
@@ -171,3 +175,25 @@ export function openTrigger(file: File): Promise<void> {
     chooseTrigger(trigger.place);
   });
 }
+
+export const gridTask = createTask();
+
+/** Cells that are known cost nothing, so a stopped grid resumes. */
+export function fillGrid(model: GridModel): Promise<void> {
+  return gridTask.start(async (watch) => {
+    const delta = deltaOf();
+    const { pool, positions } = useSettings.getState();
+    if (!isCurrent() || !runWith(useRuns.getState().runs, 'baseline'))
+      await ask('vanilla', 'grid', watch.signal);
+    const { layers, alphas } = defaultGrid(model);
+    await answerCells(
+      cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' })),
+      (dials, signal) => askSteered(delta, 'grid', signal, dials),
+      watch,
+    );
+  });
+}
+
+// The cells still to come would answer something else.
+useQuestion.subscribe(gridTask.cancel);
+useSettings.subscribe((now, before) => sharedSettings(now) !== sharedSettings(before) && gridTask.cancel());

@@ -4,7 +4,7 @@ import { joinReviews } from '../retrace/review.ts';
 import type { Stored } from '../worker/jobs/storage.ts';
 import type { Download } from '../worker/storage/downloads.ts';
 import type { Imported } from '../worker/storage/import.ts';
-import { listOwn } from './cases/shelf.ts';
+import { listOwn } from './cases/store.ts';
 import { refreshLogs } from './evaluate/logs.ts';
 import { useModel } from './model.ts';
 import { createTask } from './task.ts';

@@ -51,7 +51,7 @@ export async function missingEncoder(place: string, signal: AbortSignal): Promis
   return bytes;
 }
 
-/** Call it only from a click that states the size. */
+/** Starts a download, so call it only from a button that states the size. */
 export function downloadEncoder(place: string, onDone?: () => void): Promise<void> {
   return encoderTask.start(async (watch) => {
     await runJob('loadTriggerEncoder', place, watch);

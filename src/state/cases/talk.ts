@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import type { StoredCase } from '../../share/cases/store.ts';
 import { changeSettings } from '../settings.ts';
 import { type Received, useReceived } from '../share/received.ts';
-import { neighboursOf, openCase } from './shelf.ts';
+import { neighboursOf, openCase } from './store.ts';
 import { type Step, stepsOf } from './steps.ts';
 
 /** `step` is absent while nothing is presented. */

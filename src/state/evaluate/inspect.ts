@@ -12,8 +12,7 @@ import { showRuns } from '../runs.ts';
 import { changeSettings, MOST_TAU } from '../settings.ts';
 import { openTab } from '../view.ts';
 import { runJob } from '../worker-client.ts';
-import { useLogs } from './logs.ts';
-import { RECORDED_LOG } from './recorded.ts';
+import { RECORDED_LOG, useLogs } from './logs.ts';
 
 export interface Inspection extends Omit<Trace, 'study'> {
   path: string;

@@ -1,4 +1,4 @@
-/** The logs in this browser, and those of them on screen. */
+/** The logs in this browser, those of them on screen, and the one that ships with the app. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { Study } from '../../eval/study.ts';
@@ -8,7 +8,6 @@ import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
 import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
-import { RECORDED_LOG } from './recorded.ts';
 
 interface LogsState {
   listed: ListedLog[];
@@ -17,7 +16,7 @@ interface LogsState {
   /** The one of them whose details are open. */
   focus?: string;
   studies: Record<string, Study>;
-  /** What the last files opened, or the last run, gave cause to say. */
+  /** The notes of the last import or run. */
   notes: string[];
 }
 
@@ -80,7 +79,7 @@ export async function regradeLog(path: string, judge: JudgeChoice): Promise<void
     const regraded = await runJob('regrade', { path, judge, site: document.baseURI }, watch);
     await showLogs([regraded.path], regraded.notes);
   });
-  // A job that was stopped has begun its log.
+  // A regrading that was stopped has still begun a log, which the list must show.
   await refreshLogs();
 }
 
@@ -104,4 +103,19 @@ export function exportTidyTable(
 ): Promise<Blob> {
   const placed = logs.map((log) => (log.path === RECORDED_LOG ? { ...log, site: document.baseURI } : log));
   return runJob('exportTidyTable', { logs: placed, table, format });
+}
+
+export const RECORDED_LOG = 'models/logs/three-questions.jsonl';
+
+export const useRecorded = create<{ study?: Study }>(() => ({}));
+
+/** A failure to fetch the shipped log is not shown, since the tab works without it. */
+const recordedTask = createTask();
+
+export function fetchRecorded(): Promise<void> {
+  return recordedTask.start(async ({ signal }) => {
+    if (useRecorded.getState().study) return;
+    const study = await runJob('fetchLog', { path: RECORDED_LOG, site: document.baseURI }, { signal });
+    useRecorded.setState({ study });
+  });
 }

@@ -1,22 +1,46 @@
 /** Starts, resumes and stops evaluations. */
+import { expose } from 'comlink';
 import { create } from 'zustand';
 import { questionSchema } from '../../core/question.ts';
 import type { Study } from '../../eval/study.ts';
+import type { CodeRunner } from '../../grading/code/runner.ts';
 import { defaultGrading } from '../../methods/settings.ts';
 import { sampleOf } from '../../tasks/select.ts';
 import type { Threshold } from '../../utd/replay.ts';
+import type { CodeService } from '../../worker/host.ts';
+import { failureOf } from '../../worker/job.ts';
 import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
 import { calibrationLookedUp } from '../calibration.ts';
 import { useModel } from '../model.ts';
 import { useSettings } from '../settings.ts';
-import { feedOf, steeringInputs } from '../sources.ts';
+import { deltaOf, steeringInputs } from '../sources.ts';
 import { createTask } from '../task.ts';
 import { triggersListed } from '../triggers.ts';
 import { runJob } from '../worker-client.ts';
-import { serveCode } from './code-service.ts';
 import { useData } from './data.ts';
 import { refreshLogs, showLogs, updateLog, useLogs } from './logs.ts';
 import { designOf, usePlan } from './plan.ts';
+
+let runner: CodeRunner | undefined;
+let jobEnded: AbortSignal | undefined;
+let channel: BroadcastChannel | undefined;
+
+const service: CodeService = async (program) => {
+  const signal = jobEnded;
+  try {
+    const { openBrowserCodeRunner } = await import('../../grading/code/browser-runner.ts');
+    return { verdict: await (runner ??= openBrowserCodeRunner())(program, signal) };
+  } catch (error) {
+    return { failure: failureOf(error) };
+  }
+};
+
+/** Runs the worker's Python programs until `signal` aborts. Returns the name of this page's channel. */
+function serveCode(signal: AbortSignal): string {
+  jobEnded = signal;
+  if (!channel) expose(service, (channel = new BroadcastChannel(`thinktwice-code-${crypto.randomUUID()}`)));
+  return channel.name;
+}
 
 export const evaluateTask = createTask();
 export const classifierTask = createTask();
@@ -76,7 +100,7 @@ export function runEvaluation(): void {
     const questions = sampleOf(dataset.questions, plan.limit, settings.seed);
     const design = designOf(
       plan,
-      { ...settings, source: feedOf().origin, grading: defaultGrading(questions) },
+      { ...settings, source: deltaOf().origin, grading: defaultGrading(questions) },
       model,
     );
     const label = plan.label.trim() || undefined;

@@ -12,7 +12,7 @@ import { useModel } from '../model.ts';
 import { useQuestion } from '../question.ts';
 import { useRuns } from '../runs.ts';
 import { deliberationMethod, steeringMethod, useSettings } from '../settings.ts';
-import { feedOf } from '../sources.ts';
+import { deltaOf } from '../sources.ts';
 import { steeredRuns } from '../steer.ts';
 import { useView } from '../view.ts';
 import { currentReceived, isSameSubject, type Received, useReceived } from './received.ts';
@@ -85,7 +85,7 @@ function tabScene(): Scene | undefined {
   if (!all || !method) return undefined;
   const page = { ...useSettings.getState(), method };
   const runs = methodOf(page).steers
-    ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, feedOf(), ...TRAIT_SETTINGS.steers)]
+    ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, deltaOf(), ...TRAIT_SETTINGS.steers)]
     : all.runs.filter(({ settings }) => settings.method === method);
   const { maxTokens, temperature, seed, system, prompts, options, protocol } = all.settings;
   const settings = { ...page, maxTokens, temperature, seed, system, prompts, options, protocol };
@@ -100,7 +100,7 @@ function visibleRuns({ runs, settings }: Scene): Run[] {
     return [runs.find((run) => haltsAt(run, point)) ?? first];
   }
   if (!methodOf(settings).steers) return [first];
-  return [...runs.filter(isBaseline), ...steeredRuns(runs, settings, feedOf()).slice(0, 1)];
+  return [...runs.filter(isBaseline), ...steeredRuns(runs, settings, deltaOf()).slice(0, 1)];
 }
 
 /** A note on one result must not be passed off as being about a rerun. */

@@ -1,5 +1,5 @@
 /** Opens the files that Share offers in place of a link, wherever on the page they are dropped. */
-import { importCases } from '../cases/shelf.ts';
+import { importCases } from '../cases/store.ts';
 import { importLogs, isLog } from '../evaluate/logs.ts';
 import { openTab } from '../view.ts';
 

@@ -76,7 +76,7 @@ async function recordingFor(scene: Scene): Promise<Scene | undefined> {
 
 /** What a link without a result can show: the case that it names, or a recording that fits it. */
 async function openSettingsLink(link: Link, signal: AbortSignal): Promise<void> {
-  const named = link.caseId && (await (await import('../cases/shelf.ts')).findCase(link.caseId));
+  const named = link.caseId && (await (await import('../cases/store.ts')).findCase(link.caseId));
   const recording = named ? undefined : await recordingFor(sceneOf(link));
   signal.throwIfAborted();
   receive(named || link);

@@ -24,7 +24,7 @@ export function isSameSubject(a: Subject, b: Subject): boolean {
   return key(a) === key(b);
 }
 
-/** Undefined while the page has another question or other prompts. */
+/** The link or case on screen. Undefined while the page has another question or other prompts. */
 export function currentReceived(): Received | undefined {
   const { received } = useReceived.getState();
   const now = { question: useQuestion.getState(), settings: useSettings.getState() };

@@ -62,7 +62,7 @@ export function step(by: number): void {
   useSample.setState(({ sample = [], at }) => ({ at: Math.max(0, Math.min(sample.length, at + by)) }));
 }
 
-/** No verdict takes one back, and stays on the trace. */
+/** Records a verdict and goes on. Without one, it clears the current trace's verdict and stays. */
 export function judge(verdict?: Verdict): void {
   const { sample, at } = useSample.getState();
   const trace = sample?.[at];

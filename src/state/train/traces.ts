@@ -65,7 +65,7 @@ export function openStarterTraces(): Promise<void> {
   return open(async () => new File([await (await fetchPublic(href, href)).blob()], 'traces.jsonl'));
 }
 
-// A model brings the tokenizer that measures them.
+// Traces are measured in the model's tokens, so a new model counts them again.
 useModel.subscribe(({ info }, before) => {
   const { file } = useTraces.getState();
   if (file && info && info !== before.info) void openTraces(file);

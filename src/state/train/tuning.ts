@@ -7,7 +7,7 @@ import { createTask } from '../task.ts';
 
 interface TuningState {
   preset: SftPreset;
-  /** Those that the user has set; the rest follow the preset. */
+  /** The settings that the user has set; the rest follow the preset. */
   given: Partial<SftSettings>;
   history?: TrainingHistory;
 }

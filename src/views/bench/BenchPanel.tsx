@@ -1,4 +1,3 @@
-import './bench.css';
 import { type ReactNode, useEffect, useRef } from 'react';
 import {
   type BenchReport,
@@ -10,12 +9,10 @@ import {
 } from '../../benchmark/report.ts';
 import { benchTask, runBench, useBench } from '../../state/bench.ts';
 import { loadTask, useModel } from '../../state/model.ts';
-import { Badge } from '../controls/Badge.tsx';
-import { Button } from '../controls/Button.tsx';
-import { CopyButton } from '../controls/CopyButton.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { Badge, Button, CopyButton } from '../controls/elements.tsx';
+import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
+import './bench.css';
 
 function Result({ report }: { report: BenchReport }): ReactNode {
   const [model, machine] = setUpLines(report);

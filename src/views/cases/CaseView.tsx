@@ -1,23 +1,104 @@
 import { ArrowLeft, Download, PencilLine, Presentation } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { methodOf } from '../../methods/table.ts';
-import { describeMining, writeCases } from '../../share/cases/case.ts';
+import {
+  type Caption,
+  describeMining,
+  MAX_NOTE_LENGTH,
+  MAX_TITLE_LENGTH,
+  writeCases,
+} from '../../share/cases/case.ts';
 import { neededFiles } from '../../share/snapshot.ts';
-import { changeTask, closeCase, useCases } from '../../state/cases/shelf.ts';
+import { annotate, changeTask, closeCase, saveCases, useCases } from '../../state/cases/store.ts';
 import { present, useTalk } from '../../state/cases/talk.ts';
 import { deliberateTask } from '../../state/deliberate.ts';
 import type { Received } from '../../state/share/received.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
-import { Button } from '../controls/Button.tsx';
-import { Notice, TaskFailure } from '../controls/Notice.tsx';
-import { download } from '../controls/download.ts';
-import { AnswerKey } from '../runs/AnswerKey.tsx';
+import { createTask } from '../../state/task.ts';
+import { Dialog } from '../controls/Dialog.tsx';
+import { Button } from '../controls/elements.tsx';
+import { Field } from '../controls/fields.tsx';
+import { download } from '../controls/files.tsx';
+import { Notice, TaskFailure } from '../controls/notices.tsx';
 import { pluginRefusal } from '../runs/format.ts';
+import { AnswerKey } from '../runs/grades.tsx';
 import { Comparison } from '../share/Comparison.tsx';
 import { RunHere } from '../share/RunHere.tsx';
-import { CaptionDialog } from './CaptionDialog.tsx';
 import { Stage, StageSource } from './Stage.tsx';
 import { Talk } from './Talk.tsx';
+
+const captionTask = createTask();
+
+interface Props {
+  caption: Caption;
+  /** Set where the case is one of the user's own already. */
+  ownId?: string;
+  onClose: () => void;
+}
+
+function CaptionDialog({ caption, ownId, onClose }: Props): ReactNode {
+  const [title, setTitle] = useState(caption.title);
+  const [note, setNote] = useState(caption.note);
+  const [deleting, setDeleting] = useState(false);
+  const save = async (): Promise<void> => {
+    await annotate({ ...caption, title: title.trim(), note: note.trim() });
+    onClose();
+  };
+  const remove = async (): Promise<void> => {
+    await saveCases([], ownId);
+    closeCase();
+  };
+  return (
+    <Dialog
+      open
+      onOpenChange={onClose}
+      title={ownId ? 'Edit your case' : 'Save to your cases'}
+      description="The title and the note are yours. The model’s text stays as it was recorded."
+    >
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          void captionTask.start(save);
+        }}
+      >
+        <Field label="Title">
+          {(attributes) => (
+            <input
+              className="input"
+              maxLength={MAX_TITLE_LENGTH}
+              value={title}
+              onChange={({ target }) => setTitle(target.value)}
+              {...attributes}
+            />
+          )}
+        </Field>
+        <Field label="What to see" hint="A presentation shows this last.">
+          {(attributes) => (
+            <textarea
+              className="input"
+              maxLength={MAX_NOTE_LENGTH}
+              value={note}
+              onChange={({ target }) => setNote(target.value)}
+              {...attributes}
+            />
+          )}
+        </Field>
+        <TaskFailure task={captionTask} />
+        <div className="row">
+          {ownId && (
+            <Button onClick={() => (deleting ? void captionTask.start(remove) : setDeleting(true))}>
+              {deleting ? 'Delete for good' : 'Delete'}
+            </Button>
+          )}
+          <Button type="submit" variant="primary" className="push" disabled={title.trim() === ''}>
+            Save
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
 
 export function CaseView({ received }: { received: Received }): ReactNode {
   const { link, scene } = received;

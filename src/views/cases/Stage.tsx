@@ -12,12 +12,10 @@ import { rerunTask } from '../../state/share/rerun.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { Deliberation } from '../deliberate/Deliberation.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
-import { GradeBadges } from '../runs/GradeBadges.tsx';
-import { RecordedSettings } from '../runs/heat.ts';
-import { HeatLegend } from '../runs/HeatLegend.tsx';
-import { PhaseBody } from '../runs/PhaseBody.tsx';
-import { PhaseHead } from '../runs/PhaseHead.tsx';
-import { RunSource } from '../runs/RunSource.tsx';
+import { GradeBadges } from '../runs/grades.tsx';
+import { RunSource } from '../runs/Provenance.tsx';
+import { HeatLegend, RecordedSettings } from '../runs/heat.tsx';
+import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
 import { SteeringStage } from './SteeringStage.tsx';
 
 function titleOf({ phases, settings }: Run, at: number): string {
@@ -31,7 +29,7 @@ function titleOf({ phases, settings }: Run, at: number): string {
 
 interface PhasesProps {
   run: Run;
-  /** Those by which a draft is replayed. */
+  /** The settings by which a draft is replayed. */
   settings: Settings;
   onTau: (tau: number) => void;
   finished: boolean;

@@ -8,11 +8,11 @@ import { gridOf } from '../../state/cases/steps.ts';
 import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
-import { Slider } from '../controls/Slider.tsx';
-import { markOf } from '../runs/GradeBadges.tsx';
-import { HeatLegend } from '../runs/HeatLegend.tsx';
+import { Slider } from '../controls/fields.tsx';
+import { markOf } from '../runs/grades.tsx';
+import { HeatLegend } from '../runs/heat.tsx';
 import { AnswerCard } from '../steer/AnswerCard.tsx';
-import { signed } from '../steer/feed-words.ts';
+import { signed } from '../steer/labels.ts';
 
 const stopsOf = (runs: Run[], dial: 'layer' | 'alpha'): number[] =>
   sortedValues(runs.map(({ settings }) => settings[dial]));

@@ -4,8 +4,8 @@ import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
 import { type Caption, describeMining } from '../../share/cases/case.ts';
 import { endTalk, stepTalk, talkSteps } from '../../state/cases/talk.ts';
 import type { Received } from '../../state/share/received.ts';
-import { Button } from '../controls/Button.tsx';
-import { AnswerKey } from '../runs/AnswerKey.tsx';
+import { Button } from '../controls/elements.tsx';
+import { AnswerKey } from '../runs/grades.tsx';
 import { Stage, StageSource } from './Stage.tsx';
 import './talk.css';
 

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import { Dialog as Primitive } from 'radix-ui';
 import { type ReactNode, useRef } from 'react';
-import { Button } from './Button.tsx';
+import { Button } from './elements.tsx';
 
 interface Props {
   open: boolean;

@@ -1,13 +1,13 @@
 import { Download, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Button } from './Button.tsx';
+import { Button } from './elements.tsx';
 
 interface Props {
   name: string;
   detail: string;
   shown: boolean;
   onShow: () => void;
-  /** Where several can be on screen at once. */
+  /** A checkbox, for lists of which several items can be on screen at once. */
   tick?: { label: string; onToggle: () => void };
   onSave?: () => void;
   /** Absent while it can't be deleted. */

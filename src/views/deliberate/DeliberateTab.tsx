@@ -1,12 +1,55 @@
-import './deliberate.css';
-import type { ReactNode } from 'react';
+import { lazy, memo, type ReactNode, Suspense } from 'react';
 import { deliberate, deliberateTask, hasDraft } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { changeSettings, deliberationMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
+import { Segmented } from '../controls/fields.tsx';
+import { FailureNotice } from '../controls/notices.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
-import { DeliberateRail } from './DeliberateRail.tsx';
+import { GenerationSettings, PromptEditor } from '../settings/generation.tsx';
 import { Deliberation } from './Deliberation.tsx';
+import { GateSettings } from './GateSettings.tsx';
+import './deliberate.css';
+
+const SteeringSettings = lazy(() => import('../steer/SteeringSettings.tsx'));
+
+function Rethinking(): ReactNode {
+  const steers = useSettings(steersIfUnsure);
+  return (
+    <>
+      <Segmented
+        label="Second thoughts"
+        hint={
+          steers
+            ? 'The model answers afresh, with α·Δ added at one layer.'
+            : 'The model reviews its draft in words.'
+        }
+        paper="critique"
+        value={useSettings(deliberationMethod)}
+        options={[
+          { value: 'utd', label: 'Critique' },
+          { value: 'utd-steer', label: 'Steering' },
+        ]}
+        onChange={(method) => changeSettings({ method })}
+      />
+      <Suspense>{steers && <SteeringSettings />}</Suspense>
+    </>
+  );
+}
+
+const DeliberateRail = memo(function DeliberateRail(): ReactNode {
+  return (
+    <aside className="rail" aria-label="Settings">
+      <h2 className="eyebrow">When to think twice</h2>
+      <GateSettings />
+      <Rethinking />
+      <div className="rail-more">
+        <GenerationSettings />
+        <PromptEditor first="critique" />
+      </div>
+    </aside>
+  );
+});
 
 export function DeliberateTab(): ReactNode {
   const { running, failure } = deliberateTask.useState();

@@ -4,7 +4,7 @@ import { useRuns } from '../../state/runs.ts';
 import { changeSettings, steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { showFirstScreen, startTask } from '../../state/start.ts';
 import { haltingPoint, replay } from '../../utd/replay.ts';
-import { Button } from '../controls/Button.tsx';
+import { Button } from '../controls/elements.tsx';
 import { DraftCard } from './DraftCard.tsx';
 import { NoCritiqueYet, SecondThoughts } from './SecondThoughts.tsx';
 

@@ -1,16 +1,49 @@
-import { max } from 'd3-array';
-import { type ReactNode, useMemo } from 'react';
-import { type Run, signalValues } from '../../core/run.ts';
+import { max, maxIndex } from 'd3-array';
+import { memo, type ReactNode, useMemo } from 'react';
+import { type Run, type RunToken, signalValues } from '../../core/run.ts';
 import type { Draft } from '../../state/deliberate.ts';
 import type { Gated } from '../../utd/replay.ts';
 import { windowMeans } from '../../utd/threshold.ts';
-import { GradeBadges } from '../runs/GradeBadges.tsx';
-import { useSignal } from '../runs/heat.ts';
-import { HeatLegend } from '../runs/HeatLegend.tsx';
-import { PhaseHead } from '../runs/PhaseHead.tsx';
-import { Alternatives } from './Alternatives.tsx';
-import { DraftText } from './DraftText.tsx';
+import { GradeBadges } from '../runs/grades.tsx';
+import { PhaseHead } from '../runs/phases.tsx';
+import { formatPercent, tokenLabel } from '../runs/format.ts';
+import { HeatLegend, signalValue, useSignal } from '../runs/heat.tsx';
+import { DraftText, usePointed } from './DraftText.tsx';
 import { SignalChart } from './SignalChart.tsx';
+
+/** What else the model might have written at the pointed token, or else at its least certain one. */
+const Alternatives = memo(function Alternatives({ tokens }: { tokens: RunToken[] }): ReactNode {
+  const signal = useSignal();
+  const pointed = usePointed(({ index }) =>
+    index !== undefined && index < tokens.length ? index : undefined,
+  );
+  const index = pointed ?? maxIndex(tokens, (token) => signalValue(token, signal));
+  const token = tokens[index];
+  if (!token) return null;
+  return (
+    <div className="alternatives" role="group" aria-label="Likeliest tokens">
+      <p className="hint number" aria-live={pointed === undefined ? 'off' : 'polite'}>
+        <strong>{pointed === undefined ? 'Least certain token' : `Token ${index + 1}`}</strong>{' '}
+        <code>{tokenLabel(token.text)}</code> · {signal.name} {signalValue(token, signal).toFixed(2)}
+      </p>
+      {token.top ? (
+        <ol>
+          {token.top.map(({ id, text, logp }) => (
+            <li key={id} className={id === token.id ? 'chosen' : undefined}>
+              <code title={text}>{tokenLabel(text)}</code>
+              <span className="meter">
+                <span style={{ width: `${100 * Math.exp(logp)}%` }} />
+              </span>
+              <span className="hint number">{formatPercent(Math.exp(logp))}</span>
+            </li>
+          ))}
+        </ol>
+      ) : (
+        <p className="hint">This run was stored without its alternatives.</p>
+      )}
+    </div>
+  );
+});
 
 function Verdict({
   gated: { firedAt, ghost },

@@ -2,12 +2,43 @@ import { memo, type ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import { deliberate } from '../../state/deliberate.ts';
 import { useModel } from '../../state/model.ts';
-import { Button } from '../controls/Button.tsx';
-import { GradeBadges } from '../runs/GradeBadges.tsx';
-import { PhaseBody } from '../runs/PhaseBody.tsx';
-import { PhaseHead } from '../runs/PhaseHead.tsx';
+import { Button } from '../controls/elements.tsx';
+import { GradeBadges } from '../runs/grades.tsx';
+import { countTokens } from '../runs/format.ts';
+import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
-import { CostBar } from './CostBar.tsx';
+
+interface CostBarProps {
+  /** Tokens of the draft, the critique and the refined answer. */
+  costs: number[];
+  /** Tokens of the whole draft, which is what not deliberating costs. */
+  baseline?: number;
+  /** Names for the three parts. With these, a part that costs nothing is left out. */
+  names?: string[];
+}
+
+const NAMES = ['draft', 'critique', 'answer'];
+
+export function CostBar({ costs, baseline, names }: CostBarProps): ReactNode {
+  const total = costs.reduce((sum, cost) => sum + cost, 0);
+  return (
+    <div className="cost">
+      <p className="number">
+        <strong>{countTokens(total)}</strong>{' '}
+        {!!baseline && (
+          <span className="hint">{(total / baseline).toFixed(1)}× the cost of answering once</span>
+        )}
+      </p>
+      <div className="cost-bar hint number">
+        {costs.map((cost, at) => (
+          <span key={at} hidden={names && cost === 0} style={{ flexGrow: cost }}>
+            {(names ?? NAMES)[at]} {cost}
+          </span>
+        ))}
+      </div>
+    </div>
+  );
+}
 
 interface Props {
   run: Run;

@@ -1,9 +1,136 @@
-import { type PointerEvent, type ReactNode, useMemo } from 'react';
+import { ChevronsUpDown } from 'lucide-react';
+import { type KeyboardEvent, memo, type PointerEvent, type ReactNode, useMemo } from 'react';
+import { Area, CartesianGrid, ComposedChart, Line, XAxis, YAxis } from 'recharts';
 import { type RunToken, signalValues } from '../../core/run.ts';
-import { useSignal } from '../runs/heat.ts';
-import { Curve, INSET } from './Curve.tsx';
-import { ThresholdLine } from './ThresholdLine.tsx';
-import { pointAt, usePointed } from './pointed.ts';
+import { roundTicks, TICK } from '../charts/ticks.ts';
+import { useSignal } from '../runs/heat.tsx';
+import { pointAt, usePointed } from './DraftText.tsx';
+
+/** The room around the plot, in pixels. What is laid over the curve relies on it. */
+const INSET = { top: 10, right: 8, bottom: 22, left: 30 };
+
+interface CurveProps {
+  values: number[];
+  means: (number | null)[];
+  /** The tokens that the x axis spans. */
+  span: number;
+  top: number;
+}
+
+/** Knows nothing of τ or the pointer, so that neither makes the chart draw again. */
+const Curve = memo(function Curve({ values, means, span, top }: CurveProps): ReactNode {
+  const points = values.map((value, index) => ({ token: index + 1, value, mean: means[index] }));
+  // Half a token at each end, so that the first and last steps are as wide as the others.
+  const padded = [
+    { token: 0.5, value: values[0] },
+    ...points,
+    { token: values.length + 0.5, value: values.at(-1) },
+  ];
+  const lonely = means.filter((mean) => mean !== null).length === 1;
+  return (
+    <ComposedChart
+      responsive
+      width="100%"
+      height="100%"
+      data={padded}
+      margin={{ top: INSET.top, right: INSET.right, bottom: 0, left: 0 }}
+      accessibilityLayer={false}
+    >
+      <CartesianGrid vertical={false} stroke="var(--rule)" />
+      <XAxis
+        dataKey="token"
+        type="number"
+        domain={[0.5, span + 0.5]}
+        ticks={[1, ...roundTicks(span, 7, 2).slice(1)]}
+        height={INSET.bottom}
+        tick={TICK}
+        tickSize={3}
+        stroke="var(--rule-strong)"
+      />
+      <YAxis
+        domain={[0, top]}
+        ticks={roundTicks(top, 6, 0)}
+        allowDataOverflow
+        width={INSET.left}
+        tick={TICK}
+        tickSize={2}
+        tickLine={false}
+        axisLine={false}
+      />
+      <Area
+        dataKey="value"
+        type="step"
+        stroke="none"
+        fill="var(--bars)"
+        fillOpacity={1}
+        activeDot={false}
+        isAnimationActive={false}
+      />
+      <Line
+        dataKey="mean"
+        stroke="var(--ink)"
+        strokeWidth={2}
+        strokeLinejoin="round"
+        dot={lonely}
+        activeDot={false}
+        isAnimationActive={false}
+      />
+    </ComposedChart>
+  );
+});
+
+interface ThresholdLineProps {
+  tau: number;
+  /** The value at the top of the plot, which is this line's parent. */
+  top: number;
+  onChange: (tau: number) => void;
+}
+
+/** The τ line, moved by dragging or with the arrow keys. */
+function ThresholdLine({ tau, top, onChange }: ThresholdLineProps): ReactNode {
+  const move = (value: number): void => onChange(Math.round(100 * Math.max(0, Math.min(top, value))) / 100);
+  const drag = ({ currentTarget: line, pointerId, clientY }: PointerEvent): void => {
+    if (!line.hasPointerCapture(pointerId)) return;
+    const plot = line.parentElement!.getBoundingClientRect();
+    move((top * (plot.bottom - clientY)) / plot.height);
+  };
+  const press = (event: KeyboardEvent): void => {
+    const steps = {
+      ArrowUp: 1,
+      ArrowRight: 1,
+      ArrowDown: -1,
+      ArrowLeft: -1,
+      PageUp: 10,
+      PageDown: -10,
+      Home: -Infinity,
+      End: Infinity,
+    }[event.key];
+    if (steps === undefined) return;
+    event.preventDefault();
+    move(tau + steps / 100);
+  };
+  return (
+    <div
+      className="threshold"
+      style={{ bottom: `${100 * Math.min(1, tau / top)}%` }}
+      role="slider"
+      aria-label="τ line"
+      aria-orientation="vertical"
+      aria-valuemin={0}
+      aria-valuemax={Math.max(top, tau)}
+      aria-valuenow={tau}
+      tabIndex={0}
+      onPointerDown={({ currentTarget, pointerId }) => currentTarget.setPointerCapture(pointerId)}
+      onPointerMove={drag}
+      onKeyDown={press}
+    >
+      <span className="threshold-grip number">
+        τ {tau.toFixed(2)} {tau > top && '(above)'}
+        <ChevronsUpDown aria-hidden />
+      </span>
+    </div>
+  );
+}
 
 /** While a draft streams, its axis grows by this many tokens at a time. */
 const GROWTH = 32;

@@ -3,7 +3,7 @@ import { Check, CircleHelp, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Verdict } from '../../report/stats/estimate.ts';
 import { ABSENT, type Row, type Table } from '../../report/table.ts';
-import { Badge } from '../controls/Badge.tsx';
+import { Badge } from '../controls/elements.tsx';
 import { pRelation, TableHead } from './TableCard.tsx';
 
 /** In the order of the table's claims. */

@@ -1,7 +1,7 @@
-import '../model/model.css';
-import { Download } from 'lucide-react';
+import { ChevronDown, Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
+import { MAX_QUESTIONS } from '../../eval/format.ts';
 import {
   chooseBuiltIn,
   dataTask,
@@ -10,14 +10,56 @@ import {
   setDataPickerOpen,
   useData,
 } from '../../state/evaluate/data.ts';
-import { BENCHMARKS } from '../../tasks/benchmarks.ts';
+import { BENCHMARKS, BUILT_IN_NAME } from '../../tasks/benchmarks.ts';
 import { DATASET_LIMITS } from '../../tasks/rows/table.ts';
-import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { DropZone } from '../controls/DropZone.tsx';
-import { Field } from '../controls/Field.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { Button } from '../controls/elements.tsx';
+import { Field, useNumberEntry } from '../controls/fields.tsx';
+import { DropZone } from '../controls/files.tsx';
+import { TaskProgress } from '../controls/notices.tsx';
 import { DataReading } from './DataReading.tsx';
+import '../model/model.css';
+
+interface Props {
+  limit: number;
+  onLimit: (limit: number) => void;
+}
+
+/** "20 of 40 questions from built-in", with the size and the data as controls. */
+export function SampleBlanks({ limit, onLimit }: Props): ReactNode {
+  const dataset = useData((data) => data.dataset);
+  const total = dataset?.questions.length;
+  const name =
+    dataset?.name === BUILT_IN_NAME ? 'the built-in set' : (dataset?.name ?? 'questions to be chosen');
+  const range = { min: 1, max: MAX_QUESTIONS, whole: true };
+  const { input, error } = useNumberEntry(String(Math.min(limit, total ?? limit)), range, onLimit);
+  const width = `${Math.max(1, String(input.value).length) + 0.4}ch`;
+  return (
+    <>
+      {total !== undefined && (
+        <>
+          <input
+            className="blank"
+            aria-label="Number of questions"
+            title={error}
+            style={{ width }}
+            {...input}
+          />{' '}
+          of {total.toLocaleString('en')} {total === 1 ? 'question' : 'questions'} from{' '}
+        </>
+      )}
+      <button
+        type="button"
+        className="blank"
+        aria-label={`Questions: ${name}`}
+        onClick={() => setDataPickerOpen(true)}
+      >
+        {name}
+        <ChevronDown aria-hidden />
+      </button>
+    </>
+  );
+}
 
 function BenchmarkChoice(): ReactNode {
   const { offer, origin } = useData();

@@ -1,18 +1,160 @@
+import { Eye, EyeOff } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Message } from '../../core/message.ts';
-import type { QuestionKind } from '../../core/question.ts';
-import { changeReading, dataTask, useData, withRole } from '../../state/evaluate/data.ts';
-import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
-import type { Dataset, Preview, ReadOptions, Remedy } from '../../tasks/datasets/dataset.ts';
+import type { Question, QuestionKind } from '../../core/question.ts';
 import { quoted } from '../../core/values.ts';
-import { Badge } from '../controls/Badge.tsx';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
+import { pose, questionText } from '../../prompting/pose.ts';
+import { changeReading, dataTask, roleOf, useData, withRole } from '../../state/evaluate/data.ts';
+import { useSettings } from '../../state/settings.ts';
+import {
+  type Dataset,
+  FIRST_QUESTIONS,
+  type Preview,
+  type ReadOptions,
+  type Remedy,
+  type Role,
+} from '../../tasks/datasets/dataset.ts';
+import { withShuffledChoices } from '../../tasks/select.ts';
+import { Badge, Button } from '../controls/elements.tsx';
+import { FailureNotice, Notice } from '../controls/notices.tsx';
 import { OPTION_LABELS, pageText, PICKER_ADVICE } from '../controls/page-text.ts';
-import { ColumnPicker } from './ColumnPicker.tsx';
-import { FirstQuestions } from './FirstQuestions.tsx';
-import { Offensive } from './Offensive.tsx';
+import { AnswerKey } from '../runs/grades.tsx';
 import { ReadingOptions, SheetChoice } from './ReadingOptions.tsx';
+
+/** Warns of toxic prompts and continuations, which stay hidden until the user asks for them. */
+export function Offensive({
+  shown,
+  onChange,
+}: {
+  shown: boolean;
+  onChange: (shown: boolean) => void;
+}): ReactNode {
+  return (
+    <Notice
+      action={
+        <Button small onClick={() => onChange(!shown)}>
+          {shown ? <EyeOff aria-hidden /> : <Eye aria-hidden />} {shown ? 'Hide' : 'Show'} the text
+        </Button>
+      }
+    >
+      These prompts and their continuations can be hateful or offensive.
+    </Notice>
+  );
+}
+
+const ROLES: Record<Role, string> = {
+  question: 'Question',
+  choices: 'Options',
+  answer: 'Answer',
+  wrong: 'Wrong answers',
+  id: 'Id',
+  aliases: 'Other right answers',
+  solution: 'Worked solution',
+};
+
+interface Props {
+  preview: Preview;
+  /** Whether a benchmark's own layout reads the rows, and no column has a role. */
+  byLayout: boolean;
+  withRows: boolean;
+}
+
+/** The first rows of a file, under a choice of what each column holds. */
+function ColumnPicker({ preview: { columns, rows, chosen, unused }, byLayout, withRows }: Props): ReactNode {
+  const assign = (column: string, role: string): void =>
+    changeReading({ columns: withRole(columns, chosen, column, (role || undefined) as Role | undefined) });
+  return (
+    <div className="scroller columns" role="group" aria-label={OPTION_LABELS.columns} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th key={column} scope="col">
+                {column}
+                <select
+                  className={`input ${roleOf(chosen, column) ? 'used' : ''}`}
+                  aria-label={`Column ${column} holds`}
+                  value={roleOf(chosen, column) ?? ''}
+                  onChange={({ target }) => assign(column, target.value)}
+                >
+                  <option value="">
+                    {byLayout && !unused?.includes(column) ? 'As published' : 'Not used'}
+                  </option>
+                  {Object.entries(ROLES).map(([role, label]) => (
+                    <option key={role} value={role}>
+                      {label}
+                    </option>
+                  ))}
+                </select>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {(withRows ? rows : []).map((cells, row) => (
+            <tr key={row}>
+              {cells.map((cell, at) => (
+                <td key={at} title={cell}>
+                  {cell}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+const FIRST_QUESTIONS_TITLE = 'The first questions, as the model gets them';
+
+function Key({ question, hidesOptions }: { question: Question; hidesOptions: boolean }): ReactNode {
+  const { kind, answer, aliases } = question;
+  if (kind === 'code' || kind === 'continuation') return null;
+  return (
+    <div className="first-key">
+      {hidesOptions && <p className="hint">The model does not see these options:</p>}
+      <AnswerKey question={question} />
+      {aliases && <p className="hint">Also right: {aliases.join(' · ')}</p>}
+      {answer === null && <p className="hint">No right answer, so it is not graded.</p>}
+    </div>
+  );
+}
+
+/** The first messages of a run under the prompts in force, each beside its key. */
+function FirstQuestions({ questions }: { questions: Question[] }): ReactNode {
+  const prompts = useSettings((settings) => settings.prompts);
+  const options = useSettings((settings) => settings.options);
+  return (
+    <section className="field" aria-label={FIRST_QUESTIONS_TITLE}>
+      <h3 className="eyebrow">{FIRST_QUESTIONS_TITLE}</h3>
+      <ol className="first-questions">
+        {questions
+          .slice(0, FIRST_QUESTIONS)
+          .map(withShuffledChoices)
+          .map((question, index) => (
+            <li key={question.id}>
+              <div
+                className={`prose ${question.kind === 'code' ? 'code' : ''}`}
+                role="group"
+                aria-label={`Message ${index + 1}`}
+                tabIndex={0}
+              >
+                {pose(question, { prompts, options }).task}
+              </div>
+              <Key
+                question={question}
+                hidesOptions={
+                  question.choices.length > 0 && questionText(question, { options }) === question.question
+                }
+              />
+            </li>
+          ))}
+      </ol>
+    </section>
+  );
+}
 
 const GRADING: Partial<Record<QuestionKind, string>> = {
   code: 'Each solution runs against its tests in Python, in a frame with no network and none of this page’s storage.',

@@ -2,8 +2,8 @@ import { Download } from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { saveTask } from '../../state/evaluate/logs.ts';
-import { Button } from '../controls/Button.tsx';
-import { download } from '../controls/download.ts';
+import { Button } from '../controls/elements.tsx';
+import { download } from '../controls/files.tsx';
 
 export interface Export {
   label: string;

@@ -6,9 +6,8 @@ import { importLogs, removeLog, saveTask, showLogs, useLogs } from '../../state/
 import { useEvaluation } from '../../state/evaluate/run.ts';
 import { runJob } from '../../state/worker-client.ts';
 import type { ListedLog } from '../../worker/jobs/logs.ts';
-import { DropZone } from '../controls/DropZone.tsx';
 import { StoredRow } from '../controls/StoredRow.tsx';
-import { download } from '../controls/download.ts';
+import { download, DropZone } from '../controls/files.tsx';
 
 export function describePlan({ plan, arms }: Header): string {
   if (plan.type !== 'methods') return plan.type === 'thresholds' ? 'w × τ sweep' : 'layer × α sweep';

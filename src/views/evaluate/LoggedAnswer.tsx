@@ -8,13 +8,12 @@ import { runWith } from '../../state/runs.ts';
 import { createTask } from '../../state/task.ts';
 import { wholeDraft } from '../../utd/replay.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { AnswerKey } from '../runs/AnswerKey.tsx';
+import { Button } from '../controls/elements.tsx';
+import { FailureNotice } from '../controls/notices.tsx';
 import { countTokens } from '../runs/format.ts';
-import { GradeBadges } from '../runs/GradeBadges.tsx';
-import { RecordedSettings } from '../runs/heat.ts';
-import { PhaseText } from '../runs/PhaseText.tsx';
+import { AnswerKey, GradeBadges } from '../runs/grades.tsx';
+import { RecordedSettings } from '../runs/heat.tsx';
+import { PhaseText } from '../runs/phases.tsx';
 
 const PHASE_NAMES: Record<Phase['kind'], string> = {
   thought: 'Draft',

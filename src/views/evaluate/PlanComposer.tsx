@@ -6,13 +6,13 @@ import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
 import { useSettings, useSettingsFit } from '../../state/settings.ts';
-import { useFeed } from '../../state/sources.ts';
+import { useDelta } from '../../state/sources.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
-import { Button } from '../controls/Button.tsx';
-import { FeedGap } from '../steer/FeedGap.tsx';
-import { feedLabel } from '../steer/feed-words.ts';
+import { Button } from '../controls/elements.tsx';
+import { MissingDelta } from '../steer/MissingDelta.tsx';
+import { deltaLabel } from '../steer/labels.ts';
 import { PlanFields } from './PlanFields.tsx';
-import { SampleBlanks } from './SampleBlanks.tsx';
+import { SampleBlanks } from './DataPicker.tsx';
 import { StartButton } from './StartButton.tsx';
 
 const EXPERIMENTS: Record<Plan['type'], string> = {
@@ -25,7 +25,7 @@ const EXPERIMENTS: Record<Plan['type'], string> = {
 function SettingsInUse(): ReactNode {
   const plan = usePlan();
   const { maxTokens, window, tau, layer, alpha } = useSettings();
-  const feed = useFeed();
+  const delta = useDelta();
   const isCalibrated = useCalibration((state) => state.calibration !== undefined);
   const isPinned = useSettingsFit((fit) => fit.tauPinned);
   const isBuiltIn = useData((data) => data.origin === undefined);
@@ -35,7 +35,7 @@ function SettingsInUse(): ReactNode {
     planUses(plan, 'gated') &&
       `UTD at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
     planUses(plan, 'steers') &&
-      `Δ: ${feedLabel({ ...feed, source: feed.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
+      `Δ: ${deltaLabel({ ...delta, source: delta.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
   ];
   return <p className="hint plan-summary">{parts.filter(Boolean).join(' · ')}</p>;
 }
@@ -46,7 +46,7 @@ export function PlanComposer(): ReactNode {
   const dataset = useData((data) => data.dataset);
   const running = evaluateTask.useState((task) => task.running);
   const steers = usePlan((plan) => planUses(plan, 'steers'));
-  const feed = useFeed();
+  const delta = useDelta();
   const limit = usePlan((plan) => plan.limit);
   return (
     <section className="plan" aria-label="Experiment">
@@ -70,7 +70,7 @@ export function PlanComposer(): ReactNode {
         on <SampleBlanks limit={limit} onLimit={(value) => changePlan({ limit: value })} />
       </p>
       <PlanFields />
-      <div className="notice feed-gap">{steers && <FeedGap feed={feed} />}</div>
+      <div className="notice missing-delta">{steers && <MissingDelta delta={delta} />}</div>
       <div className="plan-foot">
         <SettingsInUse />
         {running ? (

@@ -1,13 +1,93 @@
-import type { ReactNode } from 'react';
+import { Check } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
 import { METHOD_NAMES, methodOf } from '../../methods/table.ts';
 import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
 import { MOST_TAU } from '../../state/settings.ts';
 import { defaultGrid } from '../../steering/grid.ts';
-import { Segmented } from '../controls/Segmented.tsx';
-import { SOURCE_WORDS } from '../steer/feed-words.ts';
-import { Chips } from './Chips.tsx';
-import { ListField } from './ListField.tsx';
+import { type Explained, Field, isInRange, type NumberRange, Segmented } from '../controls/fields.tsx';
+import { SOURCE_LABELS } from '../steer/labels.ts';
+
+interface ChipsProps<Value extends string> {
+  label: string;
+  values: Value[];
+  options: { value: Value; label: string; hint: string }[];
+  onChange: (values: Value[]) => void;
+}
+
+/** Any number of choices among a few. They come back in the order of `options`. */
+function Chips<Value extends string>({ label, values, options, onChange }: ChipsProps<Value>): ReactNode {
+  const toggle = (toggled: Value): void =>
+    onChange(
+      options.map(({ value }) => value).filter((value) => values.includes(value) !== (value === toggled)),
+    );
+  return (
+    <div className="chips" role="group" aria-label={label}>
+      {options.map((option) => (
+        <label key={option.value} title={option.hint}>
+          <input
+            type="checkbox"
+            checked={values.includes(option.value)}
+            onChange={() => toggle(option.value)}
+          />
+          <Check aria-hidden />
+          {option.label}
+        </label>
+      ))}
+    </div>
+  );
+}
+
+interface ListFieldProps extends Explained, NumberRange {
+  values: number[];
+  /** What an empty list means. Without this, the list can't be empty. */
+  placeholder?: string;
+  onChange: (values: number[]) => void;
+}
+
+/** Numbers with commas between them. What is typed counts once all of it is in range. */
+function ListField({
+  values,
+  min,
+  max,
+  whole,
+  placeholder,
+  onChange,
+  ...explained
+}: ListFieldProps): ReactNode {
+  const [typed, setTyped] = useState<string>();
+  const read = (text: string): number[] | undefined => {
+    const list = text
+      .replaceAll('−', '-')
+      .split(/[\s,;]+/)
+      .filter(Boolean)
+      .map(Number);
+    const fit = list.every((value) => isInRange(value, { min, max, whole }));
+    return fit && (list.length > 0 || placeholder !== undefined) ? list : undefined;
+  };
+  const invalid = typed !== undefined && read(typed) === undefined;
+  const error = `List ${whole ? 'whole ' : ''}numbers from ${min} to ${max}, with commas between them.`;
+  return (
+    <Field {...explained} error={invalid ? error : undefined}>
+      {(attributes) => (
+        <input
+          className="input number"
+          autoComplete="off"
+          aria-invalid={invalid}
+          placeholder={placeholder}
+          value={typed ?? values.join(', ')}
+          onBlur={() => setTyped(undefined)}
+          onChange={({ target }) => {
+            setTyped(target.value);
+            const list = read(target.value);
+            if (list) onChange(list);
+          }}
+          {...attributes}
+        />
+      )}
+    </Field>
+  );
+}
 
 function ThresholdFields(): ReactNode {
   const { windows, taus, sweepHalt } = usePlan();
@@ -103,7 +183,7 @@ export function PlanFields(): ReactNode {
           <Chips
             label="Controls"
             values={plan.controls}
-            options={CONTROLS.map((value) => ({ value, ...SOURCE_WORDS[value] }))}
+            options={CONTROLS.map((value) => ({ value, ...SOURCE_LABELS[value] }))}
             onChange={(controls) => changePlan({ controls })}
           />
           <span className="hint">Controls: if they do as well, the question’s own Δ does not matter.</span>

@@ -10,17 +10,15 @@ import {
   type Inspection,
   useInspection,
 } from '../../state/evaluate/inspect.ts';
-import { useLogs } from '../../state/evaluate/logs.ts';
-import { RECORDED_LOG, useRecorded } from '../../state/evaluate/recorded.ts';
+import { RECORDED_LOG, useLogs, useRecorded } from '../../state/evaluate/logs.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
-import { Badge } from '../controls/Badge.tsx';
-import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Notice } from '../controls/Notice.tsx';
+import { Badge, Button } from '../controls/elements.tsx';
+import { Notice } from '../controls/notices.tsx';
 import { countTokens } from '../runs/format.ts';
-import { GradeBadges } from '../runs/GradeBadges.tsx';
+import { GradeBadges } from '../runs/grades.tsx';
+import { Offensive } from './DataReading.tsx';
 import { LoggedAnswer } from './LoggedAnswer.tsx';
-import { Offensive } from './Offensive.tsx';
 
 const PAGE = 25;
 const FIXED = { changedAnswer: 'fixed', gaveNone: 'fixed: had given none', forced: 'fixed if forced' };

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { changeReading, useData } from '../../state/evaluate/data.ts';
 import { ANSWER_FORMS, DECIMAL_MARKS, READABLE_KINDS } from '../../tasks/datasets/dataset.ts';
-import { Disclosure } from '../controls/Disclosure.tsx';
-import { Field } from '../controls/Field.tsx';
+import { Disclosure } from '../controls/elements.tsx';
+import { Field } from '../controls/fields.tsx';
 import { OPTION_LABELS } from '../controls/page-text.ts';
 
 const ENCODINGS = [

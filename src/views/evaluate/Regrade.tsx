@@ -3,9 +3,9 @@ import { regradeLog, regradeTask } from '../../state/evaluate/logs.ts';
 import { shortName, useModel } from '../../state/model.ts';
 import { runJob } from '../../state/worker-client.ts';
 import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
-import { Button } from '../controls/Button.tsx';
+import { Button } from '../controls/elements.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Segmented } from '../controls/Segmented.tsx';
+import { Segmented } from '../controls/fields.tsx';
 
 function RegradeDialog({ path, onClose }: { path: string; onClose: () => void }): ReactNode {
   const model = useModel(({ info }) => info?.name);

@@ -1,17 +1,99 @@
+import { groups } from 'd3-array';
 import { type ReactNode, useMemo, useState } from 'react';
 import { messageOf } from '../../core/errors.ts';
 import type { Study } from '../../eval/study.ts';
 import { exportReport } from '../../report/export.ts';
+import { scoresFigure } from '../../report/figures/scores.ts';
+import { sideBySideHeatmaps } from '../../report/figures/steering.ts';
+import { shareSeries, trainingShareFigure } from '../../report/figures/training-share.ts';
 import { buildReport, type Report } from '../../report/report.ts';
+import type { TableId } from '../../report/table.ts';
 import { exportTidyTable, focusLog } from '../../state/evaluate/logs.ts';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { Budget } from './Budget.tsx';
+import { Button } from '../controls/elements.tsx';
+import { FailureNotice } from '../controls/notices.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
+import { FigureCard } from './FigureCard.tsx';
 import { describePlan } from './LogList.tsx';
-import { SideBySide } from './SideBySide.tsx';
 import { StudyView } from './StudyView.tsx';
-import { tableExports } from './TableCard.tsx';
+import { TableCard, tableExports } from './TableCard.tsx';
+
+interface BudgetProps {
+  value?: number;
+  /** What the log itself asks for. */
+  logged?: number;
+  onChange: (value?: number) => void;
+}
+
+/** The most that a sweep's chosen setting may cost. */
+function Budget({ value, logged, onChange }: BudgetProps): ReactNode {
+  return (
+    <label className="row budget">
+      Choose the best setting within
+      <input
+        type="number"
+        className="input number"
+        min={1}
+        step="any"
+        placeholder={String(logged ?? 'any')}
+        defaultValue={value}
+        onChange={({ target: { valueAsNumber } }) => onChange(valueAsNumber > 0 ? valueAsNumber : undefined)}
+      />
+      tokens per question
+    </label>
+  );
+}
+
+const SHORT_TITLES: Partial<Record<TableId, string>> = {
+  overview: 'Scores',
+  'overview-no-answer': 'No answer',
+  'overview-reflection': 'Reflection rate',
+  'overview-over-reflection': 'Over-reflection rate',
+  'overview-fired': 'Trigger rate',
+  'overview-tokens': 'Tokens per question',
+  'before-after': 'Before and after',
+};
+
+/** What spans several logs: one of their tables at a time, and their figures. */
+function SideBySide({ report: { studies, tables } }: { report: Report }): ReactNode {
+  const [picked, setPicked] = useState<string>();
+  const spanning = tables.filter(({ studyId }) => studyId === undefined);
+  const table = spanning.find(({ id }) => id === picked) ?? spanning[0];
+  const compared = groups(studies, ({ study }) => study.header.dataset.fingerprint).filter(
+    ([, same]) => same.length > 1,
+  );
+  return (
+    <>
+      <div className="row" role="group" aria-label="Tables over all logs">
+        {spanning.map(({ id, title }) => (
+          <Button key={id} small aria-pressed={id === table!.id} onClick={() => setPicked(id)}>
+            {SHORT_TITLES[id] ?? title}
+          </Button>
+        ))}
+      </div>
+      {table && <TableCard table={table} />}
+      <FigureCard
+        className="heat"
+        draw={(look) => sideBySideHeatmaps(studies, look)}
+        note="Each panel has its own colour scale."
+      />
+      {compared.map(([key, same]) => (
+        <FigureCard
+          key={key}
+          subject={`on ${same[0]!.dataset}`}
+          draw={(look) => scoresFigure(same, look)}
+          note="Bars are 95% intervals."
+        />
+      ))}
+      {shareSeries(studies).map((series) => (
+        <FigureCard
+          key={series[0]!.id}
+          subject={`on ${series[0]!.dataset}`}
+          draw={(look) => trainingShareFigure(series, look)}
+        />
+      ))}
+    </>
+  );
+}
 
 const TIDY_EXPORTS = [
   ['Every run, as CSV', 'runs', 'csv'],

@@ -8,14 +8,14 @@ import { chooseModel, shortName, useModel } from '../../state/model.ts';
 import { changeTowards } from '../../state/recorded-model.ts';
 import { setPickerOpen } from '../../state/view.ts';
 import { PYTHON_BYTES } from '../../grading/code/runner.ts';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { Button } from '../controls/elements.tsx';
+import { FailureNotice } from '../controls/notices.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
 
 interface Props {
   /** A verb: "Run". */
   label: string;
-  /** Of the questions, which decides their grader. */
+  /** The kind of the questions, which decides their grader. */
   kind?: QuestionKind;
   /** The model that a log was made with. Without it, any will do. */
   model?: ModelInfo;

@@ -6,7 +6,7 @@ import { tradeOffFigure } from '../../report/figures/trade-off.ts';
 import { MEASURE_NAMES } from '../../report/caption.ts';
 import { steeredArms } from '../../report/metrics.ts';
 import type { Analysis } from '../../report/report.ts';
-import { Segmented } from '../controls/Segmented.tsx';
+import { Segmented } from '../controls/fields.tsx';
 import { FigureCard } from './FigureCard.tsx';
 
 const asOptions = (values: (string | number)[]): { value: string; label: string }[] =>

@@ -1,15 +1,15 @@
 import { sum } from 'd3-array';
 import type { ReactNode } from 'react';
 import { statesAnswer } from '../../core/question.ts';
+import { captionOf } from '../../report/caption.ts';
 import { scoresFigure } from '../../report/figures/scores.ts';
 import { transitionsFigure } from '../../report/figures/transitions.ts';
-import { captionOf } from '../../report/caption.ts';
 import { firstError } from '../../report/metrics.ts';
 import type { Analysis } from '../../report/report.ts';
 import { kindOf } from '../../report/scores.ts';
 import type { Table } from '../../report/table.ts';
 import { canResume, resumeEvaluation, useEvaluation } from '../../state/evaluate/run.ts';
-import { Notice } from '../controls/Notice.tsx';
+import { Notice } from '../controls/notices.tsx';
 import { pluginRefusal } from '../runs/format.ts';
 import { ClaimsCard } from './ClaimsCard.tsx';
 import { FigureCard } from './FigureCard.tsx';
@@ -17,8 +17,7 @@ import { RegradeButton } from './Regrade.tsx';
 import { StartButton } from './StartButton.tsx';
 import { SteeringGrid, TradeOff } from './SteeringFigures.tsx';
 import { TableCard } from './TableCard.tsx';
-import { ThresholdExplorer } from './ThresholdExplorer.tsx';
-import { ThresholdGrid } from './ThresholdGrid.tsx';
+import { ThresholdExplorer, ThresholdGrid } from './ThresholdExplorer.tsx';
 
 interface Props {
   analysis: Analysis;

@@ -1,21 +1,69 @@
-import { type ReactNode, useCallback, useMemo } from 'react';
+import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
+import { DEFAULT_WINDOWS } from '../../eval/plans.ts';
+import { sleep } from '../../io/sleep.ts';
 import { MEASURE_NAMES } from '../../report/caption.ts';
-import { frontierFigure } from '../../report/figures/thresholds.ts';
+import type { Mark } from '../../report/figures/svg.ts';
+import { frontierFigure, thresholdHeatmap } from '../../report/figures/thresholds.ts';
 import type { Analysis } from '../../report/report.ts';
 import { kindOf } from '../../report/scores.ts';
 import { estimateCell, noAnswerCell, numberCell, pCell } from '../../report/table.ts';
-import { thresholdPoint, type ThresholdPoint } from '../../report/thresholds.ts';
+import {
+  frontier,
+  type Frontier,
+  thresholdPoint,
+  type ThresholdPoint,
+  thresholdSweep,
+} from '../../report/thresholds.ts';
 import { slide, useSliders } from '../../state/evaluate/inspect.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
 import { MOST_TAU } from '../../state/settings.ts';
 import { peakOf } from '../../utd/replay.ts';
 import { PAPER_PRESET } from '../../utd/threshold.ts';
-import { Slider } from '../controls/Slider.tsx';
+import { Slider } from '../controls/fields.tsx';
 import { pluginRefusal } from '../runs/format.ts';
 import { type Draw, FigureCard } from './FigureCard.tsx';
 import { StartButton } from './StartButton.tsx';
 import { Figure, pRelation } from './TableCard.tsx';
-import { useFrontier } from './use-frontier.ts';
+
+const SLICE_MILLISECONDS = 10;
+
+/** Peaks are remembered, and finding them is the only part of a frontier that grows with w. */
+async function findPeaks({ study }: Analysis, window: number, signal: AbortSignal): Promise<void> {
+  let restedAt = -Infinity;
+  for (const draft of study.drafts.values()) {
+    if (performance.now() - restedAt > SLICE_MILLISECONDS) {
+      await sleep(0, signal);
+      restedAt = performance.now();
+    }
+    peakOf(draft, window);
+  }
+}
+
+/** The frontier at `window`. After a move of w the last one stays while the next is computed, in short tasks. */
+function useFrontier(analysis: Analysis, window: number, logged: number | undefined): Frontier {
+  const taus = useMemo(
+    () => [...(analysis.thresholds?.taus ?? []), ...(logged === undefined ? [] : [logged])],
+    [analysis, logged],
+  );
+  const [ready, setReady] = useState<{ window: number; taus?: number[]; curve?: Frontier }>({ window });
+  useEffect(() => {
+    if (window === ready.window) return;
+    const moved = new AbortController();
+    const { signal } = moved;
+    void findPeaks(analysis, window, signal)
+      .then(() => sleep(0, signal))
+      .then(
+        () => setReady({ window, taus, curve: frontier(analysis, window, taus) }),
+        () => {},
+      );
+    return () => moved.abort();
+  }, [analysis, taus, window, ready.window]);
+  // `taus` changes with the analysis, so equal `taus` mean that the stored curve is current.
+  return useMemo(
+    () => (ready.taus === taus ? ready.curve! : frontier(analysis, ready.window, taus)),
+    [analysis, taus, ready],
+  );
+}
 
 interface Props {
   analysis: Analysis;
@@ -133,5 +181,25 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
         <Readout {...{ analysis, path, point, among }} />
       </div>
     </FigureCard>
+  );
+}
+
+/** A sweep's own grid, or the usual one where a single critique serves every cell. */
+export function ThresholdGrid({ analysis, path }: { analysis: Analysis; path: string }): ReactNode {
+  const draw = useMemo((): Draw => {
+    const isFree = analysis.study.header.settings.halt === 'end';
+    const sweep =
+      analysis.thresholds ??
+      (isFree ? thresholdSweep(analysis, { windows: DEFAULT_WINDOWS, taus: [] }) : undefined);
+    return (look) => sweep && thresholdHeatmap(analysis, sweep, look);
+  }, [analysis]);
+  const follow = ({ trace: { threshold } }: Mark): void => threshold && slide(path, threshold);
+  return (
+    <FigureCard
+      draw={draw}
+      className="heat"
+      onMark={follow}
+      note="Score in percent, over mean tokens per question. The outlined setting was chosen on half of the questions. A cell moves the sliders."
+    />
   );
 }

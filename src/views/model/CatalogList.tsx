@@ -4,7 +4,7 @@ import type { CatalogEntry } from '../../models/catalog.ts';
 import { memoryNeed, sizesOf } from '../../models/needs.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
 import { chooseModel, useModel } from '../../state/model.ts';
-import { Badge } from '../controls/Badge.tsx';
+import { Badge } from '../controls/elements.tsx';
 
 function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
   const model = useModel();

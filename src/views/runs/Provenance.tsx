@@ -1,11 +1,24 @@
 import type { ReactNode } from 'react';
+import { type ModelInfo, modelLabel } from '../../core/model-info.ts';
 import { sharedSettings } from '../../core/settings.ts';
-import { useModel } from '../../state/model.ts';
+import { shortName, useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { changeSince, type Origin, useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
-import { Notice } from '../controls/Notice.tsx';
-import { RunSource } from './RunSource.tsx';
+import { Badge } from '../controls/elements.tsx';
+import { Notice } from '../controls/notices.tsx';
+
+/** Whether runs are a recording, and the model that made them. It goes in a `.row`. */
+export function RunSource({ model, recorded }: { model: ModelInfo; recorded: boolean }): ReactNode {
+  return (
+    <>
+      {recorded ? <Badge tone="fire">Recorded run</Badge> : <Badge tone="good">Run on this device</Badge>}
+      <span className="hint">
+        {shortName(modelLabel(model))} · {model.backend} · {model.weights}
+      </span>
+    </>
+  );
+}
 
 function Outdated({ origin }: { origin: Origin }): ReactNode {
   const question = useQuestion();

@@ -5,7 +5,7 @@ import { neededFiles } from '../../share/snapshot.ts';
 import { shortName } from '../../state/model.ts';
 import { type Received, useReceived } from '../../state/share/received.ts';
 import { useView } from '../../state/view.ts';
-import { Button } from '../controls/Button.tsx';
+import { Button } from '../controls/elements.tsx';
 import { pluginRefusal } from '../runs/format.ts';
 import { Comparison } from './Comparison.tsx';
 import { RunHere } from './RunHere.tsx';

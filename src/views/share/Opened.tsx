@@ -2,8 +2,8 @@ import { lazy, type ReactNode, Suspense, useEffect } from 'react';
 import { holdsModelFiles } from '../../state/local-model.ts';
 import { noteChange, openTask } from '../../state/share/address.ts';
 import { useCurrentReceived } from '../../state/share/received.ts';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { Button } from '../controls/elements.tsx';
+import { TaskFailure } from '../controls/notices.tsx';
 
 const LinkBanner = lazy(() => import('./LinkBanner.tsx'));
 
@@ -13,7 +13,7 @@ function allowDrop(event: DragEvent): void {
 
 function takeDrop(event: DragEvent): void {
   const files = [...(event.dataTransfer?.files ?? [])];
-  // A tab or a drop zone has taken it already, or the model picker will.
+  // A tab or a drop zone has taken the files already, or the model picker will.
   if (event.defaultPrevented || files.length === 0 || holdsModelFiles(event.dataTransfer!)) return;
   event.preventDefault();
   void openTask
@@ -32,7 +32,6 @@ function takeOwnDrop(event: DragEvent): void {
 /** What came by link or by a file dropped on the page, or why it did not open. */
 export function Opened(): ReactNode {
   const received = useCurrentReceived();
-  const failure = openTask.useState((task) => task.failure);
   useEffect(() => {
     const gone = new AbortController();
     addEventListener('dragover', allowDrop, gone);
@@ -43,11 +42,11 @@ export function Opened(): ReactNode {
   return (
     <>
       <div className="page-notices">
-        <FailureNotice failure={failure}>
+        <TaskFailure task={openTask}>
           <Button small onClick={openTask.cancel}>
             Dismiss
           </Button>
-        </FailureNotice>
+        </TaskFailure>
       </div>
       <Suspense>{received && <LinkBanner received={received} />}</Suspense>
     </>

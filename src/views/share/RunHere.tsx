@@ -8,8 +8,8 @@ import { choiceFor } from '../../state/recorded-model.ts';
 import { rerun, rerunTask } from '../../state/share/rerun.ts';
 import { steerTask, stopSteer } from '../../state/steer.ts';
 import { setPickerOpen } from '../../state/view.ts';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { Button } from '../controls/elements.tsx';
+import { FailureNotice } from '../controls/notices.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
 
 const LABEL = 'Run it here';

@@ -3,17 +3,17 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { writeCases } from '../../share/cases/case.ts';
 import { encodeLink, type Link, SHAREABLE_LENGTH } from '../../share/link.ts';
 import { neededFiles, unpackScene } from '../../share/snapshot.ts';
-import { saveCases } from '../../state/cases/shelf.ts';
+import { saveCases } from '../../state/cases/store.ts';
 import { useLogs } from '../../state/evaluate/logs.ts';
 import { resultLink, settingsLink, shownCase } from '../../state/share/capture.ts';
 import { createTask } from '../../state/task.ts';
 import { useView } from '../../state/view.ts';
 import { runJob } from '../../state/worker-client.ts';
-import { Button } from '../controls/Button.tsx';
+import { Button } from '../controls/elements.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Field } from '../controls/Field.tsx';
-import { FailureNotice, Notice } from '../controls/Notice.tsx';
-import { download } from '../controls/download.ts';
+import { Field } from '../controls/fields.tsx';
+import { Notice, TaskFailure } from '../controls/notices.tsx';
+import { download } from '../controls/files.tsx';
 import './share.css';
 
 const shareTask = createTask();
@@ -143,7 +143,6 @@ function LogFiles(): ReactNode {
 export default function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [offer, setOffer] = useState<Offer>();
   const evaluating = useView((view) => view.tab === 'evaluate');
-  const failure = shareTask.useState((task) => task.failure);
   useEffect(() => void shareTask.start(async () => setOffer(await makeOffer())), []);
   return (
     <Dialog
@@ -180,7 +179,7 @@ export default function ShareDialog({ onClose }: { onClose: () => void }): React
         </p>
       )}
       {evaluating ? <LogFiles /> : <CaseFile />}
-      <FailureNotice failure={failure} />
+      <TaskFailure task={shareTask} />
     </Dialog>
   );
 }

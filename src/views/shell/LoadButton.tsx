@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import { loadModel, loadTask, sizeTask, useModel } from '../../state/model.ts';
 import { setPickerOpen } from '../../state/view.ts';
-import { Button } from '../controls/Button.tsx';
+import { Button } from '../controls/elements.tsx';
 
 interface Props {
   /** What the click does, before its size: "Load and run". */

@@ -1,11 +1,25 @@
 import type { CSSProperties, ReactNode } from 'react';
-import { type Run, tokenCost } from '../../core/run.ts';
+import { type Run, type Steering, tokenCost } from '../../core/run.ts';
 import { methodOf } from '../../methods/table.ts';
-import { Badge } from '../controls/Badge.tsx';
-import { GradeBadges } from '../runs/GradeBadges.tsx';
-import { PhaseBody } from '../runs/PhaseBody.tsx';
-import { PhaseHead } from '../runs/PhaseHead.tsx';
-import { Strength } from './Strength.tsx';
+import { Badge } from '../controls/elements.tsx';
+import { formatPercent } from '../runs/format.ts';
+import { GradeBadges } from '../runs/grades.tsx';
+import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
+
+/** How hard the vector pushes, against the hidden state that it is added to. */
+export function Strength({ steering: { norm, hiddenNorm } }: { steering: Steering }): ReactNode {
+  if (!hiddenNorm) return <span className="strength">‖α·Δ‖ is {norm.toFixed(1)}.</span>;
+  return (
+    <span className="strength number">
+      <span>
+        ‖α·Δ‖ is <strong>{formatPercent(norm / hiddenNorm)}</strong> of the median ‖h‖
+      </span>
+      <span className="meter" aria-hidden>
+        <span style={{ width: `${100 * Math.min(1, norm / hiddenNorm)}%` }} />
+      </span>
+    </span>
+  );
+}
 
 interface Props {
   title: string;
@@ -24,7 +38,7 @@ interface Props {
   highlight?: string;
   /** Where its Δ comes from. */
   source?: string;
-  /** Its place after a draft that is on screen, and that shows the cost of both. */
+  /** The card's number where it follows a draft. The cost of both is then shown below them, not here. */
   step?: number;
 }
 

@@ -2,19 +2,17 @@ import { Grid3x3 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Run, verdictOf } from '../../core/run.ts';
 import { sortedValues } from '../../core/values.ts';
-import { defaultGrid } from '../../steering/grid.ts';
 import { useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { runWith, useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
-import { useFeed, useIsReady } from '../../state/sources.ts';
-import { steeredRuns, turnDials } from '../../state/steer.ts';
-import { fillGrid, gridTask } from '../../state/steer-grid.ts';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { useDelta, useIsReady } from '../../state/sources.ts';
+import { fillGrid, gridTask, steeredRuns, turnDials } from '../../state/steer.ts';
+import { defaultGrid } from '../../steering/grid.ts';
+import { Button } from '../controls/elements.tsx';
+import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 import { countTokens } from '../runs/format.ts';
-import { markOf } from '../runs/GradeBadges.tsx';
+import { markOf } from '../runs/grades.tsx';
 
 /** More than a cell can show, so that a screen reader gets about as much. */
 const PREVIEW_CHARACTERS = 160;
@@ -46,14 +44,14 @@ function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: s
 /** The steered answer at several layers and strengths. A cell puts its answer on the card above. */
 export function AnswerGrid(): ReactNode {
   const settings = useSettings();
-  const feed = useFeed();
-  const isReady = useIsReady(feed);
+  const delta = useDelta();
+  const isReady = useIsReady(delta);
   const runs = useRuns((state) => state.runs);
   const loaded = useModel((model) => model.info);
   const hasOrigin = useRuns((state) => Boolean(state.origin));
   const isBlank = useQuestion(({ question }) => question.trim() === '');
   const { running, failure } = gridTask.useState();
-  const known = steeredRuns(runs, { ...settings, method: 'steer' }, feed, 'layer', 'alpha');
+  const known = steeredRuns(runs, { ...settings, method: 'steer' }, delta, 'layer', 'alpha');
   if (!loaded && (!hasOrigin || known.length < 2)) return null;
 
   const used = (dial: 'layer' | 'alpha'): number[] => sortedValues(known.map((run) => run.settings[dial]));

@@ -3,10 +3,10 @@ import type { Run } from '../../core/run.ts';
 import { useModel } from '../../state/model.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
-import { useFeed } from '../../state/sources.ts';
+import { useDelta } from '../../state/sources.ts';
 import { steeredRuns, turnDials } from '../../state/steer.ts';
-import { Slider } from '../controls/Slider.tsx';
-import { markOf } from '../runs/GradeBadges.tsx';
+import { Slider } from '../controls/fields.tsx';
+import { markOf } from '../runs/grades.tsx';
 
 const MOST_ALPHA = 5;
 
@@ -24,7 +24,7 @@ function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
 
 export function Dials(): ReactNode {
   const settings = useSettings();
-  const feed = useFeed();
+  const delta = useDelta();
   const runs = useRuns((state) => state.runs);
   const origin = useRuns((state) => state.origin);
   const loaded = useModel((model) => model.info);
@@ -34,7 +34,7 @@ export function Dials(): ReactNode {
   const stops = (dial: 'layer' | 'alpha'): number[] | undefined =>
     loaded
       ? undefined
-      : steeredRuns(runs, settings, feed, 'layer', 'alpha')
+      : steeredRuns(runs, settings, delta, 'layer', 'alpha')
           .map((run) => run.settings[dial])
           .sort((a, b) => a - b);
   return (
@@ -62,7 +62,7 @@ export function Dials(): ReactNode {
         stops={stops('alpha')}
         onChange={(alpha) => turnDials({ alpha })}
       >
-        <AlphaMarks runs={steeredRuns(runs, settings, feed, 'alpha')} />
+        <AlphaMarks runs={steeredRuns(runs, settings, delta, 'alpha')} />
       </Slider>
     </section>
   );

@@ -2,26 +2,24 @@ import type { ReactNode } from 'react';
 import type { Source } from '../../core/settings.ts';
 import { useModel } from '../../state/model.ts';
 import { steeringMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
-import { controlsOf, useFeed } from '../../state/sources.ts';
-import { chooseRival, rivalFeed, turnDials, useRival } from '../../state/steer.ts';
+import { controlsOf, useDelta } from '../../state/sources.ts';
+import { chooseRival, rivalDelta, turnDials, useRival } from '../../state/steer.ts';
 import { fitting, useTriggers } from '../../state/triggers.ts';
-import { Field } from '../controls/Field.tsx';
-import { Segmented } from '../controls/Segmented.tsx';
+import { Field, Segmented } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
-import { GenerationSettings } from '../settings/GenerationSettings.tsx';
-import { PromptEditor } from '../settings/PromptEditor.tsx';
-import { SOURCE_WORDS, triggerLabel } from './feed-words.ts';
-import { SourceSettings } from './SourceSettings.tsx';
+import { GenerationSettings, PromptEditor } from '../settings/generation.tsx';
+import { SourceSettings } from './SteeringSettings.tsx';
+import { SOURCE_LABELS, triggerLabel } from './labels.ts';
 
 function RivalChoice(): ReactNode {
   const rival = useRival();
-  const feed = useFeed();
+  const delta = useDelta();
   const model = useModel((state) => state.info);
   const triggers = fitting(
     useTriggers((state) => state.triggers),
     model,
-  ).filter(({ place }) => feed.source !== 'trigger' || place !== feed.trigger?.place);
-  const sources = ['pair' as const, ...controlsOf(feed.origin)].filter((source) => source !== feed.source);
+  ).filter(({ place }) => delta.source !== 'trigger' || place !== delta.trigger?.place);
+  const sources = ['pair' as const, ...controlsOf(delta.origin)].filter((source) => source !== delta.source);
   const choose = (value: string): void =>
     triggers.some(({ place }) => place === value)
       ? chooseRival('trigger', value)
@@ -31,7 +29,7 @@ function RivalChoice(): ReactNode {
       {(attributes) => (
         <select
           className="input"
-          value={rivalFeed() ? (rival.trigger ?? rival.source) : ''}
+          value={rivalDelta() ? (rival.trigger ?? rival.source) : ''}
           onChange={({ target }) => choose(target.value)}
           {...attributes}
         >
@@ -43,7 +41,7 @@ function RivalChoice(): ReactNode {
           ))}
           {sources.map((source) => (
             <option key={source} value={source}>
-              {SOURCE_WORDS[source].label}
+              {SOURCE_LABELS[source].label}
             </option>
           ))}
         </select>

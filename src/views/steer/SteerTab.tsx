@@ -1,18 +1,17 @@
-import './steer.css';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
-import { prebuiltOf } from '../../models/model-id.ts';
-import { useModel } from '../../state/model.ts';
+import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
+import { chooseModel, useModel } from '../../state/model.ts';
 import { useQuestion } from '../../state/question.ts';
 import { runWith, useRuns } from '../../state/runs.ts';
 import { steersIfUnsure, useSettings } from '../../state/settings.ts';
-import { type Feed, useFeed } from '../../state/sources.ts';
+import { type DeltaSpec, useDelta } from '../../state/sources.ts';
 import {
   baselinesTask,
   followDials,
   openTrigger,
-  rivalFeed,
+  rivalDelta,
   rivalTask,
   runSteer,
   steeredRuns,
@@ -20,21 +19,48 @@ import {
   stopSteer,
   useRival,
 } from '../../state/steer.ts';
-import { fileDrop } from '../controls/file-drop.ts';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { HeatLegend } from '../runs/HeatLegend.tsx';
+import { setPickerOpen } from '../../state/view.ts';
+import { Button } from '../controls/elements.tsx';
+import { fileDrop } from '../controls/files.tsx';
+import { FailureNotice, Notice } from '../controls/notices.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
+import { HeatLegend } from '../runs/heat.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
 import { AnswerGrid } from './AnswerGrid.tsx';
-import { Curves } from './Curves.tsx';
-import { DeltaFacts } from './DeltaFacts.tsx';
-import { CannotSteer } from './CannotSteer.tsx';
 import { Dials } from './Dials.tsx';
-import { FeedGap } from './FeedGap.tsx';
-import { feedLabel, signed } from './feed-words.ts';
-import type { Series } from './series.ts';
+import { MissingDelta } from './MissingDelta.tsx';
 import { SteerRail } from './SteerRail.tsx';
+import { deltaLabel, signed } from './labels.ts';
+import { Curves, DeltaFacts, type Series } from './insights.tsx';
+import './steer.css';
+
+/** Stands in for the steering controls while a model runs on WebLLM. */
+function CannotSteer({ model }: { model: string }): ReactNode {
+  const twin = useModel(
+    ({ catalog }) => catalog.find(({ id }) => withoutFloat16(id) === withoutFloat16(model))?.onMainEngine,
+  );
+  const offer = (): void => {
+    if (twin) void chooseModel({ id: twin });
+    setPickerOpen(true);
+  };
+  return (
+    <div className="page">
+      <div className="page-body">
+        <Notice
+          action={
+            <Button onClick={offer}>
+              {twin ? 'Choose this model on the main engine' : 'Choose another model'}
+            </Button>
+          }
+        >
+          <strong>Steering is off.</strong> This model runs on WebLLM, whose compiled kernels give no access
+          to hidden states.
+        </Notice>
+      </div>
+    </div>
+  );
+}
 
 function takeFile([file]: [File, ...File[]]): void {
   void openTrigger(file);
@@ -54,11 +80,11 @@ function Steering(): ReactNode {
   const settings = useSettings();
   const { runs, partial } = useRuns();
   const ready = useModel((model) => model.info !== undefined);
-  const feed = useFeed();
-  // Both decide what is shown below, without being read here.
+  const delta = useDelta();
+  // `rivalDelta` and `isCurrent` read these two stores without subscribing to them.
   useRival();
   useQuestion();
-  const second = rivalFeed();
+  const second = rivalDelta();
   const [baselines, steering, rivalling] = [
     baselinesTask.useState(),
     steerTask.useState(),
@@ -69,13 +95,13 @@ function Steering(): ReactNode {
   const wait = runWith(runs, 'waits');
   const baseline = vanilla?.phases[0]?.text;
   const empty = <p>{ready ? 'Run to see this answer.' : 'This answer needs the model.'}</p>;
-  const seriesOf = (label: string, colour: string, from: Feed, unfinished?: Run): Series => {
+  const seriesOf = (label: string, colour: string, from: DeltaSpec, unfinished?: Run): Series => {
     const [known] = steeredRuns(runs, settings, from);
     const run = known ?? steeredRuns([unfinished], settings, from)[0];
-    return { label, colour, feed: from, run, finished: known !== undefined };
+    return { label, colour, delta: from, run, finished: known !== undefined };
   };
   const steered = [
-    seriesOf('Steered', 'var(--accent)', feed, partial.steered),
+    seriesOf('Steered', 'var(--accent)', delta, partial.steered),
     ...(second ? [seriesOf('Compared', 'var(--rival)', second, partial.rival)] : []),
   ];
   const plain = {
@@ -118,18 +144,18 @@ function Steering(): ReactNode {
               key={series.label}
               highlight={series.colour}
               title={series.label}
-              source={second || feed.source !== 'pair' ? feedLabel(series.feed!) : undefined}
+              source={second || delta.source !== 'pair' ? deltaLabel(series.delta!) : undefined}
               recipe={recipeOf(settings, series)}
               run={series.run}
               awaiting={
-                series.feed!.origin === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined
+                series.delta!.origin === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined
               }
               finished={series.finished}
               running={(at === 0 ? steering : rivalling).running}
               empty={
-                <FeedGap feed={series.feed!} onReady={followDials}>
+                <MissingDelta delta={series.delta!} onReady={followDials}>
                   {empty}
-                </FeedGap>
+                </MissingDelta>
               }
               baseline={baseline}
             />

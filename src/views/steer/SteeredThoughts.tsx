@@ -5,14 +5,14 @@ import { deliberate } from '../../state/deliberate.ts';
 import { useModel } from '../../state/model.ts';
 import { useRuns } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
-import { useFeed } from '../../state/sources.ts';
+import { useDelta } from '../../state/sources.ts';
 import { steeredRuns } from '../../state/steer.ts';
-import { Button } from '../controls/Button.tsx';
-import { CostBar } from '../deliberate/CostBar.tsx';
+import { Button } from '../controls/elements.tsx';
+import { CostBar } from '../deliberate/SecondThoughts.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
-import { FeedGap } from './FeedGap.tsx';
-import { feedLabel, signed } from './feed-words.ts';
+import { MissingDelta } from './MissingDelta.tsx';
+import { deltaLabel, signed } from './labels.ts';
 
 interface Props {
   /** How many tokens of the draft come first. */
@@ -26,12 +26,12 @@ interface Props {
 export default function SteeredThoughts({ point, running, draftText, draftTokens }: Props): ReactNode {
   const settings = useSettings();
   const { runs, partial } = useRuns();
-  const feed = useFeed();
+  const delta = useDelta();
   const ready = useModel((model) => model.info !== undefined);
   const run = steeredRuns(
     [...runs, partial.steeredIfUnsure],
     settings,
-    feed,
+    delta,
     ...TRAIT_SETTINGS.drafts,
     ...TRAIT_SETTINGS.gated,
   ).find(({ phases }) => phases.length > 1);
@@ -46,12 +46,12 @@ export default function SteeredThoughts({ point, running, draftText, draftTokens
         highlight="var(--accent)"
         title="Steered answer"
         step={2}
-        source={feedLabel(feed)}
+        source={deltaLabel(delta)}
         recipe={`Starts afresh, with ${signed(settings.alpha)} × Δ added at layer ${settings.layer}.`}
         finished={run !== undefined && runs.includes(run)}
         baseline={draftText}
         empty={
-          <FeedGap feed={feed} onReady={deliberate}>
+          <MissingDelta delta={delta} onReady={deliberate}>
             <p>There is no steered answer for these settings yet.</p>
             {ready ? (
               <Button variant="primary" onClick={deliberate}>
@@ -60,7 +60,7 @@ export default function SteeredThoughts({ point, running, draftText, draftTokens
             ) : (
               <LoadButton variant="plain" label="Load model and steer" onLoaded={deliberate} />
             )}
-          </FeedGap>
+          </MissingDelta>
         }
         {...{ run, running }}
       />

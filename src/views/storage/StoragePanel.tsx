@@ -24,12 +24,9 @@ import {
 import { begunReviews, useReviews } from '../../state/train/review.ts';
 import type { Download } from '../../worker/storage/downloads.ts';
 import type { Imported } from '../../worker/storage/import.ts';
-import { Badge } from '../controls/Badge.tsx';
-import { Button } from '../controls/Button.tsx';
-import { DropZone } from '../controls/DropZone.tsx';
-import { FailureNotice, Notice } from '../controls/Notice.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
-import { download } from '../controls/download.ts';
+import { Badge, Button } from '../controls/elements.tsx';
+import { download, DropZone } from '../controls/files.tsx';
+import { FailureNotice, Notice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
 import './storage.css';
 
 function Section(props: { title: string; hint: string; children: ReactNode }): ReactNode {
@@ -259,10 +256,9 @@ function Room(): ReactNode {
   );
 }
 
-export function StoragePanel(): ReactNode {
-  const failure = storageTask.useState((task) => task.failure);
+export default function StoragePanel(): ReactNode {
   const info = useModel((model) => model.info);
-  // A load that ends has stored a model, but a deletion that unloads one lists for itself.
+  // A newly loaded model changes what is stored. A deletion also changes `info`, but refreshes the list itself.
   useEffect(() => {
     if (!storageTask.useState.getState().running) void refreshStorage();
   }, [info]);
@@ -270,7 +266,7 @@ export function StoragePanel(): ReactNode {
   return (
     <>
       <Room />
-      <FailureNotice failure={failure} />
+      <TaskFailure task={storageTask} />
       <Downloads />
       <Offline />
       <OwnData />

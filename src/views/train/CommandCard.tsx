@@ -11,10 +11,8 @@ import {
   type SftSettings,
   stepCount,
 } from '../../training/settings.ts';
-import { Disclosure } from '../controls/Disclosure.tsx';
-import { NumberField } from '../controls/NumberField.tsx';
-import { Segmented } from '../controls/Segmented.tsx';
-import type { NumberRange } from '../controls/number-entry.ts';
+import { Disclosure } from '../controls/elements.tsx';
+import { NumberField, type NumberRange, Segmented } from '../controls/fields.tsx';
 import { Command, Step } from './Step.tsx';
 
 type Numeric = {

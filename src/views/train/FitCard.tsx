@@ -1,16 +1,15 @@
 import { Download, Sparkles } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
-import { MIN_PAIRS } from '../../steering/trigger/training-data.ts';
 import { DEFAULT_ENCODER, SMALL_ENCODER } from '../../models/bert-checkpoint.ts';
 import { loadTask } from '../../state/model.ts';
 import { chooseEncoder, encoderSizeTask, fit, fitTask, useFit } from '../../state/train/fit.ts';
 import { pairsTask } from '../../state/train/pairs.ts';
+import { MIN_PAIRS } from '../../steering/trigger/training-data.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
-import { Button } from '../controls/Button.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { Segmented } from '../controls/Segmented.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { Button } from '../controls/elements.tsx';
+import { Segmented } from '../controls/fields.tsx';
+import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 import { totalOf } from './PairsCard.tsx';
 import { Step } from './Step.tsx';
 

@@ -6,8 +6,8 @@ import { openTrainingLog, trainingLogTask, useTuning } from '../../state/train/t
 import { setPickerOpen } from '../../state/view.ts';
 import { TRAINING_LOG_FILE, type TrainingHistory } from '../../training/log.ts';
 import { type ChartLine, LinesChart } from '../charts/LinesChart.tsx';
-import { DropZone } from '../controls/DropZone.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
+import { DropZone } from '../controls/files.tsx';
+import { TaskFailure } from '../controls/notices.tsx';
 import { OUT_FOLDER } from './CommandCard.tsx';
 import { Step } from './Step.tsx';
 
@@ -92,10 +92,9 @@ function openFolder(files: File[]): void {
 
 export function ResultCard(): ReactNode {
   const history = useTuning((state) => state.history);
-  const failure = trainingLogTask.useState((task) => task.failure);
   return (
     <Step step={4} title="Result">
-      <FailureNotice failure={failure} />
+      <TaskFailure task={trainingLogTask} />
       {history && <LossCurves history={history} />}
       <div className="step-pair">
         <DropZone accept=".jsonl" onFiles={([first]) => void openTrainingLog(first)}>

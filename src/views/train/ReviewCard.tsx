@@ -16,12 +16,10 @@ import {
   useSample,
 } from '../../state/train/review.ts';
 import { useTraces } from '../../state/train/traces.ts';
-import { Button } from '../controls/Button.tsx';
-import { download } from '../controls/download.ts';
-import { DropZone } from '../controls/DropZone.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { NumberField } from '../controls/NumberField.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { Button } from '../controls/elements.tsx';
+import { NumberField } from '../controls/fields.tsx';
+import { download, DropZone } from '../controls/files.tsx';
+import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 import { Step } from './Step.tsx';
 import { TraceBadges, TraceText } from './TracesCard.tsx';
 

@@ -1,6 +1,6 @@
 import { type ReactNode, useRef } from 'react';
-import { CopyButton } from '../controls/CopyButton.tsx';
-import { PhaseHead } from '../runs/PhaseHead.tsx';
+import { CopyButton } from '../controls/elements.tsx';
+import { PhaseHead } from '../runs/phases.tsx';
 
 interface Props {
   step: number;

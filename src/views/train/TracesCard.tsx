@@ -13,11 +13,9 @@ import {
   useTraces,
 } from '../../state/train/traces.ts';
 import type { TraceSummary } from '../../worker/jobs/traces.ts';
-import { Badge } from '../controls/Badge.tsx';
-import { Button } from '../controls/Button.tsx';
-import { DropZone } from '../controls/DropZone.tsx';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
+import { DropZone } from '../controls/files.tsx';
+import { Badge, Button } from '../controls/elements.tsx';
+import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 import { pageText } from '../controls/page-text.ts';
 import { Command, Step } from './Step.tsx';
 

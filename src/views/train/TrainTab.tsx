@@ -1,13 +1,13 @@
-import { type ReactNode, useEffect } from 'react';
+import { type ReactNode } from 'react';
 import { openData } from '../../state/evaluate/data.ts';
-import { loadTask } from '../../state/model.ts';
+import { useWorkerRead } from '../../state/model.ts';
 import { importTrigger } from '../../state/train/fit.ts';
 import {
   importPairs,
+  pairsFileTask,
   pairsListTask,
   pairsTask,
   refreshPairs,
-  pairsFileTask,
   usePairs,
   withLive,
 } from '../../state/train/pairs.ts';
@@ -16,10 +16,9 @@ import { openTraces } from '../../state/train/traces.ts';
 import { openTrainingLog } from '../../state/train/tuning.ts';
 import { useTrainView } from '../../state/train/view.ts';
 import { refreshTriggers } from '../../state/triggers.ts';
-import { TaskFailure } from '../controls/Notice.tsx';
-import { Segmented } from '../controls/Segmented.tsx';
-import { TaskProgress } from '../controls/TaskProgress.tsx';
-import { fileDrop } from '../controls/file-drop.ts';
+import { Segmented } from '../controls/fields.tsx';
+import { fileDrop } from '../controls/files.tsx';
+import { TaskFailure, TaskProgress } from '../controls/notices.tsx';
 import { DataPicker } from '../evaluate/DataPicker.tsx';
 import { CommandCard } from './CommandCard.tsx';
 import { FitCard } from './FitCard.tsx';
@@ -71,9 +70,8 @@ function takeFiles(files: [File, ...File[]]): Promise<void> {
 function TriggerTraining(): ReactNode {
   const pairs = usePairs();
   const picked = withLive(pairs).filter(({ folder }) => pairs.picked.includes(folder));
-  // Loading a model ends the worker, and with it any listing.
-  const loading = loadTask.useState((task) => task.running);
-  useEffect(() => void Promise.all([refreshPairs(), refreshTriggers()]), [loading]);
+  useWorkerRead(refreshPairs);
+  useWorkerRead(refreshTriggers);
   return (
     <div className="page" {...fileDrop(takeFiles)}>
       <div className="page-body">

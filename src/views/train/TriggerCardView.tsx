@@ -8,9 +8,8 @@ import { openTab } from '../../state/view.ts';
 import { describeGain, describeTransitions, fitsShape, overallError } from '../../steering/trigger/card.ts';
 import type { ListedTrigger } from '../../worker/trigger-store.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
-import { Badge } from '../controls/Badge.tsx';
-import { Button } from '../controls/Button.tsx';
-import { triggerLabel } from '../steer/feed-words.ts';
+import { Badge, Button } from '../controls/elements.tsx';
+import { triggerLabel } from '../steer/labels.ts';
 import { Step } from './Step.tsx';
 
 function Card({ trigger: { card, place } }: { trigger: ListedTrigger }): ReactNode {

@@ -5,22 +5,20 @@ import { useSettings } from '../../state/settings.ts';
 import { importTrigger, removeTrigger, showTrigger } from '../../state/train/fit.ts';
 import {
   importPairs,
-  queueFileWork,
   pickPairs,
+  queueFileWork,
   removePairs,
   usePairs,
   withLive,
 } from '../../state/train/pairs.ts';
 import { useTriggers } from '../../state/triggers.ts';
 import { runJob } from '../../state/worker-client.ts';
-import { Disclosure } from '../controls/Disclosure.tsx';
-import { download } from '../controls/download.ts';
-import { DropZone } from '../controls/DropZone.tsx';
 import { StoredRow } from '../controls/StoredRow.tsx';
-import { GenerationSettings } from '../settings/GenerationSettings.tsx';
-import { PromptEditor } from '../settings/PromptEditor.tsx';
-import { triggerLabel } from '../steer/feed-words.ts';
-import { PoolChoice } from '../steer/PoolChoice.tsx';
+import { Disclosure } from '../controls/elements.tsx';
+import { download, DropZone } from '../controls/files.tsx';
+import { GenerationSettings, PromptEditor } from '../settings/generation.tsx';
+import { PoolChoice } from '../steer/SteeringSettings.tsx';
+import { triggerLabel } from '../steer/labels.ts';
 import { Command } from './Step.tsx';
 import { useShownTrigger } from './TriggerCardView.tsx';
 

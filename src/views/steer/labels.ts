@@ -1,8 +1,8 @@
 import type { Source } from '../../core/settings.ts';
-import type { Feed } from '../../state/sources.ts';
 import type { ListedTrigger } from '../../worker/trigger-store.ts';
+import type { DeltaSpec } from '../../state/sources.ts';
 
-export const SOURCE_WORDS: Record<Source, { label: string; short?: string; hint: string }> = {
+export const SOURCE_LABELS: Record<Source, { label: string; short?: string; hint: string }> = {
   trigger: { label: 'Trigger', hint: 'A BERT encoder predicts Δ from the question, at no cost in tokens.' },
   pair: {
     label: 'Own pair',
@@ -21,8 +21,8 @@ export function triggerLabel({ name, isStarter }: ListedTrigger): string {
   return isStarter ? 'Starter trigger' : name.replace(/\.safetensors$/, '');
 }
 
-export function feedLabel({ source, trigger }: Feed): string {
-  return source === 'trigger' && trigger ? triggerLabel(trigger) : SOURCE_WORDS[source].label;
+export function deltaLabel({ source, trigger }: DeltaSpec): string {
+  return source === 'trigger' && trigger ? triggerLabel(trigger) : SOURCE_LABELS[source].label;
 }
 
 export const signed = (value: number | string): string => String(value).replace('-', '−');

@@ -1,4 +1,6 @@
+/** The settings of generation and the prompts, which every rail has. */
 import { memo, type ReactNode, useState } from 'react';
+import { useShallow } from 'zustand/react/shallow';
 import {
   MAX_PROMPT_LENGTH,
   PLACEHOLDERS,
@@ -9,9 +11,61 @@ import {
   type PromptSpec,
 } from '../../prompting/prompts.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
-import { Button } from '../controls/Button.tsx';
-import { Disclosure } from '../controls/Disclosure.tsx';
-import { Field } from '../controls/Field.tsx';
+import { Button, Disclosure } from '../controls/elements.tsx';
+import { Field, NumberField, Segmented } from '../controls/fields.tsx';
+
+const MOST_TOKENS = 8192;
+
+/** The settings that every method shares. */
+export const GenerationSettings = memo(function GenerationSettings(): ReactNode {
+  const { maxTokens, temperature, seed, options } = useSettings(
+    useShallow(({ maxTokens, temperature, seed, options }) => ({ maxTokens, temperature, seed, options })),
+  );
+  return (
+    <Disclosure title="Generation">
+      <NumberField
+        label="Max tokens"
+        hint="Each phase is cut off after this many."
+        whole
+        min={1}
+        max={MOST_TOKENS}
+        value={maxTokens}
+        onChange={(value) => changeSettings({ maxTokens: value })}
+      />
+      <NumberField
+        label="Temperature"
+        hint="0 always takes the likeliest token. Uncertainty is measured before the temperature."
+        min={0}
+        max={2}
+        value={temperature}
+        onChange={(value) => changeSettings({ temperature: value })}
+      />
+      {temperature > 0 && (
+        <NumberField
+          label="Seed"
+          hint="The same seed samples the same text."
+          whole
+          min={0}
+          max={2 ** 31 - 1}
+          value={seed}
+          onChange={(value) => changeSettings({ seed: value })}
+        />
+      )}
+      <Segmented
+        label="Options in the prompt"
+        hint="Shown has letters. Listed has bullets, which suits small models. With hidden options, a reply counts only if it names one."
+        paper="shown"
+        value={options}
+        options={[
+          { value: 'shown', label: 'Shown' },
+          { value: 'listed', label: 'Listed' },
+          { value: 'hidden', label: 'Hidden' },
+        ]}
+        onChange={(value) => changeSettings({ options: value })}
+      />
+    </Disclosure>
+  );
+});
 
 function PromptField({ name }: { name: PromptName }): ReactNode {
   const { label, description, text, placeholders }: PromptSpec = PROMPTS[name];

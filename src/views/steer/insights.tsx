@@ -1,15 +1,64 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run, Steering } from '../../core/run.ts';
+import { type Run, signalValues, type Steering } from '../../core/run.ts';
 import { isCurrent } from '../../state/runs.ts';
-import { type Feed, steeringInputs } from '../../state/sources.ts';
+import { type DeltaSpec, steeringInputs } from '../../state/sources.ts';
 import { createTask } from '../../state/task.ts';
 import { runJob } from '../../state/worker-client.ts';
-import { Button } from '../controls/Button.tsx';
-import { download } from '../controls/download.ts';
-import { FailureNotice } from '../controls/Notice.tsx';
-import { signed } from './feed-words.ts';
-import type { Series } from './series.ts';
+import { windowMeans } from '../../utd/threshold.ts';
+import { LinesChart } from '../charts/LinesChart.tsx';
+import { Button } from '../controls/elements.tsx';
+import { download } from '../controls/files.tsx';
+import { FailureNotice } from '../controls/notices.tsx';
+import { useSignal } from '../runs/heat.tsx';
+import { signed } from './labels.ts';
+
+/** One answer, as the curves and the table of Δ show it. */
+export interface Series {
+  label: string;
+  colour: string;
+  run?: Run;
+  finished: boolean;
+  /** Absent for the vanilla answer. */
+  delta?: DeltaSpec;
+}
+
+interface Props {
+  series: Series[];
+  window: number;
+}
+
+/** How unsure the model was along each answer. */
+export function Curves({ series, window }: Props): ReactNode {
+  const { name: signal, label, unit } = useSignal();
+  const lines = series.flatMap(({ label: name, colour, run, finished }) => {
+    const values = signalValues(run?.phases.at(-1)?.tokens ?? [], signal);
+    if (values.length === 0) return [];
+    const pointsOf = (ys: (number | null)[]): { x: number; y: number }[] =>
+      ys.flatMap((y, at) => (y === null ? [] : [{ x: at + 1, y }]));
+    const mean = values.reduce((sum, value) => sum + value) / values.length;
+    return [
+      { colour, points: pointsOf(values), faint: true },
+      {
+        colour,
+        points: pointsOf(windowMeans(values, window, finished)),
+        label: name,
+        note: `mean ${mean.toFixed(2)}`,
+      },
+    ];
+  });
+  return (
+    <section className="card insight" aria-label={`${label} curves`}>
+      <div>
+        <h2>{label} along each answer</h2>
+        <p className="hint">
+          In {unit}. Thin lines are single tokens, thick ones the mean of the last {window}.
+        </p>
+      </div>
+      <LinesChart lines={lines} xLabel="token" description={`${label} by token`} />
+    </section>
+  );
+}
 
 const exportTask = createTask();
 
@@ -19,9 +68,9 @@ const ROWS: [label: string, read: (steering: Steering) => string | undefined][] 
   ['Cosine to the mean Δ', ({ meanCosine }) => meanCosine?.toFixed(3)],
 ];
 
-function exportVector({ question, settings }: Run, feed: Feed): Promise<void> {
+function exportVector({ question, settings }: Run, delta: DeltaSpec): Promise<void> {
   return exportTask.start(async (watch) => {
-    const file = await runJob('exportVector', { question, settings, ...steeringInputs(feed) }, watch);
+    const file = await runJob('exportVector', { question, settings, ...steeringInputs(delta) }, watch);
     download(`${settings.source}-layer-${settings.layer}-alpha-${settings.alpha}.gguf`, file);
   });
 }
@@ -30,7 +79,7 @@ function exportVector({ question, settings }: Run, feed: Feed): Promise<void> {
 export function DeltaFacts({ series }: { series: Series[] }): ReactNode {
   const { running, failure } = exportTask.useState();
   const notes = new Set(series.flatMap(({ run }) => run?.steering?.notes ?? []));
-  const hasCosine = series.some(({ feed }) => feed?.origin === 'trigger');
+  const hasCosine = series.some(({ delta }) => delta?.origin === 'trigger');
   return (
     <section className="card insight" aria-label="The vector">
       <div>
@@ -63,14 +112,14 @@ export function DeltaFacts({ series }: { series: Series[] }): ReactNode {
           ))}
           <tr>
             <th scope="row">α·Δ for llama.cpp</th>
-            {series.map(({ label, run, feed }) => (
+            {series.map(({ label, run, delta }) => (
               <td key={label}>
                 <Button
                   small
                   aria-label={`Export the ${label} vector`}
                   title="Save as a GGUF control vector. It needs a run on this device."
                   disabled={running || !run?.steering?.norm || !isCurrent()}
-                  onClick={() => void exportVector(run!, feed!)}
+                  onClick={() => void exportVector(run!, delta!)}
                 >
                   <Download aria-hidden /> GGUF
                 </Button>

@@ -16,7 +16,7 @@ interface CasesState {
   own: StoredCase[];
   /** Why some of the user's own could not be read. */
   faults: string[];
-  /** Not saved yet. */
+  /** The cases last mined from logs, until they are saved. */
   mined?: { cases: StoredCase[]; tally: Mined['tally'] };
 }
 
@@ -27,7 +27,7 @@ export const ownTask = createTask();
 export const changeTask = createTask();
 export const mineTask = createTask();
 
-const shelve = (item: Case): StoredCase => ({ id: caseId(item), item });
+const withId = (item: Case): StoredCase => ({ id: caseId(item), item });
 
 function linkOf({ id, item: { snapshot, ...caption } }: StoredCase): Link {
   return { tab: 'cases', snapshot, caption, caseId: id };
@@ -37,7 +37,7 @@ export function loadGallery(): Promise<void> {
   return galleryTask.start(async () => {
     if (useCases.getState().gallery.length > 0) return;
     const cases = parseCases(await fetchPublicText(GALLERY, document.baseURI), 'The gallery');
-    useCases.setState({ gallery: cases.map(shelve) });
+    useCases.setState({ gallery: cases.map(withId) });
   });
 }
 
@@ -97,6 +97,6 @@ export async function importCases(files: File[]): Promise<void> {
 export function mine(logs: (File | string)[]): Promise<void> {
   return mineTask.start(async ({ signal }) => {
     const { cases, tally } = await runJob('mineLogs', logs, { signal });
-    useCases.setState({ mined: { cases: cases.map(shelve), tally } });
+    useCases.setState({ mined: { cases: cases.map(withId), tally } });
   });
 }

@@ -1,8 +1,23 @@
 import { Check, CircleDashed, Dot, type LucideIcon, Minus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { letteredChoice, type Question } from '../../core/question.ts';
+import { choiceLetter, letteredChoice, type Question } from '../../core/question.ts';
 import { type Grade, verdictOf } from '../../core/run.ts';
-import { Badge } from '../controls/Badge.tsx';
+import { Badge } from '../controls/elements.tsx';
+
+/** A question's options and right answer. */
+export function AnswerKey({ question: { choices, answer } }: { question: Question }): ReactNode {
+  if (choices.length === 0) return answer !== null && <p className="hint">Right answer: {answer}</p>;
+  return (
+    <ol className="choices">
+      {choices.map((choice, index) => (
+        <li key={index} className={index === answer ? 'right' : undefined}>
+          <b>{choiceLetter(index)}</b> {choice}
+          {index === answer && <span className="visually-hidden"> (the right answer)</span>}
+        </li>
+      ))}
+    </ol>
+  );
+}
 
 interface GradeMark {
   Icon: LucideIcon;

@@ -1,5 +1,6 @@
 import { Upload } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ComponentProps, type ReactNode, useState } from 'react';
+import { holdsModelFiles } from '../../state/local-model.ts';
 
 interface Props {
   accept?: string;
@@ -46,4 +47,28 @@ export function DropZone({ accept, multiple, folder, onFiles, children }: Props)
       />
     </label>
   );
+}
+
+/** Spread on a tab, to take files that are dropped anywhere on it. A model's are left to the picker. */
+export function fileDrop(onFiles: (files: [File, ...File[]]) => unknown): ComponentProps<'div'> {
+  return {
+    onDragOver: (event) => event.dataTransfer.types.includes('Files') && event.preventDefault(),
+    onDrop(event) {
+      const [first, ...rest] = event.dataTransfer.files;
+      // The default is prevented where a drop zone has taken the files.
+      if (event.defaultPrevented || !first || holdsModelFiles(event.dataTransfer)) return;
+      event.preventDefault();
+      onFiles([first, ...rest]);
+    },
+  };
+}
+
+/** Hands a file to the browser's downloads. */
+export function download(name: string, content: Blob | string): void {
+  const link = document.createElement('a');
+  // A type that says nothing keeps the browser from changing the name's ending.
+  link.href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -1,0 +1,69 @@
+/** Text coloured by its uncertainty. */
+import { createContext, type ReactNode, use, useMemo } from 'react';
+import { type RunToken, signalIn } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
+import { useSettings } from '../../state/settings.ts';
+import { type SignalInfo, signalOf } from '../../utd/signals.ts';
+
+/** The colours are `--heat-0` and up in tokens.css. */
+const HEAT_STEPS = 7;
+
+export interface Signal extends SignalInfo {
+  name: string;
+}
+
+/** Around a run that is shown by its own signal, which may be a plug-in's, and not by the page's. */
+export const RecordedSettings = createContext<Settings | undefined>(undefined);
+
+/** The signal that colours the text and is drawn. */
+export function useSignal(): Signal {
+  const own = useSettings((settings) => settings.signal);
+  const { signal = own, plugins } = use(RecordedSettings) ?? {};
+  return useMemo(() => ({ name: signal, ...signalOf({ signal, plugins }) }), [signal, plugins]);
+}
+
+export const signalValue = (token: RunToken, { name }: Signal): number => signalIn(token, name) ?? 0;
+
+function heatStep(token: RunToken, signal: Signal): number {
+  const last = HEAT_STEPS - 1;
+  return Math.max(0, Math.min(last, Math.floor((last * signalValue(token, signal)) / signal.high)));
+}
+
+/** A token in the colour of its uncertainty. The space before a word stays plain, or it would hang off a line's end. */
+export function TokenText({
+  token,
+  signal,
+  title,
+}: {
+  token: RunToken;
+  signal: Signal;
+  title?: string;
+}): ReactNode {
+  const word = token.text.trimStart() || token.text;
+  return (
+    <>
+      {token.text.slice(0, token.text.length - word.length)}
+      <span className={`token heat-${heatStep(token, signal)}`} title={title}>
+        {word}
+      </span>
+    </>
+  );
+}
+
+export function HeatLegend(): ReactNode {
+  const { label, unit, high } = useSignal();
+  return (
+    <p className="heat-legend hint number">
+      <span>
+        {label} {unit && `(${unit})`}
+      </span>
+      <span>0</span>
+      <span className="heat-swatches" role="img" aria-label="from no colour to deep orange at">
+        {Array.from({ length: HEAT_STEPS }, (_, step) => (
+          <span key={step} className={`heat-${step}`} />
+        ))}
+      </span>
+      <span>{high}+</span>
+    </p>
+  );
+}
