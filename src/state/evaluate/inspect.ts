@@ -1,7 +1,6 @@
 /** From a figure to its questions, and from a question to the other tabs. */
 import { create } from 'zustand';
 import { type Run, signalValues } from '../../core/run.ts';
-import { pluginEntry } from '../../core/settings.ts';
 import { emptyStudy, type Result, resultsOf, type Study } from '../../eval/study.ts';
 import { methodOf } from '../../methods/table.ts';
 import type { Trace } from '../../report/table.ts';
@@ -69,9 +68,10 @@ function asDeliberation(run: Run): Run {
   return { ...run, firedAt, settings: { ...settings, method: 'utd', halt: 'end', tau: 0 } };
 }
 
-/** Whether a plug-in's method or signal made a run, which Deliberate and Steer then can't show. */
+/** Whether a plug-in wrote, gated or graded a run, which Deliberate and Steer then can't show. */
 export function needsPlugin({ settings }: Run): boolean {
-  return (['method', 'signal'] as const).some((kind) => pluginEntry(settings, kind, settings[kind]));
+  const names = { method: settings.method, signal: settings.signal, grader: settings.grading };
+  return settings.plugins?.some(({ kind, name }) => names[kind] === name) ?? false;
 }
 
 /** Shows a question's logged runs in another tab, with the settings of `picked` or of `threshold`. */
