@@ -1,5 +1,4 @@
 import { type ReactNode, useEffect } from 'react';
-import { option } from '../../core/message.ts';
 import { loadTask, useModel } from '../../state/model.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import { controlsOf, ORIGINS, useDelta } from '../../state/sources.ts';
