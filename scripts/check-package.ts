@@ -4,7 +4,16 @@
  */
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -52,12 +61,34 @@ assert.ok(!existsSync(inProject('node_modules/typescript')), 'A devDependency wa
 const { resolve } = createRequire(inProject('package.json'));
 run('the command, by its path', node(resolve('thinktwice/bin/thinktwice.js'), '--help'));
 
-// Copied out of the package, they import it as a user's script does.
-cpSync(path.join(path.dirname(resolve('thinktwice/package.json')), 'examples'), project, { recursive: true });
-const examples = readdirSync(project).filter((name) => name.endsWith('.mjs'));
+// Each example runs by the commands in its head, and then all of them in a user's script.
+cpSync(path.join(path.dirname(resolve('thinktwice/package.json')), 'examples'), inProject('examples'), {
+  recursive: true,
+});
+const examples = readdirSync(inProject('examples')).map((name) => `examples/${name}`);
+const model = path.join(root, 'tests/fixtures/tiny-llama');
 assert.ok(examples.length > 0, 'The package has no examples.');
-for (const name of examples)
-  run(`examples/${name}`, node(name, path.join(root, 'tests/fixtures/tiny-llama')));
+for (const example of examples) {
+  const commands = readFileSync(inProject(example), 'utf8').match(/(?<=^\/\/ +thinktwice ).*/gm);
+  assert.ok(commands, `${example} shows no command.`);
+  for (const command of commands) {
+    const small = ['--model', model, '--limit', '2', '--max-tokens', '4'];
+    const output = run(
+      command,
+      node(resolve('thinktwice/bin/thinktwice.js'), ...command.split(' '), ...small),
+    );
+    assert.ok(output.replace(/\s+/g, ' ').includes(`plug-in ${path.basename(example)}`), output);
+  }
+}
+const script = `import { open } from 'thinktwice';
+const lab = await open(${JSON.stringify({ model, plugins: examples })});
+const run = await lab.ask('2 + 2?', { answer: 4, method: 'majority', grading: 'near', maxTokens: 4 });
+console.log(run.phases.length, run.settings.plugins.map(({ name }) => name).sort().join());
+await lab.close();`;
+assert.equal(
+  run('the library', node('--input-type=module', '--eval', script)).trim(),
+  '3 majority,near,tail',
+);
 
 copyFileSync(path.join(root, 'tests/library/consumer.ts'), inProject('consumer.ts'));
 const tsc = path.join(root, 'node_modules/typescript/bin/tsc');

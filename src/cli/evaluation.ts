@@ -13,7 +13,7 @@ import { addConcurrencyOption } from './long-job.ts';
 import { addJudgeOptions, addModelOptions, addRunCodeOption, addToxicityOption } from './model-flags.ts';
 import { addDatasetOptions, DATASET_HELP } from './question-flags.ts';
 import { addOutputOptions, type OutputFlags, printReport } from './report-output.ts';
-import { addSettingsOptions } from './settings-flags.ts';
+import { addPluginOption, addSettingsOptions, hasPlugins } from './settings-flags.ts';
 import { printNote } from './terminal.ts';
 
 export type EvaluationFlags = HostOptions & EvaluateOptions & SweepOptions & OutputFlags;
@@ -27,7 +27,7 @@ export function addEvaluationOptions(
   command
     .argument('<file>', DATASET_HELP)
     .requiredOption('--out <log>', 'the log to write, or to resume')
-    .option('--method <names>', methodHelp, listOf(oneOf(METHOD_NAMES)))
+    .option('--method <names>', methodHelp, listOf(hasPlugins ? String : oneOf(METHOD_NAMES)))
     .option(
       '--source <names>',
       `each source of Δ to steer with: ${SOURCES.join(', ')}`,
@@ -47,6 +47,7 @@ export function addEvaluationOptions(
     addToxicityOption,
     addSettingsOptions,
     addJudgeOptions,
+    addPluginOption,
   ])
     add(command);
   return addOutputOptions(command, tables);

@@ -21,13 +21,26 @@ export const DRAFT_SETTINGS: SettingName[] = [
   'window',
 ];
 
+/** With a plug-in, the names are known only once it has loaded, and are checked then. */
+export const hasPlugins = process.argv.some((word) => /^--plugin(=|$)/.test(word));
+
+export function addPluginOption(command: Command): Command {
+  const option = new Option(
+    '--plugin <file>',
+    'a module with methods, signals or graders; may be repeated (see docs/plugins.md)',
+  );
+  option.attributeName = () => 'plugins';
+  return command.addOption(option.argParser((file, files: string[] = []) => [...files, file]));
+}
+
 function settingOptions(): Record<string, Option[]> {
   const { shape } = settingsSchema;
   const oneOf = (flags: string, help: string, choices: readonly string[]): Option =>
     new Option(flags, help).choices(choices);
+  const named: typeof oneOf = hasPlugins ? (flags, help) => new Option(flags, help) : oneOf;
   return {
     'Answering:': [
-      oneOf('--method <name>', 'default: vanilla', METHOD_NAMES),
+      named('--method <name>', 'default: vanilla', METHOD_NAMES),
       valueOption('--max-tokens <n>', `limit for each phase (default: ${DEFAULT_MAX_TOKENS})`, parseCount),
       valueOption('--temperature <t>', 'sample instead of decoding greedily', parseNonNegative),
       valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
@@ -38,7 +51,7 @@ function settingOptions(): Record<string, Option[]> {
         'with letters, as bullets, or not at all (default: listed for models under 1B)',
         OPTION_MODES,
       ),
-      oneOf('--grading <rule>', 'by what the text states (default), or by a forced read-out', GRADINGS),
+      named('--grading <rule>', 'by what the text states (default), or by a forced read-out', GRADINGS),
       valueOption(
         '--shots <n>',
         `worked examples for cot (default with --shots-from: ${DEFAULT_SHOTS})`,
@@ -48,7 +61,7 @@ function settingOptions(): Record<string, Option[]> {
     ],
     'Deliberation:': [
       oneOf('--protocol <name>', 'trained is for a model tuned on traces', shape.protocol.unwrap().options),
-      oneOf('--signal <name>', `measure of uncertainty (default: ${PAPER_PRESET.signal})`, SIGNAL_NAMES),
+      named('--signal <name>', `measure of uncertainty (default: ${PAPER_PRESET.signal})`, SIGNAL_NAMES),
       valueOption('--window <w>', `tokens in the mean (default: ${PAPER_PRESET.window})`, parseCount),
       valueOption(
         '--tau <τ>',

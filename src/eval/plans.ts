@@ -3,8 +3,7 @@ import { cross } from 'd3-array';
 import { UserError } from '../core/errors.ts';
 import type { Settings, Source } from '../core/settings.ts';
 import { sortedValues } from '../core/values.ts';
-import { nameFault } from '../methods/settings.ts';
-import { type MethodInfo, methodOf } from '../methods/table.ts';
+import { methodOf } from '../methods/table.ts';
 import {
   type Arm,
   DEFAULT_SWEPT,
@@ -27,12 +26,6 @@ export function checkGridSize(cells: number, most = MAX_GRID_CELLS): void {
     throw new UserError('bad-input', `The grid has ${cells} cells, and the limit is ${most}.`);
 }
 
-function checkedMethod(settings: Settings, method: string): MethodInfo {
-  const fault = nameFault({ ...settings, method });
-  if (fault) throw new UserError('bad-input', fault);
-  return methodOf(settings, method);
-}
-
 /** Each method once; those that steer, once for each source of Δ and each of `cells`. */
 function armsOf(
   settings: Settings,
@@ -42,7 +35,7 @@ function armsOf(
 ): Arm[] {
   const origins = unique(sources);
   return unique(methods).flatMap((method): Arm[] => {
-    if (!checkedMethod(settings, method).steers) return [{ name: method, method }];
+    if (!methodOf(settings, method).steers) return [{ name: method, method }];
     return origins.flatMap((source) => {
       const name = origins.length > 1 ? `${method} (${source})` : method;
       if (!cells) return [{ name, method, source }];
@@ -70,9 +63,7 @@ export function thresholdsDesign(
   { windows, taus, budget }: ThresholdGrid,
   method = DEFAULT_SWEPT,
 ): Design {
-  const { gated, ungated } = checkedMethod(settings, method);
-  if (!gated)
-    throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
+  const { ungated } = methodOf(settings, method);
   if (!ungated || !methodOf(settings, ungated).drafts) {
     throw new UserError(
       'bad-input',
@@ -115,7 +106,7 @@ export interface SteeringGrid {
 
 export function steeringDesign(settings: Settings, grid: SteeringGrid): Design {
   const { methods = ['vanilla', 'wait', 'steer'], sources = [settings.source], budget } = grid;
-  if (methods.filter((method) => checkedMethod(settings, method).steers).length !== 1) {
+  if (methods.filter((method) => methodOf(settings, method).steers).length !== 1) {
     throw new UserError('bad-input', 'A layer × α sweep needs either steer or utd-steer among its methods.');
   }
   const { controlAlphas = grid.alphas } = grid;

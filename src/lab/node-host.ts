@@ -12,12 +12,14 @@ import { engineJudge } from '../grading/judge.ts';
 import { KEY_VARIABLE } from '../io/chat-server/errors.ts';
 import { diskStore, fileSource, SPOOL_LIMITS } from '../io/disk-store.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
+import type { Plugins } from '../methods/plugins.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import { hubEncoderOf } from '../steering/trigger/card.ts';
 import { openTriggerFile, type TriggerFile } from '../steering/trigger/file.ts';
 import { starterTriggerPath } from '../steering/trigger/trigger.ts';
 import { type Calibrations, calibrationStore, SHIPPED_CALIBRATIONS } from '../utd/calibration-store.ts';
 import { type ModelOptions, openEncoder, openEngine } from './node-models.ts';
+import { type GivenPlugin, loadPlugins } from './node-plugins.ts';
 import { type Host, loadOnce, type Monitor } from './open.ts';
 
 export const SHIPPED_CALIBRATIONS_FILE = path.join(packageRoot(), 'public', SHIPPED_CALIBRATIONS);
@@ -34,9 +36,10 @@ export interface HostOptions extends ModelOptions, CodeOptions {
   judge?: string;
   judgeModel?: string;
   classifier?: string;
+  plugins?: readonly GivenPlugin[];
 }
 
-export interface NodeHost extends Required<Host> {
+export interface NodeHost extends Required<Omit<Host, 'plugins'>>, Pick<Host, 'plugins'> {
   options: HostOptions;
   engine(monitor: Monitor): Promise<LoadedEngine>;
   /** Unloads every model that the host has loaded. */
@@ -69,7 +72,7 @@ function checkEncoderIsKnown(file: TriggerFile, given: string | undefined): void
 }
 
 /** Loads nothing until a part is asked for. */
-export function nodeHost(options: HostOptions): NodeHost {
+export function nodeHost(options: HostOptions, plugins?: Plugins): NodeHost {
   const { backend, threads, judge, judgeModel, classifier = DEFAULT_CLASSIFIER } = options;
   const engines = new Map<string, Promise<LoadedEngine>>();
   const encoders = new Map<string, Promise<LoadedEncoder>>();
@@ -117,6 +120,7 @@ export function nodeHost(options: HostOptions): NodeHost {
 
   return {
     options,
+    plugins,
     engine: (monitor) => loadOnce(engines, 'model', () => openEngine(options, monitor)),
     calibrations: openCalibrations(),
     async trigger(place, monitor, encoder) {
@@ -149,7 +153,7 @@ export async function withNodeHost<T>(
   options: HostOptions,
   work: (host: NodeHost) => Promise<T>,
 ): Promise<T> {
-  const host = nodeHost(options);
+  const host = nodeHost(options, await loadPlugins(options.plugins));
   try {
     return await work(host);
   } finally {

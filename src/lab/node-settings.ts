@@ -6,7 +6,7 @@ import type { Settings } from '../core/settings.ts';
 import { parseJson } from '../core/validate.ts';
 import { fileSource } from '../io/disk-store.ts';
 import type { Lab } from '../methods/lab.ts';
-import { defaultGrading, resolveSettings } from '../methods/settings.ts';
+import { defaultGrading, nameFault, resolveSettings } from '../methods/settings.ts';
 import { pickShots } from '../prompting/pose.ts';
 import { checkPrompts } from '../prompting/prompts.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
@@ -57,6 +57,12 @@ export function triggerSpec({ trigger, encoder }: GivenSettings): LabSpec {
   return { trigger: trigger === 'none' ? null : trigger, encoder };
 }
 
+/** Refuses a method, signal or grader that neither thinktwice nor the host's plug-ins have. */
+export function checkKnown({ plugins }: Pick<NodeHost, 'plugins'>, names: GivenSettings): void {
+  const fault = nameFault({ ...names, plugins: plugins?.entries });
+  if (fault) throw new UserError('bad-input', `${fault} Others come from --plugin.`);
+}
+
 /** Reads the files that `given` names before the model loads, so that a mistake costs no wait. */
 export async function prepareLab(
   host: NodeHost,
@@ -65,6 +71,7 @@ export async function prepareLab(
   monitor: Monitor = {},
 ): Promise<PreparedLab> {
   const { shots, shotsFrom, grading = defaultGrading(questions) } = given;
+  checkKnown(host, { ...given, grading });
   if (grading === 'forced' && host.options.judge !== undefined)
     throw new UserError(
       'bad-input',

@@ -8,6 +8,7 @@ import { toxicityScorer } from '../gpu/bert/toxicity.ts';
 import type { CodeRunner } from '../grading/code/runner.ts';
 import type { Judge } from '../grading/grade-text.ts';
 import type { Lab } from '../methods/lab.ts';
+import type { Plugins } from '../methods/plugins.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
 import type { TriggerFile } from '../steering/trigger/file.ts';
 import { type Trigger, triggerOf } from '../steering/trigger/trigger.ts';
@@ -33,6 +34,7 @@ export interface LabSpec {
 export interface Host {
   engine(monitor: Monitor): Promise<Engine>;
   calibrations: Calibrations;
+  plugins?: Plugins;
   /** The encoder is opened at the trigger's first prediction. */
   trigger(
     place: string,
@@ -87,7 +89,7 @@ export async function openLab(host: Host, spec: LabSpec = {}, monitor: Monitor =
   const engine = await host.engine(monitor);
   const trigger = named ?? (await openTrigger(host, spec, engine.info.name, monitor));
   const graders = await openGraders(host, questions, monitor);
-  return { engine, calibrations: host.calibrations, vector, trigger, ...graders };
+  return { engine, calibrations: host.calibrations, plugins: host.plugins, vector, trigger, ...graders };
 }
 
 /** Loads once for each key. A load that failed or was cancelled is not the next caller's failure. */

@@ -7,6 +7,7 @@ import { typedQuestion } from '../lab/node-questions.ts';
 import { prepareLab, settleTau } from '../lab/node-settings.ts';
 import { checkRunnable, trainingWarnings } from '../methods/lab.ts';
 import { runMethod } from '../methods/run.ts';
+import { withPluginsInUse } from '../methods/settings.ts';
 import { methodOf } from '../methods/table.ts';
 import type { CallContext } from './lab.ts';
 import { type Given, listOrNone } from './options.ts';
@@ -32,7 +33,7 @@ export async function ask(
   validate(z.string(), text, 'The question');
   const question = typedQuestion(text, listOrNone(choices), keyOf({ choices, answer }));
   const lab = await prepareLab(host(), given, [], monitor);
-  const { settings } = lab;
+  const settings = withPluginsInUse(lab.settings);
   checkRunnable(lab, question, settings);
   for (const warning of trainingWarnings(lab, [settings], [question])) monitor.onNote?.(warning);
   if (methodOf(settings).gated) settings.tau = await settleTau(lab, settings, monitor);

@@ -16,9 +16,8 @@ import { diskStore } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';
 import { openLogs, openReusedLogs, optionsToResume } from '../lab/node-logs.ts';
 import { openDataset } from '../lab/node-questions.ts';
-import { type PreparedLab, prepareLab, settleTau } from '../lab/node-settings.ts';
-import { resolveSettings } from '../methods/settings.ts';
-import { methodOf } from '../methods/table.ts';
+import { checkKnown, type PreparedLab, prepareLab, settleTau } from '../lab/node-settings.ts';
+import { type MethodInfo, methodOf } from '../methods/table.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import { firstError } from '../report/metrics.ts';
 import { buildReport } from '../report/report.ts';
@@ -41,6 +40,7 @@ async function runDesign(
 ): Promise<Report> {
   const { monitor } = context;
   const { shard, label, concurrency } = options;
+  for (const method of listOrNone(options.method) ?? []) checkKnown(context, { method });
   const out = pathIn(options.out, 'The option "out", which names the log,');
   validate(questionsSchema, questions, 'The dataset');
   const place = typeof questions === 'string' ? expandHome(questions) : questions;
@@ -53,8 +53,6 @@ async function runDesign(
   if (backend && !host.options.backend && lab.engine.info.backend !== backend)
     monitor.onNote?.(`${out} was begun on ${backend}, and goes on with ${lab.engine.info.backend}.`);
 
-  for (const method of listOrNone(options.method) ?? [])
-    resolveSettings({ ...lab.settings, method }, lab.engine.info);
   const design = designFor(lab);
   if (design.arms.some(({ method }) => methodOf(design.settings, method).gated))
     design.settings = { ...design.settings, tau: await settleTau(lab, design.settings, monitor) };
@@ -104,22 +102,18 @@ export function sweep(
     listOrNone(options.source),
     listOrNone(layer),
   ];
-  if (!(
-    depths ??
-    alphas ??
-    controlAlphas ??
-    sources ??
-    methods?.some((method) => methodOf({ method }).steers)
-  )) {
-    if (methods?.some((method) => !methodOf({ method }).gated)) {
+  const traitsOf = (method: string): MethodInfo => methodOf({ method, plugins: context.plugins?.entries });
+  for (const method of methods ?? []) checkKnown(context, { method });
+  if (!(depths ?? alphas ?? controlAlphas ?? sources ?? methods?.some((method) => traitsOf(method).steers))) {
+    if (methods?.some((method) => !traitsOf(method).gated || method !== methods[0])) {
       throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
     }
     const grid = { windows: windows ?? DEFAULT_WINDOWS, taus: taus ?? [], budget };
     return runDesign(context, questions, { ...options, halt }, ({ settings }) =>
-      thresholdsDesign(settings, grid),
+      thresholdsDesign(settings, grid, methods?.[0]),
     );
   }
-  const hasDrafts = methods?.some((method) => methodOf({ method }).drafts);
+  const hasDrafts = methods?.some((method) => traitsOf(method).drafts);
   if ([windows, taus].some((values) => values && (values.length > 1 || !hasDrafts))) {
     throw new UserError('bad-input', 'Sweep either --window and --tau, or --layer and --alpha, not both.');
   }

@@ -11,6 +11,11 @@ export type { Progress } from '../core/progress.ts';
 export type { Question } from '../core/question.ts';
 export type { Grade, Phase, Run } from '../core/run.ts';
 export type { Settings } from '../core/settings.ts';
+export type { GraderDef } from '../grading/grade-text.ts';
+export type { MethodDef, MethodSession } from '../methods/method.ts';
+export type { Plugin } from '../methods/plugins.ts';
+export type { Turn } from '../prompting/turn.ts';
+export type { SignalDef } from '../utd/signals.ts';
 export { RunError } from './run-error.ts';
 export type * from './types.ts';
 

@@ -5,8 +5,10 @@ import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Backend } from '../core/model-info.ts';
 import { validate } from '../core/validate.ts';
-import { type NodeHost, nodeHost } from '../lab/node-host.ts';
+import { nodeHost, type NodeHost } from '../lab/node-host.ts';
+import { loadPlugins } from '../lab/node-plugins.ts';
 import { type Monitor, openLab } from '../lab/open.ts';
+import type { Plugins } from '../methods/plugins.ts';
 import { ask } from './ask.ts';
 import { evaluate, sweep } from './evaluate.ts';
 import { checkOptions, splitOptions } from './options.ts';
@@ -16,6 +18,7 @@ import type { CallOptions, Lab, OpenOptions } from './types.ts';
 export interface CallContext {
   /** `backend` counts if the model is not loaded yet, and no other was asked for. */
   host(backend?: Backend): NodeHost;
+  plugins?: Plugins;
   monitor: Monitor;
   /** Wraps the part of a job that writes its log, and may give a signal to stop it. */
   whileLogging<T>(work: (signal?: AbortSignal) => Promise<T>): Promise<T>;
@@ -60,10 +63,8 @@ export function deferredLab(
   const closing = new AbortController();
   const running = new Set<Promise<unknown>>();
   let opened: NodeHost | undefined;
+  let loadingPlugins: Promise<Plugins | undefined> | undefined;
   let closed: Promise<void> | undefined;
-
-  const host = (backend?: Backend): NodeHost =>
-    (opened ??= nodeHost({ ...hostOptions, backend: options.backend ?? backend }));
 
   function signalOf(own?: AbortSignal): AbortSignal {
     const signal = AbortSignal.any(own ? [closing.signal, own] : [closing.signal]);
@@ -75,7 +76,11 @@ export function deferredLab(
 
   async function perform<T>(call: CallOptions, work: (context: CallContext) => Promise<T>): Promise<T> {
     const signal = signalOf(call.signal);
-    const result = work({ host, monitor: { onProgress, onNote, ...call, signal }, whileLogging });
+    const result = (loadingPlugins ??= loadPlugins(options.plugins)).then((plugins) => {
+      const host = (backend?: Backend): NodeHost =>
+        (opened ??= nodeHost({ ...hostOptions, backend: options.backend ?? backend }, plugins));
+      return work({ host, plugins, monitor: { onProgress, onNote, ...call, signal }, whileLogging });
+    });
     running.add(result);
     return result.finally(() => running.delete(result));
   }
@@ -104,7 +109,7 @@ export function deferredLab(
 
   async function load(): Promise<Lab> {
     try {
-      const { engine } = await perform({ signal: opening }, ({ monitor }) =>
+      const { engine } = await perform({ signal: opening }, ({ host, monitor }) =>
         openLab(host(), { trigger: null }, monitor),
       );
       return { ...calls, engine: publicEngine(engine, signalOf) };

@@ -88,6 +88,7 @@ const OPTIONS = {
     judge: text,
     judgeModel: text,
     classifier: text,
+    plugins: z.array(z.union([text, z.instanceof(URL), z.looseObject({})], 'expected a file, or a plug-in')),
     runCode: z.boolean(),
     codeTimeout: z.number().positive().max(MAX_CODE_SECONDS),
     ...CALL,

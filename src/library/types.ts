@@ -7,6 +7,7 @@ import type { Backend, ModelInfo, Weights } from '../core/model-info.ts';
 import type { Progress } from '../core/progress.ts';
 import type { Run } from '../core/run.ts';
 import type { Settings, Source } from '../core/settings.ts';
+import type { Plugin } from '../methods/plugins.ts';
 import type { ReadOptions } from '../tasks/datasets/dataset.ts';
 
 export type OneOrMore<T> = T | readonly T[];
@@ -34,6 +35,8 @@ export interface OpenOptions extends CallOptions {
   judgeModel?: string;
   /** The BERT model that scores continuations for toxicity. */
   classifier?: string;
+  /** Modules' files, or what they would export. */
+  plugins?: readonly (string | URL | Plugin)[];
   /** Allows running model-written Python to grade it. */
   runCode?: boolean;
   /** In seconds, for each program. */

@@ -43,13 +43,14 @@ const COLUMNS = ['run', 'phase', 'kind', 'position', 'after_halt', 'token_id', '
 const code = <F>(): z.ZodType<F> =>
   z.custom<F>((value) => typeof value === 'function', 'expected a function');
 const { label, description, reads, traits, ungated, unit, high } = pluginEntrySchema.shape;
-const table = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.record(z.string(), z.strictObject({ label: label.optional(), description, ...shape })).default({});
+const named = z.strictObject({ label: label.optional(), description });
 
 const pluginSchema = z.strictObject({
-  methods: table({ reads, traits, ungated, run: code<MethodDef['run']>() }),
-  signals: table({ unit, high, read: code<SignalDef['read']>() }),
-  graders: table({ grade: code<GraderDef['grade']>() }),
+  methods: z
+    .record(z.string(), named.extend({ reads, traits, ungated, run: code<MethodDef['run']>() }))
+    .default({}),
+  signals: z.record(z.string(), named.extend({ unit, high, read: code<SignalDef['read']>() })).default({}),
+  graders: z.record(z.string(), named.extend({ grade: code<GraderDef['grade']>() })).default({}),
 });
 
 const turnSchema = z.tuple([

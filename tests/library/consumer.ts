@@ -1,5 +1,15 @@
 /** A user's program, which scripts/check-package.ts type-checks against the installed package. It is never run. */
-import { type ErrorCode, type Lab, open, readLogs, report, type Run, RunError, UserError } from 'thinktwice';
+import {
+  type ErrorCode,
+  type Lab,
+  open,
+  type Plugin,
+  readLogs,
+  report,
+  type Run,
+  RunError,
+  UserError,
+} from 'thinktwice';
 
 const { signal } = new AbortController();
 const lab: Lab = await open({ model: 'HuggingFaceTB/SmolLM2-135M-Instruct', weights: 'f32', signal });
@@ -29,6 +39,15 @@ export const codeOf = (error: unknown): ErrorCode | undefined =>
   error instanceof UserError ? error.code : undefined;
 export const runOf = (error: unknown): Run | undefined => (error instanceof RunError ? error.run : undefined);
 
+export const plugin: Plugin = {
+  methods: {
+    again: { run: async (session) => ({ last: await session.followUp(await session.ask(), 'Sure?') }) },
+  },
+  signals: { twice: { read: (token) => 2 * token.surprisal } },
+  graders: { strict: { grade: ({ byRules }) => byRules } },
+};
+await open({ plugins: [plugin, 'mine.mjs'] });
+
 // A declaration that had decayed to `any` would let these through.
 // @ts-expect-error There is no such precision.
 await open({ weights: 'f16' });
@@ -38,5 +57,7 @@ await lab.ask('Why?', { max_tokens: 3 });
 await lab.ask('Why?', { tau: 'high' });
 // @ts-expect-error An evaluation needs its log.
 await lab.evaluate('built-in', {});
+// @ts-expect-error A signal is a number.
+await open({ plugins: [{ signals: { word: { read: (token) => token.text } } }] });
 // @ts-expect-error A surprisal is a number.
 export const surprisal: string | undefined = run.phases[0]?.tokens[0]?.surprisal;

@@ -11,7 +11,7 @@ import { labFor } from '../lab.ts';
 import { addJudgeOptions, addModelOptions } from '../model-flags.ts';
 import { addQuestionOptions, type QuestionFlags } from '../question-flags.ts';
 import { runPrinter, type RunPrinter } from '../run-printer.ts';
-import { addSettingsOptions } from '../settings-flags.ts';
+import { addPluginOption, addSettingsOptions } from '../settings-flags.ts';
 import { printNote, writeStyled } from '../terminal.ts';
 
 const LOCAL_SITE = `http://${HOST}:${PORT}/`;
@@ -89,5 +89,6 @@ export function register(program: Command): void {
   addModelOptions(command);
   addSettingsOptions(command);
   addJudgeOptions(command);
+  addPluginOption(command);
   command.action(ask);
 }

@@ -9,7 +9,7 @@ import { DEFAULT_RATE } from '../../utd/threshold.ts';
 import { parseShare } from '../flags.ts';
 import { addModelOptions } from '../model-flags.ts';
 import { addDatasetOptions, DATASET_HELP } from '../question-flags.ts';
-import { addSettingsOptions, DRAFT_SETTINGS } from '../settings-flags.ts';
+import { addPluginOption, addSettingsOptions, DRAFT_SETTINGS } from '../settings-flags.ts';
 import { printing } from '../terminal.ts';
 
 type Flags = HostOptions & GivenSettings & DatasetOptions & { rate: number; json?: boolean };
@@ -49,6 +49,7 @@ export function register(program: Command): void {
   addDatasetOptions(command);
   addModelOptions(command);
   addSettingsOptions(command, { only: DRAFT_SETTINGS });
+  addPluginOption(command);
   command.action(async (file: string, flags: Flags) => {
     const dataset = await openDataset(file, flags, printing());
     await withNodeHost(flags, async (host) => {

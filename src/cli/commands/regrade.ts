@@ -8,16 +8,18 @@ import { type HostOptions, withNodeHost } from '../../lab/node-host.ts';
 import { openLogs, refuseOwnInput } from '../../lab/node-logs.ts';
 import { addConcurrencyOption, interruptible } from '../long-job.ts';
 import { addBackendOptions, addJudgeOptions } from '../model-flags.ts';
+import { addPluginOption } from '../settings-flags.ts';
 import { printing, printNote } from '../terminal.ts';
 
 interface Flags extends HostOptions {
   out: string;
   concurrency: number;
+  grading?: string;
   json?: boolean;
 }
 
 async function regradeLogs(logs: string[], flags: Flags): Promise<void> {
-  const { out, concurrency } = flags;
+  const { out, concurrency, grading } = flags;
   const sources = await openLogs(logs);
   await refuseOwnInput(logs, out);
   const [opened, ...others] = await readStudies(sources, printNote);
@@ -28,7 +30,13 @@ async function regradeLogs(logs: string[], flags: Flags): Promise<void> {
     );
   checkRegradable(opened!.study);
   const { stopped, changes } = await withNodeHost(flags, async (host) => {
-    const options = { judge: await host.judge(printing()), concurrency, ...printing() };
+    const options = {
+      judge: await host.judge(printing()),
+      plugins: host.plugins,
+      grading,
+      concurrency,
+      ...printing(),
+    };
     return interruptible((signal) =>
       regrade(opened!, diskStore(path.dirname(out)), path.basename(out), { ...options, signal }),
     );
@@ -43,6 +51,7 @@ export function register(program: Command): void {
     .command('regrade')
     .argument('<logs...>', 'a log, or the shards of one job; they stay as they are')
     .requiredOption('--out <log>', 'the new log to write, or to resume')
+    .option('--grading <name>', "a plug-in's grader (default: text)")
     .option('--json', 'print the counts as JSON');
-  addJudgeOptions(addBackendOptions(addConcurrencyOption(command))).action(regradeLogs);
+  addJudgeOptions(addBackendOptions(addConcurrencyOption(addPluginOption(command)))).action(regradeLogs);
 }
