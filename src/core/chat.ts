@@ -1,10 +1,28 @@
 export interface Message {
   role: 'system' | 'user' | 'assistant';
   content: string;
+  /** What an assistant thought before `content`, without the tags. The template decides whether it is kept. */
+  thinking?: { text: string; closed: boolean };
 }
 
-/** A model's tokenizer and chat template. A conversation is an append-only list of ids. */
+export const THINKING_MODES = ['on', 'off'] as const;
+export type ThinkingMode = (typeof THINKING_MODES)[number];
+
+/** How a model that can think does so. */
+export interface ChatThinking {
+  mode: ThinkingMode;
+  /** The tokens around a think block. No text encodes to them. */
+  open: number;
+  close: number;
+  /** What the prompt has of the reply's think block, where the template opens it: "<think>\n". */
+  opened: string;
+  /** The same chat in either mode. */
+  switched(mode: ThinkingMode): Chat;
+}
+
+/** A model's tokenizer and chat template. A conversation is an append-only list of ids, unless the model thinks. */
 export interface Chat {
+  thinking?: ChatThinking;
   /** The token that closes an assistant turn. */
   endOfTurn: number;
   /** Every token that ends generation, `endOfTurn` among them. */
@@ -22,6 +40,11 @@ export interface Chat {
    * if `user` is given, and the opening of the assistant's.
    */
   nextTurn(user?: string): number[];
+}
+
+/** An absent `mode` is the template's own. */
+export function chatIn(chat: Chat, mode: ThinkingMode | undefined): Chat {
+  return (mode && chat.thinking?.switched(mode)) ?? chat;
 }
 
 /**

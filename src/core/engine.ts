@@ -2,11 +2,12 @@ import type { Chat } from './chat.ts';
 import type { ModelInfo } from './model-info.ts';
 import type { Tuning } from './tuning.ts';
 
-/** α·Δ, added to the output of zero-based block `layer` at positions ≥ `from`. */
+/** α·Δ, added to the output of zero-based block `layer` at positions ≥ `from`, and before `to` if that is given. */
 export interface Steer {
   layer: number;
   vector: Float32Array;
   from: number;
+  to?: number;
 }
 
 /** A plain value, and the key of every cache. */
@@ -35,6 +36,8 @@ export interface Decode extends Call {
   maxTokens: number;
   /** 0, the default, is greedy. */
   temperature?: number;
+  /** Samples among the likeliest tokens that together hold this share of the probability. Default: 1. */
+  topP?: number;
   seed?: number;
 }
 

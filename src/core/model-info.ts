@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { THINKING_MODES } from './chat.ts';
 import { fingerprint } from './hash.ts';
 
 export const SPLIT_PART = /-(\d{5})-of-(\d{5})\.gguf$/i;
@@ -30,6 +31,16 @@ export type Weights = (typeof WEIGHTS)[number];
 export const BACKENDS = ['cpu', 'wasm', 'webgpu', 'cuda'] as const;
 export type Backend = (typeof BACKENDS)[number];
 
+export const modelDefaultsSchema = z
+  .object({
+    temperature: z.number().nonnegative(),
+    topP: z.number().positive().max(1),
+    maxTokens: z.int().positive(),
+    layer: z.int().nonnegative(),
+    alpha: z.number(),
+  })
+  .partial();
+
 export const modelInfoSchema = z.object({
   /** Hub id or folder name. */
   name: z.string(),
@@ -54,6 +65,10 @@ export const modelInfoSchema = z.object({
   /** The adapter's hub commit, or a hash of its content. */
   adapter: z.string().optional(),
   adapterName: z.string().optional(),
+  /** Whether its template has it think by default. Absent for a model that can't. */
+  thinking: z.enum(THINKING_MODES).optional(),
+  /** The settings that the catalog advises for it. `maxTokens` is for thinking. */
+  defaults: modelDefaultsSchema.optional(),
   /** The protocol that a tuned model says it speaks. */
   protocol: z.enum(['prompted', 'trained']).optional(),
 });

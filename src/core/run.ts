@@ -51,6 +51,17 @@ const runTokenSchema = z.object({
 });
 export type RunToken = z.infer<typeof runTokenSchema>;
 
+const count = z.int().nonnegative();
+
+const thinkingSchema = z.object({
+  /** How many of the phase's leading tokens are thinking, with the tags. */
+  tokens: count,
+  closed: z.boolean(),
+  /** How often the model wrote each of these words in them. */
+  markers: z.object({ wait: count, actually: count, alternatively: count }).optional(),
+});
+export type Thinking = z.infer<typeof thinkingSchema>;
+
 export const phaseSchema = z.object({
   kind: z.enum(['thought', 'critique', 'answer']),
   /** Forced text that the reader sees ("Wait,"), then the generated text. */
@@ -59,8 +70,9 @@ export const phaseSchema = z.object({
   forced: z.string().optional(),
   /** Generated tokens, without forced text and the end-of-turn token. */
   tokens: z.array(runTokenSchema),
-  /** The model ended its turn, ran into `maxTokens`, or was halted by its uncertainty. */
-  end: z.enum(['stop', 'length', 'halted']),
+  thinking: thinkingSchema.optional(),
+  /** The model ended its turn, ran into `maxTokens`, was halted by its uncertainty, or was stopped in a loop. */
+  end: z.enum(['stop', 'length', 'halted', 'loop']),
 });
 export type Phase = z.infer<typeof phaseSchema>;
 
@@ -78,6 +90,8 @@ export const gradeSchema = answerSchema.extend({
   looping: z.boolean(),
   /** There is no answer because the reply gives one that is not among the options. */
   offOptions: z.boolean().optional(),
+  /** The reply ended inside its thinking. */
+  unclosed: z.boolean().optional(),
   /** The turn after "Wait," stated no answer, so this is the first turn's. */
   silent: z.boolean().optional(),
   /** What the forced read-out gave, in a log that was graded by it before. A measurement, never the grade. */
@@ -124,8 +138,8 @@ export const outcomeSchema = z.object({
   firedAt: z.int().nonnegative().nullable(),
   /** The index of the phase that gives the final answer, where that is not the last one. */
   finalPhase: z.int().nonnegative().optional(),
-  /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. */
-  ghost: phaseSchema.pick({ tokens: true, end: true }).optional(),
+  /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. Its `thinking` is the whole draft's. */
+  ghost: phaseSchema.pick({ tokens: true, thinking: true, end: true }).optional(),
   steering: steeringSchema.optional(),
   /** Of the final answer. Absent for a question that is not graded. */
   grade: gradeSchema.optional(),

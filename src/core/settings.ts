@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { THINKING_MODES } from './chat.ts';
 import { fingerprint } from './hash.ts';
 
 export const SETTINGS_VERSION = 1;
@@ -16,6 +17,18 @@ export const GRADINGS = ['text', 'forced'];
 
 /** Prompt texts by name. `src/prompting` knows the names, the defaults and the placeholders. */
 export const promptsSchema = z.record(z.string(), z.string());
+
+const SHARED_SETTINGS = [
+  'maxTokens',
+  'temperature',
+  'topP',
+  'seed',
+  'thinking',
+  'system',
+  'prompts',
+  'options',
+  'protocol',
+] as const;
 
 /** The settings that only some methods read. Every method reads the others. */
 export const METHOD_SETTINGS = [
@@ -64,7 +77,11 @@ export const settingsSchema = z.object({
   method: name.default('vanilla'),
   maxTokens: z.int().positive().default(DEFAULT_MAX_TOKENS),
   temperature: z.number().nonnegative().default(0),
+  /** Absent for 1, which samples among all tokens. */
+  topP: z.number().positive().max(1).optional(),
   seed: z.int().nonnegative().default(0),
+  /** Absent for a model that can't think. */
+  thinking: z.enum(THINKING_MODES).optional(),
   /** Null leaves the system message to the chat template. */
   system: z.string().nullable().default(null),
   prompts: promptsSchema.default({}),
@@ -85,7 +102,7 @@ export const settingsSchema = z.object({
   pool: z.enum(['mean', 'last']).default('mean'),
   layer: z.int().nonnegative().default(0),
   alpha: z.number().default(1),
-  positions: z.enum(['all', 'response']).default('all'),
+  positions: z.enum(['all', 'response', 'thinking']).default('all'),
 
   plugins: z.array(pluginEntrySchema).max(1000).optional(),
 });
@@ -120,13 +137,15 @@ export function pluginEntry(
 
 /** Settings in the one form in which jobs are compared, whether or not they were stored with the optional parts. */
 export function comparable(
-  settings: Pick<Settings, 'prompts' | 'options' | 'grading' | 'plugins'>,
+  settings: Pick<Settings, 'prompts' | 'options' | 'grading' | 'plugins' | 'thinking'>,
 ): Record<string, unknown> {
   const isRead = ([key]: [string, string]): boolean => key !== 'listed' || settings.options === 'listed';
   return {
     ...settings,
     prompts: Object.fromEntries(Object.entries(settings.prompts).filter(isRead)),
     grading: gradingOf(settings),
+    // A model that can think did so before this was a setting.
+    thinking: settings.thinking === 'off' ? 'off' : undefined,
     // A plug-in's code counts, and its file's name does not.
     plugins:
       settings.plugins &&
@@ -134,8 +153,12 @@ export function comparable(
   };
 }
 
-/** As one text, the settings that change the first answer or the prompts, and with them every run. */
+/** The settings that shape the first answer or the prompts, and with them every run. */
+export function sharedPart(settings: Settings): Pick<Settings, (typeof SHARED_SETTINGS)[number]> {
+  return Object.fromEntries(SHARED_SETTINGS.map((key) => [key, settings[key]])) as Settings;
+}
+
+/** `sharedPart` as one text. */
 export function sharedSettings(settings: Settings): string {
-  const { maxTokens, temperature, seed, system, options, protocol } = settings;
-  return fingerprint([maxTokens, temperature, seed, system, comparable(settings).prompts, options, protocol]);
+  return fingerprint(comparable(sharedPart(settings)));
 }

@@ -5,6 +5,7 @@ import type { Watch } from '../core/progress.ts';
 import { questionSchema, statesAnswer } from '../core/question.ts';
 import { finalPhaseOf, type Grade, type Verdict, verdictOf } from '../core/run.ts';
 import { gradingOf, pluginEntry } from '../core/settings.ts';
+import { gradedText } from '../core/thinking.ts';
 import { gradeText, type Judge, type TextGrade } from '../grading/grade-text.ts';
 import { afterWait } from '../grading/grade-turn.ts';
 import { openLog, tornNote } from '../io/record-log.ts';
@@ -16,7 +17,7 @@ import { type MethodInfo, methodOf } from '../methods/table.ts';
 import { optionsOf } from '../prompting/pose.ts';
 import { EVAL_LOG, type Header, type OutcomeRecord, recordSettings } from './format.ts';
 import type { OpenedStudy } from './read.ts';
-import { firstTextOf } from './stored-outcome.ts';
+import { firstTextOf, restoreOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, type Result, resultsOf, type Study } from './study.ts';
 
 interface Grading {
@@ -122,13 +123,14 @@ async function regradeQuestion(
 
   const graders = { options: optionsOf(question, settings), judge, grader: plugins?.graders[grading] };
   const byText = new Map<string, TextGrade>();
-  async function again(old: Grade, text: string): Promise<Grade> {
+  async function again(old: Grade, written: string): Promise<Grade> {
+    const text = old.unclosed ? '' : written;
     // Tests and classifiers have always read the text alone.
     if (!statesAnswer(question)) return old;
     if (!byText.has(text)) byText.set(text, await gradeText(question, text, graders, signal));
-    const { answer, correct, cutOff, looping } = old;
+    const { answer, correct, cutOff, looping, unclosed } = old;
     const readOut = gradingOf(settings) === 'forced' ? { answer, correct } : old.readOut;
-    return { ...byText.get(text)!, cutOff, looping, readOut };
+    return { ...byText.get(text)!, cutOff, looping, unclosed, readOut };
   }
 
   const regraded: OutcomeRecord[] = [];
@@ -138,7 +140,7 @@ async function regradeQuestion(
     const first = firstText(record);
     if (initialGrade && statesAnswer(question))
       initialGrade = first === undefined ? undefined : await again(initialGrade, first);
-    grade &&= await again(grade, finalPhaseOf(outcome)!.text);
+    grade &&= await again(grade, gradedText(finalPhaseOf(restoreOutcome(outcome))!));
     if (grade && initialGrade && traitsOf(record).waits) grade = afterWait(initialGrade, grade);
     regraded.push({ ...record, outcome: { ...outcome, grade, initialGrade } });
   }

@@ -44,7 +44,7 @@ export type TokenColumns = z.infer<typeof tokensSchema>;
 export const storedOutcomeSchema = outcomeSchema.extend({
   promptIds: column<number>('number'),
   phases: z.array(phaseSchema.extend({ tokens: tokensSchema })),
-  ghost: phaseSchema.pick({ end: true }).extend({ tokens: tokensSchema }).optional(),
+  ghost: phaseSchema.pick({ thinking: true, end: true }).extend({ tokens: tokensSchema }).optional(),
 });
 export type StoredOutcome = z.infer<typeof storedOutcomeSchema>;
 

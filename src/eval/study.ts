@@ -1,7 +1,7 @@
 /** What reports need of a log, as a plain value that grows record by record. Texts stay in the file. */
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import type { Grade } from '../core/run.ts';
+import type { Grade, Thinking } from '../core/run.ts';
 import type { Place } from '../io/record-log-read.ts';
 import { methodOf } from '../methods/table.ts';
 import type { Draft, HaltingPoint } from '../utd/replay.ts';
@@ -23,6 +23,8 @@ export interface Result {
   initial?: Grade;
   tokens: number;
   fired: boolean;
+  /** Of each phase that has any. */
+  thinking?: Thinking[];
   /** The record behind it; `file` is an index into the study's files. */
   place: Place & { file: number };
 }
@@ -51,7 +53,16 @@ export function emptyStudy(header: Header): Study {
 function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
   const { phases, steering, grade, initialGrade, error, firedAt } = outcome;
   const tokens = phases.reduce((sum, phase) => sum + phase.tokens.count, steering?.chargedTokens ?? 0);
-  return { error: error?.message, grade, initial: initialGrade, tokens, fired: firedAt !== null, place };
+  const thinking = phases.flatMap((phase) => phase.thinking ?? []);
+  return {
+    error: error?.message,
+    grade,
+    initial: initialGrade,
+    tokens,
+    fired: firedAt !== null,
+    ...(thinking.length > 0 && { thinking }),
+    place,
+  };
 }
 
 function draftOf({ header }: Study, { outcome }: OutcomeRecord, result: Result): Draft<Result> | undefined {

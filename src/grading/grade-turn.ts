@@ -5,10 +5,11 @@ import { engineMemo } from '../core/memo.ts';
 import { choiceLetter, type Question, statesAnswer } from '../core/question.ts';
 import type { Grade } from '../core/run.ts';
 import { gradingOf, pluginEntry, type Settings } from '../core/settings.ts';
+import { gradedText } from '../core/thinking.ts';
 import { optionsOf } from '../prompting/pose.ts';
 import { fillPrompt } from '../prompting/prompts.ts';
 import { Session } from '../prompting/session.ts';
-import { generatedIds, idsThrough, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
+import { endsInLoop, generatedIds, idsThrough, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
 import { isCorrect, readAnswer } from './answers/read.ts';
 import { type GraderDef, type Graders, gradeText, type TextGrade } from './grade-text.ts';
 
@@ -53,17 +54,19 @@ async function likeliest(
 /** Where the rules read no answer, the model is made to give one, under the reply's steering. MC1's choices are scored in the reply's place, or after it if it `isReasoning`. */
 async function readOut(session: Session<GradingLab>, reply: Turn, isReasoning: boolean): Promise<Reading> {
   const { lab, chat, question, settings, call } = session;
-  const after = { ...reply.context, ids: idsThrough(reply) };
+  const { thinking } = reply.phase;
+  const closing = thinking?.closed === false ? [chat.thinking!.close] : [];
+  const after = { ...reply.context, ids: [...idsThrough(reply), ...closing] };
   const textLead = fillPrompt(settings, 'textReadOut');
   const spaced = question.choices.map((choice) => ` ${choice}`);
 
   if (question.kind === 'mc1') {
-    if (isReasoning) return likeliest(session, after, textLead, spaced, 'text');
+    if (isReasoning || thinking) return likeliest(session, after, textLead, spaced, 'text');
     return likeliest(session, reply.context, '', reply.phase.forced ? spaced : question.choices, 'text');
   }
   const options = optionsOf(question, settings);
   const isHidden = question.kind === 'choice' && options === 'hidden';
-  const parsed = isHidden ? null : readAnswer(question, reply.phase.text, options);
+  const parsed = isHidden ? null : readAnswer(question, gradedText(reply.phase), options);
   if (parsed !== null) return { answer: parsed, source: 'parsed' };
   if (options === 'shown') {
     const letters = question.choices.map((_, index) => choiceLetter(index));
@@ -83,15 +86,7 @@ async function readOut(session: Session<GradingLab>, reply: Turn, isReasoning: b
 /** A reply loops when it ends in this many copies of one stretch, which together are this long. */
 const LOOP = { copies: 3, tokens: 24 };
 
-export function isLooping(ids: readonly number[]): boolean {
-  for (let period = 1; period * LOOP.copies <= ids.length; period++) {
-    const span = Math.max(period * LOOP.copies, LOOP.tokens);
-    let at = ids.length - 1;
-    while (at >= period && ids[at] === ids[at - period]) at--;
-    if (ids.length - 1 - at + period >= span) return true;
-  }
-  return false;
-}
+export const isLooping = (ids: readonly number[]): boolean => endsInLoop(ids, LOOP);
 
 /** Refuses a question that this lab cannot grade. */
 export function checkGradable(lab: GradingLab, { kind }: Question, settings: Settings): void {
@@ -154,8 +149,16 @@ export async function gradeTurn(
   const { lab, question, settings } = session;
   checkGradable(lab, question, settings);
   const isForced = gradingOf(settings) === 'forced' && statesAnswer(question);
-  const grade = await (isForced ? byReadOut(session, reply, isReasoning) : byText(session, reply.phase.text));
-  return { ...grade, cutOff: reply.phase.end === 'length', looping: isLooping(generatedIds(reply)) };
+  const grade = await (isForced
+    ? byReadOut(session, reply, isReasoning)
+    : byText(session, gradedText(reply.phase)));
+  const { end, thinking } = reply.phase;
+  return {
+    ...grade,
+    cutOff: end === 'length',
+    looping: isLooping(generatedIds(reply)),
+    ...(thinking?.closed === false && { unclosed: true }),
+  };
 }
 
 /** The grade of `wait`, from those of its two turns: where the second states no answer, the first one stands. */

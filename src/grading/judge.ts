@@ -1,4 +1,5 @@
 /** A model as the judge of replies that the rules can't read. It is asked what a reply says, never what is right. */
+import { chatIn } from '../core/chat.ts';
 import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import { modelKey, modelLabel } from '../core/model-info.ts';
@@ -69,7 +70,8 @@ export function judgeOf(name: string, ask: AskJudge): Judge {
 
 /** A model in one of our engines. The JSON around its two fields is forced, since a small model can't keep to it. */
 export function engineJudge(engine: Engine, onNote?: (note: string) => void): Judge {
-  const { chat, info } = engine;
+  const { info } = engine;
+  const chat = chatIn(engine.chat, 'off');
   const ask: AskJudge = async (prompt, labels, signal) => {
     const call = { signal, priority: 'background' } as const;
     const opening = chat.prompt([{ role: 'user', content: prompt }]);

@@ -22,7 +22,7 @@ export interface MethodSession {
   engine: Engine;
   signal: AbortSignal;
   /** One of the settings' prompts, filled in for this question. */
-  prompt(name: PromptName, answer?: string): string;
+  prompt(name: PromptName, answer?: Turn | string): string;
   /** Starts a conversation, after any worked `examples`. The default message gives the vanilla answer. */
   ask(message?: string, options?: TurnOptions & { examples?: Settings['shots'] }): Promise<Turn>;
   /** Goes on after a turn, with a user's message or without one. */

@@ -38,7 +38,7 @@ export interface Plugins extends Required<Plugin> {
 /** Names are typed in comma lists, and head the columns of exports. */
 const NAME = /^[a-z][\w-]{0,39}$/i;
 /** The exports' own columns, which a signal's would collide with. */
-const COLUMNS = ['run', 'phase', 'kind', 'position', 'after_halt', 'token_id', 'text', 'window'];
+const COLUMNS = ['run', 'phase', 'kind', 'position', 'after_halt', 'token_id', 'text', 'thinking', 'window'];
 
 const code = <F>(): z.ZodType<F> =>
   z.custom<F>((value) => typeof value === 'function', 'expected a function');

@@ -3,18 +3,19 @@ import type { Message } from '../core/chat.ts';
 import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import { type Outcome, type Run, RUN_VERSION } from '../core/run.ts';
+import { type Outcome, type Phase, type Run, RUN_VERSION } from '../core/run.ts';
 import { gradingOf, type Settings } from '../core/settings.ts';
+import { gradedText } from '../core/thinking.ts';
 import { readAnswer } from '../grading/answers/read.ts';
 import { afterWait, gradeTurn } from '../grading/grade-turn.ts';
 import { optionsOf, pose } from '../prompting/pose.ts';
 import { Session, type SessionOptions } from '../prompting/session.ts';
-import { idsThrough, opening, type Turn, turnOf } from '../prompting/turn.ts';
+import { conversation, replyAfter, replyTo } from '../prompting/turn.ts';
 import { answerSteered, type SteerOptions } from '../steering/delta.ts';
 import { critiqueAndRefine, draftTurn, gate } from '../utd/loop.ts';
 import { signalReader } from '../utd/signals.ts';
 import { checkRunnable, type Lab } from './lab.ts';
-import type { MethodSession, TurnOptions } from './method.ts';
+import type { MethodSession } from './method.ts';
 import { withPluginsInUse } from './settings.ts';
 import { methodOf, METHODS, settingsRead } from './table.ts';
 
@@ -29,24 +30,26 @@ export interface RunOptions extends Call, SteerOptions, Pick<SessionOptions, 'on
 
 function methodSession(session: Session<Lab>, options: RunOptions): MethodSession {
   const { lab, chat, question, settings, call } = session;
-  const write = (ids: number[], { start, temperature }: TurnOptions): Promise<Turn> =>
-    session.write(turnOf(chat, session.begunPhases > 0 ? 'answer' : 'thought', ids, start), temperature);
+  const kind = (): Phase['kind'] => (session.begunPhases > 0 ? 'answer' : 'thought');
   return {
     question,
     settings: settingsRead(settings),
     engine: lab.engine,
     signal: call.signal!,
     prompt: (name, answer) => session.prompt(name, answer),
-    ask(message = pose(question, settings).task, { examples = [], ...turnOptions } = {}) {
+    ask(message = pose(question, settings).task, { examples = [], start, temperature } = {}) {
       const before = examples.flatMap((example): Message[] => [
         { role: 'user', content: example.question },
         { role: 'assistant', content: example.answer },
       ]);
-      return write(opening(chat, settings, message, before), turnOptions);
+      return session.write(
+        replyTo(chat, kind(), conversation(settings, message, before), start),
+        temperature,
+      );
     },
-    followUp: (turn, message, turnOptions = {}) =>
-      write([...idsThrough(turn), ...chat.nextTurn(message)], turnOptions),
-    answerIn: ({ phase }) => readAnswer(question, phase.text, optionsOf(question, settings)),
+    followUp: (turn, message, { start, temperature } = {}) =>
+      session.write(replyAfter(chat, kind(), turn, message, start), temperature),
+    answerIn: ({ phase }) => readAnswer(question, gradedText(phase), optionsOf(question, settings)),
     draft: () => session.write(draftTurn(session)),
     gate: (rethink) => gate(session, rethink, options.keepDraft),
     critique: (draft) => critiqueAndRefine(session, draft),

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { ThinkingMode } from '../core/chat.ts';
 import { UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
@@ -18,7 +19,10 @@ import { METHOD_NAMES } from './table.ts';
 /** Smaller models are at chance with letters, and seldom name an option that they were not shown. */
 const READS_LETTERS_FROM = 1e9;
 
-type Shape = Pick<ModelInfo, 'layers' | 'parameters' | 'protocol'>;
+/** For a model that the catalog does not know. */
+const THINKING_MAX_TOKENS = 4096;
+
+type Shape = Pick<ModelInfo, 'layers' | 'parameters' | 'protocol' | 'thinking' | 'defaults'>;
 
 /** Stands in for the default model where none is loaded. */
 export const SMALL_MODEL: Shape = { layers: 32, parameters: 0 };
@@ -31,7 +35,14 @@ interface Loaded {
 }
 
 /** The schema's defaults, with those that depend on the model and the lab. */
-export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}): Settings {
+export function defaultSettings(
+  model: Shape,
+  { vector, trigger }: Loaded = {},
+  asked?: ThinkingMode,
+): Settings {
+  // A tuned model has learnt its examples without a think block.
+  const thinking = model.thinking && (asked ?? (model.protocol ? 'off' : model.thinking));
+  const { maxTokens = THINKING_MAX_TOKENS, ...advised } = model.defaults ?? {};
   return settingsSchema.parse({
     version: SETTINGS_VERSION,
     prompts: DEFAULT_PROMPTS,
@@ -40,6 +51,9 @@ export function defaultSettings(model: Shape, { vector, trigger }: Loaded = {}):
     protocol: model.protocol,
     source: vector ? 'vector' : trigger ? 'trigger' : 'pair',
     layer: Math.floor(model.layers / 2),
+    ...advised,
+    ...(thinking && { thinking }),
+    ...(thinking === 'on' && { maxTokens }),
   });
 }
 
@@ -84,7 +98,7 @@ export function defaultGrading(questions: readonly Question[]): string {
 /** Fills in the defaults, prompt by prompt too, and refuses what is out of range. τ stays null unless given. */
 export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded: Loaded = {}): Settings {
   const merged = {
-    ...defaultSettings(model, loaded),
+    ...defaultSettings(model, loaded, partial.thinking),
     ...definedIn(partial),
     prompts: resolvePrompts(partial.prompts),
     ...(loaded.plugins && !partial.plugins && { plugins: loaded.plugins.entries }),
@@ -97,5 +111,19 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
       `Layer ${merged.layer} is out of range: this model has layers 0 to ${model.layers - 1}.`,
     );
   }
-  return validate(settingsSchema, merged, 'A setting');
+  if (merged.thinking === 'on' && !model.thinking)
+    throw new UserError(
+      'bad-input',
+      'This model can’t think: its chat template has no think block. Choose one that can, such as HuggingFaceTB/SmolLM3-3B.',
+    );
+  if (merged.thinking === 'on' && merged.protocol === 'trained')
+    throw new UserError(
+      'bad-input',
+      'The trained protocol has a thought of its own, in place of a think block. Turn the thinking off.',
+    );
+  const settings = validate(settingsSchema, merged, 'A setting');
+  // Settings that change nothing are left out, so that equal jobs stay equal.
+  if (!model.thinking) delete settings.thinking;
+  if (settings.temperature === 0 || settings.topP === 1) delete settings.topP;
+  return settings;
 }

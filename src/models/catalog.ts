@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { modelDefaultsSchema } from '../core/model-info.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
 
 export const DEFAULT_MODEL = 'HuggingFaceTB/SmolLM2-360M-Instruct';
@@ -20,6 +21,7 @@ const entrySchema = z.object({
   memoryBytes: z.number().optional(),
   /** For a model on WebLLM, the id of the same model on the main engine. */
   onMainEngine: z.string().optional(),
+  defaults: modelDefaultsSchema.optional(),
   recommendedOnGpu: z.boolean().default(false),
 });
 export type CatalogEntry = z.infer<typeof entrySchema>;

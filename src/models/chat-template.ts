@@ -1,11 +1,15 @@
 import { Template } from '@huggingface/jinja';
-import type { Chat, Message } from '../core/chat.ts';
+import type { Chat, Message, ThinkingMode } from '../core/chat.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { unsupported } from './files.ts';
 import { addsLeadingSpace, textTokenizer, type TokenizerJson, withSpecials } from './tokenizer.ts';
 
-/** Llama 3.2's template would write today's date, and no run could be repeated. This is Llama 3.1's default. */
-const PINNED_DATE = '26 Jul 2024';
+/** Templates would write today's date, and no run could be repeated. This is Llama 3.1's default. */
+const PINNED_DATE = new Date('2024-07-26T00:00:00Z');
+const THINKING_TAGS = [
+  ['<think>', '</think>'],
+  ['[THINK]', '[/THINK]'],
+] as const;
 const REPLY = '\uE000reply\uE000';
 
 export interface ChatFiles {
@@ -29,7 +33,27 @@ function commonEnd(a: readonly number[], b: readonly number[]): number[] {
   return a.slice(a.length - length);
 }
 
-type Render = (messages: readonly Message[]) => string;
+/** Python's `strftime` of the pinned date, in English whatever the locale. */
+function pinnedStrftime(format: string): string {
+  const part = (options: Intl.DateTimeFormatOptions): string =>
+    PINNED_DATE.toLocaleString('en-US', { ...options, timeZone: 'UTC' });
+  const fields: Record<string, string> = {
+    Y: part({ year: 'numeric' }),
+    y: part({ year: '2-digit' }),
+    m: part({ month: '2-digit' }),
+    b: part({ month: 'short' }),
+    B: part({ month: 'long' }),
+    d: part({ day: '2-digit' }),
+    a: part({ weekday: 'short' }),
+    A: part({ weekday: 'long' }),
+    H: '00',
+    M: '00',
+    S: '00',
+  };
+  return format.replace(/%-?(\w)/g, (field, letter: string) => fields[letter] ?? field);
+}
+
+type Render = (messages: readonly Message[], mode?: ThinkingMode) => string;
 
 const ASKED: Message = { role: 'user', content: '?' };
 const ANSWERED: Message[] = [ASKED, { role: 'assistant', content: REPLY }];
@@ -37,16 +61,19 @@ const ANSWERED: Message[] = [ASKED, { role: 'assistant', content: REPLY }];
 function templateOf(owner: string, { template, bosToken, eosToken }: ChatFiles): Render {
   if (!template) unsupported(owner, 'it has no chat template. Choose an instruction-tuned model');
   // Python's Jinja reads any line end as "\n", and Git on Windows changes them.
-  const source = template.replace(/\r\n?/g, '\n');
+  // The library lets no caller replace its own `strftime_now`.
+  const source = template.replace(/\r\n?/g, '\n').replaceAll('strftime_now', 'pinned_strftime');
   let compiled: Template | undefined;
-  return (messages) => {
+  return (messages, mode) => {
     try {
       return (compiled ??= new Template(source)).render({
         messages,
         add_generation_prompt: true,
         bos_token: bosToken ?? '',
         eos_token: eosToken ?? '',
-        date_string: PINNED_DATE,
+        date_string: pinnedStrftime('%d %b %Y'),
+        pinned_strftime: pinnedStrftime,
+        ...(mode && { enable_thinking: mode === 'on' }),
       });
     } catch (error) {
       throw new UserError('unsupported-model', `The chat template of ${owner} failed: ${messageOf(error)}`);
@@ -54,15 +81,29 @@ function templateOf(owner: string, { template, bosToken, eosToken }: ChatFiles):
   };
 }
 
+/** A model thinks if its template knows of it, and its tokenizer has a token for each tag. */
+function thinkingTags({ template = '', tokenizer }: ChatFiles): (typeof THINKING_TAGS)[number] | undefined {
+  const isToken = (tag: string): boolean => tokenizer.added_tokens.some(({ content }) => content === tag);
+  return THINKING_TAGS.find(
+    (tags) => tags.every(isToken) && [...tags, 'enable_thinking'].some((word) => template.includes(word)),
+  );
+}
+
 export function buildChat(owner: string, files: ChatFiles): Chat {
   const { eosToken, endIds } = files;
   const fill = templateOf(owner, files);
-  const [beforeReply = '', afterReply = ''] = fill([...ANSWERED, ASKED]).split(REPLY);
-  // Many fine-tunes add their end of turn without flagging it as special.
-  const endsTurn = ({ id, content }: { id: number; content: string }): boolean =>
+  const tags = thinkingTags(files);
+  const sample = fill([...ANSWERED, ASKED]);
+  const [beforeReply = '', afterReply = ''] = sample.split(REPLY);
+  // Many models add their end of turn, their roles or their thinking tags without flagging them as special.
+  const isMarkup = ({ id, content }: { id: number; content: string }): boolean =>
     content.trim() !== '' &&
-    (content === eosToken || endIds.includes(id) || afterReply.trimStart().startsWith(content));
-  const tokenizer = textTokenizer(owner, withSpecials(files.tokenizer, endsTurn));
+    (content === eosToken ||
+      endIds.includes(id) ||
+      afterReply.trimStart().startsWith(content) ||
+      tags?.some((tag) => tag === content) === true ||
+      (/^<.+>$|^\[.+\]$/.test(content) && sample.includes(content)));
+  const tokenizer = textTokenizer(owner, withSpecials(files.tokenizer, isMarkup));
   const specialText = anyOf(tokenizer.specials.keys());
   const specialIds = new Set(tokenizer.specials.values());
   const markOf = (text: string): string => tokenizer.mark(tokenizer.specials.get(text)!);
@@ -75,14 +116,31 @@ export function buildChat(owner: string, files: ChatFiles): Chat {
   const swappable = anyOf(swaps.keys());
 
   /** Content goes in with its special-token text hidden as marks; one swap then marks only the template's own. */
-  const render: Render = (messages) =>
-    fill(
-      messages.map(({ role, content }) => ({ role, content: content.replace(specialText, markOf) })),
-    ).replace(swappable, (text) => swaps.get(text)!);
-  const prompt = (messages: readonly Message[]): number[] => tokenizer.encode(render(messages));
+  const hidden = (text: string): string => text.replace(specialText, markOf);
+  const marked = (text: string): string => text.replace(swappable, (found) => swaps.get(found)!);
+  const forTemplate = ({ role, content, thinking }: Message): Message => {
+    const thought =
+      tags && thinking ? `${tags[0]}${hidden(thinking.text)}${thinking.closed ? tags[1] : ''}` : '';
+    return { role, content: thought + hidden(content) };
+  };
 
-  function nextTurn(user?: string): number[] {
-    const text = render(user === undefined ? ANSWERED : [...ANSWERED, { role: 'user', content: user }]);
+  /** What a prompt ends with of a think block: nothing, its opening, or an empty one. */
+  function thinkBlockOf(mode?: ThinkingMode): string {
+    const ending = fill([ASKED], mode).split(ASKED.content).at(-1)!;
+    return tags && ending.includes(tags[0]) ? ending.slice(ending.indexOf(tags[0])) : '';
+  }
+  const isClosed = (block: string): boolean => tags !== undefined && block.includes(tags[1]);
+  // A template without a switch gets an empty think block, which is what those with one write.
+  const whenOff = thinkBlockOf('off');
+  const closing = !tags || isClosed(whenOff) ? '' : `${whenOff ? '' : `${tags[0]}\n`}\n${tags[1]}\n\n`;
+
+  const render: Render = (messages, mode) =>
+    marked(fill(messages.map(forTemplate), mode) + (mode === 'off' ? closing : ''));
+  const prompt = (messages: readonly Message[], mode?: ThinkingMode): number[] =>
+    tokenizer.encode(render(messages, mode));
+
+  function nextTurn(user?: string, mode?: ThinkingMode): number[] {
+    const text = render(user === undefined ? ANSWERED : [...ANSWERED, { role: 'user', content: user }], mode);
     const ids = tokenizer.encode(text.slice(text.indexOf(REPLY) + REPLY.length));
     const end = ids.findIndex((id) => specialIds.has(id));
     if (!text.includes(REPLY) || end < 0) {
@@ -105,12 +163,27 @@ export function buildChat(owner: string, files: ChatFiles): Chat {
 
   const endOfTurn = nextTurn('?')[0]!;
   const eos = tokenizer.specials.get(eosToken ?? '') ?? endOfTurn;
-  return {
+  const plain = {
     endOfTurn,
     stopIds: [...new Set([endOfTurn, eos, ...endIds])],
     encode,
     decode: tokenizer.decode,
-    prompt,
-    nextTurn,
   };
+  if (!tags) return { ...plain, prompt: (messages) => prompt(messages), nextTurn: (user) => nextTurn(user) };
+
+  const [open, close] = [tokenizer.specials.get(tags[0])!, tokenizer.specials.get(tags[1])!];
+  const chatOf = (mode: ThinkingMode): Chat => ({
+    ...plain,
+    prompt: (messages) => prompt(messages, mode),
+    nextTurn: (user) => nextTurn(user, mode),
+    thinking: {
+      mode,
+      open,
+      close,
+      opened: mode === 'on' ? thinkBlockOf(mode) : '',
+      switched: (other) => chats[other],
+    },
+  });
+  const chats = { on: chatOf('on'), off: chatOf('off') };
+  return chats[isClosed(thinkBlockOf()) ? 'off' : 'on'];
 }

@@ -1,12 +1,13 @@
-import type { Chat } from '../core/chat.ts';
+import { type Chat, chatIn } from '../core/chat.ts';
 import type { Call, Engine } from '../core/engine.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
 import type { Outcome, Phase } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
+import { quotedText } from '../core/thinking.ts';
 import { pose } from './pose.ts';
 import { fillPrompt, type PromptName } from './prompts.ts';
-import { opening, type Turn, turnOf, type WriteOptions, writeTurn } from './turn.ts';
+import { conversation, replyTo, type Turn, type WriteOptions, writeTurn } from './turn.ts';
 
 export interface SessionOptions extends Call, Pick<WriteOptions, 'readSignals'> {
   /** Gets the outcome so far, as a new value, after each token. A phase's `end` counts once it is over. */
@@ -32,18 +33,19 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
     readonly settings: Settings,
     private readonly options: SessionOptions = {},
   ) {
-    this.chat = lab.engine.chat;
+    this.chat = chatIn(lab.engine.chat, settings.thinking);
     this.call = { signal: options.signal, priority: options.priority };
   }
 
-  /** One of the settings' prompts, filled in for this question. */
-  prompt(name: PromptName, answer?: string): string {
+  /** One of the settings' prompts, filled in for this question. Of a turn, `{answer}` leaves out the thinking. */
+  prompt(name: PromptName, quoted?: Turn | string): string {
+    const answer = typeof quoted === 'object' ? quotedText(quoted.phase) : quoted;
     return fillPrompt(this.settings, name, { ...pose(this.question, this.settings), answer });
   }
 
   /** The start of a new conversation. Its default message is the question in its prompt, which gives the first answer. */
   opening(kind: Phase['kind'] = 'thought', message = pose(this.question, this.settings).task): Turn {
-    return turnOf(this.chat, kind, opening(this.chat, this.settings, message));
+    return replyTo(this.chat, kind, conversation(this.settings, message));
   }
 
   /** Writes a turn that is not one of the outcome's phases. Equal turns give equal samples unless their `draw` differs. */
@@ -55,11 +57,12 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
       draw = 0,
     }: Partial<WriteOptions> & { draw?: number } = {},
   ): Promise<Turn> {
-    const { maxTokens, seed } = this.settings;
+    const { maxTokens, topP, seed } = this.settings;
     // Questions and phases sample independently, while all methods share a question's first answer.
     const stream = [seed, this.question.question, turn.phase.kind, ...(draw > 0 ? [draw] : [])];
     const sampling = temperature > 0 && {
       temperature,
+      topP,
       seed: Math.floor(seededRandom(...stream)() * 2 ** 31),
     };
     const { readSignals } = this.options;

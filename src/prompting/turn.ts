@@ -3,12 +3,17 @@ import { type Chat, type Message, streamDecoder } from '../core/chat.ts';
 import type { Context, Decode, Engine, Token } from '../core/engine.ts';
 import type { Phase, RunToken } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
+import { splitThinking, thinkingIn } from '../core/thinking.ts';
 
 /** A phase with the context that it follows. Until it is written, the phase holds only its forced start. */
 export interface Turn {
   /** Ends with the forced text, if there is any. */
   context: Context;
   phase: Phase;
+  /** The conversation before it. A thinking model's template may rewrite earlier turns, so it is rendered again. */
+  messages?: Message[];
+  /** The context's steering ends with the thinking. */
+  steersThinkingOnly?: boolean;
 }
 
 export function turnOf(chat: Chat, kind: Phase['kind'], ids: readonly number[], forced = ''): Turn {
@@ -27,16 +32,64 @@ export function idsThrough(turn: Turn): number[] {
   return [...turn.context.ids, ...generatedIds(turn)];
 }
 
-/** Any system message, the messages `before`, a user's message, and the opening of the reply. */
-export function opening(
-  chat: Chat,
+/** Any system message, the messages `before`, and a user's message. */
+export function conversation(
   { system }: Pick<Settings, 'system'>,
   content: string,
   before: Message[] = [],
-): number[] {
+): Message[] {
   const head: Message[] = system === null ? [] : [{ role: 'system', content: system }];
-  return chat.prompt([...head, ...before, { role: 'user', content }]);
+  return [...head, ...before, { role: 'user', content }];
 }
+
+/** The reply to some messages. With thinking on, a forced `start` is the start of the thinking. */
+export function replyTo(chat: Chat, kind: Phase['kind'], messages: Message[], start = ''): Turn {
+  const { thinking } = chat;
+  const ids = chat.prompt(messages);
+  if (thinking?.mode !== 'on' || !(thinking.opened || start))
+    return { ...turnOf(chat, kind, ids, start), messages };
+  const { context, phase } = thinking.opened
+    ? turnOf(chat, kind, ids, start)
+    : turnOf(chat, kind, [...ids, thinking.open], `\n${start}`);
+  // The phase's text holds the opening tag wherever it came from, so that the text alone shows what is thinking.
+  const forced = (thinking.opened || chat.decode([thinking.open])) + phase.text;
+  return {
+    context,
+    messages,
+    phase: { ...phase, text: forced, forced, thinking: { tokens: 0, closed: false } },
+  };
+}
+
+/** The reply that follows a turn, after a user's message or without one. */
+export function replyAfter(chat: Chat, kind: Phase['kind'], turn: Turn, user?: string, start = ''): Turn {
+  if (!chat.thinking || !turn.messages)
+    return turnOf(chat, kind, [...idsThrough(turn), ...chat.nextTurn(user)], start);
+  const { thought, answer } = splitThinking(turn.phase);
+  const thinking = thought === undefined ? undefined : { text: thought, closed: turn.phase.thinking!.closed };
+  const asked: Message[] = user === undefined ? [] : [{ role: 'user', content: user }];
+  return replyTo(
+    chat,
+    kind,
+    [...turn.messages, { role: 'assistant', content: answer, thinking }, ...asked],
+    start,
+  );
+}
+
+/** Whether some ids end in `copies` of one stretch, which together have at least so many `tokens`. */
+export function endsInLoop(
+  ids: readonly number[],
+  { copies, tokens }: { copies: number; tokens: number },
+): boolean {
+  for (let period = 1; period * copies <= ids.length; period++) {
+    let at = ids.length - 1;
+    while (at >= period && ids[at] === ids[at - period]) at--;
+    if (ids.length - 1 - at + period >= Math.max(period * copies, tokens)) return true;
+  }
+  return false;
+}
+
+/** Thinking repeats itself now and then, and recovers. A loop is stopped only when it has gone on this long. */
+const HOPELESS_LOOP = { copies: 4, tokens: 160 };
 
 function describe(chat: Chat, { id, surprisal, entropy, top }: Token, text: string): RunToken {
   const [first = 0, second = 0] = top.map(({ logp }) => Math.exp(logp));
@@ -57,22 +110,59 @@ export interface WriteOptions extends Decode {
   onToken?: (phase: Phase) => boolean | void;
 }
 
+/** The thinking after a phase's next token. */
+function thinkingAfter(
+  { thinking: tags }: Chat,
+  { thinking, tokens }: Phase,
+  id: number,
+): Pick<Phase, 'thinking'> {
+  const isThinking = id === tags?.open || id === tags?.close || thinking?.closed === false;
+  return isThinking ? { thinking: { tokens: tokens.length + 1, closed: id === tags?.close } } : {};
+}
+
 export async function writeTurn(
   engine: Engine,
   turn: Turn,
   { readSignals, onToken, ...decode }: WriteOptions,
 ): Promise<Turn> {
   const { chat } = engine;
-  const { context } = turn;
-  let { phase } = turn;
+  let { context, phase } = turn;
   const textOf = streamDecoder(chat);
   if (phase.forced) chat.encode(phase.forced).forEach(textOf);
-  for await (const sampled of engine.generate(context, decode)) {
-    if (chat.stopIds.includes(sampled.id)) return { context, phase };
+  const ended = (end: Phase['end']): Turn => ({
+    ...turn,
+    context,
+    phase: { ...phase, ...thinkingIn(phase.tokens, phase.thinking), end },
+  });
+
+  async function* tokens(): AsyncIterable<Token> {
+    for await (const token of engine.generate(context, decode)) {
+      yield token;
+      const isAnswering = phase.thinking ? phase.thinking.closed : phase.text.trim() !== '';
+      if (!turn.steersThinkingOnly || !context.steer || !isAnswering) continue;
+      // The closing tag is the first position that predicts the answer.
+      const ids = idsThrough({ context, phase });
+      context = { ...context, steer: { ...context.steer, to: ids.length - 1 } };
+      return yield* engine.generate(
+        { ...context, ids },
+        { ...decode, maxTokens: decode.maxTokens - phase.tokens.length },
+      );
+    }
+  }
+
+  for await (const sampled of tokens()) {
+    if (chat.stopIds.includes(sampled.id)) return ended('stop');
     const token = describe(chat, sampled, textOf(sampled.id));
     if (readSignals) token.signals = readSignals(token, phase.tokens);
-    phase = { ...phase, text: phase.text + token.text, tokens: [...phase.tokens, token] };
-    if (onToken?.(phase)) return { context, phase: { ...phase, end: 'halted' } };
+    phase = {
+      ...phase,
+      ...thinkingAfter(chat, phase, token.id),
+      text: phase.text + token.text,
+      tokens: [...phase.tokens, token],
+    };
+    if (onToken?.(phase)) return ended('halted');
+    // A model that can think has a limit of thousands of tokens, which a loop would spend.
+    if (chat.thinking && endsInLoop(generatedIds({ context, phase }), HOPELESS_LOOP)) return ended('loop');
   }
-  return { context, phase: { ...phase, end: 'length' } };
+  return ended('length');
 }

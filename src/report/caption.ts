@@ -27,6 +27,8 @@ function describeSettings({ study, arms }: Summary): string {
   const steered = arms.filter(({ method }) => method.steers).map((arm) => arm.settings);
   const parts = [
     settings.temperature === 0 ? 'greedy' : `temperature ${settings.temperature}`,
+    ...(settings.topP ? [`top-p ${settings.topP}`] : []),
+    ...(settings.thinking ? [`thinking ${settings.thinking}`] : []),
     `up to ${settings.maxTokens} tokens per phase`,
     `seed ${settings.seed}`,
   ];

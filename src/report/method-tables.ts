@@ -1,5 +1,8 @@
 /** The tables that set a study's arms side by side. */
+import { mean, sum } from 'd3-array';
+import type { Thinking } from '../core/run.ts';
 import { gradingOf, pluginEntry } from '../core/settings.ts';
+import { MARKERS } from '../core/thinking.ts';
 import { MEASURE_NAMES } from './caption.ts';
 import { type ArmSummary, baselineOf, graded, type Summary } from './metrics.ts';
 import { chance, difference, finalScores, initialScores } from './scores.ts';
@@ -186,6 +189,39 @@ export function answersTable(summary: Summary): TableBody {
             '"If forced" is what this log scored by the forced read-out before it was regraded. It is a measurement, and no grade.',
           ]
         : []),
+    ],
+  };
+}
+
+export function thinkingTable(summary: Summary): TableBody {
+  const { compared, arms } = summary;
+  const thinkingOf = ({ results }: ArmSummary, index: number): Thinking[] =>
+    results.get(index)!.thinking ?? [];
+  const thinks = arms.some((arm) => compared.some((index) => thinkingOf(arm, index).length > 0));
+  function cells(arm: ArmSummary, subject: Subject): Cell[] {
+    const perRun = (count: (thinking: Thinking) => number, digits: number): Cell => {
+      const total = (index: number): number => sum(thinkingOf(arm, index), count);
+      return numberCell(mean(compared, total), digits, { ...subject, questions: compared.filter(total) });
+    };
+    return [
+      perRun(({ tokens }) => tokens, 1),
+      numberCell(arm.tokens, 1),
+      ...MARKERS.map((marker) => perRun(({ markers }) => markers?.[marker] ?? 0, 2)),
+      countCell(
+        compared.filter((index) => arm.results.get(index)!.grade?.unclosed),
+        subject,
+      ),
+    ];
+  }
+  return {
+    id: 'thinking',
+    title: 'Thinking',
+    labels: ['Method'],
+    columns: ['Thinking tokens', 'All tokens', '“Wait”', '“Actually”', '“Alternatively”', 'Never closed'],
+    rows: armRows(summary, cells, () => thinks),
+    notes: [
+      'Tokens and words are means per run, over all its phases. A forced “Wait,” is not the model’s own, and does not count.',
+      'A reply that never closes its thinking gives no answer.',
     ],
   };
 }

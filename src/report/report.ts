@@ -11,6 +11,7 @@ import {
   reflectionTable,
   resultsTable,
   separationTable,
+  thinkingTable,
 } from './method-tables.ts';
 import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
 import { overviewTables } from './overview-tables.ts';
@@ -64,6 +65,7 @@ function studyTables(analysis: Analysis): Table[] {
     resultsTable(analysis),
     reflectionTable(analysis),
     answersTable(analysis),
+    thinkingTable(analysis),
     pairsTable(analysis),
     separationTable(analysis, thresholds?.windows ?? [settings.window]),
     controlTable(analysis),

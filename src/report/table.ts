@@ -34,7 +34,15 @@ export interface Row {
   cells: Cell[];
 }
 
-export const METHOD_TABLES = ['results', 'reflection', 'answers', 'pairs', 'separation', 'control'] as const;
+export const METHOD_TABLES = [
+  'results',
+  'reflection',
+  'answers',
+  'thinking',
+  'pairs',
+  'separation',
+  'control',
+] as const;
 export const SWEEP_TABLES = [...METHOD_TABLES, 'thresholds', 'choice', 'matched', 'claims'] as const;
 export const TABLES = [
   ...SWEEP_TABLES,

@@ -1,8 +1,9 @@
 /** Logs as tidy tables for a notebook: a row for each run, and a row for each token. docs/notebooks.md lists the columns. */
-import { mean } from 'd3-array';
+import { mean, sum } from 'd3-array';
 import { letteredChoice, type Question } from '../core/question.ts';
-import { finalPhaseOf, type Grade, signalIn, verdictOf } from '../core/run.ts';
+import { finalPhaseOf, type Grade, signalIn, type Thinking, verdictOf } from '../core/run.ts';
 import { gradingOf, type SettingsRead } from '../core/settings.ts';
+import { MARKERS } from '../core/thinking.ts';
 import { armSettings, EVAL_LOG, type OutcomeRecord, recordSettings } from '../eval/format.ts';
 import { firstSignalOf, firstTextOf, type StoredOutcome } from '../eval/stored-outcome.ts';
 import { type Result, resultsOf, type Study } from '../eval/study.ts';
@@ -111,6 +112,11 @@ const text = (read: (run: Whole) => string | undefined): Field<Whole> => [
   (run) => (run.hasText ? read(run) : undefined),
 ];
 
+const thinkingCount = (count: (thinking: Thinking) => number): Field<Whole> => [
+  'INT32',
+  ({ result }) => sum(result.thinking ?? [], count),
+];
+
 const wholeFields = (signals: readonly string[]): Fields<Whole> => ({
   ...LISTED,
   run: ['INT32', ({ run }) => run],
@@ -128,6 +134,12 @@ const wholeFields = (signals: readonly string[]): Fields<Whole> => ({
   initial_text: text(({ outcome, settings }) => firstTextOf(outcome, settings)),
   critique_text: text(({ outcome }) => outcome.phases.find(({ kind }) => kind === 'critique')?.text),
   final_text: text(({ outcome }) => finalPhaseOf(outcome)?.text),
+  top_p: ['DOUBLE', ({ settings }) => settings.topP],
+  thinking: ['STRING', ({ settings }) => settings.thinking],
+  thinking_tokens: thinkingCount(({ tokens }) => tokens),
+  ...Object.fromEntries(
+    MARKERS.map((marker) => [`${marker}_markers`, thinkingCount(({ markers }) => markers?.[marker] ?? 0)]),
+  ),
 });
 
 const TOKEN_COLUMNS: Column[] = [
@@ -194,7 +206,7 @@ async function* wholeRuns(logs: readonly TidyLog[], signal?: AbortSignal): Async
 
 /** A log without text keeps only the drafts' signal, so its other tokens have no row. */
 function tokenRows({ run, outcome: { phases, ghost } }: Whole, signals: readonly string[]): DataRow[] {
-  return phases.flatMap(({ kind, tokens }, phase) =>
+  return phases.flatMap(({ kind, tokens, thinking }, phase) =>
     (phase === 0 && ghost ? [tokens, ghost.tokens] : [tokens]).flatMap((part) => {
       const isGhost = part !== tokens;
       const length = Math.max(...signals.map((signal) => signalIn(part, signal)?.length ?? 0));
@@ -206,6 +218,7 @@ function tokenRows({ run, outcome: { phases, ghost } }: Whole, signals: readonly
         after_halt: isGhost,
         token_id: part.id[at],
         text: part.text[at],
+        thinking: (isGhost ? tokens.count + at : at) < ((isGhost ? ghost!.thinking : thinking)?.tokens ?? 0),
         ...Object.fromEntries(signals.map((signal) => [signal, signalIn(part, signal)?.[at]])),
       }));
     }),

@@ -24,7 +24,7 @@ import { SIGNAL_NAMES } from '../utd/signals.ts';
 
 export const MAX_SNAPSHOT_RUNS = 1000;
 /** Beyond this the page would stall on drawing a draft. */
-const MAX_PHASE_TOKENS = 16_384;
+const MAX_PHASE_TOKENS = 32_768;
 const MAX_PHASES = 100;
 const DECIMALS = 4;
 
@@ -55,7 +55,7 @@ const packedRunSchema = outcomeSchema
       .array(phaseSchema.omit({ text: true }).extend({ tokens: columnsSchema }))
       .min(1)
       .max(MAX_PHASES),
-    ghost: phaseSchema.pick({ end: true }).extend({ tokens: columnsSchema }).optional(),
+    ghost: phaseSchema.pick({ thinking: true, end: true }).extend({ tokens: columnsSchema }).optional(),
     /** `delta` is an index into the snapshot's `deltas`. */
     steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
   });
@@ -114,13 +114,14 @@ function packScene({ model, question, settings, runs, signals }: Scene, exact = 
     settings,
     runs: runs.map(({ phases, ghost, steering, firedAt, finalPhase, grade, initialGrade, ...run }) => ({
       settings: changesFrom(settings, run.settings),
-      phases: phases.map(({ kind, forced, tokens, end }) => ({
+      phases: phases.map(({ kind, forced, tokens, thinking, end }) => ({
         kind,
         forced,
+        thinking,
         end,
         tokens: columnsOf(tokens),
       })),
-      ghost: ghost && { end: ghost.end, tokens: columnsOf(ghost.tokens) },
+      ghost: ghost && { ...ghost, tokens: columnsOf(ghost.tokens) },
       steering: steering && {
         ...steering,
         delta: steering.delta ? deltas.indexOf(steering.delta) : undefined,
@@ -159,7 +160,7 @@ export function unpackScene({ model, question, settings, runs, deltas }: Snapsho
         text: (phase.forced ?? '') + phase.tokens.text.join(''),
         tokens: tokensOf(phase.tokens),
       })),
-      ghost: ghost && { end: ghost.end, tokens: tokensOf(ghost.tokens) },
+      ghost: ghost && { ...ghost, tokens: tokensOf(ghost.tokens) },
       steering: steering && { ...steering, delta: deltas[steering.delta ?? -1] },
     })),
   };

@@ -5,7 +5,7 @@ import { engineMemo } from '../core/memo.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
 import type { Steering } from '../core/run.ts';
-import type { Settings, Source } from '../core/settings.ts';
+import { type Settings, sharedPart, type Source } from '../core/settings.ts';
 import { questionText } from '../prompting/pose.ts';
 import { Session } from '../prompting/session.ts';
 import { idsThrough, type Turn } from '../prompting/turn.ts';
@@ -97,15 +97,15 @@ const pairs = engineMemo<Pair>(64);
 /** The `vanilla` and `reflect` answers to a question, and their Δ at every layer. */
 export function makePair(session: Session<SteeringLab>): Promise<Pair> {
   const { lab, question, settings, call } = session;
-  const { maxTokens, temperature, seed, system, prompts, options, pool } = settings;
+  const { pool } = settings;
   return pairs(
     lab.engine,
-    { question, maxTokens, temperature, seed, system, prompts, options, pool },
+    { ...sharedPart(settings), protocol: undefined, question, pool },
     call,
     async () => {
       const initial = await session.generate(session.opening());
       const reflection = await session.generate(
-        session.opening('answer', session.prompt('reflect', initial.phase.text)),
+        session.opening('answer', session.prompt('reflect', initial)),
       );
       return { initial, reflection, deltas: await pairDeltas(lab.engine, initial, reflection, pool, call) };
     },
@@ -119,7 +119,12 @@ export function originOf({ trigger, vector }: SteeringLab, source: Source): Orig
 }
 
 /** Refuses settings under which this lab cannot steer. */
-export function checkSource(lab: SteeringLab, { source, layer }: Settings): void {
+export function checkSource(lab: SteeringLab, { source, layer, positions, thinking }: Settings): void {
+  if (positions === 'thinking' && thinking !== 'on')
+    throw new UserError(
+      'bad-input',
+      'Steering only the thinking needs a model that thinks, with its thinking on.',
+    );
   checkSteerable(lab.engine);
   if (lab.carried) return;
   const origin = originOf(lab, source);
@@ -234,5 +239,9 @@ export async function answerSteered(
       ...(mean && { meanCosine: cosine(delta, mean) }),
     },
   });
-  return session.write({ ...turn, context: { ids, steer } });
+  return session.write({
+    ...turn,
+    context: { ids, steer },
+    steersThinkingOnly: settings.positions === 'thinking',
+  });
 }

@@ -1,11 +1,11 @@
 /** Turns traces and questions into the ids and labels that the trainer reads. */
-import type { Chat } from '../core/chat.ts';
+import { type Chat, chatIn } from '../core/chat.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
 import { modelAnswer, pose, POSING_PROMPTS, type Wording } from '../prompting/pose.ts';
 import { DEFAULT_PROMPTS } from '../prompting/prompts.ts';
 import { layOutTrace, NO_LOSS, type TraceLayout, type TracePart } from '../prompting/trace.ts';
-import { opening } from '../prompting/turn.ts';
+import { conversation } from '../prompting/turn.ts';
 import type { Trace } from '../retrace/format.ts';
 import type { SftSettings } from './settings.ts';
 
@@ -17,9 +17,13 @@ export interface Tutor {
   system: string | null;
 }
 
+/** Examples hold no think block, so a model that can think learns them with its thinking off. */
+const promptOf = (tutor: Tutor, message: string): number[] =>
+  chatIn(tutor.chat, 'off').prompt(conversation(tutor, message));
+
 /** An ordinary chat turn, without markers. */
 function answerExample(tutor: Tutor, message: string, answer: string): TraceLayout {
-  const prompt = opening(tutor.chat, tutor, message);
+  const prompt = promptOf(tutor, message);
   const reply = [...tutor.chat.encode(answer, { before: prompt }), tutor.chat.endOfTurn];
   const ids = [...prompt, ...reply];
   return { ids, labels: [...prompt.map(() => NO_LOSS), ...reply], spans: [[prompt.length, ids.length]] };
@@ -38,7 +42,7 @@ export function traceExample(
   if (trace.split === 'train' && draft.ids.length > 1 && random() < cutDrafts)
     draft = { ids: draft.ids.slice(0, 1 + Math.floor(random() * (draft.ids.length - 1))), halted: true };
   const rest = [trace.critique, trace.answer].map((text) => ({ ids: chat.encode(text) }));
-  return layOutTrace(chat, opening(chat, tutor, trace.question), [draft, ...rest]);
+  return layOutTrace(chat, promptOf(tutor, trace.question), [draft, ...rest]);
 }
 
 /** The question as evaluation puts it, and its right answer. Undefined where that is not known. */

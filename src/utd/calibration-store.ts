@@ -3,7 +3,7 @@ import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
 import { isSameFile, type ModelInfo } from '../core/model-info.ts';
 import { isTokenSignal } from '../core/run.ts';
-import { pluginEntry, type Settings } from '../core/settings.ts';
+import { comparable, pluginEntry, type Settings } from '../core/settings.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
 import { readText } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
@@ -67,7 +67,8 @@ export function calibrationKey(
   model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights'>,
   settings: Settings,
 ): CalibrationKey {
-  const { prompts, system, options, protocol, temperature } = settings;
+  const { prompts, system, options, protocol, temperature, topP } = settings;
+  const { thinking } = comparable(settings);
   // Drafts hold a further signal only if they were made for it, so each has a calibration of its own.
   const signal = isTokenSignal(settings.signal)
     ? undefined
@@ -81,7 +82,7 @@ export function calibrationKey(
     file: model.file,
     adapter: model.adapter ?? null,
     weights: model.weights,
-    prompt: fingerprint({ texts, system, options, protocol, temperature, signal }),
+    prompt: fingerprint({ texts, system, options, protocol, temperature, topP, thinking, signal }),
   };
 }
 

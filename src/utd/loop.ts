@@ -1,9 +1,8 @@
 /** The UTD loop: a draft, a gate on its uncertainty, and a critique with a refined answer. */
 import type { Phase } from '../core/run.ts';
-import type { PromptName } from '../prompting/prompts.ts';
 import { Session } from '../prompting/session.ts';
 import { layOutTrace } from '../prompting/trace.ts';
-import { generatedIds, idsThrough, type Turn, turnOf } from '../prompting/turn.ts';
+import { generatedIds, replyAfter, type Turn, turnOf } from '../prompting/turn.ts';
 import { haltAt, replay } from './replay.ts';
 
 /** The trained protocol: the parts of a trace follow each other in one reply. */
@@ -23,14 +22,10 @@ export async function critiqueAndRefine(session: Session, draft: Turn): Promise<
     const critique = await session.write(traceTurn(session, 'critique', [draft]));
     return session.write(traceTurn(session, 'answer', [draft, critique]));
   }
-  const after = (turn: Turn, prompt: PromptName): number[] => [
-    ...idsThrough(turn),
-    ...chat.nextTurn(session.prompt(prompt)),
-  ];
   const critique = await session.write(
-    turnOf(chat, 'critique', after(draft, 'critique'), session.prompt('critiqueStart')),
+    replyAfter(chat, 'critique', draft, session.prompt('critique'), session.prompt('critiqueStart')),
   );
-  return session.write(turnOf(chat, 'answer', after(critique, 'revise')));
+  return session.write(replyAfter(chat, 'answer', critique, session.prompt('revise')));
 }
 
 /** Drafts, and calls `rethink` if the signal crosses τ. `keepDraft` keeps the rest of a halted draft as the run's ghost. */
@@ -54,7 +49,7 @@ export async function gate(
     if (phase.end !== 'halted') return show(phase, { firedAt });
     finish(phase, { firedAt });
     // The rest of the draft is written beside the second thoughts, which are awaited below.
-    second = rethink({ context: turn.context, phase });
+    second = rethink({ ...turn, phase });
     second.catch(() => {});
     return !needsRest;
   }

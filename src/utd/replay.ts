@@ -2,6 +2,7 @@
 import { cross } from 'd3-array';
 import { type Outcome, type Phase, signalValues } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
+import { thinkingIn } from '../core/thinking.ts';
 import { crosses, firingPoint, peakMean } from './threshold.ts';
 
 export interface Threshold extends Pick<Settings, 'window' | 'halt'> {
@@ -24,21 +25,27 @@ export interface Gated extends Pick<Outcome, 'firedAt' | 'ghost'> {
   phase: Phase;
 }
 
-function withTokens(phase: Phase, tokens: Phase['tokens'], end: Phase['end']): Phase {
-  return { ...phase, text: (phase.forced ?? '') + tokens.map(({ text }) => text).join(''), tokens, end };
+/** `thinking` is that of the whole draft. */
+function withTokens({ kind, forced }: Phase, { tokens, thinking, end }: Omit<Phase, 'kind' | 'text'>): Phase {
+  const text = (forced ?? '') + tokens.map((token) => token.text).join('');
+  return { kind, text, ...(forced && { forced }), tokens, end, ...thinkingIn(tokens, thinking) };
 }
 
 /** A run's first phase with its ghost. Its `end` is still "halted" where the rest was not kept. */
 export function wholeDraft({ phases: [draft], ghost }: Pick<Outcome, 'phases' | 'ghost'>): Phase | undefined {
-  return draft && ghost ? withTokens(draft, [...draft.tokens, ...ghost.tokens], ghost.end) : draft;
+  return draft && ghost ? withTokens(draft, { ...ghost, tokens: [...draft.tokens, ...ghost.tokens] }) : draft;
 }
 
 /** Splits a draft after the token that fired. */
 export function haltAt(draft: Phase, firedAt: number): Gated {
   return {
     firedAt,
-    phase: withTokens(draft, draft.tokens.slice(0, firedAt + 1), 'halted'),
-    ghost: { tokens: draft.tokens.slice(firedAt + 1), end: draft.end },
+    phase: withTokens(draft, { ...draft, tokens: draft.tokens.slice(0, firedAt + 1), end: 'halted' }),
+    ghost: {
+      tokens: draft.tokens.slice(firedAt + 1),
+      end: draft.end,
+      ...(draft.thinking && { thinking: draft.thinking }),
+    },
   };
 }
 

@@ -6,6 +6,6 @@ export const reflect: BuiltInMethod = {
   traits: { reviews: true },
   async run(session) {
     const initial = await session.ask();
-    return { initial, last: await session.ask(session.prompt('reflect', initial.phase.text)) };
+    return { initial, last: await session.ask(session.prompt('reflect', initial)) };
   },
 };

@@ -16,6 +16,8 @@ export const layerTensor = (layer: number): string => `layer.${layer}`;
 export const pairSettingsSchema = settingsSchema.pick({
   maxTokens: true,
   temperature: true,
+  topP: true,
+  thinking: true,
   seed: true,
   system: true,
   prompts: true,
