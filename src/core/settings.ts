@@ -155,7 +155,7 @@ export function comparable(
 
 /** The settings that shape the first answer or the prompts, and with them every run. */
 export function sharedPart(settings: Settings): Pick<Settings, (typeof SHARED_SETTINGS)[number]> {
-  return Object.fromEntries(SHARED_SETTINGS.map((key) => [key, settings[key]])) as Settings;
+  return Object.fromEntries(SHARED_SETTINGS.map((key) => [key, settings[key]])) as unknown as Settings;
 }
 
 /** `sharedPart` as one text. */

@@ -135,19 +135,22 @@ export async function writeTurn(
     phase: { ...phase, ...thinkingIn(phase.tokens, phase.thinking), end },
   });
 
+  const leavesThinking = (): unknown =>
+    turn.steersThinkingOnly && (phase.thinking ? phase.thinking.closed : phase.text.trim() !== '');
+
   async function* tokens(): AsyncIterable<Token> {
     for await (const token of engine.generate(context, decode)) {
       yield token;
-      const isAnswering = phase.thinking ? phase.thinking.closed : phase.text.trim() !== '';
-      if (!turn.steersThinkingOnly || !context.steer || !isAnswering) continue;
-      // The closing tag is the first position that predicts the answer.
-      const ids = idsThrough({ context, phase });
-      context = { ...context, steer: { ...context.steer, to: ids.length - 1 } };
-      return yield* engine.generate(
-        { ...context, ids },
-        { ...decode, maxTokens: decode.maxTokens - phase.tokens.length },
-      );
+      if (leavesThinking()) break;
     }
+    if (!leavesThinking()) return;
+    // The closing tag is the first position that predicts the answer.
+    const ids = idsThrough({ context, phase });
+    context = { ...context, steer: { ...context.steer!, to: ids.length - 1 } };
+    yield* engine.generate(
+      { ...context, ids },
+      { ...decode, maxTokens: decode.maxTokens - phase.tokens.length },
+    );
   }
 
   for await (const sampled of tokens()) {

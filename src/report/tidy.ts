@@ -235,7 +235,11 @@ export function tidyTable(name: TidyName, logs: readonly TidyLog[], signal?: Abo
     .filter(({ kind }) => kind === 'signal');
   const signals = [...new Set([...SIGNAL_NAMES, ...added.map((entry) => entry.name)])];
   const fields = wholeFields(signals);
-  const tokenColumns = [...TOKEN_COLUMNS, ...signals.map((each): Column => ({ name: each, type: 'DOUBLE' }))];
+  const tokenColumns = [
+    ...TOKEN_COLUMNS,
+    ...signals.map((each): Column => ({ name: each, type: 'DOUBLE' })),
+    { name: 'thinking', type: 'BOOLEAN' } as const,
+  ];
   async function* rows(): AsyncGenerator<DataRow> {
     for await (const run of wholeRuns(logs, signal))
       yield* name === 'runs' ? [rowOf(fields, run)] : tokenRows(run, signals);

@@ -86,7 +86,7 @@ export function LoggedAnswer({ log, inspection: { arm, threshold }, index, resul
             <h3 className="eyebrow">{name}</h3>
             <span className="hint number">
               {countTokens(phase.tokens.length)}
-              {{ stop: '', length: ', cut off', halted: ', halted' }[phase.end]}
+              {{ stop: '', length: ', cut off', halted: ', halted', loop: ', stopped in a loop' }[phase.end]}
             </span>
             {steps.length > 1 && <GradeBadges {...{ grade, question }} />}
           </div>
