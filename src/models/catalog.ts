@@ -17,6 +17,8 @@ const entrySchema = z.object({
   note: z.string(),
   /** Whether we have run it with its real weights. */
   tested: z.boolean().default(false),
+  /** Whether it writes its thinking before it answers. */
+  thinks: z.boolean().default(false),
   /** Stated only where the memory can't be estimated from the parameters. */
   memoryBytes: z.number().optional(),
   /** For a model on WebLLM, the id of the same model on the main engine. */
