@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { sum } from 'd3-array';
 import { modelLabel } from '../core/model-info.ts';
 import { letteredChoice, type Question } from '../core/question.ts';
 import {
@@ -11,6 +12,7 @@ import {
   verdictOf,
 } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
+import { MARKERS } from '../core/thinking.ts';
 import { methodOf } from '../methods/table.ts';
 import { printable } from '../report/escape.ts';
 import { peakMean, windowMean } from '../utd/threshold.ts';
@@ -41,6 +43,7 @@ function describeGrade({ choices }: Question, grade: Grade): string {
     source === 'forced' && 'forced read-out',
     source === 'judged' && 'as the judge read it',
     silent && source !== 'missing' && 'the second turn is silent, so the first answer stands',
+    grade.unclosed && 'its thinking was never closed',
     cutOff && 'cut off',
     looping && 'looping',
   ].filter(Boolean);
@@ -63,13 +66,21 @@ function describeSteering({ steering, settings: { layer, alpha, positions } }: R
   return `${source} Δ at layer ${layer}, ${positions} positions, α = ${alpha}: ‖α·Δ‖ = ${norm.toFixed(1)}${share}`;
 }
 
+function describeThinking({ phases }: Run): string | undefined {
+  const all = phases.flatMap(({ thinking }) => thinking ?? []);
+  if (all.length === 0) return undefined;
+  const words = MARKERS.map((marker) => `${sum(all, ({ markers }) => markers?.[marker])} “${marker}”`);
+  return `${sum(all, ({ tokens }) => tokens)} tokens, with ${words.join(', ')}`;
+}
+
 function describeCost(run: Run): string {
   const parts = run.phases.map(
     ({ kind, tokens }, index) => `${tokens.length} ${titleOf(run.settings, kind, index).toLowerCase()}`,
   );
   if (run.steering?.chargedTokens) parts.push(`${run.steering.chargedTokens} for the pair`);
   const cutOff = run.phases.some(({ end }) => end === 'length') ? '; cut off by --max-tokens' : '';
-  return `${tokenCost(run)}${parts.length > 1 ? ` (${parts.join(' + ')})` : ''}${cutOff}`;
+  const looped = run.phases.some(({ end }) => end === 'loop') ? '; stopped in a loop' : '';
+  return `${tokenCost(run)}${parts.length > 1 ? ` (${parts.join(' + ')})` : ''}${cutOff}${looped}`;
 }
 
 function summarize(run: Run): [label: string, text: string][] {
@@ -77,6 +88,7 @@ function summarize(run: Run): [label: string, text: string][] {
   const hasSecondThoughts = run.phases.length > 1 || run.steering || run.initialText !== undefined;
   const lines: [string, string | false | undefined][] = [
     ['Uncertainty', methodOf(settings).gated && describeGate(run)],
+    ['Thinking', describeThinking(run)],
     ['Protocol', run.phases.some(({ kind }) => kind === 'critique') && settings.protocol],
     ['Steering', run.steering && describeSteering(run)],
     ['Initially', hasSecondThoughts && initialGrade && describeGrade(question, initialGrade)],

@@ -1,10 +1,19 @@
 import { type Command, Option } from 'commander';
+import { THINKING_MODES } from '../core/chat.ts';
 import { DEFAULT_MAX_TOKENS, GRADINGS, OPTION_MODES, settingsSchema, SOURCES } from '../core/settings.ts';
 import { DEFAULT_SHOTS, type GivenSettings } from '../lab/node-settings.ts';
 import { METHOD_NAMES } from '../methods/table.ts';
 import { SIGNAL_NAMES } from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
-import { addOptionGroup, parseCount, parseIndex, parseNonNegative, parseReal, valueOption } from './flags.ts';
+import {
+  addOptionGroup,
+  numberFlag,
+  parseCount,
+  parseIndex,
+  parseNonNegative,
+  parseReal,
+  valueOption,
+} from './flags.ts';
 
 type SettingName = keyof GivenSettings;
 
@@ -12,6 +21,8 @@ type SettingName = keyof GivenSettings;
 export const DRAFT_SETTINGS: SettingName[] = [
   'maxTokens',
   'temperature',
+  'topP',
+  'thinking',
   'seed',
   'system',
   'prompts',
@@ -41,8 +52,18 @@ function settingOptions(): Record<string, Option[]> {
   return {
     'Answering:': [
       named('--method <name>', 'default: vanilla', METHOD_NAMES),
-      valueOption('--max-tokens <n>', `limit for each phase (default: ${DEFAULT_MAX_TOKENS})`, parseCount),
+      valueOption(
+        '--max-tokens <n>',
+        `limit for each phase (default: ${DEFAULT_MAX_TOKENS}, and more for thinking)`,
+        parseCount,
+      ),
       valueOption('--temperature <t>', 'sample instead of decoding greedily', parseNonNegative),
+      valueOption(
+        '--top-p <p>',
+        'sample among the likeliest tokens that hold this share',
+        numberFlag('a share above 0, up to 1', (value) => value > 0 && value <= 1),
+      ),
+      oneOf('--thinking <mode>', "for a model that can think (default: its template's)", THINKING_MODES),
       valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
       new Option('--system <text>', "system message (default: the chat template's)"),
       new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/methods.md)'),

@@ -2,20 +2,20 @@ import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
+import { cacheBytesPerToken } from '../models/architectures/config.ts';
 import { parameterCount } from '../models/architectures/table.ts';
 import { chatPaths } from '../models/chat-files.ts';
 import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import type { Description } from '../models/files.ts';
-import { cacheBytesPerToken } from '../models/architectures/config.ts';
 import { MAX_WASM_BYTES, type Needs, sizesOf } from '../models/needs.ts';
 import type { Tensors } from '../models/tensors.ts';
-import type { WeightPlan } from './weights/layout.ts';
-import type { Runtime } from './runtimes/runtime.ts';
 import { type EngineChoice, openWithFallbacks } from './check/check.ts';
-import { decoderWeights } from './weights/decoder.ts';
 import { openTransformer } from './open-transformer.ts';
+import type { Runtime } from './runtimes/runtime.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
+import { decoderWeights } from './weights/decoder.ts';
+import type { WeightPlan } from './weights/layout.ts';
 import { missingBytes, openPrepared, prepare, type WeightChoice } from './weights/prepare.ts';
 import { findDescription, saveDescription } from './weights/saved-description.ts';
 
@@ -92,6 +92,8 @@ export async function loadEngine(
     backend: runtime.backend,
     device: runtime.device,
     ...(adapter && { adapter: adapter.revision, adapterName: adapter.name }),
+    ...(chat.thinking && { thinking: chat.thinking.mode }),
+    ...(choice.defaults && { defaults: choice.defaults }),
     ...(tuning && { protocol: tuning.protocol }),
   };
   if (note) notes.push(note);

@@ -1,5 +1,6 @@
 /** From the name of a model, on disk or on the hub, to its files, and from those to an engine or an encoder. */
 import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
@@ -9,11 +10,11 @@ import type { LoadedEncoder } from '../gpu/bert/load.ts';
 import type { EngineChoice, LoadedEngine } from '../gpu/load.ts';
 import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import { diskStore } from '../io/disk-store.ts';
-import { cacheFolder, expandHome } from '../io/node-paths.ts';
+import { cacheFolder, expandHome, packageRoot } from '../io/node-paths.ts';
 import { ONLY_A_PATH, openNodeRepository } from '../io/node-repository.ts';
 import type { Repository } from '../io/repository.ts';
 import { openAdapter } from '../models/adapter.ts';
-import { DEFAULT_MODEL } from '../models/catalog.ts';
+import { CATALOG_FILE, catalogDefaults, DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
 import { openTagged, partsOf } from '../models/gguf/choose.ts';
 import type { Monitor } from './open.ts';
 
@@ -83,7 +84,10 @@ export function withNotesTold<T extends { notes?: string[] }>(loaded: T, { onNot
 export async function openEngine(options: ModelOptions, monitor: Monitor = {}): Promise<LoadedEngine> {
   // Commands that need no model start sooner without it.
   const { loadEngine } = await import('../gpu/load.ts');
-  return withNotesTold(await loadEngine(await resolveModel(options, monitor), monitor), monitor);
+  const choice = await resolveModel(options, monitor);
+  const { models } = parseCatalog(await readFile(path.join(packageRoot(), 'public', CATALOG_FILE), 'utf8'));
+  const defaults = catalogDefaults(models, choice.repository.name);
+  return withNotesTold(await loadEngine({ ...choice, defaults }, monitor), monitor);
 }
 
 /** `options.model` names a BERT checkpoint. */

@@ -109,8 +109,11 @@ export function sweep(
       throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
     }
     const grid = { windows: windows ?? DEFAULT_WINDOWS, taus: taus ?? [], budget };
-    return runDesign(context, questions, { ...options, halt }, ({ settings }) =>
-      thresholdsDesign(settings, grid, methods?.[0]),
+    return runDesign(
+      context,
+      questions,
+      { ...options, halt, temperature: options.temperature ?? 0 },
+      ({ settings }) => thresholdsDesign(settings, grid, methods?.[0]),
     );
   }
   const hasDrafts = methods?.some((method) => traitsOf(method).drafts);

@@ -28,6 +28,9 @@ export function triggerInUse(lab: Lab, runs: readonly Settings[]): Trigger | und
   return runs.some(reads) ? lab.trigger : undefined;
 }
 
+const OWN_SYSTEM_WARNING =
+  'Your system message replaces any that the template has for thinking, and a model may then leave its thinking empty.';
+
 function tuningOverlap({ engine }: Lab, questions: readonly Question[]): string[] {
   const seen = describeSeen(engine.tuning?.trainedOn ?? [], questions);
   return seen ? [`The model was tuned on ${seen}, which flatters its results.`] : [];
@@ -43,6 +46,9 @@ export function trainingWarnings(
   const overlap = trigger && overlapWarning(trigger, questions);
   return [
     ...tuningOverlap(lab, questions),
+    ...(runs.some(({ system, thinking }) => system !== null && thinking === 'on')
+      ? [OWN_SYSTEM_WARNING]
+      : []),
     ...(trigger ? checkTriggerFits(trigger, lab.engine.info, runs[0]) : []),
     ...(overlap ? [overlap] : []),
   ];

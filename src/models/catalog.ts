@@ -43,7 +43,14 @@ const catalogSchema = z.object({
   adapters: z.array(adapterSchema),
 });
 
-/** Reads public/models/catalog.json. */
+/** Below public/. */
+export const CATALOG_FILE = 'models/catalog.json';
+
+/** What the catalog advises for a model. The hub ignores the case of an id. */
+export function catalogDefaults(models: readonly CatalogEntry[], name: string): CatalogEntry['defaults'] {
+  return models.find(({ id }) => id.toLowerCase() === name.toLowerCase())?.defaults;
+}
+
 export function parseCatalog(text: string): z.infer<typeof catalogSchema> {
   const what = 'The model catalog';
   return validateVersioned(catalogSchema, CATALOG_VERSION, parseJson(text, what), what);

@@ -1,5 +1,6 @@
 import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
+import type { ModelInfo } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Store } from '../../io/store.ts';
 import { isProgramFault } from '../runtimes/failures.ts';
@@ -12,6 +13,8 @@ export interface EngineChoice extends WeightChoice {
   runtime: Runtime;
   /** Takes the runtime as it is. Tests of a backend do, since a fallback would hide its faults. */
   skipCheck?: boolean;
+  /** From the model's entry in the catalog. */
+  defaults?: ModelInfo['defaults'];
 }
 
 /** Rounded activations move these figures by up to 0.03, and a wrong kernel by tenths at least. */

@@ -30,7 +30,7 @@ export function createEngine(
   const scheduler = new Scheduler(transformer, info.backend, cacheBudget);
   const remembered = new LRUCache<string, Generation>({ max: REMEMBERED_GENERATIONS });
 
-  function generationOf(sequence: Sequence, { temperature = 0, seed = 0 }: Decode): Generation {
+  function generationOf(sequence: Sequence, { temperature = 0, topP = 1, seed = 0 }: Decode): Generation {
     const { ids, steer } = sequence;
     if (temperature > 0) {
       // Steering is not in the key, so that answers at two strengths differ by the steering alone.
@@ -38,10 +38,10 @@ export function createEngine(
         { info, chat },
         scheduler,
         sequence,
-        sampler(temperature, seededRandom(seed, ids.join())),
+        sampler(temperature, topP, seededRandom(seed, ids.join())),
       );
     }
-    const key = `${steer?.key}/${steer?.from}/${ids.join()}`;
+    const key = `${steer?.key}/${steer?.from}/${steer?.to}/${ids.join()}`;
     const generation = remembered.get(key) ?? new Generation({ info, chat }, scheduler, sequence, greedy);
     remembered.set(key, generation);
     return generation;

@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import type { InputToken, Output, Pass, Transformer } from '../transformer.ts';
 import { Batch, type Running } from './batch.ts';
 import type { PrefixCache } from './prefix-cache.ts';
-import { type Cached, capacityFor, end, type Job, cacheBytes } from './sequence.ts';
+import { cacheBytes, type Cached, capacityFor, end, type Job } from './sequence.ts';
 
 function isSound({ prediction }: Output): boolean {
   return !prediction || Number.isFinite(prediction.entropy + prediction.logp + prediction.top[0]!.logp);
@@ -12,7 +12,8 @@ function inputToken(job: Job, position: number, isLast: boolean): InputToken {
   // The last token of every pass reaches the head, where a non-finite value shows.
   const wanted = position >= job.firstWanted && job.wants !== 'hidden';
   const target = wanted ? (job.targetAt?.(position) ?? 0) : isLast ? 0 : undefined;
-  return { id: job.ids[position]!, position, steer: job.steer, target };
+  const steer = position < (job.steer?.to ?? Infinity) ? job.steer : undefined;
+  return { id: job.ids[position]!, position, steer, target };
 }
 
 /** The jobs of one priority. Each waits, has its prompt fed in chunks, and then steps with the others. */

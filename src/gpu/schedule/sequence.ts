@@ -3,7 +3,7 @@ import { UserError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
 import { bytesOf } from '../../models/packing.ts';
-import type { Output, KvCache, Transformer } from '../transformer.ts';
+import type { KvCache, Output, Transformer } from '../transformer.ts';
 
 /** Steering with a key that is equal where layer and vector are. */
 export interface KeyedSteer extends Steer {
@@ -26,6 +26,8 @@ export interface Cached {
 export function sharedLength(a: Sequence, b: Sequence, limit: number): number {
   if (a.steer?.key !== b.steer?.key || a.steer?.from !== b.steer?.from) {
     limit = Math.min(limit, a.steer?.from ?? Infinity, b.steer?.from ?? Infinity);
+  } else if (a.steer?.to !== b.steer?.to) {
+    limit = Math.min(limit, a.steer?.to ?? Infinity, b.steer?.to ?? Infinity);
   }
   let length = 0;
   while (length < limit && length < a.ids.length && a.ids[length] === b.ids[length]) length++;
@@ -79,7 +81,7 @@ export function checkIds(info: ModelInfo, ids: readonly number[]): void {
 
 function checkSteer(
   { name, layers, hiddenSize }: ModelInfo,
-  { layer, vector, from }: Steer,
+  { layer, vector, from, to }: Steer,
 ): KeyedSteer | undefined {
   if (!Number.isInteger(layer) || layer < 0 || layer >= layers) {
     throw new UserError(
@@ -95,6 +97,8 @@ function checkSteer(
   }
   if (!Number.isInteger(from) || from < 0)
     throw new UserError('bad-input', `Steering can't start at position ${from}.`);
+  if (to !== undefined && !(Number.isInteger(to) && to >= from))
+    throw new UserError('bad-input', `Steering that starts at position ${from} can't end at ${to}.`);
   if (!vector.every((value) => Math.abs(value) <= MAX_STEERING)) {
     throw new UserError(
       'non-finite',
@@ -103,7 +107,7 @@ function checkSteer(
   }
   // α = 0 is no steering: the same computation, from the same caches.
   if (vector.every((value) => value === 0)) return undefined;
-  return { layer, vector: vector.slice(), from, key: `${layer}:${hashOf(bytesOf(vector))}` };
+  return { layer, vector: vector.slice(), from, to, key: `${layer}:${hashOf(bytesOf(vector))}` };
 }
 
 /** Refuses what the model can't compute, and copies the rest, so that a caller's later changes reach no cache. */
