@@ -1,9 +1,9 @@
 /** What every backend must do, on the tiny checkpoint. It uses no test runner, so that a browser can run it too. */
 import type { Context, Token } from '../../src/core/engine.ts';
 import type { Weights } from '../../src/core/model-info.ts';
-import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import type { LoadedEncoder } from '../../src/gpu/bert/load.ts';
 import type { LoadedEngine } from '../../src/gpu/load.ts';
+import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import { generated, greedyError, largestGap, poolingError, type Reference } from './reference.ts';
 
 export interface Rig {
@@ -77,6 +77,25 @@ export const CONTRACT: Record<string, (rig: Rig) => Promise<void>> = {
     atMost(33, Math.min(...reference.chats.map(({ ids }) => ids.length)), 'the bound on prompts');
     atMost(await greedyError(f32, reference, 8), 1e-3, 'the error');
     atMost(await poolingError(f32, reference), 1e-4, 'the pooling error');
+  },
+
+  async 'steers up to a position, whatever is cached'({ engine }) {
+    const [ids, rest] = [prompt(6), prompt(6, 1)];
+    const scores = async (model: LoadedEngine, change?: Context['steer']) =>
+      (await model.score({ ids, steer: change }, [rest]))[0];
+    const used = await engine('f32');
+    // The last block's output reaches no later token, so each position is either steered or as it was.
+    const [plain, steered] = [await scores(used), await scores(used, steer(3, 5))];
+    const joined = [...steered.slice(0, 3), ...plain.slice(3)];
+    atMost(0.01, Math.min(...plain.map((logp, at) => Math.abs(logp - steered[at]))), 'the least effect');
+    atMost(largestGap(await scores(used, { ...steer(3, 5), to: 8 }), joined), TOLERANCE, 'the difference');
+    await scores(used, steer(1, 5));
+    const early = { ...steer(1, 5), to: 3 };
+    atMost(
+      largestGap(await scores(used, early), await scores(await engine('f32'), early)),
+      TOLERANCE,
+      'the difference',
+    );
   },
 
   async 'equals PyTorch on weights rounded to 8 and 4 bits, also with every matrix split'({
