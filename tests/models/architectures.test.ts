@@ -121,6 +121,6 @@ test.each(Object.keys(ARCHITECTURES))(
 
 test('a refusal lists every family of the table', () => {
   expect(() => parseConfig({ owner: 'm', what: 'config.json', json: { model_type: 'toString' } })).toThrow(
-    'its architecture is "toString", and only "llama" and "extended" are supported (Llama 3, SmolLM2, none)',
+    'its architecture is "toString", and only "llama", "smollm3", and "extended" are supported (Llama 3, SmolLM2, SmolLM3, none)',
   );
 });

@@ -1,10 +1,20 @@
 import { z } from 'zod';
 import { validate } from '../../core/validate.ts';
 import { unsupported } from '../files.ts';
-import type { Architecture } from './architecture.ts';
+import type { Architecture, Ops } from './architecture.ts';
 import { parseCommonConfig } from './config.ts';
 
 const biasSchema = z.object({ attention_bias: z.boolean().optional(), mlp_bias: z.boolean().optional() });
+
+/** Llama's block. Its relatives differ only in `attend`, which takes the stacked queries, keys and values. */
+export function llamaBlock<T>(ops: Ops<T>, x: T, attend: (qkv: T) => T): T {
+  const qkv = ops.linear(ops.rmsNorm(x, 'attentionNorm'), 'qkv');
+  const h = ops.add(x, ops.linear(attend(qkv), 'out'));
+
+  const gateUp = ops.linear(ops.rmsNorm(h, 'mlpNorm'), 'gateUp');
+  const mlp = ops.linear(ops.swiglu(gateUp), 'down');
+  return ops.add(h, ops.steer(mlp));
+}
 
 export const llama: Architecture = {
   label: 'Llama',
@@ -37,13 +47,5 @@ export const llama: Architecture = {
     };
   },
 
-  block(ops, _config, x) {
-    const qkv = ops.linear(ops.rmsNorm(x, 'attentionNorm'), 'qkv');
-    const attended = ops.linear(ops.attention(qkv, { rope: true }), 'out');
-    const h = ops.add(x, attended);
-
-    const gateUp = ops.linear(ops.rmsNorm(h, 'mlpNorm'), 'gateUp');
-    const mlp = ops.linear(ops.swiglu(gateUp), 'down');
-    return ops.add(h, ops.steer(mlp));
-  },
+  block: (ops, _config, x) => llamaBlock(ops, x, (qkv) => ops.attention(qkv, { rope: true })),
 };

@@ -3,10 +3,12 @@ import { unsupported } from '../files.ts';
 import type { Architecture, ConfigSource, TensorSpec } from './architecture.ts';
 import type { ModelConfig } from './config.ts';
 import { llama } from './llama.ts';
+import { smollm3 } from './smollm3.ts';
 
 /** By `model_type` in config.json, which is also `general.architecture` in a GGUF file. */
 export const ARCHITECTURES: Record<string, Architecture> = {
   llama,
+  smollm3,
 };
 
 export const EMBEDDING = 'model.embed_tokens.weight';
