@@ -1,15 +1,17 @@
 /** Calibrates a model on the built-in questions, and puts the result in the shipped file. Takes `calibrate`'s flags. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { cross } from 'd3-array';
 import { addModelOptions } from '../src/cli/model-flags.ts';
-import { type HostOptions, nodeHost, SHIPPED_CALIBRATIONS_FILE } from '../src/lab/node-host.ts';
-import { type GivenSettings, prepareLab } from '../src/lab/node-settings.ts';
-import { printing } from '../src/cli/terminal.ts';
 import { addSettingsOptions, DRAFT_SETTINGS } from '../src/cli/settings-flags.ts';
+import { printing } from '../src/cli/terminal.ts';
+import { THINKING_MODES } from '../src/core/chat.ts';
 import { fingerprint } from '../src/core/hash.ts';
 import { OPTION_MODES } from '../src/core/settings.ts';
-import { calibrationKey, shippedSchema } from '../src/utd/calibration-store.ts';
+import { type HostOptions, nodeHost, SHIPPED_CALIBRATIONS_FILE } from '../src/lab/node-host.ts';
+import { type GivenSettings, prepareLab } from '../src/lab/node-settings.ts';
 import { calibrate, describeTau } from '../src/utd/calibration.ts';
+import { calibrationKey, shippedSchema } from '../src/utd/calibration-store.ts';
 
 const command = addSettingsOptions(addModelOptions(new Command()), { only: DRAFT_SETTINGS });
 const flags = command.parse().opts<HostOptions & GivenSettings>();
@@ -19,11 +21,11 @@ const { engine, settings } = lab;
 const result = await calibrate({ engine }, settings, printing()).finally(host.dispose);
 
 const shipped = shippedSchema.parse(JSON.parse(readFileSync(SHIPPED_CALIBRATIONS_FILE, 'utf8')));
-// The model's calibrations for the other ways of putting options stay, unless the prompts have changed.
+// The model's calibrations for the other ways of putting options, and of thinking, stay, unless the prompts have changed.
 const { key: own } = result.calibration;
-const others = OPTION_MODES.filter((options) => options !== settings.options).map((options) =>
-  fingerprint(calibrationKey(engine.info, { ...settings, options })),
-);
+const others = cross(OPTION_MODES, THINKING_MODES, (options, thinking) =>
+  fingerprint(calibrationKey(engine.info, { ...settings, options, thinking: settings.thinking && thinking })),
+).filter((key) => key !== fingerprint(own));
 const kept = shipped.calibrations.filter(
   ({ model, key }) =>
     model !== engine.info.name ||
