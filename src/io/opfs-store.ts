@@ -1,5 +1,5 @@
 /** A store in the browser's origin private file system (OPFS). Writing needs a dedicated worker. */
-import { retry } from 'es-toolkit/function';
+import { retry } from 'es-toolkit/function/retry';
 import { UserError } from '../core/errors.ts';
 import { blobSource, type ByteSource, checkRange } from './source.ts';
 import { type Appender, fill, pathParts, type Store } from './store.ts';

@@ -1,4 +1,4 @@
-import { retry } from 'es-toolkit/function';
+import { retry } from 'es-toolkit/function/retry';
 import { UserError } from '../core/errors.ts';
 
 /** A failure that is worth a retry: a dropped connection, a busy server. */

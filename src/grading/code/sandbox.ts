@@ -1,4 +1,4 @@
-import { Semaphore } from 'es-toolkit/promise';
+import { Semaphore } from 'es-toolkit/promise/semaphore';
 import { UserError } from '../../core/errors.ts';
 import { unlessAborted } from '../../core/progress.ts';
 import type { Job, Report } from './python.mjs';
