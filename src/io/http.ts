@@ -7,6 +7,7 @@ export interface HttpResponse {
 }
 
 export interface RequestOptions {
+  method?: 'HEAD';
   headers?: Record<string, string>;
   signal?: AbortSignal;
   idleTimeoutMs: number;
@@ -47,7 +48,12 @@ export async function get<T>(
 
   try {
     // The browser's own cache would hold a model a second time.
-    const request = fetch(url, { headers: options.headers, signal, cache: 'no-store' });
+    const request = fetch(url, {
+      method: options.method,
+      headers: options.headers,
+      signal,
+      cache: 'no-store',
+    });
     const response = await withIdleTimeout(request, `Can't reach ${host}`);
     return await use({ status: response.status, headers: response.headers, body: read(response) });
   } finally {

@@ -1,4 +1,5 @@
 /** The part of the Hugging Face Hub's protocol that we need. Our own server speaks it too, under /hub. */
+import { least } from 'd3-array';
 import { z } from 'zod';
 import { ERROR_CODES, UserError } from '../core/errors.ts';
 import { get, type HttpResponse, jsonOf } from './http.ts';
@@ -124,9 +125,17 @@ export function checkHubName({ kind, id }: HubName, revision: string): void {
   }
 }
 
+interface HubRequest {
+  route: string;
+  revision: string;
+  file?: string;
+  range?: string;
+  method?: 'HEAD';
+}
+
 function getFromHub<T>(
   hub: Hub,
-  { route, revision, file, range }: { route: string; revision: string; file?: string; range?: string },
+  { route, revision, file, range, method }: HubRequest,
   signal: AbortSignal | undefined,
   use: (response: HttpResponse) => Promise<T>,
 ): Promise<T> {
@@ -139,11 +148,15 @@ function getFromHub<T>(
   }
   const headers = { ...(hub.token && { authorization: `Bearer ${hub.token}` }), ...(range && { range }) };
   const url = `${hub.endpoint.replace(/\/+$/, '')}/${route}`;
-  return get(url, { headers, signal, idleTimeoutMs: hub.retryPolicy.idleTimeoutMs }, async (response) => {
-    if (response.status === 200 || response.status === 206) return use(response);
-    const isListing = route.startsWith(`api/${hub.kind}s/${hub.id}/tree/`);
-    throw (isListing && unlistedError(response, hub)) || (await hubError(response, hub, revision, file));
-  });
+  return get(
+    url,
+    { method, headers, signal, idleTimeoutMs: hub.retryPolicy.idleTimeoutMs },
+    async (response) => {
+      if (response.status === 200 || response.status === 206) return use(response);
+      const isListing = route.startsWith(`api/${hub.kind}s/${hub.id}/tree/`);
+      throw (isListing && unlistedError(response, hub)) || (await hubError(response, hub, revision, file));
+    },
+  );
 }
 
 function getFromApi<T>(
@@ -196,6 +209,28 @@ export async function fetchListing(hub: Hub, commit: string, signal?: AbortSigna
   return { commit, files };
 }
 
+function fileRoute({ kind, id }: HubName, revision: string, path: string): string {
+  const encoded = path.split('/').map(encodeURIComponent).join('/');
+  return `${kind === 'dataset' ? 'datasets/' : ''}${id}/resolve/${encodeURIComponent(revision)}/${encoded}`;
+}
+
+/**
+ * The commit that the files of a branch or tag come from, found as Python's client finds it. A mirror's API may name
+ * another commit, of which it holds no list. The smallest file is asked, since a large one redirects.
+ */
+export async function fetchServedCommit(
+  hub: Hub,
+  revision: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const { files } = await fetchListing(hub, encodeURIComponent(revision), signal);
+  const [file] = least(files, ([, { size }]) => size) ?? [];
+  if (!file) return undefined;
+  const request = { route: fileRoute(hub, revision, file), revision, file, method: 'HEAD' } as const;
+  const { headers } = await getFromHub(hub, request, signal, (response) => Promise.resolve(response));
+  return commitSchema.safeParse(headers.get('x-repo-commit')).data;
+}
+
 /** Asks for a file from `offset` on. A server may answer with all of it. */
 export function fetchFile(
   hub: Hub,
@@ -203,8 +238,7 @@ export function fetchFile(
   signal: AbortSignal | undefined,
   use: (response: HttpResponse) => Promise<void>,
 ): Promise<void> {
-  const encoded = path.split('/').map(encodeURIComponent).join('/');
-  const route = `${hub.kind === 'dataset' ? 'datasets/' : ''}${hub.id}/resolve/${commit}/${encoded}`;
+  const route = fileRoute(hub, commit, path);
   const range = offset > 0 ? `bytes=${offset}-${size - 1}` : undefined;
   return getFromHub(hub, { route, revision: commit, file: path, range }, signal, use);
 }

@@ -11,6 +11,7 @@ import {
   checkHubName,
   fetchCommit,
   fetchListing,
+  fetchServedCommit,
   type Hub,
   type HubFile,
   type Listing,
@@ -106,13 +107,21 @@ async function findListing(
   const listed = known ? await readListing(cache, known) : undefined;
   const hasCopy = known && (listed || (await cache.store.list(snapshotOf(cache, known))).length > 0);
   const asked = hasCopy ? { ...hub, retryPolicy: NO_RETRIES } : hub;
-  try {
-    const commit = isCommit(revision) ? revision : await fetchCommit(asked, revision, signal);
+  async function listingOf(commit: string): Promise<Listing> {
     const stored = await readListing(cache, commit);
     const listing = stored ?? (await fetchListing(asked, commit, signal));
     // A shared cache may be read-only, and can still be used.
     await remember(cache, revision, listing, !stored).catch(unlessUserError);
     return listing;
+  }
+  try {
+    if (isCommit(revision)) return await listingOf(revision);
+    return await listingOf(await fetchCommit(asked, revision, signal)).catch(async (error: unknown) => {
+      const isUnlisted = error instanceof UserError && error.code === 'model-not-found';
+      const served = isUnlisted && (await fetchServedCommit(asked, revision, signal));
+      if (!served) throw error;
+      return listingOf(served);
+    });
   } catch (error) {
     unlessUserError(error);
     const copy = listed ?? (known && (await listSnapshot(cache, known)));

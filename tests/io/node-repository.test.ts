@@ -66,8 +66,20 @@ describe('the Hugging Face cache', () => {
 
   it.each([403, 404])('names the cause when a mirror answers %d for the list of files', async (status) => {
     const { hub, env } = await tinyHub();
-    hub.inject({ match: '/tree/', status });
+    hub.inject({ match: '/tree/', status, times: Infinity });
     await expect(open(env)).rejects.toThrow(`no list of the files of ${ID} (${status})`);
+  });
+
+  it('takes the commit that a mirror serves, where its API names one that it cannot list', async () => {
+    const { hub, env } = await tinyHub();
+    const sha = 'f'.repeat(40);
+    hub.inject(
+      { match: '/revision/', body: JSON.stringify({ sha }) },
+      { match: `/tree/${sha}`, status: 404 },
+    );
+    const repository = await open(env);
+    expect(repository.revision).toBe(hub.commitOf(ID));
+    expect(await givesWeights(repository)).toBe(true);
   });
 
   it('replaces a file that was cut short in the cache', async () => {

@@ -113,6 +113,7 @@ export async function startFakeHub({ repos, gated = {}, pageSize = 1000 }: FakeH
     }
     const bytes = content.get(decodeURIComponent(file));
     if (!bytes) return refuse(404, 'EntryNotFound');
+    response.setHeader('x-repo-commit', commit);
     const [, first, last] = (!fault?.ignoreRange && /^bytes=(\d+)-(\d*)$/.exec(headers.range ?? '')) || [];
     const [start, end] = [Number(first ?? 0), last ? Number(last) + 1 : bytes.length];
     if (first)
