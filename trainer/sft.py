@@ -1,4 +1,4 @@
-"""Supervised fine-tuning of a Llama model: a LoRA adapter, or all weights."""
+"""Supervised fine-tuning of a language model: a LoRA adapter, or all weights."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ import torch
 from accelerate import Accelerator
 from peft import LoraConfig, get_peft_model
 from torch import Tensor, nn
-from transformers import LlamaForCausalLM
+from transformers import AutoModelForCausalLM
 
 from . import pretrained
 from .examples import NO_LOSS, Examples
@@ -23,7 +23,7 @@ class NextToken:
         # What is trained stays f32: small updates would vanish in bf16. FSDP wants one type throughout.
         halve = lora and accelerator.mixed_precision == "bf16" and accelerator.distributed_type != "FSDP"
         model = pretrained.load(
-            LlamaForCausalLM, job["hardware"], dtype=torch.bfloat16 if halve else torch.float32
+            AutoModelForCausalLM, job["hardware"], dtype=torch.bfloat16 if halve else torch.float32
         )
         if lora:
             config = LoraConfig(

@@ -37,8 +37,8 @@ export async function readGgufHeader(source: ByteSource): Promise<GGUFParseOutpu
 const VERSION = 3;
 const ALIGNMENT = 32;
 
-/** A bare number is an unsigned integer, and an array of numbers holds signed ones. */
-export type GgufValue = string | boolean | number | { float: number } | string[] | Int32Array;
+/** A bare number is an unsigned integer. */
+export type GgufValue = string | boolean | number | { float: number } | string[] | Int32Array | Float32Array;
 
 interface TensorInfo {
   name: string;
@@ -68,8 +68,10 @@ function typed(value: GgufValue): Uint8Array[] {
   if (typeof value === 'boolean') return [u32(BOOL), Uint8Array.of(Number(value))];
   if (typeof value === 'number') return [u32(UINT32), u32(value)];
   if (Array.isArray(value)) return [u32(ARRAY), u32(STRING), u64(value.length), ...value.map(text)];
-  if (value instanceof Int32Array)
-    return [u32(ARRAY), u32(INT32), u64(value.length), new Uint8Array(value.slice().buffer)];
+  if (ArrayBuffer.isView(value)) {
+    const type = value instanceof Int32Array ? INT32 : FLOAT32;
+    return [u32(ARRAY), u32(type), u64(value.length), new Uint8Array(value.slice().buffer)];
+  }
   return [u32(FLOAT32), new Uint8Array(Float32Array.of(value.float).buffer)];
 }
 

@@ -129,6 +129,19 @@ export function hubRepository(
     openCached,
     openPartial: (path) => store.open(placesOf(cache, fileAt(path).digest).partial),
     missingBytes: async (paths) => sum((await missing(paths)).map(({ size, have }) => size - have)),
+    async peek(path, length, signal) {
+      const start = new Uint8Array(length);
+      let have = 0;
+      // Not as a range, whose end the companion holds back until it has verified the whole file.
+      await fetchFile(hub, { commit, path, offset: 0, size: fileAt(path).size }, signal, async ({ body }) => {
+        for await (const chunk of body) {
+          start.set(chunk.subarray(0, length - have), have);
+          have += chunk.length;
+          if (have >= length) return;
+        }
+      });
+      return start.subarray(0, have);
+    },
     async open(paths, { signal, onProgress } = {}) {
       signal?.throwIfAborted();
       const files = await missing(paths);

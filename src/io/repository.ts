@@ -18,6 +18,8 @@ export interface Repository {
   files: ReadonlyMap<string, number>;
   /** Opens files, first downloading and verifying those that are not cached. Progress spans them all. */
   open(paths: readonly string[], watch?: Watch): Promise<ByteSource[]>;
+  /** Up to `length` bytes from the start of a file that is not here yet. They are neither verified nor kept. */
+  peek?(path: string, length: number, signal?: AbortSignal): Promise<Uint8Array>;
   /** How many bytes `open` would still have to download. */
   missingBytes(paths: readonly string[]): Promise<number>;
   /**

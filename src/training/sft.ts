@@ -1,4 +1,4 @@
-/** Fine-tunes a Llama model in trainer/, and leaves an ordinary PEFT adapter or Hugging Face folder. */
+/** Fine-tunes a language model in trainer/, and leaves an ordinary PEFT adapter or Hugging Face folder. */
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';

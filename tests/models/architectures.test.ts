@@ -94,7 +94,11 @@ async function plainForward(config: ModelConfig, tensors: Tensors, { ids, steer 
 test.each(Object.keys(ARCHITECTURES))(
   'a model of the family %s is packed, read back, and run on both backends as its block says',
   async (type) => {
-    const { description, tensors } = await randomLlama({ model_type: type, num_hidden_layers: 3 });
+    const { description, tensors } = await randomLlama({
+      model_type: type,
+      num_hidden_layers: 4,
+      head_dim: type === 'qwen3' ? 128 : 16,
+    });
     const vector = Float32Array.from(range(description.config.hiddenSize), (i) => (i % 3) - 1);
     // Longer than a page of the wasm cache, and than its chunk.
     const context = { ids: range(40).map((i) => 3 + ((i * i) % 290)), steer: { layer: 1, from: 5, vector } };
@@ -107,7 +111,7 @@ test.each(Object.keys(ARCHITECTURES))(
       const engine = await engineOf(repository, { backend });
       const rows = await engine.distributions(context, 0);
       await engine.dispose();
-      expect(engine.info.architecture).toBe(type);
+      expect(engine.info.architecture).toBe(ARCHITECTURES[type].gguf);
       expect(
         largestGap(
           rows.flatMap((row) => [...row]),
@@ -121,6 +125,6 @@ test.each(Object.keys(ARCHITECTURES))(
 
 test('a refusal lists every family of the table', () => {
   expect(() => parseConfig({ owner: 'm', what: 'config.json', json: { model_type: 'toString' } })).toThrow(
-    'its architecture is "toString", and only "llama", "smollm3", and "extended" are supported (Llama 3, SmolLM2, SmolLM3, none)',
+    'its architecture is "toString", and only "llama", "mistral", "qwen2", "qwen3", "smollm3", and "extended" are supported (Llama 3, SmolLM2, Mistral 7B, Mistral Nemo, Qwen2.5, QwQ, Qwen3, SmolLM3, none)',
   );
 });

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { openModelFiles } from '../../src/lab/node-models.ts';
 import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
@@ -10,7 +10,9 @@ import { diskStore } from '../../src/io/disk-store.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import { writeGguf } from '../../src/models/gguf/write.ts';
-import { readFixture } from '../support/fixtures.ts';
+import { largestGap } from '../gpu/reference.ts';
+import { FAMILIES, familyReference } from '../support/families.ts';
+import { fixturePath, readFixture } from '../support/fixtures.ts';
 import { ggufOf, startLlamaServer } from '../support/llama-cpp.ts';
 import { LLAMA3_ROPE, randomLlama } from '../support/random-llama.ts';
 
@@ -86,6 +88,34 @@ test.each(['F16', 'BF16', 'Q8_0', 'Q4_0', 'Q4_1', 'Q5_0', 'Q5_1', 'Q4_K', 'Q5_K'
   },
 );
 
+// Our writer and our reader could share a wrong order of rows, so llama.cpp is held to PyTorch too.
+test.each(FAMILIES)(
+  'llama.cpp runs a packed %s as PyTorch runs its checkpoint, and as we do',
+  async (family) => {
+    const { chats, cases, probe } = familyReference(family);
+    const model = fixturePath(`families/${family}`);
+    const server = await startLlamaServer(await ggufOf(model, 'F32', folder));
+    onTestFinished(server.close);
+    const ids = [...chats[0].ids];
+    const gaps = [];
+    for (const token of cases[0].tokens) {
+      const top = await server.next(ids, 20);
+      const logps = token.ids.map((id) => top.find((each) => each.id === id)?.logprob ?? -Infinity);
+      gaps.push(largestGap(logps, token.logps));
+      ids.push(token.ids[0]);
+    }
+    const file = await ggufOf(model, 'Q8_0', folder);
+    const [kl] = await meanKls(file, [file], ids, chats[0].ids.length - 1);
+    console.log(
+      `${family}: F32 within ${Math.max(...gaps).toExponential(1)} nats; Q8_0 mean KL ${kl.toFixed(5)}`,
+    );
+    expect(Math.max(...gaps)).toBeLessThanOrEqual(1e-3);
+    expect(kl).toBeLessThanOrEqual(0.01);
+    const text = family.startsWith('qwen') ? probe.text.normalize('NFC') : probe.text;
+    expect(await server.tokenize(text)).toEqual(probe.ids);
+  },
+);
+
 test('a split file gives what the whole file gives', async () => {
   const whole = quantize(wide, 'Q4_K_M');
   execFileSync('llama-gguf-split', ['--split-max-tensors', '8', whole, path.join(folder, 'split')], {
@@ -116,14 +146,16 @@ test('the real SmolLM2-135M agrees with llama.cpp, as we pack it and in mixed ty
   for (const { messages, ids } of chats) expect(chat.prompt(messages)).toEqual(ids);
 });
 
-test.each(['smollm', 'llama-bpe', 'gpt-2'])(
+test.each(['smollm', 'llama-bpe', 'gpt-2', 'qwen2', 'tekken'])(
   'the %s pre-tokenizer gives the ids that llama.cpp gives',
   async (pre) => {
     const packed = await ggufOf('HuggingFaceTB/SmolLM2-135M-Instruct', 'Q8_0', folder);
     const file = quantize(packed, 'COPY', '--override-kv', `tokenizer.ggml.pre=str:${pre}`);
     const chat = await (await openCheckpoint((await openModelFiles({ model: file })).repository)).openChat();
     const server = await startLlamaServer(file);
-    const theirs = await Promise.all(TEXTS.map(server.tokenize)).finally(server.close);
+    // Qwen's own tokenizer composes its text, and llama.cpp does not.
+    const texts = pre === 'qwen2' ? TEXTS.map((text) => text.normalize('NFC')) : TEXTS;
+    const theirs = await Promise.all(texts.map(server.tokenize)).finally(server.close);
     expect(TEXTS.map((text) => chat.encode(text))).toEqual(theirs);
   },
 );

@@ -6,40 +6,24 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { Engine } from '../../src/core/engine.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { modelNeeds } from '../../src/gpu/load.ts';
-import { blobRepository, openBrowserRepository } from '../../src/io/browser-repository.ts';
-import { ggufBytes, type GgufValue, readGgufHeader } from '../../src/io/gguf.ts';
+import { openBrowserRepository } from '../../src/io/browser-repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
-import { blobSource, readText } from '../../src/io/source.ts';
+import { readText } from '../../src/io/source.ts';
 import { openCheckpoint } from '../../src/models/checkpoint.ts';
 import { ggufPaths, openTagged } from '../../src/models/gguf/choose.ts';
-import { fileTensors } from '../../src/models/gguf/tensors.ts';
-import { writeGguf, type WrittenType } from '../../src/models/gguf/write.ts';
+import type { WrittenType } from '../../src/models/gguf/write.ts';
 import { largestGap } from '../gpu/reference.ts';
 import { cli } from '../support/cli.ts';
 import { startFakeHub } from '../support/fake-hub.ts';
 import { fixturePath, fixtureRepository, readFixture } from '../support/fixtures.ts';
+import { dropped, packed, withHeader } from '../support/gguf-files.ts';
 import { engineOf, tinyConfig } from '../support/tiny-engine.ts';
 
 const { ids, cases } = readFixture('tiny-llama-variants.json');
 const scores = async (engine: Engine) => (await engine.score({ ids: ids.slice(0, 1) }, [ids.slice(1)]))[0];
-const dropped = (bytes: Uint8Array) => blobRepository('m.gguf', [['m.gguf', new Blob([bytes as BlobPart])]]);
-
-async function joined(stream: AsyncIterable<Uint8Array>) {
-  const pieces = [];
-  for await (const piece of stream) pieces.push(piece);
-  return Buffer.concat(pieces);
-}
-
-function asWritten(value: unknown) {
-  if (Array.isArray(value) && typeof value[0] === 'number') return Int32Array.from(value);
-  return (typeof value === 'number' && !Number.isInteger(value) ? { float: value } : value) as GgufValue;
-}
 
 async function written(type: WrittenType, config = {}) {
-  const { describe, weights } = await openCheckpoint(
-    await fixtureRepository('tiny-llama', tinyConfig(config)),
-  );
-  return joined(writeGguf('tiny', await describe(), await weights.open(), type));
+  return packed(await fixtureRepository('tiny-llama', tinyConfig(config)), type);
 }
 const q4 = await written('Q4_0');
 
@@ -144,21 +128,7 @@ test.each([
   [{ 'llama.rope.scaling.type': 'linear', 'llama.rope.scaling.factor': { float: 0 } }, 1],
   [{ 'llama.rope.scaling.type': 'none', 'llama.rope.scaling.factor': { float: 4 } }, 1],
 ])('RoPE keys that a file leaves out mean what they do in llama.cpp (%j)', async (keys, divisor) => {
-  const source = blobSource('m.gguf', new Blob([q4]));
-  const header = await readGgufHeader(source);
-  const kept = Object.fromEntries(
-    Object.entries(header.metadata)
-      .filter(([key]) => key.includes('.') && key !== 'llama.rope.freq_base')
-      .map(([key, value]) => [key, asWritten(value)]),
-  );
-  const tensors = fileTensors(source, header).map(({ name, type, rows, columns, rowBytes, offset }) => ({
-    name,
-    type,
-    shape: [columns, rows],
-    bytes: rows * rowBytes,
-    data: () => [q4.subarray(offset, offset + rows * rowBytes)],
-  }));
-  const file = await joined(ggufBytes({ ...kept, ...keys }, tensors));
+  const file = await withHeader(q4, { 'llama.rope.freq_base': undefined, ...keys });
   const { config } = await (await openCheckpoint(await dropped(file))).describe();
   expect(config.ropeFrequencies[1]).toBeCloseTo(10_000 ** (-1 / 8) / divisor, 9);
 });
@@ -170,7 +140,7 @@ test.each([
   [q4.subarray(0, -100), 'cut short'],
   [edited('GGUF', 4, [255, 255, 255, 255, 255]), 'is damaged'],
   [edited('general.architecture', 12, 'mamba'), '"mamba"'],
-  [edited('tokenizer.ggml.pre', 12, 'qwen2'), '"qwen2"'],
+  [edited('tokenizer.ggml.pre', 12, 'bloom'), '"bloom"'],
   [edited('blk.1.attn_v.weight', 12, [0, 0, 0, 1]), 'blk.1.attn_v.weight'],
   [edited('blk.1.attn_v.weight', 20, [99]), 'has type 99'],
   [edited('blk.1.attn_v.weight', 24, [0, 0, 0, 0]), 'overlaps'],
@@ -212,9 +182,9 @@ test('pack keeps the adapter and the calibration', async () => {
   expect((await cli(ask, { THINKTWICE_CACHE: path.join(folder, 'laptop') })).stderr).toContain(
     'before packing',
   );
-  const packed = await scores(await engineOf(await dropped(readFileSync(out))));
+  const tunedScores = await scores(await engineOf(await dropped(readFileSync(out))));
   const meanGap = (logps: number[]) =>
-    packed.reduce((sum, logp, i) => sum + Math.abs(logp - logps[i]), 0) / packed.length;
+    tunedScores.reduce((sum, logp, i) => sum + Math.abs(logp - logps[i]), 0) / tunedScores.length;
   expect(meanGap(cases[3].logps)).toBeLessThan(
     meanGap(await scores(await engineOf(await fixtureRepository('tiny-llama')))) / 10,
   );

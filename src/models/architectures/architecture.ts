@@ -10,6 +10,8 @@ export interface Architecture<Config extends ModelConfig = ModelConfig> {
   gguf: string;
   /** Refuses by name whatever `block` would run wrongly. The result must survive JSON, as it is stored. */
   parse(source: ConfigSource): Config;
+  /** What a GGUF file can't state of this config, if anything. */
+  lostInGguf?(config: Config): string | undefined;
   /** One block's weights, by the names that `block` uses. The tensors of one weight are stacked by rows. */
   tensors(config: Config): Record<string, TensorSpec[]>;
   /** Each backend traces this once a layer when the model loads. It ends by adding a steered update to the residual. */

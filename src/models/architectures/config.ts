@@ -37,6 +37,7 @@ const ropeSchema = z.object({
   rope_type: z.string().optional(),
   type: z.string().optional(),
   factor: positive.optional(),
+  partial_rotary_factor: positive.nullish(),
   low_freq_factor: positive.optional(),
   high_freq_factor: positive.optional(),
   original_max_position_embeddings: positive.optional(),
@@ -55,6 +56,7 @@ const configSchema = z.object({
   rms_norm_eps: positive,
   hidden_act: z.string().default('silu'),
   tie_word_embeddings: z.boolean().default(false),
+  partial_rotary_factor: positive.nullish(),
   quantization_config: z.unknown().optional(),
   // transformers 4 saves the first two, and transformers 5 the third.
   rope_theta: positive.nullish(),
@@ -87,6 +89,11 @@ function scaled(name: string, frequencies: number[], rope: z.infer<typeof ropeSc
   });
 }
 
+/** With what transformers assumes of a family where its config.json is silent. */
+export function withDefaults(source: ConfigSource, defaults: ConfigSource['json']): ConfigSource {
+  return { ...source, json: { ...defaults, ...source.json } };
+}
+
 /** The fields that every family shares. */
 export function parseCommonConfig({ owner: name, what, json }: ConfigSource): ModelConfig {
   const config = validate(configSchema, json, what, 'damaged-file');
@@ -100,6 +107,8 @@ export function parseCommonConfig({ owner: name, what, json }: ConfigSource): Mo
   if (heads % kvHeads !== 0) unsupported(name, `its ${heads} heads can't share ${kvHeads} key heads evenly`);
   if (headSize % 16 !== 0) unsupported(name, `its head size, ${headSize}, is no multiple of 16`);
   const rope = { ...config.rope_scaling, ...config.rope_parameters };
+  if ((rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1)
+    unsupported(name, 'it rotates only part of each head');
   const ropeTheta = rope.rope_theta ?? config.rope_theta ?? DEFAULT_ROPE_THETA;
   return {
     architecture: config.model_type,

@@ -1,10 +1,44 @@
 import { z } from 'zod';
 import { validate } from '../../core/validate.ts';
 import { unsupported } from '../files.ts';
-import type { Architecture, Ops } from './architecture.ts';
-import { parseCommonConfig } from './config.ts';
+import type { Architecture, ConfigSource, Ops, TensorSpec } from './architecture.ts';
+import { type ModelConfig, parseCommonConfig } from './config.ts';
+import { checkAttentionSpan, statedWindow } from './sliding-window.ts';
 
 const biasSchema = z.object({ attention_bias: z.boolean().optional(), mlp_bias: z.boolean().optional() });
+
+export function parseWithoutBiases(source: ConfigSource): ModelConfig {
+  const config = parseCommonConfig(source);
+  const stated = validate(biasSchema, source.json, source.what, 'damaged-file');
+  for (const [key, isSet] of Object.entries(stated))
+    if (isSet) unsupported(source.owner, `its layers have biases (${key})`);
+  return config;
+}
+
+type LlamaWeight = 'attentionNorm' | 'qkv' | 'out' | 'mlpNorm' | 'gateUp' | 'down';
+
+/** The weights of `llamaBlock`. `interleaved` is how the family's GGUF files order the rows of queries and keys. */
+export function llamaTensors(
+  { hiddenSize: dim, mlpSize, heads, kvHeads, headSize }: ModelConfig,
+  { interleaved }: { interleaved: boolean },
+): Record<LlamaWeight, TensorSpec[]> {
+  const [q, kv] = [heads * headSize, kvHeads * headSize];
+  return {
+    attentionNorm: [{ name: 'input_layernorm.weight', gguf: 'attn_norm.weight', shape: [dim] }],
+    qkv: [
+      { name: 'self_attn.q_proj.weight', gguf: 'attn_q.weight', shape: [q, dim], interleaved },
+      { name: 'self_attn.k_proj.weight', gguf: 'attn_k.weight', shape: [kv, dim], interleaved },
+      { name: 'self_attn.v_proj.weight', gguf: 'attn_v.weight', shape: [kv, dim] },
+    ],
+    out: [{ name: 'self_attn.o_proj.weight', gguf: 'attn_output.weight', shape: [dim, q] }],
+    mlpNorm: [{ name: 'post_attention_layernorm.weight', gguf: 'ffn_norm.weight', shape: [dim] }],
+    gateUp: [
+      { name: 'mlp.gate_proj.weight', gguf: 'ffn_gate.weight', shape: [mlpSize, dim] },
+      { name: 'mlp.up_proj.weight', gguf: 'ffn_up.weight', shape: [mlpSize, dim] },
+    ],
+    down: [{ name: 'mlp.down_proj.weight', gguf: 'ffn_down.weight', shape: [dim, mlpSize] }],
+  };
+}
 
 /** Llama's block. Its relatives differ only in `attend`, which takes the stacked queries, keys and values. */
 export function llamaBlock<T>(ops: Ops<T>, x: T, attend: (qkv: T) => T): T {
@@ -22,30 +56,12 @@ export const llama: Architecture = {
   gguf: 'llama',
 
   parse(source) {
-    const config = parseCommonConfig(source);
-    const { attention_bias, mlp_bias } = validate(biasSchema, source.json, source.what, 'damaged-file');
-    if (attention_bias || mlp_bias) unsupported(source.owner, 'its layers have biases');
+    const config = parseWithoutBiases(source);
+    checkAttentionSpan(source, config, statedWindow(source));
     return config;
   },
 
-  tensors({ hiddenSize: dim, mlpSize, heads, kvHeads, headSize }) {
-    const [q, kv] = [heads * headSize, kvHeads * headSize];
-    return {
-      attentionNorm: [{ name: 'input_layernorm.weight', gguf: 'attn_norm.weight', shape: [dim] }],
-      qkv: [
-        { name: 'self_attn.q_proj.weight', gguf: 'attn_q.weight', shape: [q, dim], interleaved: true },
-        { name: 'self_attn.k_proj.weight', gguf: 'attn_k.weight', shape: [kv, dim], interleaved: true },
-        { name: 'self_attn.v_proj.weight', gguf: 'attn_v.weight', shape: [kv, dim] },
-      ],
-      out: [{ name: 'self_attn.o_proj.weight', gguf: 'attn_output.weight', shape: [dim, q] }],
-      mlpNorm: [{ name: 'post_attention_layernorm.weight', gguf: 'ffn_norm.weight', shape: [dim] }],
-      gateUp: [
-        { name: 'mlp.gate_proj.weight', gguf: 'ffn_gate.weight', shape: [mlpSize, dim] },
-        { name: 'mlp.up_proj.weight', gguf: 'ffn_up.weight', shape: [mlpSize, dim] },
-      ],
-      down: [{ name: 'mlp.down_proj.weight', gguf: 'ffn_down.weight', shape: [dim, mlpSize] }],
-    };
-  },
+  tensors: (config) => llamaTensors(config, { interleaved: true }),
 
   block: (ops, _config, x) => llamaBlock(ops, x, (qkv) => ops.attention(qkv, { rope: true })),
 };

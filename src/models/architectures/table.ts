@@ -3,11 +3,17 @@ import { unsupported } from '../files.ts';
 import type { Architecture, ConfigSource, TensorSpec } from './architecture.ts';
 import type { ModelConfig } from './config.ts';
 import { llama } from './llama.ts';
+import { mistral } from './mistral.ts';
+import { qwen2 } from './qwen2.ts';
+import { qwen3 } from './qwen3.ts';
 import { smollm3 } from './smollm3.ts';
 
 /** By `model_type` in config.json, which is also `general.architecture` in a GGUF file. */
 export const ARCHITECTURES: Record<string, Architecture> = {
   llama,
+  mistral,
+  qwen2,
+  qwen3,
   smollm3,
 };
 
@@ -19,17 +25,25 @@ export function isSupported(type: unknown): type is string {
 }
 
 /** Why a model of this type is refused. */
-export function unknownArchitecture(type: unknown): string {
+function unknownArchitecture(type: unknown): string {
   const known = Object.keys(ARCHITECTURES).map((name) => `"${name}"`);
   const supported = `${new Intl.ListFormat('en').format(known)} ${known.length > 1 ? 'are' : 'is'} supported`;
   return `its architecture is ${typeof type === 'string' ? `"${type}"` : 'not stated'}, and only ${supported}`;
 }
 
-export function parseConfig(source: ConfigSource): ModelConfig {
-  const type = source.json.model_type;
-  if (isSupported(type)) return ARCHITECTURES[type]!.parse(source);
+/** The family that a config names. Experts are looked for first, since Mixtral's GGUF files say "llama". */
+export function familyOf({ owner, json }: ConfigSource): Architecture {
+  const experts = json.num_local_experts ?? json.num_experts ?? json.n_routed_experts;
+  if (typeof experts === 'number' && experts > 0)
+    unsupported(owner, `it is a mixture of ${experts} experts, and only dense models are supported`);
+  const type = json.model_type;
+  if (isSupported(type)) return ARCHITECTURES[type]!;
   const examples = Object.values(ARCHITECTURES).map(({ examples }) => examples);
-  unsupported(source.owner, `${unknownArchitecture(type)} (${examples.join(', ')})`);
+  unsupported(owner, `${unknownArchitecture(type)} (${examples.join(', ')})`);
+}
+
+export function parseConfig(source: ConfigSource): ModelConfig {
+  return familyOf(source).parse(source);
 }
 
 export function architectureOf({ architecture }: ModelConfig): Architecture {

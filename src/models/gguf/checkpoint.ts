@@ -4,14 +4,10 @@ import type { Watch } from '../../core/progress.ts';
 import { parseTuning, TUNING_KEY } from '../../core/tuning.ts';
 import { readGgufHeader } from '../../io/gguf.ts';
 import type { Repository } from '../../io/repository.ts';
+import { type ByteSource, bytesSource } from '../../io/source.ts';
+import type { ConfigSource } from '../architectures/architecture.ts';
 import { type ModelConfig } from '../architectures/config.ts';
-import {
-  architectureOf,
-  isSupported,
-  modelTensors,
-  parseConfig,
-  unknownArchitecture,
-} from '../architectures/table.ts';
+import { architectureOf, familyOf, modelTensors, parseConfig } from '../architectures/table.ts';
 import { type Description, type ModelFiles, unsupported } from '../files.ts';
 import { checkShape, missingTensor, type Tensors } from '../tensors.ts';
 import { BLOCK_TYPES } from './blocks.ts';
@@ -21,12 +17,8 @@ import { readVocabulary } from './vocabulary.ts';
 type Metadata = Record<string, unknown>;
 type Stored = ReadonlyMap<string, FileTensor>;
 
-async function readConfig(
-  name: string,
-  metadata: Metadata,
-  stored: Stored,
-  vocabSize: number,
-): Promise<ModelConfig> {
+/** The header as a config.json would have it, but for what the vocabulary and the tensors tell. */
+function configSource(name: string, metadata: Metadata): ConfigSource {
   const architecture = String(metadata['general.architecture']);
   const value = (key: string): unknown => {
     const found = metadata[`${architecture}.${key}`];
@@ -44,15 +36,25 @@ async function readConfig(
     num_attention_heads: value('attention.head_count'),
     num_key_value_heads: value('attention.head_count_kv'),
     head_dim: value('attention.key_length'),
-    vocab_size: vocabSize,
     max_position_embeddings: value('context_length'),
     rms_norm_eps: value('attention.layer_norm_rms_epsilon'),
-    tie_word_embeddings: !stored.has('output.weight'),
     rope_theta: value('rope.freq_base'),
     rope_scaling: unscaled ? undefined : { rope_type: scaling, factor },
+    rotary_dim: value('rope.dimension_count'),
+    // A window of 0 is none.
+    sliding_window: value('attention.sliding_window') || null,
+    num_local_experts: value('expert_count'),
   };
-  const config = parseConfig({ owner: name, what: `The header of ${name}`, json });
-  if ((value('rope.dimension_count') ?? config.headSize) !== config.headSize)
+  // A header states a window only where it is used, and then for every layer.
+  const sliding = json.sliding_window && { use_sliding_window: true, max_window_layers: 0 };
+  return { owner: name, what: `The header of ${name}`, json: { ...json, ...(sliding || {}) } };
+}
+
+async function readConfig(source: ConfigSource, stored: Stored, vocabSize: number): Promise<ModelConfig> {
+  const name = source.owner;
+  const json = { ...source.json, vocab_size: vocabSize, tie_word_embeddings: !stored.has('output.weight') };
+  const config = parseConfig({ ...source, json });
+  if ((source.json.rotary_dim ?? config.headSize) !== config.headSize)
     unsupported(name, 'it rotates only part of each head');
   const tensor = stored.get(ROPE_DIVISORS);
   if (!tensor) return config;
@@ -69,6 +71,14 @@ async function readConfig(
 function tensorsOf(owner: string, config: ModelConfig, stored: Stored): Tensors {
   const names = modelTensors(config);
   const expected = new Set([ROPE_DIVISORS, ...names.map(({ gguf }) => gguf)]);
+  const stranger = [...stored.keys()].find((name) => !expected.has(name));
+  const lacking = names.find(({ gguf }) => !stored.has(gguf));
+  // A tensor under a damaged name is better told as the one that is lacking.
+  if (stranger !== undefined && (!lacking || stranger.endsWith('.bias')))
+    unsupported(
+      owner,
+      `it has a tensor ${stranger}, which is no part of a plain ${architectureOf(config).label}`,
+    );
   const matrices = new Map(
     names.map(({ name, gguf, shape, interleaved }) => {
       const tensor = stored.get(gguf) ?? missingTensor(owner, gguf);
@@ -76,12 +86,6 @@ function tensorsOf(owner: string, config: ModelConfig, stored: Stored): Tensors 
       return [name, matrixOf(tensor, interleaved ? config.headSize : undefined)];
     }),
   );
-  const stranger = [...stored.keys()].find((name) => !expected.has(name));
-  if (stranger !== undefined)
-    unsupported(
-      owner,
-      `it has a tensor ${stranger}, which is no part of a plain ${architectureOf(config).label}`,
-    );
   return {
     has: (name) => matrices.has(name),
     get: (...[name]) => matrices.get(name) ?? missingTensor(owner, name),
@@ -98,15 +102,14 @@ function quantizationOf(metadata: Metadata, stored: Stored): string | undefined 
   return stated?.startsWith('Q') ? stated : types.map((type) => GGMLQuantizationType[type]).join('+');
 }
 
-async function open(repository: Repository, paths: string[], watch?: Watch): Promise<[Description, Tensors]> {
-  const { name } = repository;
+async function read(name: string, sources: ByteSource[]): Promise<[Description, Tensors]> {
   const stored = new Map<string, FileTensor>();
   let metadata: Metadata | undefined;
-  for (const source of await repository.open(paths, watch)) {
+  for (const source of sources) {
     const header = await readGgufHeader(source);
     metadata ??= header.metadata as unknown as Metadata;
-    const architecture = String(metadata['general.architecture']);
-    if (!isSupported(architecture)) unsupported(name, unknownArchitecture(architecture));
+    // Before the tensors, whose shapes in another family would pass for damage.
+    familyOf(configSource(name, metadata));
     if (!header.littleEndian) unsupported(name, 'it is big-endian');
     for (const tensor of fileTensors(source, header)) {
       if (stored.has(tensor.name))
@@ -115,7 +118,7 @@ async function open(repository: Repository, paths: string[], watch?: Watch): Pro
     }
   }
   const { size, ...chat } = readVocabulary(name, metadata!);
-  const config = await readConfig(name, metadata!, stored, size);
+  const config = await readConfig(configSource(name, metadata!), stored, size);
   const tuning = metadata![TUNING_KEY];
   const description: Description = {
     config,
@@ -124,6 +127,27 @@ async function open(repository: Repository, paths: string[], watch?: Watch): Pro
     tuning: parseTuning(name, typeof tuning === 'string' ? tuning : undefined),
   };
   return [description, tensorsOf(name, config, stored)];
+}
+
+/** Twice the largest header of a supported family, which is mostly its vocabulary. */
+const HEADER_BYTES = 16 * 2 ** 20;
+
+/** Refuses an unsupported model by the start of its file, before the rest downloads. */
+async function checkHeader(repository: Repository, path: string, watch?: Watch): Promise<void> {
+  const size = repository.files.get(path)!;
+  if (!repository.peek || size < 2 * HEADER_BYTES || (await repository.missingBytes([path])) < size) return;
+  try {
+    const start = await repository.peek(path, HEADER_BYTES, watch?.signal);
+    await read(repository.name, [{ ...bytesSource(path, start), size }]);
+  } catch (error) {
+    // Any other fault may come of reading only the start. If it is real, the download meets it again.
+    if (!(error instanceof UserError) || error.code === 'unsupported-model') throw error;
+  }
+}
+
+async function open(repository: Repository, paths: string[], watch?: Watch): Promise<[Description, Tensors]> {
+  await checkHeader(repository, paths[0]!, watch);
+  return read(repository.name, await repository.open(paths, watch));
 }
 
 /** `paths` are one file, or the parts of a split one in order. */

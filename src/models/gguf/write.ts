@@ -1,4 +1,5 @@
 import { GGMLFileQuantizationType, GGMLQuantizationType } from '@huggingface/gguf';
+import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import { TUNING_KEY } from '../../core/tuning.ts';
 import { ggufBytes, type GgufTensor } from '../../io/gguf.ts';
@@ -52,7 +53,16 @@ export function writeGguf(
   watch: Watch = {},
 ): AsyncIterable<Uint8Array> {
   const { headSize, ropeTheta, ropeFrequencies } = config;
-  const architecture = architectureOf(config).gguf;
+  const family = architectureOf(config);
+  const architecture = family.gguf;
+  const refuse = (lost: string): never => {
+    throw new UserError(
+      'unsupported-model',
+      `${name} can't be packed: a ${family.label} GGUF can't state ${lost}.`,
+    );
+  };
+  const lost = family.lostInGguf?.(config);
+  if (lost) refuse(lost);
   const total = parameterCount(config);
   let done = 0;
 
@@ -91,7 +101,11 @@ export function writeGguf(
     baseFrequencies(ropeTheta, headSize),
     (base, pair) => base / ropeFrequencies[pair]!,
   );
-  if (divisors.some((divisor) => divisor !== 1)) {
+  const factor = divisors[0]!;
+  const isLinear = divisors.every((divisor) => divisor === factor);
+  if (!isLinear) {
+    // llama.cpp reads this tensor for no other family.
+    if (architecture !== 'llama') refuse("Llama 3's RoPE scaling");
     const matrix = { name: ROPE_DIVISORS, rows: 1, columns: divisors.length, readRows: async () => divisors };
     written.unshift(tensorOf(ROPE_DIVISORS, matrix));
   }
@@ -113,6 +127,11 @@ export function writeGguf(
       [`${architecture}.attention.layer_norm_rms_epsilon`]: { float: config.normEpsilon },
       [`${architecture}.rope.dimension_count`]: headSize,
       [`${architecture}.rope.freq_base`]: { float: ropeTheta },
+      ...(isLinear &&
+        factor !== 1 && {
+          [`${architecture}.rope.scaling.type`]: 'linear',
+          [`${architecture}.rope.scaling.factor`]: { float: factor },
+        }),
       ...writeVocabulary(name, chat, config.vocabSize),
       ...(tuning && { [TUNING_KEY]: JSON.stringify(tuning) }),
     },
