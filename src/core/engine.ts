@@ -61,7 +61,7 @@ export interface Engine {
   notes?: string[];
   /**
    * Yields up to `maxTokens` tokens. One of `chat.stopIds` is yielded too, and is the last.
-   * Leaving the loop cancels the call. Equal greedy calls are computed once, also when made later.
+   * Leaving the loop cancels the call. Equal calls are computed once, also when made later.
    */
   generate(context: Context, options: Decode): AsyncIterable<Token>;
   /** The log-probability of each token of each continuation. */

@@ -38,8 +38,14 @@ export const TOP_TOKENS = 5;
 export interface Prediction extends Pick<Token, 'entropy' | 'top'> {
   /** The target's log-probability. */
   logp: number;
-  /** Every token's log-probability. */
+  /** Every token's log-probability. The next pass may overwrite it. */
   distribution?: Float32Array;
+}
+
+/** Turns logits into log-probabilities in place, since a sampled token would otherwise allocate a vocabulary of them. */
+export function normalise(logits: Float32Array, logNormaliser: number): Float32Array {
+  for (let id = 0; id < logits.length; id++) logits[id]! -= logNormaliser;
+  return logits;
 }
 
 /** What a pass found for one token. */

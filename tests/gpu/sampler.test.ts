@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sampler } from '../../src/gpu/schedule/generation.ts';
+import { sampler } from '../../src/gpu/schedule/sampler.ts';
 
 const P = [0.05, 0.5, 0.15, 0.3];
 const prediction = {

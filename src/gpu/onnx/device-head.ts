@@ -1,4 +1,4 @@
-import { type Prediction, TOP_TOKENS } from '../transformer.ts';
+import { normalise, type Prediction, TOP_TOKENS } from '../transformer.ts';
 import type { DeviceBuffers } from './device-buffers.ts';
 import type { Graph, Value } from './graph.ts';
 import type { Head } from './head.ts';
@@ -109,12 +109,12 @@ function joinSegments(row: Float32Array, logits?: Float32Array): Prediction {
     weighted += Math.exp(below) * (segment[WEIGHTED]! + below * segment[MASS]!);
   }
   const logMass = Math.log(mass);
-  const logpOf = (logit: number): number => Math.fround(logit - highest - logMass);
+  const logpOf = (logit: number): number => Math.fround(logit - (highest + logMass));
   return {
     top: best.map(({ id, logit }) => ({ id, logp: logpOf(logit) })),
     entropy: Math.fround(Math.max(0, logMass - weighted / mass)),
     logp: logpOf(row[TARGET]!),
-    distribution: logits?.map(logpOf),
+    distribution: logits && normalise(logits, highest + logMass),
   };
 }
 

@@ -5,12 +5,13 @@ import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
 import { seededRandom } from '../../core/random.ts';
 import type { Transformer } from '../transformer.ts';
-import { Generation, greedy, sampler } from './generation.ts';
+import { Generation } from './generation.ts';
+import { greedy, sampler } from './sampler.ts';
 import { Scheduler } from './scheduler.ts';
 import { checkContext, checkIds, end, type Job, type Sequence } from './sequence.ts';
 
-/** Greedy results are remembered up to this many, which is at most some tens of megabytes in practice. */
-const REMEMBERED_GENERATIONS = 512;
+/** Generations are remembered up to this many, and up to this many tokens, which take about 100 MB. */
+const REMEMBERED = { max: 512, maxSize: 250_000 };
 
 export interface LoadedEngine extends Engine {
   pool: NonNullable<Engine['pool']>;
@@ -28,27 +29,33 @@ export function createEngine(
   cacheBudget: number,
 ): LoadedEngine {
   const scheduler = new Scheduler(transformer, info.backend, cacheBudget);
-  const remembered = new LRUCache<string, Generation>({ max: REMEMBERED_GENERATIONS });
+  const remembered = new LRUCache<string, Generation>({
+    ...REMEMBERED,
+    sizeCalculation: ({ length }) => length,
+  });
 
-  function generationOf(sequence: Sequence, { temperature = 0, topP = 1, seed = 0 }: Decode): Generation {
-    const { ids, steer } = sequence;
-    if (temperature > 0) {
-      // Steering is not in the key, so that answers at two strengths differ by the steering alone.
-      return new Generation(
-        { info, chat },
-        scheduler,
-        sequence,
-        sampler(temperature, topP, seededRandom(seed, ids.join())),
-      );
-    }
-    const key = `${steer?.key}/${steer?.from}/${steer?.to}/${ids.join()}`;
-    const generation = remembered.get(key) ?? new Generation({ info, chat }, scheduler, sequence, greedy);
+  function remember(key: string, generation: Generation): void {
+    // The cache measures an entry only as it comes in.
+    remembered.delete(key);
     remembered.set(key, generation);
-    return generation;
   }
 
   async function* generate(context: Context, options: Decode): AsyncIterable<Token> {
-    yield* generationOf(checkContext(info, context), options).read(options);
+    const { temperature = 0, topP = 1, seed = 0 } = options;
+    const sequence = checkContext(info, context);
+    const { steer } = sequence;
+    const ids = sequence.ids.join();
+    const sampling = temperature > 0 ? [temperature, topP, seed] : [];
+    const key = [...sampling, steer?.key, steer?.from, steer?.to, ids].join('/');
+    // Steering does not seed the draws, so that answers at two strengths differ by the steering alone.
+    const choose = temperature > 0 ? sampler(temperature, topP, seededRandom(seed, ids)) : greedy;
+    const generation = remembered.get(key) ?? new Generation({ info, chat }, scheduler, sequence, choose);
+    remember(key, generation);
+    try {
+      yield* generation.read(options);
+    } finally {
+      remember(key, generation);
+    }
   }
 
   /** Feeds a sequence that does not grow. */
@@ -111,7 +118,7 @@ export function createEngine(
 
   async function distributions(context: Context, from: number): Promise<Float32Array[]> {
     const rows: Float32Array[] = [];
-    const take: Feed['take'] = ({ prediction }) => rows.push(prediction!.distribution!);
+    const take: Feed['take'] = ({ prediction }) => rows.push(prediction!.distribution!.slice());
     await feed(checkContext(info, context), { wants: 'distribution', firstWanted: from, take });
     return rows;
   }

@@ -1,44 +1,7 @@
 import type { Decode, Engine, Token } from '../../core/engine.ts';
-import type { Random } from '../../core/random.ts';
-import type { Prediction } from '../transformer.ts';
+import { type ChooseToken, greedy } from './sampler.ts';
 import type { Scheduler } from './scheduler.ts';
 import { contextFull, type Job, type Sequence } from './sequence.ts';
-
-export type ChooseToken = (prediction: Prediction) => Token;
-
-// Subtracting from 0 avoids −0, which JSON does not keep.
-export const greedy: ChooseToken = ({ top, entropy }) => ({
-  id: top[0]!.id,
-  surprisal: 0 - top[0]!.logp,
-  entropy,
-  top,
-});
-
-/** Zeroes all but the fewest likeliest tokens that together hold `topP` of the weight. */
-function keepNucleus(weights: Float32Array, topP: number): void {
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
-  // Tokens below this weight hold less than 1 − topP together, so only the few others need sorting.
-  const least = ((1 - topP) * total) / weights.length;
-  let held = 0;
-  const likeliest = weights
-    .filter((weight) => weight >= least)
-    .sort()
-    .reverse();
-  const lowest = likeliest.find((weight) => (held += weight) >= topP * total) ?? least;
-  for (let id = 0; id < weights.length; id++) if (weights[id]! < lowest) weights[id] = 0;
-}
-
-/** The temperature, then top-p, shape the choice. The surprisal is still that of the model's own distribution. */
-export function sampler(temperature: number, topP: number, random: Random): ChooseToken {
-  return ({ top, entropy, distribution }) => {
-    const weights = distribution!.map((logp) => Math.exp((logp - top[0]!.logp) / temperature));
-    if (topP < 1) keepNucleus(weights, topP);
-    let rest = random() * weights.reduce((sum, weight) => sum + weight, 0);
-    const drawn = weights.findIndex((weight) => (rest -= weight) < 0);
-    const id = drawn < 0 ? top[0]!.id : drawn;
-    return { id, surprisal: 0 - distribution![id]!, entropy, top };
-  };
-}
 
 interface Reader extends Decode {
   failure?: { error: unknown };
@@ -87,7 +50,8 @@ export class Generation {
     }
   }
 
-  private get length(): number {
+  /** The context's tokens and those generated. */
+  get length(): number {
     return this.sequence.ids.length + this.tokens.length;
   }
 

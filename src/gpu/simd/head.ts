@@ -1,4 +1,4 @@
-import { type Prediction, TOP_TOKENS } from '../transformer.ts';
+import { normalise, type Prediction, TOP_TOKENS } from '../transformer.ts';
 import type { Body } from './assembler.ts';
 import { type Code, floats, int, ints, vector } from './instructions.ts';
 import { kernel } from './kernel.ts';
@@ -70,9 +70,7 @@ export class Head {
       top: top.map((id) => ({ id, logp: logpOf(id) })),
       entropy: Math.max(0, Math.fround(Math.log(sum) - weighted / sum)),
       logp: logpOf(targetId),
-      distribution: wantsDistribution
-        ? logits.slice(0, this.vocabSize).map((logit) => logit - normaliser)
-        : undefined,
+      distribution: wantsDistribution ? normalise(logits.subarray(0, this.vocabSize), normaliser) : undefined,
     };
   }
 
