@@ -68,4 +68,9 @@ export interface Engine {
   score(context: Context, continuations: number[][], options?: Call): Promise<number[][]>;
   /** One entry per layer, over the positions from `span[0]` up to but not including `span[1]`. Needs `hidden`. */
   pool?(context: Context, span: [number, number], options?: Call): Promise<Pooled[]>;
+  /**
+   * Refuses a sequence whose KV cache the backend can never hold, naming it as `what`. Absent where the model's whole
+   * context fits.
+   */
+  checkRoom?(tokens: number, what: string): void;
 }

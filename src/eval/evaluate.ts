@@ -4,7 +4,7 @@ import { fingerprint } from '../core/hash.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Store } from '../io/store.ts';
-import { checkRunnable, type Lab, trainingWarnings, triggerInUse } from '../methods/lab.ts';
+import { checkMethodRoom, checkRunnable, type Lab, trainingWarnings, triggerInUse } from '../methods/lab.ts';
 import { checkLoaded } from '../methods/plugins.ts';
 import { resolveSettings, withPluginsInUse } from '../methods/settings.ts';
 import { methodOf } from '../methods/table.ts';
@@ -26,7 +26,7 @@ export interface Evaluation extends Design {
   classifier?: string;
 }
 
-function checkEvaluation(lab: Lab, { dataset, settings, arms, shard }: Evaluation): void {
+function checkEvaluation(lab: Lab, { dataset, settings, arms, plan, shard }: Evaluation): void {
   const { questions } = dataset;
   if (shardOf(questions, shard).length === 0 || arms.length === 0) {
     const what = shard
@@ -43,8 +43,11 @@ function checkEvaluation(lab: Lab, { dataset, settings, arms, shard }: Evaluatio
     if (methodOf(checked).gated && settings.tau === null) {
       throw new UserError('bad-input', `${arm.method} needs a τ. Calibrate it, or set it.`);
     }
+    checkMethodRoom(lab, shardOf(questions, shard), checked);
     for (const question of kinds.values()) checkRunnable(lab, question, checked);
   }
+  if (plan.type === 'thresholds')
+    checkMethodRoom(lab, shardOf(questions, shard), { ...settings, method: sweptMethod({ plan }) });
 }
 
 /** Hashes of the trigger and the control vector, as far as the arms read them. */
@@ -127,6 +130,10 @@ export async function addCritiques(
       `This log’s replies were read by the judge ${judge}, which new runs would lack. Add them to the log that it was regraded from.`,
     );
   checkLoaded(lab.plugins, study.header.settings);
+  checkMethodRoom(lab, study.questions.values(), {
+    ...study.header.settings,
+    method: sweptMethod(study.header),
+  });
   const header = { ...study.header, model: lab.engine.info };
   const work = { header, questions: study.questions, arms: [], thresholds };
   return fillLog(lab, store, path, work, options);

@@ -1,5 +1,4 @@
 /** The most memory that each backend can ever give to the KV cache. */
-import { UserError } from '../core/errors.ts';
 import { formatBytes } from '../core/progress.ts';
 import type { ModelConfig } from '../models/architectures/config.ts';
 import type { Runtime } from './runtimes/runtime.ts';
@@ -21,7 +20,11 @@ export function wasmLimit(freeBytes: number): CacheLimit {
 
 /** A layer's keys are one buffer, and its values another. */
 export function bufferLimit({ bindingLimit }: Runtime, { layers }: ModelConfig): CacheLimit {
-  return { bytes: 2 * layers * bindingLimit, holder: 'this GPU', remedy: 'a smaller model or another backend' };
+  return {
+    bytes: 2 * layers * bindingLimit,
+    holder: 'this GPU',
+    remedy: 'a smaller model or another backend',
+  };
 }
 
 /** Weights that fill the memory may be paged out, so the cache is never denied this share of it. */
@@ -38,21 +41,4 @@ export function memoryLimit({ memory = Infinity }: Runtime, weightBytes: number,
 
 export function tightest(a: CacheLimit, b: CacheLimit): CacheLimit {
   return b.bytes < a.bytes ? b : a;
-}
-
-/** `tokens` of one sequence against the `room` in tokens that a limit leaves. */
-export function overLimit(
-  { holder, remedy }: CacheLimit,
-  bytesPerToken: number,
-  room: number,
-  tokens: number,
-  what = 'The conversation',
-): UserError {
-  const sized = (count: number): string =>
-    `${count.toLocaleString('en')} tokens (${formatBytes(count * bytesPerToken)})`;
-  return new UserError(
-    'out-of-memory',
-    `${what} needs a KV cache of ${sized(tokens)}, and ${holder} has room for ${sized(room)}. ` +
-      `Lower the token limit, shorten the prompt, or choose ${remedy}.`,
-  );
 }

@@ -7,8 +7,8 @@ import { parameterCount } from '../models/architectures/table.ts';
 import { chatPaths } from '../models/chat-files.ts';
 import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
-import type { Description } from '../models/files.ts';
-import { MAX_WASM_BYTES, type Needs, sizesOf } from '../models/needs.ts';
+import type { Description, ModelFiles } from '../models/files.ts';
+import { checkWasmHolds, type KnownSize, MAX_WASM_BYTES, type Needs, sizesOf } from '../models/needs.ts';
 import type { Tensors } from '../models/tensors.ts';
 import { type EngineChoice, openWithFallbacks } from './check/check.ts';
 import { openTransformer } from './open-transformer.ts';
@@ -21,19 +21,21 @@ import { findDescription, saveDescription } from './weights/saved-description.ts
 
 export type { EngineChoice, LoadedEngine };
 
+function knownSize({ config, weights: { paths } }: ModelFiles, { repository }: WeightChoice): KnownSize {
+  if (config) return { parameters: parameterCount(config) };
+  return { file: paths[0]!, bytes: paths.reduce((sum, path) => sum + repository.files.get(path)!, 0) };
+}
+
 /** What `loadEngine` would take. Refuses an unsupported model, where a config.json tells. */
 export async function modelNeeds(choice: WeightChoice): Promise<Needs> {
   const { repository, adapter } = choice;
-  const { config, smallPaths, weights } = await openCheckpoint(repository);
+  const checkpoint = await openCheckpoint(repository);
+  const { smallPaths, weights } = checkpoint;
   const adapterBytes = adapter?.files.has(ADAPTER_WEIGHTS)
     ? await adapter.missingBytes([ADAPTER_WEIGHTS, ...chatPaths(adapter)])
     : 0;
   const download = (await missingBytes(choice, smallPaths, weights)) + adapterBytes;
-  const bytes = weights.paths.reduce((sum, path) => sum + repository.files.get(path)!, 0);
-  const sizes = sizesOf(
-    config ? { parameters: parameterCount(config) } : { file: weights.paths[0]!, bytes },
-    choice.weights,
-  );
+  const sizes = sizesOf(knownSize(checkpoint, choice), choice.weights);
   return { ...sizes, download, storage: download + ((await openPrepared(choice)) ? 0 : sizes.prepared) };
 }
 
@@ -42,10 +44,17 @@ function precisionOf({ quantization }: Description, { weights }: WeightChoice): 
   return weights === 'f32' ? `${quantization} as f32` : quantization;
 }
 
-function fastestRuntime({ config, quantization }: Description, { runtime, weights }: EngineChoice): Runtime {
+/** Our kernels are the default where they have room for this many tokens. Few conversations are longer, and those are told to switch. */
+const USUAL_CONTEXT = 8192;
+
+export function fastestRuntime(
+  { config, quantization }: Description,
+  { runtime, weights }: EngineChoice,
+): Runtime {
   const eightBits = weights !== 'f32' && /^q8/i.test(quantization ?? weights);
   const { prepared } = sizesOf({ parameters: parameterCount(config) }, 'q8');
-  const fits = prepared + config.contextLength * cacheBytesPerToken(config) <= MAX_WASM_BYTES;
+  const cache = Math.min(config.contextLength, USUAL_CONTEXT) * cacheBytesPerToken(config);
+  const fits = prepared + cache <= MAX_WASM_BYTES;
   return (eightBits && fits && runtime.forEightBits) || runtime;
 }
 
@@ -56,6 +65,11 @@ export async function loadEngine(
 ): Promise<LoadedEngine> {
   const { repository, weights } = choice;
   const checkpoint = await openCheckpoint(repository, watch);
+  async function checkHeldBy({ simd }: Runtime): Promise<void> {
+    if (simd && !(await openPrepared(choice)))
+      checkWasmHolds(repository.name, knownSize(checkpoint, choice), weights);
+  }
+  await checkHeldBy(choice.runtime);
   const adapter = choice.adapter && (await openAdapter(choice.adapter, watch));
   const files = adapter ? withAdapter(checkpoint, adapter) : checkpoint;
 
@@ -73,7 +87,11 @@ export async function loadEngine(
   } = await openWithFallbacks(
     { ...choice, runtime: fastestRuntime(description, choice) },
     config.headSize > 64 ? 'llama128' : 'llama64',
-    async (runtime) => open(config, await prepare(choice, files.weights, plan, watch), runtime, watch),
+    async (runtime) => {
+      // A GPU that fails the device check falls back to wasm.
+      await checkHeldBy(runtime);
+      return open(config, await prepare(choice, files.weights, plan, watch), runtime, watch);
+    },
     watch,
   );
   if (watch.signal?.aborted) {

@@ -1,4 +1,5 @@
 import type { Steer, Token } from '../core/engine.ts';
+import type { CacheLimit } from './cache-limit.ts';
 
 /** The keys and values of up to `rows` sequences, each of up to `capacity` tokens. */
 export interface KvCache {
@@ -59,9 +60,12 @@ export interface Output {
 export interface Transformer {
   /** What the KV cache takes. */
   bytesPerToken: number;
+  cacheLimit?: CacheLimit;
   /** The most tokens in a chunk, and rows in a step. */
   maxChunk: number;
   maxRows: number;
+  /** The most that a chunk's tokens times its cache's capacity may be, where a head holds all their scores at once. */
+  maxScores?: number;
   /** A KV cache's capacities are multiples of this. */
   capacityStep: number;
   allocate(rows: number, capacity: number): KvCache;

@@ -1,6 +1,7 @@
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import { checkGradable, type GradingLab } from '../grading/grade-turn.ts';
+import { checkRoom } from '../prompting/room.ts';
 import { checkSource, originOf, type SteeringLab } from '../steering/delta.ts';
 import { checkTriggerFits, describeSeen, overlapWarning } from '../steering/trigger/card.ts';
 import type { Trigger } from '../steering/trigger/trigger.ts';
@@ -14,11 +15,21 @@ export interface Lab extends SteeringLab, GradingLab, CalibrationLab {
   plugins?: Plugins;
 }
 
+/** Refuses questions whose conversations under this method could outgrow the backend's memory. */
+export function checkMethodRoom(lab: Lab, questions: Iterable<Question>, settings: Settings): void {
+  const { critiques, waits, reviews, steers, reasons } = methodOf(settings);
+  const makesPair =
+    steers && settings.alpha !== 0 && !lab.carried && originOf(lab, settings.source) === 'pair';
+  const phases = critiques ? 3 : waits || reviews || makesPair ? 2 : 1;
+  checkRoom(lab.engine, questions, settings, { phases, reasons });
+}
+
 /** Refuses, before any work, what this lab cannot run or grade. */
 export function checkRunnable(lab: Lab, question: Question, settings: Settings): void {
   checkLoaded(lab.plugins, withPluginsInUse(settings));
   checkGradable(lab, question, settings);
   if (methodOf(settings).steers) checkSource(lab, settings);
+  checkMethodRoom(lab, [question], settings);
 }
 
 /** The lab's trigger, if any of these runs reads it. */

@@ -1,5 +1,4 @@
 /** Runs one method on one question, and grades it. */
-import type { Message } from '../core/chat.ts';
 import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
@@ -10,7 +9,7 @@ import { readAnswer } from '../grading/answers/read.ts';
 import { afterWait, gradeTurn } from '../grading/grade-turn.ts';
 import { optionsOf, pose } from '../prompting/pose.ts';
 import { Session, type SessionOptions } from '../prompting/session.ts';
-import { conversation, replyAfter, replyTo } from '../prompting/turn.ts';
+import { conversation, replyAfter, replyTo, shotMessages } from '../prompting/turn.ts';
 import { answerSteered, type SteerOptions } from '../steering/delta.ts';
 import { critiqueAndRefine, draftTurn, gate } from '../utd/loop.ts';
 import { signalReader } from '../utd/signals.ts';
@@ -38,12 +37,8 @@ function methodSession(session: Session<Lab>, options: RunOptions): MethodSessio
     signal: call.signal!,
     prompt: (name, answer) => session.prompt(name, answer),
     ask(message = pose(question, settings).task, { examples = [], start, temperature } = {}) {
-      const before = examples.flatMap((example): Message[] => [
-        { role: 'user', content: example.question },
-        { role: 'assistant', content: example.answer },
-      ]);
       return session.write(
-        replyTo(chat, kind(), conversation(settings, message, before), start),
+        replyTo(chat, kind(), conversation(settings, message, shotMessages(examples)), start),
         temperature,
       );
     },

@@ -1,4 +1,5 @@
-import type { Weights } from '../core/model-info.ts';
+import { UserError } from '../core/errors.ts';
+import { WEIGHTS, type Weights } from '../core/model-info.ts';
 import { formatBytes } from '../core/progress.ts';
 
 /** The most bytes of weights on wasm, whose heap ends at 4 GiB. */
@@ -38,6 +39,27 @@ export function sizesOf(size: KnownSize, weights: Weights): Pick<Needs, 'paramet
   const [, inFile, prepared] = FILE_BITS.find(([type]) => type.test(size.file))!;
   const parameters = (8 * size.bytes) / inFile;
   return { parameters, prepared: parameters * (weights === 'f32' ? 4 : prepared / 8) };
+}
+
+/** Sizes at 4 bits, and those read from a file's name, may be this much too high. */
+const ESTIMATE_SLACK = 1.2;
+
+/** Refuses, from what is known before the download, a model whose weights wasm surely can't hold. */
+export function checkWasmHolds(name: string, size: KnownSize, weights: Weights): void {
+  const bytesAt = (precision: Weights): number => sizesOf(size, precision).prepared;
+  const isExact = 'parameters' in size && weights !== 'q4';
+  if (bytesAt(weights) <= MAX_WASM_BYTES * (isExact ? 1 : ESTIMATE_SLACK)) return;
+  const fitting = WEIGHTS.find((precision) => bytesAt(precision) <= MAX_WASM_BYTES);
+  const most = (precision: Weights): string =>
+    (MAX_WASM_BYTES / BYTES_PER_WEIGHT[precision] / 1e9).toFixed(1);
+  const advice = fitting
+    ? `Choose ${fitting}, which takes ${formatBytes(bytesAt(fitting))}`
+    : `Choose a model of under ${most('q8')} billion parameters at q8 or ${most('q4')} billion at q4`;
+  throw new UserError(
+    'out-of-memory',
+    `${name} takes about ${formatBytes(bytesAt(weights))}, and wasm has room for ${formatBytes(MAX_WASM_BYTES)}. ` +
+      `${advice}, or another backend.`,
+  );
 }
 
 export function memoryNeed({ prepared }: Pick<Needs, 'prepared'>): number {

@@ -42,6 +42,14 @@ export function conversation(
   return [...head, ...before, { role: 'user', content }];
 }
 
+/** Worked examples, as earlier turns. */
+export function shotMessages(shots: Settings['shots']): Message[] {
+  return shots.flatMap(({ question, answer }): Message[] => [
+    { role: 'user', content: question },
+    { role: 'assistant', content: answer },
+  ]);
+}
+
 /** The reply to some messages. With thinking on, a forced `start` is the start of the thinking. */
 export function replyTo(chat: Chat, kind: Phase['kind'], messages: Message[], start = ''): Turn {
   const { thinking } = chat;

@@ -26,7 +26,7 @@ import {
   steerOf,
 } from './vectors.ts';
 
-export function checkSteerable(engine: Engine): asserts engine is Required<Engine> {
+export function checkSteerable(engine: Engine): asserts engine is Engine & Required<Pick<Engine, 'pool'>> {
   if (engine.can.has('steer') && engine.can.has('hidden')) return;
   throw new UserError(
     'unsupported-model',

@@ -4,6 +4,7 @@ import type { Watch } from '../core/progress.ts';
 import type { Question } from '../core/question.ts';
 import { signalIn, signalValues, TOKEN_SIGNALS, withSignals } from '../core/run.ts';
 import { DEFAULT_MAX_TOKENS, type Settings } from '../core/settings.ts';
+import { checkRoom } from '../prompting/room.ts';
 import { Session } from '../prompting/session.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
 import {
@@ -82,6 +83,7 @@ export async function calibrate(
   { dataset, rate = DEFAULT_RATE, ...watch }: CalibrateOptions = {},
 ): Promise<CalibratedTau> {
   const questions = dataset?.questions ?? BUILT_IN_QUESTIONS;
+  checkRoom(lab.engine, questions, settings, { phases: 1 });
   const results = new Array<CalibrationDraft | UserError>(questions.length);
 
   async function draft(index: number, signal: AbortSignal): Promise<void> {

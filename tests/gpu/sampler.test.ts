@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { seededRandom } from '../../src/core/random.ts';
 import { sampler } from '../../src/gpu/schedule/sampler.ts';
 
 const P = [0.05, 0.5, 0.15, 0.3];
@@ -33,3 +34,22 @@ test.each([
 test('the surprisal is the model’s own, whatever top-p leaves', () => {
   expect(sampler(1, 0.01, () => 0.5)(prediction).surprisal).toBeCloseTo(Math.LN2, 6);
 });
+
+test.each([0.05, 0.6, 1, 5])(
+  'at temperature %d a draw is that of a walk over the whole vocabulary',
+  (temperature) => {
+    const random = seededRandom('logits');
+    const distribution = Float32Array.from({ length: 5000 }, () => -40 * random() ** 0.4);
+    const highest = Math.max(...distribution);
+    const top = [{ id: distribution.indexOf(highest), logp: highest }];
+    const weights = distribution.map((logp) => Math.exp((logp - highest) / temperature));
+    const total = weights.reduce((sum, weight) => sum + weight, 0);
+    for (let draw = 0; draw < 200; draw++) {
+      const share = random();
+      let rest = share * total;
+      expect(sampler(temperature, 1, () => share)({ top, entropy: 1, distribution }).id).toBe(
+        weights.findIndex((weight) => (rest -= weight) < 0),
+      );
+    }
+  },
+);

@@ -33,7 +33,7 @@ function expected({ ids, steer }: Context, maxTokens: number) {
   return all.slice(ids.length);
 }
 
-function fake(budget = 1e6) {
+function fake(budget = 1e6, more: Partial<Transformer> = {}) {
   const passes: Pass[] = [];
   const live = new Set<FakeKvCache>();
   const held = () => [...live].reduce((sum, { rows, capacity }) => sum + rows * capacity, 0);
@@ -80,6 +80,7 @@ function fake(budget = 1e6) {
       });
     },
     dispose: async () => {},
+    ...more,
   };
   const engine = createEngine(info, { stopIds: [STOP] } as unknown as Chat, transformer, budget);
   const ids = async (...call: Parameters<typeof engine.generate>) =>
@@ -87,6 +88,7 @@ function fake(budget = 1e6) {
   return Object.assign(state, { engine, ids, fed: () => passes.flatMap(({ tokens }) => tokens).length });
 }
 
+const limitOf = (bytes: number) => ({ cacheLimit: { bytes, holder: 'the fake', remedy: 'another' } });
 const range = (length: number, first = 1) => Array.from({ length }, (_, i) => first + i);
 
 test('any mix of calls, budgets and cancellations gives each call its own result, and frees every cache', async () => {
@@ -135,6 +137,77 @@ test('equal greedy calls are computed once, and a longer one costs only what is 
   expect(fed()).toBe(13);
   expect(await ids(context, { maxTokens: 6 })).toHaveLength(6);
   expect(fed()).toBe(15);
+});
+
+test('equal sampled calls are computed once, and any other seed, temperature, top-p or steering anew', async () => {
+  const { ids, fed } = fake();
+  const context = { ids: range(10) };
+  const options = { maxTokens: 30, temperature: 2, topP: 0.99, seed: 1 };
+  const [first, second] = await Promise.all([ids(context, options), ids(context, options)]);
+  const longer = await ids(context, { ...options, maxTokens: 40 });
+  expect(fed()).toBe(49);
+  expect([second, longer.slice(0, 30)]).toEqual([first, first]);
+  expect(longer).toEqual(await fake().ids(context, { ...options, maxTokens: 40 }));
+  for (const change of [{ seed: 2 }, { temperature: 9 }, { topP: 0.5 }, { temperature: 0 }])
+    expect(await ids(context, { ...options, ...change })).not.toEqual(first);
+  const before = fed();
+  await ids({ ...context, steer: { layer: 0, from: 9, vector: Float32Array.of(1) } }, options);
+  expect(fed() - before).toBe(30);
+});
+
+test('a sequence that outgrew the budget is not fed again for the calls that follow it', async () => {
+  const { engine, ids, fed, live } = fake(8);
+  await ids({ ids: range(40) }, { maxTokens: 1 });
+  await engine.score({ ids: range(41) }, [[1], [2], [3]]);
+  expect(fed()).toBe(43);
+  await ids({ ids: [50] }, { maxTokens: 1 });
+  expect([...live].map(({ capacity }) => capacity)).toEqual([4]);
+});
+
+test('a chunk is shorter where its scores would not fit', async () => {
+  const { ids, passes } = fake(1e6, { maxScores: 100 });
+  await ids({ ids: range(12) }, { maxTokens: 1 });
+  expect(passes[0].tokens).toHaveLength(5);
+  passes.length = 0;
+  await ids({ ids: range(40, 20) }, { maxTokens: 1 });
+  expect(new Set(passes.map(({ tokens }) => tokens.length))).toEqual(new Set([2]));
+});
+
+test('calls that each fit the backend’s limit all finish within it, however many there are', async () => {
+  const call = fc.record({
+    length: fc.integer({ min: 1, max: 28 }),
+    maxTokens: fc.integer({ min: 1, max: 28 }),
+    priority: fc.constantFrom('interactive' as const, 'background' as const),
+    delay: fc.nat(40),
+  });
+  await fc.assert(
+    fc.asyncProperty(fc.array(call, { maxLength: 8, size: 'max' }), async (calls) => {
+      const state = fake(1e6, limitOf(56));
+      await Promise.all(
+        calls.map(async (each, index) => {
+          for (let i = 0; i < each.delay; i++) await new Promise(setImmediate);
+          const context = { ids: range(each.length, index + 1) };
+          expect(await state.ids(context, each)).toEqual(expected(context, each.maxTokens));
+        }),
+      );
+      expect(state.peak).toBeLessThanOrEqual(56);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test('a sequence that outgrows the backend’s limit fails alone, with its size', async () => {
+  const { engine, ids } = fake(1e6, limitOf(42));
+  const [long, short] = [{ ids: range(39) }, { ids: range(9) }];
+  const beside = ids(short, { maxTokens: 9 });
+  await expect(ids(long, { maxTokens: 3 })).rejects.toMatchObject({
+    code: 'out-of-memory',
+    message: expect.stringContaining('41 tokens (41 B), and the fake has room for 40 tokens (40 B)'),
+  });
+  expect(await beside).toEqual(expected(short, 9));
+  engine.checkRoom(40, 'It');
+  expect(() => engine.checkRoom(41, 'It')).toThrow('It needs a KV cache of 41 tokens');
+  expect(fake(1e6, limitOf(60)).engine.checkRoom).toBeUndefined();
 });
 
 test('a prefix is reused as far as ids and steering agree', async () => {

@@ -115,6 +115,28 @@ test('a saved description is used only while it is whole', async () => {
   expect(JSON.parse(await readText(await store.open(file)))).toEqual(saved);
 });
 
+test('a description that was saved with a shorter context gets the longer one, with nothing made again', async () => {
+  const hub = await startFakeHub({ repos: { 'lab/tiny-GGUF': { 'tiny-Q4_0.gguf': q4 } } });
+  onTestFinished(hub.close);
+  const store = memoryStore();
+  const load = async (watch = {}) =>
+    engineOf(await openBrowserRepository('lab/tiny-GGUF', store, { endpoint: hub.endpoint }), {
+      store,
+      watch,
+    });
+  await load();
+  const { path: file } = (await store.list('prepared')).find(({ path }) => path.endsWith('description.json'));
+  const saved = JSON.parse(await readText(await store.open(file)));
+  const config = { ...saved.config, contextLength: 8192, trainedContext: 131_072 };
+  await store.write(
+    file,
+    new TextEncoder().encode(JSON.stringify({ ...saved, config, checksum: undefined })),
+  );
+  const labels = [];
+  expect((await load({ onProgress: ({ label }) => labels.push(label) })).info.contextLength).toBe(32_768);
+  expect(labels.join()).not.toMatch(/Downloading|Preparing/);
+});
+
 test('tags tell apart the names that publishers use', () => {
   const names = [
     'M-Q4_0.gguf',

@@ -1,14 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { Float16Array } from '@petamoriken/float16';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { linkModel } from '../../src/training/inputs.ts';
 import { UserError } from '../../src/core/errors.ts';
+import { openBrowserRepository } from '../../src/io/browser-repository.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { elementCount, openSafetensors } from '../../src/io/safetensors.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { greedyError } from '../gpu/reference.ts';
 import { scratch } from '../io/hub-fixture.ts';
+import { startFakeHub } from '../support/fake-hub.ts';
 import { fixturePath, fixtureRepository, readFixture } from '../support/fixtures.ts';
 import { rawSafetensors, safetensorsOf } from '../support/safetensors.ts';
 import { engineOf, tinyConfig as config } from '../support/tiny-engine.ts';
@@ -176,4 +178,31 @@ describe('chat', async () => {
       { seed: 1 },
     );
   });
+});
+
+test('a first load that is interrupted in its download, and then in its preparation, repeats nothing that was done', async () => {
+  const hub = await startFakeHub({ repos: { 'lab/tiny': fixturePath('tiny-llama') } });
+  onTestFinished(hub.close);
+  const kept = memoryStore();
+  const written: string[] = [];
+  const write = (path, content) => (written.push(path), kept.write(path, content));
+  const store = { ...kept, write };
+  async function loadUntil(isFarEnough: (progress) => boolean) {
+    const stop = new AbortController();
+    const watch = { signal: stop.signal, onProgress: (progress) => isFarEnough(progress) && stop.abort() };
+    const repository = await openBrowserRepository('lab/tiny', store, { endpoint: hub.endpoint });
+    return engineOf(repository, { store, watch });
+  }
+  const cancelled = { name: 'AbortError' };
+  hub.inject({ match: 'model.safetensors', stallAfter: 100_000 });
+  await expect(loadUntil(({ done }) => done === 100_000)).rejects.toMatchObject(cancelled);
+  const isLastShard = () => written.at(-1)?.endsWith('shard-2.bin');
+  await expect(loadUntil(isLastShard)).rejects.toMatchObject(cancelled);
+  expect(await greedyError(await loadUntil(() => false), reference, 2)).toBeLessThan(1e-3);
+
+  const ranges = hub
+    .downloads()
+    .flatMap(({ url, headers }) => (url.endsWith('.safetensors') ? [headers.range] : []));
+  expect(ranges).toEqual([undefined, 'bytes=100000-']);
+  expect(written.flatMap((path) => /shard-(\d)/.exec(path)?.[1] ?? [])).toEqual(['0', '1', '2', '2']);
 });

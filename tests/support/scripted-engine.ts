@@ -41,7 +41,7 @@ export interface Script {
   info?: Partial<ModelInfo>;
 }
 
-export interface ScriptedEngine extends Required<Engine> {
+export interface ScriptedEngine extends Required<Omit<Engine, 'checkRoom'>> {
   /** Every call so far. `yielded` counts the tokens that were taken from it. */
   calls: { kind: 'generate' | 'score' | 'pool'; prompt: string; context: Context; yielded: number }[];
 }

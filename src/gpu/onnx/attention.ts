@@ -4,7 +4,7 @@ import type { Pass, Transformer } from '../transformer.ts';
 import type { Graph, Value } from './graph.ts';
 
 /** One way to attend and to keep the cache: its part of the graph, and its part of each run. */
-export interface Attention extends Pick<Transformer, 'allocate' | 'maxChunk' | 'capacityStep'> {
+export interface Attention extends Pick<Transformer, 'allocate' | 'maxChunk' | 'maxScores' | 'capacityStep'> {
   /** From [tokens, q + k + v] before rotation to [tokens, heads × headSize]. Called once per layer, in order. */
   attend(qkv: Value, layer: number, rope: boolean): Value;
   /** Called after the last layer. */
@@ -28,15 +28,22 @@ export function cacheInputs(graph: Graph, { kvHeads, headSize }: ModelConfig, la
   return [input(2 * layer), input(2 * layer + 1)];
 }
 
-/** RoPE's cosines and sines by position. */
-export function rotaryTables(graph: Graph, { contextLength, ropeFrequencies }: ModelConfig): [Value, Value] {
-  const pairs = ropeFrequencies.length;
-  const table = (wave: (angle: number) => number): Value => {
-    const values = new Float32Array(contextLength * pairs);
-    for (let i = 0; i < values.length; i++) {
-      values[i] = wave(rotaryAngle(Math.floor(i / pairs), ropeFrequencies[i % pairs]!));
-    }
-    return graph.floats([contextLength, pairs], values);
-  };
-  return [table(Math.cos), table(Math.sin)];
+/** RoPE's cosines and sines are inputs, since a table for the whole context would slow every load. */
+export function rotaryInputs(graph: Graph, { ropeFrequencies }: ModelConfig): [Value, Value] {
+  const input = (name: string): Value => graph.input(name, 'float32', ['angles', ropeFrequencies.length]);
+  return [input('cosines'), input('sines')];
+}
+
+/** RoPE's cosines and sines, with a row for each of `positions`. */
+export function rotaryTables(
+  { ropeFrequencies }: ModelConfig,
+  positions: readonly number[],
+): Float32Array<ArrayBuffer>[] {
+  return [Math.cos, Math.sin].map((wave) => {
+    const table = new Float32Array(positions.length * ropeFrequencies.length);
+    let at = 0;
+    for (const position of positions)
+      for (const frequency of ropeFrequencies) table[at++] = wave(rotaryAngle(position, frequency));
+    return table;
+  });
 }

@@ -1,8 +1,9 @@
+import { range } from 'd3-array';
 import type { ModelConfig } from '../../models/architectures/config.ts';
 import type { Gpu, Runtime } from '../runtimes/runtime.ts';
 import type { Feeds } from '../runtimes/session.ts';
 import type { KvCache } from '../transformer.ts';
-import { type Attention, cacheInputs, cacheName, rotaryTables } from './attention.ts';
+import { type Attention, cacheInputs, cacheName, rotaryInputs, rotaryTables } from './attention.ts';
 import { type DeviceBuffers, storageBuffer } from './device-buffers.ts';
 import type { Graph, Value } from './graph.ts';
 
@@ -55,7 +56,7 @@ class DeviceKvCache implements KvCache {
 export function deviceAttention(
   graph: Graph,
   config: ModelConfig,
-  { Tensor }: Runtime,
+  { Tensor, bindingLimit }: Runtime,
   gpu: Gpu,
   buffers: DeviceBuffers,
 ): Attention {
@@ -64,11 +65,24 @@ export function deviceAttention(
   // The operator takes positions from here, and ignores its own input for them.
   const lastPositions = graph.input('lastPositions', 'int32', ['rows']);
   const longest = graph.input('longest', 'int32', [1]);
-  const tables = rotaryTables(graph, config);
+  const tables = rotaryInputs(graph, config);
   const presents: Value[] = [];
+  const tableFeeds: Feeds = {};
+  let tableRows = 0;
+
+  /** The operator looks positions up itself, so the tables cover a whole cache, and double when one outgrows them. */
+  function tablesFor(capacity: number): Feeds {
+    if (capacity <= tableRows) return tableFeeds;
+    tableRows = 2 ** Math.ceil(Math.log2(capacity));
+    rotaryTables(config, range(tableRows)).forEach((table, index) => {
+      tableFeeds[tables[index]!] = buffers.upload(tables[index]!, table, [tableRows, headSize / 2]);
+    });
+    return tableFeeds;
+  }
 
   return {
     maxChunk: gpu.fusedChunk,
+    maxScores: bindingLimit / (4 * heads),
     capacityStep: 128,
     allocate: (rows, capacity) => new DeviceKvCache(gpu.device, config, rows, capacity),
     attend(qkv, layer, rope) {
@@ -93,8 +107,9 @@ export function deviceAttention(
       const last = (kind === 'chunk' ? tokens.slice(-1) : tokens).map(({ position }) => position);
       const rows = last.length;
       // For a step any bound will do, and one that stays the same lets it be replayed.
-      const bound = kind === 'step' ? Math.min(cache.capacity, config.contextLength) : last[0]! + 1;
+      const bound = kind === 'step' ? cache.capacity : last[0]! + 1;
       const feeds: Feeds = {
+        ...tablesFor(cache.capacity),
         [rowsByTokens]: new Tensor('int64', [rows, tokens.length / rows, -1], [3]),
         [lastPositions]: buffers.upload(lastPositions, Int32Array.from(last), [rows]),
         [longest]: new Tensor('int32', [bound], [1]),

@@ -1,20 +1,33 @@
+/// <reference lib="es2024.arraybuffer" />
 import type { ModelConfig } from '../../models/architectures/config.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { Feeds } from '../runtimes/session.ts';
 import type { Pass, KvCache } from '../transformer.ts';
-import { type Attention, cacheInputs, cacheName, rotaryTables } from './attention.ts';
+import { type Attention, cacheInputs, cacheName, rotaryInputs, rotaryTables } from './attention.ts';
 import type { Graph, Value } from './graph.ts';
+
+/**
+ * Floats whose memory `release` gives back to the system at once. An ordinary array's waits for the garbage collector,
+ * and then stays with malloc, so that a long job would hold several times its budget.
+ */
+function releasableFloats(count: number): Float32Array<ArrayBuffer> {
+  return new Float32Array(new ArrayBuffer(4 * count, { maxByteLength: 4 * count }), 0, count);
+}
+
+function release({ buffer }: Float32Array<ArrayBuffer>): void {
+  if (buffer.resizable) buffer.resize(0);
+}
 
 /** A KV cache in ordinary memory: for each layer, keys and values of [rows, kvHeads, capacity, headSize]. */
 class HostKvCache implements KvCache {
-  tensors: Float32Array[];
+  readonly tensors: Float32Array<ArrayBuffer>[];
 
   constructor(
     private readonly config: ModelConfig,
     readonly rows: number,
     readonly capacity: number,
   ) {
-    this.tensors = Array.from({ length: 2 * config.layers }, () => new Float32Array(this.offset(rows, 0, 0)));
+    this.tensors = Array.from({ length: 2 * config.layers }, () => releasableFloats(this.offset(rows, 0, 0)));
   }
 
   offset(row: number, head: number, position: number): number {
@@ -46,11 +59,13 @@ class HostKvCache implements KvCache {
   }
 
   free(): void {
-    this.tensors = [];
+    this.tensors.splice(0).forEach(release);
   }
 }
 
 const MASKED = -1e30;
+/** A layer holds several tensors of scores at once, and the runtime keeps the memory of its largest run. */
+const MAX_SCORE_BYTES = 32 << 20;
 
 /**
  * Attention over a cache that the host holds. The graph only reads it, and returns the new keys and values:
@@ -60,14 +75,18 @@ const MASKED = -1e30;
  * token's sums are the same in a chunk and in a step, alone and in a batch. That matters because 8-bit
  * activations turn a difference in the last bit into one of about 0.02 nats.
  */
-export function hostAttention(graph: Graph, config: ModelConfig, { Tensor }: Runtime): Attention {
+export function hostAttention(
+  graph: Graph,
+  config: ModelConfig,
+  { Tensor, bindingLimit }: Runtime,
+): Attention {
   const { heads, kvHeads, headSize } = config;
   const isChunk = graph.input('isChunk', 'bool', []);
-  const positions = graph.input('positions', 'int64', ['tokens', 1]);
+  const tableRows = graph.input('tableRows', 'int64', ['tokens', 1]);
   const slots = graph.input('slots', 'int64', ['tokens', kvHeads, 1, 3]);
   const mask = graph.input('mask', 'float32', ['tokens', 1, 1, 'columns']);
   const selfAndPast = graph.input('selfAndPast', 'int64', [2]);
-  const tables = rotaryTables(graph, config);
+  const tables = rotaryInputs(graph, config);
   const entries: Value[] = [];
   let allEntries: Value;
 
@@ -78,7 +97,7 @@ export function hostAttention(graph: Graph, config: ModelConfig, { Tensor }: Run
     const [pastKeys, pastValues] = cacheInputs(graph, config, layer);
     const byHead = graph.reshape(qkv, 0, heads + 2 * kvHeads, 1, headSize);
     const [qk, value] = graph.split(byHead, 1, [heads + kvHeads, kvHeads]);
-    const rotated = rope ? graph.op('com.microsoft.RotaryEmbedding', [qk, positions, ...tables]) : qk;
+    const rotated = rope ? graph.op('com.microsoft.RotaryEmbedding', [qk, tableRows, ...tables]) : qk;
     const [q, key] = graph.split(rotated, 1, [heads, kvHeads]);
     const queries = graph.reshape(q, 0, kvHeads, heads / kvHeads, headSize);
     entries.push(key, value);
@@ -118,15 +137,15 @@ export function hostAttention(graph: Graph, config: ModelConfig, { Tensor }: Run
     });
     const feeds: Feeds = {
       [isChunk]: new Tensor('bool', [kind === 'chunk'], []),
-      [positions]: new Tensor(
-        'int64',
-        tokens.map(({ position }) => position),
-        [count, 1],
-      ),
+      [tableRows]: new Tensor('int64', [...tokens.keys()], [count, 1]),
       [slots]: new Tensor(slotIndices, [count, kvHeads, 1, 3]),
       [mask]: new Tensor(visible, [count, 1, 1, columns]),
       [selfAndPast]: new Tensor('int64', [1, cache.capacity], [2]),
     };
+    const positions = tokens.map(({ position }) => position);
+    rotaryTables(config, positions).forEach((table, index) => {
+      feeds[tables[index]!] = new Tensor(table, [count, headSize / 2]);
+    });
     cache.tensors.forEach((tensor, index) => {
       const used = tensor.subarray(0, cache.offset(rows, 0, 0));
       feeds[cacheName(index)] = new Tensor(used, [rows, kvHeads, cache.capacity, headSize]);
@@ -136,6 +155,7 @@ export function hostAttention(graph: Graph, config: ModelConfig, { Tensor }: Run
 
   return {
     maxChunk: 64,
+    maxScores: Math.min(MAX_SCORE_BYTES, bindingLimit) / (4 * heads),
     // Every slot of a KV cache is read, so it is kept tight.
     capacityStep: 32,
     allocate: (rows, capacity) => new HostKvCache(config, rows, capacity),

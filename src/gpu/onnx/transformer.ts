@@ -1,6 +1,8 @@
+import { sum } from 'd3-array';
 import type { Watch } from '../../core/progress.ts';
 import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures/config.ts';
 import { embeddingName } from '../../models/architectures/table.ts';
+import { bufferLimit, memoryLimit, tightest } from '../cache-limit.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { type Feeds, guarded, openSession } from '../runtimes/session.ts';
 import {
@@ -104,9 +106,12 @@ export async function openOnnxTransformer(
     return outputs;
   }
 
+  const hostWeights = runtime.backend === 'cpu' ? sum(prepared.manifest.shardBytes) : 0;
   return {
     bytesPerToken: cacheBytesPerToken(config),
+    cacheLimit: tightest(bufferLimit(runtime, config), memoryLimit(runtime, hostWeights, 2)),
     maxChunk: attention.maxChunk,
+    maxScores: attention.maxScores,
     maxRows: MAX_ROWS,
     capacityStep: attention.capacityStep,
     allocate: attention.allocate,

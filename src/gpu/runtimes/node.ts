@@ -33,20 +33,22 @@ async function importNative(): Promise<typeof Ort> {
 /** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
 export const WEBGPU_BINDING_LIMIT = 128 << 20;
 
-/** What the wasm memory has left beside the largest weights and one full context. */
+/** What the wasm memory has left beside the largest weights that it holds. */
 const WASM_CACHE_BYTES = 1.2e9;
 
 const processorName = (): string => `${cpus()[0]?.model}, Node ${process.version}`;
+const machineMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runtime {
   // Failures arrive as errors too, and the log would repeat them with C++ paths.
   ort.env.logLevel = 'fatal';
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const memory = machineMemory();
   return {
     backend,
     device: backend === 'cpu' ? describeThreads(threads) : `ONNX Runtime's ${backend} provider`,
     bindingLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : Number.MAX_SAFE_INTEGER,
     cacheBudget: Math.min(memory / 8, 4 * 2 ** 30),
+    memory,
     expandLimit: 0,
     // The native CPU decodes 8-bit weights 13 times slower with f32 activations.
     roundsActivations: backend === 'cpu',
@@ -127,9 +129,7 @@ export async function openNodeRuntime(
     if (ort && backend) return started(nativeRuntime(ort, backend, threads));
     if (ort) return withOwnKernels(nativeRuntime(ort, 'cpu', threads), threads);
   }
-  return wasmRuntime(
-    await import('onnxruntime-web'),
-    { count: threads, start: startNodeThread },
-    processorName(),
-  );
+  const ort = await import('onnxruntime-web');
+  const runtime = wasmRuntime(ort, { count: threads, start: startNodeThread }, processorName());
+  return { ...runtime, memory: machineMemory() };
 }

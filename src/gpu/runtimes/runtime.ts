@@ -13,8 +13,10 @@ export interface Runtime {
   device: string;
   /** The most bytes that one tensor may have. */
   bindingLimit: number;
-  /** The most bytes that KV caches may take. */
+  /** The bytes that KV caches may take together. One long sequence may take more. */
   cacheBudget: number;
+  /** The machine's memory, where it is known. */
+  memory?: number;
   /** An encoder's quantized weights are expanded to f32 if they then take no more bytes than this. */
   expandLimit: number;
   /** Whether quantized products round each block of activations to 8 bits. */
@@ -28,7 +30,7 @@ export interface Runtime {
   Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
   /** Present where a language model runs on the project's own kernels, and only encoders on ONNX Runtime. */
   simd?: Threads;
-  /** A faster way for a model of 8-bit weights that fits the wasm memory with a full context, where the user named no backend. */
+  /** A faster way for a model of 8-bit weights that leaves the wasm memory room for a long context, where the user named no backend. */
   forEightBits?: Runtime;
   /** Present where tensors can stay on the GPU from run to run. */
   gpu?: Gpu;

@@ -1,5 +1,5 @@
 import type { KvCache, Transformer } from '../transformer.ts';
-import { type Cached, capacityFor, type Job } from './sequence.ts';
+import { type Cached, capacityFor, capacityStepAt, type Job } from './sequence.ts';
 
 /** A job that holds a row of a KV cache. */
 export interface Running extends Cached {
@@ -21,10 +21,22 @@ export class Batch {
     return this.members.length + extraRows <= this.mostRows(this.neededCapacity(tokens));
   }
 
-  /** Moves a job's keys and values into the next row. The caller frees the KV cache that it came from. */
+  /** Whether one row alone takes more than the budget. */
+  get isOverBudget(): boolean {
+    return this.members.length > 0 && this.neededCapacity(0) * this.transformer.bytesPerToken > this.budget;
+  }
+
+  /** Takes a job with the KV cache that it alone holds, and moves its keys and values into the next row. */
   add(running: Running): void {
-    this.reserve(this.members.length + 1, running.length + 1);
-    this.move(running, this.cache!, this.members.length);
+    const own = running.cache;
+    if (this.members.length === 0) {
+      this.discardCache();
+      this.cache = own;
+    } else {
+      this.reserve(this.members.length + 1, running.length + 1);
+      this.move(running, this.cache!, this.members.length);
+      own.free();
+    }
     this.members.push(running);
   }
 
@@ -41,7 +53,7 @@ export class Batch {
   reserve(rows = this.members.length, tokens = 0): void {
     const capacity = this.neededCapacity(tokens);
     const { cache } = this;
-    const tooRoomy = cache && cache.capacity > capacity + 2 * this.transformer.capacityStep;
+    const tooRoomy = cache && cache.capacity > capacity + 2 * capacityStepAt(this.transformer, capacity);
     if (cache && cache.rows >= rows && cache.capacity >= capacity && !tooRoomy) return;
     this.rebuild(
       Math.max(rows, Math.min(2 ** Math.ceil(Math.log2(rows)), this.mostRows(capacity))),

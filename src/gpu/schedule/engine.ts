@@ -8,7 +8,7 @@ import type { Transformer } from '../transformer.ts';
 import { Generation } from './generation.ts';
 import { greedy, sampler } from './sampler.ts';
 import { Scheduler } from './scheduler.ts';
-import { checkContext, checkIds, end, type Job, type Sequence } from './sequence.ts';
+import { checkContext, checkIds, end, type Job, mostTokens, noRoom, type Sequence } from './sequence.ts';
 
 /** Generations are remembered up to this many, and up to this many tokens, which take about 100 MB. */
 const REMEMBERED = { max: 512, maxSize: 250_000 };
@@ -123,8 +123,23 @@ export function createEngine(
     return rows;
   }
 
+  const room = mostTokens(transformer);
+  function checkRoom(tokens: number, what: string): void {
+    if (tokens > room) throw noRoom(transformer, tokens, what);
+  }
+
   const can = new Set<Ability>(['steer', 'hidden', 'entropy']);
-  return { info, chat, can, generate, score, pool, distributions, dispose: () => scheduler.dispose() };
+  return {
+    info,
+    chat,
+    can,
+    generate,
+    score,
+    pool,
+    distributions,
+    ...(room < info.contextLength && { checkRoom }),
+    dispose: () => scheduler.dispose(),
+  };
 }
 
 /** Pools one layer's output as its tokens come, so that only their norms are kept. */

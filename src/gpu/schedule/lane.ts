@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import type { InputToken, Output, Pass, Transformer } from '../transformer.ts';
 import { Batch, type Running } from './batch.ts';
 import type { PrefixCache } from './prefix-cache.ts';
-import { cacheBytes, type Cached, capacityFor, end, type Job } from './sequence.ts';
+import { cacheBytes, type Cached, capacityFor, end, type Job, mostTokens, noRoom } from './sequence.ts';
 
 function isSound({ prediction }: Output): boolean {
   return !prediction || Number.isFinite(prediction.entropy + prediction.logp + prediction.top[0]!.logp);
@@ -50,17 +50,26 @@ export class Lane {
 
   /** Lets go of ended jobs, and keeps their caches for later ones. */
   sweep(): void {
+    const room = mostTokens(this.transformer);
+    for (const job of [...this.waiting, ...this.running.map(({ sequence }) => sequence)])
+      if (job.ids.length > room) end(job, noRoom(this.transformer, job.ids.length));
     this.waiting = this.waiting.filter(({ ended }) => !ended);
     for (const running of this.running.reverse()) if (running.sequence.ended) this.retire(running);
   }
 
-  /** Runs one pass. `live` gives the caches of all running jobs, from which a new one may start. */
-  async advance(live: () => Cached[]): Promise<void> {
-    this.admit(live);
+  /** Puts the running jobs back in line, so that their memory can serve others. */
+  suspend(): void {
+    for (const running of this.running.reverse()) this.requeue(running);
+  }
+
+  /** Runs one pass, after `admit`. */
+  async advance(): Promise<void> {
     const { prefilling, batch } = this;
     if (prefilling && !this.readyToStep(prefilling)) {
-      const { sequence: job, length } = prefilling;
-      const count = Math.min(this.transformer.maxChunk, job.ids.length - length);
+      const { sequence: job, length, cache } = prefilling;
+      const { maxChunk, maxScores = Infinity } = this.transformer;
+      const most = Math.min(maxChunk, Math.max(1, Math.floor(maxScores / (cache.capacity + 1))));
+      const count = Math.min(most, job.ids.length - length);
       const tokens = Array.from({ length: count }, (_, index) =>
         inputToken(job, length + index, index === count - 1),
       );
@@ -70,7 +79,8 @@ export class Lane {
         tokens,
       );
     }
-    while (!batch.fits(0)) this.waiting.unshift(this.retire(batch.members.at(-1)!));
+    if (prefilling && batch.isOverBudget) this.requeue(prefilling);
+    while (!batch.fits(0)) this.requeue(batch.members.at(-1)!);
     batch.reserve();
     const members = [...batch.members];
     return this.run(
@@ -96,14 +106,14 @@ export class Lane {
     return sequence.ids.length - length === 1;
   }
 
-  private admit(live: () => Cached[]): void {
+  /** Starts the waiting jobs that fit. `live` gives the caches of all running jobs, from which a new one may start. */
+  admit(live: () => Cached[]): void {
     for (;;) {
       if (this.prefilling) {
-        const { cache, length } = this.prefilling;
+        const { length } = this.prefilling;
         if (!this.readyToStep(this.prefilling) || !this.batch.fits(1, length + 1)) return;
         this.batch.add(this.prefilling);
         this.prefilling = undefined;
-        cache.free();
       }
       const job = this.waiting[0];
       if (!job || !this.batch.fits(1, job.ids.length + 1)) return;
@@ -115,7 +125,12 @@ export class Lane {
     }
   }
 
-  private retire(running: Running): Job {
+  private requeue(running: Running): void {
+    this.retire(running);
+    this.waiting.unshift(running.sequence);
+  }
+
+  private retire(running: Running): void {
     this.prefixes.save(running);
     if (running === this.prefilling) {
       running.cache.free();
@@ -123,7 +138,6 @@ export class Lane {
     } else {
       this.batch.remove(running);
     }
-    return running.sequence;
   }
 
   /** `owners` names the job of each token. */

@@ -18,10 +18,15 @@ function nextTask(): Promise<void> {
   });
 }
 
+/** Above this share of the backend's limit, waiting background jobs give up their caches. The rest is room to grow. */
+const CROWDED = 3 / 4;
+
 /** Owns every cache, and runs one pass at a time for as long as there are jobs. */
 export class Scheduler {
   private readonly prefixes: PrefixCache;
   private readonly lanes: Record<Job['priority'], Lane>;
+  private readonly limit: number;
+  private readonly budget: number;
   private working: Promise<void> | undefined;
   private stopped: Error | undefined;
 
@@ -29,10 +34,12 @@ export class Scheduler {
   constructor(
     private readonly transformer: Transformer,
     private readonly backend: Backend,
-    private readonly budget: number,
+    budget: number,
   ) {
+    this.limit = transformer.cacheLimit?.bytes ?? Infinity;
+    this.budget = Math.min(budget, this.limit / 2);
     this.prefixes = new PrefixCache(transformer);
-    const lane = (): Lane => new Lane(transformer, this.prefixes, budget / 2);
+    const lane = (): Lane => new Lane(transformer, this.prefixes, this.budget / 2);
     this.lanes = { interactive: lane(), background: lane() };
   }
 
@@ -49,6 +56,10 @@ export class Scheduler {
     await this.transformer.dispose();
   }
 
+  private get runningBytes(): number {
+    return this.lanes.interactive.bytes + this.lanes.background.bytes;
+  }
+
   private async work(): Promise<void> {
     const lanes = [this.lanes.interactive, this.lanes.background];
     for (;;) {
@@ -56,11 +67,19 @@ export class Scheduler {
       let lane: Lane | undefined;
       try {
         for (lane of lanes) lane.sweep();
-        this.prefixes.shrinkTo(this.budget - lanes.reduce((sum, { bytes }) => sum + bytes, 0));
         lane = lanes.find(({ busy }) => busy);
+        if (lane && this.stopped) {
+          lane.fail(this.stopped);
+          continue;
+        }
+        // A finished sequence that outgrew the budget stays until the job that follows it has started from it.
+        this.prefixes.shrinkTo(this.budget > 0 ? this.limit - this.runningBytes : 0);
+        lane?.admit(() => lanes.flatMap(({ running }) => running));
+        if (lane === this.lanes.interactive && this.runningBytes > CROWDED * this.limit)
+          this.lanes.background.suspend();
+        this.prefixes.shrinkTo(this.budget - this.runningBytes);
         if (!lane) break;
-        if (this.stopped) lane.fail(this.stopped);
-        else await lane.advance(() => lanes.flatMap(({ running }) => running));
+        await lane.advance();
       } catch (error) {
         this.prefixes.shrinkTo(0);
         lane?.fail(explainFailure(error, this.backend));

@@ -2,6 +2,7 @@ import type { Context, Steer } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
+import { formatBytes } from '../../core/progress.ts';
 import { bytesOf } from '../../models/packing.ts';
 import type { KvCache, Output, Transformer } from '../transformer.ts';
 
@@ -34,8 +35,36 @@ export function sharedLength(a: Sequence, b: Sequence, limit: number): number {
   return length;
 }
 
-export function capacityFor({ capacityStep }: Transformer, tokens: number): number {
-  return Math.ceil(tokens / capacityStep) * capacityStep;
+/** A cache is copied whenever it grows, so a long one grows by a share of its length: this many times as it doubles. */
+const STEPS_PER_DOUBLING = 16;
+
+export function capacityStepAt({ capacityStep }: Transformer, tokens: number): number {
+  return Math.max(capacityStep, 2 ** Math.floor(Math.log2(tokens)) / STEPS_PER_DOUBLING);
+}
+
+export function capacityFor(transformer: Transformer, tokens: number): number {
+  const step = capacityStepAt(transformer, tokens);
+  return Math.ceil(tokens / step) * step;
+}
+
+/** The longest sequence whose KV cache the backend can ever hold. */
+export function mostTokens(transformer: Transformer): number {
+  const tokens = (transformer.cacheLimit?.bytes ?? Infinity) / transformer.bytesPerToken;
+  if (tokens === Infinity) return tokens;
+  const step = capacityStepAt(transformer, tokens);
+  return Math.floor(tokens / step) * step;
+}
+
+/** `what` names the sequence, at the start of a sentence. */
+export function noRoom(transformer: Transformer, tokens: number, what = 'The conversation'): UserError {
+  const { holder, remedy } = transformer.cacheLimit!;
+  const sized = (count: number): string =>
+    `${count.toLocaleString('en')} tokens (${formatBytes(count * transformer.bytesPerToken)})`;
+  return new UserError(
+    'out-of-memory',
+    `${what} needs a KV cache of ${sized(tokens)}, and ${holder} has room for ${sized(mostTokens(transformer))}. ` +
+      `Lower the token limit, shorten the prompt, or choose ${remedy}.`,
+  );
 }
 
 export function cacheBytes({ bytesPerToken }: Transformer, cache: KvCache | undefined): number {

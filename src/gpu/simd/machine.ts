@@ -69,6 +69,11 @@ export class Machine {
     return address;
   }
 
+  /** What `allocate` can still give. */
+  get freeBytes(): number {
+    return (MAX_PAGES - 1) * PAGE_BYTES - this.used;
+  }
+
   floatsAt(address: number, count: number): Float32Array {
     return this.floats.subarray(address / 4, address / 4 + count);
   }

@@ -4,6 +4,7 @@ import { formatBytes, type Watch } from '../../core/progress.ts';
 import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures/config.ts';
 import { embeddingName, isVector, modelWeights } from '../../models/architectures/table.ts';
 import { MAX_WASM_BYTES } from '../../models/needs.ts';
+import { wasmLimit } from '../cache-limit.ts';
 import { type Output, type Pass, predictedTokens, type Transformer } from '../transformer.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { loadTable } from '../weights/table.ts';
@@ -70,6 +71,8 @@ export async function openSimdTransformer(
 
     return {
       bytesPerToken: cacheBytesPerToken(config),
+      // A sequence that starts from another copies one page.
+      cacheLimit: wasmLimit(machine.freeBytes - PAGE_TOKENS * cacheBytesPerToken(config)),
       maxChunk: MAX_TOKENS,
       maxRows: MAX_TOKENS,
       capacityStep: PAGE_TOKENS,

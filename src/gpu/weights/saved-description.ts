@@ -7,6 +7,7 @@ import { tuningSchema } from '../../core/tuning.ts';
 import { isRecord } from '../../core/values.ts';
 import { readJsonOrNothing } from '../../io/source.ts';
 import type { Adapter } from '../../models/adapter.ts';
+import { MAX_CONTEXT } from '../../models/architectures/config.ts';
 import { isSupported } from '../../models/architectures/table.ts';
 import type { Description, ModelFiles } from '../../models/files.ts';
 import { tokenizerSchema } from '../../models/tokenizer.ts';
@@ -33,7 +34,9 @@ const descriptionSchema = z.object({
       ropeFrequencies: z.array(positive),
       tiedHead: z.boolean(),
     })
-    .refine(({ ropeFrequencies, headSize }) => 2 * ropeFrequencies.length === headSize),
+    .refine(({ ropeFrequencies, headSize }) => 2 * ropeFrequencies.length === headSize)
+    // Earlier releases cut contexts shorter.
+    .transform((config) => ({ ...config, contextLength: Math.min(config.trainedContext, MAX_CONTEXT) })),
   chat: z.object({
     tokenizer: tokenizerSchema,
     template: z.string(),

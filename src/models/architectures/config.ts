@@ -3,8 +3,8 @@ import { validate } from '../../core/validate.ts';
 import { unsupported } from '../files.ts';
 import type { ConfigSource } from './architecture.ts';
 
-/** Longer contexts are cut to this: the f32 cache of an 8B model takes 2 GB at this length. */
-const MAX_CONTEXT = 8192;
+/** Longer contexts are cut to this: the f32 cache of an 8B model takes 8.6 GB at this length. */
+export const MAX_CONTEXT = 32_768;
 /** The θ of Llama 1 and 2, whose files state none. transformers and llama.cpp assume the same. */
 const DEFAULT_ROPE_THETA = 10_000;
 

@@ -10,6 +10,7 @@ import { type LogWriter, openLog, tornNote } from '../../io/record-log.ts';
 import { floatTensor, safetensorsStream } from '../../io/safetensors.ts';
 import type { Store } from '../../io/store.ts';
 import { questionText } from '../../prompting/pose.ts';
+import { checkRoom } from '../../prompting/room.ts';
 import { Session } from '../../prompting/session.ts';
 import type { Turn } from '../../prompting/turn.ts';
 import { type Shard, shardOf } from '../../tasks/select.ts';
@@ -133,6 +134,7 @@ export function pairsHeader(lab: PairsLab, job: PairsJob): PairsHeader {
   checkPairable(job);
   checkSteerable(lab.engine);
   for (const question of questions) checkGradable(lab, question, settings);
+  checkRoom(lab.engine, shardOf(questions, shard), settings, { phases: 2 });
   return {
     model: lab.engine.info,
     dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
