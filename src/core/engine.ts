@@ -61,11 +61,16 @@ export interface Engine {
   notes?: string[];
   /**
    * Yields up to `maxTokens` tokens. One of `chat.stopIds` is yielded too, and is the last.
-   * Leaving the loop cancels the call. Equal greedy calls are computed once, also when made later.
+   * Leaving the loop cancels the call. Equal calls are computed once, also when made later.
    */
   generate(context: Context, options: Decode): AsyncIterable<Token>;
   /** The log-probability of each token of each continuation. */
   score(context: Context, continuations: number[][], options?: Call): Promise<number[][]>;
   /** One entry per layer, over the positions from `span[0]` up to but not including `span[1]`. Needs `hidden`. */
   pool?(context: Context, span: [number, number], options?: Call): Promise<Pooled[]>;
+  /**
+   * Refuses a sequence whose KV cache the backend can never hold, naming it as `what`. Absent where the model's whole
+   * context fits.
+   */
+  checkRoom?(tokens: number, what: string): void;
 }

@@ -1,4 +1,5 @@
 import type { Steer, Token } from '../core/engine.ts';
+import type { CacheLimit } from './cache-limit.ts';
 
 /** The keys and values of up to `rows` sequences, each of up to `capacity` tokens. */
 export interface KvCache {
@@ -38,8 +39,14 @@ export const TOP_TOKENS = 5;
 export interface Prediction extends Pick<Token, 'entropy' | 'top'> {
   /** The target's log-probability. */
   logp: number;
-  /** Every token's log-probability. */
+  /** Every token's log-probability. The next pass may overwrite it. */
   distribution?: Float32Array;
+}
+
+/** Turns logits into log-probabilities in place, since a sampled token would otherwise allocate a vocabulary of them. */
+export function normalise(logits: Float32Array, logNormaliser: number): Float32Array {
+  for (let id = 0; id < logits.length; id++) logits[id]! -= logNormaliser;
+  return logits;
 }
 
 /** What a pass found for one token. */
@@ -53,9 +60,12 @@ export interface Output {
 export interface Transformer {
   /** What the KV cache takes. */
   bytesPerToken: number;
+  cacheLimit?: CacheLimit;
   /** The most tokens in a chunk, and rows in a step. */
   maxChunk: number;
   maxRows: number;
+  /** The most that a chunk's tokens times its cache's capacity may be, where a head holds all their scores at once. */
+  maxScores?: number;
   /** A KV cache's capacities are multiples of this. */
   capacityStep: number;
   allocate(rows: number, capacity: number): KvCache;
