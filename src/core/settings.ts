@@ -137,13 +137,15 @@ export function pluginEntry(
 
 /** Settings in the one form in which jobs are compared, whether or not they were stored with the optional parts. */
 export function comparable(
-  settings: Pick<Settings, 'prompts' | 'options' | 'grading' | 'plugins' | 'thinking'>,
+  settings: Pick<Settings, 'prompts' | 'options' | 'grading' | 'plugins' | 'thinking'> & Partial<Settings>,
 ): Record<string, unknown> {
   const isRead = ([key]: [string, string]): boolean => key !== 'listed' || settings.options === 'listed';
   return {
     ...settings,
     prompts: Object.fromEntries(Object.entries(settings.prompts).filter(isRead)),
     grading: gradingOf(settings),
+    // Greedy decoding reads no top-p, and one of 1 leaves out no token.
+    topP: settings.temperature === 0 || settings.topP === 1 ? undefined : settings.topP,
     // A model that can think did so before this was a setting.
     thinking: settings.thinking === 'off' ? 'off' : undefined,
     // A plug-in's code counts, and its file's name does not.

@@ -3,7 +3,14 @@ import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { ModelInfo } from '../core/model-info.ts';
 import { probeAdapter } from '../gpu/runtimes/adapter.ts';
-import { type CatalogAdapter, type CatalogEntry, DEFAULT_MODEL, parseCatalog } from '../models/catalog.ts';
+import {
+  type CatalogAdapter,
+  CATALOG_FILE,
+  catalogDefaults,
+  type CatalogEntry,
+  DEFAULT_MODEL,
+  parseCatalog,
+} from '../models/catalog.ts';
 import { type Needs, sizesOf } from '../models/needs.ts';
 import { prebuiltOf } from '../models/model-id.ts';
 import type { Failure } from '../worker/job.ts';
@@ -12,7 +19,7 @@ import { fetchPublicText } from '../worker/public-file.ts';
 import { createTask } from './task.ts';
 import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';
 
-interface ModelState {
+export interface ModelState {
   catalog: CatalogEntry[];
   starterAdapters: CatalogAdapter[];
   /** This browser's WebGPU adapter, if it has one. */
@@ -71,7 +78,7 @@ export async function startModels(): Promise<void> {
   const { started, choice } = useModel.getState();
   if (started) void chooseModel(started);
   const { models: catalog, adapters: starterAdapters } = parseCatalog(
-    await fetchPublicText('models/catalog.json', document.baseURI),
+    await fetchPublicText(CATALOG_FILE, document.baseURI),
   );
   useModel.setState({ catalog, starterAdapters });
   if (useModel.getState().choice === choice) {
@@ -114,12 +121,13 @@ export function chooseModel(change: Partial<ModelChoice>): Promise<void> {
 
 /** Loads the choice in a new worker, since only ending a worker gives its memory back. */
 export async function loadModel(): Promise<void> {
-  const { choice } = useModel.getState();
+  const { choice, catalog } = useModel.getState();
+  const defaults = catalogDefaults(catalog, choice.id);
   sizeTask.cancel();
   stopWorker();
   useModel.setState({ started: choice, info: undefined, loss: undefined });
   await loadTask.start(async (watch) => {
-    useModel.setState(await runJob('load', { ...choice, site: document.baseURI }, watch));
+    useModel.setState(await runJob('load', { ...choice, defaults, site: document.baseURI }, watch));
   });
   const state = useModel.getState();
   if (state.choice !== choice || loadTask.useState.getState().running) return;

@@ -67,8 +67,8 @@ export function calibrationKey(
   model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights'>,
   settings: Settings,
 ): CalibrationKey {
-  const { prompts, system, options, protocol, temperature, topP } = settings;
-  const { thinking } = comparable(settings);
+  const { prompts, system, options, protocol, temperature } = settings;
+  const { thinking, topP } = comparable(settings);
   // Drafts hold a further signal only if they were made for it, so each has a calibration of its own.
   const signal = isTokenSignal(settings.signal)
     ? undefined

@@ -62,7 +62,7 @@ export function designOf(plan: PlanState, given: Settings, model: GridModel): De
       if (plan.methods.length === 0) throw new UserError('bad-input', 'Pick at least one method.');
       return methodsDesign(settings, plan.methods, sources);
     case 'thresholds':
-      return thresholdsDesign({ ...settings, halt: plan.sweepHalt }, plan);
+      return thresholdsDesign({ ...settings, halt: plan.sweepHalt, temperature: 0, topP: undefined }, plan);
     case 'steering': {
       const defaults = defaultGrid(model);
       const axis = (name: 'layers' | 'alphas'): number[] => (plan[name].length > 0 ? plan : defaults)[name];

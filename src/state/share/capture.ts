@@ -1,6 +1,7 @@
 /** What is on screen, as a link or a case would hold it. */
 import { fingerprint } from '../../core/hash.ts';
 import type { Run } from '../../core/run.ts';
+import { sharedPart } from '../../core/settings.ts';
 import { methodOf, TRAIT_SETTINGS } from '../../methods/table.ts';
 import type { Caption, Case } from '../../share/cases/case.ts';
 import type { Link } from '../../share/link.ts';
@@ -87,8 +88,7 @@ function tabScene(): Scene | undefined {
   const runs = methodOf(page).steers
     ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, deltaOf(), ...TRAIT_SETTINGS.steers)]
     : all.runs.filter(({ settings }) => settings.method === method);
-  const { maxTokens, temperature, seed, system, prompts, options, protocol } = all.settings;
-  const settings = { ...page, maxTokens, temperature, seed, system, prompts, options, protocol };
+  const settings = { ...page, ...sharedPart(all.settings) };
   return runs.length > 0 ? { ...all, runs, settings } : undefined;
 }
 

@@ -6,7 +6,7 @@ import { Segmented } from '../controls/fields.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
-import { GenerationSettings, PromptEditor } from '../settings/generation.tsx';
+import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { Deliberation } from './Deliberation.tsx';
 import { GateSettings } from './GateSettings.tsx';
 import './deliberate.css';
@@ -40,6 +40,7 @@ function Rethinking(): ReactNode {
 const DeliberateRail = memo(function DeliberateRail(): ReactNode {
   return (
     <aside className="rail" aria-label="Settings">
+      <ThinkingSwitch />
       <h2 className="eyebrow">When to think twice</h2>
       <GateSettings />
       <Rethinking />

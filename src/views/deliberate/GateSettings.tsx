@@ -8,7 +8,13 @@ import {
 } from '../../state/calibration.ts';
 import { useModel } from '../../state/model.ts';
 import { useRuns } from '../../state/runs.ts';
-import { changeSettings, MOST_TAU, useSettings, useSettingsFit } from '../../state/settings.ts';
+import {
+  changeSettings,
+  MOST_TAU,
+  useSettings,
+  useSettingsFit,
+  useThinkingMode,
+} from '../../state/settings.ts';
 import { calibrationPeaks, tauFrom } from '../../utd/calibration.ts';
 import { SIGNAL_NAMES, signalOf } from '../../utd/signals.ts';
 import { crosses, PAPER_PRESET } from '../../utd/threshold.ts';
@@ -80,6 +86,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
   const window = useSettings((settings) => settings.window);
   const halt = useSettings((settings) => settings.halt);
   const protocol = useSettings((settings) => settings.protocol);
+  const thinks = useThinkingMode() === 'on';
   const kept = useRuns((runs) => runs.origin?.signals) ?? SIGNAL_NAMES;
   return (
     <>
@@ -125,14 +132,14 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
         label="Protocol"
         hint={
           protocol === 'prompted'
-            ? 'Chat turns ask for the critique and the answer, so any model will do.'
+            ? `Chat turns ask for the critique and the answer, so any model will do.${thinks ? ' The trained protocol needs the thinking off.' : ''}`
             : 'Markers open each phase, for a model that was tuned on traces.'
         }
         paper="trained"
         value={protocol}
         options={[
           { value: 'prompted', label: 'Prompted' },
-          { value: 'trained', label: 'Trained' },
+          { value: 'trained', label: 'Trained', disabled: thinks },
         ]}
         onChange={(value) => changeSettings({ protocol: value })}
       />

@@ -18,7 +18,7 @@ import { Field, NumberField } from '../controls/fields.tsx';
 import { fileDrop } from '../controls/files.tsx';
 import { TaskFailure, TaskProgress } from '../controls/notices.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
-import { GenerationSettings, PromptEditor } from '../settings/generation.tsx';
+import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import SteeringSettings from '../steer/SteeringSettings.tsx';
 import { DataPicker } from './DataPicker.tsx';
 import { LogList } from './LogList.tsx';
@@ -34,6 +34,7 @@ const EvaluateRail = memo(function EvaluateRail(): ReactNode {
   const seed = useSettings((settings) => settings.seed);
   return (
     <aside className="rail" aria-label="Logs and settings">
+      <ThinkingSwitch />
       <h2 className="eyebrow">Logs in this browser</h2>
       <LogList />
       <h2 className="eyebrow next-run">The next run</h2>

@@ -5,7 +5,7 @@ import { useCalibration } from '../../state/calibration.ts';
 import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
-import { useSettings, useSettingsFit } from '../../state/settings.ts';
+import { useSettings, useSettingsFit, useThinkingMode } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/elements.tsx';
@@ -24,7 +24,8 @@ const EXPERIMENTS: Record<Plan['type'], string> = {
 /** The settings in the rail that this plan reads. */
 function SettingsInUse(): ReactNode {
   const plan = usePlan();
-  const { maxTokens, window, tau, layer, alpha } = useSettings();
+  const thinking = useThinkingMode();
+  const { maxTokens, temperature, window, tau, layer, alpha } = useSettings();
   const delta = useDelta();
   const isCalibrated = useCalibration((state) => state.calibration !== undefined);
   const isPinned = useSettingsFit((fit) => fit.tauPinned);
@@ -32,6 +33,9 @@ function SettingsInUse(): ReactNode {
   const parts = [
     isBuiltIn && `The built-in questions are ${BUILT_IN_LABEL}`,
     `up to ${maxTokens} tokens a phase`,
+    thinking && `thinking ${thinking}`,
+    temperature > 0 &&
+      (plan.type === 'thresholds' ? 'greedy, as every (w, τ) sweep is' : `temperature ${temperature}`),
     planUses(plan, 'gated') &&
       `UTD at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
     planUses(plan, 'steers') &&

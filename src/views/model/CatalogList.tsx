@@ -1,23 +1,32 @@
 import { type ReactNode, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { CatalogEntry } from '../../models/catalog.ts';
-import { memoryNeed, sizesOf } from '../../models/needs.ts';
+import { memoryNeed, misfits } from '../../models/needs.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
+import { isQuantizedFile, listedNeeds, roomOf } from '../../state/model-fit.ts';
 import { chooseModel, useModel } from '../../state/model.ts';
 import { Badge } from '../controls/elements.tsx';
 
 function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
   const model = useModel();
   const { choice, adapter: gpu } = model;
-  const { label, parameters, downloadBytes, licence, note, recommendedOnGpu, tested } = entry;
+  const { label, downloadBytes, licence, note, recommendedOnGpu, tested, thinks } = entry;
   const id = gpu && !gpu.float16 ? withoutFloat16(entry.id) : entry.id;
-  const bulk = id.includes(':') ? { file: id.split(':')[1]!, bytes: downloadBytes } : { parameters };
-  const memory = entry.memoryBytes ?? memoryNeed(sizesOf(bulk, choice.weights));
+  const needs = listedNeeds(entry, choice.weights);
+  const memory = entry.memoryBytes ?? memoryNeed(needs);
+  // What is stored of a model is known only once it is chosen.
+  const isTooLarge =
+    !prebuiltOf(id) &&
+    misfits({ ...needs, storage: 0 }, roomOf({ ...model, choice: { ...choice, id } })).length > 0;
   return (
     <label>
       <input type="radio" name="model" checked={id === choice.id} onChange={() => void chooseModel({ id })} />
       <span className="row">
         <strong>{label}</strong>
+        {thinks && <Badge>Thinks</Badge>}
+        {isTooLarge && (
+          <Badge tone="fire">Too large here{!isQuantizedFile(id) && ` at ${choice.weights}`}</Badge>
+        )}
         {gpu?.hardware && recommendedOnGpu && <Badge tone="accent">Recommended for your GPU</Badge>}
         <span className="hint push">
           {formatBytes(downloadBytes)} download · {formatBytes(memory)} memory
@@ -32,7 +41,11 @@ function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
 
 const GROUPS: { label: string; hint?: string; holds: (entry: CatalogEntry) => boolean }[] = [
   { label: 'Model', holds: ({ tested }) => tested },
-  { label: 'Llama 3, up to the papers’ 8B', holds: ({ id, tested }) => !tested && !prebuiltOf(id) },
+  { label: 'More models that think', holds: ({ tested, thinks }) => !tested && thinks },
+  {
+    label: 'Llama 3, up to the papers’ 8B',
+    holds: ({ id, tested, thinks }) => !tested && !thinks && !prebuiltOf(id),
+  },
   {
     label: 'Llama 3 on WebLLM',
     hint: 'A second engine, with kernels compiled for each model. It needs WebGPU, and cannot steer.',

@@ -1,9 +1,10 @@
 import { type ChangeEvent, type ReactNode, useEffect, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import { hubIdOf, prebuiltOf } from '../../models/model-id.ts';
-import { memoryNeed, misfits } from '../../models/needs.ts';
+import { memoryNeed } from '../../models/needs.ts';
+import { choiceMisfits, fittingChoice, isQuantizedFile, roomOf } from '../../state/model-fit.ts';
 import { chooseFiles, chooseStarter } from '../../state/local-model.ts';
-import { chooseModel, describeChoice, runsOnGpu, shortName, sizeTask, useModel } from '../../state/model.ts';
+import { chooseModel, describeChoice, shortName, sizeTask, useModel } from '../../state/model.ts';
 import { FailureNotice, Notice } from '../controls/notices.tsx';
 import { Button } from '../controls/elements.tsx';
 import { type Explained, Field, Segmented } from '../controls/fields.tsx';
@@ -120,22 +121,28 @@ function LocalFiles(): ReactNode {
   );
 }
 
-/** Browsers report any memory of 8 GiB or more as 8 at least. */
-function reportedMemory(): number | undefined {
-  const { deviceMemory = Infinity } = navigator as { deviceMemory?: number };
-  return deviceMemory < 8 ? deviceMemory * 2 ** 30 : undefined;
-}
-
 /** Whether the chosen model fits this device, before anything large downloads. */
 function Fit(): ReactNode {
   const model = useModel();
-  const { needs, freeStorage } = model;
+  const { choice, needs, catalog } = model;
   if (!needs) return null;
-  const onGpu = runsOnGpu(model);
-  const reasons = misfits(needs, { onGpu, freeStorage, memory: reportedMemory() });
+  const room = roomOf(model);
+  const reasons = choiceMisfits(model);
   if (reasons.length > 0) {
+    const other = fittingChoice(choice, needs, catalog, room);
+    const offer = other && (
+      <Button
+        small
+        variant="primary"
+        onClick={() =>
+          void chooseModel({ ...(other.entry && { id: other.entry.id }), weights: other.weights })
+        }
+      >
+        {other.entry ? `Choose ${other.entry.label}` : `Choose it at ${other.weights}`}, which fits
+      </Button>
+    );
     return (
-      <Notice>
+      <Notice action={offer}>
         <strong>This will probably not fit:</strong> {reasons.join('; ')}.
       </Notice>
     );
@@ -144,7 +151,7 @@ function Fit(): ReactNode {
   return (
     <p className="hint">
       It should fit: about {formatBytes(memoryNeed(needs))} of{' '}
-      {onGpu ? 'GPU memory (browsers do not tell how much there is)' : 'memory'}
+      {room.onGpu ? 'GPU memory (browsers do not tell how much there is)' : 'memory'}
       {storage}.
     </p>
   );
@@ -160,7 +167,7 @@ function Computation(): ReactNode {
       <Segmented
         label="Precision"
         hint={
-          /:|\.gguf$/i.test(choice.id)
+          isQuantizedFile(choice.id)
             ? 'A quantized file keeps its own values, whatever is chosen here.'
             : '8 bits keep surprisal close to full precision; 4 bits visibly distort it.'
         }
@@ -191,6 +198,7 @@ export default function ModelForm(): ReactNode {
   const { catalog, choice, info } = useModel();
   const { failure } = sizeTask.useState();
   useEffect(describeChoice, []);
+  const fits = useModel((model) => choiceMisfits(model).length === 0);
   const listed = choice.files || catalog.some(({ id }) => id === choice.id);
   return (
     <>
@@ -200,7 +208,7 @@ export default function ModelForm(): ReactNode {
       </div>
       <IdForm
         label="Another model"
-        hint="The Hugging Face id or address of a Llama with a chat template. For a GGUF file, add its type: owner/name:Q4_K_M."
+        hint="The Hugging Face id or address of a Llama, SmolLM, Qwen or Mistral with a chat template. For a GGUF file, add its type: owner/name:Q4_K_M."
         initial={listed ? '' : choice.id}
         action="Look up"
         onId={(id) => void chooseModel({ id })}
@@ -215,7 +223,9 @@ export default function ModelForm(): ReactNode {
       <div className="picker-foot">
         <FailureNotice failure={failure} onRetry={() => void chooseModel({})} />
         {!failure && <Fit />}
-        {!failure && <LoadButton label={`Load ${shortName(choice.id)}`} />}
+        {!failure && (
+          <LoadButton label={`Load ${shortName(choice.id)}`} variant={fits ? 'primary' : 'plain'} />
+        )}
       </div>
     </>
   );

@@ -1,6 +1,7 @@
 /** The settings of generation and the prompts, which every rail has. */
 import { memo, type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import { sharedPart } from '../../core/settings.ts';
 import {
   MAX_PROMPT_LENGTH,
   PLACEHOLDERS,
@@ -10,25 +11,57 @@ import {
   PROMPTS,
   type PromptSpec,
 } from '../../prompting/prompts.ts';
-import { changeSettings, useSettings } from '../../state/settings.ts';
+import { useModel } from '../../state/model.ts';
+import {
+  changeSettings,
+  switchThinking,
+  useSettings,
+  useSettingsFit,
+  useThinker,
+  useThinkingMode,
+} from '../../state/settings.ts';
 import { Button, Disclosure } from '../controls/elements.tsx';
 import { Field, NumberField, Segmented } from '../controls/fields.tsx';
 
+/** The limit's own limit, until a model tells its context. */
 const MOST_TOKENS = 8192;
+
+/** Only for a model that can think. */
+export const ThinkingSwitch = memo(function ThinkingSwitch(): ReactNode {
+  const mode = useThinkingMode();
+  if (!useThinker() || !mode) return null;
+  return (
+    <Segmented
+      label="Thinking"
+      hint={
+        mode === 'on'
+          ? 'The model thinks before it answers. Only what follows the thinking is graded.'
+          : 'The model answers at once.'
+      }
+      value={mode}
+      options={[
+        { value: 'on', label: 'On' },
+        { value: 'off', label: 'Off' },
+      ]}
+      onChange={switchThinking}
+    />
+  );
+});
 
 /** The settings that every method shares. */
 export const GenerationSettings = memo(function GenerationSettings(): ReactNode {
-  const { maxTokens, temperature, seed, options } = useSettings(
-    useShallow(({ maxTokens, temperature, seed, options }) => ({ maxTokens, temperature, seed, options })),
-  );
+  const { maxTokens, temperature, topP, seed, options } = useSettings(useShallow(sharedPart));
+  const thinks = useThinkingMode() === 'on';
+  const linked = useSettingsFit((fit) => fit.model);
+  const model = useModel((state) => state.info) ?? linked;
   return (
     <Disclosure title="Generation">
       <NumberField
         label="Max tokens"
-        hint="Each phase is cut off after this many."
+        hint={`Each phase is cut off after this many${thinks ? ', its thinking included' : ''}.`}
         whole
         min={1}
-        max={MOST_TOKENS}
+        max={model?.contextLength ?? MOST_TOKENS}
         value={maxTokens}
         onChange={(value) => changeSettings({ maxTokens: value })}
       />
@@ -40,6 +73,16 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
         value={temperature}
         onChange={(value) => changeSettings({ temperature: value })}
       />
+      {temperature > 0 && (
+        <NumberField
+          label="Top-p"
+          hint="Samples among the likeliest tokens that together have this probability. 1 leaves out none."
+          min={0.01}
+          max={1}
+          value={topP ?? model?.defaults?.topP ?? 1}
+          onChange={(value) => changeSettings({ topP: value })}
+        />
+      )}
       {temperature > 0 && (
         <NumberField
           label="Seed"
@@ -111,6 +154,8 @@ export const PromptEditor = memo(function PromptEditor({ first }: { first: Promp
   const [name, setName] = useState(first);
   const system = useSettings((settings) => settings.system);
   const prompts = useSettings((settings) => settings.prompts);
+  const [thinker, mode] = [useThinker(), useThinkingMode()];
+  const mayNotThink = mode === 'on' && thinker?.architecture === 'smollm3';
   const edited = (item: PromptName): boolean => item in prompts && prompts[item] !== PROMPTS[item].text;
   return (
     <Disclosure title="Prompts">
@@ -135,7 +180,19 @@ export const PromptEditor = memo(function PromptEditor({ first }: { first: Promp
         )}
       </Field>
       <PromptField key={name} name={name} />
-      <Field label="System message" hint="Left empty, it is the chat template’s own.">
+      <Field
+        label="System message"
+        hint={
+          <>
+            Left empty, it is the chat template’s own.{' '}
+            {mayNotThink && (
+              <span className={system === null ? undefined : 'field-caution'}>
+                That one tells SmolLM3 how to think. With another, it often leaves its thinking empty.
+              </span>
+            )}
+          </>
+        }
+      >
         {(attributes) => (
           <textarea
             className="input"

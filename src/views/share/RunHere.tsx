@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { isSameModel, type ModelInfo } from '../../core/model-info.ts';
 import { formatBytes } from '../../core/progress.ts';
 import { deliberateTask } from '../../state/deliberate.ts';
+import { choiceMisfits } from '../../state/model-fit.ts';
 import { chooseModel, loadModel, loadTask, shortName, sizeTask, useModel } from '../../state/model.ts';
 import { choiceFor } from '../../state/recorded-model.ts';
 import { rerun, rerunTask } from '../../state/share/rerun.ts';
@@ -48,6 +49,7 @@ function LoadAndRun({ model }: { model: ModelInfo }): ReactNode {
     await chooseModel(wanted);
     // Another revision may be larger than the catalog says, and then takes another click.
     if (!((useModel.getState().bytes ?? Infinity) <= 1.01 * bytes)) return;
+    if (choiceMisfits(useModel.getState()).length > 0) return setPickerOpen(true);
     await loadModel();
     if (useModel.getState().info) rerun();
   };

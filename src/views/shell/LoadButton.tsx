@@ -1,8 +1,9 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
+import { choiceMisfits } from '../../state/model-fit.ts';
 import { loadModel, loadTask, sizeTask, useModel } from '../../state/model.ts';
-import { setPickerOpen } from '../../state/view.ts';
+import { setPickerOpen, useView } from '../../state/view.ts';
 import { Button } from '../controls/elements.tsx';
 
 interface Props {
@@ -19,6 +20,9 @@ export function LoadButton({ label = 'Load model', variant = 'primary', small, o
   const loading = loadTask.useState((task) => task.running);
   const sizing = sizeTask.useState((task) => task.running);
   const load = async (): Promise<void> => {
+    // The picker says why a model does not fit, and only there can it be tried all the same.
+    if (!useView.getState().pickerOpen && choiceMisfits(useModel.getState()).length > 0)
+      return setPickerOpen(true);
     setPickerOpen(false);
     await loadModel();
     if (useModel.getState().info) onLoaded?.();

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Source } from '../../core/settings.ts';
 import { useModel } from '../../state/model.ts';
-import { steeringMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
+import { steeringMethod, steersIfUnsure, useSettings, useThinkingMode } from '../../state/settings.ts';
 import { controlsOf, useDelta } from '../../state/sources.ts';
 import { chooseRival, rivalDelta, turnDials, useRival } from '../../state/steer.ts';
 import { fitting, useTriggers } from '../../state/triggers.ts';
 import { Field, Segmented } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
-import { GenerationSettings, PromptEditor } from '../settings/generation.tsx';
+import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { SourceSettings } from './SteeringSettings.tsx';
 import { SOURCE_LABELS, triggerLabel } from './labels.ts';
 
@@ -53,20 +53,23 @@ function RivalChoice(): ReactNode {
 export function SteerRail(): ReactNode {
   const positions = useSettings((settings) => settings.positions);
   const method = useSettings(steeringMethod);
+  const thinks = useThinkingMode() === 'on';
   const gated = useSettings(steersIfUnsure);
   return (
     <aside className="rail" aria-label="Settings">
+      <ThinkingSwitch />
       <h2 className="eyebrow">What to steer with</h2>
       <SourceSettings />
       <RivalChoice />
       <Segmented
         label="Positions"
-        hint="Steer every token, or only from the prompt’s last token on."
+        hint={`Steer every token, or only from the prompt’s last token on${thinks ? ', or from there to the end of the thinking' : ''}.`}
         paper="not stated"
         value={positions}
         options={[
           { value: 'all', label: 'All' },
           { value: 'response', label: 'Response' },
+          ...(thinks ? [{ value: 'thinking', label: 'Thinking' } as const] : []),
         ]}
         onChange={(value) => turnDials({ positions: value })}
       />

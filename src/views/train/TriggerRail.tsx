@@ -16,7 +16,7 @@ import { runJob } from '../../state/worker-client.ts';
 import { StoredRow } from '../controls/StoredRow.tsx';
 import { Disclosure } from '../controls/elements.tsx';
 import { download, DropZone } from '../controls/files.tsx';
-import { GenerationSettings, PromptEditor } from '../settings/generation.tsx';
+import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { PoolChoice } from '../steer/SteeringSettings.tsx';
 import { triggerLabel } from '../steer/labels.ts';
 import { Command } from './Step.tsx';
@@ -103,6 +103,7 @@ export function TriggerRail(): ReactNode {
   const pool = useSettings((settings) => settings.pool);
   return (
     <aside className="rail" aria-label="Files and settings">
+      <ThinkingSwitch />
       <h2 className="eyebrow">Pairs in this browser</h2>
       <PairsList />
       <h2 className="eyebrow">Triggers in this browser</h2>

@@ -41,14 +41,16 @@ export async function size(
   };
 }
 
+type LoadRequest = ModelChoice & Pick<ModelInfo, 'defaults'> & { site: string };
+
 async function engineFor(
-  { id, backend }: ModelChoice,
+  { id, backend, defaults }: LoadRequest,
   files: WeightChoice,
   watch: JobContext,
 ): Promise<Engine> {
   if (!prebuiltOf(id)) {
     return loadEngine(
-      { ...files, runtime: await openBrowserRuntime(backend === 'auto' ? undefined : backend) },
+      { ...files, defaults, runtime: await openBrowserRuntime(backend === 'auto' ? undefined : backend) },
       watch,
     );
   }
@@ -59,7 +61,7 @@ async function engineFor(
 }
 
 export async function load(
-  choice: ModelChoice & { site: string },
+  choice: LoadRequest,
   watch: JobContext,
 ): Promise<{ info: ModelInfo; notes: string[] }> {
   const files = await openChosen(choice, watch, true);
