@@ -9,15 +9,15 @@ interface TraceEvent {
   args: { name?: string };
 }
 
-/** Prints what the page's main thread spends on a drag of `moves` steps. */
+/** Prints what the page's main thread spends on some work: a drag or a scroll of so many `moves`, or a stream. */
 export async function printTaskTimes(
   browser: Browser,
   page: Page,
-  moves: number,
-  drag: () => Promise<void>,
+  moves: number | undefined,
+  work: () => Promise<void>,
 ): Promise<void> {
   await browser.startTracing(page, { categories: ['toplevel'] });
-  await drag();
+  await work();
   const events = (JSON.parse(String(await browser.stopTracing())) as { traceEvents: TraceEvent[] })
     .traceEvents;
   const mains = new Set(
@@ -27,6 +27,10 @@ export async function printTaskTimes(
     .filter(({ name, pid, tid }) => name.endsWith('::RunTask') && mains.has(`${pid}:${tid}`))
     .map(({ tdur = 0 }) => tdur / 1000)
     .sort((a, b) => b - a);
+  if (moves === undefined) {
+    const longest = tasks.slice(0, 5).map((task) => task.toFixed(1));
+    return console.log(`longest tasks: ${longest.join(', ')} ms`);
+  }
   const total = tasks.reduce((sum, task) => sum + task, 0);
   console.log(`${(total / moves).toFixed(1)} ms a move`);
   console.log(

@@ -5,6 +5,7 @@ import type { Question } from '../core/question.ts';
 import type { Run } from '../core/run.ts';
 import { type Settings, sharedSettings } from '../core/settings.ts';
 import type { SteeringInputs } from '../worker/host.ts';
+import { runReceiver } from '../worker/run-stream.ts';
 import type { Roles } from '../methods/method.ts';
 import { methodOf } from '../methods/table.ts';
 import { useModel } from './model.ts';
@@ -93,9 +94,12 @@ export async function ask(
     useRuns.setState(({ partial }) => ({ partial: { ...partial, [slot]: run } }));
   showPartial();
   try {
-    const watch = { signal: AbortSignal.any([signal, replaced.signal]), onUpdate: showPartial };
+    const { take, filled } = runReceiver(showPartial);
+    const watch = { signal: AbortSignal.any([signal, replaced.signal]), onUpdate: take };
     const carried = carriedSteering(settings, model);
-    const run = await runJob('ask', { question, settings, ...(carried ? { carried } : extras) }, watch);
+    const run = filled(
+      await runJob('ask', { question, settings, ...(carried ? { carried } : extras) }, watch),
+    );
     if (run.error) {
       showPartial(run);
       throw jobError(run.error);

@@ -3,13 +3,17 @@ import { commandLineText, type Message } from '../core/message.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Progress } from '../core/progress.ts';
 
-/** What a job is handed besides its input. It is also a `Watch`. Both reports are throttled. */
+/** What a job is handed besides its input. It is also a `Watch`. `onProgress` and `onUpdate` are throttled. */
 export interface JobContext<Update = never> {
   signal: AbortSignal;
   onProgress: (progress: Progress) => void;
   /** Sends the page the whole result so far; a later update replaces an earlier one. */
   onUpdate: (update: Update) => void;
+  /** Sends an update that adds to those before it. None is dropped, and all arrive before the result. */
+  send: (update: Update) => void;
 }
+
+export const REPORT_MILLISECONDS = 80;
 
 export type JobEvent = { progress: Progress } | { update: unknown };
 

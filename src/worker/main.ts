@@ -1,9 +1,14 @@
 import { expose } from 'comlink';
 import { messageOf, UserError } from '../core/errors.ts';
-import { type Failure, failureOf, type JobContext, type JobEvent, throttle } from './job.ts';
+import {
+  type Failure,
+  failureOf,
+  type JobContext,
+  type JobEvent,
+  REPORT_MILLISECONDS,
+  throttle,
+} from './job.ts';
 import { type JobName, JOBS } from './jobs.ts';
-
-const REPORT_MILLISECONDS = 80;
 
 const running = new Map<number, AbortController>();
 
@@ -17,10 +22,11 @@ const api = {
     id: number,
     name: JobName,
     input: unknown,
-    report: (event: JobEvent) => void,
+    report: (event: JobEvent) => unknown,
   ): Promise<{ result: unknown } | { failure: Failure }> {
     const controller = new AbortController();
     running.set(id, controller);
+    let delivered: unknown;
     try {
       const job = (await JOBS[name]().catch(explainMissingCode)) as (
         input: unknown,
@@ -30,7 +36,10 @@ const api = {
         signal: controller.signal,
         onProgress: throttle((progress) => report({ progress }), REPORT_MILLISECONDS),
         onUpdate: throttle((update) => report({ update }), REPORT_MILLISECONDS),
+        send: (update) => (delivered = report({ update })),
       });
+      // Reports travel on a channel of their own, which the result could overtake.
+      await delivered;
       return { result };
     } catch (error) {
       return { failure: failureOf(error) };

@@ -53,7 +53,11 @@ function Phases({ run, settings, onTau, finished, running }: PhasesProps): React
         aria-busy={streaming}
       >
         <PhaseHead title={title} step={at + 1} tokens={phase.tokens.length} end={phase.end} />
-        <PhaseBody {...{ phase, streaming }} baseline={phase.kind === 'answer' ? phases[0]!.text : undefined}>
+        <PhaseBody
+          {...{ phase, streaming }}
+          baseline={phase.kind === 'answer' ? phases[0] : undefined}
+          unfinished={!finished && at === phases.length - 1}
+        >
           <GradeBadges
             grade={phase === finalPhaseOf(run) ? run.grade : at === 0 ? initialGrade : undefined}
             question={question}

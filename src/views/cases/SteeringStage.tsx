@@ -139,7 +139,7 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
             title="Steered"
             recipe={`With ${signed(alpha)} × Δ added at layer ${layer}.${steered.aside}`}
             awaiting="Taking Δ"
-            baseline={plain.run?.phases[0]?.text}
+            baseline={plain.run?.phases[0]}
             {...steered}
             {...{ running, empty }}
           />

@@ -56,7 +56,7 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
         <Suspense>
           <SteeredThoughts
             {...{ point, running }}
-            draftText={draft.phase.text}
+            wholeDraft={draft.phase}
             draftTokens={draft.ended ? draft.phase.tokens.length : undefined}
           />
         </Suspense>
@@ -65,7 +65,8 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
         <SecondThoughts
           run={second}
           streaming={running && !stored}
-          draftText={draft.phase.text}
+          finished={stored !== undefined}
+          wholeDraft={draft.phase}
           draftTokens={draft.ended ? draft.phase.tokens.length : undefined}
         />
       )}

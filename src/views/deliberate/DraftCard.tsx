@@ -46,7 +46,7 @@ const Alternatives = memo(function Alternatives({ tokens }: { tokens: RunToken[]
 });
 
 function Verdict({
-  gated: { firedAt, ghost },
+  gated: { firedAt, ghost, phase },
   means,
   ended,
 }: {
@@ -60,7 +60,8 @@ function Verdict({
         <strong>
           {ghost ? 'Halted' : 'Fired'} at token {firedAt + 1}
         </strong>
-        , where the mean reached {means[firedAt]!.toFixed(2)}.{' '}
+        {firedAt < (phase.thinking?.tokens ?? 0) && ', inside the thinking'}, where the mean reached{' '}
+        {means[firedAt]!.toFixed(2)}.{' '}
         {ghost
           ? ghost.tokens.length > 0 && 'The grey text is what would have followed.'
           : 'The draft runs to its end.'}
@@ -99,7 +100,7 @@ export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: 
     [tokens, signal, window, draft.ended],
   );
   const kept = gated.phase.tokens.length;
-  const marks = { tokens, window, firedAt: gated.firedAt, kept, streaming };
+  const marks = { phase: draft.phase, window, firedAt: gated.firedAt, kept, streaming };
   return (
     <section className="card draft" aria-label="Draft" aria-busy={streaming}>
       <div className="phase">
@@ -109,7 +110,7 @@ export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: 
           tokens={kept}
           end={draft.ended || streaming || gated.ghost ? gated.phase.end : 'unfinished'}
         />
-        <DraftText {...marks} />
+        <DraftText {...marks} ended={draft.ended} />
         <div className="phase-foot draft-foot">
           <Verdict {...{ gated, means }} ended={draft.ended} />
           {run.initialGrade && (

@@ -1,147 +1,120 @@
-import {
-  type KeyboardEvent,
-  memo,
-  type PointerEvent,
-  type ReactNode,
-  useLayoutEffect,
-  useState,
-} from 'react';
+import { type ComponentProps, type KeyboardEvent, type PointerEvent, type ReactNode, useState } from 'react';
 import { create } from 'zustand';
-import type { RunToken } from '../../core/run.ts';
-import { TokenText, useSignal } from '../runs/heat.tsx';
+import type { Phase } from '../../core/run.ts';
+import type { Stretch } from '../runs/blocks.ts';
+import { type Marks, Passage } from '../runs/Passage.tsx';
+import { TextBox } from '../runs/TextBox.tsx';
+import { nextAfter, partsOf, ThinkingFold } from '../runs/thinking.tsx';
 
-/** The draft's token under the pointer or the arrow keys, which links text, curve and alternatives. */
-export const usePointed = create<{ index?: number }>(() => ({}));
+/**
+ * The draft's token under the pointer or the arrow keys, which links text, curve and alternatives.
+ * The text scrolls to it, unless it is `inText`, where the pointer is on it already.
+ */
+export const usePointed = create<{ index?: number; inText?: boolean }>(() => ({}));
 
-export function pointAt(index: number | undefined): void {
-  if (usePointed.getState().index !== index) usePointed.setState({ index });
+export function pointAt(index: number | undefined, inText = false): void {
+  if (usePointed.getState().index !== index) usePointed.setState({ index, inText });
 }
 
-interface Box {
-  left: number;
-  top: number;
-  width: number;
-  height: number;
+function pointInText({ target }: PointerEvent): void {
+  const index = (target as HTMLElement).closest<HTMLElement>('[data-index]')?.dataset.index;
+  if (index !== undefined) pointAt(Number(index), true);
 }
 
-function measure(text: HTMLElement, from: number, to: number): Box[] {
-  const origin = text.getBoundingClientRect();
-  const lines = new Map<number, Box>();
-  for (let index = from; index <= to; index++) {
-    for (const rect of text.children[index]?.getClientRects() ?? []) {
-      const top = Math.round(rect.top - origin.top);
-      const left = rect.left - origin.left;
-      const line = lines.get(top) ?? { left, top, width: 0, height: rect.height };
-      lines.set(top, { ...line, width: left + rect.width - line.left });
-    }
-  }
-  return [...lines.values()];
-}
+/** The tokens that a folded thinking still shows, before and after the one that matters. */
+const GLIMPSE = { before: 10, after: 8 };
 
-/** Where the tokens `from` to `to`, which are children of `text`, lie in it: one box for each line. */
-function useTokenBoxes(text: HTMLElement | null, tokens: unknown, from: number, to: number): Box[] {
-  const [boxes, setBoxes] = useState<Box[]>([]);
-  useLayoutEffect(() => {
-    if (!text) return;
-    const update = (): void => setBoxes(measure(text, from, to));
-    update();
-    const observer = new ResizeObserver(update);
-    observer.observe(text);
-    document.fonts.addEventListener('loadingdone', update);
-    return () => {
-      observer.disconnect();
-      document.fonts.removeEventListener('loadingdone', update);
-    };
-  }, [text, tokens, from, to]);
-  return boxes;
-}
+const within = ({ from, to }: Stretch, index: number): number => Math.max(from, Math.min(to - 1, index));
 
-interface TokensProps {
-  tokens: RunToken[];
-}
-
-const Tokens = memo(function Tokens({ tokens }: TokensProps): ReactNode {
-  const signal = useSignal();
-  return tokens.map((token, index) => (
-    <span key={index} data-index={index}>
-      <TokenText {...{ token, signal }} />
-    </span>
-  ));
-});
-
-function PointedMark({ text, tokens }: { text: HTMLElement | null; tokens: RunToken[] }): ReactNode {
-  const { index = -1 } = usePointed();
-  const box = useTokenBoxes(text, tokens, index, index).at(-1);
-  return box && <div className="mark pointed" data-index={index} style={box} />;
-}
-
-/** The rest of this box's line, and every line below it. */
-function areaAfter({ left, top, width, height }: Box): string {
-  const [x, y, below] = [`${left + width}px`, `${top - 1}px`, `${top + height + 1}px`];
-  return `polygon(${x} ${y}, 100% ${y}, 100% 100%, 0 100%, 0 ${below}, ${x} ${below})`;
-}
-
-interface Props extends TokensProps {
+interface Props {
+  phase: Phase;
   window: number;
   firedAt: number | null;
   /** The tokens after these many are ghost text. */
   kept: number;
   streaming: boolean;
+  ended: boolean;
 }
 
-/**
- * Restyling one token of a thousand lays out and paints them all. So the text never changes with τ:
- * the marks lie over it, and the ghost is a grey copy that is clipped to what follows the halt.
- */
-export function DraftText({ tokens, window, firedAt, kept, streaming }: Props): ReactNode {
-  const [text, setText] = useState<HTMLElement | null>(null);
-  const last = firedAt ?? -1;
-  const lines = useTokenBoxes(text, tokens, Math.max(0, last - window + 1), last);
-  const halt = kept < tokens.length ? lines.at(-1) : undefined;
-
-  const point = ({ target }: PointerEvent): void => {
-    const index = (target as HTMLElement).closest<HTMLElement>('[data-index]')?.dataset.index;
-    if (index !== undefined) pointAt(Number(index));
+export function DraftText({ phase, window, firedAt, kept, streaming, ended }: Props): ReactNode {
+  const { tokens, thinking } = phase;
+  const { thought, answer } = partsOf(phase);
+  const isThinking = thinking?.closed === false;
+  // A tag or a blank line that is not drawn hands its mark to the nearest word.
+  const drawn = (index: number): number => within(thought && index < answer.from ? thought : answer, index);
+  const { index: pointed, inText } = usePointed();
+  const marks: Marks = {
+    ...(firedAt !== null && {
+      windowFrom: Math.min(firedAt - window + 1, drawn(firedAt)),
+      firedAt: drawn(firedAt),
+    }),
+    ghostFrom: kept < tokens.length ? kept : undefined,
+    pointed: pointed === undefined ? undefined : drawn(pointed),
   };
+
+  // The text goes to whichever moved last, the halt or the pointer, and stays there when the pointer leaves.
+  const target = inText ? undefined : marks.pointed;
+  const [last, setLast] = useState({ firedAt, target, sought: marks.firedAt });
+  if (last.firedAt !== firedAt) setLast({ firedAt, target, sought: marks.firedAt });
+  else if (last.target !== target) setLast({ firedAt, target, sought: target ?? last.sought });
+  const { sought } = last;
+
   const step = (event: KeyboardEvent): void => {
     const end = tokens.length - 1;
     const from = usePointed.getState().index ?? firedAt ?? 0;
     const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: end }[event.key];
     if (to === undefined) return;
     event.preventDefault();
-    const index = Math.max(0, Math.min(end, to));
-    pointAt(index);
-    text?.children[index]?.scrollIntoView({ block: 'nearest' });
+    pointAt(Math.max(0, Math.min(end, to)));
+  };
+  const box = (name: string): ComponentProps<'div'> => ({
+    className: 'draft-text',
+    'aria-label': `${name}. The left and right arrow keys step through its tokens.`,
+    onPointerOver: pointInText,
+    onPointerLeave: ({ pointerType }) => pointerType === 'mouse' && pointAt(undefined),
+    onKeyDown: step,
+    onBlur: () => pointAt(undefined),
+  });
+  const follows = streaming && firedAt === null;
+
+  const glimpse = (part: Stretch): ReactNode => {
+    const centre =
+      [marks.pointed, marks.firedAt].find((at) => at !== undefined && at < part.to) ??
+      (streaming ? part.to : part.from);
+    const [from, to] = [
+      Math.max(part.from, centre - GLIMPSE.before),
+      Math.min(part.to, centre + GLIMPSE.after),
+    ];
+    return (
+      <div
+        className={`thinking-glimpse ${from > part.from ? 'cut-before' : ''} ${to < part.to ? 'cut-after' : ''}`}
+      >
+        <Passage {...{ tokens, marks, from, to }} isThinking />
+      </div>
+    );
   };
   return (
-    <div
-      className="draft-text"
-      role="group"
-      aria-label="Draft text. The left and right arrow keys step through its tokens."
-      tabIndex={0}
-      onPointerOver={point}
-      onPointerLeave={({ pointerType }) => pointerType === 'mouse' && pointAt(undefined)}
-      onKeyDown={step}
-      onBlur={() => pointAt(undefined)}
-    >
-      <div className="draft-layers">
-        <p ref={setText} className={`prose ${streaming ? 'streaming' : ''}`}>
-          <Tokens tokens={tokens} />
-        </p>
-        <p className="ghost" inert style={{ clipPath: halt ? areaAfter(halt) : 'inset(50%)' }}>
-          <Tokens tokens={tokens} />
-        </p>
-        <div className="marks">
-          {lines.map((box, line) => (
-            <div
-              key={line}
-              className={`mark in-window ${line === lines.length - 1 ? 'fired' : ''}`}
-              style={box}
+    <>
+      {thought && (
+        <ThinkingFold
+          {...{ phase, ended }}
+          folded={glimpse(thought)}
+          onSeek={(indices) => pointAt(nextAfter(indices, sought))}
+        >
+          <TextBox {...box('The draft’s thinking')} sought={sought} follows={follows && isThinking}>
+            <Passage
+              {...{ tokens, marks, sought, ...thought }}
+              isThinking
+              streaming={streaming && isThinking}
             />
-          ))}
-          <PointedMark {...{ text, tokens }} />
-        </div>
-      </div>
-    </div>
+          </TextBox>
+        </ThinkingFold>
+      )}
+      {!isThinking && (
+        <TextBox {...box('Draft text')} {...{ sought, follows }}>
+          <Passage {...{ tokens, marks, sought, streaming, ...answer }} />
+        </TextBox>
+      )}
+    </>
   );
 }

@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from 'react';
-import type { Run } from '../../core/run.ts';
+import type { Phase, Run } from '../../core/run.ts';
 import { deliberate } from '../../state/deliberate.ts';
 import { useModel } from '../../state/model.ts';
 import { Button } from '../controls/elements.tsx';
@@ -43,8 +43,9 @@ export function CostBar({ costs, baseline, names }: CostBarProps): ReactNode {
 interface Props {
   run: Run;
   streaming: boolean;
-  /** The whole draft's text, and its length in tokens once that is known. */
-  draftText: string;
+  finished: boolean;
+  /** The whole draft, and its length in tokens once that is known. */
+  wholeDraft: Phase;
   draftTokens?: number;
 }
 
@@ -52,7 +53,8 @@ interface Props {
 export const SecondThoughts = memo(function SecondThoughts({
   run,
   streaming,
-  draftText,
+  finished,
+  wholeDraft,
   draftTokens,
 }: Props): ReactNode {
   const [, critique, answer] = run.phases;
@@ -61,12 +63,12 @@ export const SecondThoughts = memo(function SecondThoughts({
       <div className="revision">
         <section className="card phase" aria-label="Critique" aria-busy={streaming && !answer}>
           <PhaseHead title="Critique" step={2} tokens={critique?.tokens.length} end={critique?.end} />
-          <PhaseBody phase={critique} streaming={streaming && !answer} />
+          <PhaseBody phase={critique} streaming={streaming && !answer} unfinished={!finished && !answer} />
         </section>
         <section className="card phase" aria-label="Refined answer" aria-busy={streaming}>
           <PhaseHead title="Refined answer" step={3} tokens={answer?.tokens.length} end={answer?.end} />
           {answer && (
-            <PhaseBody phase={answer} baseline={draftText} streaming={streaming}>
+            <PhaseBody phase={answer} baseline={wholeDraft} unfinished={!finished} streaming={streaming}>
               <GradeBadges grade={run.grade} question={run.question} />
             </PhaseBody>
           )}

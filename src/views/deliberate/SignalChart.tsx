@@ -1,9 +1,11 @@
 import { ChevronsUpDown } from 'lucide-react';
 import { type KeyboardEvent, memo, type PointerEvent, type ReactNode, useMemo } from 'react';
 import { Area, CartesianGrid, ComposedChart, Line, XAxis, YAxis } from 'recharts';
-import { type RunToken, signalValues } from '../../core/run.ts';
+import { type Phase, signalValues } from '../../core/run.ts';
+import { pointsOf } from '../charts/thin.ts';
 import { roundTicks, TICK } from '../charts/ticks.ts';
 import { useSignal } from '../runs/heat.tsx';
+import { useMarkers } from '../runs/thinking.tsx';
 import { pointAt, usePointed } from './DraftText.tsx';
 
 /** The room around the plot, in pixels. What is laid over the curve relies on it. */
@@ -19,26 +21,24 @@ interface CurveProps {
 
 /** Knows nothing of τ or the pointer, so that neither makes the chart draw again. */
 const Curve = memo(function Curve({ values, means, span, top }: CurveProps): ReactNode {
-  const points = values.map((value, index) => ({ token: index + 1, value, mean: means[index] }));
   // Half a token at each end, so that the first and last steps are as wide as the others.
   const padded = [
-    { token: 0.5, value: values[0] },
-    ...points,
-    { token: values.length + 0.5, value: values.at(-1) },
+    { x: 0.5, y: values[0] },
+    ...pointsOf(values),
+    { x: values.length + 0.5, y: values.at(-1) },
   ];
-  const lonely = means.filter((mean) => mean !== null).length === 1;
+  const line = pointsOf(means);
   return (
     <ComposedChart
       responsive
       width="100%"
       height="100%"
-      data={padded}
       margin={{ top: INSET.top, right: INSET.right, bottom: 0, left: 0 }}
       accessibilityLayer={false}
     >
       <CartesianGrid vertical={false} stroke="var(--rule)" />
       <XAxis
-        dataKey="token"
+        dataKey="x"
         type="number"
         domain={[0.5, span + 0.5]}
         ticks={[1, ...roundTicks(span, 7, 2).slice(1)]}
@@ -58,7 +58,8 @@ const Curve = memo(function Curve({ values, means, span, top }: CurveProps): Rea
         axisLine={false}
       />
       <Area
-        dataKey="value"
+        data={padded}
+        dataKey="y"
         type="step"
         stroke="none"
         fill="var(--bars)"
@@ -67,11 +68,12 @@ const Curve = memo(function Curve({ values, means, span, top }: CurveProps): Rea
         isAnimationActive={false}
       />
       <Line
-        dataKey="mean"
+        data={line}
+        dataKey="y"
         stroke="var(--ink)"
         strokeWidth={2}
         strokeLinejoin="round"
-        dot={lonely}
+        dot={line.length === 1}
         activeDot={false}
         isAnimationActive={false}
       />
@@ -147,7 +149,7 @@ function PointedMark({ span }: { span: number }): ReactNode {
 }
 
 interface Props {
-  tokens: RunToken[];
+  phase: Phase;
   means: (number | null)[];
   window: number;
   tau: number;
@@ -159,7 +161,7 @@ interface Props {
 
 /** The draft's uncertainty, its window mean, and τ. */
 export function SignalChart({
-  tokens,
+  phase,
   means,
   window,
   tau,
@@ -168,6 +170,8 @@ export function SignalChart({
   streaming,
   onTau,
 }: Props): ReactNode {
+  const { tokens, thinking } = phase;
+  const markers = useMarkers(phase);
   const { name: signal, label, unit, axis } = useSignal();
   const values = useMemo(() => signalValues(tokens, signal), [tokens, signal]);
   const top = useMemo(
@@ -191,6 +195,16 @@ export function SignalChart({
         <span>
           <i className="key-mean" /> mean of the last {window}
         </span>
+        {thinking && (
+          <span>
+            <i className="key-thinking" /> thinking
+          </span>
+        )}
+        {markers.length > 0 && (
+          <span>
+            <i className="key-marker" /> Wait, Actually, Alternatively
+          </span>
+        )}
       </figcaption>
       <div className="chart-frame">
         <div className="chart-curve" aria-hidden>
@@ -202,6 +216,12 @@ export function SignalChart({
           onPointerMove={point}
           onPointerLeave={() => pointAt(undefined)}
         >
+          {thinking && <div className="chart-thinking" style={{ width: percent(thinking.tokens / span) }} />}
+          {markers.length > 0 && (
+            <svg className="chart-markers" viewBox={`0 0 ${span} 1`} preserveAspectRatio="none" aria-hidden>
+              <path d={markers.map(({ from }) => `M${from + 0.5} 0v1`).join('')} />
+            </svg>
+          )}
           {kept < values.length && <div className="chart-ghost" style={{ left: percent(kept / span) }} />}
           <PointedMark span={span} />
           {firedAt !== null && (

@@ -222,7 +222,7 @@ export default function ModelForm(): ReactNode {
       )}
       <div className="picker-foot">
         <FailureNotice failure={failure} onRetry={() => void chooseModel({})} />
-        {!failure && <Fit />}
+        {(!failure || !fits) && <Fit />}
         {!failure && (
           <LoadButton label={`Load ${shortName(choice.id)}`} variant={fits ? 'primary' : 'plain'} />
         )}

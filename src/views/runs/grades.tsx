@@ -49,7 +49,9 @@ function AnswerBadge({ grade, question, withAnswer }: Required<Props>): ReactNod
   if (source === 'missing') {
     const title = grade.offOptions
       ? 'The reply’s answer is not one of the options.'
-      : 'No answer could be read in this text.';
+      : grade.unclosed
+        ? 'The reply never closed its thinking.'
+        : 'No answer could be read in this text.';
     return (
       <Badge title={title}>
         <Minus aria-hidden /> No answer{grade.offOptions && ' among the options'}

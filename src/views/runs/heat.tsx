@@ -24,30 +24,9 @@ export function useSignal(): Signal {
 
 export const signalValue = (token: RunToken, { name }: Signal): number => signalIn(token, name) ?? 0;
 
-function heatStep(token: RunToken, signal: Signal): number {
+export function heatStep(token: RunToken, signal: Signal): number {
   const last = HEAT_STEPS - 1;
   return Math.max(0, Math.min(last, Math.floor((last * signalValue(token, signal)) / signal.high)));
-}
-
-/** A token in the colour of its uncertainty. The space before a word stays plain, or it would hang off a line's end. */
-export function TokenText({
-  token,
-  signal,
-  title,
-}: {
-  token: RunToken;
-  signal: Signal;
-  title?: string;
-}): ReactNode {
-  const word = token.text.trimStart() || token.text;
-  return (
-    <>
-      {token.text.slice(0, token.text.length - word.length)}
-      <span className={`token heat-${heatStep(token, signal)}`} title={title}>
-        {word}
-      </span>
-    </>
-  );
 }
 
 export function HeatLegend(): ReactNode {

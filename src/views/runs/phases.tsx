@@ -1,9 +1,11 @@
 import { GitCompareArrows } from 'lucide-react';
 import { lazy, memo, type ReactNode, Suspense, useState } from 'react';
-import type { Phase, RunToken } from '../../core/run.ts';
+import type { Phase } from '../../core/run.ts';
 import { Button } from '../controls/elements.tsx';
-import { countTokens, formatPercent, tokenLabel } from './format.ts';
-import { type Signal, signalValue, TokenText, useSignal } from './heat.tsx';
+import { countTokens } from './format.ts';
+import { Passage } from './Passage.tsx';
+import { TextBox } from './TextBox.tsx';
+import { answerText, nextAfter, partsOf, ThinkingFold } from './thinking.tsx';
 import './runs.css';
 
 interface PhaseHeadProps {
@@ -33,6 +35,7 @@ export function PhaseHead({ title, step, tokens, end, charged, children }: Phase
         <span className="hint number push">
           {countTokens(tokens)}
           {end === 'length' && ', cut off'}
+          {end === 'loop' && ', stopped in a loop'}
           {end === 'unfinished' && ', unfinished'}
           {charged && ` + ${charged}`}
         </span>
@@ -41,35 +44,40 @@ export function PhaseHead({ title, step, tokens, end, charged, children }: Phase
   );
 }
 
-function describe(token: RunToken, signal: Signal): string {
-  const likeliest = (token.top ?? []).map(
-    ({ text, logp }) => `${tokenLabel(text)}  ${formatPercent(Math.exp(logp))}`,
-  );
-  return [`${signal.name} ${signalValue(token, signal).toFixed(2)}`, ...likeliest].join('\n');
-}
-
 interface PhaseTextProps {
   phase: Phase;
   streaming?: boolean;
+  /** The run was stopped or failed in this phase. */
+  unfinished?: boolean;
 }
 
 /** What a model wrote in one phase, coloured by its uncertainty. */
-export const PhaseText = memo(function PhaseText({ phase, streaming }: PhaseTextProps): ReactNode {
-  const signal = useSignal();
-  const { forced, tokens } = phase;
+export const PhaseText = memo(function PhaseText({
+  phase,
+  streaming = false,
+  unfinished,
+}: PhaseTextProps): ReactNode {
+  const [sought, setSought] = useState<number>();
+  const { forced, tokens, thinking } = phase;
   if (!streaming && !forced && tokens.length === 0)
     return <p className="hint">The model ended its turn without a word.</p>;
+  const { thought, answer } = partsOf(phase);
+  const isThinking = thinking?.closed === false;
   return (
-    <p className={`prose ${streaming ? 'streaming' : ''}`}>
-      {forced && (
-        <span className="forced" title="Forced text">
-          {forced}
-        </span>
+    <>
+      {thought && (
+        <ThinkingFold
+          phase={phase}
+          ended={!streaming && !unfinished}
+          onSeek={(indices) => setSought(nextAfter(indices, sought))}
+        >
+          <TextBox aria-label="Thinking" sought={sought} follows={streaming && isThinking}>
+            <Passage {...{ tokens, sought, ...thought }} isThinking streaming={streaming && isThinking} />
+          </TextBox>
+        </ThinkingFold>
       )}
-      {tokens.map((token, index) => (
-        <TokenText key={index} {...{ token, signal }} title={describe(token, signal)} />
-      ))}
-    </p>
+      {!isThinking && <Passage {...{ tokens, streaming, ...answer }} />}
+    </>
   );
 });
 
@@ -81,21 +89,35 @@ interface PhaseBodyProps {
   /** What the model is doing until then. */
   awaiting?: string;
   streaming: boolean;
-  /** With this, the text can also be seen as a word diff against it. */
-  baseline?: string;
+  unfinished?: boolean;
+  /** With this, the answer can also be seen as a word diff against that phase's. */
+  baseline?: Phase;
   /** Stands below the text: the grade. */
   children?: ReactNode;
 }
 
-export function PhaseBody({ phase, awaiting, streaming, baseline, children }: PhaseBodyProps): ReactNode {
+const hasAnswer = (phase?: Phase): phase is Phase => phase !== undefined && phase.thinking?.closed !== false;
+
+export function PhaseBody({
+  phase,
+  awaiting,
+  streaming,
+  unfinished,
+  baseline,
+  children,
+}: PhaseBodyProps): ReactNode {
   const [comparing, setComparing] = useState(false);
-  const comparable = phase !== undefined && baseline !== undefined && !streaming;
-  const text = phase ? <PhaseText {...{ phase, streaming }} /> : <p className="hint streaming">{awaiting}</p>;
+  const comparable = hasAnswer(phase) && hasAnswer(baseline) && !streaming;
+  const text = phase ? (
+    <PhaseText {...{ phase, streaming, unfinished }} />
+  ) : (
+    <p className="hint streaming">{awaiting}</p>
+  );
   return (
     <>
       {comparable && comparing ? (
         <Suspense fallback={text}>
-          <WordDiff before={baseline} after={phase.text} />
+          <WordDiff before={answerText(baseline)} after={answerText(phase)} />
         </Suspense>
       ) : (
         text

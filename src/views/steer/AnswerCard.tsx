@@ -1,5 +1,5 @@
 import type { CSSProperties, ReactNode } from 'react';
-import { type Run, type Steering, tokenCost } from '../../core/run.ts';
+import { type Phase, type Run, type Steering, tokenCost } from '../../core/run.ts';
 import { methodOf } from '../../methods/table.ts';
 import { Badge } from '../controls/elements.tsx';
 import { formatPercent } from '../runs/format.ts';
@@ -30,8 +30,8 @@ interface Props {
   finished: boolean;
   /** Whether the task that would finish it is under way. */
   running: boolean;
-  /** The text that "Changes" compares with. */
-  baseline?: string;
+  /** What "Diff" compares with. */
+  baseline?: Phase;
   /** Stands in for a run that is neither there nor under way. */
   empty: ReactNode;
   /** A steered answer's colour. */
@@ -84,7 +84,7 @@ export function AnswerCard({
         </p>
       </div>
       {phase || streaming ? (
-        <PhaseBody {...{ phase, awaiting, streaming, baseline }}>
+        <PhaseBody {...{ phase, awaiting, streaming, baseline }} unfinished={!finished}>
           {run && <GradeBadges grade={run.grade} question={run.question} />}
         </PhaseBody>
       ) : (

@@ -13,15 +13,19 @@ import { Button } from '../controls/elements.tsx';
 import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 import { countTokens } from '../runs/format.ts';
 import { markOf } from '../runs/grades.tsx';
+import { answerText } from '../runs/thinking.tsx';
 
 /** More than a cell can show, so that a screen reader gets about as much. */
 const PREVIEW_CHARACTERS = 160;
 
 function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: string }): ReactNode {
   const { settings, grade, phases } = run;
-  const { text, tokens, end } = phases[0]!;
+  const phase = phases[0]!;
+  const { tokens, thinking, end } = phase;
+  const text = thinking?.closed === false ? 'Its thinking was never closed.' : answerText(phase);
   const { Icon, label, tone } = markOf(grade);
-  const remark = grade?.looping ? 'looping' : text === vanilla ? 'as vanilla' : end === 'length' && 'cut off';
+  const loops = grade?.looping || end === 'loop';
+  const remark = loops ? 'looping' : phase.text === vanilla ? 'as vanilla' : end === 'length' && 'cut off';
   return (
     <button
       type="button"

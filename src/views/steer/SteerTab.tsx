@@ -93,7 +93,7 @@ function Steering(): ReactNode {
 
   const vanilla = runWith(runs, 'baseline');
   const wait = runWith(runs, 'waits');
-  const baseline = vanilla?.phases[0]?.text;
+  const baseline = vanilla?.phases[0];
   const empty = <p>{ready ? 'Run to see this answer.' : 'This answer needs the model.'}</p>;
   const seriesOf = (label: string, colour: string, from: DeltaSpec, unfinished?: Run): Series => {
     const [known] = steeredRuns(runs, settings, from);

@@ -1,5 +1,6 @@
 import './steer.css';
 import type { ReactNode } from 'react';
+import type { Phase } from '../../core/run.ts';
 import { TRAIT_SETTINGS } from '../../methods/table.ts';
 import { deliberate } from '../../state/deliberate.ts';
 import { useModel } from '../../state/model.ts';
@@ -18,12 +19,12 @@ interface Props {
   /** How many tokens of the draft come first. */
   point: number;
   running: boolean;
-  draftText: string;
+  wholeDraft: Phase;
   draftTokens?: number;
 }
 
 /** Deliberate's second thoughts under `utd-steer`. They never read the draft, so one run serves every τ. */
-export default function SteeredThoughts({ point, running, draftText, draftTokens }: Props): ReactNode {
+export default function SteeredThoughts({ point, running, wholeDraft, draftTokens }: Props): ReactNode {
   const settings = useSettings();
   const { runs, partial } = useRuns();
   const delta = useDelta();
@@ -49,7 +50,7 @@ export default function SteeredThoughts({ point, running, draftText, draftTokens
         source={deltaLabel(delta)}
         recipe={`Starts afresh, with ${signed(settings.alpha)} × Δ added at layer ${settings.layer}.`}
         finished={run !== undefined && runs.includes(run)}
-        baseline={draftText}
+        baseline={wholeDraft}
         empty={
           <MissingDelta delta={delta} onReady={deliberate}>
             <p>There is no steered answer for these settings yet.</p>

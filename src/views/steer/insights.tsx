@@ -7,6 +7,7 @@ import { createTask } from '../../state/task.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { windowMeans } from '../../utd/threshold.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
+import { pointsOf } from '../charts/thin.ts';
 import { Button } from '../controls/elements.tsx';
 import { download } from '../controls/files.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
@@ -34,8 +35,6 @@ export function Curves({ series, window }: Props): ReactNode {
   const lines = series.flatMap(({ label: name, colour, run, finished }) => {
     const values = signalValues(run?.phases.at(-1)?.tokens ?? [], signal);
     if (values.length === 0) return [];
-    const pointsOf = (ys: (number | null)[]): { x: number; y: number }[] =>
-      ys.flatMap((y, at) => (y === null ? [] : [{ x: at + 1, y }]));
     const mean = values.reduce((sum, value) => sum + value) / values.length;
     return [
       { colour, points: pointsOf(values), faint: true },

@@ -19,7 +19,8 @@ import { steerOf } from '../../steering/vectors.ts';
 import { calibrate as calibrateLab, findTau } from '../../utd/calibration.ts';
 import type { Calibration } from '../../utd/calibration-store.ts';
 import { browserHost, currentLab, type SteeringInputs } from '../host.ts';
-import type { JobContext } from '../job.ts';
+import { type JobContext, REPORT_MILLISECONDS, throttle } from '../job.ts';
+import { type RunPiece, tokenSender } from '../run-stream.ts';
 
 export interface AskRequest extends SteeringInputs {
   question: Question;
@@ -27,22 +28,27 @@ export interface AskRequest extends SteeringInputs {
   carried?: Steering;
 }
 
-/** One method on one question. The whole draft is kept, for replay. */
+/** One method on one question. The whole draft is kept, for replay. The result's tokens come among the updates. */
 export async function ask(
   { question, settings: given, carried, ...inputs }: AskRequest,
-  { signal, onUpdate }: JobContext<Run>,
+  { signal, send }: JobContext<RunPiece>,
 ): Promise<Run> {
   const notes = new Set<string>();
   const lab = await openLab(browserHost(), inputs, { signal, onNote: (note) => notes.add(note) });
   const model = lab.engine.info;
   const settings = resolveSettings(given, model, lab);
   for (const warning of trainingWarnings(lab, [settings], [question])) notes.add(warning);
-  const run = await runMethod({ ...lab, carried }, question, settings, {
+  const sendTokens = tokenSender(send);
+  let isOver = false;
+  const onUpdate = throttle((run: Run) => isOver || send({ run: sendTokens(run) }), REPORT_MILLISECONDS);
+  const whole = await runMethod({ ...lab, carried }, question, settings, {
     signal,
     keepDraft: true,
     keepDelta: true,
     onUpdate: (outcome) => onUpdate({ version: RUN_VERSION, model, question, settings, ...outcome }),
   });
+  isOver = true;
+  const run = sendTokens(whole);
   return run.steering && notes.size > 0 ? { ...run, steering: { ...run.steering, notes: [...notes] } } : run;
 }
 
