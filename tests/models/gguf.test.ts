@@ -96,7 +96,7 @@ test('a saved description is used only while it is whole', async () => {
   const right = await load();
   const { path: file } = (await store.list('prepared')).find(({ path }) => path.endsWith('description.json'));
   const saved = JSON.parse(await readText(await store.open(file)));
-  const released = { ...saved, checksum: undefined };
+  const released = { ...saved, checksum: undefined, config: { ...saved.config, architecture: undefined } };
   const downloadsWith = async (description) => {
     await store.write(file, new TextEncoder().encode(JSON.stringify(description)));
     await store.remove('hub/models--lab--tiny-GGUF/blobs');
@@ -109,6 +109,7 @@ test('a saved description is used only while it is whole', async () => {
     {},
     [],
     { ...saved, config: { ...saved.config, normEpsilon: 1 } },
+    { ...released, config: { ...saved.config, architecture: 'unknown' } },
     { ...released, config: { ...saved.config, ropeFrequencies: [1] } },
   ])
     expect(await downloadsWith(damaged)).toBe(1);

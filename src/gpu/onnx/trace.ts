@@ -117,8 +117,9 @@ export function traceGraph(
   const outputs = range(config.layers).map(
     (layer) => (x = architectureOf(config).block(opsOf(layer), config, x, layer)),
   );
+  const normed = rmsNorm(x, 'norm');
   attention.finish?.();
-  const logits = graph.linear(graph.op('Gather', [rmsNorm(x, 'norm'), predicted], { axis: 0 }), 'head');
+  const logits = graph.linear(graph.op('Gather', [normed, predicted], { axis: 0 }), 'head');
   const hidden = hooks ? outputs.map((output) => graph.output(valueOf(output))) : [];
   return { embeddings, steering, predicted, hidden, logits };
 }
