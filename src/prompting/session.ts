@@ -22,7 +22,6 @@ interface Slot {
 /** One question under one set of settings, and the outcome that is being written for it. `L` is what it needs of a lab. */
 export class Session<L extends { engine: Engine } = { engine: Engine }> {
   readonly chat: Chat;
-  readonly call: Call;
   outcome: Outcome = { promptIds: [], phases: [], firedAt: null };
   private readonly slots: { phase: Phase; finished: boolean }[] = [];
 
@@ -33,7 +32,12 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
     private readonly options: SessionOptions = {},
   ) {
     this.chat = lab.engine.chat;
-    this.call = { signal: options.signal, priority: options.priority };
+  }
+
+  /** Each call gets a signal of its own, since Node warns of more than ten listeners on one. */
+  get call(): Call {
+    const { signal, priority } = this.options;
+    return { signal: signal && AbortSignal.any([signal]), priority };
   }
 
   /** One of the settings' prompts, filled in for this question. */
@@ -92,7 +96,7 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
 
   update(change: Partial<Outcome>): void {
     this.outcome = { ...this.outcome, ...change };
-    if (!this.call.signal?.aborted) this.options.onUpdate?.(this.outcome);
+    if (!this.options.signal?.aborted) this.options.onUpdate?.(this.outcome);
   }
 
   get begunPhases(): number {

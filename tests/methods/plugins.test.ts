@@ -177,6 +177,16 @@ describe('the examples', () => {
     expect(figures(study, 'majority')).toEqual([[true, false, 24, false]]);
   });
 
+  it('give each of many turns a signal of its own, so that Node warns of no leak', async () => {
+    const signals = new Set();
+    const many = {
+      run: async (session) => ({ last: (await Promise.all([1, 2, 3].map(() => session.ask())))[0] }),
+    };
+    const script = { reply: (_prompt, _context, options) => `It is ${signals.add(options.signal).size}.` };
+    await runOne(labWith({ methods: { many } }, { method: 'many' }, script));
+    expect(signals.size).toBe(4);
+  });
+
   it('read a signal from the likeliest tokens', async () => {
     const { phases } = await runOne(labWith(signal));
     expect(phases[0].tokens[4].signals.tail).toBeCloseTo(1 - 2 * Math.exp(-3), 9);
