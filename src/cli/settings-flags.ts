@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_MAX_TOKENS, GRADINGS, OPTION_MODES, settingsSchema, SOURCES } from '../core/settings.ts';
-import { DEFAULT_SHOTS, type GivenSettings } from '../lab/node-settings.ts';
+import type { GivenSettings } from '../lab/node-settings.ts';
 import { METHOD_NAMES } from '../methods/table.ts';
+import { DEFAULT_SHOTS } from '../prompting/pose.ts';
 import { SIGNAL_NAMES } from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
 import { addOptionGroup, parseCount, parseIndex, parseNonNegative, parseReal, valueOption } from './flags.ts';

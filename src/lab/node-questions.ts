@@ -3,13 +3,16 @@ import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { commandLineText } from '../core/message.ts';
-import type { Watch } from '../core/progress.ts';
+import { formatBytes, type Watch } from '../core/progress.ts';
 import { choiceLetter, MAX_CHOICES, type Question } from '../core/question.ts';
+import type { Settings } from '../core/settings.ts';
+import { parseJson } from '../core/validate.ts';
 import { parseNumber } from '../grading/answers/numerals.ts';
 import { onDisk } from '../io/disk.ts';
 import { fileSource } from '../io/disk-store.ts';
 import { openNodeRepository } from '../io/node-repository.ts';
 import { bytesSource } from '../io/source.ts';
+import { checkPrompts } from '../prompting/prompts.ts';
 import { printable } from '../report/escape.ts';
 import {
   BENCHMARKS,
@@ -20,6 +23,7 @@ import {
 } from '../tasks/benchmarks.ts';
 import type { Dataset, ReadOptions } from '../tasks/datasets/dataset.ts';
 import { joinDatasets, readDataset } from '../tasks/datasets/read.ts';
+import { decodeText } from '../tasks/rows/text.ts';
 import { sampleOf, type Shard, shardOf } from '../tasks/select.ts';
 import type { Monitor } from './open.ts';
 
@@ -136,4 +140,20 @@ export function typedQuestion(question: string, choices: string[] = [], answer?:
     );
   }
   return { ...base, kind: 'choice', answer: key ? choiceIndex(choices, key) : null };
+}
+
+const MAX_PROMPTS_BYTES = 1e6;
+
+/** The prompts that a user replaces. */
+export async function readPrompts(given: Settings['prompts'] | string = {}): Promise<Settings['prompts']> {
+  if (typeof given !== 'string') return checkPrompts(given, 'prompts');
+  const source = await fileSource(given);
+  if (source.size > MAX_PROMPTS_BYTES) {
+    throw new UserError(
+      'bad-input',
+      `${given} is over the limit of ${formatBytes(MAX_PROMPTS_BYTES)} for prompts.`,
+    );
+  }
+  const { text } = decodeText(given, await source.read(0, source.size));
+  return checkPrompts(parseJson(text, given), given);
 }

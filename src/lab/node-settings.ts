@@ -1,25 +1,18 @@
 /** From the settings as a user gives them, some of them in files, to a lab and the `Settings` of its runs. */
 import { UserError } from '../core/errors.ts';
-import { formatBytes } from '../core/progress.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
-import { parseJson } from '../core/validate.ts';
 import { fileSource } from '../io/disk-store.ts';
 import type { Lab } from '../methods/lab.ts';
 import { defaultGrading, nameFault, resolveSettings } from '../methods/settings.ts';
-import { pickShots } from '../prompting/pose.ts';
-import { checkPrompts } from '../prompting/prompts.ts';
+import { DEFAULT_SHOTS, pickShots } from '../prompting/pose.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
 import { readControlVector } from '../steering/control-vector-file.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
-import { decodeText } from '../tasks/rows/text.ts';
 import { calibrate, describeTau, findTau } from '../utd/calibration.ts';
 import type { NodeHost } from './node-host.ts';
-import { openDataset } from './node-questions.ts';
+import { openDataset, readPrompts } from './node-questions.ts';
 import { type LabSpec, type Monitor, openLab } from './open.ts';
-
-const MAX_PROMPTS_BYTES = 1e6;
-export const DEFAULT_SHOTS = 5;
 
 export interface GivenSettings extends Partial<Omit<Settings, 'version' | 'plugins' | 'prompts' | 'shots'>> {
   /** Those to replace, or a JSON file of them. */
@@ -37,20 +30,6 @@ export interface PreparedLab extends Lab {
   settings: Settings;
   /** The prompts that were given. */
   ownPrompts: Settings['prompts'];
-}
-
-/** The prompts that a user replaces. */
-export async function readPrompts(given: GivenSettings['prompts'] = {}): Promise<Settings['prompts']> {
-  if (typeof given !== 'string') return checkPrompts(given, 'prompts');
-  const source = await fileSource(given);
-  if (source.size > MAX_PROMPTS_BYTES) {
-    throw new UserError(
-      'bad-input',
-      `${given} is over the limit of ${formatBytes(MAX_PROMPTS_BYTES)} for prompts.`,
-    );
-  }
-  const { text } = decodeText(given, await source.read(0, source.size));
-  return checkPrompts(parseJson(text, given), given);
 }
 
 export function triggerSpec({ trigger, encoder }: GivenSettings): LabSpec {

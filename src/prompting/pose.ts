@@ -55,6 +55,8 @@ export function modelAnswer(question: Question, wording: Pick<Settings, 'options
   return solution ? `${solution}\n${conclusion}` : conclusion;
 }
 
+export const DEFAULT_SHOTS = 5;
+
 /** A seeded sample of worked examples for `cot`. Questions that come with reasoning go first. */
 export function pickShots(
   questions: readonly Question[],

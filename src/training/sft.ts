@@ -10,7 +10,7 @@ import { diskStore } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';
 import type { Repository } from '../io/repository.ts';
 import { openModelFiles } from '../lab/node-models.ts';
-import { readPrompts } from '../lab/node-settings.ts';
+import { readPrompts } from '../lab/node-questions.ts';
 import { defaultSettings } from '../methods/settings.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { parameterCount } from '../models/architectures/table.ts';

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { letteredChoice, type Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
-import { type DatasetOptions, type OpenDataset, openDataset } from '../../lab/node-questions.ts';
-import { readPrompts } from '../../lab/node-settings.ts';
+import { type DatasetOptions, type OpenDataset, openDataset, readPrompts } from '../../lab/node-questions.ts';
 import { defaultSettings, SMALL_MODEL } from '../../methods/settings.ts';
 import { pose, questionText, type Wording } from '../../prompting/pose.ts';
 import { printable } from '../../report/escape.ts';
