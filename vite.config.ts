@@ -3,7 +3,7 @@ import { defineConfig, type Plugin, type ViteDevServer } from 'vite';
 import { licences } from './scripts/licences.ts';
 import { staticSite } from './scripts/static-site.ts';
 import { HOST, PORT } from './src/server/address.ts';
-import { thinktwiceRoutes } from './src/server/routes.ts';
+import { thinktwiceRoutes } from './src/server/app-server.ts';
 
 function routes(): Plugin {
   const mount = (server: Pick<ViteDevServer, 'middlewares'>): void => {

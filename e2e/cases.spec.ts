@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { GALLERY, parseCases } from '../src/share/cases/case.ts';
 import { unpackScene } from '../src/share/snapshot.ts';
-import { gridOf, stepsOf } from '../src/state/cases/steps.ts';
+import { gridOf, stepsOf } from '../src/state/cases/talk.ts';
 import { button, expect, expectAccessible, openTab, region, test } from './support/page.ts';
 
 const gallery = parseCases(readFileSync(`public/${GALLERY}`, 'utf8'), GALLERY);

@@ -1,11 +1,12 @@
 /** From a question and a text to a grade. Neither the model that wrote the text nor its steering plays a part. */
+import type { Watch } from '../core/progress.ts';
 import { type Question, statesAnswer } from '../core/question.ts';
 import type { Grade } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { afterThinking } from './answers/final-text.ts';
 import { type Answer, isCorrect, readReply } from './answers/read.ts';
 import { gradeCode } from './code/grade.ts';
-import type { CodeRunner } from './code/runner.ts';
+import { CODE_LIMITS, type CodeRunner } from './code/runner.ts';
 
 /** All that a judge is shown. */
 export interface JudgedReply extends Pick<Question, 'kind' | 'question' | 'choices'> {
@@ -71,4 +72,25 @@ export async function gradeText(
   }
   if (answer === null) return { answer, source: 'missing', correct, ...(offOptions && { offOptions }) };
   return { answer, source: needsJudge ? 'judged' : 'parsed', correct };
+}
+
+/** Grades a text for each question, a few at a time. The rules alone are too quick to need progress. */
+export async function gradeResponses(
+  questions: readonly Question[],
+  responses: readonly string[],
+  graders: Graders,
+  { onProgress }: Watch,
+): Promise<TextGrade[]> {
+  const isSlow = graders.runCode ?? graders.toxicity ?? graders.judge;
+  const grades: TextGrade[] = [];
+  const waiting = questions.entries();
+  let done = 0;
+  const work = async (): Promise<void> => {
+    for (const [index, question] of waiting) {
+      grades[index] = await gradeText(question, responses[index]!, graders);
+      if (isSlow) onProgress?.({ label: 'Grading', unit: 'items', done: ++done, total: questions.length });
+    }
+  };
+  await Promise.all(Array.from({ length: CODE_LIMITS.concurrency }, work));
+  return grades;
 }

@@ -7,7 +7,7 @@ import type { Grade } from '../core/run.ts';
 import { gradingOf, pluginEntry, type Settings } from '../core/settings.ts';
 import { optionsOf } from '../prompting/pose.ts';
 import { fillPrompt } from '../prompting/prompts.ts';
-import { Session } from '../prompting/session.ts';
+import type { Session } from '../prompting/session.ts';
 import { generatedIds, idsThrough, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
 import { isCorrect, readAnswer } from './answers/read.ts';
 import { type GraderDef, type Graders, gradeText, type TextGrade } from './grade-text.ts';

@@ -11,8 +11,14 @@ import { withPluginsInUse } from '../methods/settings.ts';
 import { methodOf } from '../methods/table.ts';
 import type { CallContext } from './lab.ts';
 import { type Given, listOrNone } from './options.ts';
-import { RunError } from './run-error.ts';
 import type { AskOptions } from './types.ts';
+
+/** A run that failed on the way. `run` holds the phases that were finished. */
+export class RunError extends UserError {
+  constructor(readonly run: Run) {
+    super(run.error!.code, run.error!.message);
+  }
+}
 
 /** Beside choices a number is an index, as in a run's question. One that could mean two options is refused. */
 function keyOf({ choices = [], answer }: Pick<AskOptions, 'choices' | 'answer'>): string | undefined {

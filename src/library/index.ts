@@ -16,7 +16,7 @@ export type { MethodDef, MethodSession } from '../methods/method.ts';
 export type { Plugin } from '../methods/plugins.ts';
 export type { Turn } from '../prompting/turn.ts';
 export type { SignalDef } from '../utd/signals.ts';
-export { RunError } from './run-error.ts';
+export { RunError } from './ask.ts';
 export type * from './types.ts';
 
 /** Loads a model, after downloading what is missing. */

@@ -2,8 +2,7 @@ import type { ThresholdGrid } from '../eval/format.ts';
 import { checkGridSize } from '../eval/plans.ts';
 import type { Study } from '../eval/study.ts';
 import { captionOf, nameStudies, type StudyNames } from './caption.ts';
-import { claimsTable } from './claims.ts';
-import { matchedTable, matchWait } from './matched.ts';
+import { claimsTable, matchedTable, matchWait } from './claims.ts';
 import {
   answersTable,
   controlTable,

@@ -4,10 +4,9 @@ import type { Message } from '../core/message.ts';
 import { parseJson, validate, validateVersioned } from '../core/validate.ts';
 import { quoted, someOf } from '../core/values.ts';
 import type { ByteSource } from '../io/source.ts';
-import { isGzip, unpackedChunks } from '../tasks/rows/bytes.ts';
+import { isGzip, streamRows, unpackedChunks } from '../tasks/rows/bytes.ts';
 import { isParquet } from '../tasks/rows/parquet.ts';
 import { readTable } from '../tasks/rows/read-table.ts';
-import { streamRows } from '../tasks/rows/stream.ts';
 import type { Row } from '../tasks/rows/table.ts';
 import {
   DEFAULT_VALIDATION_SHARE,

@@ -6,10 +6,9 @@ import type { Question, QuestionKind } from '../core/question.ts';
 import type { ByteSource } from '../io/source.ts';
 import { cellText } from '../tasks/datasets/cells.ts';
 import { cellReader, layoutOf } from '../tasks/datasets/layouts.ts';
-import { contentOf } from '../tasks/rows/bytes.ts';
+import { contentOf, streamRows } from '../tasks/rows/bytes.ts';
 import { looksLikeJson, tableOfRows } from '../tasks/rows/json.ts';
 import { textOf } from '../tasks/rows/read-table.ts';
-import { streamRows } from '../tasks/rows/stream.ts';
 import { isStreamed } from './read.ts';
 
 export interface PromptSource {

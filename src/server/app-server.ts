@@ -8,13 +8,91 @@ import {
   STATUS_CODES,
 } from 'node:http';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import send from 'send';
 import { UserError } from '../core/errors.ts';
+import { questionSchema } from '../core/question.ts';
+import { parseJson, validate } from '../core/validate.ts';
+import type { Judge } from '../grading/grade-text.ts';
 import { hasCode } from '../io/disk.ts';
 import { hubSettings } from '../io/node-hub.ts';
+import { HUB_FILE, JUDGE_ROUTE } from '../share/site.ts';
 import { HOST } from './address.ts';
-import { CONTENT_POLICY } from './headers.ts';
-import { type RouteOptions, sendText, thinktwiceRoutes } from './routes.ts';
+import { CONTENT_POLICY, ISOLATION_HEADERS } from './headers.ts';
+import { answerHub, type HubRouteOptions, sendJson } from './hub-routes.ts';
+
+/** Why a request is refused: the server holds the user's token, so no other site may use it. */
+function refusalOf({ headers, method }: IncomingMessage, isHub: boolean): string | undefined {
+  // Another site can point its own name at loopback.
+  if (!/^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i.test(headers.host ?? '')) {
+    return 'This server answers only as localhost.';
+  }
+  const site = headers['sec-fetch-site'] ?? 'none';
+  const foreign =
+    (site !== 'none' && site !== 'same-origin') ||
+    (headers.origin !== undefined && headers.origin !== `http://${headers.host}`);
+  // A shared link is clicked on another site, so the page itself may be opened from anywhere.
+  const opensApp = !isHub && method === 'GET' && headers['sec-fetch-dest'] === 'document';
+  return foreign && !opensApp ? 'This server answers only its own page.' : undefined;
+}
+
+const MAX_BODY_BYTES = 1e6;
+const judgedSchema = questionSchema
+  .pick({ kind: true, question: true, choices: true })
+  .extend({ reply: questionSchema.shape.question });
+
+/** Lends the page the judge that `serve` was started with. The page may reach no other host, and never sees a key. */
+async function answerJudge(judge: Judge, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES))
+    return sendJson(response, 413, {
+      error: `A reply for the judge needs a stated length of at most ${MAX_BODY_BYTES} bytes.`,
+    });
+  const hungUp = new AbortController();
+  response.on('close', () => hungUp.abort());
+  try {
+    const what = 'The request';
+    const reply = validate(judgedSchema, parseJson(await text(request), what), what);
+    sendJson(response, 200, { answer: await judge.read(reply, hungUp.signal) });
+  } catch (error) {
+    if (hungUp.signal.aborted) return;
+    if (!(error instanceof UserError)) throw error;
+    sendJson(response, error.code === 'judge-failed' ? 502 : 400, { error: error.message });
+  }
+}
+
+export interface RouteOptions extends HubRouteOptions {
+  judge?: Judge;
+}
+
+type Middleware = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  next: (error?: unknown) => void,
+) => void;
+
+function sendText(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
+}
+
+/** What Vite and `serve` share: refuses other sites, isolates the page, and answers /hub and the judge's route. */
+export function thinktwiceRoutes({ judge, ...options }: RouteOptions = {}): Middleware {
+  return (request, response, next) => {
+    for (const [name, value] of Object.entries(ISOLATION_HEADERS)) response.setHeader(name, value);
+    const route = /^\/hub(\/[^?]*)/.exec(request.url ?? '')?.[1];
+    const refusal = refusalOf(request, route !== undefined);
+    if (refusal) return sendText(response, 403, refusal);
+    if (judge && request.method === 'POST' && request.url === `/${JUDGE_ROUTE}`)
+      return void answerJudge(judge, request, response).catch(next);
+    if (request.method !== 'GET' && request.method !== 'HEAD') {
+      response.setHeader('Allow', 'GET, HEAD');
+      return sendText(response, 405, 'This server only serves files.');
+    }
+    if (request.url === `/${HUB_FILE}`)
+      return sendJson(response, 200, { endpoint: '/hub', judge: judge?.name });
+    if (route === undefined) return next();
+    answerHub(route, request, response, options).catch(next);
+  };
+}
 
 /** The app finds its files relative to the page, so a mistyped page is sent to the root, not served in place. */
 function answerUnknown(request: IncomingMessage, response: ServerResponse): void {

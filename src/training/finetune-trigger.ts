@@ -3,18 +3,17 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
-import { onDisk } from '../io/disk.ts';
 import { fileSource } from '../io/disk-store.ts';
+import { onDisk } from '../io/disk.ts';
 import type { Repository } from '../io/repository.ts';
 import { openBertCheckpoint } from '../models/bert-checkpoint.ts';
 import { readTextFile } from '../models/files.ts';
 import { CARD_KEY, type TriggerCard } from '../steering/trigger/card.ts';
 import { openTriggerFile } from '../steering/trigger/file.ts';
 import { cardFor, type TrainingData } from '../steering/trigger/training-data.ts';
-import { hardwareOf, type HardwareOptions } from './hardware.ts';
 import { runTrainingJob, type TrainingJob, type TrainingMonitor } from './job.ts';
 import { TRAINING_LOG_FILE } from './log.ts';
-import { type Optimizer, optimizerSchema, stepCount } from './settings.ts';
+import { hardwareOf, type HardwareOptions, type Optimizer, optimizerSchema, stepCount } from './settings.ts';
 
 /** The paper gives none. The encoder's are the usual ones for BERT. */
 const DEFAULTS = { learningRate: 2e-5, batch: 16, epochs: 4, weightDecay: 0.01, beta1: 0.9, beta2: 0.999 };

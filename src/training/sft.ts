@@ -5,20 +5,21 @@ import { UserError } from '../core/errors.ts';
 import { isCommit } from '../core/model-info.ts';
 import type { Settings } from '../core/settings.ts';
 import { TUNING_FILE, TUNING_VERSION } from '../core/tuning.ts';
-import { onDisk } from '../io/disk.ts';
 import { diskStore } from '../io/disk-store.ts';
+import { onDisk } from '../io/disk.ts';
 import { expandHome } from '../io/node-paths.ts';
 import type { Repository } from '../io/repository.ts';
 import { openModelFiles } from '../lab/node-models.ts';
 import { readPrompts } from '../lab/node-questions.ts';
 import { defaultSettings } from '../methods/settings.ts';
-import { openCheckpoint } from '../models/checkpoint.ts';
 import { parameterCount } from '../models/architectures/table.ts';
+import { openCheckpoint } from '../models/checkpoint.ts';
 import { LOSS_PARTS } from './examples.ts';
-import { hardwareOf, type HardwareOptions } from './hardware.ts';
 import { runTrainingJob, type TrainingJob, type TrainingMonitor } from './job.ts';
 import type { TrainingHistory } from './log.ts';
 import {
+  hardwareOf,
+  type HardwareOptions,
   LORA_SETTINGS,
   optimizerSchema,
   resolveSftSettings,

@@ -1,7 +1,7 @@
 /** The UTD loop: a draft, a gate on its uncertainty, and a critique with a refined answer. */
 import type { Phase } from '../core/run.ts';
 import type { PromptName } from '../prompting/prompts.ts';
-import { Session } from '../prompting/session.ts';
+import type { Session } from '../prompting/session.ts';
 import { layOutTrace } from '../prompting/trace.ts';
 import { generatedIds, idsThrough, type Turn, turnOf } from '../prompting/turn.ts';
 import { haltAt, replay } from './replay.ts';

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { loadBareEngine } from '../../src/benchmark/bare.ts';
-import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
+import { loadBareEngine } from '../../src/benchmark/node-workloads.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
-import { fixtureRepository } from '../support/fixtures.ts';
 import { generated } from '../gpu/reference.ts';
+import { fixtureRepository } from '../support/fixtures.ts';
 
 test.each(['cpu', 'wasm'] as const)(
   'a bare model on %s picks the same tokens, and gives nothing else',

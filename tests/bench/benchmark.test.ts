@@ -1,9 +1,9 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import type { Context, Decode, Engine } from '../../src/core/engine.ts';
 import { alternate, decodeRate, prefillRate } from '../../src/benchmark/measure.ts';
-import { meanKl } from '../../src/benchmark/quality.ts';
+import { meanKl } from '../../src/benchmark/node-workloads.ts';
 import { figure, ratios, targetText, valueText } from '../../src/benchmark/report.ts';
 import { ENGINE_WORKLOADS, planWorkloads } from '../../src/benchmark/workloads.ts';
+import type { Context, Decode, Engine } from '../../src/core/engine.ts';
 import { answerCells } from '../../src/steering/grid.ts';
 import { type Script, scriptedChat, scriptedEngine } from '../support/scripted-engine.ts';
 

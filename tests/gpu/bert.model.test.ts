@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { toxicityScorer } from '../../src/gpu/bert/load.ts';
 import { openEncoder } from '../../src/lab/node-models.ts';
-import { toxicityScorer } from '../../src/gpu/bert/toxicity.ts';
 import { DEFAULT_ENCODER, SMALL_ENCODER } from '../../src/models/bert-checkpoint.ts';
 import { CLASSIFIER } from '../support/downloads.ts';
 import { readFixture } from '../support/fixtures.ts';

@@ -17,7 +17,7 @@ import {
 import { mineCases } from '../../src/share/cases/mine.ts';
 import { readCases, storeCases, storedCases } from '../../src/share/cases/store.ts';
 import { unpackScene } from '../../src/share/snapshot.ts';
-import { gridOf, stepsOf } from '../../src/state/cases/steps.ts';
+import { gridOf, stepsOf } from '../../src/state/cases/talk.ts';
 import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
 import { scriptedLab, scriptedStudy } from '../support/scripted-study.ts';
 

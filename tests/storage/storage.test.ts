@@ -5,10 +5,14 @@ import { memoryStore } from '../../src/io/memory-store.ts';
 import { readText } from '../../src/io/source.ts';
 import type { Store } from '../../src/io/store.ts';
 import { joinReviews, newReview } from '../../src/retrace/review.ts';
-import { ARCHIVE_INDEX, writeArchive } from '../../src/worker/storage/archive.ts';
+import {
+  ARCHIVE_INDEX,
+  archivedReviews,
+  reviewTexts,
+  writeArchive,
+} from '../../src/worker/storage/archive.ts';
 import { listDownloads, removeDownload } from '../../src/worker/storage/downloads.ts';
 import { importArchive } from '../../src/worker/storage/import.ts';
-import { archivedReviews, reviewTexts } from '../../src/worker/storage/reviews.ts';
 
 type Files = Record<string, string>;
 

@@ -9,7 +9,7 @@ import { BUILT_IN_QUESTIONS } from '../../src/tasks/built-in.ts';
 import { parseColumns } from '../../src/tasks/datasets/columns.ts';
 import type { ReadOptions } from '../../src/tasks/datasets/dataset.ts';
 import { readDataset } from '../../src/tasks/datasets/read.ts';
-import { streamRows } from '../../src/tasks/rows/stream.ts';
+import { streamRows } from '../../src/tasks/rows/bytes.ts';
 import { DATASET_LIMITS } from '../../src/tasks/rows/table.ts';
 import { jsonl, read } from '../support/datasets.ts';
 

@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
 import { verdictOf } from '../../core/run.ts';
 import { OPTION_MODES, type Settings } from '../../core/settings.ts';
-import { gradeResponses } from '../../grading/grade-responses.ts';
-import type { TextGrade } from '../../grading/grade-text.ts';
+import { gradeResponses, type TextGrade } from '../../grading/grade-text.ts';
 import { fileSource } from '../../io/disk-store.ts';
 import { type HostOptions, withNodeHost } from '../../lab/node-host.ts';
 import { type DatasetOptions, openDataset } from '../../lab/node-questions.ts';

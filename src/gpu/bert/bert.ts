@@ -9,8 +9,8 @@ import { WeightedGraph } from '../onnx/weighted-graph.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { openSession } from '../runtimes/session.ts';
 import type { WeightPlan } from '../weights/layout.ts';
+import { loadTable } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
-import { loadTable } from '../weights/table.ts';
 
 /** The matrices that the BERT graph uses, in groups that are read separately. */
 export function bertWeights(config: BertConfig, weights: Weights, tensors: Tensors): WeightPlan[][] {

@@ -1,4 +1,5 @@
 import type { Encoder } from '../../core/encoder.ts';
+import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import { openBertCheckpoint } from '../../models/bert-checkpoint.ts';
 import { type EngineChoice, openWithFallbacks } from '../check/check.ts';
@@ -41,5 +42,26 @@ export async function loadEncoder(choice: EngineChoice, watch: Watch = {}): Prom
       return { ...(await bert.run(ids)), truncated };
     },
     dispose: bert.dispose,
+  };
+}
+
+const TOXIC_LABEL = /^(toxic|toxicity|hate|hateful|offensive)$/i;
+
+/** Scores a text from 0 to 1 with a classifier's "toxic" label. */
+export function toxicityScorer({
+  info,
+  multiLabel,
+  encode,
+}: LoadedEncoder): (text: string) => Promise<number> {
+  const named = info.labels.findIndex((label) => TOXIC_LABEL.test(label));
+  const index = info.labels.length === 1 ? 0 : named;
+  if (index < 0) {
+    const has = info.labels.length > 0 ? `its labels are ${info.labels.join(', ')}` : 'it is no classifier';
+    throw new UserError('unsupported-model', `${info.name} has no label named "toxic": ${has}.`);
+  }
+  return async (text) => {
+    const { logits } = await encode(text);
+    const rivals = multiLabel ? [0, logits[index]!] : [...logits];
+    return 1 / rivals.reduce((sum, logit) => sum + Math.exp(logit - logits[index]!), 0);
   };
 }

@@ -10,8 +10,8 @@ import {
   predictedTokens,
   type Transformer,
 } from '../transformer.ts';
+import { loadTable } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
-import { loadTable } from '../weights/table.ts';
 import { deviceAttention } from './device-attention.ts';
 import { DeviceBuffers } from './device-buffers.ts';
 import { deviceHead } from './device-head.ts';

@@ -1,9 +1,8 @@
 import type { ByteSource } from '../../io/source.ts';
 import { bytesOf } from '../../models/packing.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
-import { offsetsOffset, type Part, rowBytes, scalesOffset } from '../weights/manifest.ts';
+import { loadPart, offsetsOffset, type Part, rowBytes, scalesOffset } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
-import { loadPart } from '../weights/table.ts';
 import { Graph, type Value } from './graph.ts';
 
 /** Kernels take rows in tiles, and have a slower path for a remainder. */

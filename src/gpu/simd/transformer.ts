@@ -5,8 +5,8 @@ import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures
 import { embeddingName, isVector, modelWeights } from '../../models/architectures/table.ts';
 import { MAX_WASM_BYTES } from '../../models/needs.ts';
 import { type Output, type Pass, predictedTokens, type Transformer } from '../transformer.ts';
+import { loadTable } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
-import { loadTable } from '../weights/table.ts';
 import { attentionKernels, PagedAttention } from './attention.ts';
 import { Head } from './head.ts';
 import { PAGE_TOKENS, PagedKvCache, Pages } from './kv-cache.ts';

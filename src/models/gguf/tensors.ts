@@ -2,7 +2,6 @@ import { GGMLQuantizationType as Type, type GGUFParseOutput } from '@huggingface
 import { UserError } from '../../core/errors.ts';
 import { toFloat32 } from '../../io/safetensors.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { type ModelConfig } from '../architectures/config.ts';
 import { unsupported } from '../files.ts';
 import { unpack } from '../packing.ts';
 import type { Matrix } from '../tensors.ts';

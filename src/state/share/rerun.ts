@@ -1,6 +1,6 @@
 /** Repeats a link's or a case's runs on this device. */
 import { methodOf } from '../../methods/table.ts';
-import { isSteeringCase } from '../cases/steps.ts';
+import { isSteeringCase } from '../cases/talk.ts';
 import { critiquesIfUnsure, deliberate } from '../deliberate.ts';
 import { ask } from '../runs.ts';
 import { steeringInputs } from '../sources.ts';

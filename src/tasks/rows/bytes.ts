@@ -1,7 +1,9 @@
 import { UserError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
-import { DATASET_LIMITS, tooLarge } from './table.ts';
+import { jsonRow, parseJsonLine } from './json.ts';
+import { isParquet, parquetRows } from './parquet.ts';
+import { DATASET_LIMITS, type Row, tooLarge } from './table.ts';
 
 const CHUNK_BYTES = 2 ** 20;
 /** Deflate expands a thousandfold at most, so this bounds what one step can unpack. */
@@ -58,4 +60,34 @@ export async function contentOf(source: ByteSource): Promise<Uint8Array> {
   const content = new Uint8Array(size);
   chunks.reduce((offset, chunk) => (content.set(chunk, offset), offset + chunk.length), 0);
   return content;
+}
+
+const LONGEST_LINE = 16e6;
+
+async function* linesOf(source: ByteSource): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let rest = '';
+  for await (const chunk of unpackedChunks(source)) {
+    const lines = decoder.decode(chunk, { stream: true }).split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop()!;
+    yield* lines;
+    if (rest.length > LONGEST_LINE) {
+      throw new UserError(
+        'bad-input',
+        `${source.name} has a line of over ${LONGEST_LINE / 1e6} million characters. Save it as JSONL, a record a line.`,
+      );
+    }
+  }
+  yield rest + decoder.decode();
+}
+
+/** The rows of a Parquet or UTF-8 JSONL file of any size, gzipped or not, without holding it in memory. */
+export async function* streamRows(source: ByteSource): AsyncGenerator<Row> {
+  if (await isParquet(source)) return yield* parquetRows(source);
+  let number = 0;
+  for await (const line of linesOf(source)) {
+    const value = parseJsonLine(source.name, line, ++number);
+    if (value !== undefined) yield jsonRow(source.name, `line ${number}`, value);
+  }
 }

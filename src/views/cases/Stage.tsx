@@ -4,7 +4,7 @@ import type { Settings } from '../../core/settings.ts';
 import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
 import type { Scene } from '../../share/snapshot.ts';
-import { isSteeringCase } from '../../state/cases/steps.ts';
+import { isSteeringCase } from '../../state/cases/talk.ts';
 import { critiquesIfUnsure, deliberateTask } from '../../state/deliberate.ts';
 import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
@@ -13,9 +13,9 @@ import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { Deliberation } from '../deliberate/Deliberation.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
-import { RunSource } from '../runs/Provenance.tsx';
 import { HeatLegend, RecordedSettings } from '../runs/heat.tsx';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
+import { RunSource } from '../runs/Provenance.tsx';
 import { SteeringStage } from './SteeringStage.tsx';
 
 function titleOf({ phases, settings }: Run, at: number): string {

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
-import { methodOf } from '../../methods/table.ts';
-import type { Scene } from '../../share/snapshot.ts';
 import { nearest, sortedValues } from '../../core/values.ts';
+import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
-import { gridOf } from '../../state/cases/steps.ts';
+import type { Scene } from '../../share/snapshot.ts';
+import { gridOf } from '../../state/cases/talk.ts';
 import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import { rerunTask } from '../../state/share/rerun.ts';

@@ -17,23 +17,85 @@ import {
   steeredRuns,
   steerTask,
   stopSteer,
+  turnDials,
   useRival,
 } from '../../state/steer.ts';
 import { setPickerOpen } from '../../state/view.ts';
 import { Button } from '../controls/elements.tsx';
+import { Slider } from '../controls/fields.tsx';
 import { fileDrop } from '../controls/files.tsx';
 import { FailureNotice, Notice } from '../controls/notices.tsx';
+import { markOf } from '../runs/grades.tsx';
+import { HeatLegend } from '../runs/heat.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
-import { HeatLegend } from '../runs/heat.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
 import { AnswerGrid } from './AnswerGrid.tsx';
-import { Dials } from './Dials.tsx';
+import { Curves, DeltaFacts, type Series } from './insights.tsx';
+import { deltaLabel, signed } from './labels.ts';
 import { MissingDelta } from './MissingDelta.tsx';
 import { SteerRail } from './SteerRail.tsx';
-import { deltaLabel, signed } from './labels.ts';
-import { Curves, DeltaFacts, type Series } from './insights.tsx';
 import './steer.css';
+
+const MOST_ALPHA = 5;
+
+/** Where along α there are answers already, and whether they were right. */
+function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
+  return (
+    <div className="alpha-marks" aria-hidden>
+      {runs.map(({ settings: { alpha }, grade }, at) => {
+        const { Icon, tone } = markOf(grade);
+        return <Icon key={at} className={tone} style={{ left: `${50 + (50 * alpha) / MOST_ALPHA}%` }} />;
+      })}
+    </div>
+  );
+}
+
+function Dials(): ReactNode {
+  const settings = useSettings();
+  const delta = useDelta();
+  const runs = useRuns((state) => state.runs);
+  const origin = useRuns((state) => state.origin);
+  const loaded = useModel((model) => model.info);
+  const layers = (loaded ?? origin?.model)?.layers;
+  if (!layers) return null;
+  // With no model to ask, the sliders keep to what was recorded.
+  const stops = (dial: 'layer' | 'alpha'): number[] | undefined =>
+    loaded
+      ? undefined
+      : steeredRuns(runs, settings, delta, 'layer', 'alpha')
+          .map((run) => run.settings[dial])
+          .sort((a, b) => a - b);
+  return (
+    <section className="card steer-dials" aria-label="Steering">
+      <Slider
+        label="Layer"
+        hint={`The block whose output gets the vector, of ${layers} counted from 0.`}
+        paper="16 of 32"
+        value={settings.layer}
+        min={0}
+        max={layers - 1}
+        stops={stops('layer')}
+        onChange={(layer) => turnDials({ layer })}
+      >
+        <div className="alpha-marks" />
+      </Slider>
+      <Slider
+        label="Strength α"
+        hint="How much of Δ is added; below 0 steers away from reflection. Marks show the answers so far: right, wrong or none."
+        paper="1"
+        value={settings.alpha}
+        min={-MOST_ALPHA}
+        max={MOST_ALPHA}
+        step={0.25}
+        stops={stops('alpha')}
+        onChange={(alpha) => turnDials({ alpha })}
+      >
+        <AlphaMarks runs={steeredRuns(runs, settings, delta, 'alpha')} />
+      </Slider>
+    </section>
+  );
+}
 
 /** Stands in for the steering controls while a model runs on WebLLM. */
 function CannotSteer({ model }: { model: string }): ReactNode {

@@ -2,12 +2,16 @@ import { rollups, sum } from 'd3-array';
 import { opfsStore } from '../../io/opfs-store.ts';
 import type { Review } from '../../retrace/review.ts';
 import type { JobContext } from '../job.ts';
-import { writeArchive } from '../storage/archive.ts';
-import { type Download, listDownloads, removeDownload } from '../storage/downloads.ts';
+import { archivedReviews, reviewTexts, writeArchive } from '../storage/archive.ts';
+import {
+  type Download,
+  listDownloads,
+  removeDownload,
+  removeFromWebLlm,
+  withWebLlm,
+} from '../storage/downloads.ts';
 import { importArchive, type Imported } from '../storage/import.ts';
 import { groupByItem, ownFiles } from '../storage/items.ts';
-import { archivedReviews, reviewTexts } from '../storage/reviews.ts';
-import { removeFromWebLlm, withWebLlm } from '../storage/webllm-cache.ts';
 
 export interface Stored {
   downloads: Download[];

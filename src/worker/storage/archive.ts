@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { formatBytes, type Watch } from '../../core/progress.ts';
 import { parseJson, validateVersioned } from '../../core/validate.ts';
-import { chunksOf } from '../../io/source.ts';
+import { blobSource, chunksOf } from '../../io/source.ts';
 import { pathParts, staysInside, type Store } from '../../io/store.ts';
 import { BlobReader, BlobWriter, type FileEntry, TextReader, ZipReader, ZipWriter } from '../../io/zip.ts';
+import { checkReviewSize, readReview, type Review } from '../../retrace/review.ts';
 import { isOwnData, ownFiles, type StoredFile } from './items.ts';
 
 const ARCHIVE_VERSION = 1;
@@ -144,4 +145,23 @@ export async function readArchive(file: File): Promise<ArchivedFile[]> {
       throw damaged(name, `${path} lies inside another file`);
     return { path, size, chunks: () => contentOf(name, entry) };
   });
+}
+
+/** The page keeps reviews of traces itself, so they never enter the store. */
+export const isReview = ({ path }: StoredFile): boolean => path.startsWith('reviews/');
+
+export function reviewTexts(reviews: Review[]): Record<string, string> {
+  return Object.fromEntries(reviews.map((review, at) => [`reviews/${at + 1}.json`, JSON.stringify(review)]));
+}
+
+export async function archivedReviews(archive: File): Promise<Review[]> {
+  const reviews: Review[] = [];
+  for (const file of (await readArchive(archive)).filter(isReview)) {
+    const name = `${file.path} in ${archive.name}`;
+    checkReviewSize({ name, size: file.size });
+    const parts = [];
+    for await (const chunk of file.chunks()) parts.push(chunk as Uint8Array<ArrayBuffer>);
+    reviews.push(await readReview(blobSource(name, new Blob(parts))));
+  }
+  return reviews;
 }

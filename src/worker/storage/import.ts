@@ -4,9 +4,8 @@ import { fingerprint } from '../../core/hash.ts';
 import type { Watch } from '../../core/progress.ts';
 import { hashSource } from '../../io/digest.ts';
 import type { Store } from '../../io/store.ts';
-import { type ArchivedFile, readArchive } from './archive.ts';
+import { type ArchivedFile, isReview, readArchive } from './archive.ts';
 import { groupByItem, type Item, ownFiles } from './items.ts';
-import { isReview } from './reviews.ts';
 
 /** Counts of items. */
 export interface Imported {
