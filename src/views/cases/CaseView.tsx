@@ -144,7 +144,7 @@ export function CaseView({ received }: { received: Received }): ReactNode {
       ) : (
         needs.length > 0 && <Notice>To run it as it was, you need {needs.join(' and ')}.</Notice>
       )}
-      <header className="case-head">
+      <header className="row case-head">
         <div>
           <h2 ref={heading} tabIndex={-1} className="eyebrow">
             {caption.title}
@@ -154,7 +154,7 @@ export function CaseView({ received }: { received: Received }): ReactNode {
         </div>
         {caption.note && <p className="case-note">{caption.note}</p>}
       </header>
-      <div className="provenance">
+      <div className="row provenance">
         <StageSource scene={scene} />
         {caption.mined && <p className="hint">{describeMining(caption.mined)}</p>}
       </div>

@@ -109,7 +109,7 @@ function Mining(): ReactNode {
   const paths = listed.filter(({ header }) => header && !header.withoutText).map(({ path }) => path);
   return (
     <section className="stack" aria-label="Mine your logs">
-      <div className="cases-head">
+      <div className="row cases-head">
         <div>
           <h2>Mine your logs</h2>
           <p>
@@ -150,7 +150,7 @@ function OwnCases(): ReactNode {
     download('cases.thinktwice.json', writeCases(own.map(({ item }) => item)));
   return (
     <section className="stack" aria-label="Your cases">
-      <div className="cases-head">
+      <div className="row cases-head">
         <div>
           <h2>Your cases</h2>
           <p>They stay in this browser. Save one from Share in Deliberate or Steer, or mine your logs.</p>
@@ -180,7 +180,7 @@ function CaseLists(): ReactNode {
   return (
     <div className="page case-lists">
       <section className="stack" aria-label="Gallery">
-        <div className="cases-head">
+        <div className="row cases-head">
           <div>
             <h2>When a second thought helps, and when it hurts</h2>
             <p>

@@ -44,7 +44,7 @@ function Grid({ grid, depth }: { grid: Run[]; depth: number }): ReactNode {
     changeSettings({ layer: at, alpha: nearest(stopsOf(rowOf(at), 'alpha'), toAlpha) });
   };
   return (
-    <section className="card case-dials second" aria-label="Steering">
+    <section className="card row case-dials second" aria-label="Steering">
       <Slider
         label="Layer"
         hint="The block whose output gets Δ."

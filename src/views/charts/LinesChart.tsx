@@ -29,7 +29,7 @@ export function LinesChart({ lines, xLabel, description }: Props): ReactNode {
     1;
   const [right, top] = [most('x'), 1.05 * most('y')];
   return (
-    <div className="lines-chart">
+    <div className="stack lines-chart">
       <ul className="legend hint number">
         {lines.map(
           ({ label, note, colour, dashed }) =>

@@ -79,17 +79,17 @@ export function TaskProgress({ task, label, onCancel = task.cancel }: Props): Re
   const percent = progress?.total ? (100 * progress.done) / progress.total : undefined;
   return (
     <div className="progress">
-      <div className="progress-text">
+      <div className="row progress-text">
         <span>{progress?.label ?? label}</span>
         <span className="hint number">{progress && describeProgress(progress, pace)}</span>
       </div>
       <div
-        className="progress-track"
+        className="meter"
         role="progressbar"
         aria-label={label}
         aria-valuenow={percent && Math.round(percent)}
       >
-        <div style={{ width: `${percent ?? 100}%` }} />
+        <span style={{ width: `${percent ?? 100}%` }} />
       </div>
       <Button small onClick={onCancel}>
         Cancel

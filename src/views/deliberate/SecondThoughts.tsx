@@ -22,7 +22,7 @@ const NAMES = ['draft', 'critique', 'answer'];
 export function CostBar({ costs, baseline, names }: CostBarProps): ReactNode {
   const total = costs.reduce((sum, cost) => sum + cost, 0);
   return (
-    <div className="cost">
+    <div className="row cost">
       <p className="number">
         <strong>{countTokens(total)}</strong>{' '}
         {!!baseline && (

@@ -183,8 +183,8 @@ export function SignalChart({
   };
   const windowFrom = Math.max(0, (firedAt ?? 0) - window + 1);
   return (
-    <figure className="signal-chart">
-      <figcaption className="chart-key hint">
+    <figure className="stack signal-chart">
+      <figcaption className="row chart-key hint">
         <span>
           <i className="key-value" /> {label} of each token {unit && `(${unit})`}
         </span>

@@ -126,7 +126,7 @@ export function DataPicker(): ReactNode {
       </div>
       <TaskProgress task={dataTask} label={offer ? 'Looking up the size' : 'Reading'} />
       <DataReading />
-      <div className="picker-foot">
+      <div className="row picker-foot">
         <Button
           variant={offer ? 'plain' : 'primary'}
           disabled={!dataset || reading}

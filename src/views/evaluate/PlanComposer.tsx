@@ -71,7 +71,7 @@ export function PlanComposer(): ReactNode {
       </p>
       <PlanFields />
       <div className="notice missing-delta">{steers && <MissingDelta delta={delta} />}</div>
-      <div className="plan-foot">
+      <div className="row plan-foot">
         <SettingsInUse />
         {running ? (
           <Button onClick={evaluateTask.cancel}>

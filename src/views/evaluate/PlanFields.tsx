@@ -22,7 +22,7 @@ function Chips<Value extends string>({ label, values, options, onChange }: Chips
       options.map(({ value }) => value).filter((value) => values.includes(value) !== (value === toggled)),
     );
   return (
-    <div className="chips" role="group" aria-label={label}>
+    <div className="row chips" role="group" aria-label={label}>
       {options.map((option) => (
         <label key={option.value} title={option.hint}>
           <input

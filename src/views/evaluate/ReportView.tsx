@@ -156,7 +156,7 @@ export function ReportView({ studies, paths, focus, badge, children }: Props): R
   const several = studies.length > 1;
   return (
     <>
-      <div className="results-head">
+      <div className="row results-head">
         <h2>{several ? `${studies.length} logs side by side` : analysis.name}</h2>
         {badge}
         <p className="provenance-tip">
@@ -169,7 +169,7 @@ export function ReportView({ studies, paths, focus, badge, children }: Props): R
       {several && (
         <>
           <SideBySide report={report} />
-          <div className="results-head" role="group" aria-label="The log in detail">
+          <div className="row results-head" role="group" aria-label="The log in detail">
             <h2>In detail</h2>
             {report.studies.map(({ id, name }) => (
               <Button key={id} small aria-pressed={id === at} onClick={() => focusLog(paths[id]!)}>

@@ -45,7 +45,7 @@ function SteeringGrid({ analysis }: { analysis: Analysis }): ReactNode {
       className="heat"
       draw={(look) => steeringHeatmap(analysis, arms, metric, look)}
     >
-      <div className="figure-controls">
+      <div className="row figure-controls">
         <Segmented label="Show" value={metric} options={metrics} onChange={setWanted} />
         {bySource.length > 1 && (
           <Segmented
@@ -162,7 +162,7 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
   const layouts = {
     methods: (
       <>
-        <div className="figure-grid">
+        <div className="row figure-grid">
           <FigureCard draw={(look) => scoresFigure([analysis], look)} note="Bars are 95% intervals." />
           {transitions}
         </div>
@@ -182,7 +182,7 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
       <>
         {/* Figures follow the order of the claims. */}
         {claims && replays}
-        <div className="figure-grid">
+        <div className="row figure-grid">
           <SteeringGrid analysis={analysis} />
           <TradeOff analysis={analysis} />
         </div>

@@ -212,7 +212,7 @@ export default function ModelForm(): ReactNode {
           In use: {shortName(info.name)}, {info.weights} on {info.backend} ({info.device}).
         </p>
       )}
-      <div className="picker-foot">
+      <div className="row picker-foot">
         <FailureNotice failure={failure} onRetry={() => void chooseModel({})} />
         {!failure && <Fit />}
         {!failure && <LoadButton label={`Load ${shortName(choice.id)}`} />}

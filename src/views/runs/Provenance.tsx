@@ -47,7 +47,7 @@ export function Provenance({ children }: { children: ReactNode }): ReactNode {
   return (
     <>
       <Outdated origin={origin} />
-      <div className="provenance">
+      <div className="row provenance">
         <p className="row">
           <RunSource model={origin.model} recorded={origin.recorded} />
         </p>

@@ -114,7 +114,7 @@ export const QuestionComposer = memo(function QuestionComposer({ running, onRun,
   };
   return (
     <section className="composer" aria-label="Ask">
-      <div className="composer-head">
+      <div className="row composer-head">
         <label className="eyebrow" htmlFor={inputId}>
           Question
         </label>

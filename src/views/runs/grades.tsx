@@ -8,7 +8,7 @@ import { Badge } from '../controls/elements.tsx';
 export function AnswerKey({ question: { choices, answer } }: { question: Question }): ReactNode {
   if (choices.length === 0) return answer !== null && <p className="hint">Right answer: {answer}</p>;
   return (
-    <ol className="choices">
+    <ol className="row choices">
       {choices.map((choice, index) => (
         <li key={index} className={index === answer ? 'right' : undefined}>
           <b>{choiceLetter(index)}</b> {choice}

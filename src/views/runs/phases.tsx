@@ -21,7 +21,7 @@ interface PhaseHeadProps {
 /** A phase's name, and what it cost. */
 export function PhaseHead({ title, step, tokens, end, charged, children }: PhaseHeadProps): ReactNode {
   return (
-    <div className="phase-head">
+    <div className="row phase-head">
       {step && (
         <span className="phase-step" aria-hidden>
           {step}

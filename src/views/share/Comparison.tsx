@@ -66,7 +66,7 @@ export function Comparison({ scene }: { scene: Scene }): ReactNode {
   if (runs.length === 0 || scene.runs.length === 0) return null;
   const differences = setUpDifferences(scene.model, origin.model);
   return (
-    <section className="comparison" aria-label="Rerun against the recording">
+    <section className="row comparison" aria-label="Rerun against the recording">
       <ul aria-live="polite">
         {pairs.slice(-MOST_PAIRS).map((pair, at) => (
           <Pair key={at} {...pair} />

@@ -167,7 +167,7 @@ export function App(): ReactNode {
   return (
     <Tabs.Root value={tab} onValueChange={openTab}>
       <header className="masthead">
-        <div className="bar">
+        <div className="row bar">
           <h1 className="wordmark">
             think<em>twice</em>
           </h1>

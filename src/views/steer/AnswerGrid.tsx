@@ -70,7 +70,7 @@ export function AnswerGrid(): ReactNode {
   const filled = layers.flatMap((layer) => alphas.filter((alpha) => runAt(layer, alpha))).length;
   const vanilla = runWith(runs, 'baseline')?.phases[0]?.text;
   return (
-    <section className="card insight" aria-label="Layer × α grid">
+    <section className="card stack insight" aria-label="Layer × α grid">
       <div className="row">
         <div>
           <h2>Layer × α</h2>

@@ -67,7 +67,7 @@ function Dials(): ReactNode {
           .map((run) => run.settings[dial])
           .sort((a, b) => a - b);
   return (
-    <section className="card steer-dials" aria-label="Steering">
+    <section className="card stack steer-dials" aria-label="Steering">
       <Slider
         label="Layer"
         hint={`The block whose output gets the vector, of ${layers} counted from 0.`}

@@ -72,7 +72,7 @@ export function SourceSettings({ withControls = true }: { withControls?: boolean
   const { source, origin, vector } = useDelta();
   return (
     <>
-      <div className="source-choice">
+      <div className="stack source-choice">
         <Segmented
           label="Source of Δ"
           hint={SOURCE_LABELS[origin].hint}

@@ -48,7 +48,7 @@ export function Curves({ series, window }: Props): ReactNode {
     ];
   });
   return (
-    <section className="card insight" aria-label={`${label} curves`}>
+    <section className="card stack insight" aria-label={`${label} curves`}>
       <div>
         <h2>{label} along each answer</h2>
         <p className="hint">
@@ -81,7 +81,7 @@ export function DeltaFacts({ series }: { series: Series[] }): ReactNode {
   const notes = new Set(series.flatMap(({ run }) => run?.steering?.notes ?? []));
   const hasCosine = series.some(({ delta }) => delta?.origin === 'trigger');
   return (
-    <section className="card insight" aria-label="The vector">
+    <section className="card stack insight" aria-label="The vector">
       <div>
         <h2>The vector</h2>
         <p className="hint">

@@ -31,7 +31,7 @@ import './storage.css';
 
 function Section(props: { title: string; hint: string; children: ReactNode }): ReactNode {
   return (
-    <section className="storage-section" aria-label={props.title}>
+    <section className="stack storage-section" aria-label={props.title}>
       <div>
         <h3>{props.title}</h3>
         <p className="hint">{props.hint}</p>
@@ -225,7 +225,7 @@ function OwnData(): ReactNode {
       <div role="status">{imported && <Notice>{describeImport(imported)}</Notice>}</div>
       <TaskProgress task={transferTask} label="Reading your data" />
       {!running && (
-        <div className="storage-transfer">
+        <div className="row storage-transfer">
           <Button disabled={own.length === 0} onClick={() => void exportData(download)}>
             <DownloadIcon aria-hidden /> Export all
           </Button>

@@ -42,7 +42,7 @@ function EncoderChoice({ onUnsettled }: { onUnsettled: (unsettled: boolean) => v
       />
       {typed !== undefined && (
         <form
-          className="look-up"
+          className="row look-up"
           onSubmit={(event) => {
             event.preventDefault();
             void chooseEncoder(typed.trim());

@@ -31,7 +31,7 @@ export function PairsComposer(): ReactNode {
         Learn to predict Δ on{' '}
         <SampleBlanks limit={limit} onLimit={(value) => useTrainView.setState({ limit: value })} />
       </p>
-      <div className="plan-foot">
+      <div className="row plan-foot">
         <p className="hint number plan-summary">
           The model answers each question, then reviews its answer. The questions need an answer key.{' '}
           {seconds

@@ -79,7 +79,7 @@ function Desk({ sample, review }: { sample: Trace[]; review: Review }): ReactNod
           <ChevronRight aria-hidden />
         </Button>
       </div>
-      <div className="review-meter" aria-hidden>
+      <div className="meter review-meter" aria-hidden>
         <span style={{ width: `${(100 * accepted) / sample.length}%` }} />
         <span style={{ width: `${(100 * rejected) / sample.length}%` }} />
       </div>
@@ -126,7 +126,7 @@ export function ReviewCard(): ReactNode {
       )}
       <TaskProgress task={sampleTask} label="Drawing the sample" />
       {sample && (
-        <div className="review-foot">
+        <div className="row review-foot">
           <NumberField
             label="Sample size"
             whole

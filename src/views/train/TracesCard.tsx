@@ -185,7 +185,7 @@ export function TracesCard(): ReactNode {
             them:
           </p>
           <Command line="thinktwice retrace QUESTIONS --teacher URL --out traces.jsonl" />
-          <div className="look-up">
+          <div className="row look-up">
             {opener}
             <Button onClick={() => void openStarterTraces()}>See model-written examples</Button>
           </div>
