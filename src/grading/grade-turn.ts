@@ -8,7 +8,7 @@ import { gradingOf, pluginEntry, type Settings } from '../core/settings.ts';
 import { gradedText } from '../core/thinking.ts';
 import { optionsOf } from '../prompting/pose.ts';
 import { fillPrompt } from '../prompting/prompts.ts';
-import { Session } from '../prompting/session.ts';
+import type { Session } from '../prompting/session.ts';
 import { endsInLoop, generatedIds, idsThrough, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
 import { isCorrect, readAnswer } from './answers/read.ts';
 import { type GraderDef, type Graders, gradeText, type TextGrade } from './grade-text.ts';

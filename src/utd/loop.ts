@@ -1,6 +1,6 @@
 /** The UTD loop: a draft, a gate on its uncertainty, and a critique with a refined answer. */
 import type { Phase } from '../core/run.ts';
-import { Session } from '../prompting/session.ts';
+import type { Session } from '../prompting/session.ts';
 import { layOutTrace } from '../prompting/trace.ts';
 import { generatedIds, replyAfter, type Turn, turnOf } from '../prompting/turn.ts';
 import { haltAt, replay } from './replay.ts';

@@ -6,8 +6,8 @@ import { embeddingName, isVector, modelWeights } from '../../models/architecture
 import { MAX_WASM_BYTES } from '../../models/needs.ts';
 import { wasmLimit } from '../cache-limit.ts';
 import { type Output, type Pass, predictedTokens, type Transformer } from '../transformer.ts';
+import { loadTable } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
-import { loadTable } from '../weights/table.ts';
 import { attentionKernels, PagedAttention } from './attention.ts';
 import { Head } from './head.ts';
 import { PAGE_TOKENS, PagedKvCache, Pages } from './kv-cache.ts';

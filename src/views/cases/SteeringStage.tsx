@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
-import { methodOf } from '../../methods/table.ts';
-import type { Scene } from '../../share/snapshot.ts';
 import { nearest, sortedValues } from '../../core/values.ts';
+import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
-import { gridOf } from '../../state/cases/steps.ts';
+import type { Scene } from '../../share/snapshot.ts';
+import { gridOf } from '../../state/cases/talk.ts';
 import { useRuns } from '../../state/runs.ts';
 import { changeSettings, useSettings } from '../../state/settings.ts';
 import { rerunTask } from '../../state/share/rerun.ts';
@@ -44,7 +44,7 @@ function Grid({ grid, depth }: { grid: Run[]; depth: number }): ReactNode {
     changeSettings({ layer: at, alpha: nearest(stopsOf(rowOf(at), 'alpha'), toAlpha) });
   };
   return (
-    <section className="card case-dials second" aria-label="Steering">
+    <section className="card row case-dials second" aria-label="Steering">
       <Slider
         label="Layer"
         hint="The block whose output gets Δ."
