@@ -19,9 +19,9 @@ export function wasmLimit(freeBytes: number): CacheLimit {
 }
 
 /** A layer's keys are one buffer, and its values another. */
-export function bufferLimit({ bindingLimit }: Runtime, { layers }: ModelConfig): CacheLimit {
+export function bufferLimit({ cacheBufferLimit = Infinity }: Runtime, { layers }: ModelConfig): CacheLimit {
   return {
-    bytes: 2 * layers * bindingLimit,
+    bytes: 2 * layers * cacheBufferLimit,
     holder: 'this GPU',
     remedy: 'a smaller model or another backend',
   };

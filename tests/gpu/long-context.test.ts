@@ -51,7 +51,7 @@ test('a long context and a high token limit cost nothing until they are used, an
 test.each([
   ['cpu', { memory: 9e6 }, "this machine's memory of 9 MB has room for 4,096 tokens (4 MB)"],
   ['wasm', { memory: 9e6 }, "this machine's memory of 9 MB has room for 8,192 tokens (8 MB)"],
-  ['cpu', { bindingLimit: 128_000 }, 'this GPU has room for 992 tokens (1 MB)'],
+  ['cpu', { cacheBufferLimit: 128_000 }, 'this GPU has room for 992 tokens (1 MB)'],
 ])('%s with %o has room for so many tokens', async (backend, limits, room) => {
   const engine = await load(backend, limits);
   expect(() => engine.checkRoom(20_000, 'It')).toThrow(`20,000 tokens (20 MB), and ${room}.`);

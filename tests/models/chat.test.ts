@@ -62,11 +62,15 @@ describe('SentencePiece', () => {
     },
   );
 
-  test('pack refuses it, since a GGUF vocabulary is read as byte-level', async () => {
-    await expect(packed(await openCheckpoint(await tiny(filesOf(reference.cases[0]))))).rejects.toThrow(
-      'can be written as GGUF',
-    );
-  });
+  test.each<(typeof reference.cases)[0]>(reference.cases)(
+    'a packed file gives the same ids: $name',
+    async (item) => {
+      const file = await packed(await openCheckpoint(await tiny(filesOf(item))));
+      const chat = await (await openCheckpoint(file)).openChat();
+      expect(chat.prompt(HI)).toEqual(item.prompt);
+      expect(turnOf(chat, 'answer', item.prompt, 'Wait,').context.ids).toEqual(item.forced);
+    },
+  );
 });
 
 describe('special tokens', () => {

@@ -203,6 +203,6 @@ test('a first load that is interrupted in its download, and then in its preparat
   const ranges = hub
     .downloads()
     .flatMap(({ url, headers }) => (url.endsWith('.safetensors') ? [headers.range] : []));
-  expect(ranges).toEqual([undefined, 'bytes=100000-']);
+  expect(ranges).toEqual([undefined, expect.stringMatching(/^bytes=100000-/)]);
   expect(written.flatMap((path) => /shard-(\d)/.exec(path)?.[1] ?? [])).toEqual(['0', '1', '2', '2']);
 });

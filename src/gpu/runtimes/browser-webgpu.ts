@@ -80,10 +80,12 @@ export async function webgpuRuntime(
   const { name, hardware } = describeAdapter(adapter);
   const device = await runtimeDevice(ort);
   const broken = watchDevice(device);
+  const bindingLimit = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize);
   const onPath = (index: number): Runtime => ({
     backend: 'webgpu',
     device: `${hardware ? name : `${name}, in software`}${PATHS[index]!.label}`,
-    bindingLimit: Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize),
+    bindingLimit,
+    cacheBufferLimit: bindingLimit,
     cacheBudget: 1 << 30,
     expandLimit: 0,
     roundsActivations: false,

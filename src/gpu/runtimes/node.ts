@@ -47,6 +47,7 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
     backend,
     device: backend === 'cpu' ? describeThreads(threads) : `ONNX Runtime's ${backend} provider`,
     bindingLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : Number.MAX_SAFE_INTEGER,
+    cacheBufferLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : undefined,
     cacheBudget: Math.min(memory / 8, 4 * 2 ** 30),
     memory,
     expandLimit: 0,
