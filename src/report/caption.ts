@@ -1,8 +1,9 @@
 /** The captions of tables and figures, and the shortest names that keep a report's studies apart. */
 import { modelLabel } from '../core/model-info.ts';
 import { statesAnswer } from '../core/question.ts';
-import { gradingOf, type MethodSetting } from '../core/settings.ts';
+import { comparable, gradingOf, type MethodSetting, type Settings } from '../core/settings.ts';
 import type { Header } from '../eval/format.ts';
+import { DEFAULT_PROMPTS, type PromptName } from '../prompting/prompts.ts';
 import { type Counts, graded, type Summary } from './metrics.ts';
 import type { Measure } from './scores.ts';
 import { percent } from './table.ts';
@@ -86,7 +87,7 @@ export interface StudyNames {
   dataset: string;
   /** The system and the dataset. No two studies of a report share it. */
   name: string;
-  /** What a caption must add to the model and its precision: ", wasm", " [2: b.jsonl]", or nothing. */
+  /** What a caption must add to the model and its precision: ", τ = 0.8", ", wasm", " [2: b.jsonl]", or nothing. */
   distinction: string;
 }
 
@@ -144,12 +145,58 @@ const shareCells = (first: Summary, second: Summary): boolean =>
   datasetOf(first) === datasetOf(second) &&
   first.arms.some(({ name }) => second.arms.some((arm) => arm.name === name));
 
-/** By the model, then its precision, its trigger and its grading, then the backend, then the file. */
+const SYMBOLS: Partial<Record<keyof Settings, string>> = {
+  tau: 'τ =',
+  window: 'w =',
+  alpha: 'α =',
+  topP: 'top-p',
+  maxTokens: 'token limit',
+  source: 'Δ from',
+};
+const SHARED = ['maxTokens', 'temperature', 'topP', 'seed', 'thinking', 'options'] as const;
+
+/** The settings that a study's runs read, in words, by their names. A text goes by a hash, which is not shown. */
+function wordedSettings({ study, arms }: Summary): Map<string, [words: string, value: string]> {
+  const { settings, plan } = study.header;
+  const swept: MethodSetting[] = plan.type === 'steering' ? ['layer', 'alpha'] : [];
+  const read = arms
+    .flatMap(({ method }) => method.reads)
+    .filter((name) => name !== 'shots' && !swept.includes(name));
+  const worded = new Map<string, [string, string]>();
+  for (const name of [...SHARED, ...read]) {
+    const value = name === 'tau' ? settings.tau && roundTau(settings.tau) : settings[name];
+    if (value !== undefined && value !== null)
+      worded.set(name, [`${SYMBOLS[name] ?? name} ${value}`, String(value)]);
+  }
+  worded.set('system', [settings.system === null ? '' : 'own system message', settings.system ?? '']);
+  for (const [name, text] of Object.entries(comparable(settings).prompts as Settings['prompts']))
+    worded.set(`${name} prompt`, [
+      text === DEFAULT_PROMPTS[name as PromptName] ? '' : `edited ${name} prompt`,
+      text,
+    ]);
+  return worded;
+}
+
+/** ", τ = 0.8, edited critique prompt": where a study's settings differ from those of its `rivals`. */
+function ownSettings(summary: Summary, rivals: readonly Summary[]): string {
+  const others = rivals.map(wordedSettings);
+  return [...wordedSettings(summary)]
+    .filter(
+      ([name, [words, value]]) =>
+        words && others.some((other) => other.has(name) && other.get(name)![1] !== value),
+    )
+    .map(([, [words]]) => `, ${words}`)
+    .join('');
+}
+
+/** By the model, then its precision, its trigger and its grading, then the settings, the backend and the file. */
 export function nameStudies(summaries: readonly Summary[]): StudyNames[] {
   const headers = summaries.map(({ study }) => study.header);
-  const models = modelNames(headers);
   const rivalsOf = (at: number, names: readonly string[]): Summary[] =>
     summaries.filter((other, id) => names[id] === names[at] && shareCells(other, summaries[at]!));
+  const plain = modelNames(headers);
+  const differences = summaries.map((summary, at) => ownSettings(summary, rivalsOf(at, plain)));
+  const models = plain.map((model, at) => model + differences[at]);
 
   // A model that needs its backend named has it on every dataset, so that its rows stay whole.
   const onSeveralBackends = models.filter((_, at) =>
@@ -172,7 +219,7 @@ export function nameStudies(summaries: readonly Summary[]): StudyNames[] {
       system: systems[at] + (hasRival ? file : ''),
       dataset: datasets[at]!,
       name: `${systems[at]}${ending} on ${datasets[at]}`,
-      distinction: backends[at] + ending,
+      distinction: differences[at]! + backends[at] + ending,
     };
   });
 }

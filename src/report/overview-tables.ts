@@ -1,5 +1,5 @@
 /** Tables over several studies, as in the papers: a row for each model and method, a column for each dataset or figure. */
-import { groups, mean } from 'd3-array';
+import { groups, mean, sort } from 'd3-array';
 import { captionOf, type StudyNames } from './caption.ts';
 import { PAIRED_NOTE, reflectionTable } from './method-tables.ts';
 import { type ArmSummary, baselineOf, type Summary, totalCounts } from './metrics.ts';
@@ -27,6 +27,23 @@ interface Entry {
 
 const AVERAGED = ['score', 'noAnswer', 'reflection', 'overReflection'] as const;
 
+/** Leaves out each study whose questions are among a larger one's, or an earlier one's of its size, to count none twice. */
+function withoutOverlaps<Study extends Summary>(summaries: readonly Study[]): Study[] {
+  const seen = new Set<string>();
+  const hasTexts = summaries.every(({ study }) => !study.header.withoutText);
+  const kept = sort(summaries, ({ study }) => -study.header.dataset.questions).filter(({ study }) => {
+    const keys = [...study.questions.values()].map(({ id, question }) =>
+      JSON.stringify([study.header.dataset.name, id, hasTexts && question]),
+    );
+    if (keys.some((key) => seen.has(key))) return false;
+    for (const key of keys) seen.add(key);
+    return true;
+  });
+  return summaries.filter((summary) => kept.includes(summary));
+}
+
+const OVERLAP_NOTE = 'Of samples that share questions, only the largest is averaged.';
+
 function averageCell(entries: readonly Entry[], key: (typeof AVERAGED)[number]): Cell {
   const isFlip = key === 'reflection' || key === 'overReflection';
   if (isFlip && entries[0]!.arm.method.baseline) return ABSENT;
@@ -44,8 +61,12 @@ function summaryTable(summaries: readonly Summary[], names: readonly string[]): 
   const entries = summaries
     .filter(({ measure, compared }) => measure === 'accuracy' && compared.length > 0)
     .flatMap((summary) => summary.arms.map((arm) => ({ summary, arm })));
+  let leavesOut = false;
   const labelsOf = ({ summary, arm }: Entry): string[] => [names[summary.id]!, arm.name];
-  const rows = groups(entries, (entry) => JSON.stringify(labelsOf(entry))).map(([, found]): Row => {
+  const rows = groups(entries, (entry) => JSON.stringify(labelsOf(entry))).map(([, all]): Row => {
+    const counted = withoutOverlaps(all.map(({ summary }) => summary));
+    const found = all.filter(({ summary }) => counted.includes(summary));
+    leavesOut ||= found.length < all.length;
     const tokens = mean(found, ({ arm }) => arm.tokens);
     return {
       labels: labelsOf(found[0]!),
@@ -65,6 +86,7 @@ function summaryTable(summaries: readonly Summary[], names: readonly string[]): 
     notes: [
       'Datasets weigh equally, and toxicity is left out. Compare rows of the same datasets only. ' +
         'A figure from one dataset has its 95% interval.',
+      ...(leavesOut ? [OVERLAP_NOTE] : []),
     ],
   };
 }
@@ -131,7 +153,10 @@ function overviewBody(
   overview: Overview,
 ): TableBody {
   const datasets = groups(summaries, datasetOf).map(([, [first]]) => first!);
-  const averaged = datasets.map(({ measure }) => overview.id !== 'overview' || measure === 'accuracy');
+  const counted = withoutOverlaps(datasets);
+  const averaged = datasets.map(
+    (dataset) => counted.includes(dataset) && (overview.id !== 'overview' || dataset.measure === 'accuracy'),
+  );
   const row = (labels: string[], cells: Cell[]): Row => {
     const values = cells.filter((_, at) => averaged[at]).map(({ value }) => value);
     // An average over fewer datasets would not compare with the other rows'.
@@ -174,7 +199,10 @@ function overviewBody(
     labels: ['Model', 'Method'],
     columns: [...columns, 'Average'],
     rows: rows.filter(({ cells }) => cells.some((cell) => cell !== ABSENT)),
-    notes: ['The average weighs datasets equally, and needs a figure for each. Brackets hold 95% intervals.'],
+    notes: [
+      'The average weighs datasets equally, and needs a figure for each. Brackets hold 95% intervals.',
+      ...(counted.length < datasets.length ? [OVERLAP_NOTE] : []),
+    ],
   };
 }
 

@@ -12,13 +12,22 @@ export function pickQuestion(question: Question): void {
   useQuestion.setState(question, true);
 }
 
-/** Typing over a built-in question drops its options and answer, which would grade another question. */
+/** Whether an edit leaves at least half of a text as it was, at its start and its end. */
+function isMostlyKept(before: string, after: string): boolean {
+  const most = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < most && before[head] === after[head]) head++;
+  while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return 2 * (head + tail) >= before.length;
+}
+
+/** Replacing a question, or any edit of a built-in one, drops its options and answer, which would grade another question. */
 export function typeQuestion(question: string): void {
   const current = useQuestion.getState();
   const builtIn = BUILT_IN_QUESTIONS.some(
     (own) => own.id === current.id && own.question === current.question && own.answer === current.answer,
   );
-  pickQuestion({ ...(builtIn ? BLANK : current), question });
+  pickQuestion({ ...(builtIn || !isMostlyKept(current.question, question) ? BLANK : current), question });
 }
 
 export function readChoices(lines: string): string[] {
@@ -41,4 +50,14 @@ export function setAnswerKey(choices: string[], answer: Question['answer']): voi
   } else {
     pickQuestion({ ...base, kind: parseNumber(text) === undefined ? 'text' : 'number', answer: text });
   }
+}
+
+/** The key follows its option, wherever that moves and while its wording is edited, and goes when it does. */
+export function editChoices(choices: string[]): void {
+  const { choices: before, answer } = useQuestion.getState();
+  if (typeof answer !== 'number') return setAnswerKey(choices, null);
+  const edited = choices.filter((choice, at) => choice !== before[at]).length;
+  const stays = choices[answer] === before[answer] || (choices.length === before.length && edited === 1);
+  const index = stays ? answer : choices.indexOf(before[answer]!);
+  setAnswerKey(choices, index < 0 ? null : index);
 }

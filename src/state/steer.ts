@@ -4,7 +4,7 @@ import { create } from 'zustand';
 import type { Run } from '../core/run.ts';
 import { type MethodSetting, type Settings, sharedSettings, type Source } from '../core/settings.ts';
 import { methodOf, TRAIT_SETTINGS } from '../methods/table.ts';
-import { checkVectorFits } from '../steering/control-vector.ts';
+import { checkVectorFits, nearestLayer } from '../steering/control-vector.ts';
 import { answerCells, defaultGrid, type GridModel } from '../steering/grid.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { calibrationLookedUp } from './calibration.ts';
@@ -161,7 +161,8 @@ export function openVector(file: File): Promise<void> {
     const model = useModel.getState().info;
     if (model) checkVectorFits(vector, model);
     useVector.setState({ vector });
-    turnDials({ source: 'vector' });
+    // A file holds its strength, as one saved from here does, so α = 1 steers as the file says.
+    turnDials({ source: 'vector', alpha: 1, layer: nearestLayer(useSettings.getState().layer, vector) });
   });
 }
 
@@ -185,7 +186,7 @@ export function fillGrid(model: GridModel): Promise<void> {
     const { pool, positions } = useSettings.getState();
     if (!isCurrent() || !runWith(useRuns.getState().runs, 'baseline'))
       await ask('vanilla', 'grid', watch.signal);
-    const { layers, alphas } = defaultGrid(model);
+    const { layers, alphas } = defaultGrid(model, delta.vector);
     await answerCells(
       cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' })),
       (dials, signal) => askSteered(delta, 'grid', signal, dials),

@@ -9,7 +9,7 @@ import { refreshLogs } from './evaluate/logs.ts';
 import { useModel } from './model.ts';
 import { createTask } from './task.ts';
 import { refreshPairs } from './train/pairs.ts';
-import { begunReviews, useReviews } from './train/review.ts';
+import { begunReviews, changeReviews } from './train/review.ts';
 import { refreshTriggers, useTriggers } from './triggers.ts';
 import { runJob, stopWorker } from './worker-client.ts';
 
@@ -71,8 +71,12 @@ export async function importData(file: File): Promise<void> {
   useStorage.setState({ imported: undefined });
   await transferTask.start(async (watch) => {
     const { reviews: others, added, known, renamed } = await runJob('importData', file, watch);
-    const { reviews, added: joined } = joinReviews(useReviews.getState().reviews, others);
-    useReviews.setState({ reviews });
+    let joined = 0;
+    changeReviews((own) => {
+      const all = joinReviews(own, others);
+      joined = all.added;
+      return all.reviews;
+    });
     useStorage.setState({
       imported: { added: added + joined, known: known + others.length - joined, renamed },
     });

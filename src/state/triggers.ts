@@ -5,6 +5,7 @@ import { fitsShape } from '../steering/trigger/card.ts';
 import type { TriggerList } from '../worker/jobs/triggers.ts';
 import type { ListedTrigger } from '../worker/trigger-store.ts';
 import { useModel } from './model.ts';
+import { keepCurrent } from './stored-work.ts';
 import { createTask } from './task.ts';
 import { runJob } from './worker-client.ts';
 
@@ -62,3 +63,4 @@ export function downloadEncoder(place: string, onDone?: () => void): Promise<voi
 }
 
 useModel.subscribe(({ info }, before) => info && info !== before.info && void refreshTriggers());
+keepCurrent('triggers', refreshTriggers);

@@ -22,6 +22,7 @@ const FATAL_CODES: (ErrorCode | undefined)[] = ['device-lost', 'out-of-memory'];
 let connection: Connection | undefined;
 let lastId = 0;
 const lossListeners = new Set<(failure: Failure) => void>();
+const endListeners = new Set<(name: JobName) => void>();
 
 function connect(): Connection {
   const worker = new Worker(new URL('../worker/main.ts', import.meta.url), { type: 'module' });
@@ -49,6 +50,11 @@ export function stopWorker(): void {
 /** Listens for the worker's loss to a crash, a lost device or a lack of memory. */
 export function onWorkerLost(listener: (failure: Failure) => void): void {
   lossListeners.add(listener);
+}
+
+/** Listens for the end of each job in the worker, which for a stopped one comes after its promise has rejected. */
+export function onJobEnded(listener: (name: JobName) => void): void {
+  endListeners.add(listener);
 }
 
 /** The error to throw for a job's failure. Ends the worker if it can't go on after that. */
@@ -82,6 +88,7 @@ export function runJob<Name extends JobName>(
     };
     stop.addEventListener('abort', cancel, { signal: done.signal });
     api.start(id, name, input, proxy(report)).then((reply) => {
+      for (const listener of endListeners) listener(name);
       if ('result' in reply) resolve(reply.result as JobResult<Name>);
       else reject(jobError(reply.failure));
     }, reject);

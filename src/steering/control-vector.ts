@@ -1,3 +1,4 @@
+import { least } from 'd3-array';
 import { UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 
@@ -38,6 +39,11 @@ export function checkVectorFits(
           `it covers layers ${describeLayers(vector)}, and ${model.name} has 0–${model.layers - 1}`;
     if (fault) throw new UserError('bad-input', `${vector.name} was made for another model: ${fault}.`);
   }
+}
+
+/** The layer nearest to `wanted` that has a direction. Without a vector, every layer has. */
+export function nearestLayer(wanted: number, vector?: Pick<ControlVector, 'directions'>): number {
+  return least(vector?.directions.keys() ?? [], (layer) => Math.abs(layer - wanted)) ?? wanted;
 }
 
 export function directionAt(vector: ControlVector, layer: number): Float32Array {

@@ -3,6 +3,7 @@ import { runJob } from '../core/job.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { sortedValues } from '../core/values.ts';
+import { type ControlVector, nearestLayer } from './control-vector.ts';
 
 export type GridModel = Pick<ModelInfo, 'name' | 'layers'>;
 
@@ -16,10 +17,15 @@ export const MEASURED_ALPHAS = new Map([
   ['HuggingFaceTB/SmolLM2-1.7B-Instruct', [0.5, 1, 1.5, 2, 3]],
 ]);
 
-/** The layers are the paper's 12, 16 and 20 of 32, at any depth. */
-export function defaultGrid({ name, layers }: GridModel): { layers: number[]; alphas: number[] } {
+/** The layers are the paper's 12, 16 and 20 of 32, at any depth, or the nearest that a control vector has. */
+export function defaultGrid(
+  { name, layers }: GridModel,
+  vector?: Pick<ControlVector, 'directions'>,
+): { layers: number[]; alphas: number[] } {
   return {
-    layers: sortedValues([3, 4, 5].map((eighths) => Math.floor((layers * eighths) / 8))),
+    layers: sortedValues(
+      [3, 4, 5].map((eighths) => nearestLayer(Math.floor((layers * eighths) / 8), vector)),
+    ),
     alphas: MEASURED_ALPHAS.get(name) ?? DEFAULT_ALPHAS,
   };
 }

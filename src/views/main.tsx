@@ -8,9 +8,11 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { isolatePage } from '../state/isolation.ts';
 import { startPage } from '../state/start.ts';
+import { followOtherTabs } from '../state/stored-work.ts';
 import { App } from './shell/App.tsx';
 
 await isolatePage();
+followOtherTabs();
 void startPage();
 
 createRoot(document.getElementById('root')!).render(

@@ -22,6 +22,9 @@ export interface ListedTrigger {
 
 const opened = new Map<string, { source: ByteSource; file: TriggerFile }>();
 
+/** A file that has moved can no longer be read through what was opened of it. */
+export const forgetTrigger = (place: string): unknown => opened.delete(place);
+
 export const isStored = (place: string): boolean => place.startsWith(`${TRIGGERS_FOLDER}/`);
 
 async function sourceAt(place: string): Promise<ByteSource> {
@@ -62,6 +65,6 @@ export async function keepTrigger(source: ByteSource, watch: Watch): Promise<Lis
   const place = known?.path ?? `${TRIGGERS_FOLDER}/${hash}/${name.replace(/[\\/]|\.tmp$/g, '-')}`;
   // Writing a known one again mends a damaged copy.
   await store.write(place, chunksOf(source));
-  opened.delete(place);
+  forgetTrigger(place);
   return { place, name: place.split('/')[2]!, hash, size: source.size, card, isStarter: false };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { typedQuestion } from '../../src/lab/node-questions.ts';
-import { setAnswerKey, useQuestion } from '../../src/state/question.ts';
+import { editChoices, setAnswerKey, typeQuestion, useQuestion } from '../../src/state/question.ts';
 
 test.each([
   ['1,200', 'number'],
@@ -9,4 +9,32 @@ test.each([
 ])('the page and the companion take the answer %s as %s', (answer, kind) => {
   setAnswerKey([], answer);
   expect([useQuestion.getState().kind, typedQuestion('Well?', [], answer).kind]).toEqual([kind, kind]);
+});
+
+function askPlanets() {
+  typeQuestion('');
+  typeQuestion('Which planet is nearest the Sun?');
+  setAnswerKey(['Venus', 'Mercury', 'Mars'], 1);
+}
+
+test.each([
+  ['an option before it is deleted', ['Mercury', 'Mars'], 'Mercury'],
+  ['the options are reordered', ['Mars', 'Venus', 'Mercury'], 'Mercury'],
+  ['its wording is edited', ['Venus', 'Mercury!', 'Mars'], 'Mercury!'],
+  ['its option is deleted', ['Venus', 'Mars'], undefined],
+  ['other options are pasted', ['Red', 'Green', 'Blue'], undefined],
+])('the key is never on another option when %s', (_, choices, key) => {
+  askPlanets();
+  editChoices(choices);
+  expect(choices[useQuestion.getState().answer]).toBe(key);
+});
+
+test.each([
+  ['Which planet is nearest to the Sun?', 1],
+  ['Why is the sky blue?', null],
+  ['W', null],
+])('after typing %j the key is %j', (text, answer) => {
+  askPlanets();
+  typeQuestion(text);
+  expect(useQuestion.getState()).toMatchObject({ question: text, answer });
 });

@@ -58,6 +58,32 @@ describe('complete logs stand side by side', () => {
     expect(studies).toEqual(['m on sums: 24', 'm (again) on sums: 24']);
   });
 
+  test('named by the settings that differ, and that their methods read', async () => {
+    const withSettings = (change) =>
+      log('cpu', methodsDesign({ ...settings, ...change }, ['vanilla', 'utd']));
+    const other = await withSettings({ tau: 0.8, alpha: 3 });
+    const { studies, built } = await report(cpu, other);
+    expect(studies).toEqual([`m, τ = ${settings.tau} on sums: 24`, 'm, τ = 0.8 on sums: 24']);
+    expect(built.tables.findLast(({ id }) => id === 'results').caption).toMatch(/^m, f32, τ = 0.8, on sums/);
+    const edited = await withSettings({ prompts: { ...settings.prompts, critique: 'Any doubts?' } });
+    expect((await report(cpu, edited)).studies).toEqual([
+      'm on sums: 24',
+      'm, edited critique prompt on sums: 24',
+    ]);
+  });
+
+  test('and a sample is not averaged with its own subset', async () => {
+    const of = (name: string, count: number) =>
+      log('cpu', { dataset: { name, questions: numberedQuestions(count) } });
+    const { overview, built } = await report(await of('sums', 6), cpu, await of('few', 3));
+    const [subset, whole, few, average] = overview.rows[0].cells.map(({ value }) => value);
+    expect(subset).not.toBe(average);
+    expect(average).toBeCloseTo((whole + few) / 2, 12);
+    const [datasets, accuracy] = built.tables.find(({ id }) => id === 'summary').rows[0].cells;
+    expect([datasets.value, accuracy.value]).toEqual([2, average]);
+    expect(overview.notes).toContain('Of samples that share questions, only the largest is averaged.');
+  });
+
   test('where only the results differ', async () => {
     const { studies, overview } = await report(cpu, await log('cpu', {}, () => 'The answer is 7.'));
     expect(studies).toEqual(['m [1: a] on sums: 24', 'm [2: b] on sums: 24']);

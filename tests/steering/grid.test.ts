@@ -18,3 +18,9 @@ test("each of the catalog's tested models has measured strengths", () => {
   const tested = models.filter((model) => model.tested).map((model) => model.id);
   expect([...MEASURED_ALPHAS.keys()]).toEqual(tested);
 });
+
+test('a control vector’s grid keeps to the layers that it has', () => {
+  const having = (...layers) => ({ directions: new Map(layers.map((layer) => [layer, new Float32Array()])) });
+  expect(defaultGrid({ name: 'other', layers: 32 }, having(7)).layers).toEqual([7]);
+  expect(defaultGrid({ name: 'other', layers: 32 }, having(1, 13, 16, 30)).layers).toEqual([13, 16]);
+});

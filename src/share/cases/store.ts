@@ -12,7 +12,7 @@ export async function readCases(source: ByteSource): Promise<Case[]> {
 
 const FOLDER = 'cases';
 
-const pathOf = (id: string): string => `${FOLDER}/${id}.json`;
+export const casePath = (id: string): string => `${FOLDER}/${id}.json`;
 
 export interface StoredCase {
   id: string;
@@ -40,7 +40,7 @@ export async function storedCases(store: Store): Promise<{ cases: StoredCase[]; 
 export async function storeCases(store: Store, add: readonly Case[], remove?: string): Promise<string[]> {
   const ids = add.map(caseId);
   for (const [at, item] of add.entries())
-    await store.write(pathOf(ids[at]!), new TextEncoder().encode(writeCases([item])));
-  if (remove !== undefined && !ids.includes(remove)) await store.remove(pathOf(remove));
+    await store.write(casePath(ids[at]!), new TextEncoder().encode(writeCases([item])));
+  if (remove !== undefined && !ids.includes(remove)) await store.remove(casePath(remove));
   return ids;
 }

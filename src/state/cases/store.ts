@@ -7,6 +7,7 @@ import type { Link } from '../../share/link.ts';
 import { fetchPublicText } from '../../worker/public-file.ts';
 import { useReceived } from '../share/received.ts';
 import { receive } from '../share/show.ts';
+import { keepCurrent, offerUndo } from '../stored-work.ts';
 import { createTask } from '../task.ts';
 import { useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
@@ -48,6 +49,8 @@ export function listOwn(): Promise<void> {
   });
 }
 
+keepCurrent('cases', listOwn);
+
 export async function findCase(id: string): Promise<Link | undefined> {
   await Promise.all([loadGallery(), listOwn()]);
   const { gallery, own } = useCases.getState();
@@ -75,6 +78,12 @@ export async function saveCases(add: Case[], remove?: string): Promise<string[]>
   const ids = await runJob('changeCases', { add, remove });
   await listOwn();
   return ids;
+}
+
+/** Throws if it fails. */
+export async function removeCase(id: string, name: string): Promise<void> {
+  offerUndo({ kind: 'cases', name, bin: await runJob('removeCase', id) });
+  await listOwn();
 }
 
 /** Saves the open case with this caption, in place of the user's earlier copy. */

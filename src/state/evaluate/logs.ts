@@ -6,6 +6,7 @@ import type { TableFormat } from '../../report/table-files.ts';
 import type { TidyName } from '../../report/tidy.ts';
 import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
 import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
+import { keepCurrent, offerUndo } from '../stored-work.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 
@@ -61,6 +62,18 @@ export function refreshLogs(): Promise<void> {
   return logsTask.start(({ signal }) => catchUp(signal));
 }
 
+// Another tab may have added to a log on screen.
+keepCurrent('logs', () =>
+  logsTask.start(async ({ signal }) => {
+    const sizes = new Map(useLogs.getState().listed.map(({ path, size }) => [path, size]));
+    await catchUp(signal);
+    const { listed, shown } = useLogs.getState();
+    for (const { path, size } of listed)
+      if (shown.includes(path) && size !== sizes.get(path))
+        updateLog(await runJob('openLog', path, { signal }));
+  }),
+);
+
 export function showLogs(paths: string[], notes: string[] = []): Promise<void> {
   setShown(paths);
   useLogs.setState({ notes });
@@ -83,9 +96,9 @@ export async function regradeLog(path: string, judge: JudgeChoice): Promise<void
   await refreshLogs();
 }
 
-export function removeLog(path: string): Promise<void> {
+export function removeLog(path: string, name: string): Promise<void> {
   return logsTask.start(async ({ signal }) => {
-    await runJob('removeLog', path, { signal });
+    offerUndo({ kind: 'logs', name, bin: await runJob('removeLog', path) });
     await catchUp(signal);
   });
 }

@@ -48,6 +48,9 @@ export function changePlan(change: Partial<PlanState>): void {
   usePlan.setState(change);
 }
 
+/** By their labels, the lists on screen whose text is not what the plan holds, and why. */
+export const listFaults = new Map<string, string>();
+
 export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'): boolean {
   if (type === 'methods') return methods.some((method) => methodOf({ method })[trait]);
   return type === 'steering' && trait === 'steers';

@@ -1,6 +1,7 @@
 /** Starts, resumes and stops evaluations. */
 import { expose } from 'comlink';
 import { create } from 'zustand';
+import { UserError } from '../../core/errors.ts';
 import { questionSchema } from '../../core/question.ts';
 import type { Study } from '../../eval/study.ts';
 import type { CodeRunner } from '../../grading/code/runner.ts';
@@ -19,7 +20,7 @@ import { triggersListed } from '../triggers.ts';
 import { runJob } from '../worker-client.ts';
 import { useData } from './data.ts';
 import { refreshLogs, showLogs, updateLog, useLogs } from './logs.ts';
-import { designOf, usePlan } from './plan.ts';
+import { designOf, listFaults, usePlan } from './plan.ts';
 
 let runner: CodeRunner | undefined;
 let jobEnded: AbortSignal | undefined;
@@ -95,6 +96,7 @@ export function runEvaluation(): void {
   const model = useModel.getState().info;
   if (!dataset || !model) return;
   void start(async () => {
+    for (const [label, fault] of listFaults) throw new UserError('bad-input', `${label}: ${fault}`);
     await calibrationLookedUp();
     const [plan, settings] = [usePlan.getState(), useSettings.getState()];
     const questions = sampleOf(dataset.questions, plan.limit, settings.seed);

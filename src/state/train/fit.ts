@@ -1,6 +1,7 @@
 /** Fits a trigger on the picked pairs, and shows one trigger's card. */
 import { create } from 'zustand';
 import { DEFAULT_ENCODER } from '../../models/bert-checkpoint.ts';
+import { offerUndo } from '../stored-work.ts';
 import { createTask } from '../task.ts';
 import { refreshTriggers } from '../triggers.ts';
 import { runJob } from '../worker-client.ts';
@@ -51,9 +52,9 @@ export function importTrigger(file: File): Promise<void> {
   });
 }
 
-export function removeTrigger(place: string): Promise<void> {
-  return queueFileWork(async (watch) => {
-    await runJob('removeTrigger', place, watch);
+export function removeTrigger(place: string, name: string): Promise<void> {
+  return queueFileWork(async () => {
+    offerUndo({ kind: 'triggers', name, bin: await runJob('removeTrigger', place) });
     await refreshTriggers();
   });
 }

@@ -8,6 +8,7 @@ import type { JobInput } from '../../worker/jobs.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
 import { useData } from '../evaluate/data.ts';
 import { useSettings } from '../settings.ts';
+import { keepCurrent, offerUndo } from '../stored-work.ts';
 import { createTask, queueOn } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 import { useTrainView } from './view.ts';
@@ -57,6 +58,8 @@ export function refreshPairs(): Promise<void> {
   });
 }
 
+keepCurrent('pairs', refreshPairs);
+
 async function start(work: JobInput<'makePairs'>): Promise<void> {
   let isFirst = true;
   const onUpdate = (live: ListedPairs): void => {
@@ -94,9 +97,9 @@ export function importPairs(files: File[]): Promise<void> {
   });
 }
 
-export function removePairs(folder: string): Promise<void> {
-  return queueFileWork(async (watch) => {
-    await runJob('removePairs', folder, watch);
+export function removePairs(folder: string, name: string): Promise<void> {
+  return queueFileWork(async () => {
+    offerUndo({ kind: 'pairs', name, bin: await runJob('removePairs', folder) });
     await refreshPairs();
   });
 }

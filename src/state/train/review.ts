@@ -1,9 +1,12 @@
 /** The review of a seeded sample of the open traces. */
+import { attempt } from 'es-toolkit/util/attempt';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
+import { UserError } from '../../core/errors.ts';
 import { blobSource } from '../../io/source.ts';
 import type { Trace } from '../../retrace/format.ts';
 import {
+  joinReviews,
   newReview,
   readReview,
   type Review,
@@ -18,13 +21,46 @@ import { useTraces } from './traces.ts';
 export const MOST_REVIEWED = 10_000;
 export const REVIEW_FILE = 'review.json';
 
-/** By the name of the file of traces. A verdict belongs to a trace's text, so files of one name can't mix them up. */
-export const useReviews = create<{ reviews: Review[] }>()(
-  persist(() => ({ reviews: [] as Review[] }), { name: 'thinktwice.reviews', version: 1 }),
+const STORAGE_KEY = 'thinktwice.reviews';
+
+interface ReviewsState {
+  /** By the name of the file of traces. A verdict belongs to a trace's text, so files of one name can't mix them up. */
+  reviews: Review[];
+  /** The browser had no room for the last change, which is only in this tab. */
+  unsaved?: boolean;
+}
+
+export const useReviews = create<ReviewsState>()(
+  persist((): ReviewsState => ({ reviews: [] }), {
+    name: STORAGE_KEY,
+    version: 1,
+    partialize: ({ reviews }) => ({ reviews }),
+    merge(stored, now) {
+      const { reviews = [] } = (stored ?? {}) as Partial<ReviewsState>;
+      return { ...now, reviews: now.unsaved ? joinReviews(now.reviews, reviews).reviews : reviews };
+    },
+  }),
 );
 
+globalThis.addEventListener?.(
+  'storage',
+  ({ key }) => key === STORAGE_KEY && void useReviews.persist.rehydrate(),
+);
+
+/** Changes what is stored now, and not this tab's copy, which another tab may have outdated. */
+export function changeReviews(change: (reviews: Review[]) => Review[]): void {
+  void useReviews.persist.rehydrate();
+  const reviews = change(useReviews.getState().reviews);
+  try {
+    useReviews.setState({ reviews, unsaved: false });
+  } catch {
+    // The state is set before it is stored, so this holds although storing fails again.
+    attempt(() => useReviews.setState({ unsaved: true }));
+  }
+}
+
 /** `at` is the sample's length once the last trace is passed. */
-export const useSample = create<{ sample?: Trace[]; at: number }>(() => ({ at: 0 }));
+export const useSample = create<{ sample?: Trace[]; at: number; note?: string }>(() => ({ at: 0 }));
 
 export const sampleTask = createTask();
 export const reviewFileTask = createTask();
@@ -38,17 +74,18 @@ export const begunReviews = ({ reviews } = useReviews.getState()): Review[] =>
 
 const current = (): Review => reviewOf(useTraces.getState().file?.name ?? '');
 
-function keep(review: Review): void {
-  useReviews.setState(({ reviews }) => ({
-    reviews: [...reviews.filter(({ traces }) => traces !== review.traces), review],
-  }));
+function changeCurrent(change: (review: Review) => Review): void {
+  changeReviews((reviews) => {
+    const review = change(current());
+    return [...reviews.filter(({ traces }) => traces !== review.traces), review];
+  });
 }
 
 /** Draws the sample, and goes to its first trace that has no verdict. */
 export function drawSample(change: Partial<Pick<Review, 'seed' | 'size'>> = {}): Promise<void> {
   const { file } = useTraces.getState();
-  const review = { ...current(), ...change };
-  keep(review);
+  changeCurrent((review) => ({ ...review, ...change }));
+  const review = current();
   return sampleTask.start(async (watch) => {
     if (!file) return;
     const size = Math.min(review.size, MOST_REVIEWED);
@@ -67,15 +104,29 @@ export function judge(verdict?: Verdict): void {
   const { sample, at } = useSample.getState();
   const trace = sample?.[at];
   if (!trace) return;
-  keep(withVerdict(current(), trace, verdict));
+  changeCurrent((review) => withVerdict(review, trace, verdict));
   if (verdict) step(1);
 }
 
-/** Takes over a saved review's sample. Its verdicts join those made here. */
-export function openReview(file: File): Promise<void> {
-  return reviewFileTask.start(async () => {
-    const { seed, size, verdicts } = await readReview(blobSource(file.name, file));
-    keep({ ...current(), verdicts: { ...current().verdicts, ...verdicts } });
+/** Takes over a saved review's sample, and its verdicts on the traces that have none here. */
+export function openReview(given: File): Promise<void> {
+  return reviewFileTask.start(async (watch) => {
+    const { traces, seed, size, verdicts } = await readReview(blobSource(given.name, given));
+    const { file } = useTraces.getState();
+    const keys = Object.keys(verdicts);
+    if (!file || (keys.length > 0 && !(await runJob('holdsAnyTrace', { file, keys }, watch))))
+      throw new UserError(
+        'bad-input',
+        `${given.name} reviews ${file ? `other traces than those in ${file.name}` : 'traces'}. Open ${traces || 'them'} first.`,
+      );
+    changeCurrent((review) => ({ ...review, verdicts: { ...verdicts, ...review.verdicts } }));
+    const differing = keys.filter((key) => current().verdicts[key] !== verdicts[key]).length;
+    useSample.setState({
+      note:
+        differing > 0
+          ? `${given.name} differs from you on ${differing} of its traces. Your verdicts stand.`
+          : undefined,
+    });
     await drawSample({ seed, size });
   });
 }
@@ -83,5 +134,5 @@ export function openReview(file: File): Promise<void> {
 useTraces.subscribe(({ file }, before) => {
   if (file === before.file) return;
   sampleTask.cancel();
-  useSample.setState({ sample: undefined, at: 0 });
+  useSample.setState({ sample: undefined, at: 0, note: undefined });
 });

@@ -1,5 +1,6 @@
 import { ArrowLeft, Download, PencilLine, Presentation } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { fingerprint } from '../../core/hash.ts';
 import { methodOf } from '../../methods/table.ts';
 import {
   type Caption,
@@ -9,7 +10,7 @@ import {
   writeCases,
 } from '../../share/cases/case.ts';
 import { neededFiles } from '../../share/snapshot.ts';
-import { annotate, changeTask, closeCase, saveCases, useCases } from '../../state/cases/store.ts';
+import { annotate, changeTask, closeCase, removeCase, useCases } from '../../state/cases/store.ts';
 import { present, useTalk } from '../../state/cases/talk.ts';
 import { deliberateTask } from '../../state/deliberate.ts';
 import type { Received } from '../../state/share/received.ts';
@@ -29,23 +30,32 @@ import { Talk } from './Talk.tsx';
 
 const captionTask = createTask();
 
+/** What was typed and not saved, by case, so that closing the editor loses nothing. */
+const unsaved = new Map<string, Caption>();
+
 interface Props {
   caption: Caption;
+  /** Tells this case from others. */
+  subject: string;
   /** Set where the case is one of the user's own already. */
   ownId?: string;
   onClose: () => void;
 }
 
-function CaptionDialog({ caption, ownId, onClose }: Props): ReactNode {
-  const [title, setTitle] = useState(caption.title);
-  const [note, setNote] = useState(caption.note);
-  const [deleting, setDeleting] = useState(false);
+function CaptionDialog({ caption, subject, ownId, onClose }: Props): ReactNode {
+  const [typed, setTyped] = useState(unsaved.get(subject) ?? caption);
+  const { title, note } = typed;
+  const type = (change: Partial<Caption>): void => {
+    unsaved.set(subject, { ...typed, ...change });
+    setTyped({ ...typed, ...change });
+  };
   const save = async (): Promise<void> => {
     await annotate({ ...caption, title: title.trim(), note: note.trim() });
+    unsaved.delete(subject);
     onClose();
   };
   const remove = async (): Promise<void> => {
-    await saveCases([], ownId);
+    await removeCase(ownId!, caption.title);
     closeCase();
   };
   return (
@@ -68,7 +78,7 @@ function CaptionDialog({ caption, ownId, onClose }: Props): ReactNode {
               className="input"
               maxLength={MAX_TITLE_LENGTH}
               value={title}
-              onChange={({ target }) => setTitle(target.value)}
+              onChange={({ target }) => type({ title: target.value })}
               {...attributes}
             />
           )}
@@ -79,7 +89,7 @@ function CaptionDialog({ caption, ownId, onClose }: Props): ReactNode {
               className="input"
               maxLength={MAX_NOTE_LENGTH}
               value={note}
-              onChange={({ target }) => setNote(target.value)}
+              onChange={({ target }) => type({ note: target.value })}
               {...attributes}
             />
           )}
@@ -87,8 +97,8 @@ function CaptionDialog({ caption, ownId, onClose }: Props): ReactNode {
         <TaskFailure task={captionTask} />
         <div className="row">
           {ownId && (
-            <Button onClick={() => (deleting ? void captionTask.start(remove) : setDeleting(true))}>
-              {deleting ? 'Delete for good' : 'Delete'}
+            <Button once onClick={() => void captionTask.start(remove)}>
+              Delete
             </Button>
           )}
           <Button type="submit" variant="primary" className="push" disabled={title.trim() === ''}>
@@ -162,7 +172,8 @@ export function CaseView({ received }: { received: Received }): ReactNode {
       <Stage scene={scene} />
       {editing && (
         <CaptionDialog
-          {...{ caption }}
+          caption={caption}
+          subject={link.caseId ?? fingerprint(link.snapshot)}
           ownId={isOwn ? link.caseId : undefined}
           onClose={() => setEditing(false)}
         />

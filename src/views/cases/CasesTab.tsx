@@ -128,7 +128,7 @@ function Mining(): ReactNode {
         Mine logs of eval or sweep
       </DropZone>
       <TaskProgress task={mineTask} label="Reading logs" />
-      <TaskFailure task={mineTask} />
+      <TaskFailure task={mineTask} closable />
       <Found />
     </section>
   );
@@ -163,7 +163,7 @@ function OwnCases(): ReactNode {
         <PresentAll cases={own} label="Present yours" />
       </div>
       <TaskFailure task={ownTask} />
-      <TaskFailure task={changeTask} />
+      <TaskFailure task={changeTask} closable />
       {faults.map((message, at) => (
         <FailureNotice key={at} failure={{ code: 'damaged-file', message }} />
       ))}

@@ -1,5 +1,5 @@
 import { Download, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Button } from './elements.tsx';
 
 interface Props {
@@ -16,7 +16,6 @@ interface Props {
 
 /** One of the things that this browser keeps, in a `.logs` list. */
 export function StoredRow({ name, detail, shown, onShow, tick, onSave, onDelete }: Props): ReactNode {
-  const [deleting, setDeleting] = useState(false);
   return (
     <li className={shown ? 'shown' : undefined}>
       {tick ? (
@@ -50,21 +49,11 @@ export function StoredRow({ name, detail, shown, onShow, tick, onSave, onDelete 
         aria-label={`Delete ${name}`}
         title="Delete"
         disabled={!onDelete}
-        aria-expanded={deleting}
-        onClick={() => setDeleting(!deleting)}
+        once
+        onClick={onDelete}
       >
         <Trash2 aria-hidden />
       </Button>
-      {deleting && (
-        <div className="row log-confirm">
-          <Button small onClick={onDelete}>
-            Delete for good
-          </Button>
-          <Button small variant="quiet" onClick={() => setDeleting(false)}>
-            Keep
-          </Button>
-        </div>
-      )}
     </li>
   );
 }

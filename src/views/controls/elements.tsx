@@ -4,11 +4,25 @@ import { type ComponentProps, type ReactNode, type RefObject, useState } from 'r
 interface ButtonProps extends ComponentProps<'button'> {
   variant?: 'plain' | 'primary' | 'quiet';
   small?: boolean;
+  /** Ignores the second click of a double click, for a button whose place the first gives another meaning. */
+  once?: boolean;
 }
 
-export function Button({ variant = 'plain', small, className = '', ...rest }: ButtonProps): ReactNode {
+export function Button({
+  variant = 'plain',
+  small,
+  once,
+  className = '',
+  onClick,
+  ...rest
+}: ButtonProps): ReactNode {
   return (
-    <button type="button" className={`button ${variant} ${small ? 'small' : ''} ${className}`} {...rest} />
+    <button
+      type="button"
+      className={`button ${variant} ${small ? 'small' : ''} ${className}`}
+      onClick={(event) => !(once && event.detail > 1) && onClick?.(event)}
+      {...rest}
+    />
   );
 }
 

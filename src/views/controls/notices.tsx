@@ -1,4 +1,4 @@
-import { TriangleAlert } from 'lucide-react';
+import { TriangleAlert, X } from 'lucide-react';
 import { Component, type ReactNode } from 'react';
 import type { ErrorCode } from '../../core/errors.ts';
 import { describeProgress } from '../../core/progress.ts';
@@ -52,8 +52,28 @@ export function FailureNotice({ failure, onRetry, children }: FailureProps): Rea
   );
 }
 
-export function TaskFailure({ task, ...rest }: { task: Task } & Omit<FailureProps, 'failure'>): ReactNode {
-  return <FailureNotice failure={task.useState((state) => state.failure)} {...rest} />;
+interface TaskFailureProps extends Omit<FailureProps, 'failure'> {
+  task: Task;
+  /** For work whose failure leaves nothing to mend, such as opening a file. */
+  closable?: boolean;
+}
+
+export function TaskFailure({ task, closable, children, ...rest }: TaskFailureProps): ReactNode {
+  return (
+    <FailureNotice failure={task.useState((state) => state.failure)} {...rest}>
+      {children}
+      {closable && (
+        <Button
+          small
+          variant="quiet"
+          aria-label="Close this message"
+          onClick={() => task.useState.setState({ failure: undefined })}
+        >
+          <X aria-hidden />
+        </Button>
+      )}
+    </FailureNotice>
+  );
 }
 
 export function Notice({ children, action }: { children: ReactNode; action?: ReactNode }): ReactNode {

@@ -202,10 +202,10 @@ export default function EvaluateTab(): ReactNode {
         <TaskProgress task={importTask} label="Reading logs" />
         <TaskProgress task={regradeTask} label="Regrading" />
         <TaskFailure task={evaluateTask} />
-        <TaskFailure task={regradeTask} />
-        <TaskFailure task={importTask} />
+        <TaskFailure task={regradeTask} closable />
+        <TaskFailure task={importTask} closable />
         <TaskFailure task={logsTask} />
-        <TaskFailure task={saveTask} />
+        <TaskFailure task={saveTask} closable />
         <Results />
       </div>
       <EvaluateRail />

@@ -42,7 +42,7 @@ function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode 
         onToggle: () => void showLogs(isShown ? shown.filter((other) => other !== path) : [...shown, path]),
       }}
       onSave={() => void save(path)}
-      onDelete={running ? undefined : () => void removeLog(path)}
+      onDelete={running ? undefined : () => void removeLog(path, name)}
     />
   );
 }

@@ -1,11 +1,12 @@
 import { Check } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { METHOD_NAMES, methodOf } from '../../methods/table.ts';
-import { changePlan, CONTROLS, planUses, usePlan } from '../../state/evaluate/plan.ts';
+import { changePlan, CONTROLS, listFaults, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
 import { MOST_TAU } from '../../state/settings.ts';
 import { defaultGrid } from '../../steering/grid.ts';
 import { type Explained, Field, isInRange, type NumberRange, Segmented } from '../controls/fields.tsx';
+import { parseNumberList } from '../controls/number-list.ts';
 import { SOURCE_LABELS } from '../steer/labels.ts';
 
 interface ChipsProps<Value extends string> {
@@ -45,7 +46,7 @@ interface ListFieldProps extends Explained, NumberRange {
   onChange: (values: number[]) => void;
 }
 
-/** Numbers with commas between them. What is typed counts once all of it is in range. */
+/** Numbers with commas between them. A list that can't be used stays as typed, and holds up the run. */
 function ListField({
   values,
   min,
@@ -56,31 +57,33 @@ function ListField({
   ...explained
 }: ListFieldProps): ReactNode {
   const [typed, setTyped] = useState<string>();
-  const read = (text: string): number[] | undefined => {
-    const list = text
-      .replaceAll('−', '-')
-      .split(/[\s,;]+/)
-      .filter(Boolean)
-      .map(Number);
+  const faultIn = (text: string): string | undefined => {
+    const list = parseNumberList(text, whole);
+    if (!list) return 'Write one number as 0.5, or two with a space after the comma.';
     const fit = list.every((value) => isInRange(value, { min, max, whole }));
-    return fit && (list.length > 0 || placeholder !== undefined) ? list : undefined;
+    return fit && (list.length > 0 || placeholder !== undefined)
+      ? undefined
+      : `List ${whole ? 'whole ' : ''}numbers from ${min} to ${max}, with commas between them.`;
   };
-  const invalid = typed !== undefined && read(typed) === undefined;
-  const error = `List ${whole ? 'whole ' : ''}numbers from ${min} to ${max}, with commas between them.`;
+  const error = typed === undefined ? undefined : faultIn(typed);
+  const { label } = explained;
+  useEffect(() => {
+    if (error) listFaults.set(label, error);
+    return () => void listFaults.delete(label);
+  }, [label, error]);
   return (
-    <Field {...explained} error={invalid ? error : undefined}>
+    <Field {...explained} error={error}>
       {(attributes) => (
         <input
           className="input number"
           autoComplete="off"
-          aria-invalid={invalid}
+          aria-invalid={error !== undefined}
           placeholder={placeholder}
           value={typed ?? values.join(', ')}
-          onBlur={() => setTyped(undefined)}
+          onBlur={() => !error && setTyped(undefined)}
           onChange={({ target }) => {
             setTyped(target.value);
-            const list = read(target.value);
-            if (list) onChange(list);
+            if (!faultIn(target.value)) onChange(parseNumberList(target.value, whole)!);
           }}
           {...attributes}
         />

@@ -20,6 +20,8 @@ export function RunSource({ model, recorded }: { model: ModelInfo; recorded: boo
   );
 }
 
+const opening = (text: string): string => text.replace(/^(.{160}).{2,}$/su, '$1…');
+
 function Outdated({ origin }: { origin: Origin }): ReactNode {
   const question = useQuestion();
   const shared = useSettings(sharedSettings);
@@ -30,7 +32,7 @@ function Outdated({ origin }: { origin: Origin }): ReactNode {
     <Notice>
       {change === 'question' ? (
         <>
-          Below is the earlier question: <q>{origin.question.question}</q>
+          Below is the earlier question: <q>{opening(origin.question.question)}</q>
         </>
       ) : (
         <>The {change} changed after the run below.</>

@@ -2,7 +2,14 @@ import { ListChecks, Play, Square } from 'lucide-react';
 import { memo, type ReactNode, useId, useState } from 'react';
 import { choiceLetter, MAX_CHOICES } from '../../core/question.ts';
 import { useModel } from '../../state/model.ts';
-import { pickQuestion, readChoices, setAnswerKey, typeQuestion, useQuestion } from '../../state/question.ts';
+import {
+  editChoices,
+  pickQuestion,
+  readChoices,
+  setAnswerKey,
+  typeQuestion,
+  useQuestion,
+} from '../../state/question.ts';
 import { BUILT_IN_LABEL, BUILT_IN_QUESTIONS } from '../../tasks/built-in.ts';
 import { Button } from '../controls/elements.tsx';
 import { Field } from '../controls/fields.tsx';
@@ -12,9 +19,12 @@ import './runs.css';
 
 function AnswerKeyEditor(): ReactNode {
   const { choices, answer } = useQuestion();
-  // The boxes keep what was typed, blank lines and spaces included; the question gets it tidied.
-  const [lines, setLines] = useState(choices.join('\n'));
-  const [typedAnswer, setTypedAnswer] = useState(typeof answer === 'string' ? answer : '');
+  // The boxes keep what was typed, blank lines and spaces included, for as long as it says what the question does.
+  const [typed, setTyped] = useState({ lines: '', answer: '', choices });
+  const lines =
+    typed.choices.join('\n') === choices.join('\n') && typed.lines ? typed.lines : choices.join('\n');
+  const key = typeof answer === 'string' ? answer : '';
+  const typedAnswer = typed.answer.trim() === key ? typed.answer : key;
   const tooMany = readChoices(lines).length > MAX_CHOICES;
   return (
     <div className="answer-key-editor">
@@ -28,9 +38,10 @@ function AnswerKeyEditor(): ReactNode {
             className="input"
             value={lines}
             onChange={({ target }) => {
-              setLines(target.value);
               const next = readChoices(target.value);
-              if (next.length <= MAX_CHOICES) setAnswerKey(next, next.length > 0 ? answer : typedAnswer);
+              if (next.length === 0) setAnswerKey([], key);
+              else if (next.length <= MAX_CHOICES) editChoices(next);
+              setTyped({ ...typed, lines: target.value, choices: useQuestion.getState().choices });
             }}
             {...attributes}
           />
@@ -59,7 +70,7 @@ function AnswerKeyEditor(): ReactNode {
               className="input"
               value={typedAnswer}
               onChange={({ target }) => {
-                setTypedAnswer(target.value);
+                setTyped({ ...typed, answer: target.value });
                 setAnswerKey([], target.value);
               }}
               {...attributes}
@@ -143,6 +154,7 @@ export const QuestionComposer = memo(function QuestionComposer({ running, onRun,
         {ready ? (
           <Button
             variant={running ? 'plain' : 'primary'}
+            once
             disabled={blank && !running}
             onClick={running ? onStop : run}
           >

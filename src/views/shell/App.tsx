@@ -11,6 +11,7 @@ import { DeliberateTab } from '../deliberate/DeliberateTab.tsx';
 import { ModelPicker } from '../model/ModelPicker.tsx';
 import { Opened } from '../share/Opened.tsx';
 import { LoadButton } from './LoadButton.tsx';
+import { UndoNotice } from './UndoNotice.tsx';
 import './shell.css';
 
 const BenchPanel = lazy(() => import('../bench/BenchPanel.tsx'));
@@ -156,6 +157,7 @@ function PageNotices(): ReactNode {
           {notes.join(' ')}
         </Notice>
       )}
+      <UndoNotice />
       <TaskFailure task={startTask} onRetry={() => void startPage()} />
     </div>
   );

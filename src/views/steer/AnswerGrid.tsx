@@ -61,7 +61,7 @@ export function AnswerGrid(): ReactNode {
   const used = (dial: 'layer' | 'alpha'): number[] => sortedValues(known.map((run) => run.settings[dial]));
   // With no model to ask, the grid keeps to what was recorded.
   const { layers, alphas } = loaded
-    ? defaultGrid(loaded)
+    ? defaultGrid(loaded, delta.vector)
     : {
         layers: used('layer'),
         alphas: used('alpha')

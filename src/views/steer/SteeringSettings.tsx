@@ -96,7 +96,7 @@ export function SourceSettings({ withControls = true }: { withControls?: boolean
           </p>
         ))}
         <TaskProgress task={fileTask} label="Checking the file" />
-        <TaskFailure task={fileTask} />
+        <TaskFailure task={fileTask} closable />
       </div>
       {origin === 'pair' && <PoolChoice />}
       {withControls && (

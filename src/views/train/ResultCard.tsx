@@ -94,7 +94,7 @@ export function ResultCard(): ReactNode {
   const history = useTuning((state) => state.history);
   return (
     <Step step={4} title="Result">
-      <TaskFailure task={trainingLogTask} />
+      <TaskFailure task={trainingLogTask} closable />
       {history && <LossCurves history={history} />}
       <div className="step-pair">
         <DropZone accept=".jsonl" onFiles={([first]) => void openTrainingLog(first)}>

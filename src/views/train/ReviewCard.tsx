@@ -19,7 +19,7 @@ import { useTraces } from '../../state/train/traces.ts';
 import { Button } from '../controls/elements.tsx';
 import { NumberField } from '../controls/fields.tsx';
 import { download, DropZone } from '../controls/files.tsx';
-import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
+import { FailureNotice, Notice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
 import { Step } from './Step.tsx';
 import { TraceBadges, TraceText } from './TracesCard.tsx';
 
@@ -102,15 +102,23 @@ function Desk({ sample, review }: { sample: Trace[]; review: Review }): ReactNod
   );
 }
 
+const UNSAVED = {
+  code: 'storage-full',
+  message: 'Your latest verdicts are only in this tab. Save the review before you close it.',
+} as const;
+
 export function ReviewCard(): ReactNode {
   const { file, summary } = useTraces();
   const reviews = useReviews();
   const sample = useSample((state) => state.sample);
-  const failures = [sampleTask, reviewFileTask].map((task) => task.useState((state) => state.failure));
+  const note = useSample((state) => state.note);
   const review = reviewOf(file?.name ?? '', reviews);
   return (
     <Step step={2} title="Review">
-      <FailureNotice failure={failures[0] ?? failures[1]} />
+      <TaskFailure task={sampleTask} />
+      <TaskFailure task={reviewFileTask} closable />
+      <FailureNotice failure={reviews.unsaved ? UNSAVED : undefined} />
+      {note && <Notice>{note}</Notice>}
       {sample ? (
         <Desk {...{ sample, review }} />
       ) : (

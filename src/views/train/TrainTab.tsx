@@ -78,7 +78,7 @@ function TriggerTraining(): ReactNode {
         <PairsComposer />
         <TaskProgress task={pairsFileTask} label="Reading" />
         <TaskFailure task={pairsTask} />
-        <TaskFailure task={pairsFileTask} />
+        <TaskFailure task={pairsFileTask} closable />
         <TaskFailure task={pairsListTask} />
         <div className="step-pair">
           <PairsCard picked={picked} />

@@ -50,7 +50,7 @@ function PairsList(): ReactNode {
                     pickPairs(shown ? picked.filter((other) => other !== folder) : [...picked, folder]),
                 }}
                 onSave={isLive ? undefined : () => save('exportPairs', folder, '.zip')}
-                onDelete={isLive ? undefined : () => void removePairs(folder)}
+                onDelete={isLive ? undefined : () => void removePairs(folder, name)}
               />
             );
           })}
@@ -82,7 +82,9 @@ function TriggerList(): ReactNode {
               shown={trigger.place === shown?.place}
               onShow={() => showTrigger(trigger.place)}
               onSave={() => save('exportTrigger', trigger.place)}
-              onDelete={trigger.isStarter ? undefined : () => void removeTrigger(trigger.place)}
+              onDelete={
+                trigger.isStarter ? undefined : () => void removeTrigger(trigger.place, triggerLabel(trigger))
+              }
             />
           ))}
         </ul>

@@ -3,8 +3,9 @@ import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
 import type { Case } from '../../share/cases/case.ts';
 import { mineCases, type Mined } from '../../share/cases/mine.ts';
-import { readCases, storeCases, storedCases } from '../../share/cases/store.ts';
+import { casePath, readCases, storeCases, storedCases } from '../../share/cases/store.ts';
 import { logSource } from '../log-files.ts';
+import { discard } from '../storage/bin.ts';
 
 export async function listCases(): ReturnType<typeof storedCases> {
   return storedCases(await opfsStore());
@@ -12,6 +13,10 @@ export async function listCases(): ReturnType<typeof storedCases> {
 
 export async function changeCases({ add, remove }: { add: Case[]; remove?: string }): Promise<string[]> {
   return storeCases(await opfsStore(), add, remove);
+}
+
+export async function removeCase(id: string): Promise<string> {
+  return discard(await opfsStore(), casePath(id));
 }
 
 /** One bad file keeps all of them out. */

@@ -10,6 +10,7 @@ import { type TidyName, tidyTable } from '../../report/tidy.ts';
 import type { JobContext } from '../job.ts';
 import { logFiles, logPath, logSource } from '../log-files.ts';
 import { fetchPublic } from '../public-file.ts';
+import { discard } from '../storage/bin.ts';
 
 export interface OpenLog {
   path: string;
@@ -97,10 +98,10 @@ export async function exportTidyTable(
   return chunksBlob(tableFile(tidyTable(table, opened, signal), format));
 }
 
-export async function removeLog(path: string): Promise<void> {
+export async function removeLog(path: string): Promise<string> {
   const store = await opfsStore();
   const release = await store.lock(path);
-  await store.remove(path).finally(release);
+  return discard(store, path).finally(release);
 }
 
 /** The whole runs behind some results. `study` needs only its header and their questions. */

@@ -19,6 +19,7 @@ import { openPairs } from '../../steering/pairs/pair-set.ts';
 import { currentLab } from '../host.ts';
 import { concurrencyOf, inTurn, type JobContext } from '../job.ts';
 import { JOB_FILE, PAIRS_FOLDER, pairsFiles, readJob, saveJob, zipOf } from '../pairs-store.ts';
+import { discard } from '../storage/bin.ts';
 
 export interface ListedPairs {
   folder: string;
@@ -113,8 +114,8 @@ export async function exportPairs(folder: string): Promise<Blob> {
   return zipOf(await opfsStore(), folder);
 }
 
-export async function removePairs(folder: string): Promise<void> {
+export async function removePairs(folder: string): Promise<string> {
   const store = await opfsStore();
   const release = await store.lock(`${folder}/${PAIRS_FILE}`);
-  await store.remove(folder).finally(release);
+  return discard(store, folder).finally(release);
 }

@@ -3,6 +3,7 @@ import { opfsStore } from '../../io/opfs-store.ts';
 import type { Review } from '../../retrace/review.ts';
 import type { JobContext } from '../job.ts';
 import { archivedReviews, reviewTexts, writeArchive } from '../storage/archive.ts';
+import { empty, emptyAbandoned, restore } from '../storage/bin.ts';
 import {
   type Download,
   listDownloads,
@@ -21,6 +22,7 @@ export interface Stored {
 
 export async function listStored(): Promise<Stored> {
   const store = await opfsStore();
+  await emptyAbandoned(store);
   const own = rollups(
     groupByItem(await ownFiles(store)),
     (items) => ({ items: items.length, bytes: sum(items, ({ bytes }) => bytes) }),
@@ -35,6 +37,16 @@ export async function listStored(): Promise<Stored> {
 export async function removeStored(download: Pick<Download, 'kind' | 'name'>): Promise<void> {
   if (download.kind === 'model') await removeFromWebLlm(download.name);
   return removeDownload(await opfsStore(), download);
+}
+
+export async function restoreDeleted(bin: string): Promise<void> {
+  return restore(await opfsStore(), bin);
+}
+
+export async function emptyBins(bins: string[]): Promise<void> {
+  const store = await opfsStore();
+  for (const bin of bins) await empty(store, bin);
+  await emptyAbandoned(store);
 }
 
 export async function exportData(reviews: Review[], watch: JobContext): Promise<Blob> {

@@ -2,7 +2,7 @@
 import { UserError } from '../../core/errors.ts';
 import type { Message } from '../../core/message.ts';
 import { blobSource } from '../../io/source.ts';
-import { isReject, normalised, type Trace, type TraceEntry } from '../../retrace/format.ts';
+import { isReject, normalised, type Trace, type TraceEntry, traceKey } from '../../retrace/format.ts';
 import { readTraceEntries, readTraceHeader, readTraces } from '../../retrace/read.ts';
 import { type Review, reviewSample } from '../../retrace/review.ts';
 import { type StatisticsSection, statisticsTable, traceStatistics } from '../../retrace/statistics.ts';
@@ -72,4 +72,14 @@ export function traceSample(
   { signal }: JobContext,
 ): Promise<Trace[]> {
   return reviewSample(readTraces(blobSource(file.name, file), { signal }), sample);
+}
+
+export async function holdsAnyTrace(
+  { file, keys }: { file: File; keys: string[] },
+  { signal }: JobContext,
+): Promise<boolean> {
+  const wanted = new Set(keys);
+  for await (const trace of readTraces(blobSource(file.name, file), { signal }))
+    if (wanted.has(traceKey(trace))) return true;
+  return false;
 }

@@ -5,7 +5,14 @@ import { readTriggerCard } from '../../steering/trigger/file.ts';
 import { starterTriggerPath } from '../../steering/trigger/trigger.ts';
 import { encoderBytes, encoderOf, openEncoder } from '../encoders.ts';
 import type { JobContext } from '../job.ts';
-import { keepTrigger, type ListedTrigger, triggerAt, TRIGGERS_FOLDER } from '../trigger-store.ts';
+import { discard } from '../storage/bin.ts';
+import {
+  forgetTrigger,
+  keepTrigger,
+  type ListedTrigger,
+  triggerAt,
+  TRIGGERS_FOLDER,
+} from '../trigger-store.ts';
 
 export interface TriggerList {
   triggers: ListedTrigger[];
@@ -53,8 +60,9 @@ export async function exportTrigger(place: string): Promise<Blob> {
   return sourceBlob((await triggerAt(place)).source);
 }
 
-export async function removeTrigger(place: string): Promise<void> {
-  await (await opfsStore()).remove(place.slice(0, place.lastIndexOf('/')));
+export async function removeTrigger(place: string): Promise<string> {
+  forgetTrigger(place);
+  return discard(await opfsStore(), place.slice(0, place.lastIndexOf('/')));
 }
 
 /** The bytes that this trigger's encoder would still download. */

@@ -18,9 +18,9 @@ export function groupByItem<File extends StoredFile>(all: File[]): Item<File>[] 
   return [...groups].map(([path, files]) => ({ path, files, bytes: sum(files, ({ size }) => size) }));
 }
 
-/** All but half-written files, and what can be downloaded or computed again. */
+/** All but half-written and deleted files, and what can be downloaded or computed again. */
 export function isOwnData(path: string): boolean {
-  return !/^(hub|prepared|embeddings)(\/|$)|\.tmp$/.test(path);
+  return !/^(hub|prepared|embeddings|deleted)(\/|$)|\.tmp$/.test(path);
 }
 
 export async function ownFiles(store: Store): Promise<StoredFile[]> {

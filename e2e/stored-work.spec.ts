@@ -1,0 +1,105 @@
+import type { Page } from '@playwright/test';
+import { methodsDesign } from '../src/eval/plans.ts';
+import { newReview } from '../src/retrace/review.ts';
+import { scriptedLab } from '../tests/support/scripted-study.ts';
+import { openLogs, scriptedLog } from './support/evaluate.ts';
+import { downloaded, fileOf } from './support/files.ts';
+import { button, expect, expectAccessible, openTab, region, test } from './support/page.ts';
+
+const desk = (page: Page) => page.getByRole('group', { name: 'Trace under review' });
+
+async function openTraces(page: Page) {
+  await page.goto('/');
+  await openTab(page, 'Train');
+  await page.getByRole('radio', { name: 'A model that critiques itself' }).check();
+  await button(page, 'See model-written examples').click();
+  await expect(button(page, /reviewing$/)).toBeEnabled();
+}
+
+async function review(page: Page, keys: string) {
+  await button(page, /reviewing$/).click();
+  await expect(desk(page)).toBeFocused();
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+const savedReview = async (page: Page) =>
+  JSON.parse(String(await downloaded(page, button(page, 'Save the review'))));
+
+test('two tabs add to one review, and no file overwrites its verdicts', async ({ page, context }) => {
+  const other = await context.newPage();
+  await Promise.all([openTraces(page), openTraces(other)]);
+  await review(page, 'aaaar');
+  await expect(button(other, 'Go on reviewing')).toBeVisible();
+  await review(other, 'r');
+  for (const tab of [page, other]) await expect(desk(tab)).toContainText('4 accepted, 2 rejected');
+
+  const saved = await savedReview(other);
+  const open = (content: object) =>
+    page.getByLabel('Open a review').setInputFiles(fileOf('theirs.json', JSON.stringify(content)));
+  await open({
+    ...saved,
+    verdicts: Object.fromEntries(Object.keys(saved.verdicts).map((key) => [key, 'reject'])),
+  });
+  await expect(page.getByText('theirs.json differs from you on 4 of its traces')).toBeVisible();
+  await open({ ...newReview('other.jsonl'), verdicts: { '0123456789abcdef': 'accept' } });
+  await expect(page.getByRole('alert')).toContainText('reviews other traces than those in traces.jsonl');
+  await button(page, 'Close this message').click();
+  await expect(page.getByRole('alert')).toHaveCount(0);
+  expect(await savedReview(page)).toEqual(saved);
+});
+
+test('verdicts that the browser has no room for stay on screen, and can be saved', async ({ page }) => {
+  await openTraces(page);
+  await review(page, 'a');
+  await page.evaluate(() => {
+    for (let size = 2 ** 23; size >= 1; size /= 2) {
+      try {
+        localStorage.setItem('filler', (localStorage.getItem('filler') ?? '') + 'x'.repeat(size));
+      } catch {
+        // Half as much may still fit.
+      }
+    }
+  });
+  for (const key of 'rr') await page.keyboard.press(key);
+  await expect(page.getByRole('alert')).toContainText(
+    'Storage is full. Your latest verdicts are only in this tab',
+  );
+  expect(Object.values((await savedReview(page)).verdicts).sort()).toEqual(['accept', 'reject', 'reject']);
+});
+
+test('a deleted log can be put back, and another tab sees both', async ({ page, context }) => {
+  const other = await context.newPage();
+  for (const tab of [other, page]) {
+    await tab.goto('/');
+    await openTab(tab, 'Evaluate');
+  }
+  const listed = (tab: Page) => tab.getByRole('list', { name: 'Logs' }).getByRole('listitem');
+  for (const method of ['wait', 'always'])
+    await openLogs(page, await scriptedLog('log.jsonl', methodsDesign(scriptedLab().settings, [method])));
+  await expect(listed(other)).toHaveCount(2);
+  await button(page, /^Delete sums/)
+    .first()
+    .dblclick({ delay: 100 });
+  await expect(page.getByRole('status').filter({ hasText: 'Deleted' })).toBeVisible();
+  await expect(listed(other)).toHaveCount(1);
+  await expectAccessible(page);
+  await button(page, 'Undo').click();
+  for (const tab of [page, other]) await expect(listed(tab)).toHaveCount(2);
+});
+
+test('a case’s editor keeps its text when closed, and a deleted case can be put back', async ({ page }) => {
+  await page.goto('/');
+  await openTab(page, 'Cases');
+  await region(page, 'Gallery').getByRole('heading', { level: 3 }).first().click();
+  await button(page, 'Annotate and save').click();
+  await page.getByLabel('Title').fill('Mine');
+  await page.keyboard.press('Escape');
+  await button(page, 'Annotate and save').click();
+  await expect(page.getByLabel('Title')).toHaveValue('Mine');
+  await button(page, 'Save').click();
+  await button(page, 'Edit').click();
+  await button(page, 'Delete').click();
+  await expect(region(page, 'Your cases')).not.toContainText('Mine');
+  await button(page, 'Undo').click();
+  await expect(region(page, 'Your cases').getByRole('button', { name: 'Mine' })).toBeVisible();
+});
