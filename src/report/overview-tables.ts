@@ -154,13 +154,12 @@ function overviewBody(
 ): TableBody {
   const datasets = groups(summaries, datasetOf).map(([, [first]]) => first!);
   const counted = withoutOverlaps(datasets);
-  const averaged = datasets.map(
-    (dataset) => counted.includes(dataset) && (overview.id !== 'overview' || dataset.measure === 'accuracy'),
-  );
+  const averageable = datasets.filter(({ measure }) => overview.id !== 'overview' || measure === 'accuracy');
+  const averaged = datasets.map((dataset) => averageable.includes(dataset) && counted.includes(dataset));
   const row = (labels: string[], cells: Cell[]): Row => {
     const values = cells.filter((_, at) => averaged[at]).map(({ value }) => value);
     // An average over fewer datasets would not compare with the other rows'.
-    const value = values.length > 1 && !values.includes(undefined) ? mean(values)! : undefined;
+    const value = averageable.length > 1 && !values.includes(undefined) ? mean(values)! : undefined;
     return {
       labels,
       cells: [

@@ -75,9 +75,9 @@ describe('complete logs stand side by side', () => {
   test('and a sample is not averaged with its own subset', async () => {
     const of = (name: string, count: number) =>
       log('cpu', { dataset: { name, questions: numberedQuestions(count) } });
-    const { overview, built } = await report(await of('sums', 6), cpu, await of('few', 3));
+    const { overview, built } = await report(await of('sums', 6), cpu, await of('few', 8));
     const [subset, whole, few, average] = overview.rows[0].cells.map(({ value }) => value);
-    expect(subset).not.toBe(average);
+    expect(average).not.toBeCloseTo((subset + whole + few) / 3);
     expect(average).toBeCloseTo((whole + few) / 2, 12);
     const [datasets, accuracy] = built.tables.find(({ id }) => id === 'summary').rows[0].cells;
     expect([datasets.value, accuracy.value]).toEqual([2, average]);
