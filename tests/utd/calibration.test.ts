@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { cross } from 'd3-array';
 import { expect, it } from 'vitest';
+import { THINKING_MODES } from '../../src/core/chat.ts';
+import { OPTION_MODES } from '../../src/core/settings.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { runMethod } from '../../src/methods/run.ts';
 import { defaultSettings, resolveSettings } from '../../src/methods/settings.ts';
@@ -9,6 +12,7 @@ import { calibrationKey, calibrationStore, SHIPPED_CALIBRATIONS } from '../../sr
 import { scriptedEngine } from '../support/scripted-engine.ts';
 import { FREE } from '../support/scripted-run.ts';
 
+const catalog = parseCatalog(readFileSync('public/models/catalog.json', 'utf8')).models;
 const shipped = readFileSync(new URL(`../../public/${SHIPPED_CALIBRATIONS}`, import.meta.url), 'utf8');
 const questions = [...'0123456789'].map((question) => ({ ...FREE, question }));
 const dataset = { name: 'digits', questions };
@@ -93,10 +97,11 @@ it('names a damaged file, which calibrating again replaces', async () => {
 it("ships calibrations for today's prompts, the default model's among them", async () => {
   const { calibrations } = JSON.parse(shipped);
   const settings = (options, protocol) => setUp().settings({ options, window: 10, protocol });
-  for (const { key } of calibrations) {
+  for (const { key, model } of calibrations) {
     const protocol = key.adapter ? 'trained' : 'prompted';
-    const keys = ['shown', 'listed', 'hidden'].map((options) =>
-      calibrationKey(key, settings(options, protocol)),
+    const { defaults } = catalog.find(({ id }) => id === model);
+    const keys = cross(OPTION_MODES, THINKING_MODES, (options, thinking) =>
+      calibrationKey(key, { ...settings(options, protocol), ...defaults, thinking }),
     );
     expect(keys).toContainEqual(key);
   }
@@ -108,14 +113,15 @@ it("ships calibrations for today's prompts, the default model's among them", asy
   expect(fired / total).toBeCloseTo(0.4, 1);
 });
 
-it('ships a calibration for each tested model, with the options that it gets by default', () => {
+it('ships a calibration for each tested model as it runs by default, with thinking on and off', () => {
   const { calibrations } = JSON.parse(shipped);
-  const tested = parseCatalog(readFileSync('public/models/catalog.json', 'utf8')).models.filter(
-    (model) => model.tested,
-  );
-  expect(tested).toHaveLength(3);
-  for (const { id, parameters } of tested) {
+  const tested = catalog.filter((model) => model.tested);
+  expect(tested).toHaveLength(4);
+  for (const { id, parameters, defaults, thinks } of tested) {
     const keys = calibrations.filter(({ model, key }) => model === id && !key.adapter).map(({ key }) => key);
-    expect(keys).toContainEqual(calibrationKey(keys[0], defaultSettings({ layers: 1, parameters })));
+    for (const thinking of thinks ? THINKING_MODES : [undefined])
+      expect(keys).toContainEqual(
+        calibrationKey(keys[0], defaultSettings({ layers: 1, parameters, defaults, thinking })),
+      );
   }
 });
