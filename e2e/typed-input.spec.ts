@@ -55,7 +55,7 @@ test('a vector that is saved and opened again steers as it did', async ({ page, 
 
   await page.getByRole('radio', { name: 'Control vector' }).check();
   await page.getByLabel(/GGUF/).setInputFiles(fileOf('saved.gguf', file));
-  await expect(page.getByLabel('Strength α, typed')).toHaveValue('1');
+  await expect(page.getByLabel('Strength α, typed')).toHaveValue('1.00');
   await expect(page.getByRole('row', { name: /^‖α·Δ‖/ })).toHaveText(length!);
   await expect(textOf(page, 'Steered')).toHaveText(answer!);
 });

@@ -1,7 +1,7 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { ModelInfo } from '../core/model-info.ts';
+import { type ModelInfo, splitTag } from '../core/model-info.ts';
 import { probeAdapter } from '../gpu/runtimes/adapter.ts';
 import {
   type CatalogAdapter,
@@ -93,16 +93,18 @@ export function runsOnGpu({ choice, adapter }: ModelState): boolean {
   );
 }
 
-/** Notes the free storage, and the needs of a listed choice that nobody has asked the hub about. */
+/** Notes the free storage, and the needs of a listed choice until the hub has told them. */
 export function describeChoice(): void {
   void navigator.storage
     .estimate()
     .then(({ quota, usage = 0 }) => useModel.setState({ freeStorage: quota && quota - usage }));
   const { catalog, choice, needs, bytes } = useModel.getState();
   const entry = catalog.find(({ id }) => id === choice.id);
-  if (needs || !entry || !bytes) return;
+  // The size of a quantized file does not follow from its parameters.
+  if (needs || !entry || bytes === 0 || splitTag(entry.id).tag || prebuiltOf(entry.id)) return;
   const sizes = sizesOf(entry, choice.weights);
-  useModel.setState({ needs: { ...sizes, download: bytes, storage: bytes + sizes.prepared } });
+  const download = entry.downloadBytes;
+  useModel.setState({ needs: { ...sizes, download, storage: download + sizes.prepared } });
 }
 
 /** Changes the choice and looks up its size. Downloads no weights. Another `id` starts afresh. */
