@@ -28,8 +28,9 @@ test('the options editor follows its question, and the key its option', async ({
   await expect(key).toHaveValue('');
 });
 
-test('a list that can’t be used stays as typed, and holds up the run', async ({ page, hub: _ }) => {
+test('a list that can’t be used stays as typed, and holds up the run', async ({ page, hub }) => {
   await loadModel(page);
+  expect(hub.downloads()).not.toEqual([]);
   await openTab(page, 'Evaluate');
   await button(page, /^When is it worth the tokens/).click();
   const [windows, taus] = [page.getByLabel('Windows w'), page.getByLabel('Thresholds τ')];
@@ -42,8 +43,9 @@ test('a list that can’t be used stays as typed, and holds up the run', async (
   await expect(taus).toHaveValue('0.6, 0.8');
 });
 
-test('a vector that is saved and opened again steers as it did', async ({ page, hub: _ }) => {
+test('a vector that is saved and opened again steers as it did', async ({ page, hub }) => {
   await loadModel(page);
+  expect(hub.downloads()).not.toEqual([]);
   await openTab(page, 'Steer');
   await setMaxTokens(page, 12);
   await page.getByRole('radio', { name: 'Own pair' }).check();

@@ -135,6 +135,11 @@ export function pluginEntry(
   return plugins?.find((entry) => entry.kind === kind && entry.name === wanted);
 }
 
+/** A top-p of 1 leaves out no token, and greedy decoding reads none. A plug-in's method may sample all the same. */
+export function readsTopP({ topP, temperature, plugins }: Partial<Settings>): boolean {
+  return topP !== 1 && (temperature !== 0 || (plugins?.some(({ kind }) => kind === 'method') ?? false));
+}
+
 /** Settings in the one form in which jobs are compared, whether or not they were stored with the optional parts. */
 export function comparable(
   settings: Pick<Settings, 'prompts' | 'options' | 'grading' | 'plugins' | 'thinking'> & Partial<Settings>,
@@ -144,8 +149,7 @@ export function comparable(
     ...settings,
     prompts: Object.fromEntries(Object.entries(settings.prompts).filter(isRead)),
     grading: gradingOf(settings),
-    // Greedy decoding reads no top-p, and one of 1 leaves out no token.
-    topP: settings.temperature === 0 || settings.topP === 1 ? undefined : settings.topP,
+    topP: readsTopP(settings) ? settings.topP : undefined,
     // A model that can think did so before this was a setting.
     thinking: settings.thinking === 'off' ? 'off' : undefined,
     // A plug-in's code counts, and its file's name does not.

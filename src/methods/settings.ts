@@ -6,6 +6,7 @@ import type { Question } from '../core/question.ts';
 import {
   GRADINGS,
   type PluginEntry,
+  readsTopP,
   type Settings,
   SETTINGS_VERSION,
   settingsSchema,
@@ -40,8 +41,8 @@ export function defaultSettings(
   { vector, trigger }: Loaded = {},
   asked?: ThinkingMode,
 ): Settings {
-  // A tuned model has learnt its examples without a think block.
-  const thinking = model.thinking && (asked ?? (model.protocol ? 'off' : model.thinking));
+  // The trained protocol has a thought of its own, in place of a think block.
+  const thinking = model.thinking && (asked ?? (model.protocol === 'trained' ? 'off' : model.thinking));
   const { maxTokens = THINKING_MAX_TOKENS, ...advised } = model.defaults ?? {};
   return settingsSchema.parse({
     version: SETTINGS_VERSION,
@@ -124,6 +125,6 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
   const settings = validate(settingsSchema, merged, 'A setting');
   // Settings that change nothing are left out, so that equal jobs stay equal.
   if (!model.thinking) delete settings.thinking;
-  if (settings.temperature === 0 || settings.topP === 1) delete settings.topP;
+  if (!readsTopP(settings)) delete settings.topP;
   return settings;
 }

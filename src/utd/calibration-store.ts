@@ -68,7 +68,7 @@ export function calibrationKey(
   settings: Settings,
 ): CalibrationKey {
   const { prompts, system, options, protocol, temperature } = settings;
-  const { thinking, topP } = comparable(settings);
+  const { thinking, topP } = comparable({ ...settings, plugins: undefined });
   // Drafts hold a further signal only if they were made for it, so each has a calibration of its own.
   const signal = isTokenSignal(settings.signal)
     ? undefined

@@ -42,7 +42,7 @@ test('a long context and a high token limit cost nothing until they are used, an
   expect(engine.info.contextLength).toBe(32_768);
   // RoPE's tables for the whole context would take 2 MB.
   expect(graphBytes[0]).toBeLessThan(100_000);
-  for await (const _ of engine.generate({ ids: [5, 6, 7] }, { maxTokens: 30_000 })) break;
+  for await (const token of engine.generate({ ids: [5, 6, 7] }, { maxTokens: 30_000 })) if (token) break;
   await engine.dispose();
   expect(new Set(buffers.map(({ byteLength }) => byteLength))).toEqual(new Set([0]));
 });

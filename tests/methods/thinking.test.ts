@@ -182,6 +182,10 @@ it('takes sampling and the limit from the model’s defaults, and leaves out wha
   });
   expect(resolveSettings({ thinking: 'off' }, model).maxTokens).toBe(512);
   expect(resolveSettings({ temperature: 0 }, model)).not.toHaveProperty('topP');
+  const plugins = [{ kind: 'method', name: 'vote', label: 'Vote', file: 'vote.mjs', hash: 'h' }];
+  expect(resolveSettings({ temperature: 0, plugins }, model).topP).toBe(0.95);
+  expect(resolveSettings({}, { ...model, protocol: 'prompted' }).thinking).toBe('on');
+  expect(resolveSettings({}, { ...model, protocol: 'trained' }).thinking).toBe('off');
   const plain = scriptedEngine().info;
   expect(resolveSettings({ thinking: 'off' }, plain)).toEqual(resolveSettings({}, plain));
   expect(() => resolveSettings({ thinking: 'on' }, plain)).toThrow(/can’t think/);

@@ -107,6 +107,7 @@ describe('what would run wrongly', () => {
     ['mistral', { model_type: 'mixtral', num_local_experts: 8 }, 'a mixture of 8 experts'],
     ['qwen3', { model_type: 'qwen3_moe', num_experts: 128 }, 'a mixture of 128 experts'],
     ['qwen2', { rope_parameters: null, rope_scaling: { type: 'yarn', factor: 4 } }, 'RoPE scaling "yarn"'],
+    ['qwen3', { rope_scaling: { type: 'yarn', factor: 4 } }, 'RoPE scaling "yarn"'],
     ['qwen3', { partial_rotary_factor: 0.5 }, 'rotates only part of each head'],
     ['qwen3', { attention_bias: true }, 'biases (attention_bias)'],
     ['smollm3', { mlp_bias: true }, 'biases (mlp_bias)'],

@@ -42,6 +42,8 @@ export function createEngine(
 
   async function* generate(context: Context, options: Decode): AsyncIterable<Token> {
     const { temperature = 0, topP = 1, seed = 0 } = options;
+    if (!(temperature >= 0 && topP > 0 && topP <= 1))
+      throw new UserError('bad-input', 'A temperature is 0 or more, and a top-p above 0 and up to 1.');
     const sequence = checkContext(info, context);
     const { steer } = sequence;
     const ids = sequence.ids.join();

@@ -106,7 +106,9 @@ export function parseCommonConfig({ owner: name, what, json }: ConfigSource): Mo
   const headSize = config.head_dim ?? config.hidden_size / heads;
   if (heads % kvHeads !== 0) unsupported(name, `its ${heads} heads can't share ${kvHeads} key heads evenly`);
   if (headSize % 16 !== 0) unsupported(name, `its head size, ${headSize}, is no multiple of 16`);
-  const rope = { ...config.rope_scaling, ...config.rope_parameters };
+  // As in transformers, a `rope_scaling` that was added to a newer config overrules the type that was saved.
+  const { rope_scaling: added, rope_parameters: saved } = config;
+  const rope = { ...saved, ...(added && { ...added, rope_type: added.rope_type ?? added.type }) };
   if ((rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1)
     unsupported(name, 'it rotates only part of each head');
   const ropeTheta = rope.rope_theta ?? config.rope_theta ?? DEFAULT_ROPE_THETA;
