@@ -198,6 +198,7 @@ export const CONTRACT: Record<string, (rig: Rig) => Promise<void>> = {
     equal(await attempt({ ids: prompt(2049) }), 'context-full');
     equal(await attempt({ ids: [] }), 'bad-input');
     equal(await attempt({ ids: [320] }), 'bad-input');
+    equal(await failure(generated(tiny, { ids }, { maxTokens: 1, temperature: 1, topP: 0 })), 'bad-input');
     equal(await attempt({ ids, steer: steer(4, 1) }), 'bad-input');
     equal(await attempt({ ids, steer: { ...steer(0, 1), vector: new Float32Array(63) } }), 'bad-input');
     equal(await attempt({ ids, steer: steer(0, 1e30) }), 'non-finite');
