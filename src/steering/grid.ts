@@ -15,6 +15,7 @@ export const MEASURED_ALPHAS = new Map([
   ['HuggingFaceTB/SmolLM2-135M-Instruct', [0.25, 0.5, 1, 1.5, 2]],
   ['HuggingFaceTB/SmolLM2-360M-Instruct', [0.25, 0.5, 1, 2, 3]],
   ['HuggingFaceTB/SmolLM2-1.7B-Instruct', [0.5, 1, 1.5, 2, 3]],
+  ['HuggingFaceTB/SmolLM3-3B', [0.5, 1, 2, 3, 5]],
 ]);
 
 /** The layers are the paper's 12, 16 and 20 of 32, at any depth, or the nearest that a control vector has. */
