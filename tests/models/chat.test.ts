@@ -65,7 +65,9 @@ describe('SentencePiece', () => {
   test.each<(typeof reference.cases)[0]>(reference.cases)(
     'a packed file gives the same ids: $name',
     async (item) => {
-      const file = await packed(await openCheckpoint(await tiny(filesOf(item))));
+      const file = await packed(
+        await openCheckpoint(await fixtureRepository('families/mistral', asFiles(filesOf(item)))),
+      );
       const chat = await (await openCheckpoint(file)).openChat();
       expect(chat.prompt(HI)).toEqual(item.prompt);
       expect(turnOf(chat, 'answer', item.prompt, 'Wait,').context.ids).toEqual(item.forced);

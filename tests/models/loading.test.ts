@@ -196,13 +196,13 @@ test('a first load that is interrupted in its download, and then in its preparat
   const cancelled = { name: 'AbortError' };
   hub.inject({ match: 'model.safetensors', stallAfter: 100_000 });
   await expect(loadUntil(({ done }) => done === 100_000)).rejects.toMatchObject(cancelled);
-  const isLastShard = () => written.at(-1)?.endsWith('shard-2.bin');
-  await expect(loadUntil(isLastShard)).rejects.toMatchObject(cancelled);
+  const isSecondShard = () => written.at(-1)?.endsWith('shard-1.bin');
+  await expect(loadUntil(isSecondShard)).rejects.toMatchObject(cancelled);
   expect(await greedyError(await loadUntil(() => false), reference, 2)).toBeLessThan(1e-3);
 
   const ranges = hub
     .downloads()
     .flatMap(({ url, headers }) => (url.endsWith('.safetensors') ? [headers.range] : []));
   expect(ranges).toEqual([undefined, expect.stringMatching(/^bytes=100000-/)]);
-  expect(written.flatMap((path) => /shard-(\d)/.exec(path)?.[1] ?? [])).toEqual(['0', '1', '2', '2']);
+  expect(written.flatMap((path) => /shard-(\d)/.exec(path)?.[1] ?? [])).toEqual(['0', '1', '1', '2']);
 });

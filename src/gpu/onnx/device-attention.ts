@@ -56,7 +56,7 @@ class DeviceKvCache implements KvCache {
 export function deviceAttention(
   graph: Graph,
   config: ModelConfig,
-  { Tensor, bindingLimit }: Runtime,
+  { Tensor, cacheBufferLimit = Infinity }: Runtime,
   gpu: Gpu,
   buffers: DeviceBuffers,
 ): Attention {
@@ -82,7 +82,7 @@ export function deviceAttention(
 
   return {
     maxChunk: gpu.fusedChunk,
-    maxScores: bindingLimit / (4 * heads),
+    maxScores: cacheBufferLimit / (4 * heads),
     capacityStep: 128,
     allocate: (rows, capacity) => new DeviceKvCache(gpu.device, config, rows, capacity),
     attend(qkv, layer, rope) {

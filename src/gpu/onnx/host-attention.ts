@@ -78,7 +78,7 @@ const MAX_SCORE_BYTES = 32 << 20;
 export function hostAttention(
   graph: Graph,
   config: ModelConfig,
-  { Tensor, bindingLimit }: Runtime,
+  { Tensor, cacheBufferLimit = Infinity }: Runtime,
 ): Attention {
   const { heads, kvHeads, headSize } = config;
   const isChunk = graph.input('isChunk', 'bool', []);
@@ -155,7 +155,7 @@ export function hostAttention(
 
   return {
     maxChunk: 64,
-    maxScores: Math.min(MAX_SCORE_BYTES, bindingLimit) / (4 * heads),
+    maxScores: Math.min(MAX_SCORE_BYTES, cacheBufferLimit) / (4 * heads),
     // Every slot of a KV cache is read, so it is kept tight.
     capacityStep: 32,
     allocate: (rows, capacity) => new HostKvCache(config, rows, capacity),

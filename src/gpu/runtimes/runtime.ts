@@ -13,7 +13,7 @@ export interface Runtime {
   device: string;
   /** The most bytes that one tensor may have. */
   bindingLimit: number;
-  /** On WebGPU, the most bytes of one layer's keys. Unlike weights, they can't be split. */
+  /** On WebGPU, the most bytes of one layer's keys, or of its attention scores. Unlike weights, they can't be split. */
   cacheBufferLimit?: number;
   /** The bytes that KV caches may take together. One long sequence may take more. */
   cacheBudget: number;
