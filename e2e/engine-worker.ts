@@ -8,7 +8,6 @@ import { blobRepository, openBrowserRepository } from '../src/io/browser-reposit
 import { memoryStore } from '../src/io/memory-store.ts';
 import { opfsStore } from '../src/io/opfs-store.ts';
 import reference from '../tests/fixtures/smollm2-135m-reference.json' with { type: 'json' };
-import { LATE_LOGPS, lateLogps } from '../tests/gpu/long-context.ts';
 import {
   answerDistributions,
   generated,
@@ -45,8 +44,6 @@ const jobs = {
   },
 
   contract: (title: string) => checkContract(title, runtime, fixture),
-
-  lateError: async () => largestGap(await lateLogps(runtime, await fixture('tiny-llama')), LATE_LOGPS),
 
   countSteps: (model: MadeUpModel, runs: CountedRun[]) => countSteps(runtime, model, runs),
 

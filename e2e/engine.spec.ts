@@ -108,12 +108,6 @@ test('a greedy step on WebGPU stays on the device, reads back once, and copies a
   expect(mass).toBeCloseTo(1, 5);
 });
 
-test('the webgpu backend equals PyTorch after more than 8,192 tokens', async ({ context }) => {
-  const { call } = await site.open(context);
-  await call('open', 'webgpu');
-  expect(await call('lateError')).toBeLessThan(1e-3);
-});
-
 test('a software adapter is never chosen by default', async ({ context }) => {
   expect(await (await site.open(context)).call('open')).not.toMatch(/software|swiftshader/i);
 });

@@ -1,4 +1,4 @@
-/** Compares a backend with what scripts/fixtures/long_context.py recorded. Runs in Node and in a browser. */
+/** Compares a backend with what scripts/fixtures/long_context.py recorded. */
 import type { Chat } from '../../src/core/chat.ts';
 import type { ModelInfo } from '../../src/core/model-info.ts';
 import { prepareInMemory } from '../../src/gpu/check/probes.ts';
