@@ -11,22 +11,23 @@ test('a real model is evaluated across a reload in mid-run, and its code is run'
   await loadModel(page, 'HuggingFaceTB/SmolLM2-135M-Instruct');
   await openTab(page, 'Evaluate');
   await setMaxTokens(page, 6);
-  await page.getByLabel('Number of questions').fill('5');
+  // Enough runs that a fast machine is still at work when the page reloads.
+  await page.getByLabel('Number of questions').fill('20');
   await pickMethods(page, 'vanilla', 'wait');
   await button(page, 'Run').click();
   await expect(region(page, 'Results')).toContainText(/Runs: [1-9]\d* done/);
 
   await page.reload();
   await openTab(page, 'Evaluate');
-  await expect(page.getByText(/This log holds [1-9] of its 10 runs/)).toBeVisible();
+  await expect(page.getByText(/This log holds [1-9]\d? of its 40 runs/)).toBeVisible();
   const before = await savedRuns();
   await button(page, 'Load and resume · no download').click();
-  await expectFinished(page, 10);
+  await expectFinished(page, 40);
   const after = await savedRuns();
   expect(after.slice(0, before.length)).toEqual(before);
   const keys = after.map((line) => JSON.parse(line)).map(({ index, arm }) => `${arm} ${index}`);
   expect(keys.sort()).toEqual(
-    ['vanilla', 'wait'].flatMap((arm) => [0, 1, 2, 3, 4].map((at) => `${arm} ${at}`)),
+    ['vanilla', 'wait'].flatMap((arm) => Array.from({ length: 20 }, (_, at) => `${arm} ${at}`)).sort(),
   );
 
   await button(page, /^wait · Tokens/).click();

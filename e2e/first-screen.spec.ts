@@ -79,7 +79,7 @@ test('text, curve and alternatives point at the same token', async ({ page }) =>
   await page.goto('/');
   const { tokens } = wholeDraft(runs[0])!;
   const alternatives = page.getByRole('group', { name: 'Likeliest tokens' });
-  await page.locator('.prose [data-index="3"]').hover();
+  await page.locator('.draft-text [data-index="3"]').hover();
   await expect(alternatives).toContainText('Token 4');
   await expect(alternatives.getByRole('listitem')).toHaveCount(5);
 
