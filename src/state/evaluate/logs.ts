@@ -7,7 +7,7 @@ import type { TidyName } from '../../report/tidy.ts';
 import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
 import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
 import { keepCurrent, offerUndo } from '../stored-work.ts';
-import { createTask } from '../task.ts';
+import { createTask, queueOn } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 
 interface LogsState {
@@ -80,8 +80,10 @@ export function showLogs(paths: string[], notes: string[] = []): Promise<void> {
   return refreshLogs();
 }
 
+const queueImport = queueOn(importTask);
+
 export function importLogs(files: File[]): Promise<void> {
-  return importTask.start(async ({ signal }) => {
+  return queueImport(async ({ signal }) => {
     const { paths, notes } = await runJob('importLogs', files, { signal });
     await showLogs(paths, notes);
   });
