@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { modelDefaultsSchema } from '../core/model-info.ts';
+import { modelDefaultsSchema, splitTag, type Weights } from '../core/model-info.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
+import { type Needs, sizesOf } from './needs.ts';
 
 export const DEFAULT_MODEL = 'HuggingFaceTB/SmolLM2-360M-Instruct';
 
@@ -54,4 +55,11 @@ export function catalogDefaults(models: readonly CatalogEntry[], name: string): 
 export function parseCatalog(text: string): z.infer<typeof catalogSchema> {
   const what = 'The model catalog';
   return validateVersioned(catalogSchema, CATALOG_VERSION, parseJson(text, what), what);
+}
+
+/** What a listed model needs before any of it is stored. */
+export function listedNeeds({ id, parameters, downloadBytes }: CatalogEntry, weights: Weights): Needs {
+  const { tag } = splitTag(id);
+  const sizes = sizesOf(tag ? { file: tag, bytes: downloadBytes } : { parameters }, weights);
+  return { ...sizes, download: downloadBytes, storage: downloadBytes + sizes.prepared };
 }

@@ -155,7 +155,7 @@ const SYMBOLS: Partial<Record<keyof Settings, string>> = {
 };
 const SHARED = ['maxTokens', 'temperature', 'topP', 'seed', 'thinking', 'options'] as const;
 
-/** The settings that a study's runs read, in words, by their names. A text goes by a hash, which is not shown. */
+/** The settings that a study's runs read, by name: the words that show each, and the value that it is compared by. */
 function wordedSettings({ study, arms }: Summary): Map<string, [words: string, value: string]> {
   const { settings, plan } = study.header;
   const swept: MethodSetting[] = plan.type === 'steering' ? ['layer', 'alpha'] : [];

@@ -147,13 +147,15 @@ const OVERVIEWS: Overview[] = [
   },
 ];
 
+/** A study of each dataset, and those of them that averages count. */
+type Columns = Record<'datasets' | 'counted', (Summary & StudyNames)[]>;
+
 function overviewBody(
   summaries: readonly (Summary & StudyNames)[],
   names: string[],
+  { datasets, counted }: Columns,
   overview: Overview,
 ): TableBody {
-  const datasets = groups(summaries, datasetOf).map(([, [first]]) => first!);
-  const counted = withoutOverlaps(datasets);
   const averageable = datasets.filter(({ measure }) => overview.id !== 'overview' || measure === 'accuracy');
   const averaged = datasets.map((dataset) => averageable.includes(dataset) && counted.includes(dataset));
   const row = (labels: string[], cells: Cell[]): Row => {
@@ -244,8 +246,10 @@ export function overviewTables(summaries: readonly (Summary & StudyNames)[]): Ta
   };
   const caption = summaries.map((summary) => captionOf(summary)).join(' ');
   const counts = totalCounts(summaries.map((summary) => summary.counts));
+  const datasets = groups(summaries, datasetOf).map(([, [first]]) => first!);
+  const columns = { datasets, counted: withoutOverlaps(datasets) };
   return [
-    ...OVERVIEWS.map((overview) => overviewBody(summaries, names, overview)),
+    ...OVERVIEWS.map((overview) => overviewBody(summaries, names, columns, overview)),
     across,
     summaryTable(summaries, names),
     beforeAfterTable(summaries, names),

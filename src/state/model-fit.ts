@@ -1,6 +1,6 @@
 /** Whether a model fits this device, and what would if it does not. */
-import { splitTag, type Weights } from '../core/model-info.ts';
-import type { CatalogEntry } from '../models/catalog.ts';
+import type { Weights } from '../core/model-info.ts';
+import { type CatalogEntry, listedNeeds } from '../models/catalog.ts';
 import { prebuiltOf } from '../models/model-id.ts';
 import { misfits, type Needs, type Room, sizesOf } from '../models/needs.ts';
 import type { ModelChoice } from '../worker/model-files.ts';
@@ -19,13 +19,6 @@ export function roomOf(model: ModelState): Room {
 /** Why the chosen model will not run here. */
 export function choiceMisfits(model: ModelState): string[] {
   return model.needs ? misfits(model.needs, roomOf(model)) : [];
-}
-
-/** What a listed model needs before any of it is stored. */
-export function listedNeeds({ id, parameters, downloadBytes }: CatalogEntry, weights: Weights): Needs {
-  const { tag } = splitTag(id);
-  const sizes = sizesOf(tag ? { file: tag, bytes: downloadBytes } : { parameters }, weights);
-  return { ...sizes, download: downloadBytes, storage: downloadBytes + sizes.prepared };
 }
 
 /** A quantized file keeps its own values, at whatever precision it is loaded. */

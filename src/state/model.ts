@@ -9,9 +9,10 @@ import {
   catalogDefaults,
   type CatalogEntry,
   DEFAULT_MODEL,
+  listedNeeds,
   parseCatalog,
 } from '../models/catalog.ts';
-import { type Needs, sizesOf } from '../models/needs.ts';
+import type { Needs } from '../models/needs.ts';
 import { prebuiltOf } from '../models/model-id.ts';
 import type { Failure } from '../worker/job.ts';
 import type { ModelChoice } from '../worker/model-files.ts';
@@ -102,9 +103,7 @@ export function describeChoice(): void {
   const entry = catalog.find(({ id }) => id === choice.id);
   // The size of a quantized file does not follow from its parameters.
   if (needs || !entry || bytes === 0 || splitTag(entry.id).tag || prebuiltOf(entry.id)) return;
-  const sizes = sizesOf(entry, choice.weights);
-  const download = entry.downloadBytes;
-  useModel.setState({ needs: { ...sizes, download, storage: download + sizes.prepared } });
+  useModel.setState({ needs: listedNeeds(entry, choice.weights) });
 }
 
 /** Changes the choice and looks up its size. Downloads no weights. Another `id` starts afresh. */

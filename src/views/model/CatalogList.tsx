@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
-import type { CatalogEntry } from '../../models/catalog.ts';
+import { type CatalogEntry, listedNeeds } from '../../models/catalog.ts';
 import { memoryNeed, misfits } from '../../models/needs.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
-import { isQuantizedFile, listedNeeds, roomOf } from '../../state/model-fit.ts';
+import { isQuantizedFile, roomOf } from '../../state/model-fit.ts';
 import { chooseModel, useModel } from '../../state/model.ts';
 import { Badge } from '../controls/elements.tsx';
 
