@@ -1,5 +1,5 @@
 /** What every figure is made of. Figures are strings, so they are the same in the page and on disk. */
-import { escapeXml } from '../escape.ts';
+import { escapeXml, oneLine } from '../escape.ts';
 import { wrap } from '../export.ts';
 import type { DataRow } from '../table-files.ts';
 import type { Trace } from '../table.ts';
@@ -36,6 +36,8 @@ export interface Look {
   theme?: Theme;
   /** Leaves out the title and caption, for a paper or page that sets its own. */
   bare?: boolean;
+  /** The room, in CSS pixels. Figures other than heatmaps narrow to fit it, down to 300, and never widen. */
+  width?: number;
 }
 
 /** The element with `data-mark="i"` stands for `marks[i]`. */
@@ -61,11 +63,40 @@ export type Attributes = Record<string, string | number | undefined>;
 const FONT_SIZE = 12;
 export const MARGIN = 16;
 const CAPTION_SIZE = 10.5;
-const CAPTION_LEADING = 14;
-const TITLE_HEIGHT = 28;
-
+const TITLE_SIZE = 14;
+const TITLE_LEADING = 18;
+export const LEADING = 14;
+const NARROWEST = 300;
 /** A little generous, since fonts differ between viewers. */
-export const textWidth = (content: string, size = FONT_SIZE): number => content.length * size * 0.56;
+const EMS_PER_LETTER = 0.56;
+/** Running text has many spaces and narrow letters. */
+const EMS_PER_CAPTION_LETTER = 0.5;
+const FULL_WIDTH = /[\u1100-\u11FF\u2E80-\uD7AF\uF900-\uFAFF\uFF00-\uFF60\p{Emoji_Presentation}]/gu;
+
+/** East Asian characters and emoji take the room of two letters, and those outside the basic plane have that length already. */
+const lettersIn = (content: string): number => content.replace(FULL_WIDTH, '..').length;
+
+export const textWidth = (content: string, size = FONT_SIZE): number =>
+  lettersIn(content) * size * EMS_PER_LETTER;
+
+/** The width of a figure that would take `full` with room to spare. */
+export const widthFor = ({ width = Infinity }: Look, full: number): number =>
+  Math.min(full, Math.max(NARROWEST, Math.floor(width)));
+
+/** Lines no wider than `room`. */
+export function linesOf(content: string, room: number, size = FONT_SIZE, ems = EMS_PER_LETTER): string[] {
+  const most = Math.max(2, Math.floor(room / (size * ems)));
+  const lines: string[] = [];
+  let rest = oneLine(content).trim();
+  while (rest) {
+    const start = rest.slice(0, 2 * most + 4);
+    let [count, first] = [most, wrap(start, most)[0]!];
+    while (lettersIn(first) > most) first = wrap(start, --count)[0]!;
+    lines.push(first);
+    rest = rest.slice(first.length).trimStart();
+  }
+  return lines;
+}
 
 /** `children` are markup; attribute values are escaped here. */
 export function tag(name: string, attributes: Attributes, ...children: string[]): string {
@@ -80,6 +111,17 @@ export function tag(name: string, attributes: Attributes, ...children: string[])
 export function text(x: number, y: number, content: string, attributes: Attributes = {}): string {
   const size = Number(attributes['font-size'] ?? FONT_SIZE);
   return tag('text', { x, y: y + size * 0.35, ...attributes }, escapeXml(content));
+}
+
+/** `y` is the middle of the first line. */
+export function paragraph(
+  x: number,
+  y: number,
+  lines: readonly string[],
+  attributes: Attributes = {},
+  leading = LEADING,
+): string {
+  return lines.map((content, at) => text(x, y + at * leading, content, attributes)).join('');
 }
 
 export const MIDDLE = { 'text-anchor': 'middle' };
@@ -105,9 +147,11 @@ export function figure({ theme = PAPER, bare = false }: Look, draw: (pen: Pen) =
   const { body, ...drawing } = draw({ theme, mark });
   const { title, caption, data, width } = drawing;
 
-  const top = bare ? 0 : TITLE_HEIGHT;
-  const lines = bare ? [] : wrap(caption, Math.floor((width - 2 * MARGIN) / (CAPTION_SIZE * 0.5)));
-  const height = top + drawing.height + (bare ? 0 : lines.length * CAPTION_LEADING + MARGIN);
+  const room = width - 2 * MARGIN;
+  const heading = bare ? [] : linesOf(title, room, TITLE_SIZE);
+  const top = bare ? 0 : 10 + heading.length * TITLE_LEADING;
+  const lines = bare ? [] : linesOf(caption, room, CAPTION_SIZE, EMS_PER_CAPTION_LETTER);
+  const height = top + drawing.height + (bare ? 0 : lines.length * LEADING + MARGIN);
   const small = { 'font-size': CAPTION_SIZE, fill: theme.faint };
   const svg = tag(
     'svg',
@@ -124,19 +168,19 @@ export function figure({ theme = PAPER, bare = false }: Look, draw: (pen: Pen) =
     tag('desc', {}, escapeXml(caption)),
     tag('metadata', {}, escapeXml(JSON.stringify(data))),
     tag('rect', { width, height, fill: theme.background }),
-    bare ? '' : text(MARGIN, MARGIN + 4, title, { 'font-size': 14, 'font-weight': 'bold' }),
+    paragraph(MARGIN, MARGIN + 4, heading, { 'font-size': TITLE_SIZE, 'font-weight': 'bold' }, TITLE_LEADING),
     tag('g', { transform: `translate(0 ${top})` }, body.join('\n')),
-    ...lines.map((content, at) =>
-      text(MARGIN, top + drawing.height + (at + 0.5) * CAPTION_LEADING, content, small),
-    ),
+    paragraph(MARGIN, top + drawing.height + LEADING / 2, lines, small),
   );
   return { ...drawing, svg, height, marks };
 }
 
 export interface Key {
   label: string;
-  /** Draws a sample, 16 wide, around a point. */
+  /** Draws a sample around a point. */
   sample(x: number, y: number): string;
+  /** Of the sample; 16 if absent. */
+  width?: number;
 }
 
 export function swatch(label: string, attributes: Attributes): Key {
@@ -154,12 +198,15 @@ export function legend(
   right: number,
 ): { svg: string; bottom: number } {
   let [x, y] = [left, top + 8];
-  const parts = keys.map(({ label, sample }) => {
-    const width = 22 + textWidth(label, 10.5);
+  const parts = keys.map(({ label, sample, width: sampleWidth = 16 }) => {
+    const indent = sampleWidth + 5;
+    const width = indent + textWidth(label, 11);
     if (x > left && x + width > right) [x, y] = [left, y + 18];
-    const part = sample(x + 8, y) + text(x + 21, y, label, { 'font-size': 11 });
-    x += width + 10;
-    return part;
+    const lines = linesOf(label, right - left - indent, 11);
+    const part = sample(x + sampleWidth / 2, y) + paragraph(x + indent, y, lines, { 'font-size': 11 });
+    x += width + 8;
+    y += Math.max(0, lines.length - 1) * LEADING;
+    return tag('g', { 'data-key': label }, part);
   });
   return { svg: parts.join(''), bottom: y + 14 };
 }

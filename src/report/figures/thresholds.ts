@@ -6,6 +6,7 @@ import { chance } from '../scores.ts';
 import { percent } from '../table.ts';
 import type { Frontier, ThresholdPoint, ThresholdSweep } from '../thresholds.ts';
 import { drawHeatmap } from './heatmap.ts';
+import { labeller } from './labels.ts';
 import {
   band,
   columnsOf,
@@ -13,12 +14,13 @@ import {
   describeNoAnswer,
   diamond,
   dot,
-  lineKey,
+  isLine,
   plot,
   type Point,
   polyline,
+  seriesKey,
 } from './plot.ts';
-import { type Figure, figure, line, type Look, type Mark, MIDDLE, swatch, tag, text } from './svg.ts';
+import { type Attributes, type Figure, figure, line, type Look, type Mark, tag } from './svg.ts';
 
 function markOf({ id }: Summary, questions: number[], point: ThresholdPoint, name?: string): Mark {
   const { threshold, score, noAnswer, tokens, fired, missing } = point;
@@ -98,6 +100,8 @@ export function frontierFigure(
   // A halted draft is cheaper than a complete one, so the curve of halted drafts does not end at "always".
   const curve = all.filter((point) => point !== always || !halted);
   const controls = all.flatMap(({ control }) => (control ? [[control.tokens, control] as const] : []));
+  const hasRandomLine = isLine(controls.map(([tokens, { value }]) => [tokens, value]));
+  const hasCurve = isLine(curve.map(({ tokens, score }) => [tokens!, score!.value]));
   const ringed = current?.score ? [current] : [];
   const guess = chance(summary.study, among);
   const nameOf = (point: ThresholdPoint): string | undefined =>
@@ -108,25 +112,66 @@ export function frontierFigure(
     const dashed = { stroke: theme.faint, 'stroke-width': 1.5, 'stroke-dasharray': '5 3' };
     const dotted = { stroke: theme.ink, 'stroke-dasharray': '1 3' };
     const limit = { stroke: theme.bad, 'stroke-dasharray': '7 2 1 2' };
-    const ring = { fill: 'none', stroke: theme.ink, 'stroke-width': 1.5 };
+    const ring = ([cx, cy]: Point): string =>
+      tag('circle', {
+        cx,
+        cy,
+        r: 7,
+        fill: 'none',
+        stroke: theme.ink,
+        'stroke-width': 1.5,
+        'pointer-events': 'none',
+      });
+    const settingDot = (point: Point): string => dot(point, theme.accent, theme);
     const estimates = [
       ...[...all, ...ringed].map(({ score }) => score!),
       ...controls.map(([, control]) => control),
     ];
     const frame = plot(
-      theme,
+      look,
       { label: 'Tokens per question', values: [...all, ...ringed].map(({ tokens }) => tokens!) },
       { label: `${name} (%)`, share: true, values: estimates.flatMap(({ low, high }) => [low, high]) },
       [
-        lineKey(`fires on uncertainty, w = ${window}`, solid),
-        ...(controls.length > 0 ? [lineKey('fires at random', dashed)] : []),
-        ...ringed.map(({ threshold }) => swatch(`τ = ${roundTau(threshold.tau)}`, { ...ring, rx: 6 })),
+        ...(hasCurve || points.length > 0
+          ? [
+              seriesKey(`fires on uncertainty, w = ${window}`, {
+                stroke: hasCurve ? solid : undefined,
+                marker: points.length > 0 ? settingDot : undefined,
+              }),
+            ]
+          : []),
+        ...(hasRandomLine ? [seriesKey('fires at random', { stroke: dashed })] : []),
+        ...ringed.map(({ threshold }) => seriesKey(`τ = ${roundTau(threshold.tau)}`, { marker: ring })),
       ],
     );
     const { x, y } = frame;
     const [[left, right], [bottom, top]] = [x.range(), y.range()] as [[number, number], [number, number]];
     const at = ({ tokens, score }: ThresholdPoint): Point => [x(tokens!), y(score!.value)];
-    const small = { 'font-size': 10, fill: theme.faint };
+    const ends = all.filter(nameOf);
+    const intervalOf = ({ tokens, score }: ThresholdPoint): [Point, Point] => [
+      [x(tokens!), y(score!.low)],
+      [x(tokens!), y(score!.high)],
+    ];
+    const chanceLine: Point[] =
+      guess !== undefined && y(guess) <= bottom && y(guess) >= top
+        ? [
+            [left, y(guess)],
+            [right, y(guess)],
+          ]
+        : [];
+    const budgetLine: Point[] =
+      budget !== undefined && x(budget) >= left && x(budget) <= right
+        ? [
+            [x(budget), bottom],
+            [x(budget), top],
+          ]
+        : [];
+    const label = labeller(frame.labelArea, [curve.map(at), ...ends.map(intervalOf), chanceLine, budgetLine]);
+    const names = ends.map((point) =>
+      label(intervalOf(point)[1], nameOf(point)!, { fill: theme.ink, centred: true }),
+    );
+    const guide = ([from, to]: Point[], words: string, stroke: Attributes, fill: string): string =>
+      from && to ? line(...from, ...to, stroke) + label(from, words, { fill, size: 10 }) : '';
     const body = [
       frame.axes,
       band(frame, controls, theme.faint),
@@ -135,32 +180,24 @@ export function frontierFigure(
         curve.map(({ tokens, score }) => [tokens!, score!]),
         theme.accent,
       ),
-      guess !== undefined && y(guess) <= bottom && y(guess) >= top
-        ? line(left, y(guess), right, y(guess), dotted) + text(left + 4, y(guess) - 8, 'chance', small)
-        : '',
-      budget !== undefined && x(budget) >= left && x(budget) <= right
-        ? line(x(budget), top, x(budget), bottom, limit) +
-          text(x(budget) + 4, bottom - 9, 'budget', { ...small, fill: theme.bad })
-        : '',
+      guide(chanceLine, 'chance', dotted, theme.faint),
+      guide(budgetLine, 'budget', limit, theme.bad),
       polyline(
         controls.map(([tokens, { value }]) => [x(tokens), y(value)]),
         dashed,
       ),
       polyline(curve.map(at), solid),
-      ...points.map((point) => mark(markOf(summary, among, point), dot(at(point), theme.accent, theme))),
-      ...all.filter(nameOf).map((point) => {
-        const [cx, cy] = at(point);
+      ...points.map((point) => mark(markOf(summary, among, point), settingDot(at(point)))),
+      ...ends.map((point, end) => {
+        const [low, high] = intervalOf(point);
         return mark(
           markOf(summary, among, point, nameOf(point)),
-          line(cx, y(point.score!.low), cx, y(point.score!.high), {
-            stroke: theme.ink,
-            'stroke-opacity': 0.5,
-          }),
-          diamond([cx, cy], theme.ink, theme),
-          text(cx, y(point.score!.high) - 8, nameOf(point)!, { ...MIDDLE, 'font-size': 11 }),
+          line(...low, ...high, { stroke: theme.ink, 'stroke-opacity': 0.5 }),
+          diamond(at(point), theme.ink, theme),
+          names[end]!,
         );
       }),
-      ...ringed.map(at).map(([cx, cy]) => tag('circle', { cx, cy, r: 7, ...ring, 'pointer-events': 'none' })),
+      ...ringed.map(at).map(ring),
     ];
     return {
       id: 'frontier',

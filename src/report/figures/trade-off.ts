@@ -1,58 +1,57 @@
-import { least, pairs, range } from 'd3-array';
+import { groups } from 'd3-array';
 import { captionOf } from '../caption.ts';
 import { type ArmSummary, type FlipRate, steeredArms, type Summary } from '../metrics.ts';
 import { describeFlips, flipsOf } from '../table.ts';
-import { describeEstimate, diamond, dot, lineKey, plot, type Point, polyline } from './plot.ts';
+import { labeller } from './labels.ts';
+import { describeEstimate, diamond, dot, isLine, plot, type Point, polyline, seriesKey } from './plot.ts';
 import { dataOf, markOf } from './steering.ts';
-import { figure, type Figure, line, type Look, text, textWidth } from './svg.ts';
+import { figure, type Figure, type Look, tag } from './svg.ts';
 
-const SAMPLES = 24;
-const GAP = 7;
-const HALF_HEIGHT = 6;
+const CAP = 2.5;
+/** How far a bar moves aside from one of another colour, and how much a dot grows to show from under another. */
+const STEP_ASIDE = 2.5;
 
-/** Points along a line, close enough together that no label fits between them. */
-function along(points: readonly Point[]): Point[] {
-  return pairs(points).flatMap(([[x1, y1], [x2, y2]]) =>
-    range(SAMPLES + 1).map((step): Point => [
-      x1 + ((x2 - x1) * step) / SAMPLES,
-      y1 + ((y2 - y1) * step) / SAMPLES,
-    ]),
-  );
+interface Bar {
+  /** Across the bar. */
+  at: number;
+  from: number;
+  to: number;
+  colour: string;
 }
 
-/**
- * Returns a function that finds the left end for a point's label: near it, between `left` and `right`,
- * and as clear as it can be of `lines`, which may be single points, and of earlier labels.
- */
-function labelPlacer(
-  lines: readonly (readonly Point[])[],
-  [left, right]: readonly [number, number],
-  size: number,
-): (point: Point, label: string) => Point {
-  const taken = lines.flatMap((points) => [...points, ...along(points)]);
-  return ([x, y], label) => {
-    const width = textWidth(label, size);
-    const places = [-10, 10, -22, 22, -32].flatMap((down): Point[] => [
-      [x + GAP, y + down],
-      [x - GAP - width, y + down],
-    ]);
-    const clashes = ([start, middle]: Point): number =>
-      start < left || start + width > right
-        ? Infinity
-        : taken.filter(
-            ([tx, ty]) => tx > start - 4 && tx < start + width + 4 && Math.abs(ty - middle) < HALF_HEIGHT + 3,
-          ).length;
-    const [start, middle] = least(places, clashes)!;
-    for (const edge of [middle - 4, middle + 4])
-      taken.push(
-        ...along([
-          [start, edge],
-          [start + width, edge],
-        ]),
+/** Rates of few questions often tie, and parallel bars would then hide one another. */
+function sideBySide(bars: readonly Bar[]): Bar[] {
+  const placed: Bar[] = [];
+  for (const bar of bars) {
+    const isFree = (at: number): boolean =>
+      placed.every(
+        (other) =>
+          other.colour === bar.colour ||
+          Math.abs(other.at - at) > 1.5 ||
+          other.to <= bar.from ||
+          other.from >= bar.to,
       );
-    return [start, middle];
-  };
+    const at = [0, 1, -1, 2, -2].map((steps) => bar.at + steps * STEP_ASIDE).find(isFree);
+    placed.push({ ...bar, at: at ?? bar.at });
+  }
+  return placed;
 }
+
+function drawBar({ at, from, to, colour }: Bar, direction: 'across' | 'up'): string {
+  const point = (along: number, aside: number): string =>
+    (direction === 'across' ? [along, at + aside] : [at + aside, along])
+      .map((value) => value.toFixed(1))
+      .join(' ');
+  const cap = (along: number): string => `M${point(along, -CAP)}L${point(along, CAP)}`;
+  return tag('path', {
+    d: `M${point(from, 0)}L${point(to, 0)}${cap(from)}${cap(to)}`,
+    fill: 'none',
+    stroke: colour,
+    'stroke-opacity': 0.55,
+  });
+}
+
+const ratesOf = (arm: ArmSummary): Point => [arm.overReflection!.value, arm.reflection!.value];
 
 const DASHES = ['5 3', '2 2', '7 2 2 2', '9 3', '1 3'];
 
@@ -68,7 +67,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
   if (curves.length === 0) return undefined;
   const prompted = summary.arms.filter((arm) => hasRates(arm) && !arm.method.baseline && !arm.method.steers);
   const all = [...curves.flat(), ...prompted];
-  const withIntervals = [...curves[0]!, ...prompted];
+  const hasLine = curves.map((arms) => isLine(arms.map(ratesOf)));
 
   return figure(look, ({ theme, mark }) => {
     const strokes = curves.map((_, at) =>
@@ -80,20 +79,29 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
             'stroke-dasharray': DASHES[at - 1],
           },
     );
+    const radiusOf = (curve: number): number => (curve === 0 ? 4 : 3.5);
+    const promptedMarker = (point: Point): string => diamond(point, theme.bad, theme);
     const values = (key: 'reflection' | 'overReflection'): number[] => [
       0,
-      ...all.map((arm) => arm[key]!.value),
-      ...withIntervals.map((arm) => arm[key]!.high),
+      ...all.map((arm) => arm[key]!.high),
     ];
-    const { x, y, axes, width, height } = plot(
-      theme,
+    const { x, y, axes, labelArea, width, height } = plot(
+      look,
       {
         label: 'Over-reflection rate (%): right answers broken',
         share: true,
         values: values('overReflection'),
       },
       { label: 'Reflection rate (%): answers fixed', share: true, values: values('reflection') },
-      curves.map(([first], at) => lineKey(first!.settings.source, strokes[at]!)),
+      [
+        ...curves.map(([first], curve) =>
+          seriesKey(first!.settings.source, {
+            stroke: hasLine[curve] ? strokes[curve] : undefined,
+            marker: (point) => dot(point, strokes[curve]!.stroke, theme, radiusOf(curve)),
+          }),
+        ),
+        ...(prompted.length > 0 ? [seriesKey('prompted', { marker: promptedMarker })] : []),
+      ],
     );
     const at = (arm: ArmSummary): Point => [x(arm.overReflection!.value), y(arm.reflection!.value)];
     const marked = (arm: ArmSummary, shape: string): string =>
@@ -102,36 +110,48 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
         shape,
       );
     const lines = [...curves, ...prompted.map((arm) => [arm])].map((arms) => arms.map(at));
-    const place = labelPlacer(lines, [x.range()[0]!, width], 11);
-    const note = (arm: ArmSummary, fill: string): string => {
-      const label = arm.method.steers ? `α = ${arm.settings.alpha}` : arm.method.label;
-      return text(...place(at(arm), label), label, { fill, 'font-size': 11 });
-    };
-    const colourOf = (arm: ArmSummary): string => (prompted.includes(arm) ? theme.bad : theme.accent);
+    const label = labeller(labelArea, lines);
+    const tied = (arms: ArmSummary[]): ArmSummary[][] =>
+      groups(arms, (arm) => String(ratesOf(arm))).map(([, same]) => same);
+    const colourOf = (arm: ArmSummary): string =>
+      strokes[curves.findIndex((arms) => arms.includes(arm))]?.stroke ?? theme.bad;
+    const across = all.map((arm): Bar => {
+      const { low, high } = arm.overReflection!;
+      return { at: at(arm)[1], from: x(low), to: x(high), colour: colourOf(arm) };
+    });
+    const up = all.map((arm): Bar => {
+      const { low, high } = arm.reflection!;
+      return { at: at(arm)[0], from: y(high), to: y(low), colour: colourOf(arm) };
+    });
+    const dotsOf = (arms: ArmSummary[], curve: number): string[] =>
+      arms.map((arm) => {
+        const above = [prompted, ...curves.slice(0, curve)].filter((others) =>
+          others.some((other) => !isLine([ratesOf(other), ratesOf(arm)])),
+        );
+        const isUnderDiamond = above.includes(prompted);
+        const radius = radiusOf(curve) + STEP_ASIDE * above.length + (isUnderDiamond ? 1 : 0);
+        return marked(arm, dot(at(arm), strokes[curve]!.stroke, theme, radius));
+      });
     const body = [
       axes,
-      ...withIntervals.map((arm) => {
-        const [[cx, cy], faint] = [at(arm), { stroke: colourOf(arm), 'stroke-opacity': 0.3 }];
-        return (
-          line(x(arm.overReflection!.low), cy, x(arm.overReflection!.high), cy, faint) +
-          line(cx, y(arm.reflection!.low), cx, y(arm.reflection!.high), faint)
-        );
-      }),
+      ...sideBySide(across).map((bar) => drawBar(bar, 'across')),
+      ...sideBySide(up).map((bar) => drawBar(bar, 'up')),
       ...curves
-        .map((arms, curve) => {
-          const dots = arms.map((arm) =>
-            marked(arm, dot(at(arm), strokes[curve]!.stroke, theme, curve === 0 ? 4 : 3)),
-          );
-          return polyline(arms.map(at), strokes[curve]!) + dots.join('');
-        })
+        .flatMap((arms, curve) => (hasLine[curve] ? [polyline(arms.map(at), strokes[curve]!)] : []))
         .reverse(),
-      ...prompted.map((arm) => marked(arm, diamond(at(arm), theme.bad, theme))),
-      ...withIntervals.map((arm) => note(arm, colourOf(arm))),
+      ...curves.map(dotsOf).reverse().flat(),
+      ...prompted.map((arm) => marked(arm, promptedMarker(at(arm)))),
+      ...tied(curves[0]!).map((arms) =>
+        label(at(arms[0]!), `α = ${[...new Set(arms.map(({ settings }) => settings.alpha))].join(', ')}`, {
+          fill: theme.accent,
+        }),
+      ),
+      ...prompted.map((arm) => label(at(arm), arm.method.label, { fill: theme.bad })),
     ];
     return {
       id: `trade-off-layer-${layer}`,
       title: `Answers fixed against answers broken, at layer ${layer}`,
-      caption: `Up and to the left is better. Lines follow α; crosses are 95% intervals. No answer counts as not right. ${captionOf(summary)}`,
+      caption: `Up and to the left is better. ${hasLine.includes(true) ? 'Lines follow α; crosses' : 'Crosses'} are 95% intervals. No answer counts as not right. ${captionOf(summary)}`,
       width,
       height,
       body,

@@ -3,7 +3,17 @@ import { modelKey } from '../../core/model-info.ts';
 import { captionOf, MEASURE_NAMES } from '../caption.ts';
 import type { ArmSummary } from '../metrics.ts';
 import type { Analysis } from '../report.ts';
-import { band, columnsOf, describeEstimate, dot, lineKey, plot, type Point, polyline } from './plot.ts';
+import {
+  band,
+  columnsOf,
+  describeEstimate,
+  dot,
+  isLine,
+  plot,
+  type Point,
+  polyline,
+  seriesKey,
+} from './plot.ts';
 import { markOf } from './steering.ts';
 import { figure, type Figure, type Look } from './svg.ts';
 
@@ -64,14 +74,24 @@ export function trainingShareFigure(series: readonly Analysis[], look: Look = {}
         : { stroke, 'stroke-width': 1.3, 'stroke-dasharray': `${2 * at + 1} 3` },
     );
     const frame = plot(
-      theme,
+      look,
       { label: 'Share of the training pairs (%)', share: true, values: [0, 1] },
       {
         label: `${MEASURE_NAMES[measure]} (%)`,
         share: true,
         values: all.flatMap(({ arm }) => [arm.score!.low, arm.score!.high]),
       },
-      curves.map(([name], at) => lineKey(name, strokes[at]!)),
+      [
+        ...curves.map(([name, points], at) =>
+          seriesKey(name, {
+            stroke: isLine([...start, ...points].map(({ share, arm }) => [share, arm.score!.value]))
+              ? strokes[at]
+              : undefined,
+            marker: (point) => dot(point, colours[at]!, theme),
+          }),
+        ),
+        ...start.map(({ arm }) => seriesKey(arm.name, { marker: (point) => dot(point, theme.ink, theme) })),
+      ],
     );
     const place = ({ share, arm }: Sample): Point => [frame.x(share), frame.y(arm.score!.value)];
     const marked = (sample: Sample, colour: string): string =>

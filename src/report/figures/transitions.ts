@@ -1,13 +1,15 @@
-import { max, sum } from 'd3-array';
+import { sum } from 'd3-array';
 import { captionOf } from '../caption.ts';
 import { type ArmSummary, type Summary, TRANSITIONS } from '../metrics.ts';
 import { signed } from '../table.ts';
+import { rowLayout, spread } from './labels.ts';
 import {
   type Attributes,
   END,
   figure,
   type Figure,
   legend,
+  line,
   type Look,
   MARGIN,
   MIDDLE,
@@ -17,7 +19,10 @@ import {
   textWidth,
 } from './svg.ts';
 
-const BAR = { width: 420, height: 22, step: 30 };
+const BAR = { width: 420, height: 22, gap: 8 };
+/** The room above a bar for the counts that don't fit in their parts. */
+const RAISED_HEIGHT = 20;
+const COUNT = { ...MIDDLE, 'font-size': 11 };
 const NAMES = {
   stayedRight: 'right → right',
   fixed: 'wrong → right',
@@ -49,8 +54,28 @@ function partsOf({ transitions, reflection, overReflection, noAnswer }: ArmSumma
   };
 }
 
+interface Segment {
+  kind: Part;
+  questions: number[];
+  count: string;
+  start: number;
+  width: number;
+  middle: number;
+}
+
+function segmentsOf(parts: Record<Part, number[]>, total: number, left: number, right: number): Segment[] {
+  let end = left;
+  return PARTS.filter((kind) => parts[kind].length > 0).map((kind) => {
+    const questions = parts[kind];
+    const [start, length] = [end, ((right - left) * questions.length) / total];
+    const width = Math.max(0.5, length / 2, length - 2);
+    end += length;
+    return { kind, questions, count: String(questions.length), start, width, middle: start + width / 2 };
+  });
+}
+
 /** Hollow, as every part is that has no answer on one side. */
-const outlined = (stroke: string): Attributes => ({
+const outlined = (stroke: string): Attributes & { fill: string } => ({
   fill: stroke,
   'fill-opacity': 0.04,
   stroke,
@@ -75,38 +100,59 @@ export function transitionsFigure(summary: Summary, look: Look = {}): Figure | u
       stayedWrong: { fill: theme.faint, 'fill-opacity': 0.17 },
       stayedNone: outlined(theme.faint),
     };
-    const left = Math.ceil(MARGIN + max(arms, ({ name }) => textWidth(name))! + 10);
-    const width = left + BAR.width + 44 + MARGIN;
+    const layout = rowLayout(
+      look,
+      arms.map(({ name }) => name),
+      { gap: 10, bar: BAR.width, after: 44 },
+    );
+    const { width, left, right } = layout;
     const key = legend(
       shown.map((kind) => swatch(NAMES[kind], fills[kind])),
       left - 2,
       8,
-      left + BAR.width,
+      right,
     );
+    let bottom = key.bottom + 4;
     const bars = arms.flatMap(({ name, transitions }, row) => {
-      const y = key.bottom + 4 + row * BAR.step;
-      const middle = y + BAR.height / 2;
       const total = sum(TRANSITIONS, (kind) => transitions[kind].length);
-      let x = left;
-      const parts = PARTS.filter((kind) => split[row]![kind].length > 0).map((kind) => {
-        const questions = split[row]![kind];
-        const [start, length, count] = [x, (BAR.width * questions.length) / total, String(questions.length)];
-        const ink = kind === 'fixed' || kind === 'broken' ? theme.background : theme.ink;
-        x += length;
+      const segments = segmentsOf(split[row]!, total, left, right);
+      const narrow = segments.filter(({ count, width }) => textWidth(count, 11) + 4 > width);
+      const raised = spread(
+        narrow.map(({ count, middle }) => ({ middle, width: textWidth(count, 11) + 7 })),
+        left - 4,
+        width - MARGIN,
+      );
+      const top = bottom;
+      const y = top + layout.heightOf(name) + (narrow.length > 0 ? RAISED_HEIGHT : 0);
+      const middle = y + BAR.height / 2;
+      bottom = y + BAR.height + BAR.gap;
+      const countOf = (segment: Segment): string => {
+        const { kind, count } = segment;
+        const x = raised[narrow.indexOf(segment)];
+        if (x === undefined) {
+          const fill = kind === 'fixed' || kind === 'broken' ? theme.background : theme.ink;
+          return text(segment.middle, middle, count, { ...COUNT, fill });
+        }
+        const { fill } = fills[kind];
+        return (
+          line(x, y - 8, segment.middle, y - 1, { stroke: fill, 'stroke-width': 0.75 }) +
+          text(x, y - 14, count, { ...COUNT, fill })
+        );
+      };
+      const parts = segments.map((segment) => {
+        const { kind, questions, count, start } = segment;
         return mark(
           {
             label: `${name}, ${NAMES[kind]}: ${count} of ${total}`,
             trace: { study: summary.id, arm: name, questions },
           },
-          tag('rect', { x: start, y, width: Math.max(0.5, length - 2), height: BAR.height, ...fills[kind] }),
-          textWidth(count, 11) + 3 < length
-            ? text(start + length / 2, middle, count, { ...MIDDLE, 'font-size': 11, fill: ink })
-            : '',
+          tag('rect', { x: start, y, width: segment.width, height: BAR.height, ...fills[kind] }),
+          countOf(segment),
         );
       });
       const net = signed(String(transitions.fixed.length - transitions.broken.length));
       return [
-        text(left - 10, middle, name, END),
+        layout.draw(name, top, middle),
         ...parts,
         text(width - MARGIN, middle, net, { ...END, 'font-weight': 'bold' }),
       ];
@@ -116,7 +162,7 @@ export function transitionsFigure(summary: Summary, look: Look = {}): Figure | u
       title: 'What reflection fixes and breaks',
       caption: `Questions by their answer before and after reflection; net is fixed minus broken. ${captionOf(summary)}`,
       width,
-      height: key.bottom + arms.length * BAR.step + 10,
+      height: bottom + 6,
       body: [
         key.svg,
         text(width - MARGIN, key.bottom - 14, 'net', { ...END, 'font-size': 11, fill: theme.faint }),
