@@ -1,6 +1,6 @@
 import { max } from 'd3-array';
 import { describeCounts } from './caption.ts';
-import { escapeLatex, escapeMarkdown, oneLine } from './escape.ts';
+import { escapeLatex, escapeMarkdown, latexGlossary, oneLine } from './escape.ts';
 import type { Report } from './report.ts';
 import { type Cell, describeFlips, type Table, withoutIdleColumns } from './table.ts';
 import { type DataRow, toCsv } from './table-files.ts';
@@ -69,21 +69,38 @@ function toMarkdown(table: Table): string {
   ].join('\n');
 }
 
+/** In characters of LaTeX. TeX measures a caption or a row as one line, and fails beyond 16,383 points. */
+const LONGEST_CAPTION = 1600;
+const LONGEST_NAME = 120;
+
+function latexName(name: string): string {
+  const latex = escapeLatex(name);
+  const printed = latex.replace(/\\[a-z]+|[{}$]/gi, '');
+  return printed.length > LONGEST_NAME ? `\\parbox[t]{20em}{\\raggedright ${latex}}` : latex;
+}
+
 function toLatex(table: Table): string {
   const line = (cells: string[]): string => `    ${cells.join(' & ')} \\\\`;
   const cell = (figure: Cell): string =>
     escapeLatex(figure.text) + (remarksOn(figure) && ` {\\scriptsize ${escapeLatex(remarksOn(figure))}}`);
+  const notes = table.notes.map((note) => note.replace(/"([^"]*)"/g, '“$1”'));
+  const [title, legend] = [escapeLatex(table.title), escapeLatex(legendOf({ ...table, notes }))];
+  const isLong = title.length + legend.length > LONGEST_CAPTION;
+  const names = [...table.labels, ...table.columns];
   return [
     '% Needs \\usepackage{booktabs,adjustbox}',
+    ...latexGlossary([table.title, legendOf(table), ...names, ...table.rows.flatMap(({ labels }) => labels)]),
     '\\begin{table}',
     '  \\centering',
-    `  \\caption{${escapeLatex(`${table.title}. ${legendOf(table)}`)}}`,
+    ...(isLong
+      ? [`  \\caption{${title}.}`, `  {\\raggedright ${legend}\\par}\\smallskip`]
+      : [`  \\caption{${title}. ${legend}}`]),
     '  \\adjustbox{max width=\\linewidth}{%',
     `  \\begin{tabular}{${'l'.repeat(table.labels.length)}${'r'.repeat(table.columns.length)}}`,
     '    \\toprule',
-    line([...table.labels, ...table.columns].map(escapeLatex)),
+    line(names.map(latexName)),
     '    \\midrule',
-    ...table.rows.map(({ labels, cells }) => line([...labels.map(escapeLatex), ...cells.map(cell)])),
+    ...table.rows.map(({ labels, cells }) => line([...labels.map(latexName), ...cells.map(cell)])),
     '    \\bottomrule',
     '  \\end{tabular}}',
     '\\end{table}',
