@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
 import { DEFAULT_PROMPTS } from '../src/prompting/prompts.ts';
-import { FIRST_SCREEN } from '../src/state/recording.ts';
+import { FIRST_SCREEN } from '../src/share/recording.ts';
 import { wholeDraft } from '../src/utd/replay.ts';
 import {
   button,

@@ -13,7 +13,7 @@ import type { Run, Thinking } from '../src/core/run.ts';
 import { startAppServer } from '../src/server/app-server.ts';
 import { encodeLink } from '../src/share/link.ts';
 import { snapshotOf } from '../src/share/snapshot.ts';
-import { FIRST_SCREEN, parseRecording } from '../src/state/recording.ts';
+import { FIRST_SCREEN, parseRecording } from '../src/share/recording.ts';
 import { wholeDraft } from '../src/utd/replay.ts';
 import { findChromium } from './chromium.js';
 import { printTaskTimes } from './task-times.ts';

@@ -1,10 +1,11 @@
 /**
  * Records the runs that the page shows before any download: one question, a critique for every halting
- * point that the τ line can reach, and a layer × α grid.
+ * point that the τ line and the w slider can reach, and a layer × α grid.
  *
  *   npx tsx scripts/record-first-screen.ts [BUILT_IN_QUESTION_ID]
  */
 import { writeFileSync } from 'node:fs';
+import { cross, range } from 'd3-array';
 import { printing } from '../src/cli/terminal.ts';
 import { nodeHost } from '../src/lab/node-host.ts';
 import { prepareLab, settleTau } from '../src/lab/node-settings.ts';
@@ -12,23 +13,24 @@ import type { Run } from '../src/core/run.ts';
 import type { Settings } from '../src/core/settings.ts';
 import { runMethod } from '../src/methods/run.ts';
 import { DEFAULT_MODEL } from '../src/models/catalog.ts';
-import { FIRST_SCREEN, type Recording, RECORDING_VERSION } from '../src/state/recording.ts';
+import { FIRST_SCREEN, type Recording, RECORDING_VERSION } from '../src/share/recording.ts';
+import { PAGE_MAX_TOKENS } from '../src/state/document/preferences.ts';
 import { BUILT_IN_QUESTIONS } from '../src/tasks/built-in.ts';
 import { haltingPoint, replay, wholeDraft } from '../src/utd/replay.ts';
 
 const QUESTION = 'desert';
-const MAX_TOKENS = 256;
 const LAYERS = [8, 16, 24];
 const ALPHAS = [-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5];
-/** Every place of the τ line. */
-const TAUS = Array.from({ length: 301 }, (_, step) => step / 100);
+/** Every place of the τ line, and of the w slider. */
+const TAUS = range(301).map((step) => step / 100);
+const WINDOWS = range(1, 41);
 
 const id = process.argv[2] ?? QUESTION;
 const question = BUILT_IN_QUESTIONS.find((item) => item.id === id);
 if (!question) throw new Error(`No built-in question has the id "${id}".`);
 
 const host = nodeHost({ model: DEFAULT_MODEL, weights: 'q8' });
-const lab = await prepareLab(host, { maxTokens: MAX_TOKENS }, [], printing());
+const lab = await prepareLab(host, { maxTokens: PAGE_MAX_TOKENS }, [], printing());
 const base = { ...lab.settings, tau: await settleTau(lab, lab.settings, printing()) };
 const run = async (change: Partial<Settings>): Promise<Run> => {
   const result = await runMethod(lab, question, { ...base, ...change }, { keepDraft: true });
@@ -38,7 +40,10 @@ const run = async (change: Partial<Settings>): Promise<Run> => {
 
 const first = await run({ method: 'utd' });
 const draft = wholeDraft(first)!;
-const rules = [...TAUS.map((tau) => ({ tau, halt: 'now' as const })), { tau: 0, halt: 'end' as const }];
+const rules = [
+  ...cross(WINDOWS, TAUS, (window, tau) => ({ window, tau, halt: 'now' as const })),
+  { tau: 0, halt: 'end' as const },
+];
 const byPoint = new Map(rules.map((rule) => [haltingPoint(replay(draft, { ...base, ...rule })), rule]));
 byPoint.delete(null);
 byPoint.delete(haltingPoint(replay(draft, base)));

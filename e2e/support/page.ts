@@ -4,7 +4,7 @@ import path from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { test as base, expect, type Page } from '@playwright/test';
 import { startAppServer } from '../../src/server/app-server.ts';
-import { FIRST_SCREEN, parseRecording } from '../../src/state/recording.ts';
+import { FIRST_SCREEN, parseRecording } from '../../src/share/recording.ts';
 import { type FakeHub, startFakeHub } from '../../tests/support/fake-hub.ts';
 import { APP, originOf } from './app.ts';
 

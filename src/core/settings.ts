@@ -9,6 +9,10 @@ export const DEFAULT_MAX_TOKENS = 512;
 export const SOURCES = ['trigger', 'vector', 'pair', 'mean', 'shuffled', 'random'] as const;
 export type Source = (typeof SOURCES)[number];
 
+/** The sources that have a Δ of their own. The others are controls, which replace it. */
+export const DELTA_ORIGINS = ['trigger', 'pair', 'vector'] as const satisfies Source[];
+export type DeltaOrigin = (typeof DELTA_ORIGINS)[number];
+
 /** How a question's options are put: with letters, as bullets without letters, or not at all. */
 export const OPTION_MODES = ['shown', 'listed', 'hidden'] as const;
 

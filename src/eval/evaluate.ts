@@ -66,7 +66,7 @@ function trainingOf({ card }: Trigger, questions: readonly Question[]): Header['
   return { route, datasets, share, trained, encoder: encoder.name, overlap: overlap(card, questions) };
 }
 
-function headerOf(lab: Lab, evaluation: Evaluation): Header {
+export function headerOf(lab: Lab, evaluation: Evaluation): Header {
   const { label, dataset, settings, arms, plan, shard, classifier } = evaluation;
   const { name, questions } = dataset;
   const trigger = triggerInUse(lab, runsOf(evaluation));

@@ -116,7 +116,7 @@ function refuseMismatchedShards(studies: readonly Study[]): void {
 }
 
 /** Merges each log into the first one of its study, which it changes. The order of the rest stays. */
-function joinStudies(logs: readonly OpenedStudy[], onNote?: (note: string) => void): OpenedStudy[] {
+export function joinStudies(logs: readonly OpenedStudy[], onNote?: (note: string) => void): OpenedStudy[] {
   const models = logs.map(({ study }) => study.header.model);
   const remaining = new Set(logs);
   for (const likeness of LIKENESSES) {
@@ -137,7 +137,7 @@ function joinStudies(logs: readonly OpenedStudy[], onNote?: (note: string) => vo
   return [...remaining];
 }
 
-const HEADER_BYTES = 1 << 20;
+export const HEADER_BYTES = 1 << 20;
 
 /** Without reading the rest. Undefined for a file that is damaged, or no log. */
 export async function peekHeader<Found>(

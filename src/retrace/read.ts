@@ -27,7 +27,7 @@ const HEAD_LENGTH = 2 ** 17;
 const STREAM_FROM_BYTES = 8e6;
 
 /** The start of a file's content, as text. */
-async function headOf(source: ByteSource): Promise<string> {
+export async function headOf(source: ByteSource): Promise<string> {
   const decoder = new TextDecoder();
   let head = '';
   for await (const chunk of unpackedChunks(source)) {

@@ -17,7 +17,7 @@ const DEFAULT_REVIEW_SIZE = 1000;
 const VERDICTS = ['accept', 'reject'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-const reviewSchema = z.object({
+export const reviewSchema = z.object({
   kind: z.literal(KIND),
   version: z.literal(VERSION),
   /** The name of the file of traces, for people. */
@@ -59,19 +59,6 @@ export function withVerdict(review: Review, trace: Trace, verdict: Verdict | und
   if (verdict) verdicts[traceKey(trace)] = verdict;
   else delete verdicts[traceKey(trace)];
   return { ...review, verdicts };
-}
-
-/** Joins reviews of files of one name, where `own` verdicts stand. `added` counts the `others` that brought any. */
-export function joinReviews(own: Review[], others: Review[]): { reviews: Review[]; added: number } {
-  const byName = new Map(own.map((review) => [review.traces, review]));
-  let added = 0;
-  for (const other of others) {
-    const mine = byName.get(other.traces);
-    if (mine && Object.keys(other.verdicts).every((key) => key in mine.verdicts)) continue;
-    byName.set(other.traces, { ...other, ...mine, verdicts: { ...other.verdicts, ...mine?.verdicts } });
-    added++;
-  }
-  return { reviews: [...byName.values()], added };
 }
 
 /**

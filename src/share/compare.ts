@@ -1,7 +1,7 @@
 /** How a rerun differs from the run that it repeats. */
 import type { ModelInfo } from '../core/model-info.ts';
 import { type Phase, type Run, type RunToken, signalIn } from '../core/run.ts';
-import type { Settings } from '../core/settings.ts';
+import { follows, type Recipe, recipeOf } from '../methods/identity.ts';
 import { methodOf, TRAIT_SETTINGS } from '../methods/table.ts';
 import { haltingPoint, replay, wholeDraft } from '../utd/replay.ts';
 
@@ -26,15 +26,14 @@ export interface Comparison {
   largestGap: number;
 }
 
-/** Whether two runs of one question have the same method and steering. */
-export function repeats(theirs: Settings, ours: Settings): boolean {
-  const same = (name: keyof Settings): boolean => theirs[name] === ours[name];
-  return same('method') && (!methodOf(theirs).steers || TRAIT_SETTINGS.steers.every(same));
+/** Whether a run has a recipe's method and steering. Its draft can be replayed under any gate. */
+export function repeats(run: Run, recipe: Recipe): boolean {
+  return follows(run, recipe, ...TRAIT_SETTINGS.drafts, ...TRAIT_SETTINGS.gated);
 }
 
 /** The recorded run that `ours` repeats. One draft is recorded with one critique for each halting point. */
 export function counterpart(recorded: readonly Run[], ours: Run): Run | undefined {
-  const alike = recorded.filter(({ settings }) => repeats(settings, ours.settings));
+  const alike = recorded.filter((run) => repeats(run, recipeOf(ours)));
   if (!methodOf(ours.settings).gated || !alike[0]) return alike[0];
   const point = haltingPoint(replay(wholeDraft(alike[0])!, ours.settings));
   return alike.find(({ firedAt, phases }) => (firedAt === null ? null : phases[0]!.tokens.length) === point);

@@ -1,7 +1,8 @@
 /** What a link's fragment holds. Links are untrusted and permanent; docs/formats.md describes them. */
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
-import { settingsSchema, SOURCES } from '../core/settings.ts';
+import { steeringSchema } from '../core/run.ts';
+import { DELTA_ORIGINS, settingsSchema, SOURCES } from '../core/settings.ts';
 import { checkVersion, parseJson, validate } from '../core/validate.ts';
 import { fromBase64, toBase64 } from '../core/values.ts';
 import { METHOD_NAMES } from '../methods/table.ts';
@@ -20,7 +21,7 @@ const INFLATE_STEP = 4096;
 const axis = (value: z.ZodNumber): z.ZodArray<z.ZodNumber> => z.array(value).max(1000);
 
 /** What the Evaluate tab would run. */
-const planSchema = z.object({
+export const planSchema = z.object({
   type: z.enum(['methods', 'thresholds', 'steering']),
   limit: z.int().positive(),
   methods: z.array(z.enum(METHOD_NAMES)).max(METHOD_NAMES.length),
@@ -40,6 +41,8 @@ export const linkSchema = z.object({
   caption: captionSchema.optional(),
   /** The open case, where the link only names it. */
   caseId: z.string().optional(),
+  /** Where the sender's Δ came from, which the runs alone may not tell. */
+  delta: z.object({ origin: z.enum(DELTA_ORIGINS), file: steeringSchema.shape.file }).optional(),
   plan: planSchema.optional(),
   /** The questions that the plan is for. A link never holds them. */
   dataset: z.object({ name: z.string(), fingerprint: z.string() }).optional(),

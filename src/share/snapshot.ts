@@ -16,7 +16,14 @@ import {
   steeringSchema,
   withSignals,
 } from '../core/run.ts';
-import { changedSettingsSchema, type Settings, settingsSchema } from '../core/settings.ts';
+import {
+  changedSettingsSchema,
+  DELTA_ORIGINS,
+  type DeltaOrigin,
+  type Settings,
+  settingsSchema,
+} from '../core/settings.ts';
+import { type DeltaFile, UNNAMED_FILE } from '../methods/identity.ts';
 import { checkNames } from '../methods/settings.ts';
 import { methodOf } from '../methods/table.ts';
 import { replay, wholeDraft } from '../utd/replay.ts';
@@ -179,6 +186,18 @@ function firingPoints({ runs, settings }: Scene): string {
 export function snapshotOf(scene: Scene): Snapshot {
   const rounded = packScene(scene);
   return firingPoints(unpackScene(rounded)) === firingPoints(scene) ? rounded : packScene(scene, true);
+}
+
+/** Where a scene's Δ comes from or, for a control, the Δ that it replaces. Only a trigger has a mean. */
+export function deltaIn({ runs, settings: { source } }: Scene): { origin: DeltaOrigin; file?: DeltaFile } {
+  const steering = runs.find((run) => run.settings.source === source && run.steering?.norm)?.steering;
+  const replaced = !steering?.file
+    ? 'pair'
+    : source === 'random' && steering.meanCosine === undefined
+      ? 'vector'
+      : 'trigger';
+  const origin = DELTA_ORIGINS.find((known) => known === source) ?? replaced;
+  return { origin, file: steering?.file ?? (steering && origin !== 'pair' ? UNNAMED_FILE : undefined) };
 }
 
 export function localModelFiles({ name, revision, adapter, adapterName }: ModelInfo): string[] {

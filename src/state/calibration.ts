@@ -1,60 +1,45 @@
-import { create } from 'zustand';
+/** Finds each document's calibration, which its τ follows until one is chosen. */
 import { sharedSettings } from '../core/settings.ts';
-import type { Calibration } from '../utd/calibration-store.ts';
-import { tauFrom } from '../utd/calibration.ts';
+import {
+  choose,
+  type DocumentStore,
+  onDocumentChange,
+  ownDocument,
+  runnerOf,
+  shownDocument,
+  update,
+} from './document/store.ts';
 import { useModel } from './model.ts';
-import { useSettings, useSettingsFit } from './settings.ts';
-import { createTask } from './task.ts';
+import { useView } from './view.ts';
 import { runJob } from './worker-client.ts';
 
-/** The calibration of the loaded model under the page's prompts, where there is one. */
-export const useCalibration = create<{ calibration?: Calibration }>(() => ({}));
-
-export const lookUpTask = createTask();
-export const calibrateTask = createTask();
-
-let lookedUp: Promise<void> = Promise.resolve();
-
-/** Resolves once τ has had its chance to follow a new model or new prompts. */
-export function calibrationLookedUp(): Promise<void> {
-  return lookedUp;
+function lookUp(document: DocumentStore): void {
+  const { tasks, settings } = document.getState();
+  tasks.calibrate.cancel();
+  tasks.lookUp.cancel();
+  update(document, { calibration: undefined });
+  if (!runnerOf(document.getState())) return;
+  void tasks.lookUp.start(async ({ signal }) =>
+    update(document, { calibration: await runJob('findCalibration', settings, { signal }) }),
+  );
 }
 
-function follow(): void {
-  const { calibration } = useCalibration.getState();
-  if (!calibration || useSettingsFit.getState().tauPinned) return;
-  const settings = useSettings.getState();
-  const { tau } = tauFrom(calibration, settings);
-  if (tau !== settings.tau) useSettings.setState({ tau });
-}
+useModel.subscribe(({ info }, before) => {
+  if (info !== before.info)
+    for (const document of [ownDocument, useView.getState().opened]) if (document) lookUp(document);
+});
+useView.subscribe(({ opened }, before) => opened && opened !== before.opened && lookUp(opened));
+onDocumentChange((document, { settings, model }, before) => {
+  const hasChanged =
+    settings !== before.settings && sharedSettings(settings) !== sharedSettings(before.settings);
+  if (hasChanged || model !== before.model) lookUp(document);
+});
 
-function lookUp(): void {
-  calibrateTask.cancel();
-  lookUpTask.cancel();
-  useCalibration.setState({ calibration: undefined });
-  if (!useModel.getState().info) return;
-  lookedUp = lookUpTask.start(async ({ signal }) => {
-    useCalibration.setState({
-      calibration: await runJob('findCalibration', useSettings.getState(), { signal }),
-    });
-    follow();
-  });
-}
-
-useModel.subscribe(({ info }, before) => info !== before.info && lookUp());
-useSettings.subscribe((settings, before) =>
-  sharedSettings(settings) === sharedSettings(before) ? follow() : lookUp(),
-);
-
-export function followCalibration(): void {
-  useSettingsFit.setState({ tauPinned: false });
-  follow();
-}
-
-export function calibrate(): Promise<void> {
-  lookUpTask.cancel();
-  return calibrateTask.start(async (watch) => {
-    useCalibration.setState({ calibration: await runJob('calibrate', useSettings.getState(), watch) });
-    followCalibration();
+export function calibrate(document = shownDocument()): Promise<void> {
+  const { tasks, settings } = document.getState();
+  tasks.lookUp.cancel();
+  return tasks.calibrate.start(async (watch) => {
+    update(document, { calibration: await runJob('calibrate', settings, watch) });
+    choose({ tau: undefined }, document);
   });
 }

@@ -2,35 +2,27 @@ import type { Phase, Run } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { methodOf } from '../methods/table.ts';
 import { wholeDraft } from '../utd/replay.ts';
-import { calibrationLookedUp } from './calibration.ts';
-import { ask } from './runs.ts';
-import { steersIfUnsure, useSettings } from './settings.ts';
-import { deltaOf, isReady, steeringInputs } from './sources.ts';
-import { createTask } from './task.ts';
-import { triggersListed } from './triggers.ts';
+import type { DocumentStore } from './document/store.ts';
+import { advised, ask } from './runs.ts';
+import { steersIfUnsure } from './settings.ts';
+import { deltaOf } from './sources.ts';
+import { canSteer } from './steer.ts';
 
-const DRAFT_ONLY = { change: { tau: Number.MAX_SAFE_INTEGER } };
-
-export const deliberateTask = createTask();
+/** A τ out of reach, which leaves a gated method its draft alone. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** The engine remembers the draft, so a second call pays only for a new halting point. */
-export function deliberate(): void {
-  void deliberateTask.start(async ({ signal }) => {
-    await calibrationLookedUp();
-    if (!steersIfUnsure(useSettings.getState())) {
-      signal.throwIfAborted();
-      return ask('utd', 'critiqued', signal);
-    }
-    await triggersListed();
-    const canSteer = await isReady(deltaOf(), signal);
+export function deliberate(document: DocumentStore): void {
+  void document.getState().tasks.deliberate.start(async ({ signal }) => {
+    await advised(document);
+    const now = document.getState();
+    const delta = steersIfUnsure(now.settings) ? deltaOf(now) : undefined;
+    const steers = delta && (await canSteer(now, now.settings, delta, signal));
     signal.throwIfAborted();
-    // While Δ lacks its file or encoder, the draft is still worth seeing, and a τ out of reach gives just that.
-    await ask(
-      canSteer ? 'utd-steer' : 'utd',
-      'steeredIfUnsure',
-      signal,
-      canSteer ? steeringInputs() : DRAFT_ONLY,
-    );
+    if (steers) return ask(document, now.settings.method, { slot: 'steeredIfUnsure', signal, delta });
+    // While Δ lacks its file or encoder, the draft is still worth seeing.
+    const change = delta && { tau: NEVER };
+    return ask(document, 'utd', { slot: delta ? 'steeredIfUnsure' : 'critiqued', signal, change });
   });
 }
 
@@ -48,6 +40,11 @@ export function critiquesIfUnsure(settings: Settings): boolean {
 
 export function hasDraft({ settings }: Run): boolean {
   return methodOf(settings).gated ?? false;
+}
+
+/** Of the runs that hold the one draft, one with its tokens' alternatives is preferred. */
+export function draftingRun(runs: Run[]): Run | undefined {
+  return runs.find((run) => hasDraft(run) && run.phases[0]?.tokens[0]?.top) ?? runs.find(hasDraft);
 }
 
 export function draftOf(run: Run, finished: boolean): Draft | undefined {

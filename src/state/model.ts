@@ -16,7 +16,10 @@ import type { Needs } from '../models/needs.ts';
 import { prebuiltOf } from '../models/model-id.ts';
 import type { Failure } from '../worker/job.ts';
 import type { ModelChoice } from '../worker/model-files.ts';
+import type { TokenPace } from '../worker/jobs/timing.ts';
+import type { Download } from '../worker/storage/downloads.ts';
 import { fetchPublicText } from '../worker/public-file.ts';
+import { keptAs } from './kept.ts';
 import { createTask } from './task.ts';
 import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';
 
@@ -30,6 +33,10 @@ export interface ModelState {
   bytes?: number;
   needs?: Needs & { adapterBase?: string };
   freeStorage?: number;
+  /** What this browser has downloaded. Absent until something asks. */
+  downloads?: Download[];
+  /** The loaded model's speed, once it is timed. */
+  pace?: TokenPace;
   /** The last choice whose load was started, also on an earlier visit. */
   started?: ModelChoice;
   /** The model in the worker. */
@@ -47,19 +54,16 @@ export const useModel = create<ModelState>()(
       starterAdapters: [],
       choice: { id: DEFAULT_MODEL, weights: 'q8', backend: 'auto' },
     }),
-    {
-      name: 'thinktwice.model',
-      version: 1,
-      // Dropped files do not outlast the page.
-      partialize: ({ started }) => ({
-        started: started?.files || started?.adapter?.files ? undefined : started,
-      }),
-    },
+    // Dropped files do not outlast the page.
+    keptAs('thinktwice.model', ({ started }) => ({
+      started: started?.files || started?.adapter?.files ? undefined : started,
+    })),
   ),
 );
 
 export const sizeTask = createTask();
 export const loadTask = createTask();
+const downloadsTask = createTask();
 
 /** Runs `read` on mounting, and again around each load of a model, which ends the worker and its jobs. */
 export function useWorkerRead(read: () => unknown): void {
@@ -85,6 +89,23 @@ export async function startModels(): Promise<void> {
   if (useModel.getState().choice === choice) {
     useModel.setState({ bytes: catalog.find(({ id }) => id === choice.id)?.downloadBytes });
   }
+}
+
+/** Reads the browser's storage, and asks no hub. */
+export function listDownloads(): Promise<void> {
+  return downloadsTask.start(async (watch) => {
+    useModel.setState({ downloads: await runJob('listDownloads', undefined, watch) });
+  });
+}
+
+/** Whether a model is ready in this browser, at this precision where it has a choice of them. */
+export function isStored(
+  { downloads = [] }: ModelState,
+  { id, weights }: Pick<ModelChoice, 'id' | 'weights'>,
+): boolean {
+  const { repository, tag } = splitTag(id);
+  const form = prebuiltOf(id) ? 'WebLLM' : (tag ?? weights);
+  return downloads.some(({ name, forms }) => name === repository && forms.includes(form));
 }
 
 export function runsOnGpu({ choice, adapter }: ModelState): boolean {
@@ -126,7 +147,7 @@ export async function loadModel(): Promise<void> {
   const defaults = catalogDefaults(catalog, choice.id);
   sizeTask.cancel();
   stopWorker();
-  useModel.setState({ started: choice, info: undefined, loss: undefined });
+  useModel.setState({ started: choice, info: undefined, loss: undefined, pace: undefined });
   await loadTask.start(async (watch) => {
     useModel.setState(await runJob('load', { ...choice, defaults, site: document.baseURI }, watch));
   });

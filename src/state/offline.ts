@@ -1,5 +1,4 @@
 /** "Prepare for offline": stores the model, and a copy of the site for the service worker to serve. */
-import { create } from 'zustand';
 import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import {
@@ -13,9 +12,11 @@ import {
 } from '../share/site.ts';
 import { errorOf } from '../worker/job.ts';
 import type { ListedTrigger } from '../worker/trigger-store.ts';
+import { ownDocument } from './document/store.ts';
 import { startServiceWorker } from './isolation.ts';
 import { chooseModel, loadModel, loadTask, sizeTask, useModel } from './model.ts';
-import { refreshStorage } from './storage.ts';
+import { deltaOf } from './sources.ts';
+import { refreshStorage, useStorage } from './storage.ts';
 import { createTask, type Task } from './task.ts';
 import { useTriggers } from './triggers.ts';
 import { runJob } from './worker-client.ts';
@@ -115,7 +116,6 @@ export interface OfflinePlan {
   encoderBytes: number;
 }
 
-export const useOffline = create<{ plan?: OfflinePlan; ready?: boolean }>(() => ({}));
 export const offlineTask = createTask();
 
 function passOnFailure(task: Task): void {
@@ -134,7 +134,8 @@ async function makePlan({ signal }: Required<Watch>): Promise<OfflinePlan> {
   const name = info?.name ?? choice.id;
   const { triggers } = await runJob('listTriggers', { model: name, site: document.baseURI }, { signal });
   const trigger =
-    (info && useTriggers.getState().chosen) ?? triggers.find(({ card }) => card.model.name === name);
+    (info && deltaOf(ownDocument.getState(), { source: 'trigger' }).trigger) ??
+    triggers.find(({ card }) => card.model.name === name);
   return {
     app,
     model: { name, bytes: info ? 0 : bytes, loaded: Boolean(info) },
@@ -144,13 +145,13 @@ async function makePlan({ signal }: Required<Watch>): Promise<OfflinePlan> {
 }
 
 export function forgetPlan(): void {
-  if (!offlineTask.useState.getState().running) useOffline.setState({}, true);
+  if (!offlineTask.useState.getState().running) useStorage.setState({ offline: undefined });
 }
 
 /** Looks up sizes, and downloads no weights. */
 export function planOffline(): Promise<void> {
   return offlineTask.start(async (watch) => {
-    useOffline.setState({ plan: await makePlan(watch) }, true);
+    useStorage.setState({ offline: { plan: await makePlan(watch) } });
   });
 }
 
@@ -178,9 +179,9 @@ export async function prepareOffline({ app, model, trigger }: OfflinePlan): Prom
     if (!model.loaded) await storeModel(watch);
     if (trigger) await runJob('loadTriggerEncoder', trigger.place, watch);
     useTriggers.setState({ missing: {} });
-    useOffline.setState({ plan: await makePlan(watch), ready: true });
+    useStorage.setState({ offline: { plan: await makePlan(watch), ready: true } });
   });
   // What was stored before a failure makes the sizes out of date.
-  if (!useOffline.getState().ready) forgetPlan();
+  if (!useStorage.getState().offline?.ready) forgetPlan();
   await refreshStorage();
 }

@@ -1,15 +1,13 @@
-import { create } from 'zustand';
 import type { Question } from '../core/question.ts';
 import { parseNumber } from '../grading/answers/numerals.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
-
-const BLANK: Question = { id: 'typed', kind: 'free', question: '', choices: [], answer: null };
+import { BLANK_QUESTION, changePreferences, shown, useDocument } from './document/store.ts';
 
 /** The question that Deliberate and Steer share. */
-export const useQuestion = create<Question>(() => BLANK);
+export const useQuestion = (): Question => useDocument(({ question }) => question);
 
 export function pickQuestion(question: Question): void {
-  useQuestion.setState(question, true);
+  changePreferences({ question });
 }
 
 /** Whether an edit leaves at least half of a text as it was, at its start and its end. */
@@ -23,11 +21,14 @@ function isMostlyKept(before: string, after: string): boolean {
 
 /** Replacing a question, or any edit of a built-in one, drops its options and answer, which would grade another question. */
 export function typeQuestion(question: string): void {
-  const current = useQuestion.getState();
+  const current = shown().question;
   const builtIn = BUILT_IN_QUESTIONS.some(
     (own) => own.id === current.id && own.question === current.question && own.answer === current.answer,
   );
-  pickQuestion({ ...(builtIn || !isMostlyKept(current.question, question) ? BLANK : current), question });
+  pickQuestion({
+    ...(builtIn || !isMostlyKept(current.question, question) ? BLANK_QUESTION : current),
+    question,
+  });
 }
 
 export function readChoices(lines: string): string[] {
@@ -39,8 +40,8 @@ export function readChoices(lines: string): string[] {
 
 /** Sets options and answer, and with them the kind of question. An answer that does not fit is dropped. */
 export function setAnswerKey(choices: string[], answer: Question['answer']): void {
-  const { id, question } = useQuestion.getState();
-  const base = { ...BLANK, id, question };
+  const { id, question } = shown().question;
+  const base = { ...BLANK_QUESTION, id, question };
   const text = typeof answer === 'string' ? answer.trim() : '';
   if (choices.length > 0) {
     const index = typeof answer === 'number' && answer < choices.length ? answer : null;
@@ -54,7 +55,7 @@ export function setAnswerKey(choices: string[], answer: Question['answer']): voi
 
 /** The key follows its option, wherever that moves and while its wording is edited, and goes when it does. */
 export function editChoices(choices: string[]): void {
-  const { choices: before, answer } = useQuestion.getState();
+  const { choices: before, answer } = shown().question;
   if (typeof answer !== 'number') return setAnswerKey(choices, null);
   const edited = choices.filter((choice, at) => choice !== before[at]).length;
   const stays = choices[answer] === before[answer] || (choices.length === before.length && edited === 1);

@@ -1,25 +1,46 @@
-import { z } from 'zod';
-import { runSchema } from '../core/run.ts';
-import { parseJson, validateVersioned } from '../core/validate.ts';
+/** The recorded example, which fills the user's own document until they ask something. */
+import { isSameSubject } from '../methods/identity.ts';
+import { FIRST_SCREEN, parseRecording } from '../share/recording.ts';
+import { deltaIn, type Scene } from '../share/snapshot.ts';
+import { SIGNAL_NAMES } from '../utd/signals.ts';
 import { fetchPublicText } from '../worker/public-file.ts';
+import { answersIn, openScene } from './document/open.ts';
+import { ownDocument, update } from './document/store.ts';
+import { createTask } from './task.ts';
 
-export const RECORDING_VERSION = 1;
+export const exampleTask = createTask();
 
-/** The recording's path below public/. scripts/record-first-screen.ts makes it. */
-export const FIRST_SCREEN = 'models/first-screen.json';
+let recording: Scene | undefined;
 
-/** Real runs of one model on one question. The page opens with the settings of the first. */
-const recordingSchema = z.object({
-  version: z.literal(RECORDING_VERSION),
-  runs: z.tuple([runSchema], runSchema),
-});
-export type Recording = z.infer<typeof recordingSchema>;
-
-export function parseRecording(text: string): Recording {
-  const what = 'The recorded run';
-  return validateVersioned(recordingSchema, RECORDING_VERSION, parseJson(text, what), what);
+async function fetchRecording(): Promise<Scene> {
+  if (recording) return recording;
+  const { runs } = parseRecording(await fetchPublicText(FIRST_SCREEN, document.baseURI));
+  const { model, question, settings } = runs[0];
+  return (recording = { model, question, settings, runs, signals: SIGNAL_NAMES });
 }
 
-export async function fetchFirstScreen(): Promise<Recording> {
-  return parseRecording(await fetchPublicText(FIRST_SCREEN, document.baseURI));
+/** The recording, if it is of this model, question and settings. */
+export async function recordingFor(scene: Scene): Promise<Scene | undefined> {
+  const found = await fetchRecording().catch(() => undefined);
+  return found?.model!.revision === scene.model?.revision && found && isSameSubject(found, scene)
+    ? found
+    : undefined;
+}
+
+/** Leaves alone a document that has runs, or a question of its own. */
+export async function showRecording(): Promise<void> {
+  const isTaken = (): unknown => ownDocument.getState().origin;
+  if (isTaken()) return;
+  const scene = await fetchRecording();
+  if (isTaken()) return;
+  const { model, preferences, advice } = ownDocument.getState();
+  const { signal, tau } = scene.settings;
+  const recorded = { threshold: { signal, tau: tau! }, trigger: deltaIn(scene).file };
+  if (!model) update(ownDocument, { model: scene.model, advice: { ...recorded, ...advice } });
+  if (!preferences.question || isSameSubject(scene, ownDocument.getState()))
+    update(ownDocument, answersIn(scene, true));
+}
+
+export function openExample(): Promise<void> {
+  return exampleTask.start(async () => openScene('example', 'deliberate', await fetchRecording()));
 }

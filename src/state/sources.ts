@@ -1,55 +1,65 @@
-/** Where the Δ of the page's steered runs comes from, in every tab. */
-import { create } from 'zustand';
-import type { Run } from '../core/run.ts';
-import type { Source } from '../core/settings.ts';
+/** Where the Δ of a document's steered runs comes from, in every tab. */
+import { DELTA_ORIGINS, type DeltaOrigin, type Source } from '../core/settings.ts';
+import { type DeltaFile, UNNAMED_FILE } from '../methods/identity.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
+import { fitsShape } from '../steering/trigger/card.ts';
 import type { SteeringInputs } from '../worker/host.ts';
 import type { ListedTrigger } from '../worker/trigger-store.ts';
-import { useModel } from './model.ts';
-import { changeSettings, useSettings, useSettingsFit } from './settings.ts';
-import { isCarried } from './share/received.ts';
+import { type PageDocument, runnerOf, shown, useDocument, useRunner } from './document/store.ts';
 import { missingEncoder, useTriggers } from './triggers.ts';
 
-export const ORIGINS = ['trigger', 'pair', 'vector'] as const satisfies Source[];
-export type DeltaOrigin = (typeof ORIGINS)[number];
-
-/** The control vector that the user opened. */
-export const useVector = create<{ vector?: ControlVector }>(() => ({}));
-
-/** The source that was last chosen among `ORIGINS`. A control replaces its Δ. */
-const useDeltaOrigin = create<{ origin: DeltaOrigin }>(() => ({ origin: 'pair' }));
-
-/** A source of Δ, with the file that it reads. */
+/** A source of Δ, and the file that it names. `trigger` or `vector` is that file, if this browser has it. */
 export interface DeltaSpec {
   source: Source;
   origin: DeltaOrigin;
+  file?: DeltaFile;
   trigger?: ListedTrigger;
   vector?: ControlVector;
 }
 
-/** The page's Δ, or what it would be with another source or trigger. */
+/** A document's Δ, or what it would be with another source or trigger. */
 export function deltaOf(
-  source = useSettings.getState().source,
-  trigger = useTriggers.getState().chosen,
+  document: PageDocument,
+  { source, trigger: named }: { source: Source; trigger?: DeltaFile } = document.settings,
 ): DeltaSpec {
-  const origin = ORIGINS.find((known) => known === source) ?? useDeltaOrigin.getState().origin;
-  return {
-    source,
-    origin,
-    trigger: origin === 'trigger' ? trigger : undefined,
-    vector: origin === 'vector' ? useVector.getState().vector : undefined,
-  };
+  const { choices, advice } = document;
+  const { triggers, vectors } = useTriggers.getState();
+  const origin =
+    DELTA_ORIGINS.find((known) => known === source) ??
+    choices.origin ??
+    (advice.trigger ? 'trigger' : 'pair');
+  if (origin === 'pair') return { source, origin };
+  if (origin === 'vector') {
+    const file = choices.vector ?? UNNAMED_FILE;
+    return { source, origin, file, vector: vectors.find(({ hash }) => hash === file.hash) };
+  }
+  const listed = (file?: DeltaFile): ListedTrigger | undefined =>
+    triggers.find(({ hash }) => hash === file?.hash);
+  const chosen = named ?? choices.trigger;
+  const [card, model] = [listed(chosen)?.card, runnerOf(document)];
+  // A trigger for a model of another shape waits for that model.
+  const file =
+    (card && model && !fitsShape(card, model) ? undefined : chosen) ?? advice.trigger ?? UNNAMED_FILE;
+  return { source, origin, file, trigger: listed(file) };
 }
 
-/** `deltaOf()`, for a view that follows it. */
-export function useDelta(): DeltaSpec {
-  useDeltaOrigin();
-  useVector();
-  return deltaOf(
-    useSettings((settings) => settings.source),
-    useTriggers((state) => state.chosen),
-  );
+/** The Δ to compare with. Undefined where none is chosen, or where it would only repeat the steered answer. */
+export function rivalDelta(document: PageDocument): DeltaSpec | undefined {
+  const { rival } = document.choices;
+  const [delta, own] = [rival && deltaOf(document, rival), deltaOf(document)];
+  return delta?.source === own.source && delta.file?.hash === own.file?.hash ? undefined : delta;
 }
+
+/** The Δ and its rival, for a view that follows them. */
+export function useDeltas(): [DeltaSpec, DeltaSpec | undefined] {
+  useTriggers();
+  useRunner();
+  useDocument(({ choices }) => choices);
+  useDocument(({ advice }) => advice);
+  return [deltaOf(shown()), rivalDelta(shown())];
+}
+
+export const useDelta = (): DeltaSpec => useDeltas()[0];
 
 /** A control vector is the same for every question, so only a random direction differs from it. */
 export function controlsOf(origin: DeltaOrigin): Source[] {
@@ -68,30 +78,7 @@ export function useIsReady({ origin, trigger, vector }: DeltaSpec): boolean {
   return origin === 'pair' || vector !== undefined || hasEncoder;
 }
 
-/** What a job needs to steer as the page does. */
-export function steeringInputs({ trigger, vector }: DeltaSpec = deltaOf()): SteeringInputs {
+/** What a job needs to steer with this Δ. */
+export function steeringInputs({ trigger, vector }: DeltaSpec): SteeringInputs {
   return { trigger: trigger?.place, vector };
 }
-
-/** Whether a run was steered with this Δ. A run that has no Δ yet, or whose file is not here, goes by its source. */
-export function usesDelta(
-  { settings, steering }: Run,
-  { source, origin, trigger, vector }: DeltaSpec,
-): boolean {
-  if (settings.source !== source) return false;
-  if (!steering || steering.norm === 0 || isCarried(steering)) return true;
-  const file = trigger ?? vector;
-  return file ? steering.file?.hash === file.hash : origin !== 'pair' || !steering.file;
-}
-
-useSettings.subscribe(({ source }) => {
-  const origin = ORIGINS.find((known) => known === source);
-  if (origin && origin !== useDeltaOrigin.getState().origin) useDeltaOrigin.setState({ origin });
-});
-
-// Until a source is chosen, it is the trigger where the model has one, else the pair.
-useTriggers.subscribe(({ triggers, chosen }, before) => {
-  if (triggers === before.triggers || !useModel.getState().info || useSettingsFit.getState().sourcePinned)
-    return;
-  changeSettings({ source: chosen ? 'trigger' : 'pair' });
-});

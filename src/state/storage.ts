@@ -1,15 +1,16 @@
 /** What this browser keeps: downloads, and the user's own data. */
 import { create } from 'zustand';
-import { joinReviews } from '../retrace/review.ts';
+import type { Watch } from '../core/progress.ts';
+import { someOf } from '../core/values.ts';
 import type { Stored } from '../worker/jobs/storage.ts';
 import type { Download } from '../worker/storage/downloads.ts';
-import type { Imported } from '../worker/storage/import.ts';
 import { listOwn } from './cases/store.ts';
 import { refreshLogs } from './evaluate/logs.ts';
 import { useModel } from './model.ts';
+import type { OfflinePlan } from './offline.ts';
 import { createTask } from './task.ts';
 import { refreshPairs } from './train/pairs.ts';
-import { begunReviews, changeReviews } from './train/review.ts';
+import { addReviews, begunReviews, refreshReviews } from './train/review.ts';
 import { refreshTriggers, useTriggers } from './triggers.ts';
 import { runJob, stopWorker } from './worker-client.ts';
 
@@ -18,18 +19,21 @@ interface StorageState {
   room?: StorageEstimate;
   /** Whether the browser has promised not to clear the storage by itself. */
   persistent?: boolean;
-  imported?: Imported;
+  /** What working offline needs, and whether it has all been stored. */
+  offline?: { plan: OfflinePlan; ready?: boolean };
 }
 
 export const useStorage = create<StorageState>(() => ({}));
 
 export const storageTask = createTask();
-export const transferTask = createTask();
+export const exportTask = createTask();
 
 async function look(signal: AbortSignal): Promise<void> {
   const stored = await runJob('listStored', undefined, { signal });
   const [room, persistent] = await Promise.all([navigator.storage.estimate(), navigator.storage.persisted()]);
   useStorage.setState({ stored, room, persistent });
+  useModel.setState({ downloads: stored.downloads });
+  await refreshReviews();
 }
 
 export function refreshStorage(): Promise<void> {
@@ -61,25 +65,32 @@ export function removeDownload(download: Download): Promise<void> {
 }
 
 export function exportData(save: (name: string, content: Blob) => void): Promise<void> {
-  return transferTask.start(async (watch) => {
+  return exportTask.start(async (watch) => {
+    await refreshReviews();
     const day = new Date().toISOString().slice(0, 10);
     save(`thinktwice-data-${day}.zip`, await runJob('exportData', begunReviews(), watch));
   });
 }
 
-export async function importData(file: File): Promise<void> {
-  useStorage.setState({ imported: undefined });
-  await transferTask.start(async (watch) => {
-    const { reviews: others, added, known, renamed } = await runJob('importData', file, watch);
-    let joined = 0;
-    changeReviews((own) => {
-      const all = joinReviews(own, others);
-      joined = all.added;
-      return all.reviews;
-    });
-    useStorage.setState({
-      imported: { added: added + joined, known: known + others.length - joined, renamed },
-    });
-  });
-  await Promise.all([refreshStorage(), refreshLogs(), refreshTriggers(), refreshPairs(), listOwn()]);
+const NAMES_SHOWN = 3;
+
+export const countItems = (items: number): string => (items === 1 ? '1 item' : `${items} items`);
+
+/** Says what came in. Throws if it fails. */
+export async function importData(file: File, watch: Watch): Promise<string> {
+  try {
+    const { reviews, added, known, renamed } = await runJob('importData', file, watch);
+    const joined = await addReviews(reviews);
+    const skipped = known + reviews.length - joined;
+    return [
+      `Imported ${countItems(added + joined + renamed.length)}.`,
+      skipped > 0 && `Skipped ${countItems(skipped)} that you have already.`,
+      renamed.length > 0 &&
+        `Where yours of the same name differs, both are kept: ${someOf(renamed, NAMES_SHOWN)}.`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  } finally {
+    await Promise.all([refreshStorage(), refreshLogs(), refreshTriggers(), refreshPairs(), listOwn()]);
+  }
 }

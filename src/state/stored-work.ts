@@ -4,7 +4,7 @@ import type { JobName } from '../worker/jobs.ts';
 import { createTask, queueOn } from './task.ts';
 import { onJobEnded, runJob } from './worker-client.ts';
 
-const KINDS = ['logs', 'pairs', 'triggers', 'cases'] as const;
+const KINDS = ['logs', 'pairs', 'triggers', 'cases', 'reviews'] as const;
 export type WorkKind = (typeof KINDS)[number];
 
 /** The jobs that write, even where they fail or are stopped. */
@@ -12,6 +12,7 @@ const CHANGES: Partial<Record<JobName, readonly WorkKind[]>> = {
   evaluate: ['logs'],
   regrade: ['logs'],
   importLogs: ['logs'],
+  renameLog: ['logs'],
   removeLog: ['logs'],
   makePairs: ['pairs'],
   importPairs: ['pairs'],
@@ -33,10 +34,15 @@ export function keepCurrent(kind: WorkKind, refresh: () => Promise<void>): void 
   refreshers.set(kind, refresh);
 }
 
+let channel: BroadcastChannel | undefined;
+
+/** Tells the other tabs that this kind of work has changed. */
+export const announce = (kind: WorkKind): void => channel?.postMessage(kind);
+
 export function followOtherTabs(): void {
-  const channel = new BroadcastChannel('thinktwice-stored-work');
+  channel = new BroadcastChannel('thinktwice-stored-work');
   channel.onmessage = ({ data }: MessageEvent<WorkKind>) => void refreshers.get(data)?.();
-  onJobEnded((name) => CHANGES[name]?.forEach((kind) => channel.postMessage(kind)));
+  onJobEnded((name) => CHANGES[name]?.forEach(announce));
 }
 
 export interface Deleted {

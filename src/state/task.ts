@@ -15,6 +15,8 @@ export interface Task {
   useState: UseBoundStore<StoreApi<TaskState>>;
   /** Cancels the work before it. Never rejects: a failure goes into the state. */
   start(work: (watch: Required<Watch>) => Promise<void>): Promise<void>;
+  /** Resolves once no work is under way. */
+  ended(): Promise<void>;
   /** Stops the work, and forgets a failure. */
   cancel(): void;
 }
@@ -59,6 +61,16 @@ export function createTask(): Task {
         show({ running: false, failure: isAbort(error) ? undefined : failureOf(error) });
       }
     },
+    ended: () =>
+      new Promise((resolve) => {
+        const check = ({ running }: TaskState): void => {
+          if (running) return;
+          stop();
+          resolve();
+        };
+        const stop = useState.subscribe(check);
+        check(useState.getState());
+      }),
     cancel() {
       current?.abort();
       useState.setState({ running: false }, true);

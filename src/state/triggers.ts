@@ -1,47 +1,66 @@
-/** The triggers in this browser, and the encoders that they need. */
+/** The triggers and control vectors in this browser, and the encoders that the triggers need. */
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
+import type { DeltaFile } from '../methods/identity.ts';
+import type { ControlVector } from '../steering/control-vector.ts';
 import { fitsShape } from '../steering/trigger/card.ts';
 import type { TriggerList } from '../worker/jobs/triggers.ts';
 import type { ListedTrigger } from '../worker/trigger-store.ts';
+import { type DocumentStore, ownDocument, runnerOf, update } from './document/store.ts';
 import { useModel } from './model.ts';
 import { keepCurrent } from './stored-work.ts';
 import { createTask } from './task.ts';
+import { useView } from './view.ts';
 import { runJob } from './worker-client.ts';
 
 interface TriggersState extends TriggerList {
-  /** The one that steers when the source is "trigger". It fits the loaded model. */
-  chosen?: ListedTrigger;
+  /** The control vectors that were opened last. */
+  vectors: ControlVector[];
   /** By place: what a trigger's encoder would still download. Absent until it is looked up. */
   missing: Record<string, number>;
 }
 
-export const useTriggers = create<TriggersState>(() => ({ triggers: [], unreadable: [], missing: {} }));
+export const useTriggers = create<TriggersState>(() => ({
+  triggers: [],
+  unreadable: [],
+  vectors: [],
+  missing: {},
+}));
 
 export const listTask = createTask();
 export const encoderTask = createTask();
 
-let listed: Promise<void> = Promise.resolve();
-
-/** Resolves once a newly loaded model has had its chance to find a trigger. */
-export function triggersListed(): Promise<void> {
-  return listed;
-}
+export const fileOf = ({ name, hash }: DeltaFile): DeltaFile => ({ name, hash });
 
 export function fitting(triggers: ListedTrigger[], model?: ModelInfo): ListedTrigger[] {
   return triggers.filter(({ card }) => !model || fitsShape(card, model));
 }
 
+/** Until one is chosen, a document steers with the first trigger that was made for its model. */
+function advise(document?: DocumentStore): void {
+  const model = document && runnerOf(document.getState());
+  if (!model) return;
+  const found = fitting(useTriggers.getState().triggers, model).find(
+    ({ card }) => card.model.name === model.name,
+  );
+  update(document, { advice: { ...document.getState().advice, trigger: found && fileOf(found) } });
+}
+
 export function refreshTriggers(): Promise<void> {
-  return (listed = listTask.start(async ({ signal }) => {
-    const model = useModel.getState().info;
-    const list = await runJob('listTriggers', { model: model?.name, site: document.baseURI }, { signal });
-    const usable = fitting(list.triggers, model);
-    const chosen =
-      usable.find(({ place }) => place === useTriggers.getState().chosen?.place) ??
-      usable.find(({ card }) => card.model.name === model?.name);
-    useTriggers.setState({ ...list, chosen, missing: {} });
-  }));
+  return listTask.start(async ({ signal }) => {
+    const model = useModel.getState().info ?? ownDocument.getState().model;
+    const [list, kept] = await Promise.all([
+      runJob('listTriggers', { model: model?.name, site: document.baseURI }, { signal }),
+      import('./files/recent.ts').then(({ listRecent }) => listRecent('vectors')),
+    ]);
+    signal.throwIfAborted();
+    // One that there was no room to keep lasts as long as the tab.
+    const unkept = useTriggers
+      .getState()
+      .vectors.filter(({ hash }) => !kept.some((other) => other.hash === hash));
+    useTriggers.setState({ ...list, vectors: [...unkept, ...kept], missing: {} });
+    [ownDocument, useView.getState().opened].forEach(advise);
+  });
 }
 
 /** Looks up what the encoder would download, unless that is known. Downloads no weights. */
@@ -63,4 +82,5 @@ export function downloadEncoder(place: string, onDone?: () => void): Promise<voi
 }
 
 useModel.subscribe(({ info }, before) => info && info !== before.info && void refreshTriggers());
+useView.subscribe(({ opened }, before) => opened !== before.opened && advise(opened));
 keepCurrent('triggers', refreshTriggers);

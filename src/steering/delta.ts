@@ -5,7 +5,7 @@ import { engineMemo } from '../core/memo.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
 import type { Steering } from '../core/run.ts';
-import { type Settings, sharedPart, type Source } from '../core/settings.ts';
+import { type DeltaOrigin, type Settings, sharedPart, type Source } from '../core/settings.ts';
 import { questionText } from '../prompting/pose.ts';
 import { Session } from '../prompting/session.ts';
 import { idsThrough, type Turn } from '../prompting/turn.ts';
@@ -90,8 +90,6 @@ export interface Delta {
   tokens: number;
 }
 
-type Origin = Extract<Source, 'trigger' | 'vector' | 'pair'>;
-
 const pairs = engineMemo<Pair>(64);
 
 /** The `vanilla` and `reflect` answers to a question, and their Δ at every layer. */
@@ -113,20 +111,24 @@ export function makePair(session: Session<SteeringLab>): Promise<Pair> {
 }
 
 /** Where Δ comes from or, for a control, where the Δ that it replaces does. */
-export function originOf({ trigger, vector }: SteeringLab, source: Source): Origin {
+export function originOf({ trigger, vector }: SteeringLab, source: Source): DeltaOrigin {
   if (source === 'trigger' || source === 'vector' || source === 'pair') return source;
   return trigger ? 'trigger' : vector ? 'vector' : 'pair';
 }
 
-/** Refuses settings under which this lab cannot steer. */
-export function checkSource(lab: SteeringLab, { source, layer, positions, thinking }: Settings): void {
+/** Refuses settings under which this lab cannot steer. A run at α = 0 reads no Δ. */
+export function checkSource(
+  lab: SteeringLab,
+  { source, layer, alpha, positions, thinking }: Settings,
+  readsDelta = alpha !== 0,
+): void {
   if (positions === 'thinking' && thinking !== 'on')
     throw new UserError(
       'bad-input',
       'Steering only the thinking needs a model that thinks, with its thinking on.',
     );
   checkSteerable(lab.engine);
-  if (lab.carried) return;
+  if (lab.carried || !readsDelta) return;
   const origin = originOf(lab, source);
   if (origin !== 'pair' && !lab[origin]) {
     const what = origin === 'vector' ? 'control vector' : 'trigger';
@@ -188,7 +190,7 @@ export async function deltaFor(
   peers: readonly Question[] = [],
 ): Promise<Delta> {
   const { lab, settings } = session;
-  checkSource(lab, settings);
+  checkSource(lab, settings, true);
   if (lab.carried)
     return { delta: carriedDelta(lab.carried, lab.engine.info), tokens: lab.carried.chargedTokens };
   const { delta, tokens } = await ownDelta(session);
@@ -228,6 +230,7 @@ export async function answerSteered(
   const origin = originOf(lab, source);
   const file = lab.carried?.file ?? (origin === 'pair' ? undefined : lab[origin]);
   const mean = origin === 'trigger' ? lab.trigger?.mean[steer.layer] : undefined;
+  const meanCosine = mean ? cosine(delta, mean) : lab.carried?.meanCosine;
   session.update({
     steering: {
       source,
@@ -236,7 +239,7 @@ export async function answerSteered(
       chargedTokens: Math.max(0, tokens - counted),
       ...(file && { file: { name: file.name, hash: file.hash } }),
       ...(keepDelta && { delta: deltaToText(delta) }),
-      ...(mean && { meanCosine: cosine(delta, mean) }),
+      ...(meanCosine !== undefined && { meanCosine }),
     },
   });
   return session.write({

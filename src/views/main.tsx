@@ -1,4 +1,5 @@
 import '@fontsource-variable/inter/wght.css';
+import { takeDrops } from './controls/files.tsx';
 import '@fontsource-variable/source-serif-4/wght.css';
 import '@fontsource-variable/source-serif-4/wght-italic.css';
 import './styles/tokens.css';
@@ -13,6 +14,7 @@ import { App } from './shell/App.tsx';
 
 await isolatePage();
 followOtherTabs();
+takeDrops();
 void startPage();
 
 createRoot(document.getElementById('root')!).render(

@@ -9,7 +9,7 @@ import { parseJson, validateVersioned } from '../core/validate.ts';
 import { readText, sourceBlob } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
 import { BlobReader, BlobWriter, ZipReader, ZipWriter } from '../io/zip.ts';
-import { PAIRS_FILE } from '../steering/pairs/format.ts';
+import { PAIRS_FILE, PAIRS_LOG } from '../steering/pairs/format.ts';
 import type { PairsJob } from '../steering/pairs/make.ts';
 
 export const PAIRS_FOLDER = 'pairs';
@@ -26,7 +26,7 @@ const jobSchema = z.object({
 });
 
 const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
-const belongs = (path: string): boolean =>
+export const isPairsPart = (path: string): boolean =>
   [PAIRS_FILE, JOB_FILE].includes(baseName(path)) || /^vectors-\d+\.safetensors$/.test(baseName(path));
 
 export function saveJob(store: Store, folder: string, job: PairsJob): Promise<void> {
@@ -43,7 +43,7 @@ export async function readJob(store: Store, folder: string): Promise<PairsJob> {
 /** Unpacked, it is a folder that the companion reads. */
 export async function zipOf(store: Store, folder: string): Promise<Blob> {
   const zip = new ZipWriter(new BlobWriter(), { level: 0 });
-  for (const { path } of (await store.list(folder)).filter(({ path }) => belongs(path))) {
+  for (const { path } of (await store.list(folder)).filter(({ path }) => isPairsPart(path))) {
     const content = await sourceBlob((await store.open(path))!);
     await zip.add(`${baseName(folder)}/${baseName(path)}`, new BlobReader(content));
   }
@@ -55,7 +55,9 @@ async function unzipped(file: File): Promise<[string, Blob][]> {
   try {
     if (file.size > MOST_ZIP_BYTES) throw new Error(limit);
     const listed = await new ZipReader(new BlobReader(file)).getEntries();
-    const entries = listed.filter((entry) => !entry.directory).filter(({ filename }) => belongs(filename));
+    const entries = listed
+      .filter((entry) => !entry.directory)
+      .filter(({ filename }) => isPairsPart(filename));
     if (sum(entries, (entry) => entry.uncompressedSize) > MOST_ZIP_BYTES) throw new Error(limit);
     const files: [string, Blob][] = [];
     for (const entry of entries) {
@@ -72,8 +74,10 @@ async function unzipped(file: File): Promise<[string, Blob][]> {
 export async function pairsFiles(given: File[]): Promise<Map<string, Blob>> {
   const files: [string, Blob][] = [];
   for (const file of given) {
-    if (/\.zip$/i.test(file.name)) files.push(...(await unzipped(file)));
-    else if (belongs(file.name)) files.push([file.name, file]);
+    const start = await file.slice(0, 1 << 16).text();
+    if (start.startsWith('PK')) files.push(...(await unzipped(file)));
+    else if (start.includes(`"${PAIRS_LOG.kind}"`)) files.push([PAIRS_FILE, file]);
+    else if (isPairsPart(file.name)) files.push([file.name, file]);
   }
   const logs = files.filter(([name]) => name === PAIRS_FILE).length;
   if (logs === 1) return new Map(files);

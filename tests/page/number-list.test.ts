@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseNumberList } from '../../src/views/controls/number-list.ts';
+import { parseNumberList } from '../../src/state/evaluate/number-list.ts';
 
 test.each([
   ['0.6, 0.8, 1', [0.6, 0.8, 1]],

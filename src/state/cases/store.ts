@@ -5,8 +5,8 @@ import type { Mined } from '../../share/cases/mine.ts';
 import type { StoredCase } from '../../share/cases/store.ts';
 import type { Link } from '../../share/link.ts';
 import { fetchPublicText } from '../../worker/public-file.ts';
-import { useReceived } from '../share/received.ts';
-import { receive } from '../share/show.ts';
+import { openLink } from '../document/open.ts';
+import { shown, shownDocument, update } from '../document/store.ts';
 import { keepCurrent, offerUndo } from '../stored-work.ts';
 import { createTask } from '../task.ts';
 import { useView } from '../view.ts';
@@ -59,12 +59,7 @@ export async function findCase(id: string): Promise<Link | undefined> {
 }
 
 export function openCase(entry: StoredCase): void {
-  receive(linkOf(entry));
-  useView.setState({ tab: 'cases', caseOpen: true });
-}
-
-export function closeCase(): void {
-  useView.setState({ caseOpen: false });
+  openLink('case', linkOf(entry));
 }
 
 /** The list that a case stands in, for stepping through it. */
@@ -88,19 +83,20 @@ export async function removeCase(id: string, name: string): Promise<void> {
 
 /** Saves the open case with this caption, in place of the user's earlier copy. */
 export async function annotate(caption: Caption): Promise<void> {
-  const received = useReceived.getState().received!;
-  const item = { ...caption, snapshot: received.link.snapshot };
-  const [id] = await saveCases([item], received.link.caseId);
-  useReceived.setState({ received: { ...received, link: linkOf({ id: id!, item }) } });
+  const [document, opening] = [shownDocument(), shown().opening!];
+  const item = { ...caption, snapshot: opening.link.snapshot };
+  const [id] = await saveCases([item], opening.link.caseId);
+  update(document, { opening: { ...opening, kind: 'case', link: linkOf({ id: id!, item }) } });
 }
 
-/** A single case opens at once. Throws if it fails. */
-export async function importCases(files: File[]): Promise<void> {
-  const ids = await runJob('importCases', files);
+/** A single case opens at once. False where all were here already. Throws if it fails. */
+export async function importCases(file: File): Promise<boolean> {
+  const { ids, isNew } = await runJob('importCases', file);
   await listOwn();
   const only = ids.length === 1 && useCases.getState().own.find(({ id }) => id === ids[0]);
   if (only) openCase(only);
-  else useView.setState({ tab: 'cases', caseOpen: false });
+  else useView.setState({ tab: 'cases', opened: undefined });
+  return isNew;
 }
 
 export function mine(logs: (File | string)[]): Promise<void> {

@@ -1,13 +1,13 @@
 /** Presentation mode: a case is revealed step by step, and the next one follows. */
-import { create } from 'zustand';
 import type { Run } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
+import { follows } from '../../methods/identity.ts';
 import { methodOf } from '../../methods/table.ts';
 import type { StoredCase } from '../../share/cases/store.ts';
 import { repeats } from '../../share/compare.ts';
-import type { Scene } from '../../share/snapshot.ts';
-import { changeSettings } from '../settings.ts';
-import { type Received, useReceived } from '../share/received.ts';
+import { deltaIn, type Scene } from '../../share/snapshot.ts';
+import { choose, type Opening, shown } from '../document/store.ts';
+import { useView } from '../view.ts';
 import { neighboursOf, openCase } from './store.ts';
 
 /** What a presentation shows at one press of a key. */
@@ -22,11 +22,17 @@ export function isSteeringCase(settings: Settings): boolean {
   return steers && !gated && !settings.plugins;
 }
 
+/** The run that a case's own settings name. */
+export function mainRun(scene: Scene): Run {
+  const recipe = { settings: scene.settings, file: deltaIn(scene).file };
+  return scene.runs.find((run) => repeats(run, recipe)) ?? scene.runs[0]!;
+}
+
 /** The steered runs that differ from a case's own settings in layer and α at most. */
-export function gridOf({ runs, settings }: Scene): Run[] {
-  const { layer, alpha } = settings;
-  return isSteeringCase(settings)
-    ? runs.filter((run) => repeats({ ...run.settings, layer, alpha }, settings))
+export function gridOf(scene: Scene): Run[] {
+  const recipe = { settings: scene.settings, file: deltaIn(scene).file };
+  return isSteeringCase(scene.settings)
+    ? scene.runs.filter((run) => follows(run, recipe, 'layer', 'alpha'))
     : [];
 }
 
@@ -54,18 +60,15 @@ export function stepsOf(scene: Scene, hasNote: boolean): Step[] {
   ];
 }
 
-/** `step` is absent while nothing is presented. */
-export const useTalk = create<{ step?: number }>(() => ({}));
-
-export function talkSteps({ scene, link }: Received): Step[] {
+export function talkSteps({ scene, link }: Opening): Step[] {
   return stepsOf(scene, !!link.caption?.note);
 }
 
 function goTo(step: number): void {
-  const received = useReceived.getState().received!;
-  const { layer, alpha } = received.scene.settings;
-  changeSettings({ layer, alpha: talkSteps(received)[step]!.alpha ?? alpha });
-  useTalk.setState({ step });
+  const opening = shown().opening!;
+  const { layer, alpha } = opening.scene.settings;
+  choose({ layer, alpha: talkSteps(opening)[step]!.alpha ?? alpha });
+  useView.setState({ talkStep: step });
 }
 
 /** Starts on the given case, or on the open one. */
@@ -75,14 +78,14 @@ export function present(entry?: StoredCase): void {
 }
 
 export function endTalk(): void {
-  useTalk.setState({ step: undefined });
+  useView.setState({ talkStep: undefined });
 }
 
 export function stepTalk(by: 1 | -1): void {
-  const stepCount = (): number => talkSteps(useReceived.getState().received!).length;
-  const step = useTalk.getState().step! + by;
+  const stepCount = (): number => talkSteps(shown().opening!).length;
+  const step = useView.getState().talkStep! + by;
   if (step >= 0 && step < stepCount()) return goTo(step);
-  const { caseId } = useReceived.getState().received!.link;
+  const { caseId } = shown().opening!.link;
   const list = neighboursOf(caseId);
   const next = list[list.findIndex(({ id }) => id === caseId) + by];
   if (!next) return;

@@ -1,5 +1,9 @@
 /** The questions that the Evaluate tab runs on. */
+import { isEqual } from 'es-toolkit/predicate';
 import { create } from 'zustand';
+import { UserError } from '../../core/errors.ts';
+import type { Watch } from '../../core/progress.ts';
+import { definedIn } from '../../core/values.ts';
 import { builtInDataset } from '../../tasks/benchmarks.ts';
 import {
   type Columns,
@@ -9,11 +13,18 @@ import {
   type Role,
 } from '../../tasks/datasets/dataset.ts';
 import { inReadingOrder } from '../../tasks/datasets/names.ts';
+import { DATASET_LIMITS } from '../../tasks/rows/table.ts';
 import type { Doubt } from '../../worker/jobs/dataset.ts';
+import type { QuestionsFile } from '../database.ts';
+import type { Preferences } from '../document/preferences.ts';
+import { changePreferences, ownDocument } from '../document/store.ts';
+import { forgetRecent, keepRecent, listRecent } from '../files/recent.ts';
 import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 
 interface DataState {
+  /** The choice among the user's preferences that all below was read from. */
+  choice?: Preferences['data'];
   /** A file, or a benchmark's name. Absent for the built-in questions. */
   origin?: File | string;
   options: ReadOptions;
@@ -24,50 +35,98 @@ interface DataState {
   sheets?: string[];
   /** The benchmark on offer, and what it would download. */
   offer?: { name: string; bytes?: number };
-  pickerOpen: boolean;
+  /** The files that were opened last. */
+  files: QuestionsFile[];
 }
 
-export const useData = create<DataState>(() => ({
-  options: {},
-  dataset: builtInDataset(),
-  pickerOpen: false,
-}));
+export const useData = create<DataState>(() => ({ options: {}, dataset: builtInDataset(), files: [] }));
 
 export const dataTask = createTask();
 
-export function setDataPickerOpen(pickerOpen: boolean): void {
-  useData.setState({ pickerOpen });
+async function listFiles(): Promise<QuestionsFile[]> {
+  const kept = await listRecent('questions');
+  const unkept = useData.getState().files.filter(({ hash }) => !kept.some((other) => other.hash === hash));
+  useData.setState({ files: [...unkept, ...kept] });
+  return useData.getState().files;
 }
 
-export function chooseBuiltIn(): void {
-  dataTask.cancel();
-  useData.setState({ ...useData.getInitialState(), pickerOpen: true }, true);
+/** Only a click that states its size may download a benchmark. */
+async function originOf(
+  { name, hash }: NonNullable<Preferences['data']>,
+  mayDownload: boolean,
+  watch: Watch,
+): Promise<File | string> {
+  if (hash === undefined) {
+    const bytes = mayDownload ? 0 : await runJob('benchmarkSize', name, watch);
+    if (bytes === 0) return name;
+    useData.setState({ offer: { name, bytes } });
+  } else {
+    const found = (await listFiles()).find((file) => file.hash === hash);
+    if (found) return found.file;
+  }
+  throw new UserError('bad-input', `${name} is no longer in this browser. Open it again.`);
 }
 
-function read(origin: File | string, options: ReadOptions): Promise<void> {
+function read(choice: Preferences['data'], mayDownload = false): Promise<void> {
+  const { choice: before, files, sheets } = useData.getState();
+  const isReread = choice && choice.name === before?.name && choice.hash === before.hash;
+  const options = choice?.options ?? {};
+  // What is on screen stays while the same file is read with other options.
+  if (isReread) useData.setState({ choice, options, sheets, offer: undefined });
+  else useData.setState({ choice, options, files, dataset: choice ? undefined : builtInDataset() }, true);
   return dataTask.start(async (watch) => {
-    useData.setState({ origin, options });
+    if (!choice) return;
     try {
+      const origin = await originOf(choice, mayDownload, watch);
+      watch.signal.throwIfAborted();
+      useData.setState({ origin });
       const { dataset, doubt } = await runJob('dataset', { origin, options }, watch);
       useData.setState({ dataset, doubt, sheets: (dataset ?? doubt)?.preview?.sheets });
     } catch (error) {
-      // What is on screen was read with other options.
-      if (useData.getState().options === options) useData.setState({ dataset: undefined, doubt: undefined });
+      if (useData.getState().choice === choice) useData.setState({ dataset: undefined, doubt: undefined });
       throw error;
     }
   });
 }
 
-export function openData(origin: File | string): Promise<void> {
-  useData.setState({
-    dataset: undefined,
-    doubt: undefined,
-    sheets: undefined,
-    offer: undefined,
-    pickerOpen: true,
-  });
-  return read(origin, {});
+/** Reads the questions that the preferences name, unless they are at hand. */
+export function followChosenData(): void {
+  const { data } = ownDocument.getState().preferences;
+  const { choice, dataset, doubt } = useData.getState();
+  const { running, failure } = dataTask.useState.getState();
+  // Loading a model ends the worker, and with it a reading.
+  if (!isEqual(data, choice) || !(dataset || doubt || running || failure)) void read(data);
 }
+
+export function chooseData(data: Preferences['data']): Promise<void> {
+  const reading = read(data, true);
+  changePreferences({ data }, ownDocument);
+  return reading;
+}
+
+/** The first is chosen, and the picker lists the others. */
+export async function openQuestionFiles(files: File[], note: (note: string) => void): Promise<void> {
+  for (const file of files.toReversed()) {
+    // One past the limit is refused by its reader, without being read or copied here.
+    const fits = file.size <= DATASET_LIMITS.bytes;
+    const opened = { name: file.name, hash: fits ? await runJob('hashFile', file) : '', file };
+    if (fits && !(await keepRecent('questions', opened)))
+      note(`Storage is full, so ${file.name} must be opened again after a reload.`);
+    useData.setState(({ files: known }) => ({
+      files: [opened, ...known.filter(({ hash }) => hash !== opened.hash)],
+    }));
+  }
+  const { name, hash } = useData.getState().files[0]!;
+  const { choice } = useData.getState();
+  await chooseData({ name, hash, options: choice?.hash === hash ? choice.options : {} });
+}
+
+export async function forgetFile(hash: string): Promise<void> {
+  await forgetRecent('questions', hash);
+  useData.setState(({ files }) => ({ files: files.filter((file) => file.hash !== hash) }));
+}
+
+export const refreshFiles = (): void => void listFiles();
 
 /** Looks up a benchmark's size, and downloads nothing. */
 export function offerBenchmark(name: string): Promise<void> {
@@ -78,8 +137,8 @@ export function offerBenchmark(name: string): Promise<void> {
 }
 
 export function changeReading(change: ReadOptions): void {
-  const { origin, options } = useData.getState();
-  if (origin !== undefined) void read(origin, { ...options, ...change });
+  const { choice } = useData.getState();
+  if (choice) void chooseData({ ...choice, options: definedIn({ ...choice.options, ...change }) });
 }
 
 export function roleOf(chosen: Partial<Columns>, column: string): Role | undefined {

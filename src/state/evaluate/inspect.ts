@@ -1,40 +1,26 @@
 /** From a figure to its questions, and from a question to the other tabs. */
-import { create } from 'zustand';
 import { type Run, signalValues } from '../../core/run.ts';
 import { emptyStudy, type Result, resultsOf, type Study } from '../../eval/study.ts';
 import { methodOf } from '../../methods/table.ts';
 import type { Trace } from '../../report/table.ts';
 import { replayDrafts, type Threshold } from '../../utd/replay.ts';
+import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { firingPoint } from '../../utd/threshold.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
-import { showRuns } from '../runs.ts';
-import { changeSettings, MOST_TAU } from '../settings.ts';
-import { openTab } from '../view.ts';
+import { hasDraft, NEVER } from '../deliberate.ts';
+import { openScene } from '../document/open.ts';
+import { MOST_TAU } from '../settings.ts';
 import { runJob } from '../worker-client.ts';
-import { RECORDED_LOG, useLogs } from './logs.ts';
-
-export interface Inspection extends Omit<Trace, 'study'> {
-  path: string;
-  title: string;
-}
-
-export const useInspection = create<{ inspection?: Inspection }>(() => ({}));
-
-/** Where each log's w and τ sliders stand, by path. */
-export const useSliders = create<Record<string, Pick<Threshold, 'window' | 'tau'>>>(() => ({}));
-
-export function slide(path: string, { window, tau }: { window: number; tau: number }): void {
-  useSliders.setState({ [path]: { window, tau } });
-}
+import { type Inspection, RECORDED_LOG, useLogs } from './logs.ts';
 
 export function inspect(title: string, { study, ...trace }: Trace): void {
   const { shown, studies } = useLogs.getState();
   const path = shown.filter((candidate) => studies[candidate])[study] ?? RECORDED_LOG;
-  useInspection.setState({ inspection: { ...trace, path, title } });
+  useLogs.setState({ inspection: { ...trace, path, title } });
 }
 
 export function closeInspection(): void {
-  useInspection.setState({ inspection: undefined });
+  useLogs.setState({ inspection: undefined });
 }
 
 /** The results that a figure counts: an arm's, a threshold's, or else the drafts'. */
@@ -68,19 +54,56 @@ function asDeliberation(run: Run): Run {
   return { ...run, firedAt, settings: { ...settings, method: 'utd', halt: 'end', tau: 0 } };
 }
 
+/** Under the prompted protocol, a first answer is a draft that no τ has halted. */
+function asDraft({ settings, phases, initialGrade, ...run }: Run): Run[] {
+  const { baseline, waits, reviews } = methodOf(settings);
+  if (!(baseline || waits || reviews) || settings.protocol !== 'prompted') return [];
+  const draft = { phases: phases.slice(0, 1), finalPhase: undefined, initialGrade, grade: initialGrade };
+  return [{ ...run, ...draft, settings: { ...settings, method: 'utd', tau: NEVER } }];
+}
+
 /** Whether a plug-in wrote, gated or graded a run, which Deliberate and Steer then can't show. */
-export function needsPlugin({ settings }: Run): boolean {
+function needsPlugin({ settings }: Run): boolean {
   const names = { method: settings.method, signal: settings.signal, grader: settings.grading };
   return settings.plugins?.some(({ kind, name }) => names[kind] === name) ?? false;
 }
 
-/** Shows a question's logged runs in another tab, with the settings of `picked` or of `threshold`. */
-export function openRuns(tab: 'deliberate' | 'steer', runs: Run[], picked: Run, threshold?: Threshold): void {
-  const first = threshold ? runs[0]! : picked;
-  const others = runs.filter((run) => run !== first && !run.error && !needsPlugin(run));
-  showRuns([first.error ? first : asDeliberation(first), ...others.map(asDeliberation)]);
-  // The frontier ends at thresholds that no slider can show.
-  if (threshold) changeSettings({ ...threshold, tau: Math.min(Math.max(0, threshold.tau), MOST_TAU) });
-  closeInspection();
-  openTab(tab);
+/**
+ * The ways to open a question's logged runs, with the settings of `picked` or of `threshold`. Each is a tab that
+ * has something to show of them.
+ */
+export function waysToOpen(
+  logged: Run[],
+  picked: Run,
+  threshold?: Threshold,
+): [tab: string, open: () => void][] {
+  const first = threshold ? logged[0]! : picked;
+  if (first.error || needsPlugin(first)) return [];
+  const usable = [first, ...logged.filter((run) => run !== first && !run.error && !needsPlugin(run))].map(
+    (run) => asDeliberation({ ...run, settings: { ...run.settings, plugins: undefined } }),
+  );
+  const runs = usable.some(hasDraft) ? usable : [...usable, ...usable.flatMap(asDraft).slice(0, 1)];
+  const steering = runs.find(({ settings }) => methodOf(settings).steers)?.settings;
+  const { model, question, settings: own } = runs[0]!;
+  const settings = {
+    ...own,
+    ...(steering && { source: steering.source, layer: steering.layer, alpha: steering.alpha }),
+    // The frontier ends at thresholds that no slider can show.
+    ...(threshold && { ...threshold, tau: Math.min(Math.max(0, threshold.tau), MOST_TAU) }),
+  };
+  const { baseline, waits, steers, gated } = methodOf(own);
+  const shows = {
+    deliberate: runs.some(hasDraft),
+    steer: runs.some((run) =>
+      ['baseline', 'waits', 'steers'].some((role) => methodOf(run.settings)[role as 'waits']),
+    ),
+    cases: !(baseline || waits || steers || gated),
+  };
+  return Object.entries(shows).flatMap(([tab, hasAny]) => {
+    const open = (): void => {
+      closeInspection();
+      openScene('log', tab, { model, question, settings, runs, signals: SIGNAL_NAMES });
+    };
+    return hasAny ? [[tab, open]] : [];
+  });
 }

@@ -1,13 +1,19 @@
 /** The logs in this browser, those of them on screen, and the one that ships with the app. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
+import type { Watch } from '../../core/progress.ts';
 import type { Study } from '../../eval/study.ts';
 import type { TableFormat } from '../../report/table-files.ts';
+import type { Trace } from '../../report/table.ts';
 import type { TidyName } from '../../report/tidy.ts';
+import type { Threshold } from '../../utd/replay.ts';
+import { errorOf } from '../../worker/job.ts';
 import type { ListedLog, OpenLog } from '../../worker/jobs/logs.ts';
 import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
+import { keptAs } from '../kept.ts';
 import { keepCurrent, offerUndo } from '../stored-work.ts';
-import { createTask, queueOn } from '../task.ts';
+import { createTask } from '../task.ts';
+import { openSection } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 
 interface LogsState {
@@ -19,23 +25,46 @@ interface LogsState {
   studies: Record<string, Study>;
   /** The notes of the last import or run. */
   notes: string[];
+  /** Where each log's w and τ sliders stand, by path. */
+  sliders: Record<string, Pick<Threshold, 'window' | 'tau'>>;
+  /** The token budgets that were typed, by the paths of the logs that were on screen. */
+  budgets: Record<string, number | undefined>;
+  /** The log that ships with the app, once it is read. */
+  recorded?: Study;
+  inspection?: Inspection;
+  /** The path of the log that is being written. */
+  live?: string;
+  /** What the toxicity classifier would download. */
+  classifierBytes?: number;
+}
+
+/** The questions behind a figure. */
+export interface Inspection extends Omit<Trace, 'study'> {
+  path: string;
+  title: string;
 }
 
 export const useLogs = create<LogsState>()(
-  persist((): LogsState => ({ listed: [], shown: [], studies: {}, notes: [] }), {
-    name: 'thinktwice.logs',
-    version: 1,
-    partialize: ({ shown, focus }) => ({ shown, focus }),
-  }),
+  persist(
+    (): LogsState => ({ listed: [], shown: [], studies: {}, notes: [], sliders: {}, budgets: {} }),
+    keptAs('thinktwice.logs', ({ shown, focus, sliders, budgets }) => ({ shown, focus, sliders, budgets })),
+  ),
 );
 
 export const logsTask = createTask();
-export const importTask = createTask();
 export const regradeTask = createTask();
 export const saveTask = createTask();
 
 export function focusLog(focus: string): void {
   useLogs.setState({ focus });
+}
+
+export function slide(path: string, { window, tau }: { window: number; tau: number }): void {
+  useLogs.setState(({ sliders }) => ({ sliders: { ...sliders, [path]: { window, tau } } }));
+}
+
+export function setBudget(paths: string[], budget?: number): void {
+  useLogs.setState(({ budgets }) => ({ budgets: { ...budgets, [paths.join()]: budget } }));
 }
 
 /** Takes in a newer state of a log, if that log is on screen. */
@@ -80,12 +109,21 @@ export function showLogs(paths: string[], notes: string[] = []): Promise<void> {
   return refreshLogs();
 }
 
-const queueImport = queueOn(importTask);
+/** Shows those that can be read. Throws if one can't. */
+export async function importLogs(files: File[], watch: Watch): Promise<void> {
+  const { paths, notes, failures } = await runJob('importLogs', files, watch);
+  // A stored log may have gained runs.
+  useLogs.setState({ studies: {} });
+  await showLogs(paths.length > 0 ? paths : useLogs.getState().shown, notes);
+  if (paths.length > 0) openSection('result');
+  const [first] = failures;
+  if (first) throw errorOf({ ...first, message: failures.flatMap(({ message }) => [message, ' ']) });
+}
 
-export function importLogs(files: File[]): Promise<void> {
-  return queueImport(async ({ signal }) => {
-    const { paths, notes } = await runJob('importLogs', files, { signal });
-    await showLogs(paths, notes);
+export function renameLog(path: string, name: string): Promise<void> {
+  return logsTask.start(async ({ signal }) => {
+    await runJob('renameLog', { path, name });
+    await catchUp(signal);
   });
 }
 
@@ -105,11 +143,6 @@ export function removeLog(path: string, name: string): Promise<void> {
   });
 }
 
-/** Tells a log from a file of questions by its first line. */
-export async function isLog(file: File): Promise<boolean> {
-  return /^\{.*"kind"\s*:\s*"thinktwice-eval"/.test(await file.slice(0, 1 << 20).text());
-}
-
 /** A tidy table of the logs at some paths, each under its name in the report. */
 export function exportTidyTable(
   logs: { name: string; path: string }[],
@@ -122,15 +155,13 @@ export function exportTidyTable(
 
 export const RECORDED_LOG = 'models/logs/three-questions.jsonl';
 
-export const useRecorded = create<{ study?: Study }>(() => ({}));
-
 /** A failure to fetch the shipped log is not shown, since the tab works without it. */
 const recordedTask = createTask();
 
 export function fetchRecorded(): Promise<void> {
   return recordedTask.start(async ({ signal }) => {
-    if (useRecorded.getState().study) return;
-    const study = await runJob('fetchLog', { path: RECORDED_LOG, site: document.baseURI }, { signal });
-    useRecorded.setState({ study });
+    if (useLogs.getState().recorded) return;
+    const recorded = await runJob('fetchLog', { path: RECORDED_LOG, site: document.baseURI }, { signal });
+    useLogs.setState({ recorded });
   });
 }

@@ -1,8 +1,7 @@
 /** What the next evaluation will run. */
-import { create } from 'zustand';
+import { useMemo } from 'react';
 import { UserError } from '../../core/errors.ts';
 import type { Settings, Source } from '../../core/settings.ts';
-import type { Plan } from '../../eval/format.ts';
 import {
   DEFAULT_WINDOWS,
   type Design,
@@ -11,27 +10,18 @@ import {
   thresholdsDesign,
 } from '../../eval/plans.ts';
 import { methodOf } from '../../methods/table.ts';
+import type { Link } from '../../share/link.ts';
 import { defaultGrid, type GridModel } from '../../steering/grid.ts';
+import type { Preferences } from '../document/preferences.ts';
+import { changePreferences, type PageDocument, shown, useDocument } from '../document/store.ts';
+import { MOST_ALPHA, MOST_TAU } from '../settings.ts';
+import { parseNumberList } from './number-list.ts';
 
 export const CONTROLS = ['mean', 'shuffled', 'random'] as const satisfies Source[];
 
-export interface PlanState {
-  type: Plan['type'];
-  /** The size of the seeded sample. */
-  limit: number;
-  methods: string[];
-  /** Stand beside the source of Δ that Steer uses. */
-  controls: Source[];
-  windows: number[];
-  taus: number[];
-  sweepHalt: Settings['halt'];
-  /** Empty, here and in `alphas`: the defaults of whatever model runs. */
-  layers: number[];
-  alphas: number[];
-  label: string;
-}
+export type PlanState = NonNullable<Link['plan']>;
 
-export const usePlan = create<PlanState>(() => ({
+const DEFAULT_PLAN: PlanState = {
   type: 'methods',
   limit: 20,
   methods: ['vanilla', 'wait', 'always', 'utd'],
@@ -39,17 +29,70 @@ export const usePlan = create<PlanState>(() => ({
   windows: DEFAULT_WINDOWS,
   taus: [],
   sweepHalt: 'end',
+  // Empty, here and in `alphas`: the defaults of whatever model runs.
   layers: [],
   alphas: [],
   label: '',
-}));
+};
 
-export function changePlan(change: Partial<PlanState>): void {
-  usePlan.setState(change);
+export const planOf = ({ plan }: Pick<Preferences, 'plan'>): PlanState => ({ ...DEFAULT_PLAN, ...plan });
+
+export function usePlan(): PlanState {
+  const plan = useDocument(({ preferences }) => preferences.plan);
+  return useMemo(() => planOf({ plan }), [plan]);
 }
 
-/** By their labels, the lists on screen whose text is not what the plan holds, and why. */
-export const listFaults = new Map<string, string>();
+export function changePlan(change: Partial<PlanState>): void {
+  changePreferences({ plan: { ...shown().preferences.plan, ...change } });
+}
+
+/** The plan's lists of numbers, and the experiment that reads each. */
+export const LISTS = {
+  windows: { label: 'Windows w', type: 'thresholds', whole: true, min: 1, max: 1000 },
+  taus: { label: 'Thresholds τ', type: 'thresholds', whole: false, min: 0, max: MOST_TAU },
+  layers: { label: 'Layers', type: 'steering', whole: true, min: 0, max: 999 },
+  alphas: { label: 'Strengths α', type: 'steering', whole: false, min: -MOST_ALPHA, max: MOST_ALPHA },
+} as const;
+export type ListName = keyof typeof LISTS;
+
+function readList(name: ListName, text: string, layers?: number): { values: number[] } | { fault: string } {
+  const { whole, min } = LISTS[name];
+  const max = name === 'layers' && layers ? layers - 1 : LISTS[name].max;
+  const values = parseNumberList(text, whole);
+  if (!values) return { fault: 'Write one number as 0.5, or two with a space after the comma.' };
+  const fit = values.every((value) => value >= min && value <= max && (!whole || Number.isInteger(value)));
+  return fit && (values.length > 0 || name !== 'windows')
+    ? { values }
+    : { fault: `List ${whole ? 'whole ' : ''}numbers from ${min} to ${max}, with commas between them.` };
+}
+
+export function listText({ preferences }: PageDocument, name: ListName): string {
+  return preferences.faultyLists[name] ?? planOf(preferences)[name].join(', ');
+}
+
+export function listFault(document: PageDocument, name: ListName): string | undefined {
+  const list = readList(name, listText(document, name), document.model?.layers);
+  return 'fault' in list ? list.fault : undefined;
+}
+
+/** A list that can't be used stays as typed, and holds up the run. */
+export function typeList(name: ListName, text: string): void {
+  const { plan, faultyLists } = shown().preferences;
+  const list = readList(name, text);
+  const others = Object.fromEntries(Object.entries(faultyLists).filter(([other]) => other !== name));
+  changePreferences(
+    'fault' in list
+      ? { faultyLists: { ...others, [name]: text } }
+      : { faultyLists: others, plan: { ...plan, [name]: list.values } },
+  );
+}
+
+export function checkLists(document: PageDocument): void {
+  for (const [name, { label, type }] of Object.entries(LISTS)) {
+    const fault = type === planOf(document.preferences).type && listFault(document, name as ListName);
+    if (fault) throw new UserError('bad-input', `${label}: ${fault}`);
+  }
+}
 
 export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'): boolean {
   if (type === 'methods') return methods.some((method) => methodOf({ method })[trait]);

@@ -1,6 +1,5 @@
 /** Starts, resumes and stops evaluations. */
 import { expose } from 'comlink';
-import { create } from 'zustand';
 import { UserError } from '../../core/errors.ts';
 import { questionSchema } from '../../core/question.ts';
 import type { Study } from '../../eval/study.ts';
@@ -8,19 +7,19 @@ import type { CodeRunner } from '../../grading/code/runner.ts';
 import { defaultGrading } from '../../methods/settings.ts';
 import { sampleOf } from '../../tasks/select.ts';
 import type { Threshold } from '../../utd/replay.ts';
-import type { CodeService } from '../../worker/host.ts';
+import type { CodeService, SteeringInputs } from '../../worker/host.ts';
 import { failureOf } from '../../worker/job.ts';
 import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
-import { calibrationLookedUp } from '../calibration.ts';
-import { useModel } from '../model.ts';
-import { useSettings } from '../settings.ts';
+import { type DocumentStore, ownDocument, runnerOf } from '../document/store.ts';
+import { advised } from '../runs.ts';
 import { deltaOf, steeringInputs } from '../sources.ts';
 import { createTask } from '../task.ts';
-import { triggersListed } from '../triggers.ts';
+import { useTriggers } from '../triggers.ts';
+import { useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 import { useData } from './data.ts';
 import { refreshLogs, showLogs, updateLog, useLogs } from './logs.ts';
-import { designOf, listFaults, usePlan } from './plan.ts';
+import { checkLists, designOf, planOf } from './plan.ts';
 
 let runner: CodeRunner | undefined;
 let jobEnded: AbortSignal | undefined;
@@ -46,12 +45,9 @@ function serveCode(signal: AbortSignal): string {
 export const evaluateTask = createTask();
 export const classifierTask = createTask();
 
-/** `path` is the log that is being written. */
-export const useEvaluation = create<{ path?: string; classifierBytes?: number }>(() => ({}));
-
 export function lookUpClassifier(): Promise<void> {
   return classifierTask.start(async ({ signal }) => {
-    useEvaluation.setState({ classifierBytes: await runJob('classifierSize', undefined, { signal }) });
+    useLogs.setState({ classifierBytes: await runJob('classifierSize', undefined, { signal }) });
   });
 }
 
@@ -61,22 +57,25 @@ async function reread(path: string): Promise<void> {
   updateLog(await runJob('openLog', path));
 }
 
-function start(plan: () => Promise<EvaluationWork>): Promise<void> {
+function start(plan: () => EvaluationWork & SteeringInputs, document = ownDocument): Promise<void> {
   return evaluateTask.start(async ({ signal, onProgress }) => {
-    await triggersListed();
-    const work = await plan();
+    await advised(document);
+    const { trigger, vector, ...work } = plan();
     const ended = new AbortController();
     let { path } = work;
     const onUpdate = (log: LiveLog): void => {
-      if (path === undefined) void showLogs([log.path]);
+      if (path === undefined) {
+        void showLogs([log.path]);
+        useView.setState({ section: 'result' });
+      }
       ({ path } = log);
-      useEvaluation.setState({ path });
+      useLogs.setState({ live: path });
       updateLog(log);
       if (useLogs.getState().shown.includes(path)) useLogs.setState({ notes: log.notes });
     };
-    useEvaluation.setState({ path });
+    useLogs.setState({ live: path });
     try {
-      const request = { work, ...steeringInputs(), codeChannel: serveCode(ended.signal) };
+      const request = { work, trigger, vector, codeChannel: serveCode(ended.signal) };
       onUpdate(await runJob('evaluate', request, { signal, onProgress, onUpdate }));
     } catch (error) {
       // If this fails too, the last report stays on screen, and `error` is the one to show.
@@ -84,30 +83,41 @@ function start(plan: () => Promise<EvaluationWork>): Promise<void> {
       throw error;
     } finally {
       ended.abort();
-      useEvaluation.setState({ path: undefined });
-      if (useEvaluation.getState().classifierBytes) void lookUpClassifier();
+      useLogs.setState({ live: undefined });
+      if (useLogs.getState().classifierBytes) void lookUpClassifier();
       if (path !== undefined) void refreshLogs();
     }
   });
 }
 
-export function runEvaluation(): void {
-  const { dataset } = useData.getState();
-  const model = useModel.getState().info;
-  if (!dataset || !model) return;
-  void start(async () => {
-    for (const [label, fault] of listFaults) throw new UserError('bad-input', `${label}: ${fault}`);
-    await calibrationLookedUp();
-    const [plan, settings] = [usePlan.getState(), useSettings.getState()];
-    const questions = sampleOf(dataset.questions, plan.limit, settings.seed);
-    const design = designOf(
-      plan,
-      { ...settings, source: deltaOf().origin, grading: defaultGrading(questions) },
-      model,
-    );
+export function runEvaluation(document: DocumentStore): void {
+  const model = runnerOf(document.getState());
+  if (!model) return;
+  void start(() => {
+    const { dataset } = useData.getState();
+    if (!dataset) throw new UserError('bad-input', 'Choose the questions first.');
+    const now = document.getState();
+    checkLists(now);
+    const [plan, delta] = [planOf(now.preferences), deltaOf(now)];
+    const questions = sampleOf(dataset.questions, plan.limit, now.settings.seed);
+    const settings = { ...now.settings, source: delta.origin, grading: defaultGrading(questions) };
     const label = plan.label.trim() || undefined;
-    return { evaluation: { ...design, label, dataset: { name: dataset.name, questions } } };
-  });
+    const evaluation = {
+      ...designOf(plan, settings, model),
+      label,
+      dataset: { name: dataset.name, questions },
+    };
+    return { evaluation, ...steeringInputs(delta) };
+  }, document);
+}
+
+/** A log goes on with the trigger or vector that it was begun with, whichever is chosen now. */
+function inputsOf({ header: { inputs } }: Study): SteeringInputs {
+  const { triggers, vectors } = useTriggers.getState();
+  return {
+    trigger: triggers.find(({ hash }) => hash === inputs.trigger)?.place,
+    vector: vectors.find(({ hash }) => hash === inputs.vector),
+  };
 }
 
 /** Resuming needs all of a log's questions with their text, and no plug-in. A regraded log only follows its original. */
@@ -119,14 +129,16 @@ export function canResume({ header, questions }: Study): boolean {
 export function resumeEvaluation(path: string): void {
   const study = useLogs.getState().studies[path]!;
   const { settings, arms, plan, label, dataset } = study.header;
-  void start(async () => {
+  void start(() => {
     const questions = [...study.questions]
       .sort(([a], [b]) => a - b)
       .map(([, question]) => questionSchema.parse(question));
-    return { path, evaluation: { settings, arms, plan, label, dataset: { name: dataset.name, questions } } };
+    const evaluation = { settings, arms, plan, label, dataset: { name: dataset.name, questions } };
+    return { path, evaluation, ...inputsOf(study) };
   });
 }
 
 export function computeCritiques(path: string, threshold: Threshold): void {
-  void start(async () => ({ path, study: useLogs.getState().studies[path]!, critiques: [threshold] }));
+  const study = useLogs.getState().studies[path]!;
+  void start(() => ({ path, study, critiques: [threshold], ...inputsOf(study) }));
 }

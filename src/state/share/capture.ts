@@ -2,6 +2,7 @@
 import { fingerprint } from '../../core/hash.ts';
 import type { Run } from '../../core/run.ts';
 import { sharedPart } from '../../core/settings.ts';
+import { isSameSubject } from '../../methods/identity.ts';
 import { methodOf, TRAIT_SETTINGS } from '../../methods/table.ts';
 import type { Caption, Case } from '../../share/cases/case.ts';
 import type { Link } from '../../share/link.ts';
@@ -9,22 +10,17 @@ import { MAX_SNAPSHOT_RUNS, type Scene, snapshotOf } from '../../share/snapshot.
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { critiquesIfUnsure, haltsAt } from '../deliberate.ts';
-import { useModel } from '../model.ts';
-import { useQuestion } from '../question.ts';
-import { useRuns } from '../runs.ts';
-import { deliberationMethod, steeringMethod, useSettings } from '../settings.ts';
+import { type Answers, type Opening, type PageDocument, shown } from '../document/store.ts';
+import { deliberationMethod, steeringMethod } from '../settings.ts';
 import { deltaOf } from '../sources.ts';
 import { steeredRuns } from '../steer.ts';
 import { useView } from '../view.ts';
-import { currentReceived, isSameSubject, type Received, useReceived } from './received.ts';
 
 /** The case that the Cases tab has open. */
-function openCase(): Received | undefined {
-  const { tab, caseOpen } = useView.getState();
-  return tab === 'cases' && caseOpen ? currentReceived() : undefined;
-}
+const openCase = (): Opening | undefined =>
+  useView.getState().tab === 'cases' ? shown().opening : undefined;
 
-/** The open case, if a plug-in made it. Its runs and settings are not among the page's own. */
+/** The open case, if a plug-in made it. Its runs and settings are not among the document's own. */
 function pluginScene(): Scene | undefined {
   const scene = openCase()?.scene;
   return scene?.settings.plugins && scene;
@@ -33,30 +29,24 @@ function pluginScene(): Scene | undefined {
 /** The method whose result the open tab shows. */
 function shownMethod(): string | undefined {
   const { tab } = useView.getState();
-  if (tab === 'steer') return steeringMethod(useSettings.getState());
-  if (tab === 'deliberate') return deliberationMethod(useSettings.getState());
+  if (tab === 'steer') return steeringMethod(shown().settings);
+  if (tab === 'deliberate') return deliberationMethod(shown().settings);
   return openCase()?.scene.settings.method;
 }
 
-function settingsScene(): Scene {
-  const settings = useSettings.getState();
-  return {
-    model: useModel.getState().info ?? currentReceived()?.scene.model ?? useRuns.getState().origin?.model,
-    question: useQuestion.getState(),
-    settings: pluginScene()?.settings ?? { ...settings, method: shownMethod() ?? settings.method },
-    runs: [],
-    signals: SIGNAL_NAMES,
-  };
+function shownDelta(): Link['delta'] {
+  const { origin, file } = deltaOf(shown());
+  return { origin, file: file?.hash ? file : undefined };
 }
 
-async function evaluationParts(): Promise<Pick<Link, 'plan' | 'dataset'>> {
-  const [{ usePlan }, { useData }] = await Promise.all([
+async function evaluationParts(document: PageDocument): Promise<Pick<Link, 'plan' | 'dataset'>> {
+  const [{ planOf }, { useData }] = await Promise.all([
     import('../evaluate/plan.ts'),
     import('../evaluate/data.ts'),
   ]);
   const { dataset } = useData.getState();
   return {
-    plan: usePlan.getState(),
+    plan: planOf(document.preferences),
     dataset: dataset && { name: dataset.name, fingerprint: fingerprint(dataset.questions) },
   };
 }
@@ -64,13 +54,19 @@ async function evaluationParts(): Promise<Pick<Link, 'plan' | 'dataset'>> {
 /** Everything but the result. */
 export async function settingsLink(): Promise<Link> {
   const { tab } = useView.getState();
-  const link = { tab, snapshot: snapshotOf(settingsScene()), caseId: openCase()?.link.caseId };
-  return tab === 'evaluate' ? { ...link, ...(await evaluationParts()) } : link;
+  const document = shown();
+  const { model, question } = document;
+  const settings = pluginScene()?.settings ?? {
+    ...document.settings,
+    method: shownMethod() ?? document.settings.method,
+  };
+  const snapshot = snapshotOf({ model, question, settings, runs: [], signals: SIGNAL_NAMES });
+  const link = { tab, snapshot, delta: shownDelta(), caseId: openCase()?.link.caseId };
+  return tab === 'evaluate' ? { ...link, ...(await evaluationParts(document)) } : link;
 }
 
-/** Every finished run of the page, of any tab. */
-export function allRuns(): Scene | undefined {
-  const { origin, runs } = useRuns.getState();
+/** Every finished run of a document, of any tab. */
+export function allRuns({ origin, runs }: Answers): Scene | undefined {
   if (!origin || runs.length === 0) return undefined;
   const { model, question, settings, signals = SIGNAL_NAMES } = origin;
   return { model, question, settings, signals, runs: runs.slice(0, MAX_SNAPSHOT_RUNS) };
@@ -82,11 +78,12 @@ const isBaseline = ({ settings }: Run): unknown => methodOf(settings).baseline |
 function tabScene(): Scene | undefined {
   if (pluginScene()) return pluginScene();
   const method = shownMethod();
-  const all = allRuns();
+  const all = allRuns(shown());
   if (!all || !method) return undefined;
-  const page = { ...useSettings.getState(), method };
+  const page = { ...shown().settings, method };
+  const free = TRAIT_SETTINGS.steers.filter((name) => name !== 'source');
   const runs = methodOf(page).steers
-    ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, deltaOf(), ...TRAIT_SETTINGS.steers)]
+    ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, deltaOf(shown()), ...free)]
     : all.runs.filter(({ settings }) => settings.method === method);
   const settings = { ...page, ...sharedPart(all.settings) };
   return runs.length > 0 ? { ...all, runs, settings } : undefined;
@@ -100,23 +97,36 @@ function visibleRuns({ runs, settings }: Scene): Run[] {
     return [runs.find((run) => haltsAt(run, point)) ?? first];
   }
   if (!methodOf(settings).steers) return [first];
-  return [...runs.filter(isBaseline), ...steeredRuns(runs, settings, deltaOf()).slice(0, 1)];
+  return [...runs.filter(isBaseline), ...steeredRuns(runs, settings, deltaOf(shown())).slice(0, 1)];
 }
 
-/** A note on one result must not be passed off as being about a rerun. */
+/** Whether a document shows what its case's title and note are about: the recording, at the case's own settings. */
+export function showsCaptioned(document: PageDocument): boolean {
+  const { opening, origin, settings } = document;
+  if (!opening) return false;
+  const { scene } = opening;
+  const isAsRecorded = methodOf(scene.settings).reads.every(
+    (name) =>
+      scene.settings[name] === null || fingerprint([settings[name]]) === fingerprint([scene.settings[name]]),
+  );
+  return (
+    Boolean(scene.settings.plugins) ||
+    (origin?.recorded === true && isSameSubject(scene, document) && isAsRecorded)
+  );
+}
+
 function shownCaption(): Caption | undefined {
-  const { received } = useReceived.getState();
-  const { origin } = useRuns.getState();
-  const isRecording = received && origin?.recorded && isSameSubject(received.scene, origin);
-  return isRecording || pluginScene() ? received!.link.caption : undefined;
+  return showsCaptioned(shown()) ? openCase()?.link.caption : undefined;
 }
 
 /** The result on screen. Undefined where the tab shows none. */
 export function resultLink(): Link | undefined {
   const scene = tabScene();
   if (!scene) return undefined;
-  const snapshot = snapshotOf({ ...scene, runs: visibleRuns(scene), signals: [scene.settings.signal] });
-  return { tab: useView.getState().tab, snapshot, caption: openCase() && shownCaption() };
+  const runs = visibleRuns(scene);
+  if (runs.length === 0) return undefined;
+  const snapshot = snapshotOf({ ...scene, runs, signals: [scene.settings.signal] });
+  return { tab: useView.getState().tab, snapshot, delta: shownDelta(), caption: shownCaption() };
 }
 
 /** The open tab's runs as a case, which keeps every signal and every setting that was tried. */

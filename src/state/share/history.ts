@@ -1,106 +1,126 @@
-/** An entry's address holds the settings, and its state the runs, so back and reload bring both. */
-import { z } from 'zod';
-import { fingerprint } from '../../core/hash.ts';
-import { decodeLink, encodeLink, type Link, LINK_VERSION, linkSchema } from '../../share/link.ts';
-import { type Scene, snapshotOf, snapshotSchema } from '../../share/snapshot.ts';
-import { SIGNAL_NAMES } from '../../utd/signals.ts';
-import { fetchFirstScreen } from '../recording.ts';
-import { useRuns } from '../runs.ts';
+/** Keeps the address bar and the browser's history in step with the page. */
+import { isEqual } from 'es-toolkit/predicate';
+import { decodeLink, encodeLink, type Link } from '../../share/link.ts';
+import { tabFor } from '../../share/snapshot.ts';
+import { resumePreferences } from '../document/keep.ts';
+import { answersIn, openLink, preferencesIn, sceneOf } from '../document/open.ts';
+import { onDocumentChange, ownDocument, shown, shownDocument, update } from '../document/store.ts';
+import { recordingFor, showRecording } from '../recording.ts';
+import { createTask } from '../task.ts';
 import { useView } from '../view.ts';
-import { allRuns, settingsLink } from './capture.ts';
-import { currentReceived, isSameSubject, useReceived } from './received.ts';
-import { receive, sceneOf, showSceneRuns, showSceneSettings } from './show.ts';
+import { settingsLink } from './capture.ts';
+import { entryNow, readEntry, restoreOwn, restorePlace, restoreRuns } from './entry.ts';
 
-const entrySchema = z.object({
-  version: z.literal(LINK_VERSION),
-  received: linkSchema.optional(),
-  own: snapshotSchema.optional(),
-  caseOpen: z.boolean(),
-});
+/** A drag or a burst of typing makes one entry. Browsers also limit how often history may be written. */
+const REST_MILLISECONDS = 300;
 
-/** What the current entry's address says, part by part; and which parts made it differ from the one before. */
-let written: { parts: Record<string, string>; changed: string } | undefined;
+/** Opens an address, and holds the reason if that fails. */
+export const addressTask = createTask();
 
-function partsOf(
-  { question, settings }: Pick<Scene, 'question' | 'settings'>,
-  { plan, tab, caseId }: Partial<Link>,
-): Record<string, string> {
-  const place = [tab, caseId, useView.getState().caseOpen];
-  const parts = { ...settings, ...plan, question, place };
-  return Object.fromEntries(Object.entries(parts).map(([name, value]) => [name, fingerprint([value])]));
-}
+type Parts = Record<string, unknown>;
 
-function entryNow(): z.infer<typeof entrySchema> {
-  const received = currentReceived()?.link;
-  // The first screen's recording is the only one with alternatives, and is fetched again to keep them.
-  const { origin, runs } = useRuns.getState();
-  const isFirstScreen = origin?.recorded && runs[0]?.phases[0]?.tokens[0]?.top;
-  const own = received?.snapshot.runs.length || isFirstScreen ? undefined : allRuns();
-  return {
-    version: LINK_VERSION,
-    received,
-    own: own && snapshotOf(own),
-    caseOpen: useView.getState().caseOpen,
-  };
+/** What the current entry stands for, part by part; and which parts made it differ from the one before. */
+let written: { parts: Parts; changed: string } | undefined;
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+function partsNow(): Parts {
+  const { tab, section, trains, opened } = useView.getState();
+  const { general, byModel, plan, question, data } = shown().preferences;
+  const models = Object.entries(byModel).flatMap(([owner, own]) =>
+    Object.entries(own).map(([name, value]) => [`${name} ${owner}`, value]),
+  );
+  const place = [tab, section, trains, opened?.getState().opening!.id];
+  return { ...general, ...Object.fromEntries(models), ...plan, question, data, place };
 }
 
 /** Going on with the same control rewrites the entry, so one step back undoes the whole of it. */
-export async function record(): Promise<void> {
-  const from = location.hash;
-  // An address without a fragment stands for the first screen.
-  const first = written ? undefined : await firstScreen().catch(() => undefined);
-  if (first) written ??= { parts: partsOf(first, { tab: 'deliberate' }), changed: '' };
-  const link = await settingsLink();
-  const [parts, entry] = [partsOf(link.snapshot, link), entryNow()];
-  const changed = Object.keys(parts)
-    .filter((name) => parts[name] !== written?.parts[name])
+function record(): void {
+  if (!written) return;
+  const parts = partsNow();
+  const changed = Object.keys({ ...written.parts, ...parts })
+    .filter((name) => !isEqual(parts[name], written!.parts[name]))
+    .sort()
     .join();
-  const fragment = await encodeLink(link);
-  if (location.hash !== from) return;
-  if (changed === '') return history.replaceState(entry, '');
-  const goesOn = changed === written?.changed && !changed.includes('place');
-  history[goesOn ? 'replaceState' : 'pushState'](entry, '', fragment);
-  written = { parts, changed };
+  const goesOn = changed === '' || (changed === written.changed && !changed.includes('place'));
+  history[goesOn ? 'replaceState' : 'pushState'](entryNow(), '');
+  const mine = (written = { parts, changed: changed || written.changed });
+  // An address that nobody has changed stays as it came: bare, or a link with its result.
+  if (mine.changed === '') return;
+  settingsLink()
+    .then(encodeLink)
+    .then((fragment) => written === mine && history.replaceState(history.state, '', fragment))
+    // A page that can't write its address still works.
+    .catch(console.warn);
 }
 
-async function firstScreen(): Promise<Scene> {
-  const { runs } = await fetchFirstScreen();
-  return { ...runs[0], runs, signals: SIGNAL_NAMES };
+function recordAfter(milliseconds: number): void {
+  clearTimeout(timer);
+  timer = setTimeout(record, milliseconds);
 }
 
-async function recordingFor(scene: Scene): Promise<Scene | undefined> {
-  const recording = await firstScreen().catch(() => undefined);
-  const isOfModel = recording?.model?.revision === scene.model?.revision;
-  return recording && isOfModel && isSameSubject(recording, scene) ? recording : undefined;
-}
-
-/** What a link without a result can show: the case that it names, or a recording that fits it. */
-async function openSettingsLink(link: Link, signal: AbortSignal): Promise<void> {
-  const named = link.caseId && (await (await import('../cases/store.ts')).findCase(link.caseId));
-  const recording = named ? undefined : await recordingFor(sceneOf(link));
+/** A link without a result shows the case that it names, or a recording that fits it. */
+async function openAddress(link: Link, signal: AbortSignal): Promise<void> {
+  const scene = sceneOf(link);
+  const hasRuns = scene.runs.length > 0;
+  const named = !hasRuns && link.caseId && (await (await import('../cases/store.ts')).findCase(link.caseId));
+  const recording = hasRuns || named ? undefined : await recordingFor(scene);
   signal.throwIfAborted();
-  receive(named || link);
-  if (recording) showSceneRuns(recording);
+  if (named) {
+    openLink('case', named);
+    return update(shownDocument(), { preferences: preferencesIn(link, scene) });
+  }
+  const isCase = hasRuns && (link.tab === 'cases' || scene.settings.plugins !== undefined);
+  // The Cases tab has nothing to show without a run, and the others that are not named here have no settings.
+  const home = tabFor(scene.settings) === 'steer' ? 'steer' : 'deliberate';
+  const tab = isCase ? 'cases' : ['deliberate', 'steer', 'evaluate'].includes(link.tab) ? link.tab : home;
+  openLink(isCase ? 'case' : 'link', { ...link, tab }, scene);
+  if (recording) update(shownDocument(), answersIn(recording, true));
+  if (link.tab === 'train' || (link.tab === 'cases' && !isCase && !link.caseId))
+    useView.setState({ tab: link.tab });
 }
 
-export async function restore(signal: AbortSignal): Promise<void> {
-  const link = await decodeLink(location.hash);
-  const entry = entrySchema.safeParse(history.state).data;
-  const scene = link ? sceneOf(link) : await firstScreen();
-  signal.throwIfAborted();
-  const { origin } = useRuns.getState();
-  // Live runs of the same question stay, so that the sliders go on asking the model.
-  const keeps = entry && origin && !origin.recorded && isSameSubject(origin, scene);
-  const received = entry?.received ?? (link && scene.runs.length > 0 ? link : undefined);
-  const source = entry?.own ? { snapshot: entry.own } : received;
-  useReceived.setState({ received: received && { link: received, scene: sceneOf(received) } });
-  if (link && !entry && !received) await openSettingsLink(link, signal);
-  else if (!keeps) showSceneRuns(source ? sceneOf(source) : ((await recordingFor(scene)) ?? scene));
-  showSceneSettings(scene);
-  if (link?.plan) (await import('../evaluate/plan.ts')).changePlan(link.plan);
-  const tab = scene.settings.plugins ? 'cases' : (link?.tab ?? 'deliberate');
-  const hasCase = tab === 'cases' && !!currentReceived()?.scene.runs.length;
-  useView.setState({ tab, caseOpen: hasCase && (entry?.caseOpen ?? true) });
-  const shown = await settingsLink();
-  written = { parts: partsOf(shown.snapshot, shown), changed: '' };
+/** Shows what the address and its entry name. An entry stands, whatever has become of its address. */
+function follow(isFirst: boolean): Promise<void> {
+  clearTimeout(timer);
+  written = undefined;
+  const state: unknown = history.state;
+  const known = readEntry(state);
+  return addressTask.start(async ({ signal }) => {
+    const decoding = decodeLink(location.hash);
+    const link = await decoding.catch(() => undefined);
+    signal.throwIfAborted();
+    const entry = known && readEntry(state, link);
+    try {
+      if (isFirst) {
+        resumePreferences(entry?.own);
+        restoreRuns(ownDocument, entry?.own.made);
+      } else if (entry) restoreOwn(entry.own);
+      if (entry) restorePlace(entry);
+      else if (await decoding) await openAddress(link!, signal);
+      else useView.setState({ opened: undefined });
+    } finally {
+      if (!signal.aborted) {
+        written = { parts: partsNow(), changed: '' };
+        record();
+      }
+    }
+  });
+}
+
+/** Shows the page's first address, and from then on records what the user does. */
+export async function startHistory(): Promise<void> {
+  addEventListener('popstate', () => void follow(false).then(showRecording));
+  onDocumentChange((_, now, before) => {
+    if (
+      (['preferences', 'settings', 'model', 'runs', 'opening'] as const).some(
+        (part) => now[part] !== before[part],
+      )
+    )
+      recordAfter(REST_MILLISECONDS);
+  });
+  useView.subscribe((now, before) => {
+    if ((['tab', 'section', 'trains', 'opened'] as const).some((part) => now[part] !== before[part]))
+      recordAfter(0);
+  });
+  await follow(true);
 }

@@ -1,26 +1,23 @@
-/** Repeats a link's or a case's runs on this device. */
+/** Repeats a case's runs on this device. */
 import { methodOf } from '../../methods/table.ts';
 import { isSteeringCase } from '../cases/talk.ts';
 import { critiquesIfUnsure, deliberate } from '../deliberate.ts';
-import { ask } from '../runs.ts';
-import { steeringInputs } from '../sources.ts';
-import { runSteer } from '../steer.ts';
-import { createTask } from '../task.ts';
-import { useView } from '../view.ts';
-import { currentReceived } from './received.ts';
+import type { DocumentStore } from '../document/store.ts';
+import { advised, ask, runWith } from '../runs.ts';
+import { deltaOf } from '../sources.ts';
 
-export const rerunTask = createTask();
-
-export function rerun(): void {
-  const settings = currentReceived()?.scene.settings;
-  const { tab } = useView.getState();
-  if (tab === 'steer') return runSteer();
-  if (tab === 'deliberate' || (settings && critiquesIfUnsure(settings))) return deliberate();
-  if (!settings) return;
-  void rerunTask.start(async ({ signal }) => {
+export function rerunCase(document: DocumentStore): void {
+  const { opening, tasks } = document.getState();
+  const { settings, runs } = opening!.scene;
+  if (critiquesIfUnsure(settings)) return deliberate(document);
+  void tasks.rerun.start(async ({ signal }) => {
+    await advised(document);
+    const delta = methodOf(settings).steers ? deltaOf(document.getState()) : undefined;
+    const isSteering = isSteeringCase(settings);
     await Promise.all([
-      ask(settings.method, 'case', signal, methodOf(settings).steers ? steeringInputs() : {}),
-      isSteeringCase(settings) && ask('vanilla', 'baseline', signal),
+      ask(document, settings.method, { slot: 'case', signal, delta }),
+      isSteering && ask(document, 'vanilla', { slot: 'baseline', signal }),
+      isSteering && runWith(runs, 'waits') && ask(document, 'wait', { slot: 'waits', signal }),
     ]);
   });
 }

@@ -15,6 +15,8 @@ interface FitState {
   /** The place of the trigger on screen, and the notes of its fit. */
   shown?: string;
   notes: string[];
+  /** The last fit's trigger, where the browser had no room for it. */
+  unsaved?: File;
 }
 
 export const useFit = create<FitState>(() => ({ encoder: DEFAULT_ENCODER, share: 1, notes: [] }));
@@ -37,19 +39,13 @@ export function showTrigger(shown: string, notes: string[] = []): void {
 export async function fit(folders: string[]): Promise<void> {
   const { encoder, share } = useFit.getState();
   await fitTask.start(async (watch) => {
-    const { trigger, notes } = await runJob('fit', { folders, encoder, share }, watch);
+    const fitted = await runJob('fit', { folders, encoder, share }, watch);
+    useFit.setState({ unsaved: 'unsaved' in fitted ? fitted.unsaved : undefined });
+    if ('unsaved' in fitted) return;
     await refreshTriggers();
-    showTrigger(trigger.place, notes);
+    showTrigger(fitted.trigger.place, fitted.notes);
   });
   if (useFit.getState().bytes) await chooseEncoder();
-}
-
-export function importTrigger(file: File): Promise<void> {
-  return queueFileWork(async (watch) => {
-    const { place } = await runJob('importTrigger', file, watch);
-    await refreshTriggers();
-    showTrigger(place);
-  });
 }
 
 export function removeTrigger(place: string, name: string): Promise<void> {

@@ -1,17 +1,19 @@
 /** The pairs in this browser, and the job that makes them. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
+import type { Watch } from '../../core/progress.ts';
 import { defaultGrading } from '../../methods/settings.ts';
 import type { PairsTally } from '../../steering/pairs/format.ts';
 import { sampleOf } from '../../tasks/select.ts';
 import type { JobInput } from '../../worker/jobs.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
+import { ownDocument } from '../document/store.ts';
 import { useData } from '../evaluate/data.ts';
-import { useSettings } from '../settings.ts';
+import { keptAs } from '../kept.ts';
 import { keepCurrent, offerUndo } from '../stored-work.ts';
 import { createTask, queueOn } from '../task.ts';
+import { useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
-import { useTrainView } from './view.ts';
 
 interface PairsState {
   listed: ListedPairs[];
@@ -22,16 +24,15 @@ interface PairsState {
 }
 
 export const usePairs = create<PairsState>()(
-  persist((): PairsState => ({ listed: [], picked: [] }), {
-    name: 'thinktwice.pairs',
-    version: 1,
-    partialize: ({ picked }) => ({ picked }),
-  }),
+  persist(
+    (): PairsState => ({ listed: [], picked: [] }),
+    keptAs('thinktwice.pairs', ({ picked }) => ({ picked })),
+  ),
 );
 
 export const pairsTask = createTask();
 export const pairsListTask = createTask();
-/** Opens, saves or deletes pairs or a trigger. */
+/** Saves or deletes pairs or a trigger. */
 export const pairsFileTask = createTask();
 export const queueFileWork = queueOn(pairsFileTask);
 
@@ -78,8 +79,8 @@ async function start(work: JobInput<'makePairs'>): Promise<void> {
 export function makePairs(): void {
   const { dataset } = useData.getState();
   if (!dataset) return;
-  const settings = useSettings.getState();
-  const questions = sampleOf(dataset.questions, useTrainView.getState().limit, settings.seed);
+  const { settings } = ownDocument.getState();
+  const questions = sampleOf(dataset.questions, useView.getState().pairsLimit, settings.seed);
   void start({
     dataset: { name: dataset.name, questions },
     settings: { ...settings, grading: defaultGrading(questions) },
@@ -90,11 +91,12 @@ export function resumePairs(folder: string): void {
   void start(folder);
 }
 
-export function importPairs(files: File[]): Promise<void> {
-  return queueFileWork(async (watch) => {
-    pickPairs([await runJob('importPairs', files, watch)]);
-    await refreshPairs();
-  });
+/** False where they were here already. Throws if it fails. */
+export async function importPairs(files: File[], watch: Watch): Promise<boolean> {
+  const { folder, isNew } = await runJob('importPairs', files, watch);
+  pickPairs([folder]);
+  await refreshPairs();
+  return isNew;
 }
 
 export function removePairs(folder: string, name: string): Promise<void> {

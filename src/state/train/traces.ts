@@ -1,5 +1,6 @@
 /** The open file of traces, and the part of it on screen. */
 import { create } from 'zustand';
+import type { Watch } from '../../core/progress.ts';
 import { fetchPublic } from '../../worker/public-file.ts';
 import type { JobResult } from '../../worker/jobs.ts';
 import type { TraceFilter, TraceSummary } from '../../worker/jobs/traces.ts';
@@ -40,33 +41,25 @@ export function browse(change: Partial<Query>): Promise<void> {
   });
 }
 
-/** A file that can't be read leaves the one before it open. */
-function open(getFile: () => Promise<File>): Promise<void> {
-  return tracesTask.start(async (watch) => {
-    const file = await getFile();
-    const summary = await runJob(
-      'traceSummary',
-      { file, withTokens: useModel.getState().info !== undefined },
-      watch,
-    );
-    const isNew = file !== useTraces.getState().file;
-    useTraces.setState({ file, summary, ...(isNew && { page: undefined }) });
-    if (isNew) await browse(FIRST);
-  });
-}
-
-export function openTraces(file: File): Promise<void> {
-  return open(async () => file);
+/** Throws if it fails, and then leaves the file before it open. */
+export async function openTraces(file: File, watch: Watch): Promise<void> {
+  const withTokens = useModel.getState().info !== undefined;
+  const summary = await runJob('traceSummary', { file, withTokens }, watch);
+  const isNew = file !== useTraces.getState().file;
+  useTraces.setState({ file, summary, ...(isNew && { page: undefined }) });
+  if (isNew) await browse(FIRST);
 }
 
 /** The traces that the starter adapter was tuned on. */
 export function openStarterTraces(): Promise<void> {
   const { href } = new URL('../../../trainer/starter/traces.jsonl', import.meta.url);
-  return open(async () => new File([await (await fetchPublic(href, href)).blob()], 'traces.jsonl'));
+  return tracesTask.start(async (watch) =>
+    openTraces(new File([await (await fetchPublic(href, href)).blob()], 'traces.jsonl'), watch),
+  );
 }
 
 // Traces are measured in the model's tokens, so a new model counts them again.
 useModel.subscribe(({ info }, before) => {
   const { file } = useTraces.getState();
-  if (file && info && info !== before.info) void openTraces(file);
+  if (file && info && info !== before.info) void tracesTask.start((watch) => openTraces(file, watch));
 });

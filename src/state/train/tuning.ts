@@ -3,7 +3,6 @@ import { create } from 'zustand';
 import { readTrainingLog, type TrainingHistory } from '../../training/log.ts';
 import { DEFAULT_SFT_PRESET, type SftPreset, type SftSettings } from '../../training/settings.ts';
 import { blobSource } from '../../io/source.ts';
-import { createTask } from '../task.ts';
 
 interface TuningState {
   preset: SftPreset;
@@ -13,8 +12,6 @@ interface TuningState {
 }
 
 export const useTuning = create<TuningState>(() => ({ preset: DEFAULT_SFT_PRESET, given: {} }));
-
-export const trainingLogTask = createTask();
 
 export function choosePreset(preset: SftPreset): void {
   useTuning.setState(({ given: { target, full } }) => ({ preset, given: { target, full } }));
@@ -26,9 +23,7 @@ export function changeTuning(change: Partial<SftSettings>): void {
   useTuning.setState(({ given }) => ({ given: { ...given, ...change, ...implied } }));
 }
 
-export function openTrainingLog(file: File): Promise<void> {
-  return trainingLogTask.start(async ({ signal }) => {
-    const history = await readTrainingLog(blobSource(file.name, file));
-    if (!signal.aborted) useTuning.setState({ history });
-  });
+/** Throws if it fails. */
+export async function openTrainingLog(file: File): Promise<void> {
+  useTuning.setState({ history: await readTrainingLog(blobSource(file.name, file)) });
 }

@@ -65,7 +65,12 @@ async function embedTexts(
         rows.push((await encoder.encode(text)).embedding);
       }
       values = stacked(rows);
-      await cache.write(path, safetensorsStream([floatTensor(TENSOR, [batch.length, hiddenSize], values)]));
+      await cache
+        .write(path, safetensorsStream([floatTensor(TENSOR, [batch.length, hiddenSize], values)]))
+        .catch((error: unknown) => {
+          // The fit needs no cache to finish.
+          if (!(error instanceof UserError && error.code === 'storage-full')) throw error;
+        });
       report(start + batch.length);
     }
     const matrix = { rows: batch.length, columns: hiddenSize, values };

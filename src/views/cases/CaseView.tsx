@@ -1,21 +1,24 @@
-import { ArrowLeft, Download, PencilLine, Presentation } from 'lucide-react';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { ArrowLeft, Download, PencilLine, Presentation, Square } from 'lucide-react';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { fingerprint } from '../../core/hash.ts';
 import { methodOf } from '../../methods/table.ts';
 import {
   type Caption,
+  type Case,
   describeMining,
   MAX_NOTE_LENGTH,
   MAX_TITLE_LENGTH,
   writeCases,
 } from '../../share/cases/case.ts';
-import { neededFiles } from '../../share/snapshot.ts';
-import { annotate, changeTask, closeCase, removeCase, useCases } from '../../state/cases/store.ts';
-import { present, useTalk } from '../../state/cases/talk.ts';
-import { deliberateTask } from '../../state/deliberate.ts';
-import type { Received } from '../../state/share/received.ts';
-import { rerunTask } from '../../state/share/rerun.ts';
+import { neededFiles, type Snapshot } from '../../share/snapshot.ts';
+import { annotate, changeTask, removeCase, useCases } from '../../state/cases/store.ts';
+import { present } from '../../state/cases/talk.ts';
+import { adoptShown, returnToOwn } from '../../state/document/open.ts';
+import { type Opening, useDocument, useTask } from '../../state/document/store.ts';
+import { showsCaptioned } from '../../state/share/capture.ts';
+import { rerunCase } from '../../state/share/rerun.ts';
 import { createTask } from '../../state/task.ts';
+import { useView } from '../../state/view.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Button } from '../controls/elements.tsx';
 import { Field } from '../controls/fields.tsx';
@@ -23,8 +26,9 @@ import { download } from '../controls/files.tsx';
 import { Notice, TaskFailure } from '../controls/notices.tsx';
 import { pluginRefusal } from '../runs/format.ts';
 import { AnswerKey } from '../runs/grades.tsx';
+import { RunButton } from '../runs/RunButton.tsx';
 import { Comparison } from '../share/Comparison.tsx';
-import { RunHere } from '../share/RunHere.tsx';
+import { UseLoadedModel } from '../share/OpenedBanner.tsx';
 import { Stage, StageSource } from './Stage.tsx';
 import { Talk } from './Talk.tsx';
 
@@ -33,16 +37,18 @@ const captionTask = createTask();
 /** What was typed and not saved, by case, so that closing the editor loses nothing. */
 const unsaved = new Map<string, Caption>();
 
+const saveCaseFile = (item: Case): void => download('case.thinktwice.json', writeCases([item]));
+
 interface Props {
   caption: Caption;
-  /** Tells this case from others. */
-  subject: string;
+  snapshot: Snapshot;
   /** Set where the case is one of the user's own already. */
   ownId?: string;
   onClose: () => void;
 }
 
-function CaptionDialog({ caption, subject, ownId, onClose }: Props): ReactNode {
+function CaptionDialog({ caption, snapshot, ownId, onClose }: Props): ReactNode {
+  const subject = useMemo(() => fingerprint([caption, snapshot]), [caption, snapshot]);
   const [typed, setTyped] = useState(unsaved.get(subject) ?? caption);
   const { title, note } = typed;
   const type = (change: Partial<Caption>): void => {
@@ -56,7 +62,7 @@ function CaptionDialog({ caption, subject, ownId, onClose }: Props): ReactNode {
   };
   const remove = async (): Promise<void> => {
     await removeCase(ownId!, caption.title);
-    closeCase();
+    returnToOwn();
   };
   return (
     <Dialog
@@ -94,7 +100,11 @@ function CaptionDialog({ caption, subject, ownId, onClose }: Props): ReactNode {
             />
           )}
         </Field>
-        <TaskFailure task={captionTask} />
+        <TaskFailure task={captionTask}>
+          <Button small onClick={() => saveCaseFile({ ...typed, snapshot })}>
+            Save it as a file
+          </Button>
+        </TaskFailure>
         <div className="row">
           {ownId && (
             <Button once onClick={() => void captionTask.start(remove)}>
@@ -110,30 +120,32 @@ function CaptionDialog({ caption, subject, ownId, onClose }: Props): ReactNode {
   );
 }
 
-export function CaseView({ received }: { received: Received }): ReactNode {
-  const { link, scene } = received;
+export function CaseView({ opening }: { opening: Opening }): ReactNode {
+  const { link, scene } = opening;
   const caption = link.caption ?? { title: methodOf(scene.settings).label, note: '' };
   const isOwn = useCases((cases) => cases.own.some(({ id }) => id === link.caseId));
-  const step = useTalk((talk) => talk.step);
+  const step = useView(({ talkStep }) => talkStep);
   const [editing, setEditing] = useState(false);
   const heading = useRef<HTMLHeadingElement>(null);
+  const isAsCaptioned = useDocument(showsCaptioned);
+  const [deliberating, rerunning] = [useTask('deliberate'), useTask('rerun')];
+  const running = [deliberating, rerunning].map((task) => task.useState((state) => state.running));
   const talking = step !== undefined;
   useEffect(() => {
     // The card or the talk that had the focus is gone.
     heading.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [talking]);
-  if (talking) return <Talk {...{ received, caption, step }} />;
+  if (talking) return <Talk {...{ opening, caption, step }} />;
 
   const needs = neededFiles(scene);
   const refusal = pluginRefusal(scene.settings);
-  const save = async (): Promise<void> =>
-    download('case.thinktwice.json', writeCases([{ ...caption, snapshot: link.snapshot }]));
+  const save = async (): Promise<void> => saveCaseFile({ ...caption, snapshot: link.snapshot });
   return (
     <article className="page case-view">
       <div className="row">
-        <Button variant="quiet" className="case-back" onClick={closeCase}>
-          <ArrowLeft aria-hidden /> All cases
+        <Button variant="quiet" className="case-back" onClick={returnToOwn}>
+          <ArrowLeft aria-hidden /> {opening.kind === 'log' ? 'Close' : 'All cases'}
         </Button>
         <Button variant="quiet" className="push" onClick={() => setEditing(true)}>
           <PencilLine aria-hidden /> {isOwn ? 'Edit' : 'Annotate and save'}
@@ -144,11 +156,28 @@ export function CaseView({ received }: { received: Received }): ReactNode {
         <Button onClick={() => present()}>
           <Presentation aria-hidden /> Present
         </Button>
-        {!refusal && <RunHere model={scene.model!} />}
+        {!refusal && (
+          <>
+            <Button
+              variant="quiet"
+              onClick={() => adoptShown(methodOf(scene.settings).steers ? 'steer' : 'deliberate')}
+            >
+              Use these settings
+            </Button>
+            <UseLoadedModel />
+            {running.includes(true) ? (
+              <Button once onClick={() => [deliberating, rerunning].forEach((task) => task.cancel())}>
+                <Square aria-hidden /> Stop the rerun
+              </Button>
+            ) : (
+              <RunButton main label="Run it here · no download" loadLabel="Run it here" onRun={rerunCase} />
+            )}
+          </>
+        )}
       </div>
       <TaskFailure task={changeTask} />
-      <TaskFailure task={rerunTask} />
-      <TaskFailure task={deliberateTask} />
+      <TaskFailure task={rerunning} />
+      <TaskFailure task={deliberating} />
       {refusal ? (
         <Notice>{refusal}</Notice>
       ) : (
@@ -162,7 +191,14 @@ export function CaseView({ received }: { received: Received }): ReactNode {
           <p className="case-question">{scene.question.question}</p>
           <AnswerKey question={scene.question} />
         </div>
-        {caption.note && <p className="case-note">{caption.note}</p>}
+        {caption.note && (
+          <p className="case-note">
+            {caption.note}
+            {!isAsCaptioned && (
+              <span className="hint">This note is about the recording, at its own settings.</span>
+            )}
+          </p>
+        )}
       </header>
       <div className="row provenance">
         <StageSource scene={scene} />
@@ -173,7 +209,7 @@ export function CaseView({ received }: { received: Received }): ReactNode {
       {editing && (
         <CaptionDialog
           caption={caption}
-          subject={link.caseId ?? fingerprint(link.snapshot)}
+          snapshot={link.snapshot}
           ownId={isOwn ? link.caseId : undefined}
           onClose={() => setEditing(false)}
         />

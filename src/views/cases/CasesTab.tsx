@@ -3,12 +3,10 @@ import { type ReactNode, useEffect, useMemo } from 'react';
 import { methodOf } from '../../methods/table.ts';
 import { describeMining, KIND_INFO, NOTHING_TO_MINE, writeCases } from '../../share/cases/case.ts';
 import type { StoredCase } from '../../share/cases/store.ts';
-import { repeats } from '../../share/compare.ts';
 import { unpackScene } from '../../share/snapshot.ts';
 import {
   changeTask,
   galleryTask,
-  importCases,
   listOwn,
   loadGallery,
   mine,
@@ -18,11 +16,10 @@ import {
   saveCases,
   useCases,
 } from '../../state/cases/store.ts';
-import { present } from '../../state/cases/talk.ts';
+import { mainRun, present } from '../../state/cases/talk.ts';
+import { useDocument } from '../../state/document/store.ts';
 import { refreshLogs, useLogs } from '../../state/evaluate/logs.ts';
 import { shortName, useWorkerRead } from '../../state/model.ts';
-import { useCurrentReceived } from '../../state/share/received.ts';
-import { useView } from '../../state/view.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Badge, Button } from '../controls/elements.tsx';
 import { download, DropZone } from '../controls/files.tsx';
@@ -35,8 +32,9 @@ import './cases.css';
 
 function CaseCard({ entry }: { entry: StoredCase }): ReactNode {
   const { title, note, mined, snapshot } = entry.item;
-  const { model, question, settings, runs } = useMemo(() => unpackScene(snapshot), [snapshot]);
-  const { grade, initialGrade } = runs.find((run) => repeats(run.settings, settings)) ?? runs[0]!;
+  const scene = useMemo(() => unpackScene(snapshot), [snapshot]);
+  const { model, question, settings } = scene;
+  const { grade, initialGrade } = mainRun(scene);
   return (
     <li className="card case-card">
       <p className="eyebrow">
@@ -124,7 +122,7 @@ function Mining(): ReactNode {
           </Button>
         )}
       </div>
-      <DropZone multiple accept=".jsonl" onFiles={(files) => void mine(files)}>
+      <DropZone expected="log" onExpected={mine}>
         Mine logs of eval or sweep
       </DropZone>
       <TaskProgress task={mineTask} label="Reading logs" />
@@ -168,9 +166,7 @@ function OwnCases(): ReactNode {
         <FailureNotice key={at} failure={{ code: 'damaged-file', message }} />
       ))}
       <CaseCards cases={own} />
-      <DropZone multiple accept=".json" onFiles={(files) => void changeTask.start(() => importCases(files))}>
-        Import a file of cases
-      </DropZone>
+      <DropZone expected="cases">Import a file of cases</DropZone>
     </section>
   );
 }
@@ -200,9 +196,8 @@ function CaseLists(): ReactNode {
 }
 
 export default function CasesTab(): ReactNode {
-  const received = useCurrentReceived();
-  const open = useView((view) => view.caseOpen);
+  const opening = useDocument((document) => document.opening);
   useWorkerRead(loadGallery);
   useWorkerRead(listOwn);
-  return open && received?.scene.runs.length ? <CaseView received={received} /> : <CaseLists />;
+  return opening ? <CaseView opening={opening} /> : <CaseLists />;
 }

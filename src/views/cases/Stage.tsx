@@ -4,11 +4,11 @@ import type { Settings } from '../../core/settings.ts';
 import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
 import type { Scene } from '../../share/snapshot.ts';
-import { isSteeringCase } from '../../state/cases/talk.ts';
-import { critiquesIfUnsure, deliberateTask } from '../../state/deliberate.ts';
-import { useRuns } from '../../state/runs.ts';
-import { changeSettings, useSettings } from '../../state/settings.ts';
-import { rerunTask } from '../../state/share/rerun.ts';
+import { isSteeringCase, mainRun } from '../../state/cases/talk.ts';
+import { critiquesIfUnsure } from '../../state/deliberate.ts';
+import { choose, useDocument, useTask } from '../../state/document/store.ts';
+import { useSettings } from '../../state/settings.ts';
+import { useDelta } from '../../state/sources.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { Deliberation } from '../deliberate/Deliberation.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
@@ -43,7 +43,8 @@ function Phases({ run, settings, onTau, finished, running }: PhasesProps): React
   // A plug-in's first turn need not be the answer that its run is compared with.
   const initialGrade = drafts || waits || reviews ? run.initialGrade : undefined;
   const cards = phases.map((phase, at) => {
-    const streaming = running && at === phases.length - 1;
+    const isLast = at === phases.length - 1;
+    const streaming = running && isLast;
     const title = titleOf(run, at);
     return (
       <section
@@ -52,11 +53,16 @@ function Phases({ run, settings, onTau, finished, running }: PhasesProps): React
         aria-label={title}
         aria-busy={streaming}
       >
-        <PhaseHead title={title} step={at + 1} tokens={phase.tokens.length} end={phase.end} />
+        <PhaseHead
+          title={title}
+          step={at + 1}
+          tokens={phase.tokens.length}
+          end={isLast && !finished && !running ? 'unfinished' : phase.end}
+        />
         <PhaseBody
           {...{ phase, streaming }}
           baseline={phase.kind === 'answer' ? phases[0] : undefined}
-          unfinished={!finished && at === phases.length - 1}
+          unfinished={!finished && isLast}
         >
           <GradeBadges
             grade={phase === finalPhaseOf(run) ? run.grade : at === 0 ? initialGrade : undefined}
@@ -97,24 +103,24 @@ function Phases({ run, settings, onTau, finished, running }: PhasesProps): React
 /** The recorded run, or its rerun, under the page's settings. */
 function RerunnablePhases({ method }: { method: string }): ReactNode {
   const settings = useSettings();
-  const finished = useRuns((state) =>
-    state.runs.find((run) => repeats(run.settings, { ...settings, method })),
+  const { file } = useDelta();
+  const finished = useDocument(({ runs }) =>
+    runs.find((run) => repeats(run, { settings: { ...settings, method }, file })),
   );
-  const run = useRuns((state) => finished ?? state.partial.case);
-  const running = rerunTask.useState((task) => task.running) && !finished;
+  const run = useDocument(({ partial }) => finished ?? partial.case);
+  const running = useTask('rerun').useState((task) => task.running) && !finished;
   if (!run)
     return (
       <div className="placeholder">{running ? 'Reading the question…' : 'Run it to see this answer.'}</div>
     );
-  return (
-    <Phases {...{ run, settings, running }} finished={!!finished} onTau={(tau) => changeSettings({ tau })} />
-  );
+  return <Phases {...{ run, settings, running }} finished={!!finished} onTau={(tau) => choose({ tau })} />;
 }
 
 /** A plug-in's run keeps to its own settings, since the page's can't name the plug-in's method or signal. */
-function PluginPhases({ scene: { runs, settings } }: { scene: Scene }): ReactNode {
+function PluginPhases({ scene }: { scene: Scene }): ReactNode {
+  const { settings } = scene;
   const [moved, setMoved] = useState<{ from: Settings; tau: number }>();
-  const run = runs.find((other) => repeats(other.settings, settings)) ?? runs[0]!;
+  const run = mainRun(scene);
   return (
     <RecordedSettings value={settings}>
       <Phases
@@ -130,7 +136,7 @@ function PluginPhases({ scene: { runs, settings } }: { scene: Scene }): ReactNod
 
 /** Whether the runs on stage are the recording or a rerun. */
 export function StageSource({ scene }: { scene: Scene }): ReactNode {
-  const origin = useRuns((state) => (scene.settings.plugins ? undefined : state.origin));
+  const origin = useDocument((document) => (scene.settings.plugins ? undefined : document.origin));
   return (
     <span className="row">
       <RunSource model={origin?.model ?? scene.model!} recorded={origin?.recorded ?? true} />
@@ -140,7 +146,7 @@ export function StageSource({ scene }: { scene: Scene }): ReactNode {
 
 /** A case's runs, laid out for its method. What comes after the first answer has the class "second". */
 export function Stage({ scene }: { scene: Scene }): ReactNode {
-  const deliberating = deliberateTask.useState((task) => task.running);
+  const deliberating = useTask('deliberate').useState((task) => task.running);
   const { settings } = scene;
   return (
     <div className="stage stack">

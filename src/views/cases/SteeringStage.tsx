@@ -5,9 +5,10 @@ import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
 import type { Scene } from '../../share/snapshot.ts';
 import { gridOf } from '../../state/cases/talk.ts';
-import { useRuns } from '../../state/runs.ts';
-import { changeSettings, useSettings } from '../../state/settings.ts';
-import { rerunTask } from '../../state/share/rerun.ts';
+import { choose, useDocument, useTask } from '../../state/document/store.ts';
+import { runWith } from '../../state/runs.ts';
+import { useSettings } from '../../state/settings.ts';
+import { useDelta } from '../../state/sources.ts';
 import { Slider } from '../controls/fields.tsx';
 import { markOf } from '../runs/grades.tsx';
 import { HeatLegend } from '../runs/heat.tsx';
@@ -27,7 +28,7 @@ function Cell({ run: { settings, grade }, current }: { run: Run; current: boolea
       title={label}
       aria-label={`Layer ${layer}, α ${alpha}: ${label}`}
       aria-pressed={current}
-      onClick={() => changeSettings({ layer, alpha })}
+      onClick={() => choose({ layer, alpha })}
     >
       <Icon aria-hidden />
     </button>
@@ -41,7 +42,7 @@ function Grid({ grid, depth }: { grid: Run[]; depth: number }): ReactNode {
   const rowOf = (at: number): Run[] => grid.filter(({ settings }) => settings.layer === at);
   const move = (toLayer: number, toAlpha: number): void => {
     const at = nearest(layers, toLayer);
-    changeSettings({ layer: at, alpha: nearest(stopsOf(rowOf(at), 'alpha'), toAlpha) });
+    choose({ layer: at, alpha: nearest(stopsOf(rowOf(at), 'alpha'), toAlpha) });
   };
   return (
     <section className="card row case-dials second" aria-label="Steering">
@@ -97,23 +98,22 @@ function Grid({ grid, depth }: { grid: Run[]; depth: number }): ReactNode {
   );
 }
 
-/** The unsteered answer beside the steered one. After a rerun, cells that were not rerun say so. */
+/** The unsteered answer beside the steered one, and "Wait," if it was recorded. After a rerun, cells that were not rerun say so. */
 export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
-  const settings = useSettings();
-  const { origin, runs, partial } = useRuns();
-  const running = rerunTask.useState((task) => task.running);
+  const { settings, origin, runs, partial } = useDocument((document) => document);
+  const { file } = useDelta();
+  const running = useTask('rerun').useState((task) => task.running);
   const { layer, alpha } = settings;
   const grid = gridOf(scene);
-  const shown = (isPlain: boolean): { run?: Run; finished: boolean; aside: string } => {
+  const answerIn = (slot: 'baseline' | 'waits' | 'case'): { run?: Run; finished: boolean; aside: string } => {
     const fits = (run?: Run): unknown =>
       run &&
-      (isPlain
-        ? methodOf(run.settings).baseline
-        : repeats(run.settings, { ...settings, method: scene.settings.method }));
+      (slot === 'case'
+        ? repeats(run, { settings: { ...settings, method: scene.settings.method }, file })
+        : methodOf(run.settings)[slot]);
     const done = runs.find(fits);
     if (done) return { run: done, finished: true, aside: '' };
-    if (running)
-      return { run: [isPlain ? partial.baseline : partial.case].find(fits), finished: false, aside: '' };
+    if (running) return { run: [partial[slot]].find(fits), finished: false, aside: '' };
     const run = scene.runs.find(fits);
     return {
       run,
@@ -121,7 +121,7 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
       aside: run && !origin?.recorded ? ' From the recording; not rerun yet.' : '',
     };
   };
-  const [plain, steered] = [shown(true), shown(false)];
+  const [plain, waited, steered] = [answerIn('baseline'), answerIn('waits'), answerIn('case')];
   const empty = <p>This answer was not recorded. Run it to see it.</p>;
   return (
     <>
@@ -133,6 +133,17 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
           {...plain}
           {...{ running, empty }}
         />
+        {runWith(scene.runs, 'waits') && (
+          <div className="second">
+            <AnswerCard
+              title="“Wait,”"
+              recipe={`A second turn is forced to begin with doubt.${waited.aside}`}
+              baseline={plain.run?.phases[0]}
+              {...waited}
+              {...{ running, empty }}
+            />
+          </div>
+        )}
         <div className="second">
           <AnswerCard
             highlight="var(--accent)"

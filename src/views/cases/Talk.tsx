@@ -3,7 +3,7 @@ import { Dialog } from 'radix-ui';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
 import { type Caption, describeMining } from '../../share/cases/case.ts';
 import { endTalk, stepTalk, talkSteps } from '../../state/cases/talk.ts';
-import type { Received } from '../../state/share/received.ts';
+import type { Opening } from '../../state/document/store.ts';
 import { Button } from '../controls/elements.tsx';
 import { AnswerKey } from '../runs/grades.tsx';
 import { Stage, StageSource } from './Stage.tsx';
@@ -36,16 +36,16 @@ function takeKey(event: KeyboardEvent<HTMLElement>): void {
 }
 
 export function Talk({
-  received,
+  opening,
   caption,
   step,
 }: {
-  received: Received;
+  opening: Opening;
   caption: Caption;
   step: number;
 }): ReactNode {
-  const { scene } = received;
-  const steps = talkSteps(received);
+  const { scene } = opening;
+  const steps = talkSteps(opening);
   const { shows } = steps[step] ?? steps[0]!;
   const screen = useRef<HTMLDivElement>(null);
   useEffect(() => {

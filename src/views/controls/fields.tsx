@@ -150,8 +150,9 @@ interface SliderProps extends Explained {
   step?: number;
   /** Values, in rising order, to which the slider snaps. */
   stops?: number[];
-  /** The most that can be typed, where that is beyond the track. */
+  /** The most and the least that can be typed, where those are beyond the track. */
   typedMax?: number;
+  typedMin?: number;
   onChange: (value: number) => void;
   /** Stands between the track and the hint. */
   children?: ReactNode;
@@ -167,13 +168,14 @@ export function Slider({
   step = 1,
   stops,
   typedMax = max,
+  typedMin = min,
   onChange,
   children,
   ...explained
 }: SliderProps): ReactNode {
   const whole = Number.isInteger(step);
   const shown = whole ? String(value) : value.toFixed(2);
-  const { input, error } = useNumberEntry(shown, { min, max: typedMax, whole }, onChange);
+  const { input, error } = useNumberEntry(shown, { min: typedMin, max: typedMax, whole }, onChange);
   const place = (at: number): string => `${(100 * (at - min)) / (max - min)}%`;
   const fill = { '--from': place(Math.min(0, value)), '--to': place(Math.max(0, value)) } as CSSProperties;
   // One step of the keys would snap straight back, so they go from stop to stop.

@@ -1,36 +1,45 @@
 import { Upload } from 'lucide-react';
-import { type ComponentProps, type ReactNode, useState } from 'react';
-import { holdsModelFiles } from '../../state/local-model.ts';
+import { type ChangeEvent, type ReactNode, useState } from 'react';
+import { importTask, type Offer, openChosen, openDropped } from '../../state/files/drop.ts';
+import { useView } from '../../state/view.ts';
+import { CloseButton, TaskFailure, TaskProgress } from './notices.tsx';
 
-interface Props {
-  accept?: string;
-  multiple?: boolean;
-  /** Chooses a folder. A dropped one is left to the page, which reads it as a model. */
+/** For a file input's `onChange`. */
+export function takeChosen({ target }: ChangeEvent<HTMLInputElement>, offer: Offer): void {
+  if (target.files?.length) void openChosen([...target.files], offer);
+  // Without this, choosing the same file again fires no event.
+  target.value = '';
+}
+
+/** Takes whatever is dropped outside a drop zone. */
+export function takeDrops(): void {
+  const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
+  addEventListener('dragover', (event) => hasFiles(event) && event.preventDefault());
+  addEventListener('drop', (event) => {
+    if (event.defaultPrevented || !hasFiles(event)) return;
+    event.preventDefault();
+    openDropped(event.dataTransfer!);
+  });
+}
+
+interface Props extends Offer {
+  /** Chooses a folder. */
   folder?: boolean;
-  onFiles: (files: [File, ...File[]]) => void;
   children: ReactNode;
 }
 
-/** Takes files that are dropped on it or chosen through it. */
-export function DropZone({ accept, multiple, folder, onFiles, children }: Props): ReactNode {
+/** Asks for one kind of file, and takes any. */
+export function DropZone({ folder, children, ...offer }: Props): ReactNode {
   const [over, setOver] = useState(false);
-  const take = (list: FileList | null): void => {
-    const [first, ...rest] = list ?? [];
-    if (first) onFiles([first, ...rest]);
-  };
   return (
     <label
       className={`dropzone ${over ? 'over' : ''}`}
-      onDragOver={(event) => {
-        event.preventDefault();
-        setOver(true);
-      }}
+      onDragOver={() => setOver(true)}
       onDragLeave={() => setOver(false)}
       onDrop={(event) => {
         setOver(false);
-        if (folder) return;
         event.preventDefault();
-        take(event.dataTransfer.files);
+        openDropped(event.dataTransfer, offer);
       }}
     >
       <Upload aria-hidden />
@@ -38,29 +47,28 @@ export function DropZone({ accept, multiple, folder, onFiles, children }: Props)
       <input
         type="file"
         className="visually-hidden"
-        {...{ accept, multiple, webkitdirectory: folder ? '' : undefined }}
-        onChange={({ target }) => {
-          take(target.files);
-          // Without this, choosing the same file again fires no event.
-          target.value = '';
-        }}
+        {...{ multiple: true, webkitdirectory: folder ? '' : undefined }}
+        onChange={(event) => takeChosen(event, offer)}
       />
     </label>
   );
 }
 
-/** Spread on a tab, to take files that are dropped anywhere on it. A model's are left to the picker. */
-export function fileDrop(onFiles: (files: [File, ...File[]]) => unknown): ComponentProps<'div'> {
-  return {
-    onDragOver: (event) => event.dataTransfer.types.includes('Files') && event.preventDefault(),
-    onDrop(event) {
-      const [first, ...rest] = event.dataTransfer.files;
-      // The default is prevented where a drop zone has taken the files.
-      if (event.defaultPrevented || !first || holdsModelFiles(event.dataTransfer)) return;
-      event.preventDefault();
-      onFiles([first, ...rest]);
-    },
-  };
+/** How opening the last files goes, and what came of it. */
+export function ImportStatus(): ReactNode {
+  const notes = useView((view) => view.fileNotes);
+  return (
+    <>
+      <TaskProgress task={importTask} label="Opening" />
+      <TaskFailure task={importTask} closable />
+      {notes.length > 0 && (
+        <div className="notice" role="status">
+          <p>{notes.join(' ')}</p>
+          <CloseButton onClick={() => useView.setState({ fileNotes: [] })} />
+        </div>
+      )}
+    </>
+  );
 }
 
 /** Hands a file to the browser's downloads. */

@@ -52,6 +52,14 @@ export function FailureNotice({ failure, onRetry, children }: FailureProps): Rea
   );
 }
 
+export function CloseButton({ onClick }: { onClick: () => void }): ReactNode {
+  return (
+    <Button small variant="quiet" aria-label="Close this message" onClick={onClick}>
+      <X aria-hidden />
+    </Button>
+  );
+}
+
 interface TaskFailureProps extends Omit<FailureProps, 'failure'> {
   task: Task;
   /** For work whose failure leaves nothing to mend, such as opening a file. */
@@ -62,16 +70,7 @@ export function TaskFailure({ task, closable, children, ...rest }: TaskFailurePr
   return (
     <FailureNotice failure={task.useState((state) => state.failure)} {...rest}>
       {children}
-      {closable && (
-        <Button
-          small
-          variant="quiet"
-          aria-label="Close this message"
-          onClick={() => task.useState.setState({ failure: undefined })}
-        >
-          <X aria-hidden />
-        </Button>
-      )}
+      {closable && <CloseButton onClick={() => task.useState.setState({ failure: undefined })} />}
     </FailureNotice>
   );
 }

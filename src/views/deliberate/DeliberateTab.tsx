@@ -1,7 +1,7 @@
 import { lazy, memo, type ReactNode, Suspense } from 'react';
-import { deliberate, deliberateTask, hasDraft } from '../../state/deliberate.ts';
-import { useRuns } from '../../state/runs.ts';
-import { changeSettings, deliberationMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
+import { deliberate, hasDraft } from '../../state/deliberate.ts';
+import { choose, useDocument, useTask } from '../../state/document/store.ts';
+import { deliberationMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { Segmented } from '../controls/fields.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
@@ -30,7 +30,7 @@ function Rethinking(): ReactNode {
           { value: 'utd', label: 'Critique' },
           { value: 'utd-steer', label: 'Steering' },
         ]}
-        onChange={(method) => changeSettings({ method })}
+        onChange={(method) => choose({ method })}
       />
       <Suspense>{steers && <SteeringSettings />}</Suspense>
     </>
@@ -53,12 +53,13 @@ const DeliberateRail = memo(function DeliberateRail(): ReactNode {
 });
 
 export function DeliberateTab(): ReactNode {
-  const { running, failure } = deliberateTask.useState();
-  const drafted = useRuns((state) => state.runs.some(hasDraft));
+  const task = useTask('deliberate');
+  const { running, failure } = task.useState();
+  const drafted = useDocument((document) => document.runs.some(hasDraft));
   return (
     <div className="page">
       <div className="page-body">
-        <QuestionComposer running={running} onRun={deliberate} onStop={deliberateTask.cancel} />
+        <QuestionComposer running={running} onRun={deliberate} onStop={task.cancel} />
         <FailureNotice failure={failure} />
         <Provenance>{drafted && 'Drag the τ line to choose where the model doubts itself.'}</Provenance>
         <Deliberation running={running} />

@@ -1,10 +1,12 @@
 import { lazy, type ReactNode, Suspense, useMemo } from 'react';
-import { draftOf, haltsAt, hasDraft } from '../../state/deliberate.ts';
-import { useRuns } from '../../state/runs.ts';
-import { changeSettings, steersIfUnsure, useSettings } from '../../state/settings.ts';
-import { showFirstScreen, startTask } from '../../state/start.ts';
+import { draftingRun, draftOf, haltsAt } from '../../state/deliberate.ts';
+import { choose, useDocument } from '../../state/document/store.ts';
+import { exampleTask, openExample } from '../../state/recording.ts';
+import { steersIfUnsure, useSettings } from '../../state/settings.ts';
+import { startTask } from '../../state/start.ts';
 import { haltingPoint, replay } from '../../utd/replay.ts';
 import { Button } from '../controls/elements.tsx';
+import { TaskFailure } from '../controls/notices.tsx';
 import { DraftCard } from './DraftCard.tsx';
 import { NoCritiqueYet, SecondThoughts } from './SecondThoughts.tsx';
 
@@ -13,10 +15,10 @@ const SteeredThoughts = lazy(() => import('../steer/SteeredThoughts.tsx'));
 export function Deliberation({ running }: { running: boolean }): ReactNode {
   const settings = useSettings();
   const starting = startTask.useState((task) => task.running);
-  const runs = useRuns((state) => state.runs);
+  const runs = useDocument((document) => document.runs);
   const steers = steersIfUnsure(settings);
-  const partial = useRuns((state) => state.partial[steers ? 'steeredIfUnsure' : 'critiqued']);
-  const finished = runs.find(hasDraft);
+  const partial = useDocument((document) => document.partial[steers ? 'steeredIfUnsure' : 'critiqued']);
+  const finished = draftingRun(runs);
   const source = finished ?? partial;
   const draft = useMemo(() => source && draftOf(source, source === finished), [source, finished]);
   if (!source || !draft) {
@@ -30,10 +32,11 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
               : 'Run a question. The model drafts an answer, and stops to critique it if it grows too unsure.'}
         </p>
         {!running && !starting && (
-          <Button small onClick={() => void showFirstScreen()}>
+          <Button small onClick={() => void openExample()}>
             Show a recorded example
           </Button>
         )}
+        <TaskFailure task={exampleTask} />
       </div>
     );
   }
@@ -49,7 +52,7 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
         {...{ draft, gated }}
         window={settings.window}
         tau={settings.tau}
-        onTau={(tau) => changeSettings({ tau })}
+        onTau={(tau) => choose({ tau })}
         streaming={running && !finished && !draft.ended}
       />
       {steers && point !== null && (

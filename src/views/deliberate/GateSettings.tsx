@@ -1,20 +1,7 @@
 import { memo, type ReactNode, useMemo } from 'react';
-import {
-  calibrate,
-  calibrateTask,
-  followCalibration,
-  lookUpTask,
-  useCalibration,
-} from '../../state/calibration.ts';
-import { useModel } from '../../state/model.ts';
-import { useRuns } from '../../state/runs.ts';
-import {
-  changeSettings,
-  MOST_TAU,
-  useSettings,
-  useSettingsFit,
-  useThinkingMode,
-} from '../../state/settings.ts';
+import { calibrate } from '../../state/calibration.ts';
+import { choose, useDocument, useRunner, useTask } from '../../state/document/store.ts';
+import { MOST_TAU, useSettings, useThinkingMode } from '../../state/settings.ts';
 import { calibrationPeaks, tauFrom } from '../../utd/calibration.ts';
 import { SIGNAL_NAMES, signalOf } from '../../utd/signals.ts';
 import { crosses, PAPER_PRESET } from '../../utd/threshold.ts';
@@ -25,10 +12,12 @@ import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 /** τ, what it would do on the calibration's questions, and its presets. */
 function TauControl(): ReactNode {
   const { signal, window, maxTokens, tau } = useSettings();
-  const pinned = useSettingsFit((fit) => fit.tauPinned);
-  const ready = useModel((model) => model.info !== undefined);
-  const { calibration } = useCalibration();
-  const lookUp = lookUpTask.useState();
+  const pinned = useDocument(({ choices }) => choices.tau != null);
+  const isAdvised = useDocument(({ advice }) => advice.threshold?.signal === signal);
+  const ready = useRunner() !== undefined;
+  const calibration = useDocument((document) => document.calibration);
+  const lookUp = useTask('lookUp').useState();
+  const calibrateTask = useTask('calibrate');
   const calibrating = calibrateTask.useState((task) => task.running);
   const failure = calibrateTask.useState((task) => task.failure);
   const known = useMemo(() => {
@@ -40,7 +29,10 @@ function TauControl(): ReactNode {
     ? `This τ fires on ${known.peaks.filter((peak) => crosses(peak, tau)).length} of ${known.total} ${known.calibration.questions}.`
     : ready && !lookUp.running
       ? `There is no calibration for this model and these prompts${pinned ? '' : ', so this τ is a guess'}.`
-      : !pinned && 'This τ is a guess until a model is loaded.';
+      : !pinned &&
+        (isAdvised
+          ? 'This τ follows the model’s calibration.'
+          : 'This τ is a guess until a model is loaded.');
   return (
     <div className="field">
       <Slider
@@ -52,16 +44,16 @@ function TauControl(): ReactNode {
         max={signalOf({ signal }).mostTau}
         typedMax={MOST_TAU}
         step={0.01}
-        onChange={(value) => changeSettings({ tau: value })}
+        onChange={(value) => choose({ tau: value })}
       />
       {status && <p className="hint number tau-status">{status}</p>}
       <div className="row">
         {known && (
-          <Button small aria-pressed={!pinned} onClick={followCalibration}>
+          <Button small aria-pressed={!pinned} onClick={() => choose({ tau: undefined })}>
             Calibrated
           </Button>
         )}
-        <Button small title="Surprisal, w = 10, τ = 2.5" onClick={() => changeSettings(PAPER_PRESET)}>
+        <Button small title="Surprisal, w = 10, τ = 2.5" onClick={() => choose(PAPER_PRESET)}>
           Paper’s values
         </Button>
         {ready && !known && !lookUp.running && !calibrating && (
@@ -87,7 +79,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
   const halt = useSettings((settings) => settings.halt);
   const protocol = useSettings((settings) => settings.protocol);
   const thinks = useThinkingMode() === 'on';
-  const kept = useRuns((runs) => runs.origin?.signals) ?? SIGNAL_NAMES;
+  const kept = useDocument((document) => document.origin?.signals) ?? SIGNAL_NAMES;
   return (
     <>
       <TauControl />
@@ -99,7 +91,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
         min={1}
         max={40}
         typedMax={1000}
-        onChange={(value) => changeSettings({ window: value })}
+        onChange={(value) => choose({ window: value })}
       />
       <Segmented
         label="Signal"
@@ -111,7 +103,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
           label: signalOf({ signal: value }).label,
           disabled: !kept.includes(value),
         }))}
-        onChange={(value) => changeSettings({ signal: value })}
+        onChange={(value) => choose({ signal: value })}
       />
       <Segmented
         label="Halt"
@@ -126,7 +118,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
           { value: 'now', label: 'At once' },
           { value: 'end', label: 'At the end' },
         ]}
-        onChange={(value) => changeSettings({ halt: value })}
+        onChange={(value) => choose({ halt: value })}
       />
       <Segmented
         label="Protocol"
@@ -141,7 +133,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
           { value: 'prompted', label: 'Prompted' },
           { value: 'trained', label: 'Trained', disabled: thinks },
         ]}
-        onChange={(value) => changeSettings({ protocol: value })}
+        onChange={(value) => choose({ protocol: value })}
       />
     </>
   );

@@ -1,12 +1,10 @@
 import { memo, type ReactNode } from 'react';
 import type { Phase, Run } from '../../core/run.ts';
 import { deliberate } from '../../state/deliberate.ts';
-import { useModel } from '../../state/model.ts';
-import { Button } from '../controls/elements.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { countTokens } from '../runs/format.ts';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
-import { LoadButton } from '../shell/LoadButton.tsx';
+import { RunButton } from '../runs/RunButton.tsx';
 
 interface CostBarProps {
   /** Tokens of the draft, the critique and the refined answer. */
@@ -58,15 +56,26 @@ export const SecondThoughts = memo(function SecondThoughts({
   draftTokens,
 }: Props): ReactNode {
   const [, critique, answer] = run.phases;
+  const isStopped = !finished && !streaming;
   return (
     <>
       <div className="revision">
         <section className="card phase" aria-label="Critique" aria-busy={streaming && !answer}>
-          <PhaseHead title="Critique" step={2} tokens={critique?.tokens.length} end={critique?.end} />
+          <PhaseHead
+            title="Critique"
+            step={2}
+            tokens={critique?.tokens.length}
+            end={isStopped && !answer ? 'unfinished' : critique?.end}
+          />
           <PhaseBody phase={critique} streaming={streaming && !answer} unfinished={!finished && !answer} />
         </section>
         <section className="card phase" aria-label="Refined answer" aria-busy={streaming}>
-          <PhaseHead title="Refined answer" step={3} tokens={answer?.tokens.length} end={answer?.end} />
+          <PhaseHead
+            title="Refined answer"
+            step={3}
+            tokens={answer?.tokens.length}
+            end={isStopped ? 'unfinished' : answer?.end}
+          />
           {answer && (
             <PhaseBody phase={answer} baseline={wholeDraft} unfinished={!finished} streaming={streaming}>
               <GradeBadges grade={run.grade} question={run.question} />
@@ -74,24 +83,17 @@ export const SecondThoughts = memo(function SecondThoughts({
           )}
         </section>
       </div>
-      <CostBar costs={run.phases.map(({ tokens }) => tokens.length)} baseline={draftTokens} />
+      {!isStopped && <CostBar costs={run.phases.map(({ tokens }) => tokens.length)} baseline={draftTokens} />}
     </>
   );
 });
 
 /** Offers to compute the second thoughts of a halting point that has none. */
 export const NoCritiqueYet = memo(function NoCritiqueYet(): ReactNode {
-  const ready = useModel((model) => model.info !== undefined);
   return (
     <div className="placeholder">
       <p>There is no finished critique for this halting point yet.</p>
-      {ready ? (
-        <Button variant="primary" onClick={deliberate}>
-          Critique from here
-        </Button>
-      ) : (
-        <LoadButton variant="plain" label="Load model and critique" onLoaded={deliberate} />
-      )}
+      <RunButton label="Critique from here" loadLabel="Load model and critique" onRun={deliberate} />
     </div>
   );
 });

@@ -1,9 +1,8 @@
 import { ChevronsUpDown } from 'lucide-react';
 import { type KeyboardEvent, memo, type PointerEvent, type ReactNode, useMemo } from 'react';
-import { Area, CartesianGrid, ComposedChart, Line, XAxis, YAxis } from 'recharts';
 import { type Phase, signalValues } from '../../core/run.ts';
 import { pointsOf } from '../charts/thin.ts';
-import { roundTicks, TICK } from '../charts/ticks.ts';
+import { roundTicks } from '../charts/ticks.ts';
 import { useSignal } from '../runs/heat.tsx';
 import { useMarkers } from '../runs/thinking.tsx';
 import { pointAt, usePointed } from './DraftText.tsx';
@@ -19,65 +18,33 @@ interface CurveProps {
   top: number;
 }
 
+const percent = (share: number): string => `${100 * share}%`;
+
 /** Knows nothing of τ or the pointer, so that neither makes the chart draw again. */
 const Curve = memo(function Curve({ values, means, span, top }: CurveProps): ReactNode {
-  // Half a token at each end, so that the first and last steps are as wide as the others.
-  const padded = [
-    { x: 0.5, y: values[0] },
-    ...pointsOf(values),
-    { x: values.length + 0.5, y: values.at(-1) },
-  ];
-  const line = pointsOf(means);
+  const bars = pointsOf(values);
+  // Each step reaches halfway to the next point, and half a token at each end.
+  const steps = bars.map(({ x, y }, at) => `V${top - y}H${(x + (bars[at + 1]?.x ?? x + 1)) / 2}`);
+  const line = pointsOf(means).map(({ x, y }) => `${x} ${top - y}`);
+  const levels = roundTicks(top, 6, 0);
   return (
-    <ComposedChart
-      responsive
-      width="100%"
-      height="100%"
-      margin={{ top: INSET.top, right: INSET.right, bottom: 0, left: 0 }}
-      accessibilityLayer={false}
-    >
-      <CartesianGrid vertical={false} stroke="var(--rule)" />
-      <XAxis
-        dataKey="x"
-        type="number"
-        domain={[0.5, span + 0.5]}
-        ticks={[1, ...roundTicks(span, 7, 2).slice(1)]}
-        height={INSET.bottom}
-        tick={TICK}
-        tickSize={3}
-        stroke="var(--rule-strong)"
-      />
-      <YAxis
-        domain={[0, top]}
-        ticks={roundTicks(top, 6, 0)}
-        allowDataOverflow
-        width={INSET.left}
-        tick={TICK}
-        tickSize={2}
-        tickLine={false}
-        axisLine={false}
-      />
-      <Area
-        data={padded}
-        dataKey="y"
-        type="step"
-        stroke="none"
-        fill="var(--bars)"
-        fillOpacity={1}
-        activeDot={false}
-        isAnimationActive={false}
-      />
-      <Line
-        data={line}
-        dataKey="y"
-        stroke="var(--ink)"
-        strokeWidth={2}
-        strokeLinejoin="round"
-        dot={line.length === 1}
-        activeDot={false}
-        isAnimationActive={false}
-      />
-    </ComposedChart>
+    <div className="chart-curve hint number" style={INSET} aria-hidden>
+      <svg viewBox={`0.5 0 ${span} ${top}`} preserveAspectRatio="none">
+        <path className="curve-grid" d={levels.map((level) => `M0.5 ${top - level}h${span}`).join('')} />
+        <path className="curve-bars" d={`M0.5 ${top}${steps.join('')}V${top}`} />
+        {line.length > 0 && <path className="curve-mean" d={`M${line[0]}L${line.join('L')}`} />}
+      </svg>
+      {levels.map((level) => (
+        <span key={level} className="curve-level" style={{ bottom: percent(level / top) }}>
+          {level}
+        </span>
+      ))}
+      {[1, ...roundTicks(span, 7, 2).slice(1)].map((token) => (
+        <span key={token} className="curve-token" style={{ left: percent((token - 0.5) / span) }}>
+          {token}
+        </span>
+      ))}
+    </div>
   );
 });
 
@@ -136,8 +103,6 @@ function ThresholdLine({ tau, top, onChange }: ThresholdLineProps): ReactNode {
 
 /** While a draft streams, its axis grows by this many tokens at a time. */
 const GROWTH = 32;
-
-const percent = (share: number): string => `${100 * share}%`;
 
 function PointedMark({ span }: { span: number }): ReactNode {
   const { index = span } = usePointed();
@@ -207,9 +172,7 @@ export function SignalChart({
         )}
       </figcaption>
       <div className="chart-frame">
-        <div className="chart-curve" aria-hidden>
-          <Curve {...{ values, means, span, top }} />
-        </div>
+        <Curve {...{ values, means, span, top }} />
         <div
           className="chart-plot"
           style={INSET}

@@ -1,104 +1,68 @@
-import { Grid3x3, type LucideIcon, Scale, Spline } from 'lucide-react';
+import { Tabs } from 'radix-ui';
 import { memo, type ReactNode, useMemo } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Plan } from '../../eval/format.ts';
 import { modelName } from '../../report/caption.ts';
-import { openData } from '../../state/evaluate/data.ts';
 import {
   fetchRecorded,
-  importLogs,
-  importTask,
-  isLog,
   logsTask,
   RECORDED_LOG,
   refreshLogs,
   regradeTask,
   saveTask,
   useLogs,
-  useRecorded,
 } from '../../state/evaluate/logs.ts';
-import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
-import { evaluateTask, useEvaluation } from '../../state/evaluate/run.ts';
+import { evaluateTask } from '../../state/evaluate/run.ts';
+import { importTask } from '../../state/files/drop.ts';
 import { useWorkerRead } from '../../state/model.ts';
-import { changeSettings, useSettings } from '../../state/settings.ts';
-import { Badge, Disclosure } from '../controls/elements.tsx';
-import { Field, NumberField } from '../controls/fields.tsx';
-import { fileDrop } from '../controls/files.tsx';
+import { openSection, type Section, SECTIONS, useView } from '../../state/view.ts';
+import { Badge, Button } from '../controls/elements.tsx';
 import { Notice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
-import { GateSettings } from '../deliberate/GateSettings.tsx';
-import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
-import SteeringSettings from '../steer/SteeringSettings.tsx';
 import { DataPicker } from './DataPicker.tsx';
 import { LogList } from './LogList.tsx';
-import { PlanComposer } from './PlanComposer.tsx';
 import { QuestionsDialog } from './QuestionsDialog.tsx';
 import { ReportView } from './ReportView.tsx';
+import { SetUp, SetUpRail } from './SetUp.tsx';
 import '../runs/runs.css';
 import './evaluate.css';
 import './results.css';
 
-const EXPERIMENTS: [type: Plan['type'], Icon: LucideIcon, question: string, answer: string][] = [
-  [
-    'methods',
-    Scale,
-    'Does thinking twice help?',
-    'Every method answers the same questions. See what each one fixes and breaks, what it costs, and whether the difference is more than noise.',
-  ],
-  [
-    'thresholds',
-    Spline,
-    'When is it worth the tokens?',
-    'Each question gets one draft and one critique. Then slide w and τ from never to always, beside a control that fires at random.',
-  ],
-  [
-    'steering',
-    Grid3x3,
-    'Where, and how hard, to steer?',
-    'A grid of layers and strengths, beside “Wait,” and the controls. Each cell opens its answers.',
-  ],
-];
+const SECTION_LABELS: Record<Section, string> = {
+  setup: 'Set up',
+  result: 'Result',
+  thresholds: 'Thresholds',
+  questions: 'Questions',
+  details: 'Details',
+  export: 'Export',
+};
 
-/** Shown until there are results, to say what each kind of experiment tells. */
-function Welcome(): ReactNode {
-  const chosen = usePlan((plan) => plan.type);
-  return (
-    <div className="welcome">
-      {EXPERIMENTS.map(([type, Icon, question, answer]) => (
-        <button
-          key={type}
-          type="button"
-          className="card"
-          aria-pressed={type === chosen}
-          onClick={() => changePlan({ type })}
-        >
-          <Icon aria-hidden />
-          <strong>{question}</strong>
-          <span>{answer}</span>
-        </button>
-      ))}
-    </div>
-  );
-}
+const RECORDED_PATHS = [RECORDED_LOG];
 
 /** The log that ships with the app. `fallback` stands until it is read, and if it can't be. */
 function RecordedRun({ fallback }: { fallback: ReactNode }): ReactNode {
-  const { study } = useRecorded();
+  const study = useLogs((logs) => logs.recorded);
   useWorkerRead(fetchRecorded);
   const studies = useMemo(() => study && [study], [study]);
   if (!study || !studies) return fallback;
   const { header } = study;
   return (
-    <section className="stack recorded" aria-label="Recorded run">
-      <ReportView studies={studies} paths={[RECORDED_LOG]} badge={<Badge tone="fire">Recorded run</Badge>}>
-        <Notice>
+    <section className="stack" aria-label="Recorded run">
+      <ReportView studies={studies} paths={RECORDED_PATHS} badge={<Badge tone="fire">Recorded run</Badge>}>
+        <Notice action={<SetUpButton />}>
           <strong>This run ships with the app:</strong> {modelName(header)} on {header.dataset.questions}{' '}
           questions of {header.dataset.name}, saved without their text. Each grade is the answer that a reply
           states. These questions had been run before, and the intervals are not widened for that. A model
-          this small tests none of the papers’ claims about 8B models. Your own results take its place: run an
-          experiment, or drop a file of questions or a log anywhere on this page.
+          this small tests none of the papers’ claims about 8B models.
         </Notice>
       </ReportView>
     </section>
+  );
+}
+
+function SetUpButton(): ReactNode {
+  return (
+    <Button variant="primary" onClick={() => openSection('setup')}>
+      Run your own
+    </Button>
   );
 }
 
@@ -111,26 +75,21 @@ function NoLog(): ReactNode {
   const empty = (
     <div className="placeholder">
       <p>Results fill in here as they arrive. Drop a file of questions, or a log, anywhere on this page.</p>
+      {!evaluating && <SetUpButton />}
     </div>
   );
-  return (
-    <>
-      <Welcome />
-      {/* Below the progress of the user's own work, recorded figures would pass for its results. */}
-      {awaited || importing || evaluating ? empty : <RecordedRun fallback={empty} />}
-    </>
-  );
+  // Below the progress of the user's own work, recorded figures would pass for its results.
+  return awaited || importing || evaluating ? empty : <RecordedRun fallback={empty} />;
 }
 
 const Results = memo(function Results(): ReactNode {
   const paths = useLogs(useShallow(({ shown, studies }) => shown.filter((path) => studies[path])));
   const studies = useLogs(useShallow(({ shown, studies }) => shown.flatMap((path) => studies[path] ?? [])));
-  const focus = useLogs((logs) => logs.focus);
   const notes = useLogs((logs) => logs.notes);
-  const live = useEvaluation(({ path }) => path !== undefined && paths.includes(path));
+  const isLive = useLogs(({ live }) => live !== undefined && paths.includes(live));
   if (studies.length === 0) return <NoLog />;
   return (
-    <ReportView {...{ studies, paths, focus }} badge={live && <Badge tone="good">Filling in</Badge>}>
+    <ReportView {...{ studies, paths }} badge={isLive && <Badge tone="good">Filling in</Badge>}>
       {notes.map((note) => (
         <Notice key={note}>{note}</Notice>
       ))}
@@ -138,79 +97,36 @@ const Results = memo(function Results(): ReactNode {
   );
 });
 
-const EvaluateRail = memo(function EvaluateRail(): ReactNode {
-  const plan = usePlan();
-  const seed = useSettings((settings) => settings.seed);
-  return (
-    <aside className="rail" aria-label="Logs and settings">
-      <ThinkingSwitch />
-      <h2 className="eyebrow">Logs in this browser</h2>
-      <LogList />
-      <h2 className="eyebrow next-run">The next run</h2>
-      <div className="rail-more">
-        {plan.type !== 'steering' && (
-          <Disclosure title="When to think twice">
-            <GateSettings />
-          </Disclosure>
-        )}
-        {planUses(plan, 'steers') && (
-          <Disclosure title="Steering">
-            <SteeringSettings withDials={plan.type === 'methods'} />
-            <p className="hint">Positions are those of the Steer tab.</p>
-          </Disclosure>
-        )}
-        <GenerationSettings />
-        <PromptEditor first="critique" />
-        <Disclosure title="Sample and label">
-          <NumberField
-            label="Sample seed"
-            hint="Picks the questions. With one seed, a larger sample holds every smaller one."
-            whole
-            min={0}
-            max={2 ** 31 - 1}
-            value={seed}
-            onChange={(value) => changeSettings({ seed: value })}
-          />
-          <Field label="Label" hint="Names the log beside others, such as “in-domain”.">
-            {(attributes) => (
-              <input
-                className="input"
-                maxLength={60}
-                value={plan.label}
-                onChange={({ target }) => changePlan({ label: target.value })}
-                {...attributes}
-              />
-            )}
-          </Field>
-        </Disclosure>
-      </div>
-    </aside>
-  );
-});
-
-async function takeFiles(files: [File, ...File[]]): Promise<void> {
-  await ((await isLog(files[0])) ? importLogs(files) : openData(files[0]));
-}
-
 export default function EvaluateTab(): ReactNode {
+  const section = useView((view) => view.section);
   useWorkerRead(refreshLogs);
   return (
-    <div className="page evaluate" {...fileDrop(takeFiles)}>
+    <Tabs.Root className="page evaluate" value={section} onValueChange={(to) => openSection(to as Section)}>
       <div className="page-body">
-        <PlanComposer />
+        <Tabs.List className="sections" aria-label="Parts of the evaluation">
+          {SECTIONS.map((name) => (
+            <Tabs.Trigger key={name} value={name}>
+              {SECTION_LABELS[name]}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
         <TaskProgress task={evaluateTask} label="Evaluating" />
-        <TaskProgress task={importTask} label="Reading logs" />
         <TaskProgress task={regradeTask} label="Regrading" />
-        <TaskFailure task={evaluateTask} />
+        <TaskFailure task={evaluateTask} closable />
         <TaskFailure task={regradeTask} closable />
-        <TaskFailure task={importTask} closable />
         <TaskFailure task={logsTask} />
         <TaskFailure task={saveTask} closable />
-        <Results />
+        <Tabs.Content value={section} tabIndex={-1} className="stack tab-panel">
+          {section === 'setup' ? <SetUp /> : <Results />}
+        </Tabs.Content>
       </div>
-      <EvaluateRail />
+      <aside className="rail" aria-label={section === 'setup' ? 'Settings and logs' : 'Logs'}>
+        {section === 'setup' && <SetUpRail />}
+        <h2 className="eyebrow">Logs in this browser</h2>
+        <LogList />
+      </aside>
       <DataPicker />
       <QuestionsDialog />
-    </div>
+    </Tabs.Root>
   );
 }

@@ -11,33 +11,27 @@ export interface Export {
   content: () => string | Promise<Blob>;
 }
 
+export function saveExport({ file, content }: Export): Promise<void> {
+  return saveTask.start(async () => download(file, await content()));
+}
+
 interface Props {
   /** What is exported, for those who can't see where the button stands. */
   subject: string;
   exports: Export[];
-  /** Beside the icon. */
-  label?: string;
 }
 
-export function ExportMenu({ subject, exports, label }: Props): ReactNode {
-  const save = ({ file, content }: Export): Promise<void> =>
-    saveTask.start(async () => download(file, await content()));
+export function ExportMenu({ subject, exports }: Props): ReactNode {
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>
-        <Button
-          variant={label ? 'plain' : 'quiet'}
-          small
-          className="push"
-          aria-label={`Export ${subject}`}
-          title="Export"
-        >
-          <Download aria-hidden /> {label}
+        <Button variant="quiet" small className="push" aria-label={`Export ${subject}`} title="Export">
+          <Download aria-hidden />
         </Button>
       </DropdownMenu.Trigger>
       <DropdownMenu.Content className="menu card" align="end" sideOffset={4}>
         {exports.map((entry) => (
-          <DropdownMenu.Item key={entry.label} onSelect={() => void save(entry)}>
+          <DropdownMenu.Item key={entry.label} onSelect={() => void saveExport(entry)}>
             {entry.label}
           </DropdownMenu.Item>
         ))}

@@ -1,4 +1,12 @@
-import { type ReactNode, type SyntheticEvent, useEffect, useMemo, useRef } from 'react';
+import {
+  type ReactNode,
+  type SyntheticEvent,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from 'react';
 import type { Figure, Look, Mark, Theme } from '../../report/figures/svg.ts';
 import { toCsv } from '../../report/table-files.ts';
 import { inspect } from '../../state/evaluate/inspect.ts';
@@ -38,7 +46,14 @@ function figureExports(id: string, draw: Draw): Export[] {
   ];
 }
 
-function Drawing({ figure, onMark }: { figure: Figure; onMark?: (mark: Mark) => void }): ReactNode {
+interface DrawingProps {
+  figure: Figure;
+  onMark?: (mark: Mark) => void;
+  /** Gets the width that the drawing has, in pixels. */
+  onRoom: (width: number) => void;
+}
+
+function Drawing({ figure, onMark, onRoom }: DrawingProps): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const focused = useRef<string>(undefined);
   const { svg, marks, width } = figure;
@@ -52,6 +67,11 @@ function Drawing({ figure, onMark }: { figure: Figure; onMark?: (mark: Mark) => 
         element.focus({ preventScroll: true });
     }
   }, [svg]);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => onRoom(Math.floor(entry!.contentRect.width)));
+    observer.observe(frame.current!);
+    return () => observer.disconnect();
+  }, [onRoom]);
   const markAt = ({ target }: SyntheticEvent): string | undefined =>
     (target as Element).closest<SVGElement>('[data-mark]')?.dataset.mark;
   const open = (event: SyntheticEvent): void => {
@@ -89,7 +109,8 @@ interface Props {
 }
 
 export function FigureCard({ draw, subject, className = '', note, onMark, children }: Props): ReactNode {
-  const figure = useMemo(() => draw({ theme: PAGE, bare: true }), [draw]);
+  const [width, setWidth] = useState<number>();
+  const figure = useMemo(() => draw({ theme: PAGE, bare: true, width }), [draw, width]);
   if (!figure) return null;
   const title = subject ? `${figure.title}, ${subject}` : figure.title;
   return (
@@ -98,7 +119,7 @@ export function FigureCard({ draw, subject, className = '', note, onMark, childr
         <h3>{title}</h3>
         <ExportMenu subject={title} exports={figureExports(figure.id, draw)} />
       </div>
-      <Drawing {...{ figure, onMark }} />
+      <Drawing {...{ figure, onMark }} onRoom={setWidth} />
       {children}
       {note && <p className="hint">{note}</p>}
     </section>

@@ -2,46 +2,76 @@ import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { Header } from '../../eval/format.ts';
 import { gradingName, modelName } from '../../report/caption.ts';
-import { importLogs, removeLog, saveTask, showLogs, useLogs } from '../../state/evaluate/logs.ts';
-import { useEvaluation } from '../../state/evaluate/run.ts';
+import { removeLog, renameLog, showLogs, useLogs } from '../../state/evaluate/logs.ts';
+import { openSection, useView } from '../../state/view.ts';
 import { runJob } from '../../state/worker-client.ts';
 import type { ListedLog } from '../../worker/jobs/logs.ts';
+import { Badge } from '../controls/elements.tsx';
+import { DropZone } from '../controls/files.tsx';
 import { StoredRow } from '../controls/StoredRow.tsx';
-import { download, DropZone } from '../controls/files.tsx';
+import { type Export, saveExport } from './ExportMenu.tsx';
+
+export const MAX_NAME_LENGTH = 60;
 
 export function describePlan({ plan, arms }: Header): string {
   if (plan.type !== 'methods') return plan.type === 'thresholds' ? 'w × τ sweep' : 'layer × α sweep';
   return arms.length > 3 ? `${arms.length} methods` : arms.map(({ name }) => name).join(', ');
 }
 
-function save(path: string): Promise<void> {
-  return saveTask.start(async (watch) =>
-    download(path.split('/').at(-1)!, await runJob('exportLog', path, watch)),
-  );
+export function logExport(path: string, label: string): Export {
+  return { label, file: path.split('/').at(-1)!, content: () => runJob('exportLog', path) };
 }
 
 /** A regraded log differs from its original in nothing else that the list shows. */
-function describeGrading(header: Header): string {
+function describeGrading(header: Header): string | false {
   const name = gradingName(header);
-  return header.regraded ? `regraded, ${name} · ` : name === 'by text' ? '' : `${name} · `;
+  return header.regraded ? `regraded, ${name}` : name !== 'by text' && name;
 }
 
-function LogRow({ log: { path, size, header } }: { log: ListedLog }): ReactNode {
+function LogRow({ log: { path, size, header, time, tally, ...log } }: { log: ListedLog }): ReactNode {
   const shown = useLogs((logs) => logs.shown);
-  const running = useEvaluation((state) => state.path === path);
+  const running = useLogs(({ live }) => live === path);
   const isShown = shown.includes(path);
-  const name = header ? `${header.dataset.name} · ${describePlan(header)}` : 'A damaged log';
+  const label = log.name ?? header?.label ?? '';
+  const described = header ? `${header.dataset.name} · ${describePlan(header)}` : 'A damaged log';
+  const name = label || described;
+  const facts = [
+    label && described,
+    header &&
+      `${modelName({ ...header, label: undefined })} · ${header.model.weights} on ${header.model.backend}`,
+    header && `n\u00a0=\u00a0${header.dataset.questions}`,
+    header && describeGrading(header),
+    time?.toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' }),
+    !running && formatBytes(size),
+  ];
+  const show = (paths: string[]): void => {
+    if (useView.getState().section === 'setup') openSection('result');
+    void showLogs(paths);
+  };
   return (
     <StoredRow
       name={name}
-      detail={`${header ? `${modelName(header)} · ${header.model.weights} on ${header.model.backend} · ${header.dataset.questions}\u00a0planned · ${describeGrading(header)}` : ''}${running ? 'running' : formatBytes(size)}`}
+      detail={facts.filter(Boolean).join(' · ')}
+      mark={
+        running ? (
+          <Badge tone="good">running</Badge>
+        ) : (
+          tally &&
+          tally.finished < tally.planned && (
+            <Badge tone="fire">
+              unfinished: {tally.finished} of {tally.planned} runs
+            </Badge>
+          )
+        )
+      }
       shown={isShown}
-      onShow={() => void showLogs([path])}
+      onShow={() => show([path])}
       tick={{
         label: `Show ${name} beside the others`,
-        onToggle: () => void showLogs(isShown ? shown.filter((other) => other !== path) : [...shown, path]),
+        onToggle: () => show(isShown ? shown.filter((other) => other !== path) : [...shown, path]),
       }}
-      onSave={() => void save(path)}
+      rename={{ value: label, maxLength: MAX_NAME_LENGTH, onChange: (to) => void renameLog(path, to) }}
+      onSave={() => void saveExport(logExport(path, name))}
       onDelete={running ? undefined : () => void removeLog(path, name)}
     />
   );
@@ -58,9 +88,7 @@ export function LogList(): ReactNode {
           ))}
         </ul>
       )}
-      <DropZone multiple onFiles={(files) => void importLogs(files)}>
-        Open logs
-      </DropZone>
+      <DropZone expected="log">Open logs</DropZone>
       <p className="hint">
         {listed.length > 1 ? 'Tick several to set them side by side. ' : 'Every run is logged as it ends. '}
         The companion reads and writes the same files.

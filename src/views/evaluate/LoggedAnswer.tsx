@@ -3,7 +3,8 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { finalPhaseOf, type Grade, type Phase, type Run } from '../../core/run.ts';
 import type { Result } from '../../eval/study.ts';
 import { methodOf } from '../../methods/table.ts';
-import { type Inspection, needsPlugin, openRuns, readQuestion } from '../../state/evaluate/inspect.ts';
+import { readQuestion, waysToOpen } from '../../state/evaluate/inspect.ts';
+import type { Inspection } from '../../state/evaluate/logs.ts';
 import { runWith } from '../../state/runs.ts';
 import { createTask } from '../../state/task.ts';
 import { wholeDraft } from '../../utd/replay.ts';
@@ -97,12 +98,11 @@ export function LoggedAnswer({ log, inspection: { arm, threshold }, index, resul
         </section>
       ))}
       <div className="row">
-        {!needsPlugin(threshold ? runs[0]! : run) &&
-          (['deliberate', 'steer'] as const).map((tab) => (
-            <Button key={tab} small onClick={() => openRuns(tab, runs, run, threshold)}>
-              Open in {tab === 'steer' ? 'Steer' : 'Deliberate'} <ArrowUpRight aria-hidden />
-            </Button>
-          ))}
+        {waysToOpen(runs, run, threshold).map(([tab, open]) => (
+          <Button key={tab} small onClick={open}>
+            Open in {tab[0]!.toUpperCase() + tab.slice(1)} <ArrowUpRight aria-hidden />
+          </Button>
+        ))}
       </div>
     </div>
   );

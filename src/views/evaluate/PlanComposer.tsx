@@ -1,12 +1,13 @@
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Plan } from '../../eval/format.ts';
-import { useCalibration } from '../../state/calibration.ts';
+import { shownDocument, useDocument } from '../../state/document/store.ts';
 import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
-import { useSettings, useSettingsFit, useThinkingMode } from '../../state/settings.ts';
+import { useSettings, useThinkingMode } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
+import { useView } from '../../state/view.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
 import { Button } from '../controls/elements.tsx';
 import { MissingDelta } from '../steer/MissingDelta.tsx';
@@ -27,9 +28,9 @@ function SettingsInUse(): ReactNode {
   const thinking = useThinkingMode();
   const { maxTokens, temperature, window, tau, layer, alpha } = useSettings();
   const delta = useDelta();
-  const isCalibrated = useCalibration((state) => state.calibration !== undefined);
-  const isPinned = useSettingsFit((fit) => fit.tauPinned);
-  const isBuiltIn = useData((data) => data.origin === undefined);
+  const isCalibrated = useDocument(({ advice, settings }) => advice.threshold?.signal === settings.signal);
+  const isPinned = useDocument(({ choices }) => choices.tau != null);
+  const isBuiltIn = useData((data) => !data.choice);
   const parts = [
     isBuiltIn && `The built-in questions are ${BUILT_IN_LABEL}`,
     `up to ${maxTokens} tokens a phase`,
@@ -46,12 +47,14 @@ function SettingsInUse(): ReactNode {
 
 /** The experiment, as one sentence whose blanks are its controls. */
 export function PlanComposer(): ReactNode {
-  const type = usePlan((plan) => plan.type);
+  const plan = usePlan();
+  const { type, limit } = plan;
+  const document = useView(shownDocument);
+  const linked = useDocument(({ opening, model }) => opening && model);
   const dataset = useData((data) => data.dataset);
   const running = evaluateTask.useState((task) => task.running);
-  const steers = usePlan((plan) => planUses(plan, 'steers'));
+  const steers = planUses(plan, 'steers');
   const delta = useDelta();
-  const limit = usePlan((plan) => plan.limit);
   return (
     <section className="plan" aria-label="Experiment">
       <h2 className="eyebrow">Experiment</h2>
@@ -78,11 +81,18 @@ export function PlanComposer(): ReactNode {
       <div className="row plan-foot">
         <SettingsInUse />
         {running ? (
-          <Button onClick={evaluateTask.cancel}>
+          <Button once onClick={evaluateTask.cancel}>
             <Square aria-hidden /> Stop
           </Button>
         ) : (
-          dataset && <StartButton label="Run" kind={dataset.questions[0]?.kind} onStart={runEvaluation} />
+          dataset && (
+            <StartButton
+              label="Run"
+              kind={dataset.questions[0]?.kind}
+              model={linked}
+              onStart={() => runEvaluation(document)}
+            />
+          )
         )}
       </div>
     </section>

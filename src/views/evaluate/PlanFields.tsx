@@ -1,12 +1,21 @@
 import { Check } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { METHOD_NAMES, methodOf } from '../../methods/table.ts';
-import { changePlan, CONTROLS, listFaults, planUses, usePlan } from '../../state/evaluate/plan.ts';
+import { useDocument } from '../../state/document/store.ts';
+import {
+  changePlan,
+  CONTROLS,
+  listFault,
+  type ListName,
+  LISTS,
+  listText,
+  planUses,
+  typeList,
+  usePlan,
+} from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
-import { MOST_TAU } from '../../state/settings.ts';
 import { defaultGrid } from '../../steering/grid.ts';
-import { type Explained, Field, isInRange, type NumberRange, Segmented } from '../controls/fields.tsx';
-import { parseNumberList } from '../controls/number-list.ts';
+import { type Explained, Field, Segmented } from '../controls/fields.tsx';
 import { SOURCE_LABELS } from '../steer/labels.ts';
 
 interface ChipsProps<Value extends string> {
@@ -39,51 +48,30 @@ function Chips<Value extends string>({ label, values, options, onChange }: Chips
   );
 }
 
-interface ListFieldProps extends Explained, NumberRange {
-  values: number[];
-  /** What an empty list means. Without this, the list can't be empty. */
+interface ListFieldProps extends Omit<Explained, 'label'> {
+  name: ListName;
+  /** What an empty list means. */
   placeholder?: string;
-  onChange: (values: number[]) => void;
 }
 
-/** Numbers with commas between them. A list that can't be used stays as typed, and holds up the run. */
-function ListField({
-  values,
-  min,
-  max,
-  whole,
-  placeholder,
-  onChange,
-  ...explained
-}: ListFieldProps): ReactNode {
+/** Numbers with commas between them. */
+function ListField({ name, placeholder, ...explained }: ListFieldProps): ReactNode {
   const [typed, setTyped] = useState<string>();
-  const faultIn = (text: string): string | undefined => {
-    const list = parseNumberList(text, whole);
-    if (!list) return 'Write one number as 0.5, or two with a space after the comma.';
-    const fit = list.every((value) => isInRange(value, { min, max, whole }));
-    return fit && (list.length > 0 || placeholder !== undefined)
-      ? undefined
-      : `List ${whole ? 'whole ' : ''}numbers from ${min} to ${max}, with commas between them.`;
-  };
-  const error = typed === undefined ? undefined : faultIn(typed);
-  const { label } = explained;
-  useEffect(() => {
-    if (error) listFaults.set(label, error);
-    return () => void listFaults.delete(label);
-  }, [label, error]);
+  const text = useDocument((document) => listText(document, name));
+  const error = useDocument((document) => listFault(document, name));
   return (
-    <Field {...explained} error={error}>
+    <Field {...explained} label={LISTS[name].label} error={error}>
       {(attributes) => (
         <input
           className="input number"
           autoComplete="off"
           aria-invalid={error !== undefined}
           placeholder={placeholder}
-          value={typed ?? values.join(', ')}
-          onBlur={() => !error && setTyped(undefined)}
+          value={typed ?? text}
+          onBlur={() => setTyped(undefined)}
           onChange={({ target }) => {
             setTyped(target.value);
-            if (!faultIn(target.value)) onChange(parseNumberList(target.value, whole)!);
+            typeList(name, target.value);
           }}
           {...attributes}
         />
@@ -93,28 +81,15 @@ function ListField({
 }
 
 function ThresholdFields(): ReactNode {
-  const { windows, taus, sweepHalt } = usePlan();
+  const { sweepHalt } = usePlan();
   return (
     <div className="plan-fields">
+      <ListField name="windows" hint="Tokens averaged." paper="10" />
       <ListField
-        label="Windows w"
-        hint="Tokens averaged."
-        paper="10"
-        whole
-        min={1}
-        max={1000}
-        values={windows}
-        onChange={(values) => changePlan({ windows: values })}
-      />
-      <ListField
-        label="Thresholds τ"
+        name="taus"
         hint={sweepHalt === 'end' ? 'Any other can be tried afterwards.' : 'Needed beforehand.'}
         paper="2.5"
-        min={0}
-        max={MOST_TAU}
         placeholder={sweepHalt === 'end' ? 'spread over the drafts' : 'such as 0.6, 0.8, 1'}
-        values={taus}
-        onChange={(values) => changePlan({ taus: values })}
       />
       <Segmented
         label="Halt the draft"
@@ -133,30 +108,20 @@ function ThresholdFields(): ReactNode {
 }
 
 function SteeringFields(): ReactNode {
-  const { layers, alphas } = usePlan();
   const info = useModel((model) => model.info);
   const defaults = info && defaultGrid(info);
   return (
     <div className="plan-fields">
       <ListField
-        label="Layers"
+        name="layers"
         hint="Counted from 0."
         paper="12, 16, 20 of 32"
-        whole
-        min={0}
-        max={(info?.layers ?? 1000) - 1}
         placeholder={defaults?.layers.join(', ') ?? '⅜, ½ and ⅝ of the depth'}
-        values={layers}
-        onChange={(values) => changePlan({ layers: values })}
       />
       <ListField
-        label="Strengths α"
+        name="alphas"
         hint="Vanilla and “Wait,” run beside the grid."
-        min={-100}
-        max={100}
         placeholder={defaults?.alphas.join(', ') ?? 'the model’s range'}
-        values={alphas}
-        onChange={(values) => changePlan({ alphas: values })}
       />
     </div>
   );

@@ -1,19 +1,16 @@
 import { ChevronDown } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { verdictOf } from '../../core/run.ts';
+import { sortedValues } from '../../core/values.ts';
 import { flipOf, type Result } from '../../eval/study.ts';
 import { modelName } from '../../report/caption.ts';
 import { kindOf } from '../../report/scores.ts';
-import {
-  closeInspection,
-  inspectedResults,
-  type Inspection,
-  useInspection,
-} from '../../state/evaluate/inspect.ts';
-import { RECORDED_LOG, useLogs, useRecorded } from '../../state/evaluate/logs.ts';
+import { closeInspection, inspectedResults } from '../../state/evaluate/inspect.ts';
+import { type Inspection, RECORDED_LOG, useLogs } from '../../state/evaluate/logs.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Badge, Button } from '../controls/elements.tsx';
+import { Field } from '../controls/fields.tsx';
 import { Notice } from '../controls/notices.tsx';
 import { countTokens } from '../runs/format.ts';
 import { GradeBadges } from '../runs/grades.tsx';
@@ -127,11 +124,45 @@ function Questions({ log, inspection }: Pick<RowProps, 'log' | 'inspection'>): R
   );
 }
 
+/** Every question of a log, with one method's answers at a time. */
+export function AllQuestions({ log }: { log: OpenLog }): ReactNode {
+  const { arms } = log.study.header;
+  const [arm, setArm] = useState(arms.at(-1)!.name);
+  const inspection = useMemo(
+    () => ({
+      path: log.path,
+      title: arm,
+      arm,
+      questions: sortedValues([...log.study.results.get(arm)!.keys()]),
+    }),
+    [log, arm],
+  );
+  return (
+    <section className="card panel" aria-label="Questions and answers">
+      <Field label="Answers of">
+        {(attributes) => (
+          <select
+            className="input question-arm"
+            value={arm}
+            onChange={({ target }) => setArm(target.value)}
+            {...attributes}
+          >
+            {arms.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <Questions key={arm} {...{ log, inspection }} />
+    </section>
+  );
+}
+
 /** The questions behind a figure. */
 export function QuestionsDialog(): ReactNode {
-  const { inspection } = useInspection();
+  const inspection = useLogs((logs) => logs.inspection);
   const own = useLogs((logs) => inspection && logs.studies[inspection.path]);
-  const recorded = useRecorded(({ study }) => (inspection?.path === RECORDED_LOG ? study : undefined));
+  const recorded = useLogs((logs) => (inspection?.path === RECORDED_LOG ? logs.recorded : undefined));
   const study = own ?? recorded;
   if (!inspection || !study) return null;
   const { length } = inspection.questions;

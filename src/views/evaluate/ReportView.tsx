@@ -1,21 +1,22 @@
+import { useShallow } from 'zustand/react/shallow';
 import { groups } from 'd3-array';
 import { type ReactNode, useMemo, useState } from 'react';
 import { messageOf } from '../../core/errors.ts';
 import type { Study } from '../../eval/study.ts';
-import { exportReport } from '../../report/export.ts';
 import { scoresFigure } from '../../report/figures/scores.ts';
 import { sideBySideHeatmaps } from '../../report/figures/steering.ts';
 import { shareSeries, trainingShareFigure } from '../../report/figures/training-share.ts';
 import { buildReport, type Report } from '../../report/report.ts';
 import type { TableId } from '../../report/table.ts';
-import { exportTidyTable, focusLog } from '../../state/evaluate/logs.ts';
+import { focusLog, setBudget, useLogs } from '../../state/evaluate/logs.ts';
+import { useView } from '../../state/view.ts';
 import { Button } from '../controls/elements.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
-import { ExportMenu } from './ExportMenu.tsx';
+import { ExportSection } from './ExportSection.tsx';
 import { FigureCard } from './FigureCard.tsx';
 import { describePlan } from './LogList.tsx';
 import { StudyView } from './StudyView.tsx';
-import { TableCard, tableExports } from './TableCard.tsx';
+import { TableCard } from './TableCard.tsx';
 
 interface BudgetProps {
   value?: number;
@@ -95,35 +96,15 @@ function SideBySide({ report: { studies, tables } }: { report: Report }): ReactN
   );
 }
 
-const TIDY_EXPORTS = [
-  ['Every run, as CSV', 'runs', 'csv'],
-  ['Every run, as Parquet', 'runs', 'parquet'],
-  ['Every token, as CSV', 'tokens', 'csv'],
-  ['Every token, as Parquet', 'tokens', 'parquet'],
-] as const;
-
-function ReportExport({ report, paths }: { report: Report; paths: string[] }): ReactNode {
-  const logs = report.studies.map(({ name }, at) => ({ name, path: paths[at]! }));
-  const exports = [
-    ...tableExports('report', report.tables).map((entry) => ({
-      ...entry,
-      label: `All tables, as ${entry.label}`,
-    })),
-    { label: 'All tables, as JSON', file: 'report.json', content: () => exportReport(report, 'json') },
-    ...TIDY_EXPORTS.map(([label, table, format]) => ({
-      label,
-      file: `${table}.${format}`,
-      content: () => exportTidyTable(logs, table, format),
-    })),
-  ];
-  return <ExportMenu subject="the report" label="Export" exports={exports} />;
-}
-
 /** A log from elsewhere can ask for more than a report allows, and the list of logs must stay usable. */
-function tryReport(studies: Study[], budget?: number): Report | string {
+function tryReport(studies: Study[], names: (string | undefined)[], budget?: number): Report | string {
   try {
     // A report tells like logs apart by their files, whose stored names say nothing to a reader.
-    const named = studies.map((study) => ({ ...study, files: [describePlan(study.header)] }));
+    const named = studies.map((study, at) => ({
+      ...study,
+      header: { ...study.header, label: (names[at] ?? study.header.label) || undefined },
+      files: [describePlan(study.header)],
+    }));
     return buildReport(named, { budget });
   } catch (error) {
     return messageOf(error);
@@ -134,20 +115,20 @@ interface Props {
   /** At least one, and a path for each. */
   studies: Study[];
   paths: string[];
-  /** Of several logs, the one whose details are open. */
-  focus?: string;
   /** Beside the heading. */
   badge?: ReactNode;
   /** Below the heading. */
   children?: ReactNode;
 }
 
-export function ReportView({ studies, paths, focus, badge, children }: Props): ReactNode {
-  // A budget belongs to the logs that it was typed for.
-  const [budgets, setBudgets] = useState<Record<string, number | undefined>>({});
-  const budget = budgets[paths.join()];
-  const setBudget = (value?: number): void => setBudgets({ [paths.join()]: value });
-  const report = useMemo(() => tryReport(studies, budget), [studies, budget]);
+export function ReportView({ studies, paths, badge, children }: Props): ReactNode {
+  const section = useView((view) => view.section);
+  const focus = useLogs((logs) => logs.focus);
+  const budget = useLogs(({ budgets }) => budgets[paths.join()]);
+  const names = useLogs(
+    useShallow(({ listed }) => paths.map((path) => listed.find((log) => log.path === path)?.name)),
+  );
+  const report = useMemo(() => tryReport(studies, names, budget), [studies, names, budget]);
   if (typeof report === 'string') return <FailureNotice failure={{ code: 'bad-input', message: report }} />;
 
   const at = Math.max(0, paths.indexOf(focus!));
@@ -159,37 +140,45 @@ export function ReportView({ studies, paths, focus, badge, children }: Props): R
       <div className="row results-head">
         <h2>{several ? `${studies.length} logs side by side` : analysis.name}</h2>
         {badge}
-        <p className="provenance-tip">
-          Click an underlined figure to {header.withoutText ? 'see the grades' : 'read the answers'} behind
-          it.
-        </p>
-        <ReportExport report={report} paths={paths} />
+        {section !== 'export' && section !== 'questions' && (
+          <p className="provenance-tip">
+            Click an underlined figure to {header.withoutText ? 'see the grades' : 'read the answers'} behind
+            it.
+          </p>
+        )}
       </div>
-      {children}
-      {several && (
-        <>
-          <SideBySide report={report} />
-          <div className="row results-head" role="group" aria-label="The log in detail">
-            <h2>In detail</h2>
-            {report.studies.map(({ id, name }) => (
-              <Button key={id} small aria-pressed={id === at} onClick={() => focusLog(paths[id]!)}>
-                {name}
-              </Button>
-            ))}
-          </div>
-        </>
+      {section === 'result' && children}
+      {several && section === 'result' && <SideBySide report={report} />}
+      {several && section !== 'export' && (
+        <div className="row results-head" role="group" aria-label="The log in detail">
+          <h2>In detail</h2>
+          {report.studies.map(({ id, name }) => (
+            <Button key={id} small aria-pressed={id === at} onClick={() => focusLog(paths[id]!)}>
+              {name}
+            </Button>
+          ))}
+        </div>
       )}
-      <StudyView
-        key={paths[at]}
-        analysis={analysis}
-        path={paths[at]!}
-        tables={report.tables.filter(({ studyId }) => studyId === at)}
-        budget={
-          header.plan.type !== 'methods' && (
-            <Budget key={paths.join()} value={budget} logged={header.plan.budget} onChange={setBudget} />
-          )
-        }
-      />
+      {section === 'export' ? (
+        <ExportSection {...{ report, paths }} />
+      ) : (
+        <StudyView
+          key={paths[at]}
+          {...{ analysis, section }}
+          path={paths[at]!}
+          tables={report.tables.filter(({ studyId }) => studyId === at)}
+          budget={
+            header.plan.type !== 'methods' && (
+              <Budget
+                key={paths.join()}
+                value={budget}
+                logged={header.plan.budget}
+                onChange={(to) => setBudget(paths, to)}
+              />
+            )
+          }
+        />
+      )}
     </>
   );
 }

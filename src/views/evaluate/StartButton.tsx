@@ -3,11 +3,12 @@ import { type ReactNode, useEffect } from 'react';
 import { isSameModel, type ModelInfo } from '../../core/model-info.ts';
 import { formatBytes } from '../../core/progress.ts';
 import type { QuestionKind } from '../../core/question.ts';
-import { classifierTask, evaluateTask, lookUpClassifier, useEvaluation } from '../../state/evaluate/run.ts';
+import { useLogs } from '../../state/evaluate/logs.ts';
+import { classifierTask, evaluateTask, lookUpClassifier } from '../../state/evaluate/run.ts';
 import { chooseModel, shortName, useModel } from '../../state/model.ts';
 import { changeTowards } from '../../state/recorded-model.ts';
-import { setPickerOpen } from '../../state/view.ts';
 import { PYTHON_BYTES } from '../../grading/code/runner.ts';
+import { openDialog } from '../../state/view.ts';
 import { Button } from '../controls/elements.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
@@ -28,7 +29,7 @@ export function StartButton({ label, kind, model, small, onStart }: Props): Reac
   const info = useModel((state) => state.info);
   const choice = useModel((state) => state.choice);
   const busy = evaluateTask.useState((task) => task.running);
-  const classifierBytes = useEvaluation((state) => state.classifierBytes);
+  const classifierBytes = useLogs((state) => state.classifierBytes);
   const failure = classifierTask.useState((task) => task.failure);
   const ready = info && (!model || isSameModel(model, info));
   const unsized = ready && kind === 'continuation' && classifierBytes === undefined;
@@ -39,7 +40,7 @@ export function StartButton({ label, kind, model, small, onStart }: Props): Reac
     if (change) {
       const pick = (): void => {
         void chooseModel(change);
-        setPickerOpen(true);
+        openDialog('model');
       };
       return (
         <Button small={small} onClick={pick}>
@@ -70,7 +71,7 @@ export function StartButton({ label, kind, model, small, onStart }: Props): Reac
         ? `${formatBytes(classifierBytes)} classifier`
         : undefined;
   return (
-    <Button variant="primary" small={small} disabled={busy} onClick={onStart}>
+    <Button variant="primary" small={small} once disabled={busy} onClick={onStart}>
       {download ? <Download aria-hidden /> : <Play aria-hidden />}
       {download ? `${label} · ${download}` : label}
     </Button>

@@ -1,5 +1,5 @@
 import { sum } from 'd3-array';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { statesAnswer } from '../../core/question.ts';
 import { sortedValues } from '../../core/values.ts';
 import { captionOf, MEASURE_NAMES } from '../../report/caption.ts';
@@ -11,16 +11,20 @@ import { transitionsFigure } from '../../report/figures/transitions.ts';
 import { firstError, steeredArms } from '../../report/metrics.ts';
 import type { Analysis } from '../../report/report.ts';
 import { kindOf } from '../../report/scores.ts';
-import type { Table } from '../../report/table.ts';
-import { canResume, resumeEvaluation, useEvaluation } from '../../state/evaluate/run.ts';
+import type { Table, TableId } from '../../report/table.ts';
+import { useLogs } from '../../state/evaluate/logs.ts';
+import { canResume, resumeEvaluation } from '../../state/evaluate/run.ts';
+import type { Section } from '../../state/view.ts';
 import { Segmented } from '../controls/fields.tsx';
 import { Notice } from '../controls/notices.tsx';
 import { pluginRefusal } from '../runs/format.ts';
 import { FigureCard } from './FigureCard.tsx';
+import { AllQuestions } from './QuestionsDialog.tsx';
 import { RegradeButton } from './Regrade.tsx';
 import { StartButton } from './StartButton.tsx';
 import { ClaimsCard, TableCard } from './TableCard.tsx';
 import { ThresholdExplorer, ThresholdGrid } from './ThresholdExplorer.tsx';
+import { UseSetting } from './UseSetting.tsx';
 
 const asOptions = (values: (string | number)[]): { value: string; label: string }[] =>
   values.map((value) => ({ value: String(value), label: String(value) }));
@@ -83,13 +87,14 @@ function TradeOff({ analysis }: { analysis: Analysis }): ReactNode {
 interface Props {
   analysis: Analysis;
   path: string;
+  section: Section;
   tables: Table[];
   /** A sweep's control, which stands above its chosen setting. */
   budget: ReactNode;
 }
 
 function Unfinished({ analysis: { study, counts }, path }: Pick<Props, 'analysis' | 'path'>): ReactNode {
-  const running = useEvaluation((state) => state.path === path);
+  const running = useLogs(({ live }) => live === path);
   const finished = counts.done + counts.failed;
   if (running || finished >= counts.planned) return null;
   const resume = canResume(study) && (
@@ -118,7 +123,7 @@ function Unfinished({ analysis: { study, counts }, path }: Pick<Props, 'analysis
 /** Says how the log was graded, and offers to grade it again. */
 function Caption({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactNode {
   const { header, questions } = analysis.study;
-  const running = useEvaluation((state) => state.path === path);
+  const running = useLogs(({ live }) => live === path);
   const canRegrade = !header.withoutText && !running && [...questions.values()].some(statesAnswer);
   const regrade = canRegrade && <RegradeButton path={path} />;
   const forced = sum(analysis.arms, ({ answers }) => answers.forced.length);
@@ -137,63 +142,105 @@ function Caption({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactNod
   );
 }
 
-/** One log: its headline, its figures, and then every other table. */
-export function StudyView({ analysis, path, tables, budget }: Props): ReactNode {
-  const { study, compared, counts } = analysis;
-  const { type } = study.header.plan;
-  const headline = type === 'methods' ? 'results' : 'choice';
-  const cards = (keep: (table: Table) => boolean): ReactNode =>
-    tables.filter(keep).map((table) => <TableCard key={table.id} table={table} />);
-  const failure = firstError(analysis);
-  const headlineCard = cards(({ id }) => id === headline);
-  const claims = tables.find(({ id }) => id === 'claims');
-  const replays = study.drafts.size > 0 && (
-    <>
-      <ThresholdExplorer {...{ analysis, path }} />
-      <ThresholdGrid {...{ analysis, path }} />
-    </>
+/** A sweep's best setting, within the budget. */
+function Chosen({ analysis, tables, budget }: Props): ReactNode {
+  const { study, thresholds, chosenCell } = analysis;
+  const table = tables.find(({ id }) => id === 'choice');
+  const { layer, alpha } = chosenCell?.settings ?? {};
+  const setting = thresholds
+    ? thresholds.chosen && { ...thresholds.chosen, signal: study.header.settings.signal }
+    : chosenCell && { layer, alpha };
+  return (
+    table && (
+      <TableCard table={table}>
+        <div className="row">
+          {budget}
+          <span className="push">{setting && <UseSetting header={study.header} setting={setting} />}</span>
+        </div>
+      </TableCard>
+    )
   );
+}
+
+const THRESHOLD_TABLES: TableId[] = ['thresholds', 'separation', 'control'];
+
+function SectionBody(props: Props): ReactNode {
+  const { analysis, path, section, tables } = props;
+  const { study } = analysis;
+  const { type } = study.header.plan;
+  const log = useMemo(() => ({ path, study }), [path, study]);
+  const cards = (keep: (id: TableId) => boolean): ReactNode =>
+    tables.filter(({ id }) => keep(id)).map((table) => <TableCard key={table.id} table={table} />);
+  const claims = tables.find(({ id }) => id === 'claims');
   const transitions = (
     <FigureCard
       draw={(look) => transitionsFigure(analysis, look)}
       note="Questions by their answer before and after reflection."
     />
   );
-  const layouts = {
+  if (section === 'questions') return <AllQuestions log={log} />;
+  if (section === 'thresholds') {
+    return study.drafts.size > 0 ? (
+      <>
+        <ThresholdExplorer {...{ analysis, path }} />
+        <ThresholdGrid {...{ analysis, path }} />
+        {cards((id) => THRESHOLD_TABLES.includes(id))}
+      </>
+    ) : (
+      <div className="placeholder">
+        <p>
+          This log has no drafts on which to replay a threshold. They come with UTD, with critiquing always,
+          and with a sweep of window × threshold.
+        </p>
+      </div>
+    );
+  }
+  if (section === 'details') {
+    const elsewhere = [...THRESHOLD_TABLES, 'claims', 'choice', type === 'methods' && 'results'];
+    return (
+      <>
+        {cards((id) => id === 'results' && !elsewhere.includes(id))}
+        {type !== 'methods' && transitions}
+        {cards((id) => id !== 'results' && !elsewhere.includes(id))}
+      </>
+    );
+  }
+  return {
     methods: (
       <>
+        {cards((id) => id === 'results')}
         <div className="row figure-grid">
           <FigureCard draw={(look) => scoresFigure([analysis], look)} note="Bars are 95% intervals." />
           {transitions}
         </div>
-        {replays}
         <TradeOff analysis={analysis} />
       </>
     ),
     thresholds: (
       <>
-        {replays}
-        {budget}
-        {headlineCard}
-        {transitions}
+        <Chosen {...props} />
+        <ThresholdExplorer {...{ analysis, path }} />
       </>
     ),
     steering: (
       <>
-        {/* Figures follow the order of the claims. */}
-        {claims && replays}
+        {claims && <ClaimsCard table={claims} />}
+        <Chosen {...props} />
         <div className="row figure-grid">
           <SteeringGrid analysis={analysis} />
           <TradeOff analysis={analysis} />
         </div>
-        {budget}
-        {headlineCard}
-        {cards(({ id }) => id === 'matched')}
-        {transitions}
-        {!claims && replays}
       </>
     ),
-  };
+  }[type];
+}
+
+/** One part of what a log shows. */
+export function StudyView(props: Props): ReactNode {
+  const { analysis, path, section } = props;
+  const { compared, counts } = analysis;
+  const failure = firstError(analysis);
+  const hasTable = section === 'result' && analysis.study.header.plan.type === 'methods';
   return (
     <>
       <Caption {...{ analysis, path }} />
@@ -203,14 +250,7 @@ export function StudyView({ analysis, path, tables, budget }: Props): ReactNode 
           {counts.failed} {counts.failed === 1 ? 'run' : 'runs'} failed. The first: {failure}
         </Notice>
       )}
-      {type === 'methods' && headlineCard}
-      {compared.length > 0 && (
-        <>
-          {claims && <ClaimsCard table={claims} />}
-          {layouts[type]}
-          {cards(({ id }) => ![headline, 'claims', 'matched'].includes(id))}
-        </>
-      )}
+      {(compared.length > 0 || hasTable || section === 'questions') && <SectionBody {...props} />}
       {compared.length === 0 && !failure && (
         <div className="placeholder">
           <p>Figures appear once every method has finished a question.</p>

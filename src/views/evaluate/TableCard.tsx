@@ -78,7 +78,13 @@ export function TableHead({ table }: { table: Table }): ReactNode {
   );
 }
 
-export const TableCard = memo(function TableCard({ table }: { table: Table }): ReactNode {
+export const TableCard = memo(function TableCard({
+  table,
+  children,
+}: {
+  table: Table;
+  children?: ReactNode;
+}): ReactNode {
   const { title, labels, columns, rows, notes } = withoutIdleColumns(table);
   return (
     <section className="card panel" aria-label={title}>
@@ -117,6 +123,7 @@ export const TableCard = memo(function TableCard({ table }: { table: Table }): R
         </table>
       </div>
       <p className="hint">{notes.join(' ')}</p>
+      {children}
     </section>
   );
 });

@@ -14,7 +14,7 @@ import {
   type ThresholdPoint,
   thresholdSweep,
 } from '../../report/thresholds.ts';
-import { slide, useSliders } from '../../state/evaluate/inspect.ts';
+import { slide, useLogs } from '../../state/evaluate/logs.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
 import { MOST_TAU } from '../../state/settings.ts';
 import { peakOf } from '../../utd/replay.ts';
@@ -24,6 +24,7 @@ import { pluginRefusal } from '../runs/format.ts';
 import { type Draw, FigureCard } from './FigureCard.tsx';
 import { StartButton } from './StartButton.tsx';
 import { Figure, pRelation } from './TableCard.tsx';
+import { UseSetting } from './UseSetting.tsx';
 
 const SLICE_MILLISECONDS = 10;
 
@@ -133,7 +134,7 @@ function Readout({
 export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
   const { study, thresholds, budget } = analysis;
   const { settings } = study.header;
-  const moved = useSliders((sliders) => sliders[path]);
+  const moved = useLogs(({ sliders }) => sliders[path]);
   const wanted = moved?.window ?? thresholds?.chosen?.window ?? settings.window;
   const logged = thresholds?.chosen?.tau ?? settings.tau ?? undefined;
   const curve = useFrontier(analysis, wanted, logged);
@@ -179,6 +180,7 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
           onChange={(value) => slide(path, { window: value, tau })}
         />
         <Readout {...{ analysis, path, point, among }} />
+        <UseSetting header={study.header} setting={{ ...point.threshold, signal: settings.signal }} />
       </div>
     </FigureCard>
   );

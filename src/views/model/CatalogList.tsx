@@ -4,7 +4,7 @@ import { type CatalogEntry, listedNeeds } from '../../models/catalog.ts';
 import { memoryNeed, misfits } from '../../models/needs.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
 import { isQuantizedFile, roomOf } from '../../state/model-fit.ts';
-import { chooseModel, useModel } from '../../state/model.ts';
+import { chooseModel, isStored, useModel } from '../../state/model.ts';
 import { Badge } from '../controls/elements.tsx';
 
 function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
@@ -29,7 +29,10 @@ function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
         )}
         {gpu?.hardware && recommendedOnGpu && <Badge tone="accent">Recommended for your GPU</Badge>}
         <span className="hint push">
-          {formatBytes(downloadBytes)} download · {formatBytes(memory)} memory
+          {isStored(model, { id, weights: choice.weights })
+            ? 'Stored'
+            : `${formatBytes(downloadBytes)} download`}{' '}
+          · {formatBytes(memory)} memory
         </span>
       </span>
       <span className="hint">

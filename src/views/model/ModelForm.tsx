@@ -2,9 +2,18 @@ import { type ChangeEvent, type ReactNode, useEffect, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import { hubIdOf, prebuiltOf } from '../../models/model-id.ts';
 import { memoryNeed } from '../../models/needs.ts';
+import { chooseStarter } from '../../state/files/local-model.ts';
 import { choiceMisfits, fittingChoice, isQuantizedFile, roomOf } from '../../state/model-fit.ts';
-import { chooseFiles, chooseStarter } from '../../state/local-model.ts';
-import { chooseModel, describeChoice, shortName, sizeTask, useModel } from '../../state/model.ts';
+import {
+  chooseModel,
+  describeChoice,
+  listDownloads,
+  loadTask,
+  shortName,
+  sizeTask,
+  useModel,
+} from '../../state/model.ts';
+import { ImportStatus, takeChosen } from '../controls/files.tsx';
 import { FailureNotice, Notice } from '../controls/notices.tsx';
 import { Button } from '../controls/elements.tsx';
 import { type Explained, Field, Segmented } from '../controls/fields.tsx';
@@ -98,10 +107,7 @@ function AdapterChoice(): ReactNode {
   );
 }
 
-function take({ target }: ChangeEvent<HTMLInputElement>): void {
-  if (target.files?.length) void chooseFiles([...target.files]);
-  target.value = '';
-}
+const take = (event: ChangeEvent<HTMLInputElement>): void => takeChosen(event, { expected: 'model' });
 
 function LocalFiles(): ReactNode {
   return (
@@ -197,7 +203,10 @@ function Computation(): ReactNode {
 export default function ModelForm(): ReactNode {
   const { catalog, choice, info } = useModel();
   const { failure } = sizeTask.useState();
-  useEffect(describeChoice, []);
+  useEffect(() => {
+    describeChoice();
+    if (!loadTask.useState.getState().running) void listDownloads();
+  }, []);
   const fits = useModel((model) => choiceMisfits(model).length === 0);
   const listed = choice.files || catalog.some(({ id }) => id === choice.id);
   return (
@@ -214,6 +223,7 @@ export default function ModelForm(): ReactNode {
         onId={(id) => void chooseModel({ id })}
       />
       <LocalFiles />
+      <ImportStatus />
       {!prebuiltOf(choice.id) && <Computation />}
       {info && (
         <p className="hint">

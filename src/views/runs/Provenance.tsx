@@ -1,10 +1,8 @@
 import type { ReactNode } from 'react';
 import { type ModelInfo, modelLabel } from '../../core/model-info.ts';
-import { sharedSettings } from '../../core/settings.ts';
-import { shortName, useModel } from '../../state/model.ts';
-import { useQuestion } from '../../state/question.ts';
-import { changeSince, type Origin, useRuns } from '../../state/runs.ts';
-import { useSettings } from '../../state/settings.ts';
+import { type Origin, useDocument, useRunner } from '../../state/document/store.ts';
+import { shortName } from '../../state/model.ts';
+import { changeSince } from '../../state/runs.ts';
 import { Badge } from '../controls/elements.tsx';
 import { Notice } from '../controls/notices.tsx';
 
@@ -23,10 +21,8 @@ export function RunSource({ model, recorded }: { model: ModelInfo; recorded: boo
 const opening = (text: string): string => text.replace(/^(.{160}).{2,}$/su, '$1…');
 
 function Outdated({ origin }: { origin: Origin }): ReactNode {
-  const question = useQuestion();
-  const shared = useSettings(sharedSettings);
-  const model = useModel((state) => state.info);
-  const change = changeSince(origin, { question, shared, model });
+  const model = useRunner();
+  const change = useDocument((document) => changeSince(document, model));
   if (!change) return null;
   return (
     <Notice>
@@ -44,7 +40,7 @@ function Outdated({ origin }: { origin: Origin }): ReactNode {
 
 /** Says where the runs on screen come from. Its children say what to try. */
 export function Provenance({ children }: { children: ReactNode }): ReactNode {
-  const origin = useRuns((runs) => runs.origin);
+  const origin = useDocument((document) => document.origin);
   if (!origin) return null;
   return (
     <>

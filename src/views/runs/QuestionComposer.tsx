@@ -1,7 +1,7 @@
-import { ListChecks, Play, Square } from 'lucide-react';
+import { ListChecks, Square } from 'lucide-react';
 import { memo, type ReactNode, useId, useState } from 'react';
 import { choiceLetter, MAX_CHOICES } from '../../core/question.ts';
-import { useModel } from '../../state/model.ts';
+import { type DocumentStore, shown, shownDocument, useRunner } from '../../state/document/store.ts';
 import {
   editChoices,
   pickQuestion,
@@ -13,8 +13,8 @@ import {
 import { BUILT_IN_LABEL, BUILT_IN_QUESTIONS } from '../../tasks/built-in.ts';
 import { Button } from '../controls/elements.tsx';
 import { Field } from '../controls/fields.tsx';
-import { LoadButton } from '../shell/LoadButton.tsx';
 import { AnswerKey } from './grades.tsx';
+import { RunButton } from './RunButton.tsx';
 import './runs.css';
 
 function AnswerKeyEditor(): ReactNode {
@@ -41,7 +41,7 @@ function AnswerKeyEditor(): ReactNode {
               const next = readChoices(target.value);
               if (next.length === 0) setAnswerKey([], key);
               else if (next.length <= MAX_CHOICES) editChoices(next);
-              setTyped({ ...typed, lines: target.value, choices: useQuestion.getState().choices });
+              setTyped({ ...typed, lines: target.value, choices: shown().question.choices });
             }}
             {...attributes}
           />
@@ -108,7 +108,7 @@ function ExamplePicker(): ReactNode {
 
 interface Props {
   running: boolean;
-  onRun: () => void;
+  onRun: (document: DocumentStore) => void;
   onStop: () => void;
 }
 
@@ -116,12 +116,12 @@ interface Props {
 export const QuestionComposer = memo(function QuestionComposer({ running, onRun, onStop }: Props): ReactNode {
   const whole = useQuestion();
   const { id, question } = whole;
-  const ready = useModel((model) => model.info !== undefined);
+  const ready = useRunner() !== undefined;
   const [editing, setEditing] = useState(false);
   const inputId = useId();
   const blank = question.trim() === '';
-  const run = (): void => {
-    if (useQuestion.getState().question.trim() !== '') onRun();
+  const run = (document: DocumentStore): void => {
+    if (document.getState().question.question.trim() !== '') onRun(document);
   };
   return (
     <section className="composer" aria-label="Ask">
@@ -144,25 +144,19 @@ export const QuestionComposer = memo(function QuestionComposer({ running, onRun,
         onKeyDown={(event) => {
           if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || !ready) return;
           event.preventDefault();
-          run();
+          run(shownDocument());
         }}
       />
       <div className="composer-key">
         {editing ? <AnswerKeyEditor key={id} /> : <AnswerKey question={whole} />}
       </div>
       <div className="composer-action">
-        {ready ? (
-          <Button
-            variant={running ? 'plain' : 'primary'}
-            once
-            disabled={blank && !running}
-            onClick={running ? onStop : run}
-          >
-            {running ? <Square aria-hidden /> : <Play aria-hidden />}
-            {running ? 'Stop' : 'Run'}
+        {running ? (
+          <Button once onClick={onStop}>
+            <Square aria-hidden /> Stop
           </Button>
         ) : (
-          <LoadButton label="Load model and run" onLoaded={run} />
+          <RunButton main label="Run" loadLabel="Load model and run" disabled={blank} onRun={run} />
         )}
       </div>
     </section>

@@ -3,7 +3,7 @@ import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import type { Phase } from '../../core/run.ts';
 import { MARKERS, markersIn, splitThinking } from '../../core/thinking.ts';
-import { useReceived } from '../../state/share/received.ts';
+import { useDocument } from '../../state/document/store.ts';
 import type { Stretch } from './blocks.ts';
 import { countTokens } from './format.ts';
 
@@ -62,7 +62,7 @@ interface Props {
 
 export function ThinkingFold({ phase, ended, onSeek, folded, children }: Props): ReactNode {
   // A fold holds for the runs that the sliders bring, but the next link opens unfolded.
-  const link = useReceived(({ received }) => received?.link);
+  const link = useDocument(({ opening }) => opening?.link);
   const [fold, setFold] = useState<{ link: typeof link }>();
   const open = !fold || fold.link !== link;
   const markers = useMarkers(phase);

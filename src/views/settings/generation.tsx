@@ -11,15 +11,8 @@ import {
   PROMPTS,
   type PromptSpec,
 } from '../../prompting/prompts.ts';
-import { useModel } from '../../state/model.ts';
-import {
-  changeSettings,
-  switchThinking,
-  useSettings,
-  useSettingsFit,
-  useThinker,
-  useThinkingMode,
-} from '../../state/settings.ts';
+import { choose, useDocument } from '../../state/document/store.ts';
+import { useSettings, useThinkingMode } from '../../state/settings.ts';
 import { Button, Disclosure } from '../controls/elements.tsx';
 import { Field, NumberField, Segmented } from '../controls/fields.tsx';
 
@@ -29,7 +22,7 @@ const MOST_TOKENS = 8192;
 /** Only for a model that can think. */
 export const ThinkingSwitch = memo(function ThinkingSwitch(): ReactNode {
   const mode = useThinkingMode();
-  if (!useThinker() || !mode) return null;
+  if (!mode) return null;
   return (
     <Segmented
       label="Thinking"
@@ -43,7 +36,7 @@ export const ThinkingSwitch = memo(function ThinkingSwitch(): ReactNode {
         { value: 'on', label: 'On' },
         { value: 'off', label: 'Off' },
       ]}
-      onChange={switchThinking}
+      onChange={(thinking) => choose({ thinking })}
     />
   );
 });
@@ -52,8 +45,7 @@ export const ThinkingSwitch = memo(function ThinkingSwitch(): ReactNode {
 export const GenerationSettings = memo(function GenerationSettings(): ReactNode {
   const { maxTokens, temperature, topP, seed, options } = useSettings(useShallow(sharedPart));
   const thinks = useThinkingMode() === 'on';
-  const linked = useSettingsFit((fit) => fit.model);
-  const model = useModel((state) => state.info) ?? linked;
+  const model = useDocument((document) => document.model);
   return (
     <Disclosure title="Generation">
       <NumberField
@@ -63,7 +55,7 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
         min={1}
         max={model?.contextLength ?? MOST_TOKENS}
         value={maxTokens}
-        onChange={(value) => changeSettings({ maxTokens: value })}
+        onChange={(value) => choose({ maxTokens: value })}
       />
       <NumberField
         label="Temperature"
@@ -71,7 +63,7 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
         min={0}
         max={2}
         value={temperature}
-        onChange={(value) => changeSettings({ temperature: value })}
+        onChange={(value) => choose({ temperature: value })}
       />
       {temperature > 0 && (
         <NumberField
@@ -80,7 +72,7 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
           min={0.01}
           max={1}
           value={topP ?? model?.defaults?.topP ?? 1}
-          onChange={(value) => changeSettings({ topP: value })}
+          onChange={(value) => choose({ topP: value })}
         />
       )}
       {temperature > 0 && (
@@ -91,7 +83,7 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
           min={0}
           max={2 ** 31 - 1}
           value={seed}
-          onChange={(value) => changeSettings({ seed: value })}
+          onChange={(value) => choose({ seed: value })}
         />
       )}
       <Segmented
@@ -104,7 +96,7 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
           { value: 'listed', label: 'Listed' },
           { value: 'hidden', label: 'Hidden' },
         ]}
-        onChange={(value) => changeSettings({ options: value })}
+        onChange={(value) => choose({ options: value })}
       />
     </Disclosure>
   );
@@ -118,7 +110,7 @@ function PromptField({ name }: { name: PromptName }): ReactNode {
   const edit = (next: string): void => {
     const usable = promptFault(name, next) === undefined;
     setFaulty(usable ? undefined : next);
-    if (usable) changeSettings({ prompts: { ...useSettings.getState().prompts, [name]: next } });
+    if (usable) choose({ prompts: { [name]: next } });
   };
   const shown = faulty ?? inUse;
   return (
@@ -154,7 +146,7 @@ export const PromptEditor = memo(function PromptEditor({ first }: { first: Promp
   const [name, setName] = useState(first);
   const system = useSettings((settings) => settings.system);
   const prompts = useSettings((settings) => settings.prompts);
-  const [thinker, mode] = [useThinker(), useThinkingMode()];
+  const [thinker, mode] = [useDocument(({ model }) => model), useThinkingMode()];
   const mayNotThink = mode === 'on' && thinker?.architecture === 'smollm3';
   const edited = (item: PromptName): boolean => item in prompts && prompts[item] !== PROMPTS[item].text;
   return (
@@ -198,7 +190,7 @@ export const PromptEditor = memo(function PromptEditor({ first }: { first: Promp
             className="input"
             maxLength={MAX_PROMPT_LENGTH}
             value={system ?? ''}
-            onChange={({ target }) => changeSettings({ system: target.value || null })}
+            onChange={({ target }) => choose({ system: target.value || null })}
             {...attributes}
           />
         )}

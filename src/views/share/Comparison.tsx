@@ -1,11 +1,11 @@
 import { Check, GitFork } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
+import { isSameSubject } from '../../methods/identity.ts';
 import { methodOf } from '../../methods/table.ts';
 import { compareRuns, counterpart, setUpDifferences } from '../../share/compare.ts';
 import type { Scene } from '../../share/snapshot.ts';
-import { useRuns } from '../../state/runs.ts';
-import { isSameSubject } from '../../state/share/received.ts';
+import { useDocument } from '../../state/document/store.ts';
 import { countTokens } from '../runs/format.ts';
 import './share.css';
 
@@ -56,8 +56,8 @@ function Pair({ theirs, ours }: { theirs: Run; ours: Run }): ReactNode {
 
 /** Where a rerun first leaves the recording, and what differs between their set-ups. */
 export function Comparison({ scene }: { scene: Scene }): ReactNode {
-  const origin = useRuns((state) => state.origin);
-  const runs = useRuns((state) => state.runs);
+  const origin = useDocument((document) => document.origin);
+  const runs = useDocument((document) => document.runs);
   if (!origin || origin.recorded || !scene.model || !isSameSubject(origin, scene)) return null;
   const pairs = runs.flatMap((ours) => {
     const theirs = counterpart(scene.runs, ours);

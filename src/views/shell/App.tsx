@@ -1,24 +1,29 @@
 import { ChevronDown, Gauge, HardDrive, type LucideIcon, Share2, SunMoon } from 'lucide-react';
 import { Tabs } from 'radix-ui';
-import { type ComponentType, lazy, type ReactNode, Suspense, useLayoutEffect, useState } from 'react';
+import { type ComponentType, lazy, type ReactNode, Suspense, useLayoutEffect } from 'react';
+import { useDocument } from '../../state/document/store.ts';
+import { keepTask } from '../../state/kept.ts';
 import { loadTask, shortName, useModel } from '../../state/model.ts';
+import { addressTask } from '../../state/share/history.ts';
 import { startPage, startTask } from '../../state/start.ts';
-import { openTab, setPickerOpen, useView } from '../../state/view.ts';
+import { type DialogName, openDialog, openTab, useView } from '../../state/view.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Button } from '../controls/elements.tsx';
+import { ImportStatus } from '../controls/files.tsx';
 import { ErrorBoundary, FailureNotice, Notice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
 import { DeliberateTab } from '../deliberate/DeliberateTab.tsx';
 import { ModelPicker } from '../model/ModelPicker.tsx';
-import { Opened } from '../share/Opened.tsx';
 import { LoadButton } from './LoadButton.tsx';
 import { UndoNotice } from './UndoNotice.tsx';
 import './shell.css';
 
 const BenchPanel = lazy(() => import('../bench/BenchPanel.tsx'));
+const OpenedBanner = lazy(() => import('../share/OpenedBanner.tsx'));
 const ShareDialog = lazy(() => import('../share/ShareDialog.tsx'));
 const StoragePanel = lazy(() => import('../storage/StoragePanel.tsx'));
 
 interface PanelProps {
+  name: DialogName;
   Icon: LucideIcon;
   title: string;
   tooltip?: string;
@@ -27,8 +32,8 @@ interface PanelProps {
 }
 
 /** Opens a dialog whose content loads then. */
-function PanelButton({ Icon, title, tooltip = title, description, children }: PanelProps): ReactNode {
-  const [open, setOpen] = useState(false);
+function PanelButton({ name, Icon, title, tooltip = title, description, children }: PanelProps): ReactNode {
+  const open = useView(({ dialog }) => dialog === name);
   return (
     <>
       <Button
@@ -36,11 +41,11 @@ function PanelButton({ Icon, title, tooltip = title, description, children }: Pa
         aria-label={title}
         aria-haspopup="dialog"
         title={tooltip}
-        onClick={() => setOpen(true)}
+        onClick={() => openDialog(name)}
       >
         <Icon aria-hidden />
       </Button>
-      <Dialog {...{ open, title, description }} onOpenChange={setOpen}>
+      <Dialog {...{ open, title, description }} onOpenChange={() => openDialog()}>
         <ErrorBoundary>
           <Suspense>{children}</Suspense>
         </ErrorBoundary>
@@ -56,7 +61,7 @@ function switchTheme(): void {
 }
 
 function Toolbar(): ReactNode {
-  const [sharing, setSharing] = useState(false);
+  const sharing = useView(({ dialog }) => dialog === 'share');
   const theme = useView((view) => view.theme);
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme ?? 'system';
@@ -64,17 +69,19 @@ function Toolbar(): ReactNode {
   return (
     <div className="bar-tools">
       <PanelButton
+        name="bench"
         Icon={Gauge}
         title="Benchmark this device"
         description="Times the model in the bar. Keep this tab in front and the device otherwise idle. The result is sent nowhere."
       >
         <BenchPanel />
       </PanelButton>
-      <Button variant="quiet" aria-haspopup="dialog" onClick={() => setSharing(true)}>
+      <Button variant="quiet" aria-haspopup="dialog" onClick={() => openDialog('share')}>
         <Share2 aria-hidden /> Share
       </Button>
-      <Suspense>{sharing && <ShareDialog onClose={() => setSharing(false)} />}</Suspense>
+      <Suspense>{sharing && <ShareDialog onClose={() => openDialog()} />}</Suspense>
       <PanelButton
+        name="storage"
         Icon={HardDrive}
         title="Storage"
         tooltip="Storage: models, offline use and your data"
@@ -116,7 +123,7 @@ function ModelBar(): ReactNode {
         className="model-chip"
         aria-haspopup="dialog"
         title={info?.device}
-        onClick={() => setPickerOpen(true)}
+        onClick={() => openDialog('model')}
       >
         <span className={`model-light ${info ? 'ready' : ''} ${loading ? 'loading' : ''}`} />
         <span className="visually-hidden">Model: </span>
@@ -137,12 +144,16 @@ function PageNotices(): ReactNode {
   const loss = useModel((model) => model.loss);
   const notes = useModel((model) => model.info && model.notes);
   const failure = loadTask.useState((task) => task.failure);
+  // These dialogs take files, and say themselves what came of them.
+  const hasDialog = useView(
+    ({ dialog }) => dialog === 'model' || dialog === 'questions' || dialog === 'storage',
+  );
   return (
     <div className="page-notices">
       <TaskProgress task={loadTask} label="Loading the model" />
       <FailureNotice failure={failure ?? loss}>
         <LoadButton small label={failure?.code === 'download-failed' ? 'Resume' : 'Load again'} />
-        <Button small onClick={() => setPickerOpen(true)}>
+        <Button small onClick={() => openDialog('model')}>
           Change model
         </Button>
       </FailureNotice>
@@ -158,6 +169,9 @@ function PageNotices(): ReactNode {
         </Notice>
       )}
       <UndoNotice />
+      {!hasDialog && <ImportStatus />}
+      <TaskFailure task={addressTask} closable />
+      <TaskFailure task={keepTask} closable />
       <TaskFailure task={startTask} onRetry={() => void startPage()} />
     </div>
   );
@@ -166,6 +180,7 @@ function PageNotices(): ReactNode {
 export function App(): ReactNode {
   // A link may name a tab that this release does not have.
   const tab = useView((view) => (TABS.find(({ id }) => id === view.tab) ?? TABS[0]!).id);
+  const opening = useDocument((document) => document.opening);
   return (
     <Tabs.Root value={tab} onValueChange={openTab}>
       <header className="masthead">
@@ -187,13 +202,14 @@ export function App(): ReactNode {
       </header>
       <main>
         <ErrorBoundary>
-          <Opened />
+          <Suspense>{opening && tab !== 'cases' && <OpenedBanner opening={opening} />}</Suspense>
         </ErrorBoundary>
         {TABS.map(({ id, View }) => (
           <Tabs.Content key={id} value={id} tabIndex={-1} className="tab-panel">
             <ErrorBoundary>
               <Suspense>
-                <View />
+                {/* What a view holds for one document, such as a half-typed prompt, is not another's. */}
+                <View key={id === 'cases' ? undefined : opening?.id} />
               </Suspense>
             </ErrorBoundary>
           </Tabs.Content>

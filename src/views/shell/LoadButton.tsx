@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import { choiceMisfits } from '../../state/model-fit.ts';
 import { loadModel, loadTask, sizeTask, useModel } from '../../state/model.ts';
-import { setPickerOpen, useView } from '../../state/view.ts';
+import { openDialog, useView } from '../../state/view.ts';
 import { Button } from '../controls/elements.tsx';
 
 interface Props {
@@ -21,9 +21,9 @@ export function LoadButton({ label = 'Load model', variant = 'primary', small, o
   const sizing = sizeTask.useState((task) => task.running);
   const load = async (): Promise<void> => {
     // The picker says why a model does not fit, and only there can it be tried all the same.
-    if (!useView.getState().pickerOpen && choiceMisfits(useModel.getState()).length > 0)
-      return setPickerOpen(true);
-    setPickerOpen(false);
+    if (useView.getState().dialog !== 'model' && choiceMisfits(useModel.getState()).length > 0)
+      return openDialog('model');
+    if (useView.getState().dialog === 'model') openDialog();
     await loadModel();
     if (useModel.getState().info) onLoaded?.();
   };
@@ -37,7 +37,7 @@ export function LoadButton({ label = 'Load model', variant = 'primary', small, o
   }
   if (bytes === undefined) {
     return (
-      <Button {...{ variant, small }} onClick={() => setPickerOpen(true)}>
+      <Button {...{ variant, small }} onClick={() => openDialog('model')}>
         Choose a model
       </Button>
     );

@@ -2,12 +2,12 @@ import { Grid3x3 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Run, verdictOf } from '../../core/run.ts';
 import { sortedValues } from '../../core/values.ts';
-import { useModel } from '../../state/model.ts';
+import { useDocument, useRunner, useTask } from '../../state/document/store.ts';
 import { useQuestion } from '../../state/question.ts';
-import { runWith, useRuns } from '../../state/runs.ts';
+import { runWith } from '../../state/runs.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useDelta, useIsReady } from '../../state/sources.ts';
-import { fillGrid, gridTask, steeredRuns, turnDials } from '../../state/steer.ts';
+import { fillGrid, steeredRuns, turnDials } from '../../state/steer.ts';
 import { defaultGrid } from '../../steering/grid.ts';
 import { Button } from '../controls/elements.tsx';
 import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
@@ -50,13 +50,14 @@ export function AnswerGrid(): ReactNode {
   const settings = useSettings();
   const delta = useDelta();
   const isReady = useIsReady(delta);
-  const runs = useRuns((state) => state.runs);
-  const loaded = useModel((model) => model.info);
-  const hasOrigin = useRuns((state) => Boolean(state.origin));
-  const isBlank = useQuestion(({ question }) => question.trim() === '');
+  const runs = useDocument((document) => document.runs);
+  const loaded = useRunner();
+  const origin = useDocument((document) => document.origin);
+  const isBlank = useQuestion().question.trim() === '';
+  const gridTask = useTask('grid');
   const { running, failure } = gridTask.useState();
   const known = steeredRuns(runs, { ...settings, method: 'steer' }, delta, 'layer', 'alpha');
-  if (!loaded && (!hasOrigin || known.length < 2)) return null;
+  if (!loaded && (!origin || known.length < 2)) return null;
 
   const used = (dial: 'layer' | 'alpha'): number[] => sortedValues(known.map((run) => run.settings[dial]));
   // With no model to ask, the grid keeps to what was recorded.
@@ -82,7 +83,7 @@ export function AnswerGrid(): ReactNode {
             This question at {cells} settings.{filled > 1 && ' Click an answer to see it above.'}
           </p>
         </div>
-        {loaded && !running && (filled < cells || useRuns.getState().origin?.recorded) && (
+        {loaded && !running && (filled < cells || origin?.recorded) && (
           <Button className="push" disabled={!isReady || isBlank} onClick={() => void fillGrid(loaded)}>
             <Grid3x3 aria-hidden /> Fill the grid
           </Button>

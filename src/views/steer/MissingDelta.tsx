@@ -1,13 +1,13 @@
 import { Download, Sparkles } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { formatBytes, formatDuration } from '../../core/progress.ts';
-import { shortName, useModel } from '../../state/model.ts';
+import { useRunner } from '../../state/document/store.ts';
+import { shortName } from '../../state/model.ts';
 import { usePairSeconds } from '../../state/pace.ts';
 import type { DeltaSpec } from '../../state/sources.ts';
 import { createTask } from '../../state/task.ts';
-import { useTrainView } from '../../state/train/view.ts';
 import { downloadEncoder, encoderTask, listTask, missingEncoder, useTriggers } from '../../state/triggers.ts';
-import { openTab } from '../../state/view.ts';
+import { useView } from '../../state/view.ts';
 import type { ListedTrigger } from '../../worker/trigger-store.ts';
 import { Button } from '../controls/elements.tsx';
 import { FailureNotice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
@@ -47,11 +47,10 @@ function EncoderButton({ trigger: { place, card }, onLoaded }: EncoderButtonProp
 }
 
 function MakeTrigger({ model }: { model: string }): ReactNode {
-  const limit = useTrainView((view) => view.limit);
+  const limit = useView((view) => view.pairsLimit);
   const seconds = usePairSeconds(limit);
   const make = (): void => {
-    useTrainView.setState({ subject: 'trigger' });
-    openTab('train');
+    useView.setState({ tab: 'train', trains: 'trigger' });
   };
   return (
     <>
@@ -77,14 +76,18 @@ interface FeedGapProps {
 
 /** What a source of Δ still lacks, and the way to get it. */
 export function MissingDelta({
-  delta: { origin, trigger, vector },
+  delta: { origin, file, trigger, vector },
   onReady,
   children,
 }: FeedGapProps): ReactNode {
-  const model = useModel((state) => state.info?.name);
+  const model = useRunner()?.name;
   const listing = listTask.useState((task) => task.running);
   const isStored = useTriggers((state) => trigger && state.missing[trigger.place] === 0);
-  if (origin === 'vector' && !vector) return <p>Open a control vector to steer with.</p>;
-  if (origin !== 'trigger' || !model || listing || isStored) return children;
+  if (origin === 'vector' && !file?.name) return <p>Open a control vector to steer with.</p>;
+  if (origin === 'pair' || vector || !model || listing || isStored) return children;
+  if (file?.name && !trigger)
+    return (
+      <p>{file.name} is not in this browser. Drop its file on the page, or choose another source of Δ.</p>
+    );
   return trigger ? <EncoderButton trigger={trigger} onLoaded={onReady} /> : <MakeTrigger model={model} />;
 }

@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
-import type { Source } from '../../core/settings.ts';
-import { useModel } from '../../state/model.ts';
+import { useRunner } from '../../state/document/store.ts';
 import { steeringMethod, steersIfUnsure, useSettings, useThinkingMode } from '../../state/settings.ts';
-import { controlsOf, useDelta } from '../../state/sources.ts';
-import { chooseRival, rivalDelta, turnDials, useRival } from '../../state/steer.ts';
-import { fitting, useTriggers } from '../../state/triggers.ts';
+import { controlsOf, useDeltas } from '../../state/sources.ts';
+import { turnDials } from '../../state/steer.ts';
+import { fileOf, fitting, useTriggers } from '../../state/triggers.ts';
 import { Field, Segmented } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
 import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
@@ -12,30 +11,28 @@ import { SourceSettings } from './SteeringSettings.tsx';
 import { SOURCE_LABELS, triggerLabel } from './labels.ts';
 
 function RivalChoice(): ReactNode {
-  const rival = useRival();
-  const delta = useDelta();
-  const model = useModel((state) => state.info);
-  const triggers = fitting(
-    useTriggers((state) => state.triggers),
-    model,
-  ).filter(({ place }) => delta.source !== 'trigger' || place !== delta.trigger?.place);
+  const [delta, rival] = useDeltas();
+  const triggers = fitting(useTriggers().triggers, useRunner()).filter(
+    ({ hash }) => delta.source !== 'trigger' || hash !== delta.file?.hash,
+  );
   const sources = ['pair' as const, ...controlsOf(delta.origin)].filter((source) => source !== delta.source);
-  const choose = (value: string): void =>
-    triggers.some(({ place }) => place === value)
-      ? chooseRival('trigger', value)
-      : chooseRival(value as Source);
+  const pick = (value: string): void => {
+    const trigger = triggers.find(({ hash }) => hash === value);
+    const source = trigger ? 'trigger' : sources.find((known) => known === value);
+    turnDials({ rival: source && { source, trigger: trigger && fileOf(trigger) } });
+  };
   return (
     <Field label="Side by side" hint="A second steered answer, at the same layer and α.">
       {(attributes) => (
         <select
           className="input"
-          value={rivalDelta() ? (rival.trigger ?? rival.source) : ''}
-          onChange={({ target }) => choose(target.value)}
+          value={(rival?.source === 'trigger' ? rival.file?.hash : rival?.source) ?? ''}
+          onChange={({ target }) => pick(target.value)}
           {...attributes}
         >
           <option value="">Nothing</option>
           {triggers.map((trigger) => (
-            <option key={trigger.place} value={trigger.place}>
+            <option key={trigger.place} value={trigger.hash}>
               {triggerLabel(trigger)}
             </option>
           ))}

@@ -2,28 +2,15 @@ import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
+import { useDocument, useRunner } from '../../state/document/store.ts';
 import { chooseModel, useModel } from '../../state/model.ts';
-import { useQuestion } from '../../state/question.ts';
-import { runWith, useRuns } from '../../state/runs.ts';
-import { steersIfUnsure, useSettings } from '../../state/settings.ts';
-import { type DeltaSpec, useDelta } from '../../state/sources.ts';
-import {
-  baselinesTask,
-  followDials,
-  openTrigger,
-  rivalDelta,
-  rivalTask,
-  runSteer,
-  steeredRuns,
-  steerTask,
-  stopSteer,
-  turnDials,
-  useRival,
-} from '../../state/steer.ts';
-import { setPickerOpen } from '../../state/view.ts';
+import { runWith } from '../../state/runs.ts';
+import { MOST_ALPHA, steersIfUnsure, useSettings } from '../../state/settings.ts';
+import { type DeltaSpec, useDelta, useDeltas } from '../../state/sources.ts';
+import { followDials, runSteer, steeredRuns, stopSteer, turnDials } from '../../state/steer.ts';
+import { openDialog } from '../../state/view.ts';
 import { Button } from '../controls/elements.tsx';
 import { Slider } from '../controls/fields.tsx';
-import { fileDrop } from '../controls/files.tsx';
 import { FailureNotice, Notice } from '../controls/notices.tsx';
 import { markOf } from '../runs/grades.tsx';
 import { HeatLegend } from '../runs/heat.tsx';
@@ -37,15 +24,16 @@ import { MissingDelta } from './MissingDelta.tsx';
 import { SteerRail } from './SteerRail.tsx';
 import './steer.css';
 
-const MOST_ALPHA = 5;
+/** The end of α's track, unless a typed α lies beyond it. */
+const TRACK_ALPHA = 5;
 
 /** Where along α there are answers already, and whether they were right. */
-function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
+function AlphaMarks({ runs, end }: { runs: Run[]; end: number }): ReactNode {
   return (
     <div className="alpha-marks" aria-hidden>
       {runs.map(({ settings: { alpha }, grade }, at) => {
         const { Icon, tone } = markOf(grade);
-        return <Icon key={at} className={tone} style={{ left: `${50 + (50 * alpha) / MOST_ALPHA}%` }} />;
+        return <Icon key={at} className={tone} style={{ left: `${50 + (50 * alpha) / end}%` }} />;
       })}
     </div>
   );
@@ -54,11 +42,17 @@ function AlphaMarks({ runs }: { runs: Run[] }): ReactNode {
 function Dials(): ReactNode {
   const settings = useSettings();
   const delta = useDelta();
-  const runs = useRuns((state) => state.runs);
-  const origin = useRuns((state) => state.origin);
-  const loaded = useModel((model) => model.info);
-  const layers = (loaded ?? origin?.model)?.layers;
+  const runs = useDocument((document) => document.runs);
+  const loaded = useRunner();
+  const layers = useDocument(({ model }) => model?.layers);
   if (!layers) return null;
+  const marked = steeredRuns(runs, settings, delta, 'alpha');
+  const end = Math.ceil(
+    Math.max(
+      TRACK_ALPHA,
+      ...[settings, ...marked.map((run) => run.settings)].map(({ alpha }) => Math.abs(alpha)),
+    ),
+  );
   // With no model to ask, the sliders keep to what was recorded.
   const stops = (dial: 'layer' | 'alpha'): number[] | undefined =>
     loaded
@@ -85,13 +79,15 @@ function Dials(): ReactNode {
         hint="How much of Δ is added; below 0 steers away from reflection. Marks show the answers so far: right, wrong or none."
         paper="1"
         value={settings.alpha}
-        min={-MOST_ALPHA}
-        max={MOST_ALPHA}
+        min={-end}
+        max={end}
+        typedMin={-MOST_ALPHA}
+        typedMax={MOST_ALPHA}
         step={0.25}
         stops={stops('alpha')}
         onChange={(alpha) => turnDials({ alpha })}
       >
-        <AlphaMarks runs={steeredRuns(runs, settings, delta, 'alpha')} />
+        <AlphaMarks runs={marked} end={end} />
       </Slider>
     </section>
   );
@@ -104,7 +100,7 @@ function CannotSteer({ model }: { model: string }): ReactNode {
   );
   const offer = (): void => {
     if (twin) void chooseModel({ id: twin });
-    setPickerOpen(true);
+    openDialog('model');
   };
   return (
     <div className="page">
@@ -124,10 +120,6 @@ function CannotSteer({ model }: { model: string }): ReactNode {
   );
 }
 
-function takeFile([file]: [File, ...File[]]): void {
-  void openTrigger(file);
-}
-
 function recipeOf(settings: Settings, { run, finished }: Series): string {
   const added = `${signed(settings.alpha)} × Δ added at layer ${settings.layer}.`;
   if (!steersIfUnsure(settings)) return `Answers once, with ${added}`;
@@ -139,18 +131,13 @@ function recipeOf(settings: Settings, { run, finished }: Series): string {
 }
 
 function Steering(): ReactNode {
-  const settings = useSettings();
-  const { runs, partial } = useRuns();
-  const ready = useModel((model) => model.info !== undefined);
-  const delta = useDelta();
-  // `rivalDelta` and `isCurrent` read these two stores without subscribing to them.
-  useRival();
-  useQuestion();
-  const second = rivalDelta();
+  const { settings, runs, partial, tasks } = useDocument((document) => document);
+  const ready = useRunner() !== undefined;
+  const [delta, second] = useDeltas();
   const [baselines, steering, rivalling] = [
-    baselinesTask.useState(),
-    steerTask.useState(),
-    rivalTask.useState(),
+    tasks.baselines.useState(),
+    tasks.steer.useState(),
+    tasks.rival.useState(),
   ];
 
   const vanilla = runWith(runs, 'baseline');
@@ -173,7 +160,7 @@ function Steering(): ReactNode {
     finished: !!vanilla,
   };
   return (
-    <div className="page" {...fileDrop(takeFile)}>
+    <div className="page">
       <div className="page-body">
         <QuestionComposer
           running={baselines.running || steering.running || rivalling.running}
@@ -238,6 +225,6 @@ function Steering(): ReactNode {
 }
 
 export default function SteerTab(): ReactNode {
-  const model = useModel(({ info }) => info?.name);
+  const model = useRunner()?.name;
   return model && prebuiltOf(model) ? <CannotSteer model={model} /> : <Steering />;
 }

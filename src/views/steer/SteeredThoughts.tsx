@@ -3,14 +3,12 @@ import type { ReactNode } from 'react';
 import type { Phase } from '../../core/run.ts';
 import { TRAIT_SETTINGS } from '../../methods/table.ts';
 import { deliberate } from '../../state/deliberate.ts';
-import { useModel } from '../../state/model.ts';
-import { useRuns } from '../../state/runs.ts';
+import { shownDocument, useDocument } from '../../state/document/store.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { steeredRuns } from '../../state/steer.ts';
-import { Button } from '../controls/elements.tsx';
 import { CostBar } from '../deliberate/SecondThoughts.tsx';
-import { LoadButton } from '../shell/LoadButton.tsx';
+import { RunButton } from '../runs/RunButton.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
 import { MissingDelta } from './MissingDelta.tsx';
 import { deltaLabel, signed } from './labels.ts';
@@ -26,9 +24,8 @@ interface Props {
 /** Deliberate's second thoughts under `utd-steer`. They never read the draft, so one run serves every τ. */
 export default function SteeredThoughts({ point, running, wholeDraft, draftTokens }: Props): ReactNode {
   const settings = useSettings();
-  const { runs, partial } = useRuns();
+  const { runs, partial } = useDocument((document) => document);
   const delta = useDelta();
-  const ready = useModel((model) => model.info !== undefined);
   const run = steeredRuns(
     [...runs, partial.steeredIfUnsure],
     settings,
@@ -52,15 +49,9 @@ export default function SteeredThoughts({ point, running, wholeDraft, draftToken
         finished={run !== undefined && runs.includes(run)}
         baseline={wholeDraft}
         empty={
-          <MissingDelta delta={delta} onReady={deliberate}>
+          <MissingDelta delta={delta} onReady={() => deliberate(shownDocument())}>
             <p>There is no steered answer for these settings yet.</p>
-            {ready ? (
-              <Button variant="primary" onClick={deliberate}>
-                Steer from here
-              </Button>
-            ) : (
-              <LoadButton variant="plain" label="Load model and steer" onLoaded={deliberate} />
-            )}
+            <RunButton label="Steer from here" loadLabel="Load model and steer" onRun={deliberate} />
           </MissingDelta>
         }
         {...{ run, running }}

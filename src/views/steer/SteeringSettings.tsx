@@ -1,13 +1,17 @@
+import { uniqBy } from 'es-toolkit/array';
 import { type ReactNode, useEffect } from 'react';
+import { DELTA_ORIGINS } from '../../core/settings.ts';
+import type { DeltaFile } from '../../methods/identity.ts';
+import { choose, useDocument, useRunner } from '../../state/document/store.ts';
 import { loadTask, useModel } from '../../state/model.ts';
-import { changeSettings, useSettings } from '../../state/settings.ts';
-import { controlsOf, ORIGINS, useDelta } from '../../state/sources.ts';
-import { chooseTrigger, fileTask, openTrigger, openVector, turnDials } from '../../state/steer.ts';
-import { fitting, listTask, refreshTriggers, useTriggers } from '../../state/triggers.ts';
+import { MOST_ALPHA, useSettings } from '../../state/settings.ts';
+import { controlsOf, type DeltaSpec, useDelta } from '../../state/sources.ts';
+import { chooseVector, turnDials } from '../../state/steer.ts';
+import { fileOf, fitting, listTask, refreshTriggers, useTriggers } from '../../state/triggers.ts';
 import { describeGain } from '../../steering/trigger/card.ts';
 import { Field, NumberField, Segmented } from '../controls/fields.tsx';
 import { DropZone } from '../controls/files.tsx';
-import { FailureNotice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
+import { FailureNotice } from '../controls/notices.tsx';
 import { SOURCE_LABELS, triggerLabel } from './labels.ts';
 import './steer.css';
 
@@ -27,49 +31,86 @@ export function PoolChoice(): ReactNode {
   );
 }
 
-function TriggerChoice(): ReactNode {
-  const { triggers, chosen, unreadable } = useTriggers();
-  const model = useModel((state) => state.info);
-  const loading = loadTask.useState((task) => task.running);
+interface FileChoiceProps {
+  label: string;
+  hint?: string;
+  files: (DeltaFile & { label: string })[];
+  chosen?: DeltaFile;
+  onChange: (file: DeltaFile) => void;
+}
+
+/** One of the files in this browser. The chosen one is listed even where it is not among them. */
+function FileChoice({ files, chosen, onChange, ...explained }: FileChoiceProps): ReactNode {
+  const isListed = files.some(({ hash }) => hash === chosen?.hash);
+  if (files.length === 0 && !chosen?.name) return null;
+  return (
+    <Field {...explained}>
+      {(attributes) => (
+        <select
+          className="input"
+          value={isListed ? chosen!.hash : ''}
+          onChange={({ target }) => onChange(files.find(({ hash }) => hash === target.value)!)}
+          {...attributes}
+        >
+          {!isListed && (
+            <option value="" disabled>
+              {chosen?.name ? `${chosen.name} (not here)` : 'Choose…'}
+            </option>
+          )}
+          {files.map(({ hash, label }) => (
+            <option key={hash} value={hash}>
+              {label}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+}
+
+function TriggerChoice({ delta: { file, trigger } }: { delta: DeltaSpec }): ReactNode {
+  const { triggers, unreadable } = useTriggers();
   const failure = listTask.useState((task) => task.failure);
-  const usable = fitting(triggers, model);
-  // Loading a model lists the triggers, so only a page without one needs to.
-  useEffect(() => void (!model && !loading && refreshTriggers()), [model, loading]);
+  const usable = uniqBy(fitting(triggers, useRunner()), ({ hash }) => hash);
   return (
     <>
-      {usable.length > 0 && (
-        <Field
-          label="Which trigger"
-          hint={chosen && `From ${chosen.card.trained} pairs. ${describeGain(chosen.card)}`}
-        >
-          {(attributes) => (
-            <select
-              className="input"
-              value={chosen?.place ?? ''}
-              onChange={({ target }) => chooseTrigger(target.value)}
-              {...attributes}
-            >
-              {!chosen && <option value="">Choose…</option>}
-              {usable.map((trigger) => (
-                <option key={trigger.place} value={trigger.place}>
-                  {triggerLabel(trigger)}
-                </option>
-              ))}
-            </select>
-          )}
-        </Field>
-      )}
-      <DropZone accept=".safetensors" onFiles={([first]) => void openTrigger(first)}>
-        Open a trigger
-      </DropZone>
+      <FileChoice
+        label="Which trigger"
+        hint={trigger && `From ${trigger.card.trained} pairs. ${describeGain(trigger.card)}`}
+        files={usable.map((each) => ({ ...each, label: triggerLabel(each) }))}
+        chosen={file}
+        onChange={(picked) => turnDials({ origin: 'trigger', trigger: fileOf(picked) })}
+      />
+      <DropZone expected="trigger">Open a trigger</DropZone>
       <FailureNotice failure={failure ?? unreadable[0]} />
+    </>
+  );
+}
+
+function VectorChoice({ delta: { file, vector } }: { delta: DeltaSpec }): ReactNode {
+  const vectors = useTriggers((state) => state.vectors);
+  return (
+    <>
+      <FileChoice
+        label="Which vector"
+        hint={vector?.notes.join(' ')}
+        files={vectors.map((each) => ({ ...each, label: each.name }))}
+        chosen={file}
+        onChange={(picked) => chooseVector(vectors.find(({ hash }) => hash === picked.hash)!)}
+      />
+      <DropZone expected="vector">Open a GGUF control vector</DropZone>
     </>
   );
 }
 
 /** Where Δ comes from, and which control takes its place. Every tab that steers shares these. */
 export function SourceSettings({ withControls = true }: { withControls?: boolean }): ReactNode {
-  const { source, origin, vector } = useDelta();
+  const delta = useDelta();
+  const { source, origin } = delta;
+  const isIdle = useModel(({ info }) => !info);
+  const loading = loadTask.useState((task) => task.running);
+  // Loading a model lists the triggers, so only a page without one needs to.
+  useEffect(() => void (isIdle && !loading && refreshTriggers()), [isIdle, loading]);
   return (
     <>
       <div className="stack source-choice">
@@ -78,25 +119,11 @@ export function SourceSettings({ withControls = true }: { withControls?: boolean
           hint={SOURCE_LABELS[origin].hint}
           paper="trigger"
           value={origin}
-          options={ORIGINS.map((value) => ({ value, label: SOURCE_LABELS[value].label }))}
-          onChange={(value) => {
-            fileTask.cancel();
-            turnDials({ source: value });
-          }}
+          options={DELTA_ORIGINS.map((value) => ({ value, label: SOURCE_LABELS[value].label }))}
+          onChange={(value) => turnDials({ source: value })}
         />
-        {origin === 'trigger' && <TriggerChoice />}
-        {origin === 'vector' && (
-          <DropZone accept=".gguf" onFiles={([first]) => void openVector(first)}>
-            {vector?.name ?? 'Open a GGUF control vector'}
-          </DropZone>
-        )}
-        {vector?.notes.map((note) => (
-          <p key={note} className="hint">
-            {note}
-          </p>
-        ))}
-        <TaskProgress task={fileTask} label="Checking the file" />
-        <TaskFailure task={fileTask} closable />
+        {origin === 'trigger' && <TriggerChoice delta={delta} />}
+        {origin === 'vector' && <VectorChoice delta={delta} />}
       </div>
       {origin === 'pair' && <PoolChoice />}
       {withControls && (
@@ -125,7 +152,7 @@ export function SourceSettings({ withControls = true }: { withControls?: boolean
 /** Steering, for the rail of a tab that has no sliders for it. */
 export default function SteeringSettings({ withDials = true }: { withDials?: boolean }): ReactNode {
   const { layer, alpha } = useSettings();
-  const depth = useModel((model) => model.info?.layers ?? 1000);
+  const depth = useDocument(({ model }) => model?.layers ?? 1000);
   return (
     <>
       <SourceSettings withControls={false} />
@@ -138,15 +165,15 @@ export default function SteeringSettings({ withDials = true }: { withDials?: boo
             min={0}
             max={depth - 1}
             value={layer}
-            onChange={(value) => changeSettings({ layer: value })}
+            onChange={(value) => choose({ layer: value })}
           />
           <NumberField
             label="Strength α"
             paper="1"
-            min={-100}
-            max={100}
+            min={-MOST_ALPHA}
+            max={MOST_ALPHA}
             value={alpha}
-            onChange={(value) => changeSettings({ alpha: value })}
+            onChange={(value) => choose({ alpha: value })}
           />
         </div>
       )}

@@ -1,6 +1,7 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Run, signalValues, type Steering } from '../../core/run.ts';
+import { shown } from '../../state/document/store.ts';
 import { isCurrent } from '../../state/runs.ts';
 import { type DeltaSpec, steeringInputs } from '../../state/sources.ts';
 import { createTask } from '../../state/task.ts';
@@ -117,7 +118,7 @@ export function DeltaFacts({ series }: { series: Series[] }): ReactNode {
                   small
                   aria-label={`Export the ${label} vector`}
                   title="Save as a GGUF control vector. It needs a run on this device."
-                  disabled={running || !run?.steering?.norm || !isCurrent()}
+                  disabled={running || !run?.steering?.norm || !isCurrent(shown())}
                   onClick={() => void exportVector(run!, delta!)}
                 >
                   <Download aria-hidden /> GGUF

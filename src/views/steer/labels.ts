@@ -17,12 +17,14 @@ export const SOURCE_LABELS: Record<Source, { label: string; short?: string; hint
   random: { label: 'Random Δ', short: 'Random', hint: 'A random direction of the same length.' },
 };
 
-export function triggerLabel({ name, isStarter }: ListedTrigger): string {
+export function triggerLabel({ name, isStarter }: Pick<ListedTrigger, 'name' | 'isStarter'>): string {
   return isStarter ? 'Starter trigger' : name.replace(/\.safetensors$/, '');
 }
 
-export function deltaLabel({ source, trigger }: DeltaSpec): string {
-  return source === 'trigger' && trigger ? triggerLabel(trigger) : SOURCE_LABELS[source].label;
+/** A trigger goes by its name, also where its file is not here. */
+export function deltaLabel({ source, trigger, file }: DeltaSpec): string {
+  if (source !== 'trigger' || !file?.name) return SOURCE_LABELS[source].label;
+  return triggerLabel(trigger ?? { name: file.name, isStarter: false });
 }
 
 export const signed = (value: number | string): string => String(value).replace('-', '−');

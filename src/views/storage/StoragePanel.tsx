@@ -9,24 +9,22 @@ import {
   planBytes,
   planOffline,
   prepareOffline,
-  useOffline,
 } from '../../state/offline.ts';
 import {
+  countItems,
   exportData,
+  exportTask,
   holdsModel,
-  importData,
   refreshStorage,
   removeDownload,
   storageTask,
-  transferTask,
   useStorage,
 } from '../../state/storage.ts';
 import { begunReviews, useReviews } from '../../state/train/review.ts';
 import type { Download } from '../../worker/storage/downloads.ts';
-import type { Imported } from '../../worker/storage/import.ts';
 import { Badge, Button } from '../controls/elements.tsx';
-import { download, DropZone } from '../controls/files.tsx';
-import { FailureNotice, Notice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
+import { download, DropZone, ImportStatus } from '../controls/files.tsx';
+import { FailureNotice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
 import './storage.css';
 
 function Section(props: { title: string; hint: string; children: ReactNode }): ReactNode {
@@ -148,7 +146,7 @@ function Plan({ plan: { app, model, trigger, encoderBytes } }: { plan: OfflinePl
 }
 
 function NextStep(): ReactNode {
-  const { plan, ready } = useOffline();
+  const { plan, ready } = useStorage((state) => state.offline) ?? {};
   const loading = loadTask.useState((task) => task.running);
   if (ready) {
     return (
@@ -177,7 +175,7 @@ function NextStep(): ReactNode {
 }
 
 function Offline(): ReactNode {
-  const plan = useOffline((offline) => offline.plan);
+  const plan = useStorage(({ offline }) => offline?.plan);
   const { running, failure } = offlineTask.useState();
   return (
     <Section title="Offline" hint="Keep the page and the chosen model working with no network and no server.">
@@ -189,23 +187,9 @@ function Offline(): ReactNode {
   );
 }
 
-const NAMES_SHOWN = 3;
-const count = (items: number): string => (items === 1 ? '1 item' : `${items} items`);
-
-function describeImport({ added, known, renamed }: Imported): string {
-  const names = renamed.slice(0, NAMES_SHOWN).join(', ') + (renamed.length > NAMES_SHOWN ? ', …' : '');
-  return [
-    `Imported ${count(added + renamed.length)}.`,
-    known > 0 && `Skipped ${count(known)} that you have already.`,
-    renamed.length > 0 && `Where yours of the same name differs, both are kept: ${names}.`,
-  ]
-    .filter(Boolean)
-    .join(' ');
-}
-
 function OwnData(): ReactNode {
-  const { stored, imported } = useStorage();
-  const { running, failure } = transferTask.useState();
+  const { stored } = useStorage();
+  const { running, failure } = exportTask.useState();
   const reviews = begunReviews(useReviews());
   const reviewed = { folder: 'reviews', items: reviews.length, bytes: JSON.stringify(reviews).length };
   const own = [...(stored?.own ?? []), ...(reviews.length > 0 ? [reviewed] : [])];
@@ -217,21 +201,19 @@ function OwnData(): ReactNode {
       {own.length > 0 && (
         <ul className="storage-list storage-folders">
           {own.map(({ folder, items, bytes }) => (
-            <Row key={folder} name={folder} note={count(items)} amount={formatBytes(bytes)} />
+            <Row key={folder} name={folder} note={countItems(items)} amount={formatBytes(bytes)} />
           ))}
         </ul>
       )}
       <FailureNotice failure={failure} />
-      <div role="status">{imported && <Notice>{describeImport(imported)}</Notice>}</div>
-      <TaskProgress task={transferTask} label="Reading your data" />
+      <ImportStatus />
+      <TaskProgress task={exportTask} label="Packing your data" />
       {!running && (
         <div className="row storage-transfer">
           <Button disabled={own.length === 0} onClick={() => void exportData(download)}>
             <DownloadIcon aria-hidden /> Export all
           </Button>
-          <DropZone accept=".zip" onFiles={([file]) => void importData(file)}>
-            Import an exported file
-          </DropZone>
+          <DropZone expected="backup">Import an exported file</DropZone>
         </div>
       )}
     </Section>

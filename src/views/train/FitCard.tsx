@@ -9,6 +9,7 @@ import { MIN_PAIRS } from '../../steering/trigger/training-data.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
 import { Button } from '../controls/elements.tsx';
 import { Segmented } from '../controls/fields.tsx';
+import { download } from '../controls/files.tsx';
 import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
 import { totalOf } from './PairsCard.tsx';
 import { Step } from './Step.tsx';
@@ -64,7 +65,7 @@ function EncoderChoice({ onUnsettled }: { onUnsettled: (unsettled: boolean) => v
 }
 
 export function FitCard({ picked }: { picked: ListedPairs[] }): ReactNode {
-  const { bytes, share } = useFit();
+  const { bytes, share, unsaved } = useFit();
   const fitting = fitTask.useState();
   const sizing = encoderSizeTask.useState();
   const making = pairsTask.useState((task) => task.running);
@@ -91,6 +92,15 @@ export function FitCard({ picked }: { picked: ListedPairs[] }): ReactNode {
       />
       <FailureNotice failure={sizing.failure} onRetry={() => void chooseEncoder()} />
       <FailureNotice failure={fitting.failure} />
+      {unsaved && (
+        <FailureNotice
+          failure={{ code: 'storage-full', message: 'The trigger is fitted, but only in this tab.' }}
+        >
+          <Button small onClick={() => download(unsaved.name, unsaved)}>
+            Save it as a file
+          </Button>
+        </FailureNotice>
+      )}
       <TaskProgress task={fitTask} label="Fitting" />
       {!fitting.running && (
         <div className="step-foot">

@@ -6,7 +6,7 @@ import { useModel } from '../../state/model.ts';
 import { TYPICAL, usePairSeconds } from '../../state/pace.ts';
 import { useSettings } from '../../state/settings.ts';
 import { makePairs, pairsTask, questionsDone, resumePairs } from '../../state/train/pairs.ts';
-import { useTrainView } from '../../state/train/view.ts';
+import { useView } from '../../state/view.ts';
 import { isUsable, type PairsTally } from '../../steering/pairs/format.ts';
 import { type Transition, type TransitionCounts, TRANSITIONS } from '../../steering/trigger/card.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
@@ -19,7 +19,7 @@ import { Step } from './Step.tsx';
 
 /** The next pairs, as one sentence whose blanks are its controls. */
 export function PairsComposer(): ReactNode {
-  const limit = useTrainView((view) => view.limit);
+  const limit = useView((view) => view.pairsLimit);
   const total = useData((data) => data.dataset?.questions.length);
   const ready = useModel((model) => model.info !== undefined);
   const maxTokens = useSettings((settings) => settings.maxTokens);
@@ -29,7 +29,7 @@ export function PairsComposer(): ReactNode {
     <section className="plan" aria-label="New pairs">
       <p className="plan-sentence">
         Learn to predict Δ on{' '}
-        <SampleBlanks limit={limit} onLimit={(value) => useTrainView.setState({ limit: value })} />
+        <SampleBlanks limit={limit} onLimit={(value) => useView.setState({ pairsLimit: value })} />
       </p>
       <div className="row plan-foot">
         <p className="hint number plan-summary">

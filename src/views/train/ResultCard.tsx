@@ -1,13 +1,10 @@
 import { mean } from 'd3-array';
 import type { ReactNode } from 'react';
-import { chooseFiles } from '../../state/local-model.ts';
 import { shortName } from '../../state/model.ts';
-import { openTrainingLog, trainingLogTask, useTuning } from '../../state/train/tuning.ts';
-import { setPickerOpen } from '../../state/view.ts';
+import { useTuning } from '../../state/train/tuning.ts';
 import { TRAINING_LOG_FILE, type TrainingHistory } from '../../training/log.ts';
 import { type ChartLine, LinesChart } from '../charts/LinesChart.tsx';
 import { DropZone } from '../controls/files.tsx';
-import { TaskFailure } from '../controls/notices.tsx';
 import { OUT_FOLDER } from './CommandCard.tsx';
 import { Step } from './Step.tsx';
 
@@ -83,24 +80,16 @@ function LossCurves({
   );
 }
 
-function openFolder(files: File[]): void {
-  const log = files.find(({ name }) => name === TRAINING_LOG_FILE);
-  if (log) void openTrainingLog(log);
-  void chooseFiles(files);
-  setPickerOpen(true);
-}
-
 export function ResultCard(): ReactNode {
   const history = useTuning((state) => state.history);
   return (
     <Step step={4} title="Result">
-      <TaskFailure task={trainingLogTask} closable />
       {history && <LossCurves history={history} />}
       <div className="step-pair">
-        <DropZone accept=".jsonl" onFiles={([first]) => void openTrainingLog(first)}>
+        <DropZone expected="training">
           Open {OUT_FOLDER}/{TRAINING_LOG_FILE} for loss curves, also in mid-run
         </DropZone>
-        <DropZone folder onFiles={openFolder}>
+        <DropZone folder expected="model">
           Open the folder “{OUT_FOLDER}” to load the model
         </DropZone>
       </div>

@@ -6,14 +6,13 @@ import {
   drawSample,
   judge,
   MOST_REVIEWED,
-  openReview,
+  refreshReviews,
   REVIEW_FILE,
-  reviewFileTask,
   reviewOf,
+  reviewsTask,
   sampleTask,
   step,
   useReviews,
-  useSample,
 } from '../../state/train/review.ts';
 import { useTraces } from '../../state/train/traces.ts';
 import { Button } from '../controls/elements.tsx';
@@ -40,7 +39,7 @@ function onKeyDown(event: KeyboardEvent): void {
 }
 
 function Desk({ sample, review }: { sample: Trace[]; review: Review }): ReactNode {
-  const at = useSample((state) => state.at);
+  const at = useReviews((state) => state.at);
   const desk = useRef<HTMLDivElement>(null);
   useEffect(() => desk.current?.focus(), []);
   const keys = useMemo(() => sample.map(traceKey), [sample]);
@@ -110,13 +109,13 @@ const UNSAVED = {
 export function ReviewCard(): ReactNode {
   const { file, summary } = useTraces();
   const reviews = useReviews();
-  const sample = useSample((state) => state.sample);
-  const note = useSample((state) => state.note);
+  const { sample, note } = reviews;
+  useEffect(() => void refreshReviews(), []);
   const review = reviewOf(file?.name ?? '', reviews);
   return (
     <Step step={2} title="Review">
       <TaskFailure task={sampleTask} />
-      <TaskFailure task={reviewFileTask} closable />
+      <TaskFailure task={reviewsTask} />
       <FailureNotice failure={reviews.unsaved ? UNSAVED : undefined} />
       {note && <Notice>{note}</Notice>}
       {sample ? (
@@ -152,9 +151,7 @@ export function ReviewCard(): ReactNode {
             onChange={(seed) => void drawSample({ seed })}
           />
           <div className="push slim">
-            <DropZone accept=".json" onFiles={([first]) => void openReview(first)}>
-              Open a review
-            </DropZone>
+            <DropZone expected="review">Open a review</DropZone>
           </div>
           <Button onClick={() => download(REVIEW_FILE, JSON.stringify(review))}>
             <Download aria-hidden /> Save the review

@@ -6,7 +6,6 @@ import { useModel } from '../../state/model.ts';
 import {
   browse,
   openStarterTraces,
-  openTraces,
   PAGE_SIZE,
   pageTask,
   tracesTask,
@@ -154,9 +153,7 @@ export function TracesCard(): ReactNode {
   const { file, summary } = useTraces();
   const failures = [tracesTask, pageTask].map((task) => task.useState((state) => state.failure));
   const opener = (
-    <DropZone onFiles={([first]) => void openTraces(first)}>
-      {file ? 'Open other traces' : 'Open a file of traces'}
-    </DropZone>
+    <DropZone expected="traces">{file ? 'Open other traces' : 'Open a file of traces'}</DropZone>
   );
   return (
     <Step

@@ -1,10 +1,12 @@
 import { ArrowRight } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { shown } from '../../state/document/store.ts';
 import { shortName, useModel } from '../../state/model.ts';
-import { chooseTrigger } from '../../state/steer.ts';
+import { deltaOf, useDelta } from '../../state/sources.ts';
+import { turnDials } from '../../state/steer.ts';
 import { useFit } from '../../state/train/fit.ts';
-import { useTriggers } from '../../state/triggers.ts';
-import { openTab } from '../../state/view.ts';
+import { fileOf, useTriggers } from '../../state/triggers.ts';
+import { useView } from '../../state/view.ts';
 import { describeGain, describeTransitions, fitsShape, overallError } from '../../steering/trigger/card.ts';
 import type { ListedTrigger } from '../../worker/trigger-store.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
@@ -12,7 +14,8 @@ import { Badge, Button } from '../controls/elements.tsx';
 import { triggerLabel } from '../steer/labels.ts';
 import { Step } from './Step.tsx';
 
-function Card({ trigger: { card, place } }: { trigger: ListedTrigger }): ReactNode {
+function Card({ trigger }: { trigger: ListedTrigger }): ReactNode {
+  const { card } = trigger;
   const model = useModel((state) => state.info);
   const notes = useFit((state) => state.notes);
   const overall = overallError(card);
@@ -28,8 +31,8 @@ function Card({ trigger: { card, place } }: { trigger: ListedTrigger }): ReactNo
     Pairs: `${card.trained} trained on, ${card.heldOut} held out`,
   };
   const steer = (): void => {
-    openTab('steer');
-    chooseTrigger(place);
+    useView.setState({ tab: 'steer', opened: undefined });
+    turnDials({ source: 'trigger', trigger: fileOf(trigger) });
   };
   return (
     <div className="step-split">
@@ -73,8 +76,10 @@ function Card({ trigger: { card, place } }: { trigger: ListedTrigger }): ReactNo
 }
 
 export function useShownTrigger(): ListedTrigger | undefined {
-  const shown = useFit((state) => state.shown);
-  return useTriggers(({ triggers, chosen }) => triggers.find(({ place }) => place === shown) ?? chosen);
+  const picked = useFit((state) => state.shown);
+  useDelta();
+  const { triggers } = useTriggers();
+  return triggers.find(({ place }) => place === picked) ?? deltaOf(shown(), { source: 'trigger' }).trigger;
 }
 
 /** What a trigger was trained on, and whether it beats the mean. */

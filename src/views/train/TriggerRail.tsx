@@ -2,15 +2,8 @@ import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import { shortName } from '../../state/model.ts';
 import { useSettings } from '../../state/settings.ts';
-import { importTrigger, removeTrigger, showTrigger } from '../../state/train/fit.ts';
-import {
-  importPairs,
-  pickPairs,
-  queueFileWork,
-  removePairs,
-  usePairs,
-  withLive,
-} from '../../state/train/pairs.ts';
+import { removeTrigger, showTrigger } from '../../state/train/fit.ts';
+import { pickPairs, queueFileWork, removePairs, usePairs, withLive } from '../../state/train/pairs.ts';
 import { useTriggers } from '../../state/triggers.ts';
 import { runJob } from '../../state/worker-client.ts';
 import { StoredRow } from '../controls/StoredRow.tsx';
@@ -56,9 +49,7 @@ function PairsList(): ReactNode {
           })}
         </ul>
       )}
-      <DropZone multiple onFiles={(files) => void importPairs(files)}>
-        Open pairs
-      </DropZone>
+      <DropZone expected="pairs">Open pairs</DropZone>
       <p className="hint">
         {listed.length > 1 && 'Tick several to fit on them together. '}A saved zip, or all the files of a
         folder from the companion.
@@ -94,9 +85,7 @@ function TriggerList(): ReactNode {
           {message}
         </p>
       ))}
-      <DropZone accept=".safetensors" onFiles={([first]) => void importTrigger(first)}>
-        Open a trigger
-      </DropZone>
+      <DropZone expected="trigger">Open a trigger</DropZone>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { readStudies } from '../../eval/read.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
-import type { Case } from '../../share/cases/case.ts';
+import { type Case, caseId } from '../../share/cases/case.ts';
 import { mineCases, type Mined } from '../../share/cases/mine.ts';
 import { casePath, readCases, storeCases, storedCases } from '../../share/cases/store.ts';
 import { logSource } from '../log-files.ts';
@@ -19,10 +19,11 @@ export async function removeCase(id: string): Promise<string> {
   return discard(await opfsStore(), casePath(id));
 }
 
-/** One bad file keeps all of them out. */
-export async function importCases(files: File[]): Promise<string[]> {
-  const read = await Promise.all(files.map((file) => readCases(blobSource(file.name, file))));
-  return changeCases({ add: read.flat() });
+export async function importCases(file: File): Promise<{ ids: string[]; isNew: boolean }> {
+  const store = await opfsStore();
+  const add = await readCases(blobSource(file.name, file));
+  const stored = await Promise.all(add.map((item) => store.open(casePath(caseId(item)))));
+  return { ids: await storeCases(store, add), isNew: stored.includes(undefined) };
 }
 
 /** Each log is a file, or a path in the browser's store. */

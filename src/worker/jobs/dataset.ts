@@ -1,4 +1,5 @@
 import type { Message } from '../../core/message.ts';
+import { hashSource } from '../../io/digest.ts';
 import type { Repository } from '../../io/repository.ts';
 import { blobSource } from '../../io/source.ts';
 import { benchmarkFiles, type BenchmarkSplit, findBenchmark, readBenchmark } from '../../tasks/benchmarks.ts';
@@ -46,3 +47,5 @@ export async function dataset(
     return { doubt: { message: error.parts, remedy: error.remedy, preview: error.preview } };
   }
 }
+
+export const hashFile = (file: File): Promise<string> => hashSource(blobSource(file.name, file));

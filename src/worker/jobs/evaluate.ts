@@ -1,6 +1,5 @@
-import { fingerprint } from '../../core/hash.ts';
 import type { Question } from '../../core/question.ts';
-import { addCritiques, evaluate as evaluateLab, type Evaluation } from '../../eval/evaluate.ts';
+import { addCritiques, evaluate as evaluateLab, type Evaluation, headerOf } from '../../eval/evaluate.ts';
 import type { Study } from '../../eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { openLab } from '../../lab/open.ts';
@@ -10,14 +9,14 @@ import type { Threshold } from '../../utd/replay.ts';
 import { encoderBytes } from '../encoders.ts';
 import { browserHost, CLASSIFIER, type SteeringInputs } from '../host.ts';
 import { concurrencyOf, inTurn, type JobContext, throttle } from '../job.ts';
-import { logPath } from '../log-files.ts';
+import { logPath, logsOfJob } from '../log-files.ts';
 import type { OpenLog } from './logs.ts';
 
 /** The page redraws every table for each update, so larger studies report less often. */
 const restAfterUpdate = (runs: number): number => Math.max(500, runs / 2);
 
 export type EvaluationWork =
-  /** Without a path, the log is the one that this very job wrote before, or a new one. */
+  /** Without a path, the log is a stored one of this very job, or a new one. */
   { evaluation: Evaluation; path?: string } | { critiques: Threshold[]; study: Study; path: string };
 
 export interface LiveLog extends OpenLog {
@@ -47,7 +46,6 @@ async function perform(
     { vector, trigger, questions: graded },
     { ...watch, onNote: (note) => notes.includes(note) || notes.push(note) },
   );
-  const { revision, file, weights, adapter } = lab.engine.info;
   const { arms, settings } = 'study' in work ? work.study.header : work.evaluation;
   const armSettings = arms.map((arm) => ({ ...settings, ...arm }));
   // A missing encoder must stop the job, not be logged as a failure of every question.
@@ -71,13 +69,11 @@ async function perform(
     };
   }
   const evaluation = { ...work.evaluation, classifier: isScored ? DEFAULT_CLASSIFIER : undefined };
-  const identity = {
-    ...evaluation,
-    dataset: questions.map(fingerprint),
-    inputs: [revision, weights, adapter, vector?.hash, lab.trigger?.hash],
-    file: file ?? undefined,
-  };
-  const path = work.path ?? (await logPath(store, evaluation.dataset.name, identity));
+  const header = headerOf(lab, evaluation);
+  const path =
+    work.path ??
+    (await logsOfJob(store, header))[0]?.path ??
+    (await logPath(store, header.dataset.name, crypto.randomUUID()));
   return { path, notes, study: (await evaluateLab(lab, store, path, evaluation, options(path))).study };
 }
 

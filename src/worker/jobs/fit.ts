@@ -1,3 +1,4 @@
+import { UserError } from '../../core/errors.ts';
 import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource } from '../../io/source.ts';
@@ -24,11 +25,11 @@ export function encoderSize(name: string, { signal }: JobContext): Promise<numbe
   return encoderBytes({ name, weights }, signal);
 }
 
-/** Fits a trigger and keeps it. It needs no language model. */
+/** Fits a trigger and keeps it or, where there is no room, hands over its file. It needs no language model. */
 export async function fit(
   { folders, encoder, share }: Request,
   watch: JobContext,
-): Promise<{ trigger: ListedTrigger; notes: string[] }> {
+): Promise<{ trigger: ListedTrigger; notes: string[] } | { unsaved: File }> {
   const store = await opfsStore();
   const set = await openPairs(folders.map((folder) => ({ store, folder })));
   // Too few pairs are refused before the encoder downloads.
@@ -44,6 +45,11 @@ export async function fit(
   const { parts } = await fitTrigger(data, await openEncoder({ name: encoder, weights }, watch), options);
   const words = [set.datasets[0]!.replace(/\.\w+$/, ''), data.train.length, encoder.split('/').at(-1)];
   const name = `${words.join('-').replace(/[^\w.]+/g, '-')}.safetensors`;
-  const file = blobSource(name, new Blob(parts as Uint8Array<ArrayBuffer>[]));
-  return { trigger: await keepTrigger(file, watch), notes };
+  const file = new File(parts as Uint8Array<ArrayBuffer>[], name);
+  try {
+    return { trigger: await keepTrigger(blobSource(name, file), watch), notes };
+  } catch (error) {
+    if (error instanceof UserError && error.code === 'storage-full') return { unsaved: file };
+    throw error;
+  }
 }

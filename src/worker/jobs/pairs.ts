@@ -1,9 +1,11 @@
 import { messageOf, UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import { hashSource } from '../../io/digest.ts';
+import { peekHeader } from '../../eval/read.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
+import { differences } from '../../io/record-log.ts';
 import { readLog } from '../../io/record-log-read.ts';
-import { blobSource, chunksOf } from '../../io/source.ts';
+import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import {
   emptyTally,
@@ -61,6 +63,16 @@ export async function listPairs(): Promise<ListedPairs[]> {
   return Promise.all(folders.map((folder) => describe(store, folder)));
 }
 
+/** The stored folders of a header's job, however they came here. The one with the most questions done is first. */
+async function foldersOfJob(wanted: PairsHeader): Promise<string[]> {
+  const isOfJob = ({ header }: ListedPairs): unknown =>
+    header && differences(PAIRS_LOG.identity(header), PAIRS_LOG.identity(wanted, header)).length === 0;
+  return (await listPairs())
+    .filter(isOfJob)
+    .sort((a, b) => b.size - a.size)
+    .map(({ folder }) => folder);
+}
+
 /** `work` is a new job, or the folder of one to resume. An equal job gets the same folder, and so resumes too. */
 export function makePairs(
   work: PairsJob | string,
@@ -77,7 +89,10 @@ export function makePairs(
         'The page makes no pairs from code tasks. Use `thinktwice pairs --run-code`, and open its folder here.',
       );
     const header = pairsHeader(lab, job);
-    const folder = typeof work === 'string' ? work : folderFor(job.dataset.name, PAIRS_LOG.identity(header));
+    const folder =
+      typeof work === 'string'
+        ? work
+        : ((await foldersOfJob(header))[0] ?? folderFor(job.dataset.name, PAIRS_LOG.identity(header)));
     // Storage answers slowly once the model is busy, so nothing that the page waits for may need it then.
     if (typeof work !== 'string') await saveJob(store, folder, job);
     const listed = { folder, header, size: 0, planned: header.dataset.questions, canResume: true };
@@ -87,8 +102,22 @@ export function makePairs(
   });
 }
 
-/** Checks a folder of pairs, vectors included, and keeps a copy. Returns its folder in the store. */
-export async function importPairs(given: File[], { signal, onProgress }: JobContext): Promise<string> {
+/** Whether the shorter of two logs is the start of the longer. */
+async function areOneLog(first: ByteSource, second: ByteSource): Promise<boolean> {
+  const size = Math.min(first.size, second.size);
+  const [a, b] = await Promise.all(
+    [first, second].map(async (log) =>
+      hashSource(blobSource(log.name, (await sourceBlob(log)).slice(0, size))),
+    ),
+  );
+  return a === b;
+}
+
+/** Checks a folder of pairs, vectors included, and keeps it once. A copy that has got further completes the stored one. */
+export async function importPairs(
+  given: File[],
+  { signal, onProgress }: JobContext,
+): Promise<{ folder: string; isNew: boolean }> {
   const store = await opfsStore();
   const files = new Map([...(await pairsFiles(given))].map(([name, blob]) => [name, blobSource(name, blob)]));
   const dropped = { ...store, open: async (path: string) => files.get(path.slice(path.indexOf('/') + 1)) };
@@ -100,14 +129,24 @@ export async function importPairs(given: File[], { signal, onProgress }: JobCont
     await set.readLayer(layer, set.pairs);
   }
   const log = files.get(PAIRS_FILE)!;
-  const folder = folderFor(set.datasets[0]!, await hashSource(log));
-  // A folder is listed once it has its log, so that goes last. One that is here already may have grown since.
-  if (!(await store.open(`${folder}/${PAIRS_FILE}`))) {
-    files.delete(PAIRS_FILE);
+  let folder = folderFor(set.datasets[0]!, await hashSource(log));
+  for (const known of await foldersOfJob((await peekHeader(log, PAIRS_LOG))!)) {
+    const stored = (await store.open(`${known}/${PAIRS_FILE}`))!;
+    if (!(await areOneLog(stored, log))) continue;
+    if (stored.size >= log.size) return { folder: known, isNew: false };
+    folder = known;
+    break;
+  }
+  // A folder is listed once it has its log, so that goes last.
+  files.delete(PAIRS_FILE);
+  const release = await store.lock(`${folder}/${PAIRS_FILE}`);
+  try {
     for (const source of [...files.values(), log])
       await store.write(`${folder}/${source.name}`, chunksOf(source));
+  } finally {
+    await release();
   }
-  return folder;
+  return { folder, isNew: true };
 }
 
 export async function exportPairs(folder: string): Promise<Blob> {

@@ -20,6 +20,10 @@ export interface Stored {
   own: { folder: string; items: number; bytes: number }[];
 }
 
+export async function storedDownloads(): Promise<Download[]> {
+  return withWebLlm(await listDownloads(await opfsStore()));
+}
+
 export async function listStored(): Promise<Stored> {
   const store = await opfsStore();
   await emptyAbandoned(store);
@@ -29,7 +33,7 @@ export async function listStored(): Promise<Stored> {
     ({ path }) => path.split('/')[0]!,
   ).map(([folder, amount]) => ({ folder, ...amount }));
   return {
-    downloads: await withWebLlm(await listDownloads(store)),
+    downloads: await storedDownloads(),
     own: own.sort((a, b) => b.bytes - a.bytes),
   };
 }

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { runSchema } from '../core/run.ts';
+import { parseJson, validateVersioned } from '../core/validate.ts';
+
+export const RECORDING_VERSION = 1;
+
+/** The recording's path below public/. scripts/record-first-screen.ts makes it. */
+export const FIRST_SCREEN = 'models/first-screen.json';
+
+/** Real runs of one model on one question. The first has the page's default settings. */
+const recordingSchema = z.object({
+  version: z.literal(RECORDING_VERSION),
+  runs: z.tuple([runSchema], runSchema),
+});
+export type Recording = z.infer<typeof recordingSchema>;
+
+export function parseRecording(text: string): Recording {
+  const what = 'The recorded run';
+  return validateVersioned(recordingSchema, RECORDING_VERSION, parseJson(text, what), what);
+}

@@ -1,0 +1,139 @@
+/** What a person has chosen, and the settings that follow from it. Whatever is not chosen follows the model. */
+import { omit, omitBy } from 'es-toolkit/object';
+import { isEqual } from 'es-toolkit/predicate';
+import { z } from 'zod';
+import type { ModelInfo } from '../../core/model-info.ts';
+import { questionSchema } from '../../core/question.ts';
+import { steeringSchema } from '../../core/run.ts';
+import { changedSettingsSchema, DELTA_ORIGINS, type Settings, SOURCES } from '../../core/settings.ts';
+import { definedIn, isRecord } from '../../core/values.ts';
+import type { DeltaFile } from '../../methods/identity.ts';
+import { defaultSettings, nameFault, SMALL_MODEL } from '../../methods/settings.ts';
+import { DEFAULT_PROMPTS, type PromptName } from '../../prompting/prompts.ts';
+import { planSchema } from '../../share/link.ts';
+import type { ReadOptions } from '../../tasks/datasets/dataset.ts';
+import { signalOf } from '../../utd/signals.ts';
+import { PAPER_PRESET } from '../../utd/threshold.ts';
+
+/** The page always has a τ line to draw. */
+export type PageSettings = Settings & { tau: number };
+
+/** The token limit of a model that can't think, short enough to watch. The first screen's recording has it too. */
+export const PAGE_MAX_TOKENS = 256;
+
+const fileSchema = steeringSchema.shape.file;
+
+const choicesSchema = changedSettingsSchema
+  .omit({ version: true, grading: true, plugins: true })
+  .extend({
+    /** The source that was last chosen among `DELTA_ORIGINS`. A control replaces its Δ. */
+    origin: z.enum(DELTA_ORIGINS).optional(),
+    trigger: fileSchema,
+    vector: fileSchema,
+    /** The second source of Δ, whose answer stands beside the steered one. */
+    rival: z.object({ source: z.enum(SOURCES), trigger: fileSchema }).optional(),
+  })
+  .refine((choices) => !nameFault(choices));
+export type Choices = z.infer<typeof choicesSchema>;
+
+export const preferencesSchema = z.object({
+  question: questionSchema.optional(),
+  general: choicesSchema,
+  /** The choices that mean nothing to another model, such as its layer and τ. */
+  byModel: z.record(z.string(), choicesSchema),
+  plan: planSchema.partial(),
+  /** By their names in the plan, the lists whose text can't be used. */
+  faultyLists: z.record(z.string(), z.string()),
+  /** The questions to evaluate: a benchmark by its name, or a file by its hash too. Absent for the built-in ones. */
+  data: z
+    .object({ name: z.string(), hash: z.string().optional(), options: z.custom<ReadOptions>(isRecord) })
+    .optional(),
+});
+export type Preferences = z.infer<typeof preferencesSchema>;
+
+export const NO_PREFERENCES: Preferences = { general: {}, byModel: {}, plan: {}, faultyLists: {} };
+
+/** What a model's calibration and triggers advise. It is remembered while no model is loaded. */
+export interface Advice {
+  threshold?: { signal: string; tau: number };
+  trigger?: DeltaFile;
+}
+
+export const ownerOf = (model?: ModelInfo): string =>
+  [model?.name, model?.adapter].filter(Boolean).join(' + ');
+
+function belongsTo(model: ModelInfo | undefined, name: string): boolean {
+  return (
+    ['tau', 'layer', 'options', 'protocol', 'thinking'].includes(name) ||
+    name in (model?.defaults ?? {}) ||
+    (name === 'maxTokens' && model?.thinking !== undefined)
+  );
+}
+
+export function choicesFor({ general, byModel }: Preferences, model?: ModelInfo): Choices {
+  return { ...omitBy(general, (_, name) => belongsTo(model, name)), ...byModel[ownerOf(model)] };
+}
+
+/** Undefined takes a choice back. Another signal has another scale, and so frees every τ. */
+export function withChoices(preferences: Preferences, change: Choices, model?: ModelInfo): Preferences {
+  const { general, byModel } = preferences;
+  const prompts =
+    change.prompts &&
+    omitBy(
+      { ...general.prompts, ...change.prompts },
+      (text, name) => text === DEFAULT_PROMPTS[name as PromptName],
+    );
+  const origin = DELTA_ORIGINS.find((known) => known === change.source);
+  const whole = { ...(origin && { origin }), ...change, ...(prompts && { prompts }) } as Choices;
+  const part = (isModels: boolean): Choices =>
+    omitBy(whole, (_, name) => belongsTo(model, name) !== isModels);
+  const freesTau = change.signal !== undefined && change.signal !== (general.signal ?? PAPER_PRESET.signal);
+  const kept = Object.fromEntries(
+    Object.entries(byModel).map(([owner, own]) => [
+      owner,
+      freesTau ? definedIn({ ...own, tau: undefined }) : own,
+    ]),
+  );
+  return {
+    ...preferences,
+    general: definedIn({ ...general, ...part(false) }),
+    byModel: omitBy(
+      { ...kept, [ownerOf(model)]: definedIn({ ...kept[ownerOf(model)], ...part(true) }) },
+      (own) => isEqual(own, {}),
+    ) as Preferences['byModel'],
+  };
+}
+
+/** Choices that can't hold under this model, or beside each other, give way without being forgotten. */
+export function settingsFrom(choices: Choices, model: ModelInfo | undefined, advice: Advice): PageSettings {
+  const chosen = omit(choices, ['origin', 'trigger', 'vector', 'rival']);
+  const defaults = defaultSettings(model ?? SMALL_MODEL, { trigger: advice.trigger }, chosen.thinking);
+  const limit = model?.thinking ? defaults.maxTokens : PAGE_MAX_TOKENS;
+  const settings = { ...defaults, maxTokens: Math.min(limit, model?.contextLength ?? limit), ...chosen };
+  if (model && !model.thinking) delete settings.thinking;
+  const thinks = settings.thinking === 'on';
+  const advised = advice.threshold?.signal === settings.signal ? advice.threshold.tau : undefined;
+  return {
+    ...settings,
+    prompts: { ...DEFAULT_PROMPTS, ...chosen.prompts },
+    tau: settings.tau ?? advised ?? signalOf(settings).guessedTau,
+    layer: Math.min(settings.layer, (model?.layers ?? Infinity) - 1),
+    ...(thinks && { protocol: 'prompted' }),
+    ...(!thinks && settings.positions === 'thinking' && { positions: 'all' }),
+  };
+}
+
+/** The preferences whose parts mean nothing apart. */
+const WHOLES = ['question', 'data', 'trigger', 'vector', 'rival'];
+
+/** Makes in `kept` the changes that lead from `before` to `after`, and leaves what another tab has put there. */
+export function withChanges<Value>(kept: Value, before: Value, after: Value, name = ''): Value {
+  if (isEqual(before, after)) return kept;
+  if (WHOLES.includes(name) || !isRecord(after ?? before)) return after;
+  const part = (value: Value, key: string): unknown => (isRecord(value) ? value[key] : undefined);
+  const parts = Object.keys(Object.assign({}, kept, before, after)).map((key) => [
+    key,
+    withChanges(part(kept, key), part(before, key), part(after, key), key),
+  ]);
+  return definedIn(Object.fromEntries(parts)) as Value;
+}
