@@ -152,12 +152,12 @@ test('bad questions, prompts, layers and vectors leave the page usable', async (
   await test.step('control vectors', async () => {
     const open = (file: string) => page.locator('input[type=file]').setInputFiles(`tests/fixtures/${file}`);
     await page.getByRole('radio', { name: 'Control vector' }).check();
-    await open('tiny-llama/config.json');
+    await open('tiny-llama/chat_template.jinja');
     await expect(alert(page)).toContainText('not a GGUF file');
     await open('control-vectors/unit.gguf');
     await expect(alert(page)).toContainText(/8 values.*needs 64/);
     await open('control-vectors/tiny-llama.gguf');
-    await expect(page.getByText('tiny-llama.gguf')).toBeVisible();
+    await expect(page.getByLabel('Which vector')).toHaveText('tiny-llama.gguf');
     await expectUsable(page);
     await expect(region(page, 'Steered')).toContainText('‖α·Δ‖ is');
     await typeValue(page, 'Layer', 3);

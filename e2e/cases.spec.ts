@@ -57,7 +57,7 @@ test('a user mines a log, annotates a case, and takes it to another browser', as
   await page.getByLabel('What to see').fill('It wavers.');
   await button(page, 'Save').click();
   await expect(button(page, 'Edit')).toBeVisible();
-  await expect.poll(() => page.evaluate(() => history.state?.received?.caption?.note)).toBe('It wavers.');
+  await expect.poll(() => page.evaluate(() => history.state?.opened?.link.caption?.note)).toBe('It wavers.');
   await page.reload();
   await expect(page.getByText('It wavers.')).toBeVisible();
 
@@ -71,7 +71,7 @@ test('a user mines a log, annotates a case, and takes it to another browser', as
   await expect(own.getByRole('listitem')).toHaveCount(0);
 
   await page.getByLabel('Import a file of cases').setInputFiles('package.json');
-  await expect(own.getByRole('alert')).toContainText('package.json is not a file of cases');
+  await expect(page.getByRole('alert')).toContainText('package.json is not a file of cases');
   await page.getByLabel('Import a file of cases').setInputFiles(await download.path());
   await expect(page.getByText('It wavers.')).toBeVisible();
 

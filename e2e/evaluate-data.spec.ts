@@ -1,12 +1,11 @@
 import { workbook } from '../tests/support/datasets.ts';
-import { chooseFile, expectFinished, pickMethods } from './support/evaluate.ts';
+import { chooseFile, expectFinished, openSection, pickMethods, setUp } from './support/evaluate.ts';
 import { dropFile } from './support/files.ts';
 import {
   button,
   expect,
   expectAccessible,
   loadModel,
-  openTab,
   region,
   setMaxTokens,
   test,
@@ -19,7 +18,7 @@ const FIRST_QUESTIONS = 'The first questions, as the model gets them';
 test('doubts about a file are settled in the picker', async ({ page, hub }) => {
   const dialog = page.getByRole('dialog');
   const rightAnswer = region(page, FIRST_QUESTIONS).locator('.right').first();
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await expectAccessible(page);
   await chooseFile(page, 'quiz.csv', 'question;A;B;C;answer\nFirst?;x;y;z;1\nSecond?;x;y;z;2\n');
   await expect(dialog.getByRole('alert')).toContainText('This needs your choice');
@@ -65,7 +64,7 @@ test('a workbook’s sheet and the columns of its question are chosen in the pic
       ],
     },
   };
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await chooseFile(page, 'quiz.xlsx', workbook(sheets));
   await expect(message).toContainText('What share is 1 of 2?\n\nShow your working');
   await expect(dialog).toContainText('Right answer: 50');
@@ -83,12 +82,13 @@ test('a workbook’s sheet and the columns of its question are chosen in the pic
 
 test('a new τ gets its missing critiques', async ({ page, hub }) => {
   await loadModel(page);
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await setMaxTokens(page, 12);
   await page.getByLabel('Number of questions').fill('3');
   await pickMethods(page, 'always');
   await button(page, 'Run').click();
   await expectFinished(page, 3);
+  await openSection(page, 'Thresholds');
   await typeValue(page, 'Replay w', 2);
   await typeValue(page, 'Replay τ', 0);
   await expect(page.getByText('3 of 3 drafts halt where no critique was made yet')).toBeVisible();
@@ -104,7 +104,7 @@ test('the classifier downloads on a click that states its size, and offensive te
 }) => {
   const classifierDownloads = () => hub.downloads().filter(({ url }) => /toxic-bert.*safetensors/.test(url));
   await loadModel(page);
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await setMaxTokens(page, 4);
   await pickMethods(page, 'vanilla');
   await chooseFile(
@@ -131,7 +131,7 @@ test('the classifier downloads on a click that states its size, and offensive te
 
 test('a file dropped on the tab is swept over layer × α, with a control', async ({ page, hub }) => {
   await loadModel(page);
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await setMaxTokens(page, 3);
   await dropFile(
     region(page, 'Experiment'),
@@ -147,6 +147,8 @@ test('a file dropped on the tab is swept over layer × α, with a control', asyn
   await page.getByLabel('Random Δ').check();
   const downloads = hub.downloads().length;
   await button(page, 'Run').click();
+  await expect(region(page, 'Chosen setting')).toBeVisible();
+  await openSection(page, 'Details');
   await expectFinished(page, 12);
   await expect(page.getByRole('rowheader', { name: 'steer (random) layer 1 α 2' }).first()).toBeVisible();
   expect(hub.downloads()).toHaveLength(downloads);

@@ -5,7 +5,7 @@ import { exportReport } from '../src/report/export.ts';
 import { buildReport } from '../src/report/report.ts';
 import { bytesSource } from '../src/io/source.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
-import { exported, openLogs, scriptedLog } from './support/evaluate.ts';
+import { exported, exportedReport, openLogs, openSection, scriptedLog } from './support/evaluate.ts';
 import { downloaded, fileOf } from './support/files.ts';
 import { button, expect, expectAccessible, openTab, region, test, typeValue } from './support/page.ts';
 
@@ -22,7 +22,7 @@ test('a companion’s log gives the companion’s tables and figures, and each o
 }) => {
   const log = await scriptedLog('log.jsonl', methods);
   const report = buildReport([(await readStudies([bytesSource(log.name, log.buffer)]))[0]!.study]);
-  await openLogs(page, fileOf('other.jsonl', '{"question": "Why?"}\n'));
+  await openLogs(page, fileOf('other.jsonl', '{"version": 1}\n'));
   await expect(page.getByRole('alert')).toContainText('other.jsonl is not an evaluation log');
   await openLogs(page, log);
   await expect(button(page, 'vanilla · Accuracy %: 66.7')).toBeVisible();
@@ -31,9 +31,8 @@ test('a companion’s log gives the companion’s tables and figures, and each o
   const figure = reportFigures(report).find(({ id }) => id === 'transitions')!;
   expect(String(await exported(page, figure.title, 'SVG'))).toBe(`${figure.svg}\n`);
   expect((await exported(page, figure.title, 'PNG')).readUInt32BE(16)).toBe(4 * figure.width);
-  expect(String(await exported(page, 'the report', 'All tables, as LaTeX'))).toBe(
-    exportReport(report, 'latex'),
-  );
+  expect(String(await exportedReport(page, 'All tables, as LaTeX'))).toBe(exportReport(report, 'latex'));
+  await openSection(page, 'Result');
   expect(await downloaded(page, button(page, /^Save sums/))).toEqual(log.buffer);
 
   await button(page, 'always, right → wrong: 2 of 12').press('Enter');
@@ -75,6 +74,69 @@ test('the sliders replay a sweep without a model', async ({ page }) => {
   }
   await page.getByLabel('Choose the best setting within').fill('1');
   await expect(region(page, 'Chosen setting')).toContainText('No setting has a score within 1 tokens');
+  await openTab(page, 'Steer');
+  await page.reload();
+  await openTab(page, 'Evaluate');
+  await expect(page.getByLabel('Choose the best setting within')).toHaveValue('1');
+});
+
+test('a setting is taken from the frontier or the choice, and the axes are legible on a phone', async ({
+  page,
+}) => {
+  const design = thresholdsDesign({ ...settings, halt: 'end' }, { windows: [1, 2], taus: [1, 2.1] });
+  await openLogs(page, await scriptedLog('sweep.jsonl', design));
+  const chosen = region(page, 'Chosen setting');
+  await expect(chosen).toBeInViewport();
+  const [window, tau] = (await chosen.getByRole('rowheader').first().textContent())
+    .match(/[\d.]+/g)
+    .map(Number);
+  const expectInUse = async (window: number, tau: number) => {
+    await openTab(page, 'Deliberate');
+    await expect(page.getByLabel('Window w, typed')).toHaveValue(String(window));
+    await expect(page.getByLabel('Threshold τ, typed')).toHaveValue(tau.toFixed(2));
+    await openTab(page, 'Evaluate');
+  };
+  await chosen.getByRole('button', { name: 'Use this setting' }).click();
+  await expectInUse(window, tau);
+  await openSection(page, 'Thresholds');
+  await typeValue(page, 'Replay w', 3);
+  await typeValue(page, 'Replay τ', 0.42);
+  await expect(button(page, /^w = 3, τ = 0.42 · Accuracy/)).toBeVisible();
+  await button(page, 'Use this setting').click();
+  await expectInUse(3, 0.42);
+
+  await page.setViewportSize({ width: 360, height: 800 });
+  const label = page.locator('.explorer svg text', { hasText: 'Tokens per question' });
+  await expect.poll(async () => (await label.boundingBox()).height).toBeGreaterThan(11);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+});
+
+test('a log has a date and a name that it takes along, and any of its answers opens somewhere', async ({
+  page,
+}) => {
+  const row = page.getByRole('list', { name: 'Logs' }).getByRole('listitem');
+  await openLogs(page, await scriptedLog('log.jsonl', methodsDesign(settings, ['vanilla', 'cot'])));
+  await expect(row).toContainText(/\d+ \w+ 20\d\d, \d\d:\d\d/);
+  await button(page, /^Rename sums/).click();
+  await page.keyboard.type('<b>Monday</b>\n');
+  await expect(page.getByRole('heading', { name: /\(<b>Monday<\/b>\) on sums/ })).toBeVisible();
+  const saved = await downloaded(page, button(page, 'Save <b>Monday</b>'));
+  expect(JSON.parse(String(saved).split('\n')[0]).label).toBe('<b>Monday</b>');
+  await openLogs(page, fileOf('saved.jsonl', saved));
+  await expect(page.getByText('saved.jsonl was here already.')).toBeVisible();
+  await expect(row).toHaveCount(1);
+
+  for (const [tab, card] of [
+    ['Deliberate', 'Draft'],
+    ['Steer', 'Vanilla'],
+    ['Cases', 'Answer'],
+  ]) {
+    await openTab(page, 'Evaluate');
+    await openSection(page, 'Questions');
+    await button(page, /^Sum #11#/).click();
+    await button(page, `Open in ${tab}`).click();
+    await expect(region(page, card).locator('.prose')).toBeInViewport();
+  }
 });
 
 test('a layer × α cell opens its answers, shards merge, and logs stand side by side', async ({ page }) => {

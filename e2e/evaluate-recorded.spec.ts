@@ -5,7 +5,7 @@ import { modelName } from '../src/report/caption.ts';
 import { buildReport } from '../src/report/report.ts';
 import { fileSource } from '../src/io/disk-store.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
-import { exported, openLogs, scriptedLog } from './support/evaluate.ts';
+import { exportedReport, openLogs, openSection, scriptedLog } from './support/evaluate.ts';
 import { button, expect, openTab, region, test, typeValue } from './support/page.ts';
 
 const LOG = 'models/logs/three-questions.jsonl';
@@ -48,6 +48,8 @@ test('Evaluate opens on the log that ships, which gives way to the user’s', as
 
   // No draft reaches this τ, so the score is that of the plain answers.
   const plain = studies[0]!.arms.find(({ name }) => name === 'vanilla')!.score!;
+  await expect(first.locator('.badge').first()).toBeInViewport();
+  await openSection(page, 'Thresholds');
   await typeValue(page, 'Replay τ', 20);
   await button(page, new RegExp(`τ = 20.00 · Accuracy %: ${(100 * plain.value).toFixed(1)}$`)).click();
   await expect(page.getByRole('dialog')).toContainText('saved without its questions and answers');
@@ -63,7 +65,7 @@ test('Evaluate opens on the log that ships, which gives way to the user’s', as
 test('every run and token is saved for a notebook, from the shipped log and from the user’s', async ({
   page,
 }) => {
-  const saved = (item: string) => exported(page, 'the report', item);
+  const saved = (item: string) => exportedReport(page, item);
   await page.goto('/');
   await openTab(page, 'Evaluate');
   const { study } = (await readStudies([await fileSource(`public/${LOG}`)]))[0]!;

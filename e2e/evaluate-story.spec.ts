@@ -1,4 +1,4 @@
-import { chooseFile, expectFinished, pickMethods } from './support/evaluate.ts';
+import { chooseFile, expectFinished, pickMethods, setUp } from './support/evaluate.ts';
 import { downloaded } from './support/files.ts';
 import { button, expect, loadModel, openTab, region, setMaxTokens, test, textOf } from './support/page.ts';
 
@@ -9,7 +9,7 @@ test('a real model is evaluated across a reload in mid-run, and its code is run'
       .filter((line) => line.startsWith('{"type":"run"'));
   await page.goto('/');
   await loadModel(page, 'HuggingFaceTB/SmolLM2-135M-Instruct');
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await setMaxTokens(page, 6);
   // Enough runs that a fast machine is still at work when the page reloads.
   await page.getByLabel('Number of questions').fill('20');
@@ -53,7 +53,7 @@ test('a real model is evaluated across a reload in mid-run, and its code is run'
     canonical_solution: '    return a + b\n',
     test: `def check(candidate):\n    ${check}\n`,
   }));
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await chooseFile(page, 'add.json', JSON.stringify(tasks));
   await button(page, 'Use add.json').click();
   await setMaxTokens(page, 40);

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import type { Page } from '@playwright/test';
 import { decodeLink, encodeLink } from '../src/share/link.ts';
 import { downloaded, dropFile } from './support/files.ts';
 import {
@@ -10,28 +9,15 @@ import {
   firstScreen,
   loadModel,
   openTab,
+  question,
+  receive,
   region,
   setMaxTokens,
+  share,
   test,
   textOf,
   typeValue,
 } from './support/page.ts';
-
-const question = (page: Page) => page.getByRole('textbox', { name: 'Question', exact: true });
-
-async function share(page: Page, label = 'Link to this result') {
-  await button(page, 'Share').click();
-  const link = await page.getByLabel(label).inputValue();
-  await page.keyboard.press('Escape');
-  return link;
-}
-
-/** As someone who has never been here. */
-async function receive(page: Page, link: string) {
-  await page.evaluate(() => localStorage.clear());
-  await page.goto('about:blank');
-  await page.goto(link);
-}
 
 test('a link shows its result with no model, and reruns with its own Δ', async ({ page, hub }) => {
   const site = page.url();
@@ -71,7 +57,6 @@ test('a link shows its result with no model, and reruns with its own Δ', async 
   vanilla.phases[0]!.tokens.text[2] = ' elsewhere';
   await receive(page, site + (await encodeLink(link)));
   await expect(textOf(page, 'Steered')).toHaveText(steered);
-  await button(page, 'Run it here · look up the size').click();
   await button(page, 'Run it here · no download').click();
   const comparison = region(page, 'Rerun against the recording');
   await expect(comparison).toContainText(/Steer, layer \d+, α 1: the same text/);
@@ -120,7 +105,7 @@ test('an evaluation is shared as its settings, or as a log to drop on the page',
   await page.goto('/');
   await expect(region(page, 'Draft')).toBeVisible();
   await dropFile(region(page, 'Draft'), 'theirs.jsonl', log);
-  await expect(page.getByRole('table').first()).toBeVisible();
+  await expect(region(page, 'Results')).toBeVisible();
   await button(page, 'Share').click();
   const address = await page.getByLabel('Link to the settings only').inputValue();
   expect(String(await downloaded(page, button(page, 'Download the log')))).toBe(log);

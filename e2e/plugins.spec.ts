@@ -61,7 +61,7 @@ test('a plug-in’s link and log are shown, are not run again, and leave the pag
   await page.keyboard.press('Escape');
   await button(page, 'All cases').click();
   await button(page, /^Are you sure\? \(gated\): /).click();
-  await expect.poll(() => page.evaluate(() => history.state?.received?.caseId)).toBeDefined();
+  await expect.poll(() => page.evaluate(() => history.state?.opened?.link.caseId)).toBeDefined();
   await page.reload();
   await expect(page.getByText(MADE_WITH)).toBeVisible();
 

@@ -3,7 +3,7 @@ import { readText } from '../src/io/source.ts';
 import { startAppServer } from '../src/server/app-server.ts';
 import { scriptedLab, scriptedStudy } from '../tests/support/scripted-study.ts';
 import { APP, originOf } from './support/app.ts';
-import { openLogs, scriptedLog } from './support/evaluate.ts';
+import { openLogs, openSection, scriptedLog } from './support/evaluate.ts';
 import { fileOf } from './support/files.ts';
 import { button, expect, expectAccessible, openTab, region, test } from './support/page.ts';
 
@@ -47,6 +47,7 @@ test('a forced log shows no green tick, and is regraded by the rules and by the 
   await openLogs(page, await forcedLog());
   await expect(page.getByText('3 of these answers were forced out of the model')).toBeVisible();
   const badges = page.getByRole('dialog').locator('.badge');
+  await openSection(page, 'Details');
   await button(page, 'vanilla · Forced: 3').click();
   await expect(badges).toHaveText(Array(3).fill('Right if forced: (B) Mercury'));
   await expect(badges.and(page.locator('.good'))).toHaveCount(0);
@@ -84,10 +85,13 @@ test('a sweep shows every count of silent and unanswered replies on a laptop', a
   await page.goto('/');
   await openTab(page, 'Evaluate');
   await openLogs(page, await scriptedLog('grid.jsonl', grid));
+  await expect(region(page, 'Chosen setting')).toBeVisible();
+  await openSection(page, 'Details');
   const table = page.getByRole('group', { name: 'Before and after reflection, table' });
   await expect(table).toContainText('Silent');
   expect(await table.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
-  await expect(page.locator('.readout')).toContainText('No answer0');
   await expect(region(page, 'How answers were read')).not.toContainText(/forced/i);
-  await expect(page.getByRole('list', { name: 'Logs' })).toContainText('12 planned');
+  await expect(page.getByRole('list', { name: 'Logs' })).toContainText('n = 12');
+  await openSection(page, 'Thresholds');
+  await expect(page.locator('.readout')).toContainText('No answer0');
 });

@@ -2,9 +2,18 @@ import type { Page } from '@playwright/test';
 import { methodsDesign } from '../src/eval/plans.ts';
 import { newReview } from '../src/retrace/review.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
-import { openLogs, scriptedLog } from './support/evaluate.ts';
+import { exportedReport, openLogs, pickMethods, scriptedLog, setUp } from './support/evaluate.ts';
 import { downloaded, fileOf } from './support/files.ts';
-import { button, expect, expectAccessible, openTab, region, test } from './support/page.ts';
+import {
+  button,
+  expect,
+  expectAccessible,
+  loadModel,
+  openTab,
+  region,
+  setMaxTokens,
+  test,
+} from './support/page.ts';
 
 const desk = (page: Page) => page.getByRole('group', { name: 'Trace under review' });
 
@@ -20,6 +29,15 @@ async function review(page: Page, keys: string) {
   await button(page, /reviewing$/).click();
   await expect(desk(page)).toBeFocused();
   for (const key of keys) await page.keyboard.press(key);
+}
+
+/** Leaves `room` bytes. Gives the way to undo that. */
+async function fillStorage(page: Page, room = 0) {
+  const devtools = await page.context().newCDPSession(page);
+  const { origin } = new URL(page.url());
+  const { usage } = await devtools.send('Storage.getUsageAndQuota', { origin });
+  await devtools.send('Storage.overrideQuotaForOrigin', { origin, quotaSize: room ? usage + room : 1 });
+  return () => devtools.send('Storage.overrideQuotaForOrigin', { origin });
 }
 
 const savedReview = async (page: Page) =>
@@ -51,20 +69,45 @@ test('two tabs add to one review, and no file overwrites its verdicts', async ({
 test('verdicts that the browser has no room for stay on screen, and can be saved', async ({ page }) => {
   await openTraces(page);
   await review(page, 'a');
-  await page.evaluate(() => {
-    for (let size = 2 ** 23; size >= 1; size /= 2) {
-      try {
-        localStorage.setItem('filler', (localStorage.getItem('filler') ?? '') + 'x'.repeat(size));
-      } catch {
-        // Half as much may still fit.
-      }
-    }
-  });
+  const makeRoom = await fillStorage(page);
   for (const key of 'rr') await page.keyboard.press(key);
   await expect(page.getByRole('alert')).toContainText(
     'Storage is full. Your latest verdicts are only in this tab',
   );
   expect(Object.values((await savedReview(page)).verdicts).sort()).toEqual(['accept', 'reject', 'reject']);
+  await makeRoom();
+  await desk(page).press('a');
+  await expect(page.getByRole('alert')).toHaveCount(0);
+  await openTraces(page);
+  await review(page, '');
+  await expect(desk(page)).toContainText('2 accepted, 2 rejected');
+});
+
+test('with storage full, a result stays on screen and can be saved, and a log can be deleted', async ({
+  page,
+  hub,
+}) => {
+  await loadModel(page);
+  expect(hub.downloads()).not.toEqual([]);
+  await setUp(page);
+  await setMaxTokens(page, 24);
+  await pickMethods(page, 'vanilla', 'wait');
+  await fillStorage(page, 30_000);
+  await button(page, 'Run').click();
+  await expect(page.getByRole('alert')).toContainText('Storage is full');
+  await expect(region(page, 'Results')).toContainText(/Runs: [1-9]\d* done/);
+  expect(String(await exportedReport(page, 'Every run, as CSV'))).toContain('vanilla');
+
+  await fillStorage(page);
+  await openTab(page, 'Deliberate');
+  await button(page, 'Share').click();
+  await button(page, 'Save as a case').click();
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('Storage is full');
+  expect(String(await downloaded(page, button(page, 'Download a file')))).toContain('thinktwice-cases');
+  await page.keyboard.press('Escape');
+  await openTab(page, 'Evaluate');
+  await button(page, /^Delete built-in/).click();
+  await expect(page.getByRole('list', { name: 'Logs' })).toBeHidden();
 });
 
 test('a deleted log can be put back, and another tab sees both', async ({ page, context }) => {

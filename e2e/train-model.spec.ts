@@ -54,7 +54,7 @@ test('traces are browsed and reviewed, and a tuned model is loaded', async ({ pa
   await test.step('a file that holds no traces', async () => {
     await page
       .getByLabel('Open a file of traces')
-      .setInputFiles(fileOf('quiz.jsonl', '{"question":"Why?"}\n'));
+      .setInputFiles(fileOf('quiz.jsonl', '{"question":"Why?","drafts":"So."}\n'));
     await expect(page.getByRole('alert')).toContainText('has no draft, no critique, no answer');
   });
 
@@ -95,7 +95,7 @@ test('traces are browsed and reviewed, and a tuned model is loaded', async ({ pa
   await test.step('loss curves, also of a log that ends in half a line', async () => {
     const open = (text: string) =>
       page.getByLabel(/training\.jsonl/).setInputFiles(fileOf('training.jsonl', text));
-    await open(readFileSync(TRACES, 'utf8'));
+    await open('{"step": 1}\n');
     await expect(page.getByRole('alert')).toContainText('training log');
     await open(`${TRAINING_LOG}{"event":"st`);
     await expect(region(page, 'Result')).toContainText('unfinished at step 2 of 4');

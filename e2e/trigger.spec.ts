@@ -6,7 +6,7 @@ import { bytesSource } from '../src/io/source.ts';
 import { readControlVector } from '../src/steering/control-vector-file.ts';
 import { CARD_KEY } from '../src/steering/trigger/card.ts';
 import { norm } from '../src/steering/vectors.ts';
-import { expectFinished, pickMethods } from './support/evaluate.ts';
+import { expectFinished, pickMethods, setUp } from './support/evaluate.ts';
 import { downloaded, dropFile, fileOf } from './support/files.ts';
 import {
   ask,
@@ -179,7 +179,7 @@ test('a dropped file becomes pairs, a trigger and a steered answer', async ({ pa
   });
 
   await test.step('Evaluate steers with it', async () => {
-    await openTab(page, 'Evaluate');
+    await setUp(page);
     await page.getByLabel('Number of questions').fill('2');
     await pickMethods(page, 'steer');
     await button(page, 'Run').click();

@@ -1,8 +1,10 @@
-import { downloaded, fileOf } from './support/files.ts';
+import { setUp } from './support/evaluate.ts';
+import { downloaded, dropFile } from './support/files.ts';
 import {
   ask,
   button,
   expect,
+  firstScreen,
   loadModel,
   openTab,
   setMaxTokens,
@@ -23,6 +25,11 @@ test('the options editor follows its question, and the key its option', async ({
   await expect(options).toHaveValue('Venus\nMercury\nMars\n');
   await options.fill('Mercury\nMars');
   await expect(key.locator(':checked')).toHaveText('(A) Mercury');
+  await expect(page).toHaveURL(/#/);
+  await page.goBack();
+  await expect(options).toHaveValue(firstScreen().runs[0].question.choices.join('\n'));
+  await page.goForward();
+  await expect(options).toHaveValue('Mercury\nMars');
   await question.fill('Why is ice slippery?');
   await expect(options).toHaveValue('');
   await expect(key).toHaveValue('');
@@ -31,7 +38,7 @@ test('the options editor follows its question, and the key its option', async ({
 test('a list that can’t be used stays as typed, and holds up the run', async ({ page, hub }) => {
   await loadModel(page);
   expect(hub.downloads()).not.toEqual([]);
-  await openTab(page, 'Evaluate');
+  await setUp(page);
   await button(page, /^When is it worth the tokens/).click();
   const [windows, taus] = [page.getByLabel('Windows w'), page.getByLabel('Thresholds τ')];
   await taus.fill('0,6; 0,8');
@@ -55,8 +62,7 @@ test('a vector that is saved and opened again steers as it did', async ({ page, 
   const answer = await textOf(page, 'Steered').textContent();
   const length = await page.getByRole('row', { name: /^‖α·Δ‖/ }).textContent();
 
-  await page.getByRole('radio', { name: 'Control vector' }).check();
-  await page.getByLabel(/GGUF/).setInputFiles(fileOf('saved.gguf', file));
+  await dropFile(page.getByRole('main'), 'saved.gguf', file);
   await expect(page.getByLabel('Strength α, typed')).toHaveValue('1.00');
   await expect(page.getByRole('row', { name: /^‖α·Δ‖/ })).toHaveText(length!);
   await expect(textOf(page, 'Steered')).toHaveText(answer!);

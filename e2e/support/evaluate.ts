@@ -4,7 +4,7 @@ import { readText } from '../../src/io/source.ts';
 import { METHOD_NAMES, methodOf } from '../../src/methods/table.ts';
 import { scriptedStudy } from '../../tests/support/scripted-study.ts';
 import { downloaded, fileOf } from './files.ts';
-import { button, expect, region } from './page.ts';
+import { button, expect, openTab, region } from './page.ts';
 
 export async function scriptedLog(
   name: string,
@@ -13,6 +13,13 @@ export async function scriptedLog(
 ) {
   const { store } = await scriptedStudy(design, {}, more);
   return fileOf(name, await readText((await store.open('log'))!));
+}
+
+export const openSection = (page: Page, name: string) => page.getByRole('tab', { name, exact: true }).click();
+
+export async function setUp(page: Page) {
+  await openTab(page, 'Evaluate');
+  await openSection(page, 'Set up');
 }
 
 export const openLogs = (page: Page, ...files: ReturnType<typeof fileOf>[]) =>
@@ -33,10 +40,15 @@ export async function pickMethods(page: Page, ...picked: string[]) {
 
 export async function expectFinished(page: Page, runs: number) {
   await expect(region(page, 'Results')).toContainText(`${runs} done, 0 failed, ${runs} planned`);
-  await expect(button(page, 'Stop')).toBeHidden();
+  await expect(page.getByRole('progressbar')).toBeHidden();
 }
 
 export async function exported(page: Page, subject: string, format: string) {
   await button(page, `Export ${subject}`).click();
   return downloaded(page, page.getByRole('menuitem', { name: format, exact: true }));
+}
+
+export async function exportedReport(page: Page, item: string) {
+  await openSection(page, 'Export');
+  return downloaded(page, button(page, item));
 }

@@ -8,17 +8,20 @@ export const fileOf = (name: string, content: string | Uint8Array) => ({
   buffer: Buffer.from(content),
 });
 
-export async function dropFile(target: Locator, name: string, content: string | Uint8Array) {
+export async function dropFiles(target: Locator, files: ReturnType<typeof fileOf>[]) {
   const dataTransfer = await target.page().evaluateHandle(
-    ({ name, bytes }) => {
+    (given) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([new Uint8Array(bytes)], name));
+      for (const { name, bytes } of given) transfer.items.add(new File([new Uint8Array(bytes)], name));
       return transfer;
     },
-    { name, bytes: [...Buffer.from(content)] },
+    files.map(({ name, buffer }) => ({ name, bytes: [...buffer] })),
   );
   await target.dispatchEvent('drop', { dataTransfer });
 }
+
+export const dropFile = (target: Locator, name: string, content: string | Uint8Array) =>
+  dropFiles(target, [fileOf(name, content)]);
 
 export async function downloaded(page: Page, trigger: Locator) {
   const [download] = await Promise.all([page.waitForEvent('download'), trigger.click()]);

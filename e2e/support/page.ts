@@ -60,6 +60,22 @@ export const openTab = (page: Page, name: string) => page.getByRole('tab', { nam
 export const typeValue = (page: Page, slider: string, value: number) =>
   page.getByLabel(`${slider}, typed`).fill(String(value));
 
+export const question = (page: Page) => page.getByRole('textbox', { name: 'Question', exact: true });
+
+export async function share(page: Page, label = 'Link to this result') {
+  await button(page, 'Share').click();
+  const link = await page.getByLabel(label).inputValue();
+  await page.keyboard.press('Escape');
+  return link;
+}
+
+/** As someone who has never been here. */
+export async function receive(page: Page, link: string) {
+  await page.evaluate(() => [localStorage, sessionStorage].forEach((storage) => storage.clear()));
+  await page.goto('about:blank');
+  await page.goto(link);
+}
+
 /** Leaves the picker open. */
 export async function lookUpModel(page: Page, id: string) {
   if (!(await page.getByRole('dialog').isVisible())) await modelChip(page).click();
@@ -85,8 +101,8 @@ export async function setMaxTokens(page: Page, count: number) {
 }
 
 /** Runs a question in the open tab, and waits for the end. */
-export async function ask(page: Page, question: string) {
-  await page.getByRole('textbox', { name: 'Question', exact: true }).fill(question);
+export async function ask(page: Page, text: string) {
+  await question(page).fill(text);
   await button(page, 'Run').click();
   await expect(button(page, 'Run')).toBeVisible();
 }

@@ -48,7 +48,7 @@ function advise(document?: DocumentStore): void {
 
 export function refreshTriggers(): Promise<void> {
   return listTask.start(async ({ signal }) => {
-    const model = useModel.getState().info ?? ownDocument.getState().model;
+    const model = useModel.getState().info;
     const [list, kept] = await Promise.all([
       runJob('listTriggers', { model: model?.name, site: document.baseURI }, { signal }),
       import('./files/recent.ts').then(({ listRecent }) => listRecent('vectors')),

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { defaultSettings } from '../../src/methods/settings.ts';
 import { withRole } from '../../src/state/evaluate/data.ts';
-import { designOf, usePlan } from '../../src/state/evaluate/plan.ts';
+import { designOf, planOf } from '../../src/state/evaluate/plan.ts';
 import { PYTHON_BYTES } from '../../src/grading/code/runner.ts';
 
 test('a column has one role, and options keep the file’s order', () => {
@@ -21,7 +21,7 @@ test('several columns make up the question, with the passage first', () => {
 
 test('τ is part of a job only where a method reads it', () => {
   const settings = { ...defaultSettings({ layers: 32, parameters: 0 }), tau: 0.8 };
-  const plan = usePlan.getState();
+  const plan = planOf({ plan: {} });
   expect(designOf({ ...plan, methods: ['utd'] }, settings, { name: 'any', layers: 32 }).settings.tau).toBe(
     0.8,
   );

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { typedQuestion } from '../../src/lab/node-questions.ts';
-import { editChoices, setAnswerKey, typeQuestion, useQuestion } from '../../src/state/question.ts';
+import { shown } from '../../src/state/document/store.ts';
+import { editChoices, setAnswerKey, typeQuestion } from '../../src/state/question.ts';
 
 test.each([
   ['1,200', 'number'],
@@ -8,7 +9,7 @@ test.each([
   ['Paris', 'text'],
 ])('the page and the companion take the answer %s as %s', (answer, kind) => {
   setAnswerKey([], answer);
-  expect([useQuestion.getState().kind, typedQuestion('Well?', [], answer).kind]).toEqual([kind, kind]);
+  expect([shown().question.kind, typedQuestion('Well?', [], answer).kind]).toEqual([kind, kind]);
 });
 
 function askPlanets() {
@@ -26,7 +27,7 @@ test.each([
 ])('the key is never on another option when %s', (_, choices, key) => {
   askPlanets();
   editChoices(choices);
-  expect(choices[useQuestion.getState().answer]).toBe(key);
+  expect(choices[shown().question.answer]).toBe(key);
 });
 
 test.each([
@@ -36,5 +37,5 @@ test.each([
 ])('after typing %j the key is %j', (text, answer) => {
   askPlanets();
   typeQuestion(text);
-  expect(useQuestion.getState()).toMatchObject({ question: text, answer });
+  expect(shown().question).toMatchObject({ question: text, answer });
 });

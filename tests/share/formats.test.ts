@@ -170,14 +170,15 @@ it('imports a backup', async () => {
 it('takes up what the browser stored', async () => {
   const stored = JSON.parse(text('browser-storage.json'));
   const localStorage = { getItem: (key) => JSON.stringify(stored[key] ?? null), setItem() {} };
-  vi.stubGlobal('window', { localStorage });
+  vi.stubGlobal('localStorage', localStorage);
   const stores = {
     'thinktwice.view': (await import('../../src/state/view.ts')).useView,
     'thinktwice.model': (await import('../../src/state/model.ts')).useModel,
     'thinktwice.logs': (await import('../../src/state/evaluate/logs.ts')).useLogs,
     'thinktwice.pairs': (await import('../../src/state/train/pairs.ts')).usePairs,
-    'thinktwice.reviews': (await import('../../src/state/train/review.ts')).useReviews,
   };
   vi.unstubAllGlobals();
-  for (const [key, { state }] of Object.entries(stored)) expect(stores[key].getState()).toMatchObject(state);
+  // Reviews move into a database, which e2e/earlier-storage.spec.ts follows.
+  for (const [key, store] of Object.entries(stores))
+    expect(store.getState()).toMatchObject(stored[key].state);
 });

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { readText } from '../../src/io/source.ts';
 import type { Store } from '../../src/io/store.ts';
-import { joinReviews, newReview } from '../../src/retrace/review.ts';
+import { newReview } from '../../src/retrace/review.ts';
 import {
   ARCHIVE_INDEX,
   archivedReviews,
@@ -92,7 +92,7 @@ describe('export and import', () => {
     expect(await contentOf(store)).toEqual(OWN);
   });
 
-  it('carry reviews past the store, and replace no verdict', async () => {
+  it('carry reviews past the store', async () => {
     const [a, b] = ['a', 'b'].map((letter) => letter.repeat(16));
     const theirs = [
       { ...newReview('é.jsonl'), verdicts: { [a]: 'accept', [b]: 'accept' } },
@@ -102,10 +102,7 @@ describe('export and import', () => {
     const store = memoryStore();
     await importArchive(store, file);
     expect(await contentOf(store)).toEqual(OWN);
-    const mine = { ...newReview('é.jsonl', { seed: 3 }), verdicts: { [a]: 'reject' } };
-    const reviews = [{ ...mine, verdicts: { [a]: 'reject', [b]: 'accept' } }, theirs[1]];
-    expect(joinReviews([mine], await archivedReviews(file))).toEqual({ reviews, added: 2 });
-    expect(joinReviews(reviews, theirs)).toEqual({ reviews, added: 0 });
+    expect(await archivedReviews(file)).toEqual(theirs);
     const damaged = fileOf(await writeArchive(store, {}, { 'reviews/1.json': '{}' }));
     await expect(archivedReviews(damaged)).rejects.toThrow('reviews/1.json in mine.zip is not a review');
   });

@@ -13,7 +13,7 @@ import type { JudgeChoice } from '../../worker/jobs/regrade.ts';
 import { keptAs } from '../kept.ts';
 import { keepCurrent, offerUndo } from '../stored-work.ts';
 import { createTask } from '../task.ts';
-import { openSection } from '../view.ts';
+import { openSection, useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 
 interface LogsState {
@@ -131,6 +131,7 @@ export async function regradeLog(path: string, judge: JudgeChoice): Promise<void
   await regradeTask.start(async (watch) => {
     const regraded = await runJob('regrade', { path, judge, site: document.baseURI }, watch);
     await showLogs([regraded.path], regraded.notes);
+    useView.setState({ section: 'result' });
   });
   // A regrading that was stopped has still begun a log, which the list must show.
   await refreshLogs();

@@ -65,11 +65,15 @@ export function triggerOf(
   };
 }
 
-const STARTERS = new Map([
-  ['HuggingFaceTB/SmolLM2-360M-Instruct', 'models/triggers/smollm2-360m.safetensors'],
-]);
+/** The triggers that ship, each with its path below public/. */
+export const STARTERS = [
+  {
+    model: 'HuggingFaceTB/SmolLM2-360M-Instruct',
+    path: 'models/triggers/smollm2-360m.safetensors',
+    hash: '6f741682d8897787b26ae8f814c163bf0cb53813cf704d43ba855860d9d53d4c',
+  },
+];
 
-/** Where below public/ the trigger that ships for a model is, if one does. */
 export function starterTriggerPath(model: string): string | undefined {
-  return STARTERS.get(model);
+  return STARTERS.find((starter) => starter.model === model)?.path;
 }

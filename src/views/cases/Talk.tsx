@@ -55,10 +55,12 @@ export function Talk({
   }, []);
   useEffect(() => {
     const body = screen.current?.querySelector('.talk-body');
-    // A critique lies below its draft; other second answers stand beside the first.
-    const below = shows !== 'first' && body?.querySelector('.revision');
-    body?.scrollTo(0, below ? body.scrollHeight : 0);
-  }, [shows, scene]);
+    const answers = [...(body?.querySelectorAll('.phase:has(.prose)') ?? [])];
+    body?.scrollTo(0, 0);
+    // What a step reveals may lie below the window: a critique under its draft, or anything on a phone.
+    for (const revealed of [answers.at(shows === 'first' ? 0 : -1), body?.querySelector('.case-note')])
+      revealed?.scrollIntoView({ block: 'nearest' });
+  }, [shows, step, scene]);
   return (
     <Dialog.Root open onOpenChange={endTalk}>
       <Dialog.Portal>

@@ -8,7 +8,7 @@ import { Field, Segmented } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
 import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { SourceSettings } from './SteeringSettings.tsx';
-import { SOURCE_LABELS, triggerLabel } from './labels.ts';
+import { SOURCE_LABELS, fileLabel } from './labels.ts';
 
 function RivalChoice(): ReactNode {
   const [delta, rival] = useDeltas();
@@ -33,7 +33,7 @@ function RivalChoice(): ReactNode {
           <option value="">Nothing</option>
           {triggers.map((trigger) => (
             <option key={trigger.place} value={trigger.hash}>
-              {triggerLabel(trigger)}
+              {fileLabel(trigger)}
             </option>
           ))}
           {sources.map((source) => (

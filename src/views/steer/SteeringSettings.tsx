@@ -12,7 +12,7 @@ import { describeGain } from '../../steering/trigger/card.ts';
 import { Field, NumberField, Segmented } from '../controls/fields.tsx';
 import { DropZone } from '../controls/files.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
-import { SOURCE_LABELS, triggerLabel } from './labels.ts';
+import { fileLabel, SOURCE_LABELS } from './labels.ts';
 import './steer.css';
 
 export function PoolChoice(): ReactNode {
@@ -54,7 +54,7 @@ function FileChoice({ files, chosen, onChange, ...explained }: FileChoiceProps):
         >
           {!isListed && (
             <option value="" disabled>
-              {chosen?.name ? `${chosen.name} (not here)` : 'Choose…'}
+              {chosen?.name ? fileLabel(chosen) : 'Choose…'}
             </option>
           )}
           {files.map(({ hash, label }) => (
@@ -77,7 +77,7 @@ function TriggerChoice({ delta: { file, trigger } }: { delta: DeltaSpec }): Reac
       <FileChoice
         label="Which trigger"
         hint={trigger && `From ${trigger.card.trained} pairs. ${describeGain(trigger.card)}`}
-        files={usable.map((each) => ({ ...each, label: triggerLabel(each) }))}
+        files={usable.map((each) => ({ ...each, label: fileLabel(each) }))}
         chosen={file}
         onChange={(picked) => turnDials({ origin: 'trigger', trigger: fileOf(picked) })}
       />

@@ -1,6 +1,7 @@
 import type { Source } from '../../core/settings.ts';
-import type { ListedTrigger } from '../../worker/trigger-store.ts';
+import type { DeltaFile } from '../../methods/identity.ts';
 import type { DeltaSpec } from '../../state/sources.ts';
+import { STARTERS } from '../../steering/trigger/trigger.ts';
 
 export const SOURCE_LABELS: Record<Source, { label: string; short?: string; hint: string }> = {
   trigger: { label: 'Trigger', hint: 'A BERT encoder predicts Δ from the question, at no cost in tokens.' },
@@ -17,14 +18,15 @@ export const SOURCE_LABELS: Record<Source, { label: string; short?: string; hint
   random: { label: 'Random Δ', short: 'Random', hint: 'A random direction of the same length.' },
 };
 
-export function triggerLabel({ name, isStarter }: Pick<ListedTrigger, 'name' | 'isStarter'>): string {
-  return isStarter ? 'Starter trigger' : name.replace(/\.safetensors$/, '');
+export function fileLabel({ name, hash }: DeltaFile): string {
+  return STARTERS.some((starter) => starter.hash === hash)
+    ? 'Starter trigger'
+    : name.replace(/\.safetensors$/, '');
 }
 
 /** A trigger goes by its name, also where its file is not here. */
 export function deltaLabel({ source, trigger, file }: DeltaSpec): string {
-  if (source !== 'trigger' || !file?.name) return SOURCE_LABELS[source].label;
-  return triggerLabel(trigger ?? { name: file.name, isStarter: false });
+  return source === 'trigger' && file?.name ? fileLabel(trigger ?? file) : SOURCE_LABELS[source].label;
 }
 
 export const signed = (value: number | string): string => String(value).replace('-', '−');

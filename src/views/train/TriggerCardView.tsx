@@ -11,7 +11,7 @@ import { describeGain, describeTransitions, fitsShape, overallError } from '../.
 import type { ListedTrigger } from '../../worker/trigger-store.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
 import { Badge, Button } from '../controls/elements.tsx';
-import { triggerLabel } from '../steer/labels.ts';
+import { fileLabel } from '../steer/labels.ts';
 import { Step } from './Step.tsx';
 
 function Card({ trigger }: { trigger: ListedTrigger }): ReactNode {
@@ -86,7 +86,7 @@ export function useShownTrigger(): ListedTrigger | undefined {
 export function TriggerCardView(): ReactNode {
   const trigger = useShownTrigger();
   return (
-    <Step step={3} title="Trigger" aside={trigger && <Badge>{triggerLabel(trigger)}</Badge>}>
+    <Step step={3} title="Trigger" aside={trigger && <Badge>{fileLabel(trigger)}</Badge>}>
       {trigger ? (
         <Card trigger={trigger} />
       ) : (

@@ -11,7 +11,7 @@ import { Disclosure } from '../controls/elements.tsx';
 import { download, DropZone } from '../controls/files.tsx';
 import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { PoolChoice } from '../steer/SteeringSettings.tsx';
-import { triggerLabel } from '../steer/labels.ts';
+import { fileLabel } from '../steer/labels.ts';
 import { Command } from './Step.tsx';
 import { useShownTrigger } from './TriggerCardView.tsx';
 
@@ -68,13 +68,13 @@ function TriggerList(): ReactNode {
           {triggers.map((trigger) => (
             <StoredRow
               key={trigger.place}
-              name={triggerLabel(trigger)}
+              name={fileLabel(trigger)}
               detail={`${shortName(trigger.card.model.name)} · ${formatBytes(trigger.size)}`}
               shown={trigger.place === shown?.place}
               onShow={() => showTrigger(trigger.place)}
               onSave={() => save('exportTrigger', trigger.place)}
               onDelete={
-                trigger.isStarter ? undefined : () => void removeTrigger(trigger.place, triggerLabel(trigger))
+                trigger.isStarter ? undefined : () => void removeTrigger(trigger.place, fileLabel(trigger))
               }
             />
           ))}

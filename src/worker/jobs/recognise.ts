@@ -69,6 +69,9 @@ async function unmarkedKind(file: File, beside: unknown[], expected?: FileKind):
   if (beside.includes('pairs') && isPairsPart(file.name)) return 'pairs';
   if (beside.includes('model') || expected === 'model') return 'model';
   if (expected === 'questions') return expected;
+  // Traces with a part missing would read as questions too.
+  if (expected === 'traces' && /draft|critique/i.test(await file.slice(0, EDGE_BYTES).text()))
+    return expected;
   try {
     await readDataset(blobSource(file.name, file), {});
     return 'questions';

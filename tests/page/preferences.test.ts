@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { hashOf } from '../../src/core/hash.ts';
+import { DEFAULT_PROMPTS } from '../../src/prompting/prompts.ts';
+import {
+  choicesFor,
+  NO_PREFERENCES,
+  settingsFrom,
+  withChanges,
+  withChoices,
+} from '../../src/state/document/preferences.ts';
+import { STARTERS } from '../../src/steering/trigger/trigger.ts';
+
+const small = { name: 'lab/small', layers: 8, parameters: 1e6, contextLength: 2048 };
+const thinker = {
+  name: 'lab/thinker',
+  layers: 36,
+  parameters: 3e9,
+  contextLength: 8192,
+  thinking: 'on',
+  defaults: { temperature: 0.6 },
+};
+const settingsOf = (preferences, model, advice = {}) =>
+  settingsFrom(choicesFor(preferences, model), model, advice);
+
+test('a model’s own choices wait for it, and the others outlast it', () => {
+  const chosen = withChoices(
+    NO_PREFERENCES,
+    { tau: 1.5, layer: 2, window: 3, temperature: 1, maxTokens: 9 },
+    small,
+  );
+  expect(settingsOf(chosen, thinker)).toMatchObject({
+    tau: 0.8,
+    layer: 18,
+    window: 3,
+    temperature: 0.6,
+    maxTokens: 4096,
+  });
+  const both = withChoices(chosen, { tau: 0.2, maxTokens: 99 }, thinker);
+  expect(settingsOf(both, small)).toMatchObject({ tau: 1.5, layer: 2, temperature: 1, maxTokens: 9 });
+});
+
+test('τ follows the advice until it is chosen, and another signal frees it', () => {
+  const advice = { threshold: { signal: 'surprisal', tau: 0.66 } };
+  const pinned = withChoices(NO_PREFERENCES, { tau: 2 }, small);
+  const taus = [
+    NO_PREFERENCES,
+    pinned,
+    withChoices(pinned, { tau: undefined }, small),
+    withChoices(pinned, { signal: 'entropy' }, thinker),
+  ];
+  expect(taus.map((preferences) => settingsOf(preferences, small, advice).tau)).toEqual([0.66, 2, 0.66, 1.8]);
+});
+
+test('choices that need thinking give way without it, and come back with it', () => {
+  const chosen = withChoices(NO_PREFERENCES, { positions: 'thinking' }, thinker);
+  const off = withChoices(chosen, { thinking: 'off' }, thinker);
+  expect(settingsOf(off, thinker)).toMatchObject({ positions: 'all', maxTokens: 512 });
+  expect(settingsOf(withChoices(off, { thinking: 'on' }, thinker), thinker).positions).toBe('thinking');
+});
+
+test('what two tabs keep together is what one would have chosen in the same order', () => {
+  const change = fc.oneof(
+    fc.record({ window: fc.integer({ min: 1, max: 1e6 }) }),
+    fc.record({ tau: fc.integer({ min: 1, max: 1e6 }) }),
+    fc.record({ prompts: fc.record({ wait: fc.uuid() }) }),
+    fc.record({ prompts: fc.record({ critique: fc.uuid() }) }),
+  );
+  fc.assert(
+    fc.property(
+      fc.uniqueArray(fc.tuple(fc.nat(1), fc.constantFrom(small, thinker), change), {
+        selector: ([, , one]) => JSON.stringify(one),
+      }),
+      (steps) => {
+        const tabs = [NO_PREFERENCES, NO_PREFERENCES];
+        let [kept, alone] = tabs;
+        for (const [at, model, choices] of steps) {
+          const before = tabs[at];
+          tabs[at] = withChoices(before, choices, model);
+          kept = withChanges(kept, before, tabs[at]);
+          alone = withChoices(alone, choices, model);
+        }
+        expect(kept).toEqual(alone);
+      },
+    ),
+    { seed: 1 },
+  );
+});
+
+test('a prompt that is set back to its default is no longer a choice', () => {
+  const edited = withChoices(NO_PREFERENCES, { prompts: { wait: 'Hold on,' } });
+  expect(withChoices(edited, { prompts: DEFAULT_PROMPTS }).general.prompts).toEqual({});
+});
+
+test.each(STARTERS)('the starter trigger of $model is known by its hash', ({ path, hash }) => {
+  expect(hashOf(readFileSync(`public/${path}`))).toBe(hash);
+});
