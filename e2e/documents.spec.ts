@@ -61,6 +61,7 @@ test('a case, a logged answer and a link leave the user’s settings alone, unti
   await test.step('an answer that was always critiqued', async () => {
     await openTab(page, 'Evaluate');
     await openLogs(page, await scriptedLog('log.jsonl', methodsDesign(scriptedLab().settings, ['always'])));
+    await expect(page.getByRole('list', { name: 'Logs' })).toBeVisible();
     await openSection(page, 'Questions');
     await button(page, /^Sum #11#/).click();
     await button(page, 'Open in Deliberate').click();

@@ -107,7 +107,7 @@ test('a setting is taken from the frontier or the choice, and the axes are legib
 
   await page.setViewportSize({ width: 360, height: 800 });
   const label = page.locator('.explorer svg text', { hasText: 'Tokens per question' });
-  await expect.poll(async () => (await label.boundingBox()).height).toBeGreaterThan(11);
+  await expect.poll(async () => (await label.boundingBox())?.height).toBeGreaterThan(11);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
 });
 

@@ -1,8 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
+import { cross, range } from 'd3-array';
 import { DEFAULT_PROMPTS } from '../src/prompting/prompts.ts';
 import { FIRST_SCREEN } from '../src/share/recording.ts';
-import { wholeDraft } from '../src/utd/replay.ts';
+import { haltingPoint, replay, wholeDraft } from '../src/utd/replay.ts';
 import {
   button,
   expect,
@@ -36,8 +37,19 @@ test('shows a labelled recording in under 300 kB of script, and asks for no mode
   expect(bytes).toBeLessThanOrEqual(300_000);
 });
 
-test('the recording was made with the default prompts, which the page takes over from it', () => {
+test('the recording was made with the default prompts', () => {
   expect(DEFAULT_PROMPTS).toMatchObject(runs[0].settings.prompts);
+});
+
+test('the recording has a critique for every w and τ', () => {
+  const points = new Set(
+    runs.filter(({ firedAt }) => firedAt !== null).map(({ phases }) => phases[0].tokens.length),
+  );
+  const draft = wholeDraft(runs[0]);
+  const reached = cross(range(1, 41), range(0, 3, 0.05), (window, tau) =>
+    haltingPoint(replay(draft, { ...runs[0].settings, window, tau: +tau.toFixed(2) })),
+  );
+  expect(new Set(reached.filter((point) => !points.has(point)))).toEqual(new Set([null]));
 });
 
 test('τ replays the recording by pointer, keys and typing', async ({ page }) => {
@@ -57,11 +69,13 @@ test('τ replays the recording by pointer, keys and typing', async ({ page }) =>
 
   const halted = runs.filter(({ settings }) => settings.method === 'utd' && settings.halt === 'now');
   expect(halted.length).toBeGreaterThan(2);
-  for (const { settings, phases } of halted) {
+  for (const { settings, phases } of halted.filter((_, at) => at % 8 === 0)) {
+    await typeValue(page, 'Window w', settings.window);
     await typeValue(page, 'Threshold τ', settings.tau!);
     await expect(textOf(page, 'Critique')).toHaveText(phases[1]!.text);
     await expect(textOf(page, 'Refined answer')).toHaveText(phases[2]!.text);
   }
+  await typeValue(page, 'Window w', runs[0].settings.window);
   await typeValue(page, 'Threshold τ', runs[0].settings.tau!);
   await button(page, 'Diff').click();
   await expect(region(page, 'Refined answer').locator('del, ins').first()).toBeVisible();

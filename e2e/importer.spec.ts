@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Page } from '@playwright/test';
+import { tinyTriggerFile } from '../tests/support/tiny-trigger.ts';
 import { expectFinished, openLogs, openSection, pickMethods, setUp } from './support/evaluate.ts';
 import { downloaded, dropFile, dropFiles, fileOf } from './support/files.ts';
 import {
@@ -11,6 +12,7 @@ import {
   region,
   setMaxTokens,
   test,
+  TINY,
 } from './support/page.ts';
 import { vectorFile } from './support/steering.ts';
 
@@ -20,15 +22,14 @@ const items = (page: Page, list: string) => page.getByRole('list', { name: list 
 
 test('files of every kind, under any name, open in their places, and only once', async ({ page }) => {
   const files = [
-    ...[
-      'evaluation.jsonl',
-      'cases.json',
-      'traces.jsonl',
-      'review.json',
-      'training.jsonl',
-      'trigger.safetensors',
-    ].map((name, at) => fileOf(`file ${at}.txt`, example(name))),
+    ...['evaluation.jsonl', 'cases.json', 'traces.jsonl', 'review.json', 'training.jsonl'].map((name, at) =>
+      fileOf(`file ${at}.txt`, example(name)),
+    ),
     ...readdirSync(`${FORMATS}/pairs`).map((name) => fileOf(name, example(`pairs/${name}`))),
+    fileOf(
+      'encoder',
+      tinyTriggerFile(TINY, { name: 'google-bert/bert-base-uncased', revision: '0'.repeat(40) }),
+    ),
     fileOf('direction', vectorFile('a')),
     fileOf('photo.png', Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0, 0, 0, 1)),
   ];

@@ -69,13 +69,19 @@ test('two tabs add to one review, and no file overwrites its verdicts', async ({
 test('verdicts that the browser has no room for stay on screen, and can be saved', async ({ page }) => {
   await openTraces(page);
   await review(page, 'a');
-  const makeRoom = await fillStorage(page);
+  // Chromium trusts the room that it last saw for half a minute, so a lower quota would not reach IndexedDB.
+  const put = await page.evaluateHandle(() => IDBObjectStore.prototype.put);
+  await page.evaluate(() => {
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException('', 'QuotaExceededError');
+    };
+  });
   for (const key of 'rr') await page.keyboard.press(key);
   await expect(page.getByRole('alert')).toContainText(
     'Storage is full. Your latest verdicts are only in this tab',
   );
   expect(Object.values((await savedReview(page)).verdicts).sort()).toEqual(['accept', 'reject', 'reject']);
-  await makeRoom();
+  await page.evaluate((real) => void (IDBObjectStore.prototype.put = real), put);
   await desk(page).press('a');
   await expect(page.getByRole('alert')).toHaveCount(0);
   await openTraces(page);
@@ -98,7 +104,7 @@ test('with storage full, a result stays on screen and can be saved, and a log ca
   await expect(region(page, 'Results')).toContainText(/Runs: [1-9]\d* done/);
   expect(String(await exportedReport(page, 'Every run, as CSV'))).toContain('vanilla');
 
-  await fillStorage(page);
+  const makeRoom = await fillStorage(page);
   await openTab(page, 'Deliberate');
   await button(page, 'Share').click();
   await button(page, 'Save as a case').click();
@@ -108,6 +114,9 @@ test('with storage full, a result stays on screen and can be saved, and a log ca
   await openTab(page, 'Evaluate');
   await button(page, /^Delete built-in/).click();
   await expect(page.getByRole('list', { name: 'Logs' })).toBeHidden();
+  await makeRoom();
+  await button(page, 'Undo').click();
+  await expect(page.getByRole('list', { name: 'Logs' })).toContainText('unfinished');
 });
 
 test('a deleted log can be put back, and another tab sees both', async ({ page, context }) => {

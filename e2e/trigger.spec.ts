@@ -184,7 +184,7 @@ test('a dropped file becomes pairs, a trigger and a steered answer', async ({ pa
     await pickMethods(page, 'steer');
     await button(page, 'Run').click();
     await expectFinished(page, 2);
-    const [header] = String(await downloaded(page, button(page, /^Save built-in/))).split('\n');
+    const [header] = String(await downloaded(page, button(page, /^Save quiz/))).split('\n');
     expect(JSON.parse(header!).inputs.trigger).toBe(hashOf(trigger));
   });
 

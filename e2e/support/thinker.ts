@@ -76,7 +76,7 @@ export async function loadThinker(page: Page, grammar: Grammar): Promise<void> {
   await page.getByLabel('GGUF files').setInputFiles(thinkerFiles(grammar));
   await page
     .getByRole('dialog')
-    .getByRole('button', { name: /^Load .* · no download/ })
+    .getByRole('button', { name: /^Load (?!tiny).* · no download/ })
     .click();
   await page.getByRole('radiogroup', { name: 'Thinking' }).waitFor();
 }
