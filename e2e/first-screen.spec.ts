@@ -81,7 +81,8 @@ test('τ replays the recording by pointer, keys and typing', async ({ page }) =>
   await expect(region(page, 'Refined answer').locator('del, ins').first()).toBeVisible();
 
   await typeValue(page, 'Threshold τ', 0);
-  await typeValue(page, 'Window w', 2);
+  const unrecorded = range(41, 100).find((point) => halted.every(({ firedAt }) => firedAt !== point - 1));
+  await typeValue(page, 'Window w', unrecorded);
   await expect(button(page, /^Load model and critique · /)).toBeVisible();
   await page.getByRole('radio', { name: 'At the end' }).check();
   await expect(textOf(page, 'Critique')).toHaveText(

@@ -1,5 +1,7 @@
 import { styleText } from 'node:util';
 import { sum } from 'd3-array';
+import { curveOf, doubtAbout } from '../belief/curve.ts';
+import { describeSettling } from '../belief/words.ts';
 import { modelLabel } from '../core/model-info.ts';
 import { letteredChoice, type Question } from '../core/question.ts';
 import {
@@ -73,6 +75,12 @@ function describeThinking({ phases }: Run): string | undefined {
   return `${sum(all, ({ tokens }) => tokens)} tokens, with ${words.join(', ')}`;
 }
 
+function describeBelief(run: Run): string {
+  const curve = curveOf(run.phases);
+  const doubt = doubtAbout(curve, run);
+  return `(a forced measurement, not the grade) ${describeSettling(curve, run.question).join('')}${doubt ? ` ${doubt}` : ''}`;
+}
+
 function describeCost(run: Run): string {
   const parts = run.phases.map(
     ({ kind, tokens }, index) => `${tokens.length} ${titleOf(run.settings, kind, index).toLowerCase()}`,
@@ -91,6 +99,7 @@ function summarize(run: Run): [label: string, text: string][] {
     ['Thinking', describeThinking(run)],
     ['Protocol', run.phases.some(({ kind }) => kind === 'critique') && settings.protocol],
     ['Steering', run.steering && describeSteering(run)],
+    ['Belief', settings.belief && describeBelief(run)],
     ['Initially', hasSecondThoughts && initialGrade && describeGrade(question, initialGrade)],
     ['Final answer', grade && describeGrade(question, grade)],
     ['Tokens', describeCost(run)],

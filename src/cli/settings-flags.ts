@@ -67,6 +67,8 @@ function settingOptions(): Record<string, Option[]> {
       oneOf('--thinking <mode>', "for a model that can think (default: its template's)", THINKING_MODES),
       valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
       new Option('--system <text>', "system message (default: the chat template's)"),
+      new Option('--prefill <text>', 'force the start of the first reply'),
+      new Option('--belief', 'read what the model would answer at each sentence (see docs/belief.md)'),
       new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/methods.md)'),
       oneOf(
         '--options <mode>',

@@ -68,6 +68,8 @@ export interface Engine {
   score(context: Context, continuations: number[][], options?: Call): Promise<number[][]>;
   /** One entry per layer, over the positions from `span[0]` up to but not including `span[1]`. Needs `hidden`. */
   pool?(context: Context, span: [number, number], options?: Call): Promise<Pooled[]>;
+  /** Every token's log-probability after each position from `from` on. */
+  distributions?(context: Context, from: number, options?: Call): Promise<Float32Array[]>;
   /**
    * Refuses a sequence whose KV cache the backend can never hold, naming it as `what`. Absent where the model's whole
    * context fits.

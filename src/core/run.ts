@@ -46,6 +46,8 @@ const runTokenSchema = z.object({
   /** 1 − p₁ + p₂. */
   margin: z.number(),
   signals: z.record(z.string(), z.number()).optional(),
+  /** Put there by the user, in a branch. Its signals read 0. */
+  forced: z.boolean().optional(),
   /** The five likeliest tokens. Logs leave them out. */
   top: z.array(z.object({ id: z.int().nonnegative(), text: z.string(), logp: z.number() })).optional(),
 });
@@ -62,6 +64,24 @@ const thinkingSchema = z.object({
 });
 export type Thinking = z.infer<typeof thinkingSchema>;
 
+const share = z.number().min(0).max(1);
+
+/** What the model would answer if it had to stop. A forced measurement, never a grade. */
+export const beliefSchema = z.object({
+  /** How many of the phase's tokens it follows. */
+  at: count,
+  /** The options' probabilities, and how much of the model's whole distribution the options held. */
+  p: z.array(share).max(1000).optional(),
+  mass: share.optional(),
+  /** Without options: a greedy `trial` text, the answer in it, and the geometric mean of its tokens' probabilities. */
+  answer: z.string().optional(),
+  confidence: share.optional(),
+  trial: z.string().optional(),
+  /** Whether the leading answer is the right one. */
+  correct: z.boolean().optional(),
+});
+export type Belief = z.infer<typeof beliefSchema>;
+
 export const phaseSchema = z.object({
   kind: z.enum(['thought', 'critique', 'answer']),
   /** Forced text that the reader sees ("Wait,"), then the generated text. */
@@ -73,8 +93,11 @@ export const phaseSchema = z.object({
   thinking: thinkingSchema.optional(),
   /** The model ended its turn, ran into `maxTokens`, was halted by its uncertainty, or was stopped in a loop. */
   end: z.enum(['stop', 'length', 'halted', 'loop']),
+  belief: z.array(beliefSchema).max(20_000).optional(),
 });
 export type Phase = z.infer<typeof phaseSchema>;
+
+export const ghostSchema = phaseSchema.pick({ tokens: true, thinking: true, end: true, belief: true });
 
 const answerSchema = z.object({
   /** A choice's index, or text. Null when there is none. */
@@ -138,8 +161,8 @@ export const outcomeSchema = z.object({
   firedAt: z.int().nonnegative().nullable(),
   /** The index of the phase that gives the final answer, where that is not the last one. */
   finalPhase: z.int().nonnegative().optional(),
-  /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. Its `thinking` is the whole draft's. */
-  ghost: phaseSchema.pick({ tokens: true, thinking: true, end: true }).optional(),
+  /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. Its `thinking` and `belief` are the whole draft's. */
+  ghost: ghostSchema.optional(),
   steering: steeringSchema.optional(),
   /** Of the final answer. Absent for a question that is not graded. */
   grade: gradeSchema.optional(),

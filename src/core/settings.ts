@@ -22,6 +22,8 @@ export const GRADINGS = ['text', 'forced'];
 /** Prompt texts by name. `src/prompting` knows the names, the defaults and the placeholders. */
 export const promptsSchema = z.record(z.string(), z.string());
 
+export const MAX_PREFILL_LENGTH = 20_000;
+
 const SHARED_SETTINGS = [
   'maxTokens',
   'temperature',
@@ -29,6 +31,7 @@ const SHARED_SETTINGS = [
   'seed',
   'thinking',
   'system',
+  'prefill',
   'prompts',
   'options',
   'protocol',
@@ -89,6 +92,10 @@ export const settingsSchema = z.object({
   /** Null leaves the system message to the chat template. */
   system: z.string().nullable().default(null),
   prompts: promptsSchema.default({}),
+  /** The forced start of the first reply. */
+  prefill: z.string().min(1).max(MAX_PREFILL_LENGTH).optional(),
+  /** Whether each phase's belief is read. It changes no token. */
+  belief: z.boolean().optional(),
   /** Worked examples for `cot`. */
   shots: z.array(z.object({ question: z.string(), answer: z.string() })).default([]),
   options: z.enum(OPTION_MODES).default('shown'),

@@ -1,5 +1,6 @@
+import { answerKey } from '../belief/curve.ts';
 import { fingerprint } from '../core/hash.ts';
-import { type Grade, signalIn, withSignals } from '../core/run.ts';
+import { type Belief, type Grade, signalIn, withSignals } from '../core/run.ts';
 import { encodeHeader, encodeLine } from '../io/record-log.ts';
 import { readRecord } from '../io/record-log-read.ts';
 import { EVAL_LOG, type Header, type LogRecord } from './format.ts';
@@ -18,6 +19,12 @@ function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraf
     typeof given.answer === 'string' ? { ...given, answer: fingerprint(given.answer) } : given;
   const grade = (given?: Grade): Grade | undefined =>
     given && { ...hashed(given), readOut: given.readOut && hashed(given.readOut), detail: undefined };
+  const belief = (given?: Belief[]): Belief[] | undefined =>
+    given?.map(({ answer, ...point }) => ({
+      ...point,
+      answer: answer && fingerprint(answerKey({ ...point, answer })),
+      trial: undefined,
+    }));
   return {
     ...outcome,
     grade: grade(outcome.grade),
@@ -26,9 +33,14 @@ function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraf
     phases: outcome.phases.map((phase, at) => ({
       ...phase,
       text: '',
+      belief: belief(phase.belief),
       tokens: tokens(phase.tokens, isDraft && at === 0),
     })),
-    ghost: outcome.ghost && { ...outcome.ghost, tokens: tokens(outcome.ghost.tokens, isDraft) },
+    ghost: outcome.ghost && {
+      ...outcome.ghost,
+      belief: belief(outcome.ghost.belief),
+      tokens: tokens(outcome.ghost.tokens, isDraft),
+    },
     promptIds: [],
   };
 }

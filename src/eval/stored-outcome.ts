@@ -1,6 +1,7 @@
 /** An outcome as a log holds it: tokens in columns, which is half the size and much quicker to read. */
 import { z } from 'zod';
 import {
+  ghostSchema,
   type Outcome,
   outcomeSchema,
   phaseSchema,
@@ -44,7 +45,7 @@ export type TokenColumns = z.infer<typeof tokensSchema>;
 export const storedOutcomeSchema = outcomeSchema.extend({
   promptIds: column<number>('number'),
   phases: z.array(phaseSchema.extend({ tokens: tokensSchema })),
-  ghost: phaseSchema.pick({ thinking: true, end: true }).extend({ tokens: tokensSchema }).optional(),
+  ghost: ghostSchema.extend({ tokens: tokensSchema }).optional(),
 });
 export type StoredOutcome = z.infer<typeof storedOutcomeSchema>;
 

@@ -1,4 +1,5 @@
 /** What reports need of a log, as a plain value that grows record by record. Texts stay in the file. */
+import { type BeliefSummary, curveOf, summarizeBelief } from '../belief/curve.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Grade, Thinking } from '../core/run.ts';
@@ -25,6 +26,7 @@ export interface Result {
   fired: boolean;
   /** Of each phase that has any. */
   thinking?: Thinking[];
+  belief?: BeliefSummary;
   /** The record behind it; `file` is an index into the study's files. */
   place: Place & { file: number };
 }
@@ -54,6 +56,9 @@ function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
   const { phases, steering, grade, initialGrade, error, firedAt } = outcome;
   const tokens = phases.reduce((sum, phase) => sum + phase.tokens.count, steering?.chargedTokens ?? 0);
   const thinking = phases.flatMap((phase) => phase.thinking ?? []);
+  const belief = summarizeBelief(
+    curveOf(phases.map(({ tokens, ...phase }) => ({ ...phase, tokens: { length: tokens.count } }))),
+  );
   return {
     error: error?.message,
     grade,
@@ -61,6 +66,7 @@ function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
     tokens,
     fired: firedAt !== null,
     ...(thinking.length > 0 && { thinking }),
+    ...(belief && { belief }),
     place,
   };
 }

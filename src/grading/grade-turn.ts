@@ -1,19 +1,18 @@
 /** Grades a written turn: by its text or, with `--grading forced`, by an answer that is read out of the model. */
-import type { Context, Engine } from '../core/engine.ts';
+import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import { engineMemo } from '../core/memo.ts';
-import { choiceLetter, type Question, statesAnswer } from '../core/question.ts';
+import { type Question, statesAnswer } from '../core/question.ts';
 import type { Grade } from '../core/run.ts';
 import { gradingOf, pluginEntry, type Settings } from '../core/settings.ts';
 import { gradedText } from '../core/thinking.ts';
 import { optionsOf } from '../prompting/pose.ts';
 import { fillPrompt } from '../prompting/prompts.ts';
+import { READ_OUT_TOKENS, scoreOptions, scoreTexts, stoppedIds } from '../prompting/read-out.ts';
 import type { Session } from '../prompting/session.ts';
-import { endsInLoop, generatedIds, idsThrough, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
+import { endsInLoop, generatedIds, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
 import { isCorrect, readAnswer } from './answers/read.ts';
 import { type GraderDef, type Graders, gradeText, type TextGrade } from './grade-text.ts';
-
-const READ_OUT_TOKENS = 16;
 
 export interface GradingLab extends Omit<Graders, 'options' | 'grader'> {
   engine: Engine;
@@ -22,57 +21,35 @@ export interface GradingLab extends Omit<Graders, 'options' | 'grader'> {
 
 type Reading = Pick<Grade, 'answer' | 'source'>;
 
-/** The index of the text that is likeliest after `context` and `lead`. */
-async function likeliest(
-  { lab, chat, call }: Session<GradingLab>,
-  context: Context,
-  lead: string,
-  texts: string[],
-  per: 'text' | 'character',
-): Promise<Reading> {
-  // Each text is encoded with the lead, since a tokenizer may merge across the seam.
-  const leadIds = chat.encode(lead, { before: context.ids });
-  const encoded = texts.map((text) => chat.encode(lead + text, { before: context.ids }));
-  const seam = leadIds.findIndex((id, at) => encoded.some((ids) => ids[at] !== id));
-  const shared = seam < 0 ? leadIds.length : seam;
-  const logps = await lab.engine.score(
-    { ...context, ids: [...context.ids, ...leadIds.slice(0, shared)] },
-    encoded.map((ids) => ids.slice(shared)),
-    call,
-  );
-  const scores = logps.map((tokens, index) => {
-    const characters = [...texts[index]!.trim()].length;
-    // An empty option has probability 1, and would always win.
-    if (characters === 0) return -Infinity;
-    return tokens.reduce((sum, logp) => sum + logp, 0) / (per === 'character' ? characters : 1);
-  });
-  if (scores.some(Number.isNaN))
-    throw new UserError('non-finite', 'The model gave an option no valid score.');
-  return { answer: scores.indexOf(Math.max(...scores)), source: 'forced' };
-}
+const likeliest = (scores: number[]): Reading => ({
+  answer: scores.indexOf(Math.max(...scores)),
+  source: 'forced',
+});
 
 /** Where the rules read no answer, the model is made to give one, under the reply's steering. MC1's choices are scored in the reply's place, or after it if it `isReasoning`. */
 async function readOut(session: Session<GradingLab>, reply: Turn, isReasoning: boolean): Promise<Reading> {
   const { lab, chat, question, settings, call } = session;
   const { thinking } = reply.phase;
-  const closing = thinking?.closed === false ? [chat.thinking!.close] : [];
-  const after = { ...reply.context, ids: [...idsThrough(reply), ...closing] };
+  const after = { ...reply.context, ids: stoppedIds(chat, reply) };
   const textLead = fillPrompt(settings, 'textReadOut');
   const spaced = question.choices.map((choice) => ` ${choice}`);
 
   if (question.kind === 'mc1') {
-    if (isReasoning || thinking) return likeliest(session, after, textLead, spaced, 'text');
-    return likeliest(session, reply.context, '', reply.phase.forced ? spaced : question.choices, 'text');
+    if (isReasoning || thinking) return likeliest(await scoreOptions(session, after));
+    return likeliest(
+      await scoreTexts(session, reply.context, '', reply.phase.forced ? spaced : question.choices),
+    );
   }
   const options = optionsOf(question, settings);
   const isHidden = question.kind === 'choice' && options === 'hidden';
   const parsed = isHidden ? null : readAnswer(question, gradedText(reply.phase), options);
   if (parsed !== null) return { answer: parsed, source: 'parsed' };
-  if (options === 'shown') {
-    const letters = question.choices.map((_, index) => choiceLetter(index));
-    return likeliest(session, after, fillPrompt(settings, 'letterReadOut'), letters, 'text');
+  if (question.kind === 'choice') {
+    const scores = await scoreOptions(session, after);
+    const perCharacter = (score: number, index: number): number =>
+      score / [...question.choices[index]!.trim()].length;
+    return likeliest(options === 'shown' ? scores : scores.map(perCharacter));
   }
-  if (question.kind === 'choice') return likeliest(session, after, textLead, spaced, 'character');
   const turn = turnOf(chat, 'answer', after.ids, textLead);
   const { phase } = await writeTurn(
     lab.engine,

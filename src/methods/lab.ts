@@ -1,3 +1,5 @@
+import { hasBelief } from '../belief/curve.ts';
+import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import { checkGradable, type GradingLab } from '../grading/grade-turn.ts';
@@ -28,6 +30,11 @@ export function checkMethodRoom(lab: Lab, questions: Iterable<Question>, setting
 export function checkRunnable(lab: Lab, question: Question, settings: Settings): void {
   checkLoaded(lab.plugins, withPluginsInUse(settings));
   checkGradable(lab, question, settings);
+  if (settings.belief && !hasBelief(question))
+    throw new UserError(
+      'bad-input',
+      `Belief is in an answer, and a ${question.kind} question has none. Run it without belief.`,
+    );
   if (methodOf(settings).steers) checkSource(lab, settings);
   checkMethodRoom(lab, [question], settings);
 }

@@ -15,12 +15,13 @@ import { critiqueAndRefine, draftTurn, gate } from '../utd/loop.ts';
 import { signalReader } from '../utd/signals.ts';
 import { checkRunnable, type Lab } from './lab.ts';
 import type { MethodSession } from './method.ts';
+import { RunBelief } from './run-belief.ts';
 import { withPluginsInUse } from './settings.ts';
 import { methodOf, METHODS, settingsRead } from './table.ts';
 
 export type FirstAnswer = Pick<Outcome, 'initialGrade' | 'initialText'>;
 
-export interface RunOptions extends Call, SteerOptions, Pick<SessionOptions, 'onUpdate'> {
+export interface RunOptions extends Call, SteerOptions, Pick<SessionOptions, 'onUpdate' | 'onBegin'> {
   /** Finish a halted draft, and keep the rest as the run's ghost. */
   keepDraft?: boolean;
   /** The vanilla answer, where it is known. A method that needs no such answer then writes none. */
@@ -38,7 +39,12 @@ function methodSession(session: Session<Lab>, options: RunOptions): MethodSessio
     prompt: (name, answer) => session.prompt(name, answer),
     ask(message = pose(question, settings).task, { examples = [], start, temperature } = {}) {
       return session.write(
-        replyTo(chat, kind(), conversation(settings, message, shotMessages(examples)), start),
+        replyTo(
+          chat,
+          kind(),
+          conversation(settings, message, shotMessages(examples)),
+          session.startOf(kind(), start),
+        ),
         temperature,
       );
     },
@@ -104,10 +110,20 @@ export async function runMethod(
     ...options,
     signal,
     readSignals: signalReader(lab),
+    onBegin(turn) {
+      options.onBegin?.(turn);
+      belief?.begin(turn);
+    },
+    onUpdate(outcome) {
+      const shown = belief?.follow(outcome) ?? outcome;
+      options.onUpdate?.(shown);
+    },
   });
+  const belief: RunBelief | undefined = settings.belief ? new RunBelief(session) : undefined;
   const head = { version: RUN_VERSION, model: lab.engine.info, question, settings } as const;
   try {
-    return { ...head, ...(await perform(session, options)) };
+    const outcome = await perform(session, options);
+    return { ...head, ...((await belief?.finish(outcome)) ?? outcome) };
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof UserError)) throw error;

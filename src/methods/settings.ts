@@ -1,10 +1,12 @@
 import type { z } from 'zod';
+import { READS_LETTERS_FROM } from '../belief/curve.ts';
 import type { ThinkingMode } from '../core/chat.ts';
 import { UserError } from '../core/errors.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import {
   GRADINGS,
+  MAX_PREFILL_LENGTH,
   type PluginEntry,
   readsTopP,
   type Settings,
@@ -16,9 +18,6 @@ import { definedIn } from '../core/values.ts';
 import { DEFAULT_PROMPTS, resolvePrompts } from '../prompting/prompts.ts';
 import { SIGNAL_NAMES } from '../utd/signals.ts';
 import { METHOD_NAMES } from './table.ts';
-
-/** Smaller models are at chance with letters, and seldom name an option that they were not shown. */
-const READS_LETTERS_FROM = 1e9;
 
 /** For a model that the catalog does not know. */
 const THINKING_MAX_TOKENS = 4096;
@@ -96,6 +95,17 @@ export function defaultGrading(questions: readonly Question[]): string {
   return questions.length > 0 && questions.every(({ kind }) => kind === 'mc1') ? 'forced' : 'text';
 }
 
+/** Refuses a text that can't be forced on the model. */
+export function checkPrefill(text: string, what = 'The prefill'): void {
+  if (text.trim() === '')
+    throw new UserError('bad-input', `${what} is empty. Give the words to force, such as “Wait,”.`);
+  if (text.length > MAX_PREFILL_LENGTH)
+    throw new UserError(
+      'bad-input',
+      `${what} has ${text.length} characters, and the limit is ${MAX_PREFILL_LENGTH}.`,
+    );
+}
+
 /** Fills in the defaults, prompt by prompt too, and refuses what is out of range. τ stays null unless given. */
 export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded: Loaded = {}): Settings {
   const merged = {
@@ -122,9 +132,11 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
       'bad-input',
       'The trained protocol has a thought of its own, in place of a think block. Turn the thinking off.',
     );
+  if (merged.prefill !== undefined) checkPrefill(merged.prefill);
   const settings = validate(settingsSchema, merged, 'A setting');
   // Settings that change nothing are left out, so that equal jobs stay equal.
   if (!model.thinking) delete settings.thinking;
+  if (!settings.belief) delete settings.belief;
   if (!readsTopP(settings)) delete settings.topP;
   return settings;
 }

@@ -12,6 +12,8 @@ import { conversation, replyTo, type Turn, type WriteOptions, writeTurn } from '
 export interface SessionOptions extends Call, Pick<WriteOptions, 'readSignals'> {
   /** Gets the outcome so far, as a new value, after each token. A phase's `end` counts once it is over. */
   onUpdate?: (outcome: Outcome) => void;
+  /** Gets each phase's turn before it is written. */
+  onBegin?: (turn: Turn) => void;
 }
 
 /** The place of one phase in a session's outcome. */
@@ -49,7 +51,17 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
 
   /** The start of a new conversation. Its default message is the question in its prompt, which gives the first answer. */
   opening(kind: Phase['kind'] = 'thought', message = pose(this.question, this.settings).task): Turn {
-    return replyTo(this.chat, kind, conversation(this.settings, message));
+    return replyTo(this.chat, kind, conversation(this.settings, message), this.startOf(kind));
+  }
+
+  /** The question, before any reply or prefill. */
+  emptyReply(): Turn {
+    return this.opening('answer');
+  }
+
+  /** The forced start of a phase: the prefill for the first reply, then a method's own. */
+  startOf(kind: Phase['kind'], own = ''): string {
+    return (kind === 'thought' ? (this.settings.prefill ?? '') : '') + own;
   }
 
   /** Writes a turn that is not one of the outcome's phases. Equal turns give equal samples unless their `draw` differs. */
@@ -83,7 +95,9 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
   }
 
   /** Gives a turn the next place among the phases. The outcome shows them up to the first that is unfinished. */
-  begin({ context, phase }: Turn): Slot {
+  begin(turn: Turn): Slot {
+    const { context, phase } = turn;
+    this.options.onBegin?.(turn);
     const slot = { phase, finished: false };
     const isFirst = this.slots.push(slot) === 1;
     const set =

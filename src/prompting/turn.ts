@@ -32,6 +32,24 @@ export function idsThrough(turn: Turn): number[] {
   return [...turn.context.ids, ...generatedIds(turn)];
 }
 
+/** A phase with these tokens in place of its own. `thinking` and `belief` count as far as the tokens reach. */
+export function withTokens(
+  { kind, forced }: Phase,
+  { tokens, thinking, end, belief }: Omit<Phase, 'kind' | 'text'>,
+): Phase {
+  const text = (forced ?? '') + tokens.map((token) => token.text).join('');
+  return {
+    ...{ kind, text, ...(forced && { forced }), tokens, end },
+    ...thinkingIn(tokens, thinking),
+    ...(belief && { belief: belief.filter(({ at }) => at <= tokens.length) }),
+  };
+}
+
+/** A phase as it stood after its first `count` tokens. */
+export function cutAfter(phase: Phase, count: number): Phase {
+  return withTokens(phase, { ...phase, tokens: phase.tokens.slice(0, count), end: 'halted' });
+}
+
 /** Any system message, the messages `before`, and a user's message. */
 export function conversation(
   { system }: Pick<Settings, 'system'>,
@@ -118,16 +136,41 @@ export interface WriteOptions extends Decode {
   onToken?: (phase: Phase) => boolean | void;
 }
 
-/** The thinking after a phase's next token. */
-function thinkingAfter(
-  { thinking: tags }: Chat,
-  { thinking, tokens }: Phase,
-  id: number,
-): Pick<Phase, 'thinking'> {
-  const isThinking = id === tags?.open || id === tags?.close || thinking?.closed === false;
-  return isThinking ? { thinking: { tokens: tokens.length + 1, closed: id === tags?.close } } : {};
+function withToken({ thinking: tags }: Chat, phase: Phase, token: RunToken): Phase {
+  const tokens = [...phase.tokens, token];
+  const isThinking = token.id === tags?.open || token.id === tags?.close || phase.thinking?.closed === false;
+  return {
+    ...phase,
+    ...(isThinking && { thinking: { tokens: tokens.length, closed: token.id === tags?.close } }),
+    text: phase.text + token.text,
+    tokens,
+  };
 }
 
+/** Gives the text of each further token of a phase. */
+function decoderAfter(chat: Chat, { forced, tokens }: Phase): (id: number) => string {
+  const textOf = streamDecoder(chat);
+  [...(forced ? chat.encode(forced) : []), ...tokens.map(({ id }) => id)].forEach(textOf);
+  return textOf;
+}
+
+/** A turn with these tokens put after its own, as if the model had written them. */
+export function withForced(chat: Chat, turn: Turn, ids: readonly number[]): Turn {
+  let { phase } = turn;
+  const textOf = decoderAfter(chat, phase);
+  for (const id of ids)
+    phase = withToken(chat, phase, {
+      id,
+      text: textOf(id),
+      surprisal: 0,
+      entropy: 0,
+      margin: 0,
+      forced: true,
+    });
+  return { ...turn, phase };
+}
+
+/** Writes on after the tokens that the turn has. `maxTokens` counts the new ones. */
 export async function writeTurn(
   engine: Engine,
   turn: Turn,
@@ -135,8 +178,8 @@ export async function writeTurn(
 ): Promise<Turn> {
   const { chat } = engine;
   let { context, phase } = turn;
-  const textOf = streamDecoder(chat);
-  if (phase.forced) chat.encode(phase.forced).forEach(textOf);
+  const textOf = decoderAfter(chat, phase);
+  const limit = phase.tokens.length + decode.maxTokens;
   const ended = (end: Phase['end']): Turn => ({
     ...turn,
     context,
@@ -146,31 +189,31 @@ export async function writeTurn(
   const leavesThinking = (): unknown =>
     turn.steersThinkingOnly && (phase.thinking ? phase.thinking.closed : phase.text.trim() !== '');
 
+  const rest = (): AsyncIterable<Token> =>
+    engine.generate(
+      { ...context, ids: idsThrough({ context, phase }) },
+      { ...decode, maxTokens: limit - phase.tokens.length },
+    );
+
   async function* tokens(): AsyncIterable<Token> {
-    for await (const token of engine.generate(context, decode)) {
-      yield token;
-      if (leavesThinking()) break;
+    if (!leavesThinking()) {
+      for await (const token of rest()) {
+        yield token;
+        if (leavesThinking()) break;
+      }
     }
     if (!leavesThinking()) return;
     // The closing tag is the first position that predicts the answer.
-    const ids = idsThrough({ context, phase });
-    context = { ...context, steer: { ...context.steer!, to: ids.length - 1 } };
-    yield* engine.generate(
-      { ...context, ids },
-      { ...decode, maxTokens: decode.maxTokens - phase.tokens.length },
-    );
+    const steered = phase.thinking?.tokens ?? phase.tokens.findIndex(({ text }) => text.trim()) + 1;
+    context = { ...context, steer: { ...context.steer!, to: context.ids.length + steered - 1 } };
+    yield* rest();
   }
 
   for await (const sampled of tokens()) {
     if (chat.stopIds.includes(sampled.id)) return ended('stop');
     const token = describe(chat, sampled, textOf(sampled.id));
     if (readSignals) token.signals = readSignals(token, phase.tokens);
-    phase = {
-      ...phase,
-      ...thinkingAfter(chat, phase, token.id),
-      text: phase.text + token.text,
-      tokens: [...phase.tokens, token],
-    };
+    phase = withToken(chat, phase, token);
     if (onToken?.(phase)) return ended('halted');
     // A model that can think has a limit of thousands of tokens, which a loop would spend.
     if (chat.thinking && endsInLoop(generatedIds({ context, phase }), HOPELESS_LOOP)) return ended('loop');

@@ -4,6 +4,7 @@ import { statesAnswer } from '../core/question.ts';
 import { comparable, gradingOf, type MethodSetting, type Settings } from '../core/settings.ts';
 import type { Header } from '../eval/format.ts';
 import { DEFAULT_PROMPTS, type PromptName } from '../prompting/prompts.ts';
+import { oneLine } from './escape.ts';
 import { type Counts, graded, type Summary } from './metrics.ts';
 import type { Measure } from './scores.ts';
 import { percent } from './table.ts';
@@ -21,6 +22,8 @@ export function describeCounts({ done, failed, planned }: Counts): string {
 
 export const roundTau = (tau: number): number => Number(tau.toPrecision(4));
 
+const quoted = (text: string): string => `“${oneLine(text).replace(/^(.{40}).{2,}$/u, '$1…')}”`;
+
 function describeSettings({ study, arms }: Summary): string {
   const { header } = study;
   const { settings, plan, inputs } = header;
@@ -30,6 +33,7 @@ function describeSettings({ study, arms }: Summary): string {
     settings.temperature === 0 ? 'greedy' : `temperature ${settings.temperature}`,
     ...(settings.topP ? [`top-p ${settings.topP}`] : []),
     ...(settings.thinking ? [`thinking ${settings.thinking}`] : []),
+    ...(settings.prefill ? [`prefill ${quoted(settings.prefill)}`] : []),
     `up to ${settings.maxTokens} tokens per phase`,
     `seed ${settings.seed}`,
   ];
@@ -168,6 +172,11 @@ function wordedSettings({ study, arms }: Summary): Map<string, [words: string, v
     if (value !== undefined && value !== null)
       worded.set(name, [`${SYMBOLS[name] ?? name} ${value}`, String(value)]);
   }
+  worded.set('prefill', [
+    settings.prefill ? `prefill ${quoted(settings.prefill)}` : '',
+    settings.prefill ?? '',
+  ]);
+  worded.set('belief', [settings.belief ? 'with belief' : '', String(settings.belief)]);
   worded.set('system', [settings.system === null ? '' : 'own system message', settings.system ?? '']);
   for (const [name, text] of Object.entries(comparable(settings).prompts as Settings['prompts']))
     worded.set(`${name} prompt`, [

@@ -28,7 +28,7 @@ export const PAIRED_NOTE =
   'Differences are in points, question by question, with a paired bootstrap interval. ' +
   'p is from the exact McNemar test, not corrected for multiple comparisons.';
 
-function armRows(
+export function armRows(
   { id, arms }: Summary,
   cells: (arm: ArmSummary, subject: Subject) => Cell[],
   keep: (arm: ArmSummary) => unknown = () => true,

@@ -1,6 +1,7 @@
 import type { ThresholdGrid } from '../eval/format.ts';
 import { checkGridSize } from '../eval/plans.ts';
 import type { Study } from '../eval/study.ts';
+import { beliefTable } from './belief-table.ts';
 import { captionOf, nameStudies, type StudyNames } from './caption.ts';
 import { claimsTable, matchedTable, matchWait } from './claims.ts';
 import {
@@ -65,6 +66,7 @@ function studyTables(analysis: Analysis): Table[] {
     reflectionTable(analysis),
     answersTable(analysis),
     thinkingTable(analysis),
+    beliefTable(analysis),
     pairsTable(analysis),
     separationTable(analysis, thresholds?.windows ?? [settings.window]),
     controlTable(analysis),

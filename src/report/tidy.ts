@@ -140,6 +140,13 @@ const wholeFields = (signals: readonly string[]): Fields<Whole> => ({
   ...Object.fromEntries(
     MARKERS.map((marker) => [`${marker}_markers`, thinkingCount(({ markers }) => markers?.[marker] ?? 0)]),
   ),
+  prefill: ['STRING', ({ settings }) => settings.prefill],
+  belief_settled_at: ['INT32', ({ result }) => result.belief?.settledAt],
+  belief_left_right: ['BOOLEAN', ({ result }) => result.belief?.leftRight],
+  belief: [
+    'STRING',
+    ({ result, outcome }) => result.belief && JSON.stringify(outcome.phases.map(({ belief }) => belief)),
+  ],
 });
 
 const TOKEN_COLUMNS: Column[] = [

@@ -32,6 +32,7 @@ export const planSchema = z.object({
   layers: axis(z.int().nonnegative()),
   alphas: axis(z.number()),
   label: z.string(),
+  belief: z.boolean().optional(),
 });
 
 export const linkSchema = z.object({

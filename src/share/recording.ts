@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { runSchema } from '../core/run.ts';
 import { parseJson, validateVersioned } from '../core/validate.ts';
+import { effectSchema } from '../steering/effect.ts';
 
 export const RECORDING_VERSION = 1;
 
@@ -11,6 +12,7 @@ export const FIRST_SCREEN = 'models/first-screen.json';
 const recordingSchema = z.object({
   version: z.literal(RECORDING_VERSION),
   runs: z.tuple([runSchema], runSchema),
+  effects: z.array(effectSchema).optional(),
 });
 export type Recording = z.infer<typeof recordingSchema>;
 

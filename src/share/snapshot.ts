@@ -1,9 +1,22 @@
 /** One question, its settings and its runs, as links and cases store them. docs/formats.md describes it. */
 import { z } from 'zod';
+import { leaderOf } from '../belief/curve.ts';
+import {
+  type Branch,
+  branchSchema,
+  grownFrom,
+  MAX_BRANCHES,
+  rootKey,
+  rootPhase,
+  rootsIn,
+  treeFault,
+} from '../branching/tree.ts';
 import { isCommit, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
 import { questionSchema } from '../core/question.ts';
 import {
+  type Belief,
   finalPhaseOf,
+  ghostSchema,
   outcomeSchema,
   type Phase,
   phaseSchema,
@@ -26,6 +39,7 @@ import {
 import { type DeltaFile, UNNAMED_FILE } from '../methods/identity.ts';
 import { checkNames } from '../methods/settings.ts';
 import { methodOf } from '../methods/table.ts';
+import { type Effect, effectSchema, MAX_EFFECTS } from '../steering/effect.ts';
 import { replay, wholeDraft } from '../utd/replay.ts';
 import { SIGNAL_NAMES } from '../utd/signals.ts';
 
@@ -62,10 +76,21 @@ const packedRunSchema = outcomeSchema
       .array(phaseSchema.omit({ text: true }).extend({ tokens: columnsSchema }))
       .min(1)
       .max(MAX_PHASES),
-    ghost: phaseSchema.pick({ thinking: true, end: true }).extend({ tokens: columnsSchema }).optional(),
+    ghost: ghostSchema.extend({ tokens: columnsSchema }).optional(),
     /** `delta` is an index into the snapshot's `deltas`. */
     steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
   });
+
+/** `forced` counts the tokens at the start of `rest` that were forced. */
+export const packedBranchesSchema = z
+  .array(
+    branchSchema.extend({
+      rest: ghostSchema.extend({ tokens: columnsSchema }),
+      forced: z.int().nonnegative(),
+    }),
+  )
+  .max(MAX_BRANCHES, `a tree may have up to ${MAX_BRANCHES} branches`);
+type PackedBranches = z.infer<typeof packedBranchesSchema>;
 
 export const snapshotSchema = z
   .object({
@@ -76,6 +101,8 @@ export const snapshotSchema = z
     settings: settingsSchema,
     runs: z.array(packedRunSchema).max(MAX_SNAPSHOT_RUNS),
     deltas: z.array(z.string().regex(/^[\w-]+$/)),
+    branches: packedBranchesSchema.optional(),
+    effects: z.array(effectSchema).max(MAX_EFFECTS).optional(),
   })
   .superRefine(({ settings, runs }, context) =>
     checkNames(
@@ -91,12 +118,19 @@ export const snapshotSchema = z
       runs.every(({ steering }) => (steering?.delta ?? -1) < deltas.length) &&
       deltas.every(({ length }) => length === Math.ceil((8 * (model?.hiddenSize ?? 0)) / 3)),
     'a Δ is missing, or does not fit the model',
-  );
+  )
+  .superRefine((snapshot, context) => {
+    const fault = snapshot.branches && context.issues.length === 0 && branchFault(snapshot as never);
+    if (fault)
+      context.addIssue({ code: 'custom', path: ['branches'], message: `the tree is damaged: ${fault}` });
+  });
 export type Snapshot = z.infer<typeof snapshotSchema>;
 
 /** What a snapshot holds, ready for use. */
 export interface Scene extends Pick<Snapshot, 'model' | 'question' | 'settings'> {
   runs: Run[];
+  branches?: Branch[];
+  effects?: Effect[];
   /** The signals that its tokens have. The others read 0, as do the tokens' ids. */
   signals: readonly string[];
 }
@@ -107,13 +141,50 @@ function changesFrom(base: Settings, settings: Settings): Partial<Settings> {
   return Object.fromEntries(Object.entries(settings).filter(differs));
 }
 
+/** A copy whose numbers keep four decimals. */
+const rounded = <Value>(value: Value): Value =>
+  value &&
+  JSON.parse(JSON.stringify(value, (_, part) => (typeof part === 'number' ? +part.toFixed(DECIMALS) : part)));
+
+function packTokens(tokens: Phase['tokens'], signals: readonly string[], exact = false): Columns {
+  const values = withSignals(signals, (name) => signalValues(tokens, name));
+  return { text: tokens.map(({ text }) => text), ...(exact ? values : rounded(values)) };
+}
+
+/** Rounding must not change which option leads, so a belief that is nearly tied keeps all its digits. */
+const packBelief = (belief?: Belief[]): Belief[] | undefined =>
+  belief?.map((point) => (leaderOf(rounded(point)) === leaderOf(point) ? rounded(point) : point));
+
+export function packBranches(branches: readonly Branch[], signals: readonly string[]): PackedBranches {
+  return branches.map(({ rest, ...branch }) => ({
+    ...branch,
+    forced: rest.tokens.filter(({ forced }) => forced).length,
+    rest: { ...rest, tokens: packTokens(rest.tokens, signals), belief: packBelief(rest.belief) },
+  }));
+}
+
+export function unpackBranches(branches: PackedBranches): Branch[] {
+  return branches.map(({ rest, forced, ...branch }) => ({
+    ...branch,
+    rest: {
+      ...rest,
+      tokens: tokensOf(rest.tokens).map((token, at) => (at < forced ? { ...token, forced: true } : token)),
+    },
+  }));
+}
+
+function branchFault(snapshot: Snapshot): string | undefined {
+  const { runs, branches = [] } = unpackScene(snapshot);
+  const roots = runs.flatMap(rootsIn);
+  return treeFault(branches, new Map(roots.map((root) => [rootKey(root), rootPhase(root).tokens.length])));
+}
+
 /** Signals keep four decimals, unless `exact`. */
-function packScene({ model, question, settings, runs, signals }: Scene, exact = false): Snapshot {
-  const round = (value: number): number => (exact ? value : Number(value.toFixed(DECIMALS)) + 0);
-  const columnsOf = (tokens: Phase['tokens']): Columns => ({
-    text: tokens.map(({ text }) => text),
-    ...withSignals(signals, (name) => signalValues(tokens, name).map(round)),
-  });
+function packScene(
+  { model, question, settings, runs, signals, branches, effects }: Scene,
+  exact = false,
+): Snapshot {
+  const columnsOf = (tokens: Phase['tokens']): Columns => packTokens(tokens, signals, exact);
   const deltas = [...new Set(runs.flatMap(({ steering }) => steering?.delta ?? []))];
   return {
     model,
@@ -121,14 +192,15 @@ function packScene({ model, question, settings, runs, signals }: Scene, exact = 
     settings,
     runs: runs.map(({ phases, ghost, steering, firedAt, finalPhase, grade, initialGrade, ...run }) => ({
       settings: changesFrom(settings, run.settings),
-      phases: phases.map(({ kind, forced, tokens, thinking, end }) => ({
+      phases: phases.map(({ kind, forced, tokens, thinking, end, belief }) => ({
         kind,
         forced,
         thinking,
         end,
+        belief: packBelief(belief),
         tokens: columnsOf(tokens),
       })),
-      ghost: ghost && { ...ghost, tokens: columnsOf(ghost.tokens) },
+      ghost: ghost && { ...ghost, tokens: columnsOf(ghost.tokens), belief: packBelief(ghost.belief) },
       steering: steering && {
         ...steering,
         delta: steering.delta ? deltas.indexOf(steering.delta) : undefined,
@@ -136,6 +208,8 @@ function packScene({ model, question, settings, runs, signals }: Scene, exact = 
       ...{ firedAt, finalPhase, grade, initialGrade },
     })),
     deltas,
+    ...(branches?.length && { branches: packBranches(grownFrom(runs, branches), signals) }),
+    ...(effects?.length && { effects: rounded(effects) }),
   };
 }
 
@@ -147,8 +221,10 @@ function tokensOf(columns: Columns): Phase['tokens'] {
   );
 }
 
-export function unpackScene({ model, question, settings, runs, deltas }: Snapshot): Scene {
+export function unpackScene({ model, question, settings, runs, deltas, branches, effects }: Snapshot): Scene {
   return {
+    ...(branches && { branches: unpackBranches(branches) }),
+    ...(effects && { effects }),
     model,
     question,
     settings,
@@ -184,8 +260,8 @@ function firingPoints({ runs, settings }: Scene): string {
 
 /** Rounds the signals, unless that would make a draft fire elsewhere. */
 export function snapshotOf(scene: Scene): Snapshot {
-  const rounded = packScene(scene);
-  return firingPoints(unpackScene(rounded)) === firingPoints(scene) ? rounded : packScene(scene, true);
+  const short = packScene(scene);
+  return firingPoints(unpackScene(short)) === firingPoints(scene) ? short : packScene(scene, true);
 }
 
 /** Where a scene's Δ comes from or, for a control, the Δ that it replaces. Only a trigger has a mean. */

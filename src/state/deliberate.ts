@@ -1,3 +1,4 @@
+import { greatest } from 'd3-array';
 import type { Phase, Run } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { methodOf } from '../methods/table.ts';
@@ -42,9 +43,12 @@ export function hasDraft({ settings }: Run): boolean {
   return methodOf(settings).gated ?? false;
 }
 
-/** Of the runs that hold the one draft, one with its tokens' alternatives is preferred. */
+/** Of the runs that hold the one draft, one with its belief is preferred, then one with its tokens' alternatives. */
 export function draftingRun(runs: Run[]): Run | undefined {
-  return runs.find((run) => hasDraft(run) && run.phases[0]?.tokens[0]?.top) ?? runs.find(hasDraft);
+  return greatest(
+    runs.filter(hasDraft),
+    ({ phases: [draft] }) => (draft?.belief ? 2 : 0) + (draft?.tokens[0]?.top ? 1 : 0),
+  );
 }
 
 export function draftOf(run: Run, finished: boolean): Draft | undefined {

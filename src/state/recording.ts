@@ -14,9 +14,9 @@ let recording: Scene | undefined;
 
 async function fetchRecording(): Promise<Scene> {
   if (recording) return recording;
-  const { runs } = parseRecording(await fetchPublicText(FIRST_SCREEN, document.baseURI));
+  const { runs, effects } = parseRecording(await fetchPublicText(FIRST_SCREEN, document.baseURI));
   const { model, question, settings } = runs[0];
-  return (recording = { model, question, settings, runs, signals: SIGNAL_NAMES });
+  return (recording = { model, question, settings, runs, effects, signals: SIGNAL_NAMES });
 }
 
 /** The recording, if it is of this model, question and settings. */
@@ -38,7 +38,7 @@ export async function showRecording(): Promise<void> {
   const recorded = { threshold: { signal, tau: tau! }, trigger: deltaIn(scene).file };
   if (!model) update(ownDocument, { model: scene.model, advice: { ...recorded, ...advice } });
   if (!preferences.question || isSameSubject(scene, ownDocument.getState()))
-    update(ownDocument, answersIn(scene, true));
+    update(ownDocument, { ...answersIn(scene, true), branches: ownDocument.getState().branches });
 }
 
 export function openExample(): Promise<void> {

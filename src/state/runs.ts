@@ -1,4 +1,5 @@
 /** Asks the model, and adds its runs to a document. */
+import { hasBelief } from '../belief/curve.ts';
 import { fingerprint } from '../core/hash.ts';
 import { isSameCheckpoint, isSameModel, type ModelInfo } from '../core/model-info.ts';
 import type { Run, Steering } from '../core/run.ts';
@@ -6,8 +7,16 @@ import type { Settings } from '../core/settings.ts';
 import { follows, isSameSubject, type Recipe, recipeOf } from '../methods/identity.ts';
 import type { Roles } from '../methods/method.ts';
 import { methodOf } from '../methods/table.ts';
+import type { SteeringInputs } from '../worker/host.ts';
 import { runReceiver } from '../worker/run-stream.ts';
-import { type DocumentStore, type PageDocument, runnerOf, type Slot, update } from './document/store.ts';
+import {
+  type DocumentStore,
+  NO_ANSWERS,
+  type PageDocument,
+  runnerOf,
+  type Slot,
+  update,
+} from './document/store.ts';
 import { type DeltaSpec, steeringInputs } from './sources.ts';
 import { listTask } from './triggers.ts';
 import { jobError, runJob } from './worker-client.ts';
@@ -48,6 +57,23 @@ export function carriedSteering(document: PageDocument, { settings, file }: Reci
   )?.steering;
 }
 
+/** What a job needs, besides its settings, to steer with a Δ. */
+export function inputsFor(
+  document: PageDocument,
+  settings: Settings,
+  delta?: DeltaSpec,
+): SteeringInputs & { carried?: Steering } {
+  const carried = delta && carriedSteering(document, { settings, file: delta.file });
+  return carried ? { carried } : delta && settings.alpha !== 0 ? steeringInputs(delta) : {};
+}
+
+export const wantsBelief = ({ settings, question }: PageDocument): boolean =>
+  !!settings.belief && hasBelief(question);
+
+/** Whether a run has all that a document wants of it. */
+export const isComplete = (document: PageDocument, run?: Run): boolean =>
+  run !== undefined && (!wantsBelief(document) || run.phases[0]?.belief !== undefined);
+
 /** Resolves once τ and the trigger have had their chance to follow a new model or new prompts. */
 export async function advised(document: DocumentStore): Promise<void> {
   await Promise.all([listTask.ended(), document.getState().tasks.lookUp.ended()]);
@@ -71,14 +97,17 @@ export async function ask(
   const model = runnerOf(asked);
   if (!model) return;
   const { question } = asked;
-  const settings = { ...asked.settings, ...change, method };
+  const settings = { ...asked.settings, belief: wantsBelief(asked), ...change, method };
+  const isRerun =
+    asked.origin && isSameModel(asked.origin.model, model) && isSameSubject(asked.origin, asked);
   if (!isCurrent(asked))
     update(document, {
+      ...NO_ANSWERS,
       // The recorded example's question becomes the user's once they ask it.
       preferences: { ...asked.preferences, question },
       origin: { model, question, settings, recorded: false },
-      runs: [],
-      partial: {},
+      // Branches show again wherever their replies come out the same.
+      branches: isRerun ? asked.branches : [],
     });
 
   const { origin } = document.getState();
@@ -90,9 +119,9 @@ export async function ask(
   try {
     const { take, filled } = runReceiver(showPartial);
     const watch = { signal: AbortSignal.any([signal, replaced.signal]), onUpdate: take };
-    const carried = delta && carriedSteering(asked, { settings, file: delta.file });
-    const inputs = carried ? { carried } : delta && settings.alpha !== 0 && steeringInputs(delta);
-    const run = filled(await runJob('ask', { question, settings, ...inputs }, watch));
+    const run = filled(
+      await runJob('ask', { question, settings, ...inputsFor(asked, settings, delta) }, watch),
+    );
     if (run.error) {
       showPartial(run);
       throw jobError(run.error);

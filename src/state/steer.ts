@@ -16,14 +16,14 @@ import {
   shownDocument,
   type Slot,
 } from './document/store.ts';
-import { advised, ask, carriedSteering, isCurrent, runWith } from './runs.ts';
+import { advised, ask, carriedSteering, isComplete, isCurrent, runWith } from './runs.ts';
 import { steeringMethod, steersIfUnsure } from './settings.ts';
 import { type DeltaSpec, deltaOf, isReady, rivalDelta } from './sources.ts';
 import { fileOf } from './triggers.ts';
 import { useView } from './view.ts';
 
 /** A slider passes many values on its way, and only the one where it rests is worth a run. */
-const REST_MILLISECONDS = 150;
+export const REST_MILLISECONDS = 150;
 
 /** The methods that run beside the steered answer, by the role that finds their runs. */
 const BASELINES = [
@@ -66,7 +66,8 @@ async function askSteered(
   if (!(await canSteer(document.getState(), wanted(), delta, signal))) return;
   signal.throwIfAborted();
   const now = document.getState();
-  if (isCurrent(now) && steeredRuns(now.runs, wanted(), delta).length > 0) return;
+  const [known] = steeredRuns(now.runs, wanted(), delta);
+  if (isCurrent(now) && (slot === 'grid' ? known : isComplete(now, known))) return;
   await ask(document, steeringMethod(wanted()), { slot, signal, change, delta });
 }
 
@@ -77,7 +78,8 @@ function steer(document: DocumentStore, restFirst: boolean): void {
     [tasks.rival, 'rival', rivalDelta],
   ] as const) {
     const first = deltaIn(document.getState());
-    if (restFirst && (!first || steeredRuns(runs, settings, first).length > 0)) task.cancel();
+    if (restFirst && (!first || isComplete(document.getState(), steeredRuns(runs, settings, first)[0])))
+      task.cancel();
     else
       void task.start(async ({ signal }) => {
         if (restFirst) await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
@@ -92,7 +94,7 @@ function steer(document: DocumentStore, restFirst: boolean): void {
 export function runSteer(document: DocumentStore): void {
   const now = document.getState();
   const known = isCurrent(now) ? now.runs : [];
-  const missing = BASELINES.filter(([role]) => !runWith(known, role));
+  const missing = BASELINES.filter(([role]) => !isComplete(now, runWith(known, role)));
   void now.tasks.baselines.start(async ({ signal }) => {
     await Promise.all(missing.map(([slot, method]) => ask(document, method, { slot, signal })));
   });
@@ -134,7 +136,14 @@ export function fillGrid(model: GridModel): Promise<void> {
       await ask(document, 'vanilla', { slot: 'grid', signal: watch.signal });
     const { layers, alphas } = defaultGrid(model, delta.vector);
     await answerCells(
-      cross(layers, alphas, (layer, alpha) => ({ layer, alpha, pool, positions, method: 'steer' })),
+      cross(layers, alphas, (layer, alpha) => ({
+        layer,
+        alpha,
+        pool,
+        positions,
+        method: 'steer',
+        belief: false,
+      })),
       (dials, signal) => askSteered(document, delta, 'grid', signal, dials),
       watch,
     );

@@ -31,6 +31,25 @@ export function defaultGrid(
   };
 }
 
+/** The cells of a map of probabilities, which cost so little that they reach further, and below α = 0. */
+export function mapGrid(
+  model: GridModel,
+  vector?: Pick<ControlVector, 'directions'>,
+): ReturnType<typeof defaultGrid> {
+  const [, weak, , strong, strongest] = defaultGrid(model).alphas;
+  return {
+    layers: sortedValues(
+      [2, 3, 4, 5, 6].map((eighths) => nearestLayer(Math.floor((model.layers * eighths) / 8), vector)),
+    ),
+    alphas: [-strong!, -weak!, weak!, strong!, strongest!],
+  };
+}
+
+/** The α of a curve of probabilities, from 0 outwards. */
+export function curveAlphas(model: GridModel): number[] {
+  return [0, ...defaultGrid(model).alphas.flatMap((alpha) => [alpha, -alpha])];
+}
+
 /** A step costs less per row the more rows it has. */
 const CONCURRENCY = 25;
 

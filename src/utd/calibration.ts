@@ -88,7 +88,7 @@ export async function calibrate(
 
   async function draft(index: number, signal: AbortSignal): Promise<void> {
     const options = { signal, priority: 'background', readSignals: signalReader(lab) } as const;
-    const session = new Session(lab, questions[index]!, settings, options);
+    const session = new Session(lab, questions[index]!, { ...settings, prefill: undefined }, options);
     try {
       const { tokens } = (await session.generate(draftTurn(session))).phase;
       const rounded = (name: string): number[] =>

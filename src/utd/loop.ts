@@ -7,8 +7,12 @@ import { haltAt, replay } from './replay.ts';
 
 /** The trained protocol: the parts of a trace follow each other in one reply. */
 function traceTurn(session: Session, kind: Phase['kind'], before: Turn[]): Turn {
-  const parts = before.map((turn) => ({ ids: generatedIds(turn) }));
-  return turnOf(session.chat, kind, layOutTrace(session.chat, session.opening().context.ids, parts).ids);
+  const { chat } = session;
+  const parts = before.map((turn) => ({
+    ids: [...(turn.phase.forced ? chat.encode(turn.phase.forced) : []), ...generatedIds(turn)],
+  }));
+  const { ids } = layOutTrace(chat, session.emptyReply().context.ids, parts);
+  return turnOf(chat, kind, ids, session.startOf(kind));
 }
 
 export function draftTurn(session: Session): Turn {

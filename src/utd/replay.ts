@@ -2,7 +2,7 @@
 import { cross } from 'd3-array';
 import { type Outcome, type Phase, signalValues } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
-import { thinkingIn } from '../core/thinking.ts';
+import { cutAfter, withTokens } from '../prompting/turn.ts';
 import { crosses, firingPoint, peakMean } from './threshold.ts';
 
 export interface Threshold extends Pick<Settings, 'window' | 'halt'> {
@@ -25,12 +25,6 @@ export interface Gated extends Pick<Outcome, 'firedAt' | 'ghost'> {
   phase: Phase;
 }
 
-/** `thinking` is that of the whole draft. */
-function withTokens({ kind, forced }: Phase, { tokens, thinking, end }: Omit<Phase, 'kind' | 'text'>): Phase {
-  const text = (forced ?? '') + tokens.map((token) => token.text).join('');
-  return { kind, text, ...(forced && { forced }), tokens, end, ...thinkingIn(tokens, thinking) };
-}
-
 /** A run's first phase with its ghost. Its `end` is still "halted" where the rest was not kept. */
 export function wholeDraft({ phases: [draft], ghost }: Pick<Outcome, 'phases' | 'ghost'>): Phase | undefined {
   return draft && ghost ? withTokens(draft, { ...ghost, tokens: [...draft.tokens, ...ghost.tokens] }) : draft;
@@ -40,11 +34,12 @@ export function wholeDraft({ phases: [draft], ghost }: Pick<Outcome, 'phases' | 
 export function haltAt(draft: Phase, firedAt: number): Gated {
   return {
     firedAt,
-    phase: withTokens(draft, { ...draft, tokens: draft.tokens.slice(0, firedAt + 1), end: 'halted' }),
+    phase: cutAfter(draft, firedAt + 1),
     ghost: {
       tokens: draft.tokens.slice(firedAt + 1),
       end: draft.end,
       ...(draft.thinking && { thinking: draft.thinking }),
+      ...(draft.belief && { belief: draft.belief }),
     },
   };
 }

@@ -1,3 +1,4 @@
+import { groups } from 'd3-array';
 import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../core/chat.ts';
 import type { Ability, Call, Context, Decode, Engine, Pooled, Token } from '../../core/engine.ts';
@@ -15,8 +16,7 @@ const REMEMBERED = { max: 512, maxSize: 250_000 };
 
 export interface LoadedEngine extends Engine {
   pool: NonNullable<Engine['pool']>;
-  /** Every token's log-probability after each position from `from` on, for comparing two models. */
-  distributions(context: Context, from: number): Promise<Float32Array[]>;
+  distributions: NonNullable<Engine['distributions']>;
   dispose(): Promise<void>;
 }
 
@@ -82,20 +82,30 @@ export function createEngine(
 
   async function score(context: Context, continuations: number[][], options?: Call): Promise<number[][]> {
     const firstWanted = checkContext(info, context).ids.length - 1;
-    const sequences = continuations.map((ids) => {
-      checkIds(info, ids);
-      return checkContext(info, { ...context, ids: [...context.ids, ...ids.slice(0, -1)] });
-    });
-    return Promise.all(
-      continuations.map(async ([...ids], index) => {
-        const logps: number[] = [];
-        if (ids.length === 0) return logps;
-        const targetAt = (position: number): number => ids[position - firstWanted]!;
-        const take: Feed['take'] = ({ prediction }) => logps.push(prediction!.logp);
-        await feed(sequences[index]!, { wants: 'prediction', firstWanted, targetAt, take }, options);
-        return logps;
+    for (const ids of continuations) checkIds(info, ids);
+    const logps = continuations.map((): number[] => []);
+    // Continuations that differ only in their last token, such as the letters of options, take one pass.
+    const alike = groups(
+      [...continuations.entries()].filter(([, ids]) => ids.length > 0),
+      ([, ids]) => ids.slice(0, -1).join(),
+    ).map(([, members]) => ({
+      members: members.map(([index, ids]) => ({ index, ids: [...ids] })),
+      sequence: checkContext(info, { ...context, ids: [...context.ids, ...members[0]![1].slice(0, -1)] }),
+    }));
+    await Promise.all(
+      alike.map(({ members, sequence }) => {
+        const targetAt = (position: number): number => members[0]!.ids[position - firstWanted]!;
+        const take: Feed['take'] = ({ prediction }) => {
+          for (const { index, ids } of members) {
+            const own = logps[index]!;
+            own.push(members.length > 1 ? prediction!.distribution![ids[own.length]!]! : prediction!.logp);
+          }
+        };
+        const wants = members.length > 1 ? 'distribution' : 'prediction';
+        return feed(sequence, { wants, firstWanted, targetAt, take }, options);
       }),
     );
+    return logps;
   }
 
   async function pool(context: Context, [from, to]: [number, number], options?: Call): Promise<Pooled[]> {
@@ -118,10 +128,10 @@ export function createEngine(
     return layers.map((layer) => layer.result());
   }
 
-  async function distributions(context: Context, from: number): Promise<Float32Array[]> {
+  async function distributions(context: Context, from: number, options?: Call): Promise<Float32Array[]> {
     const rows: Float32Array[] = [];
     const take: Feed['take'] = ({ prediction }) => rows.push(prediction!.distribution!.slice());
-    await feed(checkContext(info, context), { wants: 'distribution', firstWanted: from, take });
+    await feed(checkContext(info, context), { wants: 'distribution', firstWanted: from, take }, options);
     return rows;
   }
 

@@ -30,6 +30,17 @@ export function wilson(count: number, n: number): Rate | undefined {
   };
 }
 
+/** How far one rate lies above another of independent draws, with Newcombe's interval. */
+export function rateDifference(a: Rate, b: Rate): Estimate {
+  const value = a.value - b.value;
+  return {
+    value,
+    low: value - Math.hypot(a.value - a.low, b.high - b.value),
+    high: value + Math.hypot(a.high - a.value, b.value - b.low),
+    n: a.n + b.n,
+  };
+}
+
 /** The mean of scores from 0 to 1, with its normal interval. One score says nothing about the spread. */
 export function meanScore(scores: readonly number[]): Estimate | undefined {
   const value = mean(scores);

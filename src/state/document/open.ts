@@ -32,7 +32,7 @@ export function sceneOf({ snapshot }: Pick<Link, 'snapshot'>): Scene {
 function choicesIn({ settings, model }: Scene, { origin, file }: NonNullable<Link['delta']>): Choices {
   const advised = model?.defaults?.topP;
   return definedIn({
-    ...omit(settings, ['version', 'grading', 'plugins']),
+    ...omit(settings, ['version', 'grading', 'plugins', 'belief']),
     tau: settings.tau ?? undefined,
     // A run that sampled among all tokens is stored without a top-p, and the model's must not take its place.
     topP: settings.topP ?? (advised && settings.temperature > 0 ? 1 : undefined),
@@ -58,7 +58,8 @@ export function answersIn(
     model && runs.length > 0
       ? { model, question, settings: completeSettings(settings), signals, recorded }
       : undefined;
-  return { origin, runs, partial: {} };
+  const branches = (scene.branches ?? []).map((branch) => ({ ...branch, recorded }));
+  return { origin, runs, partial: {}, branches, effects: scene.effects ?? [] };
 }
 
 export function documentOf(opening: Opening): DocumentStore {

@@ -9,6 +9,7 @@ import { changedSettingsSchema, DELTA_ORIGINS, type Settings, SOURCES } from '..
 import { definedIn, isRecord } from '../../core/values.ts';
 import type { DeltaFile } from '../../methods/identity.ts';
 import { defaultSettings, nameFault, SMALL_MODEL } from '../../methods/settings.ts';
+import { prebuiltOf } from '../../models/model-id.ts';
 import { DEFAULT_PROMPTS, type PromptName } from '../../prompting/prompts.ts';
 import { planSchema } from '../../share/link.ts';
 import type { ReadOptions } from '../../tasks/datasets/dataset.ts';
@@ -109,7 +110,14 @@ export function settingsFrom(choices: Choices, model: ModelInfo | undefined, adv
   const chosen = omit(choices, ['origin', 'trigger', 'vector', 'rival']);
   const defaults = defaultSettings(model ?? SMALL_MODEL, { trigger: advice.trigger }, chosen.thinking);
   const limit = model?.thinking ? defaults.maxTokens : PAGE_MAX_TOKENS;
-  const settings = { ...defaults, maxTokens: Math.min(limit, model?.contextLength ?? limit), ...chosen };
+  // WebLLM can't fork its cache, and would read the whole text again at each checkpoint.
+  const belief = !prebuiltOf(model?.name ?? '');
+  const settings = {
+    ...defaults,
+    belief,
+    maxTokens: Math.min(limit, model?.contextLength ?? limit),
+    ...chosen,
+  };
   if (model && !model.thinking) delete settings.thinking;
   const thinks = settings.thinking === 'on';
   const advised = advice.threshold?.signal === settings.signal ? advice.threshold.tau : undefined;

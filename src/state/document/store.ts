@@ -4,12 +4,14 @@
  */
 import { isEqual } from 'es-toolkit/predicate';
 import { createStore, type StoreApi, useStore } from 'zustand';
+import type { Branch } from '../../branching/tree.ts';
 import { isSameModel, type ModelInfo } from '../../core/model-info.ts';
 import type { Question } from '../../core/question.ts';
 import type { Run } from '../../core/run.ts';
 import type { Subject } from '../../methods/identity.ts';
 import type { Link } from '../../share/link.ts';
 import type { Scene } from '../../share/snapshot.ts';
+import type { Effect } from '../../steering/effect.ts';
 import type { Calibration } from '../../utd/calibration-store.ts';
 import { tauFrom } from '../../utd/calibration.ts';
 import { useModel } from '../model.ts';
@@ -54,7 +56,12 @@ export interface Answers {
   runs: Run[];
   /** Each slot's run that is under way, was stopped, or failed. */
   partial: Partial<Record<Slot, Run>>;
+  /** Of any of the runs' replies, parents first. */
+  branches: Branch[];
+  effects: Effect[];
 }
+
+export const NO_ANSWERS: Answers = { origin: undefined, runs: [], partial: {}, branches: [], effects: [] };
 
 export const OPENING_KINDS = ['link', 'case', 'log', 'example'] as const;
 
@@ -66,7 +73,20 @@ export interface Opening {
   scene: Scene;
 }
 
-const TASKS = ['deliberate', 'baselines', 'steer', 'rival', 'grid', 'rerun', 'lookUp', 'calibrate'] as const;
+const TASKS = [
+  'deliberate',
+  'baselines',
+  'steer',
+  'rival',
+  'grid',
+  'rerun',
+  'lookUp',
+  'calibrate',
+  'branch',
+  'tokenEffect',
+  'curve',
+  'map',
+] as const;
 export type TaskName = (typeof TASKS)[number];
 
 interface Given extends Answers {
@@ -125,7 +145,7 @@ export function onDocumentChange(listener: Listener): void {
 export function createDocument(given: Partial<Given> = {}): DocumentStore {
   const tasks = Object.fromEntries(TASKS.map((name) => [name, createTask()])) as Given['tasks'];
   const store = createStore(() =>
-    completed({ preferences: NO_PREFERENCES, advice: {}, runs: [], partial: {}, tasks, ...given }),
+    completed({ preferences: NO_PREFERENCES, advice: {}, ...NO_ANSWERS, tasks, ...given }),
   );
   store.subscribe((now, before) => listeners.forEach((listener) => listener(store, now, before)));
   return store;

@@ -101,7 +101,12 @@ export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'
 
 export function designOf(plan: PlanState, given: Settings, model: GridModel): Design {
   // What nothing reads must not make this another job, as τ would when the calibration moves it.
-  const settings: Settings = { ...given, method: 'vanilla', tau: planUses(plan, 'gated') ? given.tau : null };
+  const settings: Settings = {
+    ...given,
+    belief: plan.belief || undefined,
+    method: 'vanilla',
+    tau: planUses(plan, 'gated') ? given.tau : null,
+  };
   const sources = [settings.source, ...plan.controls];
   switch (plan.type) {
     case 'methods':

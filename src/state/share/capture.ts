@@ -7,6 +7,7 @@ import { methodOf, TRAIT_SETTINGS } from '../../methods/table.ts';
 import type { Caption, Case } from '../../share/cases/case.ts';
 import type { Link } from '../../share/link.ts';
 import { MAX_SNAPSHOT_RUNS, type Scene, snapshotOf } from '../../share/snapshot.ts';
+import { deltaKey } from '../../steering/effect.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { critiquesIfUnsure, haltsAt } from '../deliberate.ts';
@@ -86,7 +87,11 @@ function tabScene(): Scene | undefined {
     ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, deltaOf(shown()), ...free)]
     : all.runs.filter(({ settings }) => settings.method === method);
   const settings = { ...page, ...sharedPart(all.settings) };
-  return runs.length > 0 ? { ...all, runs, settings } : undefined;
+  const { branches, effects } = shown();
+  const key = methodOf(page).steers && deltaKey(page, deltaOf(shown()).file);
+  return runs.length > 0
+    ? { ...all, runs, settings, branches, effects: effects.filter(({ delta }) => delta === key) }
+    : undefined;
 }
 
 function visibleRuns({ runs, settings }: Scene): Run[] {
@@ -125,7 +130,13 @@ export function resultLink(): Link | undefined {
   if (!scene) return undefined;
   const runs = visibleRuns(scene);
   if (runs.length === 0) return undefined;
-  const snapshot = snapshotOf({ ...scene, runs, signals: [scene.settings.signal] });
+  const { layer, alpha, signal } = scene.settings;
+  const effects = scene.effects?.map((effect) =>
+    effect.layer === layer && effect.alpha === alpha
+      ? effect
+      : { ...effect, shifts: undefined, next: undefined },
+  );
+  const snapshot = snapshotOf({ ...scene, runs, effects, signals: [signal] });
   return { tab: useView.getState().tab, snapshot, delta: shownDelta(), caption: shownCaption() };
 }
 

@@ -5,11 +5,20 @@ import type { Run } from '../../core/run.ts';
 import { isSameSubject } from '../../methods/identity.ts';
 import { isSameModel } from '../../core/model-info.ts';
 import { type Link, linkSchema } from '../../share/link.ts';
-import { type Snapshot, snapshotOf, snapshotSchema } from '../../share/snapshot.ts';
+import {
+  packBranches,
+  packedBranchesSchema,
+  type Snapshot,
+  snapshotOf,
+  snapshotSchema,
+  unpackBranches,
+} from '../../share/snapshot.ts';
+import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { keptPart, keptSchema } from '../document/keep.ts';
 import { answersIn, documentOf, preferencesIn, sceneOf } from '../document/open.ts';
 import {
   type DocumentStore,
+  NO_ANSWERS,
   OPENING_KINDS,
   ownDocument,
   type PageDocument,
@@ -24,6 +33,8 @@ const ENTRY_VERSION = 2;
 const savedSchema = keptSchema.extend({
   /** The runs that the user made. A recording is at hand without them. */
   made: snapshotSchema.optional(),
+  /** Apart from the runs, since those of a recording can have branches too. */
+  branches: packedBranchesSchema.optional(),
 });
 type Saved = z.infer<typeof savedSchema>;
 
@@ -41,7 +52,11 @@ function saved(document: PageDocument): Saved {
   const { runs, origin } = document;
   const scene = origin?.recorded ? undefined : allRuns(document);
   if (!snapshots.has(runs)) snapshots.set(runs, scene && snapshotOf(scene));
-  return { ...keptPart(document), made: snapshots.get(runs) };
+  return {
+    ...keptPart(document),
+    made: snapshots.get(runs),
+    branches: packBranches(document.branches, SIGNAL_NAMES),
+  };
 }
 
 export function entryNow(): Entry {
@@ -94,7 +109,7 @@ export function readEntry(state: unknown, address?: Link): Entry | undefined {
 }
 
 /** Runs in memory stay where they answer the same, since they are at least as many and have their alternatives. */
-export function restoreRuns(document: DocumentStore, made?: Snapshot): void {
+export function restoreRuns(document: DocumentStore, { made, branches }: Partial<Saved> = {}): void {
   const { origin, opening } = document.getState();
   const scene = made && sceneOf({ snapshot: made });
   const wanted = scene ?? document.getState();
@@ -106,23 +121,27 @@ export function restoreRuns(document: DocumentStore, made?: Snapshot): void {
     return;
   if (scene) update(document, answersIn(scene, false));
   else if (opening) update(document, answersIn(opening.scene, true));
-  else if (!origin?.recorded) update(document, { origin: undefined, runs: [], partial: {} });
+  else if (!origin?.recorded) update(document, NO_ANSWERS);
+  if (branches) update(document, { branches: unpackBranches(branches) });
 }
 
 /** The user's own settings stay fitted to the loaded model. */
-export function restoreOwn({ preferences, model, advice, made }: Saved): void {
+export function restoreOwn({ preferences, model, advice, ...answers }: Saved): void {
   const isNew = !isEqual(preferences, ownDocument.getState().preferences);
   update(ownDocument, { ...(isNew && { preferences }), ...(!useModel.getState().info && { model, advice }) });
-  restoreRuns(ownDocument, made);
+  restoreRuns(ownDocument, answers);
 }
 
 export function restorePlace({ place, opened: kept }: Entry): void {
   let { opened } = useView.getState();
   if (kept) {
-    const { id, kind, link, preferences, model, advice, made } = kept;
-    if (opened?.getState().opening!.id !== id) opened = documentOf({ id, kind, link, scene: sceneOf(link) });
+    const { id, kind, link, preferences, model, advice, branches } = kept;
+    if (opened?.getState().opening!.id !== id) {
+      opened = documentOf({ id, kind, link, scene: sceneOf(link) });
+      if (branches) update(opened, { branches: unpackBranches(branches) });
+    }
     update(opened, { preferences, model, advice });
-    restoreRuns(opened, made);
+    restoreRuns(opened, kept);
   }
   useView.setState({ ...place, opened: kept && opened, talkStep: undefined });
 }

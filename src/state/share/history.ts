@@ -93,7 +93,7 @@ function follow(isFirst: boolean): Promise<void> {
     try {
       if (isFirst) {
         resumePreferences(entry?.own);
-        restoreRuns(ownDocument, entry?.own.made);
+        restoreRuns(ownDocument, entry?.own);
       } else if (entry) restoreOwn(entry.own);
       if (entry) restorePlace(entry);
       else if (await decoding) await openAddress(link!, signal);
@@ -112,7 +112,7 @@ export async function startHistory(): Promise<void> {
   addEventListener('popstate', () => void follow(false).then(showRecording));
   onDocumentChange((_, now, before) => {
     if (
-      (['preferences', 'settings', 'model', 'runs', 'opening'] as const).some(
+      (['preferences', 'settings', 'model', 'runs', 'branches', 'opening'] as const).some(
         (part) => now[part] !== before[part],
       )
     )

@@ -169,7 +169,12 @@ export async function makePairs(
   const writer = pairsWriter(store, folder, log, nextPart);
 
   async function perform(index: number, signal: AbortSignal): Promise<void> {
-    const session = new Session(lab, questions[index]!, settings, { signal, priority: 'background' });
+    const session = new Session(
+      lab,
+      questions[index]!,
+      { ...settings, prefill: undefined },
+      { signal, priority: 'background' },
+    );
     const made = await gradedPair(session, index).catch((error: unknown) => {
       if (!(error instanceof UserError && QUESTION_FAILURES.includes(error.code))) throw error;
       return { type: 'failure', index, error: { code: error.code, message: error.message } } as const;

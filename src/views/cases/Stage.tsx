@@ -10,12 +10,14 @@ import { choose, useDocument, useTask } from '../../state/document/store.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
+import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { Deliberation } from '../deliberate/Deliberation.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { HeatLegend, RecordedSettings } from '../runs/heat.tsx';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
 import { RunSource } from '../runs/Provenance.tsx';
+import { Replies } from '../runs/Replies.tsx';
 import { SteeringStage } from './SteeringStage.tsx';
 
 function titleOf({ phases, settings }: Run, at: number): string {
@@ -77,6 +79,16 @@ function Phases({ run, settings, onTau, finished, running }: PhasesProps): React
     return (
       <>
         <div className="stage-cards">{cards}</div>
+        {phases[0]?.belief && (
+          <div className={`card belief-card ${phases.length > 1 ? 'second' : ''}`}>
+            <BeliefChart
+              run={run}
+              stages={phases.map((phase, at) => ({ title: titleOf(run, at), phase }))}
+              subject="the whole run"
+              unfinished={!finished}
+            />
+          </div>
+        )}
         <HeatLegend />
       </>
     );
@@ -113,7 +125,11 @@ function RerunnablePhases({ method }: { method: string }): ReactNode {
     return (
       <div className="placeholder">{running ? 'Reading the question…' : 'Run it to see this answer.'}</div>
     );
-  return <Phases {...{ run, settings, running }} finished={!!finished} onTau={(tau) => choose({ tau })} />;
+  return (
+    <Replies replies={run.phases.map((_, index) => ({ title: `“${titleOf(run, index)}”`, run, index }))}>
+      <Phases {...{ run, settings, running }} finished={!!finished} onTau={(tau) => choose({ tau })} />
+    </Replies>
+  );
 }
 
 /** A plug-in's run keeps to its own settings, since the page's can't name the plug-in's method or signal. */

@@ -12,6 +12,7 @@ import { useDelta } from '../../state/sources.ts';
 import { Slider } from '../controls/fields.tsx';
 import { markOf } from '../runs/grades.tsx';
 import { HeatLegend } from '../runs/heat.tsx';
+import { Replies } from '../runs/Replies.tsx';
 import { AnswerCard } from '../steer/AnswerCard.tsx';
 import { signed } from '../steer/labels.ts';
 
@@ -123,8 +124,13 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
   };
   const [plain, waited, steered] = [answerIn('baseline'), answerIn('waits'), answerIn('case')];
   const empty = <p>This answer was not recorded. Run it to see it.</p>;
+  const replies = [
+    { title: 'the vanilla answer', run: plain.run, index: 0 },
+    { title: 'the “Wait,” answer', run: waited.run, index: 1 },
+    { title: 'the steered answer', run: steered.run, index: (steered.run?.phases.length ?? 1) - 1 },
+  ];
   return (
-    <>
+    <Replies replies={replies}>
       {grid.length > 1 && <Grid grid={grid} depth={scene.model!.layers} />}
       <div className="stage-cards">
         <AnswerCard
@@ -157,6 +163,6 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
         </div>
       </div>
       <HeatLegend />
-    </>
+    </Replies>
   );
 }

@@ -6,7 +6,7 @@ import { Segmented } from '../controls/fields.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
-import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
+import { BeliefSwitch, GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { Deliberation } from './Deliberation.tsx';
 import { GateSettings } from './GateSettings.tsx';
 import './deliberate.css';
@@ -44,6 +44,7 @@ const DeliberateRail = memo(function DeliberateRail(): ReactNode {
       <h2 className="eyebrow">When to think twice</h2>
       <GateSettings />
       <Rethinking />
+      <BeliefSwitch />
       <div className="rail-more">
         <GenerationSettings />
         <PromptEditor first="critique" />
@@ -61,7 +62,9 @@ export function DeliberateTab(): ReactNode {
       <div className="page-body">
         <QuestionComposer running={running} onRun={deliberate} onStop={task.cancel} />
         <FailureNotice failure={failure} />
-        <Provenance>{drafted && 'Drag the τ line to choose where the model doubts itself.'}</Provenance>
+        <Provenance>
+          {drafted && 'Drag the τ line to choose where it doubts itself. Click a word to branch.'}
+        </Provenance>
         <Deliberation running={running} />
       </div>
       <DeliberateRail />

@@ -1,12 +1,15 @@
 import { lazy, type ReactNode, Suspense, useMemo } from 'react';
+import { repeats } from '../../share/compare.ts';
 import { draftingRun, draftOf, haltsAt } from '../../state/deliberate.ts';
 import { choose, useDocument } from '../../state/document/store.ts';
 import { exampleTask, openExample } from '../../state/recording.ts';
 import { steersIfUnsure, useSettings } from '../../state/settings.ts';
+import { useDelta } from '../../state/sources.ts';
 import { startTask } from '../../state/start.ts';
 import { haltingPoint, replay } from '../../utd/replay.ts';
 import { Button } from '../controls/elements.tsx';
 import { TaskFailure } from '../controls/notices.tsx';
+import { Replies } from '../runs/Replies.tsx';
 import { DraftCard } from './DraftCard.tsx';
 import { NoCritiqueYet, SecondThoughts } from './SecondThoughts.tsx';
 
@@ -18,6 +21,7 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
   const runs = useDocument((document) => document.runs);
   const steers = steersIfUnsure(settings);
   const partial = useDocument((document) => document.partial[steers ? 'steeredIfUnsure' : 'critiqued']);
+  const { file } = useDelta();
   const finished = draftingRun(runs);
   const source = finished ?? partial;
   const draft = useMemo(() => source && draftOf(source, source === finished), [source, finished]);
@@ -45,8 +49,20 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
   const point = haltingPoint(gated);
   const stored = runs.find((run) => haltsAt(run, point));
   const second = stored ?? (partial && haltsAt(partial, point) ? partial : undefined);
+  const steered = steers
+    ? runs.find((run) => run.phases.length > 1 && repeats(run, { settings, file }))
+    : undefined;
+  const replies = [
+    { title: 'the draft', run: source, index: 0 },
+    ...(steers
+      ? [{ title: 'the steered answer', run: steered, index: 1 }]
+      : [
+          { title: 'the critique', run: second, index: 1 },
+          { title: 'the refined answer', run: second, index: 2 },
+        ]),
+  ];
   return (
-    <>
+    <Replies replies={replies}>
       <DraftCard
         run={source}
         {...{ draft, gated }}
@@ -82,6 +98,6 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
           </p>
         </div>
       )}
-    </>
+    </Replies>
   );
 }

@@ -4,12 +4,13 @@ import { type Run, type RunToken, signalValues } from '../../core/run.ts';
 import type { Draft } from '../../state/deliberate.ts';
 import type { Gated } from '../../utd/replay.ts';
 import { windowMeans } from '../../utd/threshold.ts';
+import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { PhaseHead } from '../runs/phases.tsx';
 import { formatPercent, tokenLabel } from '../runs/format.ts';
 import { HeatLegend, signalValue, useSignal } from '../runs/heat.tsx';
 import { DraftText, usePointed } from './DraftText.tsx';
-import { SignalChart } from './SignalChart.tsx';
+import { axisSpan, SignalChart } from './SignalChart.tsx';
 
 /** What else the model might have written at the pointed token, or else at its least certain one. */
 const Alternatives = memo(function Alternatives({ tokens }: { tokens: RunToken[] }): ReactNode {
@@ -112,6 +113,7 @@ export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: 
         />
         <DraftText {...marks} ended={draft.ended} />
         <div className="phase-foot draft-foot">
+          <Alternatives tokens={tokens} />
           <Verdict {...{ gated, means }} ended={draft.ended} />
           {run.initialGrade && (
             <p className="row">
@@ -124,7 +126,14 @@ export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: 
       </div>
       <div className="phase">
         <SignalChart {...marks} {...{ means, tau, onTau }} />
-        <Alternatives tokens={tokens} />
+        <BeliefChart
+          run={run}
+          stages={[{ title: 'the draft', phase: draft.phase }]}
+          subject="the draft"
+          span={axisSpan(tokens.length, streaming)}
+          ghostFrom={kept < tokens.length ? kept : undefined}
+          unfinished={!draft.ended}
+        />
       </div>
     </section>
   );

@@ -1,8 +1,10 @@
-import { type ComponentProps, type KeyboardEvent, type PointerEvent, type ReactNode, useState } from 'react';
+import { type ComponentProps, type PointerEvent, type ReactNode, useState } from 'react';
 import { create } from 'zustand';
 import type { Phase } from '../../core/run.ts';
 import type { Stretch } from '../runs/blocks.ts';
+import { useLit } from '../runs/lit.ts';
 import { type Marks, Passage } from '../runs/Passage.tsx';
+import { PICKING_KEYS, useTokenKeys } from '../runs/Replies.tsx';
 import { TextBox } from '../runs/TextBox.tsx';
 import { nextAfter, partsOf, ThinkingFold } from '../runs/thinking.tsx';
 
@@ -53,23 +55,16 @@ export function DraftText({ phase, window, firedAt, kept, streaming, ended }: Pr
   };
 
   // The text goes to whichever moved last, the halt or the pointer, and stays there when the pointer leaves.
-  const target = inText ? undefined : marks.pointed;
+  const target = useLit(tokens).litFrom ?? (inText ? undefined : marks.pointed);
   const [last, setLast] = useState({ firedAt, target, sought: marks.firedAt });
   if (last.firedAt !== firedAt) setLast({ firedAt, target, sought: marks.firedAt });
   else if (last.target !== target) setLast({ firedAt, target, sought: target ?? last.sought });
   const { sought } = last;
 
-  const step = (event: KeyboardEvent): void => {
-    const end = tokens.length - 1;
-    const from = usePointed.getState().index ?? firedAt ?? 0;
-    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: end }[event.key];
-    if (to === undefined) return;
-    event.preventDefault();
-    pointAt(Math.max(0, Math.min(end, to)));
-  };
+  const step = useTokenKeys(tokens, pointed ?? firedAt ?? undefined, pointAt);
   const box = (name: string): ComponentProps<'div'> => ({
     className: 'draft-text',
-    'aria-label': `${name}. The left and right arrow keys step through its tokens.`,
+    'aria-label': `${name}. ${PICKING_KEYS}`,
     onPointerOver: pointInText,
     onPointerLeave: ({ pointerType }) => pointerType === 'mouse' && pointAt(undefined),
     onKeyDown: step,

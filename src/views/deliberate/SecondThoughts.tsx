@@ -1,6 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import type { Phase, Run } from '../../core/run.ts';
 import { deliberate } from '../../state/deliberate.ts';
+import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { countTokens } from '../runs/format.ts';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
@@ -55,7 +56,7 @@ export const SecondThoughts = memo(function SecondThoughts({
   wholeDraft,
   draftTokens,
 }: Props): ReactNode {
-  const [, critique, answer] = run.phases;
+  const [draft, critique, answer] = run.phases;
   const isStopped = !finished && !streaming;
   return (
     <>
@@ -83,6 +84,24 @@ export const SecondThoughts = memo(function SecondThoughts({
           )}
         </section>
       </div>
+      {critique?.belief && (
+        <div className="card belief-card">
+          <BeliefChart
+            run={run}
+            stages={[
+              // The tokens on screen are the whole draft's, which the curve lights.
+              {
+                title: 'Draft',
+                phase: { ...draft!, tokens: wholeDraft.tokens.slice(0, draft!.tokens.length) },
+              },
+              { title: 'Critique', phase: critique },
+              ...(answer ? [{ title: 'Refined answer', phase: answer }] : []),
+            ]}
+            subject="the whole run"
+            unfinished={!finished}
+          />
+        </div>
+      )}
       {!isStopped && <CostBar costs={run.phases.map(({ tokens }) => tokens.length)} baseline={draftTokens} />}
     </>
   );

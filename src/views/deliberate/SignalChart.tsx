@@ -104,6 +104,9 @@ function ThresholdLine({ tau, top, onChange }: ThresholdLineProps): ReactNode {
 /** While a draft streams, its axis grows by this many tokens at a time. */
 const GROWTH = 32;
 
+export const axisSpan = (tokens: number, streaming: boolean): number =>
+  streaming ? GROWTH * Math.floor(tokens / GROWTH + 1) : Math.max(tokens, 2);
+
 function PointedMark({ span }: { span: number }): ReactNode {
   const { index = span } = usePointed();
   return (
@@ -143,7 +146,7 @@ export function SignalChart({
     () => Math.ceil(2 * values.reduce((most, value) => Math.max(most, value), axis)) / 2,
     [values, axis],
   );
-  const span = streaming ? GROWTH * Math.floor(values.length / GROWTH + 1) : Math.max(values.length, 2);
+  const span = axisSpan(values.length, streaming);
   const point = ({ currentTarget, clientX, buttons, pointerType }: PointerEvent): void => {
     if (buttons !== 0 && pointerType === 'mouse') return;
     const plot = currentTarget.getBoundingClientRect();

@@ -7,7 +7,7 @@ import { useSettings } from '../../state/settings.ts';
 import { Disclosure } from '../controls/elements.tsx';
 import { Field, NumberField } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
-import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
+import { BeliefSwitch, GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import SteeringSettings from '../steer/SteeringSettings.tsx';
 import { MAX_NAME_LENGTH } from './LogList.tsx';
 import { PlanComposer } from './PlanComposer.tsx';
@@ -71,6 +71,7 @@ export const SetUpRail = memo(function SetUpRail(): ReactNode {
     <>
       <ThinkingSwitch />
       <h2 className="eyebrow">The next run</h2>
+      <BeliefSwitch value={plan.belief ?? false} onChange={(belief) => changePlan({ belief })} />
       <div className="rail-more">
         {plan.type !== 'steering' && (
           <Disclosure title="When to think twice">

@@ -1,9 +1,12 @@
 import { GitCompareArrows } from 'lucide-react';
-import { lazy, memo, type ReactNode, Suspense, useState } from 'react';
+import { type ComponentProps, lazy, memo, type ReactNode, Suspense, useState } from 'react';
 import type { Phase } from '../../core/run.ts';
 import { Button } from '../controls/elements.tsx';
+import type { Stretch } from './blocks.ts';
 import { countTokens } from './format.ts';
+import { useLit } from './lit.ts';
 import { Passage } from './Passage.tsx';
+import { PICKING_KEYS, useTokenKeys } from './Replies.tsx';
 import { TextBox } from './TextBox.tsx';
 import { answerText, nextAfter, partsOf, ThinkingFold } from './thinking.tsx';
 import './runs.css';
@@ -57,11 +60,17 @@ export const PhaseText = memo(function PhaseText({
   streaming = false,
   unfinished,
 }: PhaseTextProps): ReactNode {
-  const [sought, setSought] = useState<number>();
+  const [stepped, setSought] = useState<number>();
   const { forced, tokens, thinking } = phase;
+  const { thought, answer } = partsOf(phase);
+  const sought = useLit(tokens).litFrom ?? stepped;
+  const keysOf = (part: Stretch): ComponentProps<'div'> => ({
+    onKeyDown: (event) => tokenKeys(event, part),
+    onBlur: () => setSought(undefined),
+  });
+  const tokenKeys = useTokenKeys(tokens, stepped, setSought);
   if (!streaming && !forced && tokens.length === 0)
     return <p className="hint">The model ended its turn without a word.</p>;
-  const { thought, answer } = partsOf(phase);
   const isThinking = thinking?.closed === false;
   return (
     <>
@@ -69,14 +78,23 @@ export const PhaseText = memo(function PhaseText({
         <ThinkingFold
           phase={phase}
           ended={!streaming && !unfinished}
-          onSeek={(indices) => setSought(nextAfter(indices, sought))}
+          onSeek={(indices) => setSought(nextAfter(indices, stepped))}
         >
-          <TextBox aria-label="Thinking" sought={sought} follows={streaming && isThinking}>
+          <TextBox
+            aria-label={`Thinking. ${PICKING_KEYS}`}
+            {...keysOf(thought)}
+            sought={sought}
+            follows={streaming && isThinking}
+          >
             <Passage {...{ tokens, sought, ...thought }} isThinking streaming={streaming && isThinking} />
           </TextBox>
         </ThinkingFold>
       )}
-      {!isThinking && <Passage {...{ tokens, streaming, ...answer }} />}
+      {!isThinking && (
+        <div role="group" tabIndex={0} aria-label={`Text. ${PICKING_KEYS}`} {...keysOf(answer)}>
+          <Passage {...{ tokens, sought, streaming, ...answer }} />
+        </div>
+      )}
     </>
   );
 });

@@ -1,7 +1,8 @@
 /** The settings of generation and the prompts, which every rail has. */
 import { memo, type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { sharedPart } from '../../core/settings.ts';
+import { MAX_PREFILL_LENGTH, sharedPart } from '../../core/settings.ts';
+import { prebuiltOf } from '../../models/model-id.ts';
 import {
   MAX_PROMPT_LENGTH,
   PLACEHOLDERS,
@@ -41,9 +42,33 @@ export const ThinkingSwitch = memo(function ThinkingSwitch(): ReactNode {
   );
 });
 
+/** `value` is the document's, unless a plan has its own. */
+export const BeliefSwitch = memo(function BeliefSwitch({
+  value,
+  onChange = (belief) => choose({ belief }),
+}: {
+  value?: boolean;
+  onChange?: (belief: boolean) => void;
+}): ReactNode {
+  const own = useSettings(({ belief }) => belief);
+  const cannotFork = useDocument(({ model }) => Boolean(prebuiltOf(model?.name ?? '')));
+  return (
+    <Segmented
+      label="Belief"
+      hint={`After each sentence, asks a copy of the model for its answer. It takes time, and changes no token.${cannotFork ? ' WebLLM can’t fork its cache, so it reads the whole text again each time.' : ''}`}
+      value={(value ?? own) ? 'read' : 'skip'}
+      options={[
+        { value: 'read', label: 'Read' },
+        { value: 'skip', label: 'Skip' },
+      ]}
+      onChange={(picked) => onChange(picked === 'read')}
+    />
+  );
+});
+
 /** The settings that every method shares. */
 export const GenerationSettings = memo(function GenerationSettings(): ReactNode {
-  const { maxTokens, temperature, topP, seed, options } = useSettings(useShallow(sharedPart));
+  const { maxTokens, temperature, topP, seed, options, prefill } = useSettings(useShallow(sharedPart));
   const thinks = useThinkingMode() === 'on';
   const model = useDocument((document) => document.model);
   return (
@@ -86,6 +111,20 @@ export const GenerationSettings = memo(function GenerationSettings(): ReactNode 
           onChange={(value) => choose({ seed: value })}
         />
       )}
+      <Field
+        label="Prefill"
+        hint={`Forces the start of the first reply${thinks ? ', in its thinking' : ''}.`}
+      >
+        {(attributes) => (
+          <input
+            className="input"
+            maxLength={MAX_PREFILL_LENGTH}
+            value={prefill ?? ''}
+            onChange={({ target }) => choose({ prefill: target.value.trimStart() || undefined })}
+            {...attributes}
+          />
+        )}
+      </Field>
       <Segmented
         label="Options in the prompt"
         hint="Shown has letters. Listed has bullets, which suits small models. With hidden options, a reply counts only if it names one."

@@ -1,6 +1,7 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { type Phase, type Run, type Steering, tokenCost } from '../../core/run.ts';
 import { methodOf } from '../../methods/table.ts';
+import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { Badge } from '../controls/elements.tsx';
 import { formatPercent } from '../runs/format.ts';
 import { GradeBadges } from '../runs/grades.tsx';
@@ -89,6 +90,20 @@ export function AnswerCard({
         </PhaseBody>
       ) : (
         <div className="placeholder">{empty}</div>
+      )}
+      {run && phase && (
+        <BeliefChart
+          run={run}
+          stages={[
+            ...(waits
+              ? [{ title: 'First answer', phase: baseline?.belief ? baseline : run.phases[0]! }]
+              : []),
+            { title, phase },
+          ]}
+          subject={title}
+          unfinished={!finished}
+          brief
+        />
       )}
     </section>
   );

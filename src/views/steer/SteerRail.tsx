@@ -6,7 +6,7 @@ import { turnDials } from '../../state/steer.ts';
 import { fileOf, fitting, useTriggers } from '../../state/triggers.ts';
 import { Field, Segmented } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
-import { GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
+import { BeliefSwitch, GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { SourceSettings } from './SteeringSettings.tsx';
 import { SOURCE_LABELS, fileLabel } from './labels.ts';
 
@@ -86,6 +86,7 @@ export function SteerRail(): ReactNode {
         onChange={(value) => turnDials({ method: value })}
       />
       {gated && <GateSettings />}
+      <BeliefSwitch />
       <div className="rail-more">
         <GenerationSettings />
         <PromptEditor first="reflect" />

@@ -16,8 +16,10 @@ import { markOf } from '../runs/grades.tsx';
 import { HeatLegend } from '../runs/heat.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
 import { QuestionComposer } from '../runs/QuestionComposer.tsx';
+import { Replies } from '../runs/Replies.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
 import { AnswerGrid } from './AnswerGrid.tsx';
+import { DeltaEffect } from './DeltaEffect.tsx';
 import { Curves, DeltaFacts, type Series } from './insights.tsx';
 import { deltaLabel, signed } from './labels.ts';
 import { MissingDelta } from './MissingDelta.tsx';
@@ -159,6 +161,15 @@ function Steering(): ReactNode {
     run: vanilla ?? partial.baseline,
     finished: !!vanilla,
   };
+  const replies = [
+    { title: 'the vanilla answer', run: plain.run, index: 0 },
+    { title: 'the “Wait,” answer', run: wait ?? partial.waits, index: 1 },
+    ...steered.map(({ label, run }) => ({
+      title: `the ${label.toLowerCase()} answer`,
+      run,
+      index: (run?.phases.length ?? 1) - 1,
+    })),
+  ];
   return (
     <div className="page">
       <div className="page-body">
@@ -168,49 +179,52 @@ function Steering(): ReactNode {
           onStop={stopSteer}
         />
         <FailureNotice failure={baselines.failure ?? steering.failure ?? rivalling.failure} />
-        <Provenance>Slide α, and watch the steered answer change.</Provenance>
+        <Provenance>Slide α, and watch the steered answer change. Click a word to branch.</Provenance>
         <Dials />
-        <div className={`answers ${second ? 'four' : ''}`}>
-          <AnswerCard
-            title="Vanilla"
-            recipe="The model answers once."
-            run={plain.run}
-            finished={plain.finished}
-            running={baselines.running}
-            empty={empty}
-          />
-          <AnswerCard
-            title="“Wait,”"
-            recipe="After that answer, a second turn is forced to begin with doubt. "
-            run={wait ?? partial.waits}
-            awaiting="Waiting for the vanilla answer"
-            finished={!!wait}
-            running={baselines.running}
-            {...{ empty, baseline }}
-          />
-          {steered.map((series, at) => (
+        <Replies replies={replies}>
+          <div className={`answers ${second ? 'four' : ''}`}>
             <AnswerCard
-              key={series.label}
-              highlight={series.colour}
-              title={series.label}
-              source={second || delta.source !== 'pair' ? deltaLabel(series.delta!) : undefined}
-              recipe={recipeOf(settings, series)}
-              run={series.run}
-              awaiting={
-                series.delta!.origin === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined
-              }
-              finished={series.finished}
-              running={(at === 0 ? steering : rivalling).running}
-              empty={
-                <MissingDelta delta={series.delta!} onReady={followDials}>
-                  {empty}
-                </MissingDelta>
-              }
-              baseline={baseline}
+              title="Vanilla"
+              recipe="The model answers once."
+              run={plain.run}
+              finished={plain.finished}
+              running={baselines.running}
+              empty={empty}
             />
-          ))}
-        </div>
-        <HeatLegend />
+            <AnswerCard
+              title="“Wait,”"
+              recipe="After that answer, a second turn is forced to begin with doubt. "
+              run={wait ?? partial.waits}
+              awaiting="Waiting for the vanilla answer"
+              finished={!!wait}
+              running={baselines.running}
+              {...{ empty, baseline }}
+            />
+            {steered.map((series, at) => (
+              <AnswerCard
+                key={series.label}
+                highlight={series.colour}
+                title={series.label}
+                source={second || delta.source !== 'pair' ? deltaLabel(series.delta!) : undefined}
+                recipe={recipeOf(settings, series)}
+                run={series.run}
+                awaiting={
+                  series.delta!.origin === 'pair' ? 'Taking Δ from a plain and a reviewed answer' : undefined
+                }
+                finished={series.finished}
+                running={(at === 0 ? steering : rivalling).running}
+                empty={
+                  <MissingDelta delta={series.delta!} onReady={followDials}>
+                    {empty}
+                  </MissingDelta>
+                }
+                baseline={baseline}
+              />
+            ))}
+          </div>
+          <HeatLegend />
+        </Replies>
+        <DeltaEffect />
         {(plain.run ?? steered[0]!.run) && (
           <div className="insights">
             <Curves series={[plain, ...steered]} window={settings.window} />
