@@ -5,7 +5,7 @@ import { button, expect, modelChip, openTab, question, region, test, textOf } fr
 
 const example = (name: string) => readFileSync(`tests/fixtures/formats/${name}`);
 
-test('what the first release stored in a browser opens whole', async ({ page }) => {
+test('what the first release stored in a browser opens whole', async ({ page, context }) => {
   const keys = JSON.parse(String(example('browser-storage.json')));
   const files = {
     'logs/sums.jsonl': 'evaluation.jsonl',
@@ -45,6 +45,11 @@ test('what the first release stored in a browser opens whole', async ({ page }) 
   await expect(region(page, 'What you opened')).toBeHidden();
   await expect(page.locator('html')).toHaveAttribute('data-theme', 'dark');
   await expect(modelChip(page)).toContainText('SmolLM2-135M-Instruct');
+  const other = await context.newPage();
+  await other.route('**/hub/**', (route) => route.abort());
+  await other.goto('/');
+  await expect(question(other)).toHaveValue(link.snapshot.question.question);
+  await other.close();
   await openTab(page, 'Evaluate');
   await expect(region(page, 'Results')).toContainText('0 failed');
   expect(await downloaded(page, button(page, /^Save sums/))).toEqual(example('evaluation.jsonl'));

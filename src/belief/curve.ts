@@ -71,8 +71,9 @@ export function settlingPoint({ points }: Curve): Point | undefined {
 /** Below this, no sentence is said to have moved the belief. */
 const LEAST_MOVE = 0.05;
 
-/** The share of the probability that changes hands. */
+/** The share of the probability that changes hands. A trial's confidence varies with its wording, so it takes another answer. */
 function moved([before, after]: [Reading, Reading]): number {
+  if (!before.p && leaderOf(before) === leaderOf(after)) return 0;
   const [a, b] = [sharesOf(before), sharesOf(after)];
   const changes = [...new Set([...a.keys(), ...b.keys()])].map(
     (key) => (b.get(key) ?? 0) - (a.get(key) ?? 0),

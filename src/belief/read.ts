@@ -60,7 +60,7 @@ async function byTrial({ lab, chat, question, settings, call }: Session, ids: nu
     answer: String(read ?? trial),
     confidence: Math.exp(-(mean(phase.tokens, ({ surprisal }) => surprisal) ?? Infinity)),
     trial,
-    ...(correct !== null && { correct }),
+    ...(correct !== null && trial !== '' && { correct }),
   };
 }
 
@@ -73,9 +73,9 @@ export function readBelief(session: Session, turn: Turn): Promise<Reading> {
 
 /** Follows one phase as it grows, and reads its belief at each checkpoint from `from` tokens on. */
 export class BeliefTrack {
-  /** Those read so far, in order. A new list whenever one is added. */
-  points: Belief[] = [];
+  private points: Belief[] = [];
   private readonly reads = new Map<number, Promise<void>>();
+  private readonly checkpoints = new Set<number>();
   private seen: number;
   private last: number;
 
@@ -86,12 +86,21 @@ export class BeliefTrack {
     from = 0,
   ) {
     this.seen = this.last = from;
+    this.checkpoints.add(from);
     this.readAt(start.phase, from);
   }
 
   see(phase: Phase): void {
-    while (this.seen < phase.tokens.length - 1)
-      if (isCheckpoint(phase, ++this.seen, this.last)) this.readAt(phase, (this.last = this.seen));
+    while (this.seen < phase.tokens.length - 1) {
+      if (!isCheckpoint(phase, ++this.seen, this.last)) continue;
+      this.checkpoints.add((this.last = this.seen));
+      this.readAt(phase, this.seen);
+    }
+  }
+
+  /** The points of the phase's first `count` tokens: without those of any other end, such as a halt. */
+  upTo(count: number): Belief[] {
+    return this.points.filter(({ at }) => at === count || (at < count && this.checkpoints.has(at)));
   }
 
   /** For the end of the phase, or of the part of a draft that counts. */

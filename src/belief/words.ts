@@ -1,7 +1,15 @@
 /** A belief curve in words, for the page, the command line and a figure's caption. */
 import { letteredChoice, type Question } from '../core/question.ts';
 import type { Belief, Phase } from '../core/run.ts';
-import { type AnswerKey, type Curve, leaderOf, type Point, rightKey, settlingPoint, sharesOf } from './curve.ts';
+import {
+  type AnswerKey,
+  type Curve,
+  leaderOf,
+  type Point,
+  rightKey,
+  settlingPoint,
+  sharesOf,
+} from './curve.ts';
 
 export const FORCED_MEASUREMENT =
   'What the model would answer if it were stopped here and made to. A forced measurement, not the grade.';
@@ -30,9 +38,11 @@ export function describeSettling(curve: Curve, question: Question): [headline: s
   const answer = answersIn(question, points).find(({ key }) => key === leaderOf(settled))?.label;
   const after = tokens - settled.x;
   const rest =
-    after > 0
-      ? `The ${after === 1 ? 'one token' : `${after} tokens`} after it (${Math.round((100 * after) / tokens)}%) did not change the lead.`
-      : 'Nothing came after it.';
+    settled === points[0]
+      ? 'Nothing that was written changed the lead.'
+      : after > 0
+        ? `The ${after === 1 ? 'one token' : `${after} tokens`} after it (${Math.round((100 * after) / tokens)}%) did not change the lead.`
+        : 'Nothing came after it.';
   const lastRight = points.findLast(({ correct }) => correct);
   const lost = lastRight && !settled.correct ? ` The right answer last led at token ${lastRight.x}.` : '';
   return [

@@ -118,7 +118,7 @@ export async function growBranch(
       tokens: phase.tokens.slice(fork.at),
       thinking: phase.thinking,
       end: phase.end,
-      belief: track?.points,
+      belief: track?.upTo(phase.tokens.length),
     },
   });
   const track: BeliefTrack | undefined = place.settings.belief

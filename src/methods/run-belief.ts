@@ -21,9 +21,15 @@ export class RunBelief {
       const track = this.tracks[index]!;
       track.see(index === 0 ? wholeDraft(outcome)! : phase);
       if (index < this.session.finishedPhases) track.seeEnd(phase);
-      return { ...phase, belief: track.points.filter(({ at }) => at <= phase.tokens.length) };
+      return { ...phase, belief: track.upTo(phase.tokens.length) };
     });
-    return { ...outcome, phases, ...(ghost && { ghost: { ...ghost, belief: this.tracks[0]!.points } }) };
+    return {
+      ...outcome,
+      phases,
+      ...(ghost && {
+        ghost: { ...ghost, belief: this.tracks[0]!.upTo(phases[0]!.tokens.length + ghost.tokens.length) },
+      }),
+    };
   }
 
   async finish(outcome: Outcome): Promise<Outcome> {

@@ -3,6 +3,7 @@ import { modelLabel } from '../core/model-info.ts';
 import { statesAnswer } from '../core/question.ts';
 import { comparable, gradingOf, type MethodSetting, type Settings } from '../core/settings.ts';
 import type { Header } from '../eval/format.ts';
+import { methodOf } from '../methods/table.ts';
 import { DEFAULT_PROMPTS, type PromptName } from '../prompting/prompts.ts';
 import { oneLine } from './escape.ts';
 import { type Counts, graded, type Summary } from './metrics.ts';
@@ -160,11 +161,10 @@ const SYMBOLS: Partial<Record<keyof Settings, string>> = {
 const SHARED = ['maxTokens', 'temperature', 'topP', 'seed', 'thinking', 'options'] as const;
 
 /** The settings that a study's runs read, by name: the words that show each, and the value that it is compared by. */
-function wordedSettings({ study, arms }: Summary): Map<string, [words: string, value: string]> {
-  const { settings, plan } = study.header;
+function wordedSettings({ settings, plan, arms }: Header): Map<string, [words: string, value: string]> {
   const swept: MethodSetting[] = plan.type === 'steering' ? ['layer', 'alpha'] : [];
   const read = arms
-    .flatMap(({ method }) => method.reads)
+    .flatMap(({ method }) => methodOf(settings, method).reads)
     .filter((name) => name !== 'shots' && !swept.includes(name));
   const worded = new Map<string, [string, string]>();
   for (const name of [...SHARED, ...read]) {
@@ -187,9 +187,9 @@ function wordedSettings({ study, arms }: Summary): Map<string, [words: string, v
 }
 
 /** ", τ = 0.8, edited critique prompt": where a study's settings differ from those of its `rivals`. */
-function ownSettings(summary: Summary, rivals: readonly Summary[]): string {
+export function ownSettings(header: Header, rivals: readonly Header[]): string {
   const others = rivals.map(wordedSettings);
-  return [...wordedSettings(summary)]
+  return [...wordedSettings(header)]
     .filter(
       ([name, [words, value]]) =>
         words && others.some((other) => other.has(name) && other.get(name)![1] !== value),
@@ -204,7 +204,12 @@ export function nameStudies(summaries: readonly Summary[]): StudyNames[] {
   const rivalsOf = (at: number, names: readonly string[]): Summary[] =>
     summaries.filter((other, id) => names[id] === names[at] && shareCells(other, summaries[at]!));
   const plain = modelNames(headers);
-  const differences = summaries.map((summary, at) => ownSettings(summary, rivalsOf(at, plain)));
+  const differences = headers.map((header, at) =>
+    ownSettings(
+      header,
+      rivalsOf(at, plain).map(({ study }) => study.header),
+    ),
+  );
   const models = plain.map((model, at) => model + differences[at]);
 
   // A model that needs its backend named has it on every dataset, so that its rows stay whole.

@@ -2,11 +2,14 @@
 import { type DBSchema, type IDBPDatabase, openDB } from 'idb';
 import type { Review, Verdict } from '../retrace/review.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
+import type { ReadOptions } from '../tasks/datasets/dataset.ts';
 
 export interface QuestionsFile {
   name: string;
   hash: string;
   file: File;
+  /** How it was last read. */
+  options?: ReadOptions;
 }
 
 export interface Recent {

@@ -10,25 +10,32 @@ export function pickQuestion(question: Question): void {
   changePreferences({ question });
 }
 
-/** Whether an edit leaves at least half of a text as it was, at its start and its end. */
-function isMostlyKept(before: string, after: string): boolean {
+/** A slip of the keys is mended by replacing up to this many characters. */
+const TYPO = 3;
+
+/** How many characters of a text an edit has replaced: all but those that stay at its start and its end. */
+function replacedIn(before: string, after: string): number {
   const most = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < most && before[head] === after[head]) head++;
   while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return 2 * (head + tail) >= before.length;
+  return before.length - head - tail;
 }
 
-/** Replacing a question, or any edit of a built-in one, drops its options and answer, which would grade another question. */
+/** The text that the options and the key were given for, as far as typing has added to it; and what it became. */
+let keyed: { text: string; typed: Question } | undefined;
+
+/** Other words drop the key, and another question its options too. Any edit of a built-in question drops both. */
 export function typeQuestion(question: string): void {
   const current = shown().question;
+  const text = keyed?.typed === current ? keyed.text : current.question;
+  const replaced = replacedIn(text, question);
   const builtIn = BUILT_IN_QUESTIONS.some(
     (own) => own.id === current.id && own.question === current.question && own.answer === current.answer,
   );
-  pickQuestion({
-    ...(builtIn || !isMostlyKept(current.question, question) ? BLANK_QUESTION : current),
-    question,
-  });
+  const isNew = builtIn || 2 * replaced > text.length || (replaced > TYPO && current.choices.length === 0);
+  pickQuestion({ ...(isNew ? BLANK_QUESTION : current), ...(replaced > TYPO && { answer: null }), question });
+  keyed = { text: replaced === 0 ? question : text, typed: shown().question };
 }
 
 export function readChoices(lines: string): string[] {

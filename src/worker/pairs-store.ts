@@ -25,7 +25,9 @@ const jobSchema = z.object({
   settings: settingsSchema,
 });
 
-const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+/** Without what a browser or a file manager adds to the name of a copy. */
+const baseName = (path: string): string =>
+  path.slice(path.lastIndexOf('/') + 1).replace(/(?: ?\(\d+\)| (?:- )?copy(?: \d+)?)+(?=\.\w+$)/i, '');
 export const isPairsPart = (path: string): boolean =>
   [PAIRS_FILE, JOB_FILE].includes(baseName(path)) || /^vectors-\d+\.safetensors$/.test(baseName(path));
 
@@ -77,7 +79,7 @@ export async function pairsFiles(given: File[]): Promise<Map<string, Blob>> {
     const start = await file.slice(0, 1 << 16).text();
     if (start.startsWith('PK')) files.push(...(await unzipped(file)));
     else if (start.includes(`"${PAIRS_LOG.kind}"`)) files.push([PAIRS_FILE, file]);
-    else if (isPairsPart(file.name)) files.push([file.name, file]);
+    else if (isPairsPart(file.name)) files.push([baseName(file.name), file]);
   }
   const logs = files.filter(([name]) => name === PAIRS_FILE).length;
   if (logs === 1) return new Map(files);

@@ -12,6 +12,8 @@ test.each([
   ['1, 2,', [1, 2]],
   ['', []],
   ['0,6', undefined],
+  ['0,6; 0.8', undefined],
+  ['0,6,0,8', undefined],
   ['1, x', [1, NaN]],
 ])('%j is %j', (text, list) => expect(parseNumberList(text)).toEqual(list));
 

@@ -39,3 +39,15 @@ test.each([
   typeQuestion(text);
   expect(shown().question).toMatchObject({ question: text, answer });
 });
+
+test('a question that is retyped key by key loses its key, and other words in it keep only the options', () => {
+  typeQuestion('');
+  typeQuestion('What is the capital of Peru?');
+  setAnswerKey([], 'Lima');
+  for (let length = 27; length >= 4; length--) typeQuestion('What is the capital of Peru?'.slice(0, length));
+  expect(shown().question).toMatchObject({ question: 'What', answer: null, kind: 'free' });
+
+  askPlanets();
+  typeQuestion('Which planet is farthest from the Sun?');
+  expect(shown().question).toMatchObject({ choices: ['Venus', 'Mercury', 'Mars'], answer: null });
+});

@@ -130,6 +130,13 @@ describe('export and import', () => {
     expect(await importArchive(store, file)).toMatchObject({ known: 4 });
   });
 
+  it('add nothing where a log has gone on since', async () => {
+    const later = { ...OWN, 'logs/run.jsonl': `${OWN['logs/run.jsonl']}{"n":2}\n` };
+    const store = await storeOf(later);
+    expect(await importArchive(store, await exported(OWN))).toEqual({ added: 0, known: 4, renamed: [] });
+    expect(await contentOf(store)).toEqual(later);
+  });
+
   it('finish an import that was cut off', async () => {
     const store = await storeOf({ 'pairs/sums/vectors-00000.safetensors': 'vectors' });
     await importArchive(store, await exported(OWN));

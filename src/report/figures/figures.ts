@@ -53,7 +53,7 @@ export function reportFigures({ studies }: Report, look: Look = {}): Figure[] {
       .replace(/[^a-z0-9]+/g, '-')
       .slice(0, 60)
       .replace(/^-|-$/g, '');
-    return { ...figure, id: `${id + 1}-${slug}-${figure.id}` };
+    return { ...figure, subject: name, id: `${id + 1}-${slug}-${figure.id}` };
   };
   const comparisons = groups(studies, ({ study }) => study.header.dataset.fingerprint).flatMap(([, same]) => {
     const figure = same.length > 1 && scoresFigure(same, look);

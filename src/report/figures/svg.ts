@@ -50,6 +50,8 @@ export interface Figure {
   /** Fit for a file name. */
   id: string;
   title: string;
+  /** The log or dataset that it is of, in a report of several. */
+  subject?: string;
   caption: string;
   svg: string;
   width: number;

@@ -30,6 +30,8 @@ const read = (area: 'localStorage' | 'sessionStorage'): Kept | undefined =>
 export function resumePreferences(fromHistory?: Kept): void {
   update(ownDocument, read('sessionStorage') ?? fromHistory ?? read('localStorage') ?? {});
   writeKept(KEY, keptPart(ownDocument.getState()), 'sessionStorage');
+  // Those of an earlier release come from its address, and are in no storage yet.
+  if (fromHistory && !read('localStorage')) writeKept(KEY, keptPart(ownDocument.getState()));
   onDocumentChange((document, now, before) => {
     const kept = keptPart(now);
     if (

@@ -1,8 +1,9 @@
 /** Opens links, cases and logged answers as documents. Nothing is fetched for them, and nothing runs. */
-import { omit } from 'es-toolkit/object';
+import { omit, pickBy } from 'es-toolkit/object';
 import type { ModelInfo } from '../../core/model-info.ts';
-import { gradingOf, pluginEntry, type Settings } from '../../core/settings.ts';
+import { gradingOf, METHOD_SETTINGS, pluginEntry, type Settings } from '../../core/settings.ts';
 import { definedIn } from '../../core/values.ts';
+import { type MethodInfo, methodOf } from '../../methods/table.ts';
 import { DEFAULT_PROMPTS } from '../../prompting/prompts.ts';
 import type { Link } from '../../share/link.ts';
 import { deltaIn, type Scene, snapshotOf, unpackScene } from '../../share/snapshot.ts';
@@ -91,10 +92,26 @@ export function adopt(choices: Choices, madeWith?: ModelInfo): void {
   choose(choices, ownDocument);
 }
 
-/** Takes over the opened document's settings and plan, but not its question, and returns to the user's own. */
+/** Whether a method reads the choice or the prompt of this name. */
+function isReadBy({ reads, steers, critiques, waits, reviews, reasons }: MethodInfo, name: string): unknown {
+  if (METHOD_SETTINGS.some((setting) => setting === name)) return reads.some((setting) => setting === name);
+  const readers: Record<string, unknown> = {
+    ...{ origin: steers, trigger: steers, vector: steers, reflect: steers || reviews },
+    ...{ critique: critiques, critiqueStart: critiques, revise: critiques, wait: waits, cot: reasons },
+  };
+  return name in readers ? readers[name] : true;
+}
+
+/** Takes over the opened document's plan and the settings that its runs read, but not its question, and returns to the user's own. */
 export function adoptShown(tab = useView.getState().tab): void {
-  const { choices, settings, model, preferences } = shown();
-  adopt({ ...choices, prompts: settings.prompts }, model);
+  const { choices, settings, model, preferences, opening, runs } = shown();
+  const methods = [opening!.scene.settings, settings, ...runs.map((run) => run.settings)].map((each) =>
+    methodOf(each),
+  );
+  const uses = (name: string): unknown =>
+    opening!.link.plan || methods.some((method) => isReadBy(method, name));
+  const prompts = pickBy(settings.prompts, (_, name) => Boolean(uses(name))) as Settings['prompts'];
+  adopt({ ...pickBy(choices, (_, name) => Boolean(uses(name))), prompts }, model);
   const own = ownDocument.getState().preferences;
   update(ownDocument, { preferences: { ...own, plan: { ...own.plan, ...preferences.plan } } });
   useView.setState({ opened: undefined, tab });

@@ -20,6 +20,7 @@ import type { Preferences } from '../document/preferences.ts';
 import { changePreferences, ownDocument } from '../document/store.ts';
 import { forgetRecent, keepRecent, listRecent } from '../files/recent.ts';
 import { createTask } from '../task.ts';
+import { openDialog, useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 
 interface DataState {
@@ -106,19 +107,41 @@ export function chooseData(data: Preferences['data']): Promise<void> {
 
 /** The first is chosen, and the picker lists the others. */
 export async function openQuestionFiles(files: File[], note: (note: string) => void): Promise<void> {
+  const before = await listFiles();
   for (const file of files.toReversed()) {
     // One past the limit is refused by its reader, without being read or copied here.
     const fits = file.size <= DATASET_LIMITS.bytes;
-    const opened = { name: file.name, hash: fits ? await runJob('hashFile', file) : '', file };
+    const hash = fits ? await runJob('hashFile', file) : '';
+    const opened = {
+      name: file.name,
+      hash,
+      file,
+      options: before.find((known) => known.hash === hash)?.options,
+    };
     if (fits && !(await keepRecent('questions', opened)))
       note(`Storage is full, so ${file.name} must be opened again after a reload.`);
     useData.setState(({ files: known }) => ({
-      files: [opened, ...known.filter(({ hash }) => hash !== opened.hash)],
+      files: [opened, ...known.filter((other) => other.hash !== hash)],
     }));
   }
-  const { name, hash } = useData.getState().files[0]!;
+  await chooseFile(useData.getState().files[0]!);
+}
+
+export const chooseFile = ({ name, hash, options = {} }: QuestionsFile): Promise<void> =>
+  chooseData({ name, hash, options });
+
+let beforePicker: Preferences['data'];
+useView.subscribe(({ dialog }, before) => {
+  if (dialog === 'questions' && before.dialog !== dialog)
+    beforePicker = ownDocument.getState().preferences.data;
+});
+
+/** Closes the picker, and leaves the experiment with the questions that it had. */
+export function cancelPicker(): void {
   const { choice } = useData.getState();
-  await chooseData({ name, hash, options: choice?.hash === hash ? choice.options : {} });
+  if (choice?.name !== beforePicker?.name || choice?.hash !== beforePicker?.hash)
+    changePreferences({ data: beforePicker }, ownDocument);
+  openDialog();
 }
 
 export async function forgetFile(hash: string): Promise<void> {
@@ -137,8 +160,12 @@ export function offerBenchmark(name: string): Promise<void> {
 }
 
 export function changeReading(change: ReadOptions): void {
-  const { choice } = useData.getState();
-  if (choice) void chooseData({ ...choice, options: definedIn({ ...choice.options, ...change }) });
+  const { choice, files } = useData.getState();
+  if (!choice) return;
+  const options = definedIn({ ...choice.options, ...change });
+  const file = files.find(({ hash }) => hash === choice.hash);
+  if (file?.hash) void keepRecent('questions', Object.assign(file, { options }));
+  void chooseData({ ...choice, options });
 }
 
 export function roleOf(chosen: Partial<Columns>, column: string): Role | undefined {

@@ -129,8 +129,18 @@ export async function openReview(given: File): Promise<void> {
   await drawSample({ seed, size });
 }
 
+/** A renamed file of traces gets the verdicts that it had under its other name. */
+async function inheritVerdicts(file: File): Promise<void> {
+  await reread();
+  if (Object.keys(reviewOf(file.name).verdicts).length > 0) return;
+  for (const review of begunReviews())
+    if (await runJob('holdsAnyTrace', { file, keys: Object.keys(review.verdicts) }))
+      await addReviews([{ ...review, traces: file.name }]);
+}
+
 useTraces.subscribe(({ file }, before) => {
   if (file === before.file) return;
   sampleTask.cancel();
   useReviews.setState({ sample: undefined, at: 0, note: undefined });
+  if (file) void reviewsTask.start(() => inheritVerdicts(file));
 });

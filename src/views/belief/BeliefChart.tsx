@@ -168,7 +168,7 @@ export function BeliefChart({
         <strong>Belief</strong>
         <span className="hint" title={FORCED_MEASUREMENT}>
           {brief
-            ? 'if forced to answer here; not the grade'
+            ? 'forced; not the grade'
             : 'what it would answer if stopped here: forced, and not the grade'}
         </span>
         <Button
@@ -239,6 +239,12 @@ export function BeliefChart({
             <b>{shares.has(key) ? formatPercent(shares.get(key)!) : '–'}</b>
           </li>
         ))}
+        {!points[0]!.p && (
+          <li title="The band’s height is the confidence of the answer that it would give.">
+            <i className="key-unsure" />
+            <span>unsure</span>
+          </li>
+        )}
       </ul>
       {!unfinished && (
         <p className="belief-verdict number">

@@ -5,7 +5,9 @@ import { formatBytes } from '../../core/progress.ts';
 import { MAX_QUESTIONS } from '../../eval/format.ts';
 import { ownDocument } from '../../state/document/store.ts';
 import {
+  cancelPicker,
   chooseData,
+  chooseFile,
   dataTask,
   followChosenData,
   forgetFile,
@@ -112,13 +114,9 @@ function RecentFiles(): ReactNode {
   if (files.every(({ hash }) => hash === choice?.hash)) return null;
   return (
     <ul className="row recent-files" aria-label="Your recent files">
-      {files.map(({ name, hash }) => (
+      {files.map(({ name, hash }, at) => (
         <li key={hash}>
-          <Button
-            small
-            aria-pressed={hash === choice?.hash}
-            onClick={() => void chooseData({ name, hash, options: {} })}
-          >
+          <Button small aria-pressed={hash === choice?.hash} onClick={() => void chooseFile(files[at]!)}>
             {name}
           </Button>
           {hash !== choice?.hash && (
@@ -149,7 +147,7 @@ export function DataPicker(): ReactNode {
     <Dialog
       wide
       open={open}
-      onOpenChange={() => openDialog()}
+      onOpenChange={cancelPicker}
       title="Questions"
       description="Your files are read in this browser, and sent nowhere."
     >

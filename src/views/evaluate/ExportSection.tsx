@@ -53,8 +53,8 @@ export function ExportSection({ report, paths }: { report: Report; paths: string
       <Exports
         title="Figures"
         hint="As SVG, with their captions and data, in a paper’s colours."
-        exports={figures.map(({ id, title, svg }) => ({
-          label: title,
+        exports={figures.map(({ id, title, subject, svg }) => ({
+          label: subject ? `${title}: ${subject}` : title,
           file: `${id}.svg`,
           content: () => `${svg}\n`,
         }))}

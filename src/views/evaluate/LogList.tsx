@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../core/progress.ts';
 import type { Header } from '../../eval/format.ts';
-import { gradingName, modelName } from '../../report/caption.ts';
+import { gradingName, modelName, ownSettings } from '../../report/caption.ts';
 import { removeLog, renameLog, showLogs, useLogs } from '../../state/evaluate/logs.ts';
 import { openSection, useView } from '../../state/view.ts';
 import { runJob } from '../../state/worker-client.ts';
@@ -35,11 +35,16 @@ function LogRow({ log: { path, size, header, time, tally, ...log } }: { log: Lis
   const label = log.name ?? header?.label ?? '';
   const described = header ? `${header.dataset.name} · ${describePlan(header)}` : 'A damaged log';
   const name = label || described;
+  const listed = useLogs((logs) => logs.listed);
+  const namesakes = listed.flatMap((other) =>
+    other.header && other.header.dataset.name === header?.dataset.name ? other.header : [],
+  );
   const facts = [
     label && described,
     header &&
       `${modelName({ ...header, label: undefined })} · ${header.model.weights} on ${header.model.backend}`,
     header && `n\u00a0=\u00a0${header.dataset.questions}`,
+    header && ownSettings(header, namesakes).replace(/^, /, ''),
     header && describeGrading(header),
     time?.toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' }),
     !running && formatBytes(size),

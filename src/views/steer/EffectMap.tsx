@@ -57,7 +57,7 @@ export function EffectMap({
         }}
         onClick={() => open(layer, alpha)}
       >
-        <span>{question.choices.length > 0 ? choiceLetter(leader) : label}</span>
+        {p.length > 1 && <span>{question.choices.length > 0 ? choiceLetter(leader) : label}</span>}
         <b>{formatPercent(p[leader]!)}</b>
       </button>
     );
@@ -97,7 +97,10 @@ export function EffectMap({
         </tbody>
       </table>
       <p className="hint">
-        A cell has the likeliest answer. Click it to see the answer that is written there.
+        {answers.labels.length > 1
+          ? 'Each cell has the likeliest of these answers.'
+          : `Each cell has the probability of “${answers.labels[0]}”.`}{' '}
+        Click one for its written answer.
       </p>
       <TaskProgress task={task} label="Scoring the map" />
       <TaskFailure task={task} />

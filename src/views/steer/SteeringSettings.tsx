@@ -60,6 +60,8 @@ function FileChoice({ files, chosen, onChange, ...explained }: FileChoiceProps):
           {files.map(({ hash, label }) => (
             <option key={hash} value={hash}>
               {label}
+              {files.some((other) => other.label === label && other.hash !== hash) &&
+                ` (${hash.slice(0, 6)})`}
             </option>
           ))}
         </select>

@@ -60,7 +60,8 @@ async function markedKind(file: File): Promise<FileKind | undefined> {
   );
   const named = /"kind"\s*:\s*"thinktwice-(\w+)"/.exec(head + tail)?.[1];
   if (named && Object.hasOwn(NAMED_KINDS, named)) return NAMED_KINDS[named as keyof typeof NAMED_KINDS];
-  if (/^(adapter_)?config\.json$/i.test(file.name)) return 'model';
+  if (/^(adapter_)?config\.json$/i.test(file.name) && /"(model_type|architectures|peft_type)"/.test(head))
+    return 'model';
   return /critique/i.test(head) && (await holdsTraces(source)) ? 'traces' : undefined;
 }
 

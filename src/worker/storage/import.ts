@@ -37,7 +37,10 @@ async function missingAt(
   const missing = new Map(item.files.map((file) => [place + file.path.slice(item.path.length), file]));
   for (const { path } of present?.files ?? []) {
     const [file, source] = [missing.get(path), await store.open(path)];
-    if (!file || source?.size !== file.size || (await hashSource(source)) !== file.hash) return undefined;
+    // A log that has gone on since the backup still holds all of it.
+    const mayHold =
+      file && source && (path.endsWith('.jsonl') ? source.size >= file.size : source.size === file.size);
+    if (!mayHold || (await hashSource({ ...source, size: file.size })) !== file.hash) return undefined;
     missing.delete(path);
   }
   return [...missing].map(([path, file]) => ({ ...file, path }));
