@@ -14,6 +14,8 @@ export interface InputToken {
   id: number;
   position: number;
   steer?: Steer;
+  /** The ids of its sequence, where the token was given and not generated, and so may be read again. */
+  text?: readonly number[];
   /** Set where the prediction after this token is needed: the id whose log-probability it includes. */
   target?: number;
 }

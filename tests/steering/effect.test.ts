@@ -80,3 +80,18 @@ test('a question without options weighs its key against a wrong vanilla answer',
   });
   expect(answersToWeigh({ question: { ...open, kind: 'free', answer: null } }).labels).toEqual([]);
 });
+
+test('a text that is read again under other steering has the bits that a fresh engine gives it', async () => {
+  const answer = vanilla.phase.tokens.map(({ id }) => id);
+  for (const [layer, alpha] of [
+    [1, 1],
+    [3, -1],
+    [2, 2],
+    [3, 0.5],
+  ]) {
+    const context = { ids, steer: { ...steer, layer, vector: steer.vector.map((value) => alpha * value) } };
+    const fresh = await engineOf(await fixtureRepository('tiny-llama'), { backend: 'wasm' });
+    expect(await engine.score(context, [answer, [5]])).toEqual(await fresh.score(context, [answer, [5]]));
+    await fresh.dispose();
+  }
+});

@@ -8,12 +8,13 @@ function isSound({ prediction }: Output): boolean {
   return !prediction || Number.isFinite(prediction.entropy + prediction.logp + prediction.top[0]!.logp);
 }
 
-function inputToken(job: Job, position: number, isLast: boolean): InputToken {
+function inputToken(job: Job, position: number, isLast: boolean, isStep = false): InputToken {
   // The last token of every pass reaches the head, where a non-finite value shows.
   const wanted = position >= job.firstWanted && job.wants !== 'hidden';
   const target = wanted ? (job.targetAt?.(position) ?? 0) : isLast ? 0 : undefined;
   const steer = position < (job.steer?.to ?? Infinity) ? job.steer : undefined;
-  return { id: job.ids[position]!, position, steer, target };
+  const isGiven = job.targetAt !== undefined || !isStep;
+  return { id: job.ids[position]!, position, steer, target, text: isGiven ? job.ids : undefined };
 }
 
 /** The jobs of one priority. Each waits, has its prompt fed in chunks, and then steps with the others. */
@@ -86,7 +87,7 @@ export class Lane {
     return this.run(
       'step',
       members,
-      members.map(({ sequence, length }) => inputToken(sequence, length, true)),
+      members.map(({ sequence, length }) => inputToken(sequence, length, true, true)),
     );
   }
 

@@ -85,16 +85,23 @@ export class PagedAttention {
     });
   }
 
-  attend(qkv: Rows, layer: number, rope: boolean, out: Rows): void {
-    const { machine, kernels, places, partials } = this;
-    const { heads, kvHeads, headSize } = this.config;
-    const input = { qkv: qkv.address, stride: qkv.stride };
-    const layerOffset = layer * kvHeads * headBytes(headSize);
+  /** Rotates the queries and keys, and puts the keys and values into the cache. */
+  store(qkv: Rows, layer: number, rope: boolean): void {
+    const { machine, kernels, places } = this;
     machine.run(rope ? kernels.rotate : kernels.cacheUnrotated, this.tokens, {
       places,
-      layerOffset,
-      ...input,
+      layerOffset: this.offsetOf(layer),
+      qkv: qkv.address,
+      stride: qkv.stride,
     });
+  }
+
+  /** Follows `store`. */
+  attend(qkv: Rows, layer: number, out: Rows): void {
+    const { machine, kernels, partials } = this;
+    const { heads, kvHeads } = this.config;
+    const input = { qkv: qkv.address, stride: qkv.stride };
+    const layerOffset = this.offsetOf(layer);
     for (const { firstToken, tokens, firstVisit, visits } of this.groups) {
       machine.run(kernels.page, visits * kvHeads, {
         visits: this.visits + firstVisit * VISIT.bytes,
@@ -109,6 +116,10 @@ export class PagedAttention {
         stride: out.stride,
       });
     }
+  }
+
+  private offsetOf(layer: number): number {
+    return layer * this.config.kvHeads * headBytes(this.config.headSize);
   }
 
   private place(token: number, position: number, page: number): void {

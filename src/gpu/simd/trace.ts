@@ -28,11 +28,17 @@ export function blockKernels({ hiddenSize, headSize, mlpSize, normEpsilon }: Mod
 
 type Step = (tokens: InputToken[]) => void;
 
+/** The step of a block that puts the keys and values of `qkv` into the cache. */
+interface Caching {
+  step: Step;
+  qkv: Rows;
+}
+
 /** A model's pass, over buffers in the machine's memory. */
 export interface Program {
   embeddings: Rows;
   /** A block's output lasts until the next block runs. */
-  blocks: { steps: Step[]; output: Rows }[];
+  blocks: { steps: Step[]; output: Rows; caching: Caching }[];
   /** From the first `count` rows of the last block's output. */
   writeLogits(count: number, logits: Rows): void;
 }
@@ -59,6 +65,7 @@ export function traceKernels(
     return buffers.get(name)!;
   }
 
+  const cachings: Caching[] = [];
   function opsOf(layer: number, steps: Step[]): Ops<Rows> {
     const own = (weight: string): string => `${layer}.${weight}`;
     const writing = (out: Rows, step: Step): Rows => (steps.push(step), out);
@@ -89,7 +96,9 @@ export function traceKernels(
       },
       attention(qkv, { rope }) {
         const out = buffer('attention', heads * headSize);
-        return writing(out, () => attention.attend(qkv, layer, rope, out));
+        cachings[layer] = { qkv, step: () => attention.store(qkv, layer, rope) };
+        steps.push(cachings[layer].step);
+        return writing(out, () => attention.attend(qkv, layer, out));
       },
       swiglu: (gateUp) =>
         writing({ ...gateUp, width: gateUp.width / 2 }, ({ length }) =>
@@ -112,7 +121,7 @@ export function traceKernels(
   const blocks = range(config.layers).map((layer) => {
     const steps: Step[] = [];
     x = architectureOf(config).block(opsOf(layer, steps), config, x, layer);
-    return { steps, output: x };
+    return { steps, output: x, caching: cachings[layer]! };
   });
   const [normed, head] = [buffer('norm', hiddenSize), linear('head')];
   return {

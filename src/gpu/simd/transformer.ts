@@ -1,4 +1,4 @@
-import { sum } from 'd3-array';
+import { min, sum } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import { formatBytes, type Watch } from '../../core/progress.ts';
 import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures/config.ts';
@@ -11,6 +11,7 @@ import type { Prepared } from '../weights/prepare.ts';
 import { attentionKernels, PagedAttention } from './attention.ts';
 import { Head } from './head.ts';
 import { PAGE_TOKENS, PagedKvCache, Pages } from './kv-cache.ts';
+import { LowerLayers } from './lower-layers.ts';
 import { Machine, rowOf, type Threads } from './machine.ts';
 import { matrixLoader } from './matrices.ts';
 import { blockKernels, MAX_TOKENS, traceKernels } from './trace.ts';
@@ -49,14 +50,36 @@ export async function openSimdTransformer(
     const { embeddings, blocks, writeLogits } = traceKernels(config, machine, ofBlock, weights, attention);
     const head = new HeadClass(machine, config.vocabSize, MAX_TOKENS);
     const pages = new Pages(machine, config);
+    const lower = new LowerLayers(cacheBytesPerToken(config) + 4 * config.layers * config.hiddenSize);
 
     async function forward(pass: Pass): Promise<Output[]> {
       const { tokens, wantsDistribution, wantsHidden } = pass;
       const outputs: Output[] = tokens.map(() => (wantsHidden ? { hidden: [] } : {}));
       attention.begin(pass);
       tokens.forEach(({ id }, token) => rowOf(machine, embeddings, token).set(embed(id)));
-      for (const { steps, output } of blocks) {
-        for (const step of steps) step(tokens);
+      const entries = wantsHidden ? [] : lower.entriesOf(tokens);
+      const known =
+        min(entries, ({ layers }, token) => Math.min(layers.length, tokens[token]!.steer!.layer)) ?? 0;
+      for (const [layer, { steps, output, caching }] of blocks.entries()) {
+        const keysAndValuesOf = (token: number): Float32Array =>
+          rowOf(machine, caching.qkv, token).subarray(config.heads * config.headSize);
+        if (layer < known) {
+          entries.forEach(({ layers }, token) => {
+            keysAndValuesOf(token).set(layers[layer]!.keysAndValues);
+            rowOf(machine, output, token).set(layers[layer]!.output);
+          });
+          caching.step(tokens);
+          continue;
+        }
+        let found: Float32Array[] = [];
+        for (const step of steps) {
+          if (step === caching.step) found = entries.map((_, token) => keysAndValuesOf(token).slice());
+          step(tokens);
+        }
+        entries.forEach(({ layers }, token) => {
+          if (layer === layers.length && layer < tokens[token]!.steer!.layer)
+            layers.push({ keysAndValues: found[token]!, output: rowOf(machine, output, token).slice() });
+        });
         outputs.forEach(({ hidden }, token) => hidden?.push(rowOf(machine, output, token).slice()));
       }
 
