@@ -12,7 +12,7 @@ import {
   typeValue,
 } from './support/page.ts';
 
-test('a newcomer loads a real model, sees it think twice, and steers it', async ({ page }) => {
+test('a newcomer loads a real model, sees it think twice, branches, and steers it', async ({ page }) => {
   const settled = () => expect(button(page, 'Run')).toBeVisible();
   await page.goto('/');
   await loadModel(page, 'HuggingFaceTB/SmolLM2-135M-Instruct');
@@ -28,6 +28,13 @@ test('a newcomer loads a real model, sees it think twice, and steers it', async 
   await expect(textOf(page, 'Critique')).toContainText(/\w+ \w+/);
   await expect(textOf(page, 'Refined answer')).toContainText(/\w+ \w+/);
   const draft = (await textOf(page, 'Draft').textContent())!;
+
+  await expect(page.getByRole('figure', { name: 'Belief through the draft' })).toContainText(/settled/i);
+  await region(page, 'Draft').locator('[data-index="3"]').click();
+  await button(page, 'Carry on').click();
+  await expect(region(page, '“Wait,”')).toContainText(/settled/i);
+  await expect(textOf(page, '“Wait,”')).toContainText(/Wait, \w+/);
+  await button(page, 'Prune “Wait,”').click();
 
   await button(page, 'Paper’s values').click();
   await expect(region(page, 'Draft')).toContainText('Never above τ');
@@ -51,6 +58,7 @@ test('a newcomer loads a real model, sees it think twice, and steers it', async 
   await expect(region(page, 'Steered')).toContainText('5 × Δ added at layer 10');
   await settled();
   await expect(region(page, 'Steered')).toContainText(/‖α·Δ‖ is \d+%/);
+  await expect(region(page, 'What Δ does')).toContainText(/The whole answer: −\d/);
   const steered = (await textOf(page, 'Steered').textContent())!;
   expect(steered).not.toBe(draft);
 

@@ -1,7 +1,7 @@
 /** Keeps the address bar and the browser's history in step with the page. */
+import { methodOf } from '../../methods/table.ts';
 import { isEqual } from 'es-toolkit/predicate';
 import { decodeLink, encodeLink, type Link } from '../../share/link.ts';
-import { tabFor } from '../../share/snapshot.ts';
 import { resumePreferences } from '../document/keep.ts';
 import { answersIn, openLink, preferencesIn, sceneOf } from '../document/open.ts';
 import { onDocumentChange, ownDocument, shown, shownDocument, update } from '../document/store.ts';
@@ -71,7 +71,7 @@ async function openAddress(link: Link, signal: AbortSignal): Promise<void> {
   }
   const isCase = hasRuns && (link.tab === 'cases' || scene.settings.plugins !== undefined);
   // The Cases tab has nothing to show without a run, and the others that are not named here have no settings.
-  const home = tabFor(scene.settings) === 'steer' ? 'steer' : 'deliberate';
+  const home = methodOf(scene.settings).steers ? 'steer' : 'deliberate';
   const tab = isCase ? 'cases' : ['deliberate', 'steer', 'evaluate'].includes(link.tab) ? link.tab : home;
   openLink(isCase ? 'case' : 'link', { ...link, tab }, scene);
   if (recording) update(shownDocument(), answersIn(recording, true));
