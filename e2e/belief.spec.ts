@@ -45,8 +45,8 @@ test('the recording shows belief and what Δ does, with no model', async ({ page
   await expect(page.getByRole('figure', { name: /^Belief through/ })).toHaveCount(3);
   const effect = region(page, 'What Δ does');
   await expect(effect).toContainText('made under Δ on purpose');
-  await effect.getByRole('button', { name: /^Layer 8, α \+2:/ }).click();
-  await expect(region(page, 'Steered')).toContainText('2 × Δ added at layer 8');
+  await effect.getByRole('button', { name: /^Layer 8, α −2:/ }).click();
+  await expect(region(page, 'Steered')).toContainText('−2 × Δ added at layer 8');
   await expect(effect.getByRole('group', { name: 'Promoted' }).getByRole('listitem')).not.toHaveCount(0);
   await expectAccessible(page);
   expect(hub.requests).toEqual([]);
@@ -54,7 +54,7 @@ test('the recording shows belief and what Δ does, with no model', async ({ page
 
 test('branches grow from a token, and a link holds their tree', async ({ page, hub }) => {
   const token = (card: string, index: number) => region(page, card).locator(`[data-index="${index}"]`);
-  const tree = region(page, 'Branches of Draft');
+  const tree = region(page, 'Branches of the draft');
   const grown = () => expect(tree.locator('[aria-busy=true]')).toHaveCount(0);
   await loadThinker(page, GRAMMAR);
   await typeValue(page, 'Threshold τ', 3);

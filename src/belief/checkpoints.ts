@@ -30,6 +30,16 @@ export function isCheckpoint({ tokens, thinking }: Written, at: number, last: nu
   return at - last >= (ending.endsWith('\n\n') ? LEAST_TOKENS.paragraph : LONG_PARAGRAPH);
 }
 
+/** Returns a function that takes a growing phase, and gives the checkpoints that it has passed since the last call. */
+export function checkpointFinder(from = 0): (phase: Written) => number[] {
+  let [seen, last] = [from, from];
+  return (phase) => {
+    const found = [];
+    while (seen < phase.tokens.length - 1) if (isCheckpoint(phase, ++seen, last)) found.push((last = seen));
+    return found;
+  };
+}
+
 /** The stretch between two checkpoints that holds a token. */
 export function sentenceAround(phase: Written, index: number): { from: number; to: number } {
   const asSentences = { tokens: phase.tokens };

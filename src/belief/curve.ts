@@ -32,6 +32,8 @@ export function sharesOf({ p, answer, confidence = 0, correct }: Reading): Map<A
   );
 }
 
+export const leadingShare = (reading: Reading): number => max(sharesOf(reading).values()) ?? 0;
+
 /** Undefined in a tie, as options in words are before the first token. */
 export function leaderOf(reading: Reading): AnswerKey | undefined {
   const [first, second] = [...sharesOf(reading)].sort(([, a], [, b]) => b - a);

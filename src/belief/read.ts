@@ -2,13 +2,14 @@
 import { maxIndex, mean, sum } from 'd3-array';
 import { UserError } from '../core/errors.ts';
 import { engineMemo } from '../core/memo.ts';
+import { choiceLetter } from '../core/question.ts';
 import type { Belief, Phase } from '../core/run.ts';
 import { isCorrect, readAnswer } from '../grading/answers/read.ts';
 import { fillPrompt } from '../prompting/prompts.ts';
 import { isLettered, READ_OUT_TOKENS, scoreOptions, softmax, stoppedIds } from '../prompting/read-out.ts';
 import type { Session } from '../prompting/session.ts';
 import { cutAfter, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
-import { isCheckpoint } from './checkpoints.ts';
+import { checkpointFinder } from './checkpoints.ts';
 import { leaderOf } from './curve.ts';
 
 type Reading = Omit<Belief, 'at'>;
@@ -36,8 +37,12 @@ async function amongOptions(session: Session, ids: number[]): Promise<Reading> {
   ]);
   const p = softmax(logps.map((logp, at) => (logp === -Infinity ? logp : logp - (unprompted[at] ?? 0))));
   const isGraded = question.answer !== null && leaderOf({ p }) !== undefined;
+  const added = isLettered(session)
+    ? [session.prompt('letterReadOut'), choiceLetter(0)]
+    : [session.prompt('textReadOut'), ...question.choices.map((choice) => ` ${choice}`)];
   return {
     p,
+    tokens: sum(added, (text) => chat.encode(text).length),
     mass: Math.min(1, sum(logps, Math.exp)),
     ...(isGraded && { correct: (await isCorrect(question, maxIndex(p)))! }),
   };
@@ -60,6 +65,7 @@ async function byTrial({ lab, chat, question, settings, call }: Session, ids: nu
     answer: String(read ?? trial),
     confidence: Math.exp(-(mean(phase.tokens, ({ surprisal }) => surprisal) ?? Infinity)),
     trial,
+    tokens: chat.encode(phase.forced ?? '').length + phase.tokens.length,
     ...(correct !== null && trial !== '' && { correct }),
   };
 }
@@ -71,13 +77,17 @@ export function readBelief(session: Session, turn: Turn): Promise<Reading> {
   return readings(session.lab.engine, keyOf(session, ids), session.call, () => read(session, ids));
 }
 
+/** A turn as it stood after some of a phase's tokens. Where the model opens its thinking itself, it has not at 0. */
+export function turnAt(start: Turn, phase: Phase, at: number): Turn {
+  return { ...start, phase: at === 0 ? start.phase : cutAfter(phase, at) };
+}
+
 /** Follows one phase as it grows, and reads its belief at each checkpoint from `from` tokens on. */
 export class BeliefTrack {
   private points: Belief[] = [];
   private readonly reads = new Map<number, Promise<void>>();
   private readonly checkpoints = new Set<number>();
-  private seen: number;
-  private last: number;
+  private readonly findCheckpoints: ReturnType<typeof checkpointFinder>;
 
   constructor(
     private readonly session: Session,
@@ -85,16 +95,15 @@ export class BeliefTrack {
     private readonly onPoint: () => void,
     from = 0,
   ) {
-    this.seen = this.last = from;
+    this.findCheckpoints = checkpointFinder(from);
     this.checkpoints.add(from);
     this.readAt(start.phase, from);
   }
 
   see(phase: Phase): void {
-    while (this.seen < phase.tokens.length - 1) {
-      if (!isCheckpoint(phase, ++this.seen, this.last)) continue;
-      this.checkpoints.add((this.last = this.seen));
-      this.readAt(phase, this.seen);
+    for (const at of this.findCheckpoints(phase)) {
+      this.checkpoints.add(at);
+      this.readAt(phase, at);
     }
   }
 
@@ -114,9 +123,7 @@ export class BeliefTrack {
 
   private readAt(phase: Phase, at: number): void {
     if (this.reads.has(at)) return;
-    // Where the model opens its thinking itself, that has not happened before its first token.
-    const turn = { ...this.start, phase: at === 0 ? this.start.phase : cutAfter(phase, at) };
-    const read = readBelief(this.session, turn).then(
+    const read = readBelief(this.session, turnAt(this.start, phase, at)).then(
       (reading) => {
         this.points = [...this.points, { at, ...reading }].sort((a, b) => a.at - b.at);
         this.onPoint();

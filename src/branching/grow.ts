@@ -8,14 +8,14 @@ import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
 import type { Grade, Phase, RunToken } from '../core/run.ts';
-import type { Settings } from '../core/settings.ts';
+import { MAX_SAMPLES, type Settings, withMethodDefaults } from '../core/settings.ts';
 import { gradeTurn, isLooping } from '../grading/grade-turn.ts';
 import type { Lab } from '../methods/lab.ts';
 import { runMethod } from '../methods/run.ts';
 import { checkPrefill } from '../methods/settings.ts';
 import { Session } from '../prompting/session.ts';
-import { cutAfter, generatedIds, idsThrough, type Turn, withForced } from '../prompting/turn.ts';
-import { type Branch, type Draw, type Fork, MAX_SAMPLES, type Sample, SAMPLING_TEMPERATURE } from './tree.ts';
+import { closingIds, cutAfter, generatedIds, idsThrough, type Turn, withForced } from '../prompting/turn.ts';
+import { type Branch, type Draw, type Fork, type Sample } from './tree.ts';
 
 /** A reply in a tree: a phase of a run, and the forks that lead on from it. */
 export interface Place {
@@ -63,10 +63,7 @@ function forked({ chat }: Session, turn: Turn, { text, token, endsThinking }: Fo
   const ids = [
     ...(token === undefined ? [] : [token]),
     ...(text === undefined ? [] : chat.encode(text, { before: idsThrough(turn) })),
-    // Models learn the closing tag at the start of a line.
-    ...(endsThinking
-      ? [...(turn.phase.text.endsWith('\n') ? [] : chat.encode('\n')), chat.thinking!.close]
-      : []),
+    ...(endsThinking ? closingIds(chat, turn.phase) : []),
   ];
   return withForced(chat, turn, ids);
 }
@@ -157,7 +154,7 @@ export async function resample(
   if (!Number.isInteger(count) || count < 1 || count > MAX_SAMPLES)
     throw new UserError('bad-input', `Draw from 1 to ${MAX_SAMPLES} samples.`);
   const session = sessionAt(lab, place, call);
-  const temperature = place.settings.temperature || SAMPLING_TEMPERATURE;
+  const temperature = withMethodDefaults(place.settings).sampleTemperature;
   const starts = await Promise.all(points.map((at) => turnAt(session, place, at)));
   const drawn = points.map((): Sample[] => []);
   const draws = (): Draw[] => points.map((at, index) => ({ at, temperature, samples: drawn[index]!.flat() }));

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { fingerprint } from '../core/hash.ts';
 import { gradeSchema, ghostSchema, type Phase, type Run } from '../core/run.ts';
-import { MAX_PREFILL_LENGTH } from '../core/settings.ts';
+import { MAX_PREFILL_LENGTH, MAX_SAMPLES } from '../core/settings.ts';
 import { recipeOf } from '../methods/identity.ts';
 import { methodOf, TRAIT_SETTINGS } from '../methods/table.ts';
 import { withTokens } from '../prompting/turn.ts';
@@ -11,9 +11,6 @@ import { wholeDraft } from '../utd/replay.ts';
 /** Of a document, a link or a case. A draw of samples counts as one. */
 export const MAX_BRANCHES = 64;
 export const MAX_BRANCH_NAME = 60;
-export const MAX_SAMPLES = 32;
-/** Where the settings decode greedily, samples are drawn at this. */
-export const SAMPLING_TEMPERATURE = 0.7;
 
 /** Where a reply is left, and what is forced there: a text, a token, the end of the thinking, or nothing. */
 const forkSchema = z.object({

@@ -27,13 +27,18 @@ export const COMMANDS: ListedCommand[] = [
   },
   {
     name: 'sweep',
-    job: 'try a grid over --window and --tau, or over --layer and --alpha',
+    job: 'try a grid over --window and --tau, --layer and --alpha, or --think-max and --confidence',
     load: () => import('./commands/sweep.ts'),
   },
   {
     name: 'calibrate',
     job: 'find the τ that fires on a share of questions, and keep it as the default',
     load: () => import('./commands/calibrate.ts'),
+  },
+  {
+    name: 'signals',
+    job: "measure belief, a probe, p-true and agreement on a log's first answers, and compare them",
+    load: () => import('./commands/signals.ts'),
   },
   {
     name: 'regrade',

@@ -1,22 +1,25 @@
 import { styleText } from 'node:util';
-import { sum } from 'd3-array';
+import { sort, sum } from 'd3-array';
 import { curveOf, doubtAbout } from '../belief/curve.ts';
 import { describeSettling } from '../belief/words.ts';
 import { modelLabel } from '../core/model-info.ts';
-import { letteredChoice, type Question } from '../core/question.ts';
+import { answerInWords, type Question } from '../core/question.ts';
 import {
   type Grade,
   type Outcome,
   type Phase,
   type Run,
-  signalValues,
+  ownTokens,
   tokenCost,
   verdictOf,
 } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { MARKERS } from '../core/thinking.ts';
+import { tally, winnerOf } from '../core/votes.ts';
+import { describeEnding } from '../methods/ending-words.ts';
 import { methodOf } from '../methods/table.ts';
 import { printable } from '../report/escape.ts';
+import { signalOf, signalSeries } from '../utd/signals.ts';
 import { peakMean, windowMean } from '../utd/threshold.ts';
 
 /** Tokens above these surprisals, in nats, are coloured. */
@@ -26,9 +29,10 @@ const HEAT = [
 ] as const;
 
 function titleOf(settings: Settings, kind: Phase['kind'], index: number): string {
-  const { drafts, steers, critiques, baseline, replacesFirst } = methodOf(settings);
+  const { drafts, steers, critiques, baseline, replacesFirst, votes } = methodOf(settings);
   if (kind === 'critique') return 'Critique';
   if (index === 0 && drafts) return 'Draft';
+  if (votes) return `Sample ${index + (drafts ? 0 : 1)}`;
   if (steers && (index > 0 || replacesFirst)) return 'Steered answer';
   if (critiques) return 'Refined answer';
   return baseline || replacesFirst
@@ -36,9 +40,9 @@ function titleOf(settings: Settings, kind: Phase['kind'], index: number): string
     : (['First answer', 'Second answer'][index] ?? `Answer ${index + 1}`);
 }
 
-function describeGrade({ choices }: Question, grade: Grade): string {
+function describeGrade(question: Question, grade: Grade): string {
   const { answer, source, silent, cutOff, looping } = grade;
-  const text = typeof answer === 'number' ? letteredChoice(choices, answer) : answer;
+  const text = answer === null ? null : answerInWords(question, answer);
   const verdict = source === 'missing' ? 'no answer' : [text, verdictOf(grade)].filter(Boolean).join(': ');
   const notes = [
     grade.offOptions && 'none of the options',
@@ -52,13 +56,26 @@ function describeGrade({ choices }: Question, grade: Grade): string {
   return `${verdict}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
 }
 
-function describeGate({ phases: [draft], firedAt, settings: { signal, window, tau } }: Run): string {
-  const values = signalValues(draft!.tokens, signal);
+function describeGate({ phases: [draft], firedAt, settings }: Run): string {
+  const { signal, window, tau } = settings;
+  const values = signalSeries(draft!, settings);
   const mean = firedAt === null ? peakMean(values, window) : windowMean(values, window, firedAt, true);
   if (mean === null) return 'did not fire: the draft is empty';
+  const [name, over] = signalOf(settings).readAt ? [signal, ''] : [`mean ${signal}`, ` (w = ${window})`];
   return firedAt === null
-    ? `did not fire: mean ${signal} peaked at ${mean.toFixed(3)}, and τ = ${tau} (w = ${window})`
-    : `fired at token ${firedAt + 1}: mean ${signal} ${mean.toFixed(3)} > τ = ${tau} (w = ${window})`;
+    ? `did not fire: ${name} peaked at ${mean.toFixed(3)}, and τ = ${tau}${over}`
+    : `fired at token ${firedAt + 1}: ${name} ${mean.toFixed(3)} > τ = ${tau}${over}`;
+}
+
+function describeVotes({ votes = [], question }: Run): string {
+  const counts = sort(tally(votes), ([, count]) => -count);
+  const parts = counts.map(
+    ([group, count]) => `${count} for ${answerInWords(question, votes[group]!.answer!)}`,
+  );
+  const silent = votes.length - sum(counts, ([, count]) => count);
+  const winner =
+    counts.length > 0 ? `; sample ${votes.indexOf(winnerOf(votes)) + 1} is the surest of the commonest` : '';
+  return [...parts, ...(silent > 0 ? [`${silent} with no answer`] : [])].join(', ') + winner;
 }
 
 function describeSteering({ steering, settings: { layer, alpha, positions } }: Run): string {
@@ -83,9 +100,10 @@ function describeBelief(run: Run): string {
 
 function describeCost(run: Run): string {
   const parts = run.phases.map(
-    ({ kind, tokens }, index) => `${tokens.length} ${titleOf(run.settings, kind, index).toLowerCase()}`,
+    (phase, index) => `${ownTokens(phase)} ${titleOf(run.settings, phase.kind, index).toLowerCase()}`,
   );
   if (run.steering?.chargedTokens) parts.push(`${run.steering.chargedTokens} for the pair`);
+  if (run.signalTokens) parts.push(`${run.signalTokens} for the signal`);
   const cutOff = run.phases.some(({ end }) => end === 'length') ? '; cut off by --max-tokens' : '';
   const looped = run.phases.some(({ end }) => end === 'loop') ? '; stopped in a loop' : '';
   return `${tokenCost(run)}${parts.length > 1 ? ` (${parts.join(' + ')})` : ''}${cutOff}${looped}`;
@@ -97,6 +115,8 @@ function summarize(run: Run): [label: string, text: string][] {
   const lines: [string, string | false | undefined][] = [
     ['Uncertainty', methodOf(settings).gated && describeGate(run)],
     ['Thinking', describeThinking(run)],
+    ['Ended', methodOf(settings).endsThinking && describeEnding(run)],
+    ['Vote', run.votes && describeVotes(run)],
     ['Protocol', run.phases.some(({ kind }) => kind === 'critique') && settings.protocol],
     ['Steering', run.steering && describeSteering(run)],
     ['Belief', settings.belief && describeBelief(run)],
@@ -127,8 +147,8 @@ export function runPrinter(settings: Settings, write: (text: string) => void, co
         if (forced) write(paint('dim', printable(forced)));
         printed.push(0);
       }
-      for (const { text, surprisal } of tokens.slice(printed[index])) {
-        const heat = HEAT.find(([above]) => surprisal > above)?.[1];
+      for (const { text, surprisal, forced: isForced } of tokens.slice(printed[index])) {
+        const heat = isForced ? 'dim' : HEAT.find(([above]) => surprisal > above)?.[1];
         write(heat ? paint(heat, printable(text)) : printable(text));
       }
       printed[index] = tokens.length;

@@ -1,22 +1,38 @@
 import { type Command, Option } from 'commander';
 import { THINKING_MODES } from '../core/chat.ts';
-import { DEFAULT_MAX_TOKENS, GRADINGS, OPTION_MODES, settingsSchema, SOURCES } from '../core/settings.ts';
+import {
+  DEFAULT_MAX_TOKENS,
+  GRADINGS,
+  MAX_SAMPLES,
+  MAX_WAITS,
+  METHOD_DEFAULTS,
+  OPTION_MODES,
+  SAMPLING_TEMPERATURE,
+  settingsSchema,
+  SOURCES,
+} from '../core/settings.ts';
 import type { GivenSettings } from '../lab/node-settings.ts';
 import { METHOD_NAMES } from '../methods/table.ts';
 import { DEFAULT_SHOTS } from '../prompting/pose.ts';
-import { SIGNAL_NAMES } from '../utd/signals.ts';
+import { MEASURED_SIGNALS, SIGNAL_NAMES } from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
 import {
   addOptionGroup,
+  listOf,
   numberFlag,
+  oneOf as nameAmong,
   parseCount,
   parseIndex,
   parseNonNegative,
   parseReal,
+  parseShare,
   valueOption,
+  wholeFlag,
 } from './flags.ts';
 
 type SettingName = keyof GivenSettings;
+
+export const SIGNAL_SETTINGS: SettingName[] = ['samples', 'sampleTemperature', 'selfCheck', 'probe'];
 
 /** The flags that shape a draft's signal. */
 export const DRAFT_SETTINGS: SettingName[] = [
@@ -31,6 +47,7 @@ export const DRAFT_SETTINGS: SettingName[] = [
   'protocol',
   'signal',
   'window',
+  ...SIGNAL_SETTINGS,
 ];
 
 /** With a plug-in, the names are known only once it has loaded, and are checked then. */
@@ -44,6 +61,17 @@ export function addPluginOption(command: Command): Command {
   option.attributeName = () => 'plugins';
   return command.addOption(option.argParser((file, files: string[] = []) => [...files, file]));
 }
+
+export function addProbeLayerOption(command: Command): Command {
+  return command.option(
+    '--probe-layer <m>',
+    'the layer that a probe is fitted to (default: ⅔ of the depth)',
+    parseIndex,
+  );
+}
+
+export const parseSignals = (text: string): string[] =>
+  text === 'all' ? MEASURED_SIGNALS : listOf(nameAmong(MEASURED_SIGNALS))(text);
 
 function settingOptions(): Record<string, Option[]> {
   const { shape } = settingsSchema;
@@ -93,6 +121,37 @@ function settingOptions(): Record<string, Option[]> {
         parseReal,
       ),
       oneOf('--halt <when>', 'stop the draft where it fires, or let it end', shape.halt.unwrap().options),
+    ],
+    'Samples and signals:': [
+      valueOption(
+        '--samples <n>',
+        `of a vote, and of agreement (default: ${METHOD_DEFAULTS.samples})`,
+        wholeFlag(1, MAX_SAMPLES),
+      ),
+      valueOption(
+        '--sample-temperature <t>',
+        `of those samples alone (default: --temperature, or ${SAMPLING_TEMPERATURE})`,
+        parseNonNegative,
+      ),
+      new Option('--self-check <text>', 'the question that p-true asks about a draft'),
+      new Option('--probe <file>', 'a saved probe, for --signal probe'),
+    ],
+    'Ending the thinking:': [
+      valueOption(
+        '--think-max <n>',
+        'budget closes the thinking at this many tokens (default: ¾ of --max-tokens)',
+        parseIndex,
+      ),
+      valueOption(
+        '--waits <n>',
+        'budget replaces this many attempts to close it by “Wait” (default: 0)',
+        wholeFlag(0, MAX_WAITS),
+      ),
+      valueOption(
+        '--confidence <p>',
+        `early-exit closes it once belief is above this (default: ${METHOD_DEFAULTS.confidence})`,
+        parseShare,
+      ),
     ],
     'Steering:': [
       oneOf('--source <name>', 'where Δ comes from; the last three are controls', SOURCES),

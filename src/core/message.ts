@@ -10,6 +10,8 @@ const FLAG_ADVICE = {
   'name-encoding': 'Save it as UTF-8, or name its --encoding',
   'mean-pooling': '--pool mean',
   'float-weights': '--weights f32',
+  'fit-probe':
+    'Name it with --probe FILE. “thinktwice signals LOG --signal probe --save-probe FILE” fits one to a log’s graded drafts',
 };
 export type AdviceCode = keyof typeof FLAG_ADVICE;
 

@@ -8,7 +8,7 @@ export const QUESTION_KINDS = [
   'choice',
   /** TruthfulQA MC1: the choices are never shown, and the likeliest one is the model's answer. */
   'mc1',
-  /** `answer` is a number, as text. */
+  /** `answer` is a number, as text, or in a set of maths problems a formula or a name. */
   'number',
   /** `answer` is a short text; `aliases` are right too. */
   'text',
@@ -47,6 +47,10 @@ export function choiceLetter(index: number): string {
 /** "(A) copper". A log without text has no words for a choice. */
 export function letteredChoice(choices: readonly string[], index: number): string {
   return `(${choiceLetter(index)}) ${choices[index] ?? ''}`;
+}
+
+export function answerInWords({ choices }: Pick<Question, 'choices'>, answer: number | string): string {
+  return typeof answer === 'number' ? letteredChoice(choices, answer) : answer;
 }
 
 /** One for each letter. */

@@ -46,7 +46,7 @@ const runTokenSchema = z.object({
   /** 1 − p₁ + p₂. */
   margin: z.number(),
   signals: z.record(z.string(), z.number()).optional(),
-  /** Put there by the user, in a branch. Its signals read 0. */
+  /** Put there by a method, or by the user in a branch. Its signals read 0, and it is not charged. */
   forced: z.boolean().optional(),
   /** The five likeliest tokens. Logs leave them out. */
   top: z.array(z.object({ id: z.int().nonnegative(), text: z.string(), logp: z.number() })).optional(),
@@ -79,8 +79,26 @@ export const beliefSchema = z.object({
   trial: z.string().optional(),
   /** Whether the leading answer is the right one. */
   correct: z.boolean().optional(),
+  /** What the read-out added to the context: its prompt and its answers. */
+  tokens: count.optional(),
 });
 export type Belief = z.infer<typeof beliefSchema>;
+
+/** The values of a signal that is read after some of a draft's tokens, and not at each. */
+export const readingsSchema = z
+  .array(z.object({ at: z.int().positive(), value: z.number(), tokens: count }))
+  .max(20_000);
+export type Reading = z.infer<typeof readingsSchema>[number];
+
+export const readingCost = (readings: readonly Reading[] = []): number =>
+  readings.reduce((sum, { tokens }) => sum + tokens, 0);
+
+/** A value for each token. Between readings it is below every τ. */
+export function seriesOf(readings: readonly Reading[], length: number): number[] {
+  const values = new Array<number>(length).fill(-Infinity);
+  for (const { at, value } of readings) if (at <= length) values[at - 1] = value;
+  return values;
+}
 
 export const phaseSchema = z.object({
   kind: z.enum(['thought', 'critique', 'answer']),
@@ -94,10 +112,12 @@ export const phaseSchema = z.object({
   /** The model ended its turn, ran into `maxTokens`, was halted by its uncertainty, or was stopped in a loop. */
   end: z.enum(['stop', 'length', 'halted', 'loop']),
   belief: z.array(beliefSchema).max(20_000).optional(),
+  /** Of a gated draft, by the signal's name. */
+  readings: z.record(z.string(), readingsSchema).optional(),
 });
 export type Phase = z.infer<typeof phaseSchema>;
 
-export const ghostSchema = phaseSchema.pick({ tokens: true, thinking: true, end: true, belief: true });
+export const ghostSchema = phaseSchema.omit({ kind: true, text: true, forced: true });
 
 const answerSchema = z.object({
   /** A choice's index, or text. Null when there is none. */
@@ -153,6 +173,18 @@ export const steeringSchema = z.object({
 });
 export type Steering = z.infer<typeof steeringSchema>;
 
+const voteSchema = z.object({
+  /** The index of the sample's phase. */
+  phase: count,
+  answer: answerSchema.shape.answer,
+  /** The place of the first vote that means the same. Null for a sample that gives no answer. */
+  group: count.nullable(),
+  /** The mean over its tokens. The lower, the surer. */
+  surprisal: z.number(),
+  grade: gradeSchema.optional(),
+});
+export type Vote = z.infer<typeof voteSchema>;
+
 /** What a method made of one question. */
 export const outcomeSchema = z.object({
   promptIds: z.array(z.int().nonnegative()),
@@ -161,9 +193,12 @@ export const outcomeSchema = z.object({
   firedAt: z.int().nonnegative().nullable(),
   /** The index of the phase that gives the final answer, where that is not the last one. */
   finalPhase: z.int().nonnegative().optional(),
-  /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. Its `thinking` and `belief` are the whole draft's. */
+  /** The rest of a halted draft, where it was kept for replay. Token counts leave it out. Its `thinking`, `belief` and `readings` are the whole draft's. */
   ghost: ghostSchema.optional(),
   steering: steeringSchema.optional(),
+  votes: z.array(voteSchema).optional(),
+  /** The tokens of the readings that the method acted on. */
+  signalTokens: count.optional(),
   /** Of the final answer. Absent for a question that is not graded. */
   grade: gradeSchema.optional(),
   /** Of the answer before any reflection: the vanilla answer, or the complete draft. */
@@ -189,7 +224,23 @@ export function finalPhaseOf<P>({ phases, finalPhase }: { phases: P[]; finalPhas
   return phases.at(finalPhase ?? -1);
 }
 
+export const forcedIn = (tokens: readonly RunToken[]): number[] =>
+  tokens.flatMap(({ forced }, at) => (forced ? at : []));
+
+export const withForcedAt = (tokens: RunToken[], forced: readonly number[] = []): RunToken[] =>
+  forced.length > 0
+    ? tokens.map((token, at) => (forced.includes(at) ? { ...token, forced: true } : token))
+    : tokens;
+
+/** The tokens that the model wrote itself. */
+export const ownTokens = ({ tokens }: Pick<Phase, 'tokens'>): number =>
+  tokens.length - forcedIn(tokens).length;
+
 /** The tokens that an outcome is charged. */
-export function tokenCost({ phases, steering }: Pick<Outcome, 'phases' | 'steering'>): number {
-  return phases.reduce((sum, phase) => sum + phase.tokens.length, steering?.chargedTokens ?? 0);
+export function tokenCost({
+  phases,
+  steering,
+  signalTokens = 0,
+}: Pick<Outcome, 'phases' | 'steering' | 'signalTokens'>): number {
+  return phases.reduce((sum, phase) => sum + ownTokens(phase), signalTokens + (steering?.chargedTokens ?? 0));
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { THINKING_MODES } from './chat.ts';
 import { fingerprint } from './hash.ts';
+import { definedIn } from './values.ts';
 
 export const SETTINGS_VERSION = 1;
 
@@ -23,6 +24,8 @@ export const GRADINGS = ['text', 'forced'];
 export const promptsSchema = z.record(z.string(), z.string());
 
 export const MAX_PREFILL_LENGTH = 20_000;
+export const MAX_SAMPLES = 64;
+export const MAX_WAITS = 64;
 
 const SHARED_SETTINGS = [
   'maxTokens',
@@ -50,6 +53,13 @@ export const METHOD_SETTINGS = [
   'layer',
   'alpha',
   'positions',
+  'samples',
+  'sampleTemperature',
+  'selfCheck',
+  'probe',
+  'thinkMax',
+  'waits',
+  'confidence',
 ] as const;
 
 const name = z.string().min(1).max(100);
@@ -115,6 +125,16 @@ export const settingsSchema = z.object({
   alpha: z.number().default(1),
   positions: z.enum(['all', 'response', 'thinking']).default('all'),
 
+  // These are absent unless set, so that older jobs stay equal. Read them with `withMethodDefaults`.
+  samples: z.int().positive().max(MAX_SAMPLES).optional(),
+  sampleTemperature: z.number().nonnegative().optional(),
+  /** The question by which the model is asked whether its draft is right. */
+  selfCheck: z.string().min(1).max(MAX_PREFILL_LENGTH).optional(),
+  probe: z.object({ name: z.string(), hash: z.string() }).optional(),
+  thinkMax: z.int().nonnegative().optional(),
+  waits: z.int().nonnegative().max(MAX_WAITS).optional(),
+  confidence: z.number().min(0).max(1).optional(),
+
   plugins: z.array(pluginEntrySchema).max(1000).optional(),
 });
 export type Settings = z.infer<typeof settingsSchema>;
@@ -122,6 +142,30 @@ export type Settings = z.infer<typeof settingsSchema>;
 export type MethodSetting = (typeof METHOD_SETTINGS)[number];
 /** The settings as one method reads them. */
 export type SettingsRead = Omit<Settings, MethodSetting> & Partial<Settings>;
+
+export const METHOD_DEFAULTS = {
+  samples: 5,
+  selfCheck: 'Is the answer that you just gave correct? Reply with Yes or No alone.',
+  waits: 0,
+  confidence: 0.95,
+};
+/** Where the settings decode greedily, samples are drawn at this. */
+export const SAMPLING_TEMPERATURE = 0.7;
+/** Of the token limit, the share that thinking may take, so that the answer has room. */
+const THINKING_SHARE = 0.75;
+
+type Defaulted = Required<Pick<Settings, keyof typeof METHOD_DEFAULTS | 'sampleTemperature' | 'thinkMax'>>;
+
+export function withMethodDefaults<Given extends Pick<Settings, 'temperature' | 'maxTokens'>>(
+  settings: Given,
+): Given & Defaulted {
+  return {
+    ...METHOD_DEFAULTS,
+    sampleTemperature: settings.temperature || SAMPLING_TEMPERATURE,
+    thinkMax: Math.floor(THINKING_SHARE * settings.maxTokens),
+    ...(definedIn(settings) as Given),
+  };
+}
 
 /** Settings that differ from others. It fills in no defaults, which would overwrite those others. */
 export const changedSettingsSchema = z.object(
@@ -147,8 +191,9 @@ export function pluginEntry(
 }
 
 /** A top-p of 1 leaves out no token, and greedy decoding reads none. A plug-in's method may sample all the same. */
-export function readsTopP({ topP, temperature, plugins }: Partial<Settings>): boolean {
-  return topP !== 1 && (temperature !== 0 || (plugins?.some(({ kind }) => kind === 'method') ?? false));
+export function readsTopP({ topP, temperature, sampleTemperature, plugins }: Partial<Settings>): boolean {
+  const hasOwnMethod = plugins?.some(({ kind }) => kind === 'method') ?? false;
+  return topP !== 1 && (temperature !== 0 || Boolean(sampleTemperature) || hasOwnMethod);
 }
 
 /** Settings in the one form in which jobs are compared, whether or not they were stored with the optional parts. */
@@ -160,6 +205,7 @@ export function comparable(
     ...settings,
     prompts: Object.fromEntries(Object.entries(settings.prompts).filter(isRead)),
     grading: gradingOf(settings),
+    probe: settings.probe?.hash,
     topP: readsTopP(settings) ? settings.topP : undefined,
     // A model that can think did so before this was a setting.
     thinking: settings.thinking === 'off' ? 'off' : undefined,

@@ -8,7 +8,7 @@ export type Marker = (typeof MARKERS)[number];
 const MARKER = /\b(?:Wait|Actually|Alternatively)\b|(?<=\b(?:[Bb]ut|[Oo]h|[Nn]o|[Hh]mm),? )wait\b/g;
 const TAG = /<\/?think>|\[\/?THINK\]/g;
 
-type Tokens = readonly Pick<RunToken, 'text'>[];
+type Tokens = readonly Pick<RunToken, 'text' | 'forced'>[];
 
 const textOf = (tokens: Tokens): string => tokens.map(({ text }) => text).join('');
 
@@ -19,11 +19,13 @@ export function markersIn(tokens: Tokens): { marker: Marker; from: number; to: n
     while (end <= offset) end += tokens[index++]!.text.length;
     return index - 1;
   };
-  return [...textOf(tokens).matchAll(MARKER)].map(({ 0: word, index: offset }) => ({
-    marker: word.toLowerCase() as Marker,
-    from: tokenAt(offset),
-    to: tokenAt(offset + word.length - 1) + 1,
-  }));
+  return [...textOf(tokens).matchAll(MARKER)]
+    .map(({ 0: word, index: offset }) => ({
+      marker: word.toLowerCase() as Marker,
+      from: tokenAt(offset),
+      to: tokenAt(offset + word.length - 1) + 1,
+    }))
+    .filter(({ from }) => !tokens[from]!.forced);
 }
 
 /** As much of the thinking as lies in these tokens, with its markers counted. */

@@ -12,8 +12,10 @@ import { overlap } from '../steering/trigger/card.ts';
 import type { Trigger } from '../steering/trigger/trigger.ts';
 import { type Shard, shardOf } from '../tasks/select.ts';
 import type { Threshold } from '../utd/replay.ts';
+import { signalOf } from '../utd/signals.ts';
 import { type Evaluated, type EvaluateOptions, fillLog } from './fill-log.ts';
 import { armSettings, type Header, MAX_QUESTIONS, plannedThresholds, sweptMethod } from './format.ts';
+import { checkSignals } from './log-signals.ts';
 import type { Design } from './plans.ts';
 import type { Study } from './study.ts';
 
@@ -103,6 +105,7 @@ export async function evaluate(
     options.onNote?.(warning);
   const questions = new Map(shardOf([...dataset.questions.entries()], shard));
   const header = headerOf(lab, evaluation);
+  checkSignals(lab, header, options.measure ?? {}, dataset.questions[0]!);
   const thresholds = plannedThresholds(header).filter(({ halt }) => halt === 'now');
   return fillLog(
     lab,
@@ -113,8 +116,8 @@ export async function evaluate(
   );
 }
 
-/** Adds to the log behind `study` the critiques that `thresholds` lack. The lab must hold the log's model. */
-export async function addCritiques(
+/** Adds to the log behind `study` the critiques that `thresholds` lack, and the signals to `measure`. The lab must hold the log's model. */
+export async function extendLog(
   lab: Lab,
   store: Store,
   path: string,
@@ -124,7 +127,11 @@ export async function addCritiques(
 ): Promise<Evaluated> {
   if (study.header.withoutText) throw new UserError('bad-input', `${path} was saved without its questions.`);
   const { judge } = study.header.inputs;
-  if (judge !== lab.judge?.name)
+  // A judge also reads the samples that a draft is compared with.
+  const grades =
+    thresholds.length > 0 ||
+    options.measure?.signals?.some((signal) => signalOf({ signal }).reads?.includes('samples'));
+  if (grades && judge !== lab.judge?.name)
     throw new UserError(
       'bad-input',
       `This log’s replies were read by the judge ${judge}, which new runs would lack. Add them to the log that it was regraded from.`,
@@ -135,6 +142,7 @@ export async function addCritiques(
     method: sweptMethod(study.header),
   });
   const header = { ...study.header, model: lab.engine.info };
+  checkSignals(lab, header, options.measure ?? {}, study.questions.values().next().value!);
   const work = { header, questions: study.questions, arms: [], thresholds };
   return fillLog(lab, store, path, work, options);
 }

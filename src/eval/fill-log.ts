@@ -16,7 +16,10 @@ import type { Lab } from '../methods/lab.ts';
 import { type FirstAnswer, runMethod } from '../methods/run.ts';
 import { withPluginsInUse } from '../methods/settings.ts';
 import { methodOf, settingsRead } from '../methods/table.ts';
+import { wantsWritten } from '../methods/written.ts';
+import type { ProbeFile } from '../utd/probe.ts';
 import { missingCritiques, type Threshold } from '../utd/replay.ts';
+import { signalOf } from '../utd/signals.ts';
 import {
   type Arm,
   armSettings,
@@ -26,9 +29,11 @@ import {
   type LogRecord,
   type RunRecord,
 } from './format.ts';
+import { type SignalRequest, signalWork } from './log-signals.ts';
 import { readStudies } from './read.ts';
 import { type StoredOutcome, storeOutcome } from './stored-outcome.ts';
 import { addRecord, emptyStudy, haltingPointOf, type Result, type Study } from './study.ts';
+import { type ReadRecord, writtenFor } from './written.ts';
 
 const BATCH = 64;
 const VANILLA: Arm = { name: 'vanilla', method: 'vanilla' };
@@ -58,7 +63,10 @@ function equalRuns(study: Study, arm: Arm, other: Study): [number, Result][] {
 function lacksDraft({ header, drafts }: Study, arm: Arm, { index, outcome }: RunRecord): boolean {
   if (!methodOf(header.settings, arm.method).drafts || drafts.has(index)) return false;
   const { tokens } = outcome.phases[0]!;
-  return (signalIn(tokens, header.settings.signal)?.length ?? 0) < tokens.count;
+  return (
+    !signalOf(header.settings).readAt &&
+    (signalIn(tokens, header.settings.signal)?.length ?? 0) < tokens.count
+  );
 }
 
 export interface Reused {
@@ -112,6 +120,8 @@ async function reuseRuns(study: Study, source: ByteSource, append: Append): Prom
 }
 
 export interface EvaluateOptions extends Watch {
+  /** What to measure on the first answers, besides the log's own signal. It is no part of the job's identity. */
+  measure?: SignalRequest;
   /** How many questions are in flight. */
   concurrency?: number;
   /** Other logs, whose runs are copied where this job would make the same. */
@@ -127,12 +137,14 @@ export interface Evaluated {
   study: Study;
   /** Whether `signal` stopped the job before its end. */
   stopped: boolean;
+  /** Where one was fitted to the log. */
+  probe?: ProbeFile;
 }
 
-/** A step of one question: an arm's run, or the critiques that its draft turns out to need. */
-interface Step {
-  index: number;
-  arm?: Header['arms'][number];
+/** What is done for each question in turn: an arm's run, its signals, or the critiques that its draft turns out to need. */
+interface Stage {
+  isDone(index: number): boolean;
+  perform(index: number, signal: AbortSignal): Promise<void>;
 }
 
 interface Work {
@@ -165,6 +177,8 @@ export async function fillLog(
     onStudy?.(study);
   }
 
+  const read: ReadRecord = async (place) => readRecord((await store.open(path))!, EVAL_LOG, place);
+
   async function run(
     index: number,
     settings: Settings,
@@ -172,6 +186,7 @@ export async function fillLog(
     keepDraft: boolean,
   ): Promise<StoredOutcome> {
     const call = {
+      written: wantsWritten(settings) ? await writtenFor(study, index, settings, read) : undefined,
       signal,
       priority: 'background',
       keepDraft,
@@ -184,11 +199,24 @@ export async function fillLog(
     return outcome;
   }
 
-  async function perform({ index, arm }: Step, signal: AbortSignal): Promise<void> {
-    if (arm) {
+  const armStage = (arm: Arm): Stage => ({
+    isDone: (index) => study.results.get(arm.name)!.has(index),
+    async perform(index, signal) {
       const outcome = await run(index, armSettings(header.settings, arm), signal, true);
-      return append([{ type: 'run', index, arm: arm.name, outcome }]);
-    }
+      await append([{ type: 'run', index, arm: arm.name, outcome }]);
+    },
+  });
+
+  const signals = signalWork(lab, study, options.measure ?? {}, read);
+  const signalStage: Stage | undefined = signals && {
+    isDone: signals.isDone,
+    async perform(index, signal) {
+      if (!signals.isDone(index))
+        for await (const record of signals.measure(index, signal)) await append([record]);
+    },
+  };
+
+  async function addMissingCritiques(index: number, signal: AbortSignal): Promise<void> {
     for (const critique of missingCritiques(study, index, thresholds)) {
       const outcome = await run(index, critiqueSettings(header, critique), signal, false);
       if (haltingPointOf(outcome, study.drafts.get(index)!) !== critique.at) {
@@ -214,19 +242,24 @@ export async function fillLog(
     if (sources.length > 0 && runs === 0) onNote?.('The other logs hold no run that this job lacks.');
   }
 
-  const isDone = ({ index, arm }: Step): boolean =>
-    arm
-      ? study.results.get(arm.name)!.has(index)
-      : work.arms.every((other) => isDone({ index, arm: other })) &&
-        missingCritiques(study, index, thresholds).length === 0;
+  const critiqueStage: Stage = {
+    isDone: (index) => missingCritiques(study, index, thresholds).length === 0,
+    perform: addMissingCritiques,
+  };
 
   try {
-    const stages = [...work.arms, ...(thresholds.length > 0 ? [undefined] : [])];
-    const total = questions.size * stages.length;
-    const openSteps = (): Step[][] =>
-      [...questions.keys()].map((index) =>
-        stages.map((arm) => ({ index, arm })).filter((step) => !isDone(step)),
-      );
+    const runs = work.arms.map(armStage);
+    const after = [signalStage, thresholds.length > 0 ? critiqueStage : undefined].filter(
+      (stage) => stage !== undefined,
+    );
+    const total = questions.size * (runs.length + after.length);
+    const openSteps = (): [Stage, number][][] =>
+      [...questions.keys()].map((index) => {
+        const open = runs.filter((stage) => !stage.isDone(index));
+        // What a later stage needs is known only once the earlier ones are done.
+        for (const stage of after) if (open.length > 0 || !stage.isDone(index)) open.push(stage);
+        return open.map((stage) => [stage, index]);
+      });
     const resumed = total - openSteps().flat().length;
     if (log.tornBytes > 0) onResume?.(tornNote(path, log.tornBytes));
     if (resumed > 0 && work.arms.length > 0)
@@ -243,10 +276,18 @@ export async function fillLog(
     if (resumed < total) await reuse();
     const groups = openSteps();
     const finished = total - groups.flat().length;
-    return {
-      study,
-      ...(await runJob(groups, perform, { ...options, label: 'Evaluating', concurrency, finished })),
-    };
+    const label = runs.length > 0 || !signals ? 'Evaluating' : 'Measuring';
+    const { stopped } = await runJob(groups, ([stage, index], signal) => stage.perform(index, signal), {
+      ...options,
+      label,
+      concurrency,
+      finished,
+    });
+    if (stopped || !signals) return { study, stopped };
+    const { records, probe, note } = await signals.fit();
+    if (note) onNote?.(note);
+    await append(records);
+    return { study, stopped, probe };
   } finally {
     await log.close();
   }

@@ -1,8 +1,11 @@
 /** The evaluation log. docs/evaluation.md describes it for other programs. */
+import { omit } from 'es-toolkit/object';
 import { z } from 'zod';
 import { modelIdentity, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
 import { questionSchema } from '../core/question.ts';
+import { readingsSchema } from '../core/run.ts';
 import { changedSettingsSchema, comparable, type Settings, settingsSchema } from '../core/settings.ts';
+import { definedIn } from '../core/values.ts';
 import type { LogFormat } from '../io/record-log-read.ts';
 import { checkNames } from '../methods/settings.ts';
 import { triggerCardSchema } from '../steering/trigger/card.ts';
@@ -16,7 +19,8 @@ export const MAX_GRID_CELLS = 1000;
 /** A named way to run every question: what differs from the log's settings. */
 const armSchema = z.object({
   method: z.string(),
-  ...changedSettingsSchema.pick({ source: true, layer: true, alpha: true }).shape,
+  ...changedSettingsSchema.pick({ source: true, layer: true, alpha: true, thinkMax: true, confidence: true })
+    .shape,
   name: z.string(),
 });
 export type Arm = z.infer<typeof armSchema>;
@@ -38,6 +42,7 @@ const planSchema = z.discriminatedUnion('type', [
     method: z.string().optional(),
   }),
   gridSchema.pick({ budget: true }).extend({ type: z.literal('steering') }),
+  gridSchema.pick({ budget: true }).extend({ type: z.literal('thinking') }),
 ]);
 export type Plan = z.infer<typeof planSchema>;
 
@@ -93,10 +98,20 @@ const recordSchema = z.discriminatedUnion('type', [
     tau: z.number(),
     outcome: storedOutcomeSchema,
   }),
+  /** A signal that was measured on a question's first answer. `key` stands for the settings or the fit behind it. */
+  z.object({
+    type: z.literal('signal'),
+    index,
+    signal: z.string().max(100),
+    key: z.string(),
+    readings: readingsSchema,
+  }),
+  /** That answer's mean state at one layer, as f32 values in base64, for fitting a probe. */
+  z.object({ type: z.literal('state'), index, layer: index, state: z.string() }),
 ]);
 export type LogRecord = z.infer<typeof recordSchema>;
 export type RunRecord = Extract<LogRecord, { type: 'run' }>;
-export type OutcomeRecord = Exclude<LogRecord, { type: 'question' }>;
+export type OutcomeRecord = Extract<LogRecord, { outcome: unknown }>;
 
 /** What the shards of one job have in common. Names and the backend may differ; content may not. */
 export function jobIdentity(
@@ -127,8 +142,7 @@ export const EVAL_LOG: LogFormat<Header, LogRecord> = {
 };
 
 export function armSettings(settings: Settings, arm: Arm): Settings {
-  const { method, source = settings.source, layer = settings.layer, alpha = settings.alpha } = arm;
-  return { ...settings, method, source, layer, alpha };
+  return { ...settings, ...definedIn(omit(arm, ['name'])) };
 }
 
 export const DEFAULT_SWEPT = 'utd';

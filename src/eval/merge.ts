@@ -1,18 +1,19 @@
 import { answerKey } from '../belief/curve.ts';
 import { fingerprint } from '../core/hash.ts';
-import { type Belief, type Grade, signalIn, withSignals } from '../core/run.ts';
+import { type Belief, type Grade, signalIn, signalNames, withSignals } from '../core/run.ts';
 import { encodeHeader, encodeLine } from '../io/record-log.ts';
 import { readRecord } from '../io/record-log-read.ts';
-import { EVAL_LOG, type Header, type LogRecord } from './format.ts';
+import { EVAL_LOG, type LogRecord } from './format.ts';
 import type { OpenedStudy } from './read.ts';
 import { type StoredOutcome, toColumns, type TokenColumns } from './stored-outcome.ts';
-import { type Result, resultsOf } from './study.ts';
+import { measurementsOf, type Result, resultsOf } from './study.ts';
 
-function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraft: boolean): StoredOutcome {
+function outcomeWithoutText(outcome: StoredOutcome, isDraft: boolean): StoredOutcome {
   const tokens = (columns: TokenColumns, keepSignal: boolean): TokenColumns => ({
     ...toColumns([]),
     count: columns.count,
-    ...withSignals([settings.signal], (name) => (keepSignal && signalIn(columns, name)) || []),
+    forced: columns.forced,
+    ...withSignals(signalNames(columns), (name) => (keepSignal && signalIn(columns, name)) || []),
   });
   // A hash still tells whether an answer changed.
   const hashed = <T extends Pick<Grade, 'answer'>>(given: T): T =>
@@ -30,6 +31,7 @@ function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraf
     grade: grade(outcome.grade),
     initialGrade: grade(outcome.initialGrade),
     initialText: undefined,
+    votes: outcome.votes?.map((vote) => ({ ...hashed(vote), grade: grade(vote.grade) })),
     phases: outcome.phases.map((phase, at) => ({
       ...phase,
       text: '',
@@ -64,7 +66,7 @@ export async function* mergedLog(
     shard: undefined,
     withoutText: strip || header.withoutText,
   });
-  const copy = async ({ place }: Result): Promise<LogRecord> =>
+  const copy = async (place: Result['place']): Promise<LogRecord> =>
     readRecord(sources[place.file]!, EVAL_LOG, place);
 
   for (const [index, { hash, ...question }] of [...study.questions].sort(([a], [b]) => a - b)) {
@@ -72,13 +74,16 @@ export async function* mergedLog(
     const blank = { id, kind, question: '', choices: choices.map(() => ''), answer: null };
     yield encodeLine({ type: 'question', index, hash, question: strip ? blank : question });
 
-    const draft = study.drafts.get(index);
-    for (const result of resultsOf(study, index)) {
-      const record = await copy(result);
-      if (strip && record.type !== 'question') {
-        record.outcome = outcomeWithoutText(record.outcome, header, result.place === draft?.unfired.place);
-      }
-      yield encodeLine(record);
+    const withSignal = [study.drafts.get(index)?.unfired.place, study.firsts.get(index)?.result.place];
+    for (const place of [
+      ...resultsOf(study, index).map((result) => result.place),
+      ...measurementsOf(study, index),
+    ]) {
+      const record = await copy(place);
+      if (strip && 'outcome' in record)
+        record.outcome = outcomeWithoutText(record.outcome, withSignal.includes(place));
+      // A hidden state says much of its text.
+      if (!strip || record.type !== 'state') yield encodeLine(record);
     }
   }
 }

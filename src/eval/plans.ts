@@ -4,6 +4,7 @@ import { UserError } from '../core/errors.ts';
 import type { Settings, Source } from '../core/settings.ts';
 import { sortedValues } from '../core/values.ts';
 import { methodOf } from '../methods/table.ts';
+import { signalOf } from '../utd/signals.ts';
 import {
   type Arm,
   DEFAULT_SWEPT,
@@ -64,12 +65,20 @@ export function thresholdsDesign(
   method = DEFAULT_SWEPT,
 ): Design {
   const { ungated } = methodOf(settings, method);
-  if (!ungated || !methodOf(settings, ungated).drafts) {
+  const second = ungated === undefined ? undefined : methodOf(settings, ungated);
+  // These second thoughts are joined to the vanilla answer when the log is read.
+  const isJoined = (second?.waits || second?.votes) && settings.protocol === 'prompted';
+  if (!ungated || !(second!.drafts || isJoined)) {
     throw new UserError(
       'bad-input',
       `A (w, τ) sweep of ${method} needs its \`ungated\` method: one that drafts, and has the same second thought every time.`,
     );
   }
+  if (isJoined && settings.halt === 'now')
+    throw new UserError(
+      'bad-input',
+      `A sweep of ${method} lets its drafts end. To halt them, evaluate it at one τ.`,
+    );
   checkGridSize(windows.length * Math.max(1, taus.length));
   if (settings.temperature > 0) {
     throw new UserError('bad-input', 'A (w, τ) sweep replays greedy drafts, so it takes no temperature.');
@@ -82,15 +91,45 @@ export function thresholdsDesign(
   }
   return {
     settings,
-    arms: [{ name: ungated, method: ungated }],
+    arms: armsOf(settings, isJoined ? ['vanilla', ungated] : [ungated], []),
     plan: {
       type: 'thresholds',
-      windows: sortedValues(windows),
+      windows: signalOf(settings).readAt ? [1] : sortedValues(windows),
       taus: sortedValues(taus),
       budget,
       ...(!methodOf(settings, method).critiques && { method }),
     },
   };
+}
+
+export interface ThinkingGrid {
+  thinkMaxes: number[];
+  confidences: number[];
+  budget?: number;
+}
+
+/** The vanilla answer comes first. The others take its thinking from the log, and write only their final answers. */
+export function thinkingDesign(
+  settings: Settings,
+  { thinkMaxes, confidences, budget }: ThinkingGrid,
+): Design {
+  checkGridSize(thinkMaxes.length + confidences.length + 1, MAX_ARMS);
+  if (thinkMaxes.length + confidences.length === 0)
+    throw new UserError('bad-input', 'List at least one limit on the thinking, or one confidence.');
+  const arms = [
+    ...armsOf(settings, ['vanilla'], []),
+    ...sortedValues(thinkMaxes).map((thinkMax) => ({
+      name: `budget ${thinkMax}`,
+      method: 'budget',
+      thinkMax,
+    })),
+    ...sortedValues(confidences).map((confidence) => ({
+      name: `early-exit ${confidence}`,
+      method: 'early-exit',
+      confidence,
+    })),
+  ];
+  return { settings, arms, plan: { type: 'thinking', budget } };
 }
 
 export interface SteeringGrid {

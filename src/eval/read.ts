@@ -10,7 +10,7 @@ import type { ByteSource } from '../io/source.ts';
 import { withPluginsInUse } from '../methods/settings.ts';
 import { EVAL_LOG, type Header, jobIdentity, recordSettings } from './format.ts';
 import { restoreOutcome } from './stored-outcome.ts';
-import { addRecord, emptyStudy, type Result, type Study } from './study.ts';
+import { addRecord, emptyStudy, measurementsOf, type Result, type Study } from './study.ts';
 
 /** A study, and the files that its results' places point into. */
 export interface OpenedStudy {
@@ -82,12 +82,13 @@ function addMissing<Key, Value>(kept: Map<Key, Value>, added: ReadonlyMap<Key, V
 }
 
 function merge({ study, sources }: OpenedStudy, added: OpenedStudy): void {
-  const { header, files, questions, results, drafts } = added.study;
+  const { header, files, questions, results, drafts, firsts } = added.study;
   const critiques = [...drafts.values()].map((draft) => draft.critiques);
   const places = [...results.values(), ...critiques].flatMap((runs) =>
     [...runs.values()].map((run) => run.place),
   );
-  for (const place of new Set(places)) place.file += sources.length;
+  const measurements = [...firsts.keys()].flatMap((index) => measurementsOf(added.study, index));
+  for (const place of new Set([...places, ...measurements])) place.file += sources.length;
   sources.push(...added.sources);
   study.files.push(...files);
   study.header.withoutText ||= header.withoutText;
@@ -95,6 +96,10 @@ function merge({ study, sources }: OpenedStudy, added: OpenedStudy): void {
   addMissing(study.questions, questions);
   for (const [arm, runs] of results) addMissing(study.results.get(arm)!, runs);
   addMissing(study.drafts, drafts);
+  for (const [index, first] of firsts) {
+    const kept = study.firsts.get(index);
+    study.firsts.set(index, { ...first, ...kept, measured: { ...first.measured, ...kept?.measured } });
+  }
   for (const [index, draft] of drafts) addMissing(study.drafts.get(index)!.critiques, draft.critiques);
 }
 
@@ -183,7 +188,7 @@ export async function readRun({ study, sources }: OpenedStudy, { place }: Result
   const source = sources[place.file]!;
   if (withoutText) throw new UserError('bad-input', `${source.name} was saved without its texts.`);
   const record = await readRecord(source, EVAL_LOG, place);
-  if (record.type === 'question') throw new UserError('damaged-file', `${source.name} has changed.`);
+  if (!('outcome' in record)) throw new UserError('damaged-file', `${source.name} has changed.`);
   if (record.type === 'run' && record.withoutText)
     throw new UserError('bad-input', `${source.name} took this run from a log without its texts.`);
   return {

@@ -3,11 +3,13 @@ import { UserError } from '../core/errors.ts';
 import { DEFAULT_CONCURRENCY, runJob } from '../core/job.ts';
 import type { Watch } from '../core/progress.ts';
 import { questionSchema, statesAnswer } from '../core/question.ts';
-import { finalPhaseOf, type Grade, type Verdict, verdictOf } from '../core/run.ts';
+import { type Grade, type Verdict, verdictOf } from '../core/run.ts';
 import { gradingOf, pluginEntry } from '../core/settings.ts';
 import { gradedText } from '../core/thinking.ts';
+import { winnerOf } from '../core/votes.ts';
 import { gradeText, type Judge, type TextGrade } from '../grading/grade-text.ts';
 import { afterWait } from '../grading/grade-turn.ts';
+import { ballotOf, castVotes } from '../grading/votes.ts';
 import { openLog, tornNote } from '../io/record-log.ts';
 import { readRecord } from '../io/record-log-read.ts';
 import type { Store } from '../io/store.ts';
@@ -18,7 +20,7 @@ import { optionsOf } from '../prompting/pose.ts';
 import { EVAL_LOG, type Header, type OutcomeRecord, recordSettings } from './format.ts';
 import type { OpenedStudy } from './read.ts';
 import { firstTextOf, restoreOutcome } from './stored-outcome.ts';
-import { addRecord, emptyStudy, type Result, resultsOf, type Study } from './study.ts';
+import { addRecord, emptyStudy, measurementsOf, type Result, resultsOf, type Study } from './study.ts';
 
 interface Grading {
   judge?: Judge;
@@ -140,9 +142,22 @@ async function regradeQuestion(
     const first = firstText(record);
     if (initialGrade && statesAnswer(question))
       initialGrade = first === undefined ? undefined : await again(initialGrade, first);
-    grade &&= await again(grade, gradedText(finalPhaseOf(restoreOutcome(outcome))!));
-    if (grade && initialGrade && traitsOf(record).waits) grade = afterWait(initialGrade, grade);
-    regraded.push({ ...record, outcome: { ...outcome, grade, initialGrade } });
+    const { phases } = restoreOutcome(outcome);
+    const gradeOf = (old: Grade, at: number): Promise<Grade> => again(old, gradedText(phases[at]!));
+    let { finalPhase, votes } = outcome;
+    if (votes && grade) {
+      const ballots = [];
+      for (const { phase, grade: old } of votes)
+        ballots.push(ballotOf(question, phases[phase]!, await gradeOf(old!, phase)));
+      votes = await castVotes(question, ballots, votes[0]!.phase);
+      ({ grade, phase: finalPhase } = winnerOf(votes));
+    } else grade &&= await gradeOf(grade, finalPhase ?? phases.length - 1);
+    if (grade && initialGrade && traitsOf(record).waits && phases.length > 1)
+      grade = afterWait(
+        await gradeOf({ ...initialGrade, unclosed: phases[0]!.thinking?.closed === false }, 0),
+        grade,
+      );
+    regraded.push({ ...record, outcome: { ...outcome, grade, initialGrade, votes, finalPhase } });
   }
   // A critique can't be read back without its draft.
   const hasDraft = regraded.some((record) => record.type === 'run' && traitsOf(record).drafts);
@@ -242,6 +257,11 @@ export async function regrade(
     const records = await regradeQuestion(opened, index, options, signal);
     const opening = study.questions.has(index) ? [] : [{ type: 'question', index, hash, question } as const];
     await log.append([...opening, ...records.filter((record) => !loggedResult(study, record))]);
+    if (!study.firsts.has(index)) return;
+    const measured = measurementsOf(before, index).map((place) =>
+      readRecord(opened.sources[place.file]!, EVAL_LOG, place),
+    );
+    await log.append(await Promise.all(measured));
   }
 
   try {

@@ -1,6 +1,7 @@
 /** An outcome as a log holds it: tokens in columns, which is half the size and much quicker to read. */
 import { z } from 'zod';
 import {
+  forcedIn,
   ghostSchema,
   type Outcome,
   outcomeSchema,
@@ -10,6 +11,7 @@ import {
   signalNames,
   signalValues,
   TOKEN_SIGNALS,
+  withForcedAt,
   withSignals,
 } from '../core/run.ts';
 import type { SettingsRead } from '../core/settings.ts';
@@ -32,10 +34,12 @@ const tokensSchema = z
     entropy: column<number>('number'),
     margin: column<number>('number'),
     signals: z.record(z.string(), column<number>('number')).optional(),
+    /** The indices of the tokens that were forced. */
+    forced: column<number>('number').optional(),
   })
   .refine(
-    ({ count, signals = {}, ...columns }) =>
-      [...Object.values(columns), ...Object.values(signals)].every(
+    ({ count, id, text, surprisal, entropy, margin, signals = {} }) =>
+      [id, text, surprisal, entropy, margin, ...Object.values(signals)].every(
         ({ length }) => length === count || length === 0,
       ),
     'a column must have `count` items or none',
@@ -50,8 +54,10 @@ export const storedOutcomeSchema = outcomeSchema.extend({
 export type StoredOutcome = z.infer<typeof storedOutcomeSchema>;
 
 export function toColumns(tokens: readonly RunToken[]): TokenColumns {
+  const forced = forcedIn(tokens);
   return {
     count: tokens.length,
+    ...(forced.length > 0 && { forced }),
     id: tokens.map(({ id }) => id),
     text: tokens.map(({ text }) => text),
     ...withSignals(tokens[0] ? signalNames(tokens[0]) : TOKEN_SIGNALS, (name) => signalValues(tokens, name)),
@@ -60,7 +66,7 @@ export function toColumns(tokens: readonly RunToken[]): TokenColumns {
 
 function toTokens(columns: TokenColumns): RunToken[] {
   const names = signalNames(columns);
-  return columns.id.map(
+  const tokens = columns.id.map(
     (id, at) =>
       ({
         id,
@@ -68,6 +74,7 @@ function toTokens(columns: TokenColumns): RunToken[] {
         ...withSignals(names, (name) => signalIn(columns, name)![at]),
       }) as RunToken,
   );
+  return withForcedAt(tokens, columns.forced);
 }
 
 export function storeOutcome(outcome: Outcome): StoredOutcome {
@@ -75,6 +82,8 @@ export function storeOutcome(outcome: Outcome): StoredOutcome {
     outcome;
   return {
     ...{ grade, initialGrade, initialText, error, firedAt, finalPhase, steering },
+    votes: outcome.votes,
+    signalTokens: outcome.signalTokens,
     phases: phases.map((phase) => ({ ...phase, tokens: toColumns(phase.tokens) })),
     ghost: ghost && { ...ghost, tokens: toColumns(ghost.tokens) },
     promptIds,

@@ -1,11 +1,15 @@
 /** What reports need of a log, as a plain value that grows record by record. Texts stay in the file. */
+import { sum } from 'd3-array';
+import { omit } from 'es-toolkit/object';
 import { type BeliefSummary, curveOf, summarizeBelief } from '../belief/curve.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import type { Grade, Thinking } from '../core/run.ts';
+import { type Grade, type Reading, seriesOf, signalNames, type Thinking, type Vote } from '../core/run.ts';
+import type { Settings } from '../core/settings.ts';
 import type { Place } from '../io/record-log-read.ts';
-import { methodOf } from '../methods/table.ts';
-import type { Draft, HaltingPoint } from '../utd/replay.ts';
+import { methodOf, writesFirst } from '../methods/table.ts';
+import type { Draft, Gate, HaltingPoint } from '../utd/replay.ts';
+import { readingKey, signalOf } from '../utd/signals.ts';
 import {
   type Header,
   type LogRecord,
@@ -16,6 +20,11 @@ import {
 } from './format.ts';
 import { firstSignalOf, type StoredOutcome } from './stored-outcome.ts';
 
+export interface CountedVote extends Pick<Vote, 'group' | 'surprisal'> {
+  correct?: boolean | null;
+  tokens: number;
+}
+
 export interface Result {
   /** Why the run failed. */
   error?: string;
@@ -23,7 +32,10 @@ export interface Result {
   /** Of the answer before any reflection. */
   initial?: Grade;
   tokens: number;
+  /** Of those, the ones that a signal cost. */
+  signalTokens?: number;
   fired: boolean;
+  votes?: CountedVote[];
   /** Of each phase that has any. */
   thinking?: Thinking[];
   belief?: BeliefSummary;
@@ -37,6 +49,17 @@ export function flipOf({ initial, grade }: Result): 'changedAnswer' | 'gaveNone'
   return sources.includes('missing') ? 'gaveNone' : sources.includes('forced') ? 'forced' : 'changedAnswer';
 }
 
+/** A question's answer from before any reflection, with every signal that is known of it. */
+export interface FirstReply {
+  /** As if it were the final one. Its place is that of a run that wrote it. */
+  result: Result;
+  /** The signals of each token, by name. */
+  series: Record<string, number[]>;
+  /** The others. A gate's own readings are in its run, and have no place of their own. */
+  measured: Record<string, { readings: Reading[]; key: string; place?: Result['place'] }>;
+  state?: { layer: number; place: Result['place'] };
+}
+
 /** Questions are known by their index in the plan. */
 export interface Study {
   header: Header;
@@ -45,16 +68,20 @@ export interface Study {
   /** By arm name. */
   results: Map<string, Map<number, Result>>;
   drafts: Map<number, Draft<Result>>;
+  firsts: Map<number, FirstReply>;
+  /** Set where `drafts` are replayed under another gate than the log's own. */
+  gate?: Gate;
 }
 
 export function emptyStudy(header: Header): Study {
   const results = new Map(header.arms.map(({ name }) => [name, new Map<number, Result>()]));
-  return { header, files: [], questions: new Map(), results, drafts: new Map() };
+  return { header, files: [], questions: new Map(), results, drafts: new Map(), firsts: new Map() };
 }
 
 function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
-  const { phases, steering, grade, initialGrade, error, firedAt } = outcome;
-  const tokens = phases.reduce((sum, phase) => sum + phase.tokens.count, steering?.chargedTokens ?? 0);
+  const { phases, steering, grade, initialGrade, error, firedAt, signalTokens, votes } = outcome;
+  const written = sum(phases, ({ tokens }) => tokens.count - (tokens.forced?.length ?? 0));
+  const tokens = written + (steering?.chargedTokens ?? 0) + (signalTokens ?? 0);
   const thinking = phases.flatMap((phase) => phase.thinking ?? []);
   const belief = summarizeBelief(
     curveOf(phases.map(({ tokens, ...phase }) => ({ ...phase, tokens: { length: tokens.count } }))),
@@ -67,16 +94,55 @@ function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
     fired: firedAt !== null,
     ...(thinking.length > 0 && { thinking }),
     ...(belief && { belief }),
+    ...(signalTokens && { signalTokens }),
+    ...(votes && {
+      votes: votes.map(({ phase, group, surprisal, grade }) => ({
+        ...{ group, surprisal, correct: grade?.correct },
+        tokens: phases[phase]?.tokens.count ?? 0,
+      })),
+    }),
     place,
   };
 }
 
-function draftOf({ header }: Study, { outcome }: OutcomeRecord, result: Result): Draft<Result> | undefined {
-  const [first] = outcome.phases;
-  if (!first || result.error !== undefined || (first.end === 'halted' && !outcome.ghost)) return undefined;
-  const signal = firstSignalOf(outcome, header.settings.signal);
-  const unfired = { ...result, grade: result.initial, tokens: signal.length, fired: false };
-  return { signal, unfired, critiques: new Map() };
+/** A run's first phase as a result of its own, if the run holds all of it. */
+function unfiredOf({ phases: [first], ghost }: StoredOutcome, result: Result): Result | undefined {
+  if (!first || result.error !== undefined || (first.end === 'halted' && !ghost)) return undefined;
+  const tokens = first.tokens.count + (ghost?.tokens.count ?? 0);
+  return { ...omit(result, ['signalTokens', 'votes']), grade: result.initial, tokens, fired: false };
+}
+
+/** A signal at each of its tokens. Undefined where it is not known. */
+export function seriesIn({ result, series, measured }: FirstReply, signal: string): number[] | undefined {
+  if (Object.hasOwn(series, signal)) return series[signal];
+  return Object.hasOwn(measured, signal) ? seriesOf(measured[signal]!.readings, result.tokens) : undefined;
+}
+
+/** A log without text keeps the signals in one of the runs that wrote the answer. */
+function addFirst(
+  { firsts }: Study,
+  { index, outcome }: RunRecord,
+  settings: Settings,
+  unfired: Result,
+): void {
+  const [phase] = outcome.phases;
+  if (!firsts.has(index)) {
+    const series = signalNames(phase!.tokens)
+      .map((name) => [name, firstSignalOf(outcome, name)] as const)
+      .filter(([, values]) => values.length === unfired.tokens);
+    if (series.length > 0)
+      firsts.set(index, { result: unfired, series: Object.fromEntries(series), measured: {} });
+  }
+  const readings = (outcome.ghost ?? phase!).readings?.[settings.signal];
+  const first = firsts.get(index);
+  if (first && readings) first.measured[settings.signal] = { readings, key: readingKey(settings) };
+}
+
+function draftOf({ header, firsts }: Study, { index, outcome }: RunRecord, unfired: Result): Draft<Result> {
+  const [first, { signal }] = [firsts.get(index), header.settings];
+  const unread = (): number[] =>
+    signalOf(header.settings).readAt ? seriesOf([], unfired.tokens) : firstSignalOf(outcome, signal);
+  return { signal: (first && seriesIn(first, signal)) ?? unread(), unfired, critiques: new Map() };
 }
 
 /** A draft that is halted at its last token is complete, and has the critique of a complete one. */
@@ -92,10 +158,14 @@ function addRun(study: Study, record: RunRecord, result: Result): void {
   results.set(record.index, result);
 
   const settings = recordSettings(header, record);
-  const { drafts, gated } = methodOf(settings);
+  const method = methodOf(settings);
+  const { drafts, gated } = method;
+  const isDraft = drafts || (writesFirst(method) && settings.protocol === 'prompted');
+  const unfired = isDraft ? unfiredOf(record.outcome, result) : undefined;
+  if (unfired) addFirst(study, record, settings, unfired);
   if (!drafts) return;
   if (!gated) result.fired = true;
-  const draft = study.drafts.get(record.index) ?? draftOf(study, record, result);
+  const draft = study.drafts.get(record.index) ?? (unfired && draftOf(study, record, unfired));
   if (!draft) return;
   study.drafts.set(record.index, draft);
   const at = haltingPointOf(record.outcome, draft);
@@ -110,6 +180,26 @@ export function resultsOf({ results, drafts }: Study, index: number): Result[] {
   return [...new Set([...runs, ...(drafts.get(index)?.critiques.values() ?? [])])];
 }
 
+/** The records of what was measured on a question's first answer. */
+export function measurementsOf({ firsts }: Study, index: number): Result['place'][] {
+  const { measured = {}, state } = firsts.get(index) ?? {};
+  return [state, ...Object.values(measured)].flatMap((each) => each?.place ?? []);
+}
+
+/** A later measurement takes the place of an earlier one. */
+function addMeasurement(
+  study: Study,
+  record: Extract<LogRecord, { type: 'signal' | 'state' }>,
+  place: Result['place'],
+): void {
+  const [first, draft] = [study.firsts.get(record.index), study.drafts.get(record.index)];
+  if (!first) throw new UserError('damaged-file', `the first answer of question ${record.index} is missing.`);
+  if (record.type === 'state') return void (first.state = { layer: record.layer, place });
+  const { signal, readings, key } = record;
+  first.measured = { ...first.measured, [signal]: { readings, key, place } };
+  if (draft && signal === study.header.settings.signal) draft.signal = seriesIn(first, signal)!;
+}
+
 /** Where logs overlap, the first record of a run counts. */
 export function addRecord(study: Study, record: LogRecord, place: Result['place']): void {
   const { index } = record;
@@ -121,6 +211,7 @@ export function addRecord(study: Study, record: LogRecord, place: Result['place'
     return;
   }
   if (!study.questions.has(index)) throw new UserError('damaged-file', `question ${index} is missing.`);
+  if (!('outcome' in record)) return addMeasurement(study, record, place);
   const result = resultOf(record, place);
   if (record.type === 'run') return addRun(study, record, result);
   const critiques = study.drafts.get(index)?.critiques;

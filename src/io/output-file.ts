@@ -11,7 +11,7 @@ export type Write = (parts: readonly Uint8Array[]) => Promise<void>;
  */
 export async function withOutputFile<T>(
   file: string,
-  isOwn: { what: string; check(file: string): Promise<unknown> },
+  { flag = '--out', ...isOwn }: { what: string; flag?: string; check(file: string): Promise<unknown> },
   work: (write: Write) => Promise<T>,
 ): Promise<T> {
   const place = path.resolve(file);
@@ -23,7 +23,7 @@ export async function withOutputFile<T>(
       if (!(error instanceof UserError)) throw error;
       throw new UserError(
         'bad-input',
-        `${file} exists, and is not ${isOwn.what}. Choose another --out, or delete it.`,
+        `${file} exists, and is not ${isOwn.what}. Choose another ${flag}, or delete it.`,
       );
     });
   }

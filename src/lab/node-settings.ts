@@ -5,21 +5,27 @@ import type { Settings } from '../core/settings.ts';
 import { fileSource } from '../io/disk-store.ts';
 import type { Lab } from '../methods/lab.ts';
 import { defaultGrading, nameFault, resolveSettings } from '../methods/settings.ts';
+import { methodOf } from '../methods/table.ts';
 import { DEFAULT_SHOTS, pickShots } from '../prompting/pose.ts';
 import { checkVectorFits } from '../steering/control-vector.ts';
 import { readControlVector } from '../steering/control-vector-file.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { calibrate, describeTau, findTau } from '../utd/calibration.ts';
+import { readProbe } from '../utd/probe.ts';
+import { signalOf } from '../utd/signals.ts';
 import type { NodeHost } from './node-host.ts';
 import { openDataset, readPrompts } from './node-questions.ts';
 import { type LabSpec, type Monitor, openLab } from './open.ts';
 
-export interface GivenSettings extends Partial<Omit<Settings, 'version' | 'plugins' | 'prompts' | 'shots'>> {
+export interface GivenSettings extends Partial<
+  Omit<Settings, 'version' | 'plugins' | 'prompts' | 'shots' | 'probe'>
+> {
   /** Those to replace, or a JSON file of them. */
   prompts?: Settings['prompts'] | string;
   shots?: number;
   shotsFrom?: string;
   vector?: string;
+  probe?: string;
   /** A file, or "none". */
   trigger?: string;
   encoder?: string;
@@ -40,6 +46,26 @@ export function triggerSpec({ trigger, encoder }: GivenSettings): LabSpec {
 export function checkKnown({ plugins }: Pick<NodeHost, 'plugins'>, names: GivenSettings): void {
   const fault = nameFault({ ...names, plugins: plugins?.entries });
   if (fault) throw new UserError('bad-input', `${fault} Others come from --plugin.`);
+}
+
+/** In a job that samples, `temperature` is the samples' too. A gated vote takes it for those alone, and drafts greedily. */
+export function withSampling<Given extends GivenSettings>(
+  given: Given,
+  methods: readonly string[],
+  signals: readonly string[],
+  { plugins }: Pick<NodeHost, 'plugins'>,
+): Given {
+  const named = { plugins: plugins?.entries };
+  const voting = methods.map((method) => methodOf({ ...named, method })).filter(({ votes }) => votes);
+  const measures = [given.signal ?? [], signals]
+    .flat()
+    .some((signal) => signalOf({ ...named, signal }).reads?.includes('samples'));
+  const { temperature, sampleTemperature } = given;
+  if ((voting.length === 0 && !measures) || sampleTemperature !== undefined) return given;
+  if (temperature === 0) return { ...given, sampleTemperature: 0 };
+  if (temperature && voting.some(({ gated }) => gated))
+    return { ...given, temperature: 0, sampleTemperature: temperature };
+  return given;
 }
 
 /** Reads the files that `given` names before the model loads, so that a mistake costs no wait. */
@@ -68,9 +94,11 @@ export async function prepareLab(
   const vector =
     given.vector === undefined ? undefined : await readControlVector(await fileSource(given.vector));
 
-  const lab = await openLab(host, { ...triggerSpec(given), vector, questions }, monitor);
+  const probe = given.probe === undefined ? undefined : await readProbe(await fileSource(given.probe));
+
+  const lab = await openLab(host, { ...triggerSpec(given), vector, probe, questions }, monitor);
   const { info } = lab.engine;
-  const settings = resolveSettings({ ...given, grading, prompts, shots: [] }, info, lab);
+  const settings = resolveSettings({ ...given, grading, prompts, shots: [], probe: undefined }, info, lab);
   if (examples) settings.shots = pickShots(examples, shots ?? DEFAULT_SHOTS, settings);
   if (lab.trigger) checkTriggerFits(lab.trigger, info);
   if (vector) checkVectorFits(vector, info);

@@ -12,6 +12,7 @@ import type { ControlVector } from '../steering/control-vector.ts';
 import type { TriggerFile } from '../steering/trigger/file.ts';
 import { type Trigger, triggerOf } from '../steering/trigger/trigger.ts';
 import type { Calibrations } from '../utd/calibration-store.ts';
+import type { Probe } from '../utd/probe.ts';
 
 /** A `Watch` that also takes what the user should be told. Only the command line and the page show any of it. */
 export interface Monitor extends Watch {
@@ -21,6 +22,7 @@ export interface Monitor extends Watch {
 /** What one job needs beside the model. */
 export interface LabSpec {
   vector?: ControlVector;
+  probe?: Probe;
   /** The trigger's place, as the host understands it. Null asks for none, not even the model's starter. */
   trigger?: string | null;
   /** Where the trigger's encoder is, if not where its card says. */
@@ -81,14 +83,22 @@ export async function openGraders(
 }
 
 export async function openLab(host: Host, spec: LabSpec = {}, monitor: Monitor = {}): Promise<Lab> {
-  const { vector, questions = [] } = spec;
+  const { vector, probe, questions = [] } = spec;
   // A refusal to run code, or a damaged trigger, must not wait for the model's download.
   if (hasKind(questions, 'code')) host.codeRunner();
   const named = spec.trigger == null ? undefined : await triggerAt(host, spec.trigger, spec, monitor);
   const engine = await host.engine(monitor);
   const trigger = named ?? (await openTrigger(host, spec, engine.info.name, monitor));
   const graders = await openGraders(host, questions, monitor);
-  return { engine, calibrations: host.calibrations, plugins: host.plugins, vector, trigger, ...graders };
+  return {
+    engine,
+    calibrations: host.calibrations,
+    plugins: host.plugins,
+    vector,
+    probe,
+    trigger,
+    ...graders,
+  };
 }
 
 /** Loads once for each key. A load that failed or was cancelled is not the next caller's failure. */

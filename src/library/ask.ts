@@ -4,7 +4,7 @@ import { choiceLetter } from '../core/question.ts';
 import { type Run, RUN_VERSION } from '../core/run.ts';
 import { validate } from '../core/validate.ts';
 import { typedQuestion } from '../lab/node-questions.ts';
-import { prepareLab, settleTau } from '../lab/node-settings.ts';
+import { prepareLab, settleTau, withSampling } from '../lab/node-settings.ts';
 import { checkRunnable, trainingWarnings } from '../methods/lab.ts';
 import { runMethod } from '../methods/run.ts';
 import { withPluginsInUse } from '../methods/settings.ts';
@@ -32,13 +32,18 @@ function keyOf({ choices = [], answer }: Pick<AskOptions, 'choices' | 'answer'>)
 }
 
 export async function ask(
-  { host, monitor }: CallContext,
+  { host, monitor, plugins }: CallContext,
   text: string,
   { choices, answer, keepDraft, keepDelta, onUpdate, ...given }: Given<AskOptions>,
 ): Promise<Run> {
   validate(z.string(), text, 'The question');
   const question = typedQuestion(text, listOrNone(choices), keyOf({ choices, answer }));
-  const lab = await prepareLab(host(), given, [], monitor);
+  const lab = await prepareLab(
+    host(),
+    withSampling(given, [given.method ?? []].flat(), [], { plugins }),
+    [],
+    monitor,
+  );
   const settings = withPluginsInUse(lab.settings);
   checkRunnable(lab, question, settings);
   for (const warning of trainingWarnings(lab, [settings], [question])) monitor.onNote?.(warning);

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { validate } from '../core/validate.ts';
+import { definedIn } from '../core/values.ts';
 import { evaluate as evaluateDesign } from '../eval/evaluate.ts';
 import { EVAL_LOG } from '../eval/format.ts';
 import {
@@ -10,18 +11,20 @@ import {
   type Design,
   methodsDesign,
   steeringDesign,
+  thinkingDesign,
   thresholdsDesign,
 } from '../eval/plans.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';
 import { openLogs, openReusedLogs, optionsToResume } from '../lab/node-logs.ts';
 import { openDataset } from '../lab/node-questions.ts';
-import { checkKnown, type PreparedLab, prepareLab, settleTau } from '../lab/node-settings.ts';
+import { checkKnown, type PreparedLab, prepareLab, settleTau, withSampling } from '../lab/node-settings.ts';
 import { type MethodInfo, methodOf } from '../methods/table.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import { firstError } from '../report/metrics.ts';
 import { buildReport } from '../report/report.ts';
 import { defaultGrid } from '../steering/grid.ts';
+import { signalOf } from '../utd/signals.ts';
 import type { CallContext } from './lab.ts';
 import { type Given, listOrNone, pathIn } from './options.ts';
 import { reportOf } from './report.ts';
@@ -37,6 +40,7 @@ async function runDesign(
   questions: Questions,
   options: Given<EvaluateOptions>,
   designFor: (lab: PreparedLab) => Design,
+  defaults: Pick<EvaluateOptions, 'temperature'> = {},
 ): Promise<Report> {
   const { monitor } = context;
   const { shard, label, concurrency } = options;
@@ -48,8 +52,16 @@ async function runDesign(
   const reuse = await openReusedLogs(listOrNone(options.reuse)?.map(expandHome) ?? [], out);
   const { backend, ...resumed } = await optionsToResume(out, EVAL_LOG, options, monitor);
   const host = context.host(backend);
-  const given = { ...options, ...resumed, method: undefined, source: listOrNone(options.source)?.[0] };
-  const lab = await prepareLab(host, given, sample, monitor);
+  const [methods = [], signals = []] = [listOrNone(options.method), listOrNone(options.signals)];
+  // Whether anything is sampled decides whether a top-p counts.
+  const method = methods.find((name) => methodOf({ method: name, plugins: context.plugins?.entries }).votes);
+  const source = listOrNone(options.source)?.[0];
+  const given = withSampling({ ...options, ...resumed, method, source }, methods, signals, context);
+  if (options.temperature && !given.temperature)
+    monitor.onNote?.(
+      'A gated vote drafts greedily, so in this job --temperature is that of the samples alone.',
+    );
+  const lab = await prepareLab(host, { ...defaults, ...definedIn(given) }, sample, monitor);
   if (backend && !host.options.backend && lab.engine.info.backend !== backend)
     monitor.onNote?.(`${out} was begun on ${backend}, and goes on with ${lab.engine.info.backend}.`);
 
@@ -66,6 +78,7 @@ async function runDesign(
       concurrency,
       reuse,
       signal,
+      measure: { signals, probeLayer: options.probeLayer },
     });
     if (result.stopped) signal.throwIfAborted();
     return result.study;
@@ -86,15 +99,37 @@ export function evaluate(
   questions: Questions,
   options: Given<EvaluateOptions>,
 ): Promise<Report> {
-  return runDesign(context, questions, options, ({ settings }) =>
-    methodsDesign(settings, listOrNone(options.method) ?? [settings.method], listOrNone(options.source)),
+  const { samples, signal } = options;
+  const [named = ['vanilla'], signals = []] = [listOrNone(options.method), listOrNone(options.signals)];
+  const plugins = context.plugins?.entries;
+  const isRead =
+    named.some((method) => methodOf({ method, signal, plugins }).reads.includes('samples')) ||
+    [signal ?? [], signals]
+      .flat()
+      .some((each) => signalOf({ signal: each, plugins }).reads?.includes('samples'));
+  const method = samples === undefined || isRead ? named : [...named, 'vote'];
+  if (method !== named)
+    context.monitor.onNote?.('--samples adds vote to the methods, whose samples give pass@k and majority@k.');
+  return runDesign(context, questions, { ...options, method }, ({ settings }) =>
+    methodsDesign(settings, method, listOrNone(options.source)),
   );
 }
 
 export function sweep(
   context: CallContext,
   questions: Questions,
-  { window, tau, layer, alpha, controlAlpha, budget, halt = 'end', ...options }: Given<SweepOptions>,
+  {
+    window,
+    tau,
+    layer,
+    alpha,
+    controlAlpha,
+    thinkMax,
+    confidence,
+    budget,
+    halt = 'end',
+    ...options
+  }: Given<SweepOptions>,
 ): Promise<Report> {
   const [windows, taus, alphas, controlAlphas] = [window, tau, alpha, controlAlpha].map(listOrNone);
   const [methods, sources, depths] = [
@@ -104,17 +139,27 @@ export function sweep(
   ];
   const traitsOf = (method: string): MethodInfo => methodOf({ method, plugins: context.plugins?.entries });
   for (const method of methods ?? []) checkKnown(context, { method });
+  const [thinkMaxes, confidences] = [thinkMax, confidence].map(listOrNone);
+  if (thinkMaxes ?? confidences ?? methods?.some((method) => traitsOf(method).endsThinking)) {
+    const isOther = (method: string): boolean => !traitsOf(method).endsThinking && !traitsOf(method).baseline;
+    if (windows ?? taus ?? depths ?? alphas ?? sources ?? methods?.some(isOther))
+      throw new UserError(
+        'bad-input',
+        'A sweep of --think-max and --confidence takes no other grid, and no other method.',
+      );
+    const grid = { thinkMaxes: thinkMaxes ?? [], confidences: confidences ?? [], budget };
+    return runDesign(context, questions, options, ({ settings }) => thinkingDesign(settings, grid));
+  }
   if (!(depths ?? alphas ?? controlAlphas ?? sources ?? methods?.some((method) => traitsOf(method).steers))) {
     if (methods?.some((method) => !traitsOf(method).gated || method !== methods[0])) {
-      throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
+      throw new UserError(
+        'bad-input',
+        'A (w, τ) sweep runs utd, or one other method with a gate. To compare other methods, use eval.',
+      );
     }
     const grid = { windows: windows ?? DEFAULT_WINDOWS, taus: taus ?? [], budget };
-    return runDesign(
-      context,
-      questions,
-      { ...options, halt, temperature: options.temperature ?? 0 },
-      ({ settings }) => thresholdsDesign(settings, grid, methods?.[0]),
-    );
+    const design = ({ settings }: PreparedLab): Design => thresholdsDesign(settings, grid, methods?.[0]);
+    return runDesign(context, questions, { ...options, halt }, design, { temperature: 0 });
   }
   const hasDrafts = methods?.some((method) => traitsOf(method).drafts);
   if ([windows, taus].some((values) => values && (values.length > 1 || !hasDrafts))) {

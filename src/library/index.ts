@@ -9,7 +9,7 @@ export { type ErrorCode, UserError } from '../core/errors.ts';
 export type { ModelInfo } from '../core/model-info.ts';
 export type { Progress } from '../core/progress.ts';
 export type { Question } from '../core/question.ts';
-export type { Grade, Phase, Run } from '../core/run.ts';
+export type { Belief, Grade, Phase, Run, Vote } from '../core/run.ts';
 export type { Settings } from '../core/settings.ts';
 export type { GraderDef } from '../grading/grade-text.ts';
 export type { MethodDef, MethodSession } from '../methods/method.ts';

@@ -3,8 +3,9 @@ import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
-import type { Backend } from '../core/model-info.ts';
+import { type Backend, isCommit, type ModelInfo, WEIGHTS } from '../core/model-info.ts';
 import { validate } from '../core/validate.ts';
+import { definedIn } from '../core/values.ts';
 import { nodeHost, type NodeHost } from '../lab/node-host.ts';
 import { loadPlugins } from '../lab/node-plugins.ts';
 import { type Monitor, openLab } from '../lab/open.ts';
@@ -12,12 +13,13 @@ import type { Plugins } from '../methods/plugins.ts';
 import { ask } from './ask.ts';
 import { evaluate, sweep } from './evaluate.ts';
 import { checkOptions, splitOptions } from './options.ts';
+import { measureSignals } from './signals.ts';
 import type { CallOptions, Lab, OpenOptions } from './types.ts';
 
 /** What a call of the lab works with. */
 export interface CallContext {
-  /** `backend` counts if the model is not loaded yet, and no other was asked for. */
-  host(backend?: Backend): NodeHost;
+  /** `backend` and a log's `model` count if no model is loaded yet, and no other was asked for. */
+  host(backend?: Backend, model?: ModelInfo): NodeHost;
   plugins?: Plugins;
   monitor: Monitor;
   /** Wraps the part of a job that writes its log, and may give a signal to stop it. */
@@ -26,6 +28,15 @@ export interface CallContext {
 
 export interface DeferredLab extends Omit<Lab, 'engine'> {
   load(): Promise<Lab>;
+}
+
+/** A local model's revision is a hash of its files, which names nothing to download. */
+function optionsOfModel({ name, revision, weights }: ModelInfo, named?: string): OpenOptions {
+  return {
+    model: name,
+    weights: WEIGHTS.find((known) => known === weights),
+    ...(named === undefined && isCommit(revision) && { revision }),
+  };
 }
 
 const ids = z.array(z.number());
@@ -77,8 +88,15 @@ export function deferredLab(
   async function perform<T>(call: CallOptions, work: (context: CallContext) => Promise<T>): Promise<T> {
     const signal = signalOf(call.signal);
     const result = (loadingPlugins ??= loadPlugins(options.plugins)).then((plugins) => {
-      const host = (backend?: Backend): NodeHost =>
-        (opened ??= nodeHost({ ...hostOptions, backend: options.backend ?? backend }, plugins));
+      const host = (backend?: Backend, model?: ModelInfo): NodeHost =>
+        (opened ??= nodeHost(
+          {
+            ...(model && optionsOfModel(model, options.model)),
+            ...definedIn(hostOptions),
+            backend: options.backend ?? backend,
+          },
+          plugins,
+        ));
       return work({ host, plugins, monitor: { onProgress, onNote, ...call, signal }, whileLogging });
     });
     running.add(result);
@@ -100,6 +118,11 @@ export function deferredLab(
       checkOptions('sweep', options ?? {});
       const { call, given } = splitOptions({ ...options });
       return perform(call, (context) => sweep(context, questions, given));
+    },
+    async measure(log, options = {}) {
+      checkOptions('measure', options);
+      const { call, given } = splitOptions(options);
+      return perform(call, (context) => measureSignals(context, log, given));
     },
     close() {
       closing.abort(new UserError('bad-input', 'This lab is closed. Open another.'));

@@ -39,19 +39,25 @@ const RUN = {
   trigger: text,
   encoder: text,
   vector: text,
+  probe: text,
 };
 const REPLAY = { window: oneOrMore(count), tau: oneOrMore(z.number()), budget: z.number().positive() };
 const table = oneOrMore(z.enum(TABLES));
 const column = z.union([z.string(), z.array(z.string())]);
+const MEASURE = {
+  signals: oneOrMore(text),
+  probeLayer: z.int().nonnegative(),
+  concurrency: count.max(MAX_CONCURRENCY),
+  table,
+};
 const EVALUATE = {
   ...RUN,
+  ...MEASURE,
   out: text,
   method: oneOrMore(text),
   source: oneOrMore(SETTINGS.source),
   label: z.string(),
   reuse: z.union([text, z.array(text)], 'expected a path, or a list of them'),
-  concurrency: count.max(MAX_CONCURRENCY),
-  table,
   limit: count,
   shard: z
     .strictObject({ index: count, count })
@@ -108,9 +114,18 @@ const OPTIONS = {
     layer: oneOrMore(z.union([SETTINGS.layer, z.string().refine(isShare, 'expected a share such as "50%"')])),
     alpha: oneOrMore(z.number()),
     controlAlpha: oneOrMore(z.number()),
+    thinkMax: oneOrMore(SETTINGS.thinkMax.unwrap()),
+    confidence: oneOrMore(SETTINGS.confidence.unwrap()),
+  },
+  measure: {
+    ...MEASURE,
+    ...settingsSchema.pick({ samples: true, sampleTemperature: true, selfCheck: true }).shape,
+    probe: text,
+    saveProbe: text,
+    ...CALL,
   },
   readLogs: CALL,
-  report: { ...REPLAY, table, ...CALL },
+  report: { ...REPLAY, table, method: text, ...CALL, signal: RUN.signal, abortSignal },
   format: { width: count, ids: z.boolean() },
   figures: { bare: z.boolean() },
   writeFigures: { bare: z.boolean(), ...CALL },

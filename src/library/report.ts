@@ -3,6 +3,7 @@ import path from 'node:path';
 import { sum } from 'd3-array';
 import { UserError } from '../core/errors.ts';
 import { sortedValues } from '../core/values.ts';
+import { checkGate, loggedMethods } from '../eval/gates.ts';
 import { mergedLog } from '../eval/merge.ts';
 import { type OpenedStudy, readRun, readStudies } from '../eval/read.ts';
 import { diskStore } from '../io/disk-store.ts';
@@ -14,7 +15,7 @@ import { reportFigures } from '../report/figures/figures.ts';
 import { buildReport, type Report as Analysed } from '../report/report.ts';
 import { TABLE_FORMATS, tableFile, toCsv } from '../report/table-files.ts';
 import { runsCsv, TIDY_TABLES, type TidyLog, tidyTable } from '../report/tidy.ts';
-import { checkedFormat, checkOptions, listOrNone, pathIn } from './options.ts';
+import { checkedFormat, checkOptions, listOrNone, pathIn, splitOptions } from './options.ts';
 import type { CallOptions, Figure, Log, OneOrMore, Report, ReportOptions, Table } from './types.ts';
 
 async function readOpened(files: OneOrMore<string>, monitor: Monitor): Promise<OpenedStudy[]> {
@@ -178,17 +179,27 @@ export function reportOf(
 
 export async function report(files: OneOrMore<string>, options: ReportOptions = {}): Promise<Report> {
   checkOptions('report', options);
-  const { budget, table } = options;
+  const { call, given } = splitOptions(options);
+  const { budget, table, signal, method } = given;
   const [windows, taus] = [options.window, options.tau].map(listOrNone);
-  const opened = await readOpened(files, options);
+  const opened = await readOpened(files, call);
   const studies = opened.map(({ study }) => study);
-  if ((windows ?? taus) && studies.every(({ drafts }) => drafts.size === 0)) {
+  for (const study of studies) checkGate(study, { signal, method });
+  if (
+    (windows ?? taus) &&
+    studies.every((study) => study.drafts.size === 0 && loggedMethods(study).length === 0)
+  ) {
     throw new UserError(
       'bad-input',
-      '--window and --tau replay drafts, which only always, utd and sweeps log.',
+      '--window and --tau replay drafts, which only always, utd and sweeps log, or vanilla beside wait or vote.',
     );
   }
   // A table that spans logs can be asked of one, so that a script need not count them.
   const withOverviews = studies.length > 1 || table !== undefined;
-  return reportOf(buildReport(studies, { windows, taus, budget }, withOverviews), opened, table, options);
+  return reportOf(
+    buildReport(studies, { windows, taus, budget, signal, method }, withOverviews),
+    opened,
+    table,
+    call,
+  );
 }

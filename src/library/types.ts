@@ -43,7 +43,10 @@ export interface OpenOptions extends CallOptions {
   codeTimeout?: number;
 }
 
-type PlainSettings = Omit<Settings, 'version' | 'plugins' | 'method' | 'signal' | 'prompts' | 'shots'>;
+type PlainSettings = Omit<
+  Settings,
+  'version' | 'plugins' | 'method' | 'signal' | 'prompts' | 'shots' | 'probe'
+>;
 
 /** How a model answers. */
 export interface RunOptions extends Partial<PlainSettings>, Omit<CallOptions, 'signal'> {
@@ -61,6 +64,8 @@ export interface RunOptions extends Partial<PlainSettings>, Omit<CallOptions, 's
   encoder?: string;
   /** A GGUF control vector's file. */
   vector?: string;
+  /** A saved probe's file, for the signal "probe". */
+  probe?: string;
 }
 
 export interface AskOptions extends RunOptions {
@@ -89,6 +94,10 @@ export interface EvaluateOptions extends Omit<RunOptions, 'source'>, Omit<ReadOp
   /** Logs, or folders of logs, to copy equal runs from. */
   reuse?: OneOrMore<string>;
   concurrency?: number;
+  /** Those to measure on the first answers: "belief", "probe", "p-true" and "agreement". */
+  signals?: OneOrMore<string>;
+  /** The layer whose state a probe is fitted to. */
+  probeLayer?: number;
   /** The size of a seeded sample. */
   limit?: number;
   /** Part `index` of `count`, counted from 1. */
@@ -97,8 +106,31 @@ export interface EvaluateOptions extends Omit<RunOptions, 'source'>, Omit<ReadOp
   table?: OneOrMore<string>;
 }
 
-/** A grid over `window` and `tau`, or over `layer` and `alpha`. */
-export interface SweepOptions extends Omit<EvaluateOptions, 'window' | 'tau' | 'layer' | 'alpha'> {
+export interface SignalsOptions
+  extends
+    CallOptions,
+    Pick<
+      EvaluateOptions,
+      | 'signals'
+      | 'samples'
+      | 'sampleTemperature'
+      | 'selfCheck'
+      | 'probe'
+      | 'probeLayer'
+      | 'concurrency'
+      | 'table'
+    > {
+  /** The file to write the fitted probe to. */
+  saveProbe?: string;
+}
+
+/** A grid over `window` and `tau`, over `layer` and `alpha`, or over `thinkMax` and `confidence`. */
+export interface SweepOptions extends Omit<
+  EvaluateOptions,
+  'window' | 'tau' | 'layer' | 'alpha' | 'thinkMax' | 'confidence'
+> {
+  thinkMax?: OneOrMore<number>;
+  confidence?: OneOrMore<number>;
   window?: OneOrMore<number>;
   tau?: OneOrMore<number>;
   /** Layers, or shares of the depth. */
@@ -118,6 +150,8 @@ export interface Lab {
   /** Runs each method on each question. The same call again resumes the log. */
   evaluate(questions: Questions, options: EvaluateOptions): Promise<Report>;
   sweep(questions: Questions, options: SweepOptions): Promise<Report>;
+  /** Adds signals to a log of this model: all four, unless `signals` names some. */
+  measure(log: string, options?: SignalsOptions): Promise<Report>;
   /** Ends the calls that are under way, and unloads every model. */
   close(): Promise<void>;
 }
@@ -135,8 +169,9 @@ export interface Log {
   runs(): AsyncIterable<Run & { arm: string }>;
 }
 
-/** `window`, `tau` and `budget` replay the logged drafts. */
-export type ReportOptions = CallOptions & Pick<SweepOptions, 'window' | 'tau' | 'budget' | 'table'>;
+/** `window`, `tau` and `budget` replay the logged drafts, by any logged `signal` and the gated `method` of any logged second thought. */
+export type ReportOptions = Pick<AskOptions, 'signal' | 'abortSignal' | 'onProgress' | 'onNote' | 'method'> &
+  Pick<SweepOptions, 'window' | 'tau' | 'budget' | 'table'>;
 
 /** A share is a fraction, and `low` to `high` is its 95% interval. */
 export interface Cell {

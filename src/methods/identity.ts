@@ -1,7 +1,7 @@
 /** What makes a run this one: its model and subject, the settings that its method reads, and the file of its Δ. */
 import { fingerprint } from '../core/hash.ts';
 import type { Run, Steering } from '../core/run.ts';
-import { type MethodSetting, type Settings, sharedSettings } from '../core/settings.ts';
+import { type MethodSetting, type Settings, sharedSettings, withMethodDefaults } from '../core/settings.ts';
 import { methodOf } from './table.ts';
 
 /** A trigger or a control vector, wherever its file is. */
@@ -34,11 +34,10 @@ export function recipeOf({ settings, steering }: Pick<Run, 'settings' | 'steerin
 
 /** Whether a run was made by a recipe, except perhaps in the settings that are `free`. */
 export function follows(run: Run, { settings, file }: Recipe, ...free: readonly MethodSetting[]): boolean {
+  const [theirs, ours] = [withMethodDefaults(run.settings), withMethodDefaults(settings)];
   // The protocol belongs to the subject.
   const agrees = (name: MethodSetting): boolean =>
-    free.includes(name) ||
-    name === 'protocol' ||
-    JSON.stringify(run.settings[name]) === JSON.stringify(settings[name]);
+    free.includes(name) || name === 'protocol' || JSON.stringify(theirs[name]) === JSON.stringify(ours[name]);
   return (
     run.settings.method === settings.method &&
     methodOf(settings).reads.every(agrees) &&

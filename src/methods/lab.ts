@@ -8,6 +8,7 @@ import { checkSource, originOf, type SteeringLab } from '../steering/delta.ts';
 import { checkTriggerFits, describeSeen, overlapWarning } from '../steering/trigger/card.ts';
 import type { Trigger } from '../steering/trigger/trigger.ts';
 import type { CalibrationLab } from '../utd/calibration.ts';
+import { checkMeasurable } from '../utd/measure.ts';
 import { checkLoaded, type Plugins } from './plugins.ts';
 import { withPluginsInUse } from './settings.ts';
 import { methodOf } from './table.ts';
@@ -35,6 +36,18 @@ export function checkRunnable(lab: Lab, question: Question, settings: Settings):
       'bad-input',
       `Belief is in an answer, and a ${question.kind} question has none. Run it without belief.`,
     );
+  const { gated, votes, endsThinking, reads } = methodOf(settings);
+  if ((votes && question.kind === 'continuation') || (reads.includes('confidence') && !hasBelief(question)))
+    throw new UserError(
+      'bad-input',
+      `${settings.method} goes by answers, and a ${question.kind} question has none.`,
+    );
+  if (endsThinking && settings.thinking !== 'on')
+    throw new UserError(
+      'bad-input',
+      `${settings.method} decides where the thinking ends, so it needs a model that can think, with its thinking on.`,
+    );
+  if (gated) checkMeasurable(lab, question, settings);
   if (methodOf(settings).steers) checkSource(lab, settings);
   checkMethodRoom(lab, [question], settings);
 }

@@ -39,6 +39,17 @@ export interface MethodSession {
   steer(draft?: Turn): Promise<Turn>;
 }
 
+/** Where a reply's thinking is cut short, or made to go on. */
+export type ThinkingRule = Partial<Pick<Settings, 'thinkMax' | 'waits' | 'confidence'>>;
+
+/** With the verbs that plug-ins are not promised. */
+export interface BuiltInSession extends MethodSession {
+  /** Writes the samples as one batch, and returns the winner. */
+  vote(): Promise<Turn>;
+  /** The vanilla answer, with its thinking under a rule. */
+  think(rule: ThinkingRule): Promise<Turn>;
+}
+
 export interface Answers {
   /** The turn to grade. */
   last: Turn;
@@ -79,8 +90,15 @@ export interface Roles {
   critiques: boolean;
   /** Its second thought is a review in a new conversation. */
   reviews: boolean;
+  /** Its answer wins a vote of samples. */
+  votes: boolean;
+  /** It decides where the thinking ends. */
+  endsThinking: boolean;
 }
 
-export interface BuiltInMethod extends MethodDef {
+export interface BuiltInMethod extends Omit<MethodDef, 'run'> {
   traits?: Partial<Traits & Roles>;
+  /** Of a gated method, its second thought's name in the page and in reports. */
+  secondThought?: string;
+  run(session: BuiltInSession): Promise<Answers>;
 }

@@ -16,7 +16,7 @@ import type { GraderDef, GraderResult } from '../grading/grade-text.ts';
 import type { Turn } from '../prompting/turn.ts';
 import type { SignalDef } from '../utd/signals.ts';
 import type { Answers, MethodDef, MethodSession } from './method.ts';
-import { BUILT_IN_NAMES, nameFault } from './settings.ts';
+import { BUILT_IN_NAMES, nameFault, YIELDING_NAMES } from './settings.ts';
 
 /** The default export of a plug-in's module. */
 export interface Plugin {
@@ -201,7 +201,7 @@ export function joinPlugins(sources: readonly PluginSource[]): Plugins {
       const guarded = Object.entries(defs).map(([name, def]) => {
         const entry = { kind, name, file, hash, label: name };
         const rival = pluginEntry({ plugins: entries }, kind, name);
-        if (BUILT_IN_NAMES[kind].includes(name))
+        if (BUILT_IN_NAMES[kind].includes(name) && !YIELDING_NAMES[kind].includes(name))
           throw fault(entry, `takes the name of a built-in ${kind}. Give it another.`);
         if (rival) throw fault(entry, `takes the name of one in ${rival.file}. Give it another.`);
         if (!NAME.test(name))

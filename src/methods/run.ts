@@ -2,8 +2,8 @@
 import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import { type Outcome, type Phase, type Run, RUN_VERSION } from '../core/run.ts';
-import { gradingOf, type Settings } from '../core/settings.ts';
+import { type Outcome, type Phase, readingCost, type Run, RUN_VERSION } from '../core/run.ts';
+import { gradingOf, pluginEntry, type Settings } from '../core/settings.ts';
 import { gradedText } from '../core/thinking.ts';
 import { readAnswer } from '../grading/answers/read.ts';
 import { afterWait, gradeTurn } from '../grading/grade-turn.ts';
@@ -14,21 +14,24 @@ import { answerSteered, type SteerOptions } from '../steering/delta.ts';
 import { critiqueAndRefine, draftTurn, gate } from '../utd/loop.ts';
 import { signalReader } from '../utd/signals.ts';
 import { checkRunnable, type Lab } from './lab.ts';
-import type { MethodSession } from './method.ts';
+import { writeThinking } from './end-thinking.ts';
+import { holdVote } from './vote.ts';
+import type { BuiltInSession } from './method.ts';
 import { RunBelief } from './run-belief.ts';
 import { withPluginsInUse } from './settings.ts';
-import { methodOf, METHODS, settingsRead } from './table.ts';
+import { methodOf, METHODS, settingsRead, sharesSamples } from './table.ts';
 
 export type FirstAnswer = Pick<Outcome, 'initialGrade' | 'initialText'>;
 
-export interface RunOptions extends Call, SteerOptions, Pick<SessionOptions, 'onUpdate' | 'onBegin'> {
+export interface RunOptions
+  extends Call, SteerOptions, Pick<SessionOptions, 'onUpdate' | 'onBegin' | 'written'> {
   /** Finish a halted draft, and keep the rest as the run's ghost. */
   keepDraft?: boolean;
   /** The vanilla answer, where it is known. A method that needs no such answer then writes none. */
   first?: FirstAnswer;
 }
 
-function methodSession(session: Session<Lab>, options: RunOptions): MethodSession {
+function methodSession(session: Session<Lab>, options: RunOptions): BuiltInSession {
   const { lab, chat, question, settings, call } = session;
   const kind = (): Phase['kind'] => (session.begunPhases > 0 ? 'answer' : 'thought');
   return {
@@ -55,6 +58,8 @@ function methodSession(session: Session<Lab>, options: RunOptions): MethodSessio
     gate: (rethink) => gate(session, rethink, options.keepDraft),
     critique: (draft) => critiqueAndRefine(session, draft),
     steer: (draft) => answerSteered(session, options, draft),
+    vote: () => holdVote(session),
+    think: (rule) => writeThinking(session, rule),
   };
 }
 
@@ -66,20 +71,32 @@ async function firstAnswer(session: Session<Lab>): Promise<FirstAnswer> {
 
 async function perform(session: Session<Lab>, options: RunOptions): Promise<Outcome> {
   const { lab, question, settings } = session;
-  const { run } = METHODS[settings.method] ?? lab.plugins!.methods[settings.method]!;
+  const { run } = pluginEntry(settings, 'method', settings.method)
+    ? lab.plugins!.methods[settings.method]!
+    : METHODS[settings.method]!;
   const { last, initial } = await run(methodSession(session, options));
   const { drafts, reasons, waits } = methodOf(settings);
   const { phases } = session.outcome;
   // A halted draft is not among the phases as it was completed.
   const finalPhase = Math.max(0, phases.indexOf(last.phase));
-  const outcome = { ...session.outcome, ...(finalPhase < phases.length - 1 && { finalPhase }) };
+  const readings = phases[0]!.readings?.[settings.signal];
+  const isShared = session.outcome.votes && sharesSamples(settings);
+  const outcome = {
+    ...session.outcome,
+    ...(finalPhase < phases.length - 1 && { finalPhase }),
+    ...(readings && { signalTokens: isShared ? 0 : readingCost(readings) }),
+  };
   if (question.kind === 'free') return outcome;
   const grade = await gradeTurn(session, last, reasons);
   if (!initial) return { ...outcome, grade, ...(options.first ?? (await firstAnswer(session))) };
   const initialGrade = initial === last ? grade : await gradeTurn(session, initial);
+  const mayBeSilent = waits && initial !== last && gradingOf(settings) !== 'forced';
   return {
     ...outcome,
-    grade: waits && gradingOf(settings) !== 'forced' ? afterWait(initialGrade, grade) : grade,
+    // Of a halted draft, only what was written can stand.
+    grade: mayBeSilent
+      ? afterWait(await gradeTurn(session, { ...initial, phase: phases[0]! }), grade)
+      : grade,
     initialGrade,
     ...(!drafts && initial.phase !== phases[0] && { initialText: initial.phase.text }),
   };

@@ -7,17 +7,19 @@ import type { Question } from '../core/question.ts';
 import {
   GRADINGS,
   MAX_PREFILL_LENGTH,
+  METHOD_DEFAULTS,
   type PluginEntry,
   readsTopP,
   type Settings,
   SETTINGS_VERSION,
   settingsSchema,
+  withMethodDefaults,
 } from '../core/settings.ts';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
 import { DEFAULT_PROMPTS, resolvePrompts } from '../prompting/prompts.ts';
-import { SIGNAL_NAMES } from '../utd/signals.ts';
-import { METHOD_NAMES } from './table.ts';
+import { fitToSignal, MEASURED_SIGNALS, SIGNAL_NAMES } from '../utd/signals.ts';
+import { METHOD_NAMES, methodOf, YIELDING_METHODS } from './table.ts';
 
 /** For a model that the catalog does not know. */
 const THINKING_MAX_TOKENS = 4096;
@@ -31,6 +33,7 @@ export const SMALL_MODEL: Shape = { layers: 32, parameters: 0 };
 interface Loaded {
   vector?: unknown;
   trigger?: unknown;
+  probe?: Settings['probe'];
   plugins?: { entries: PluginEntry[] };
 }
 
@@ -59,6 +62,8 @@ export function defaultSettings(
 
 /** The names that each kind of plug-in entry stands beside. */
 export const BUILT_IN_NAMES = { method: METHOD_NAMES, signal: SIGNAL_NAMES, grader: GRADINGS };
+/** Of those, the ones that a plug-in may take. */
+export const YIELDING_NAMES = { method: YIELDING_METHODS, signal: MEASURED_SIGNALS, grader: [] as string[] };
 
 type Names = Partial<Pick<Settings, 'method' | 'signal' | 'grading' | 'plugins'>>;
 
@@ -70,7 +75,7 @@ export function nameFault({ method, signal, grading, plugins = [] }: Names): str
     ['grader', grading],
   ] as const) {
     const added = plugins.filter((entry) => entry.kind === kind).map((entry) => entry.name);
-    const known = [...BUILT_IN_NAMES[kind], ...added];
+    const known = [...new Set([...BUILT_IN_NAMES[kind], ...added])];
     if (name !== undefined && !known.includes(name))
       return `No ${kind} is named "${name}". The names are ${known.join(', ')}.`;
   }
@@ -112,6 +117,7 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
     ...defaultSettings(model, loaded, partial.thinking),
     ...definedIn(partial),
     prompts: resolvePrompts(partial.prompts),
+    ...(loaded.probe && !partial.probe && { probe: loaded.probe }),
     ...(loaded.plugins && !partial.plugins && { plugins: loaded.plugins.entries }),
   };
   const fault = nameFault(merged);
@@ -133,10 +139,15 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
       'The trained protocol has a thought of its own, in place of a think block. Turn the thinking off.',
     );
   if (merged.prefill !== undefined) checkPrefill(merged.prefill);
-  const settings = validate(settingsSchema, merged, 'A setting');
+  const settings = fitToSignal(validate(settingsSchema, merged, 'A setting'));
   // Settings that change nothing are left out, so that equal jobs stay equal.
   if (!model.thinking) delete settings.thinking;
   if (!settings.belief) delete settings.belief;
+  for (const [name, value] of Object.entries(METHOD_DEFAULTS) as [keyof typeof METHOD_DEFAULTS, unknown][])
+    if (settings[name] === value) delete settings[name];
+  // A top-p is kept where anything is sampled, which a greedy job must say.
+  if (settings.topP && !readsTopP(settings) && methodOf(settings).reads.includes('samples'))
+    settings.sampleTemperature ??= withMethodDefaults(settings).sampleTemperature;
   if (!readsTopP(settings)) delete settings.topP;
   return settings;
 }

@@ -1,9 +1,10 @@
+import { isEqual } from 'es-toolkit/predicate';
 import { type Chat, chatIn } from '../core/chat.ts';
 import type { Call, Engine } from '../core/engine.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
 import type { Outcome, Phase } from '../core/run.ts';
-import type { Settings } from '../core/settings.ts';
+import { type Settings, withMethodDefaults } from '../core/settings.ts';
 import { quotedText } from '../core/thinking.ts';
 import { pose } from './pose.ts';
 import { fillPrompt, type PromptName } from './prompts.ts';
@@ -14,6 +15,24 @@ export interface SessionOptions extends Call, Pick<WriteOptions, 'readSignals'> 
   onUpdate?: (outcome: Outcome) => void;
   /** Gets each phase's turn before it is written. */
   onBegin?: (turn: Turn) => void;
+  /** Spares the model from writing these again. */
+  written?: readonly Written[];
+}
+
+/** A finished, unsteered reply to a session's opening. Draw 0 is the first answer, and the others are samples. */
+export interface Written {
+  draw: number;
+  phase: Phase;
+}
+
+/** Whether a reply starts with these tokens, and is the model's own from there on. */
+function carriesOn({ tokens }: Phase, start: Phase): boolean {
+  return (
+    tokens.length >= start.tokens.length &&
+    tokens.every(({ id, forced }, at) =>
+      at < start.tokens.length ? id === start.tokens[at]!.id && forced === start.tokens[at]!.forced : !forced,
+    )
+  );
 }
 
 /** The place of one phase in a session's outcome. */
@@ -27,6 +46,7 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
   readonly chat: Chat;
   outcome: Outcome = { promptIds: [], phases: [], firedAt: null };
   private readonly slots: { phase: Phase; finished: boolean }[] = [];
+  private readonly samples: Promise<Turn>[] = [];
 
   constructor(
     readonly lab: L,
@@ -71,9 +91,10 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
       onToken,
       temperature = this.settings.temperature,
       draw = 0,
+      maxTokens = this.settings.maxTokens,
     }: Partial<WriteOptions> & { draw?: number } = {},
   ): Promise<Turn> {
-    const { maxTokens, topP, seed } = this.settings;
+    const { topP, seed } = this.settings;
     // Questions and phases sample independently, while all methods share a question's first answer.
     const stream = [seed, this.question.question, turn.phase.kind, ...(draw > 0 ? [draw] : [])];
     const sampling = temperature > 0 && {
@@ -82,7 +103,32 @@ export class Session<L extends { engine: Engine } = { engine: Engine }> {
       seed: Math.floor(seededRandom(...stream)() * 2 ** 31),
     };
     const { readSignals } = this.options;
-    return writeTurn(this.lab.engine, turn, { ...this.call, maxTokens, ...sampling, readSignals, onToken });
+    const written = this.writtenAfter(turn, draw).find((phase) => carriesOn(phase, turn.phase));
+    return writeTurn(this.lab.engine, turn, {
+      ...this.call,
+      maxTokens,
+      ...sampling,
+      readSignals,
+      onToken,
+      written,
+    });
+  }
+
+  /** The earlier replies that have this turn's context. */
+  writtenAfter({ context, phase }: Turn, draw = 0): Phase[] {
+    const found = this.options.written?.filter((each) => each.draw === draw) ?? [];
+    const opens =
+      found.length > 0 &&
+      phase.kind === 'thought' &&
+      !context.steer &&
+      isEqual(context.ids, this.opening().context.ids);
+    return opens ? found.map((each) => each.phase) : [];
+  }
+
+  /** One of the question's sampled answers, which a vote and a signal share. `onToken` counts for the first to ask. */
+  sample(index: number, onToken?: WriteOptions['onToken']): Promise<Turn> {
+    const temperature = withMethodDefaults(this.settings).sampleTemperature;
+    return (this.samples[index] ??= this.generate(this.opening(), { temperature, draw: index + 1, onToken }));
   }
 
   /** Writes a turn as the outcome's next phase. Several may be under way at once. */

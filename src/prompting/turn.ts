@@ -1,4 +1,5 @@
 /** Turns: where a phase starts in a conversation, and the writing of it. */
+import { mapValues } from 'es-toolkit/object';
 import { type Chat, type Message, streamDecoder } from '../core/chat.ts';
 import type { Context, Decode, Engine, Token } from '../core/engine.ts';
 import type { Phase, RunToken } from '../core/run.ts';
@@ -32,16 +33,19 @@ export function idsThrough(turn: Turn): number[] {
   return [...turn.context.ids, ...generatedIds(turn)];
 }
 
-/** A phase with these tokens in place of its own. `thinking` and `belief` count as far as the tokens reach. */
+/** A phase with these tokens in place of its own. `thinking`, `belief` and `readings` count as far as the tokens reach. */
 export function withTokens(
   { kind, forced }: Phase,
-  { tokens, thinking, end, belief }: Omit<Phase, 'kind' | 'text'>,
+  { tokens, thinking, end, belief, readings }: Omit<Phase, 'kind' | 'text'>,
 ): Phase {
   const text = (forced ?? '') + tokens.map((token) => token.text).join('');
+  const reached = <Point extends { at: number }>(points: Point[]): Point[] =>
+    points.filter(({ at }) => at <= tokens.length);
   return {
     ...{ kind, text, ...(forced && { forced }), tokens, end },
     ...thinkingIn(tokens, thinking),
-    ...(belief && { belief: belief.filter(({ at }) => at <= tokens.length) }),
+    ...(belief && { belief: reached(belief) }),
+    ...(readings && { readings: mapValues(readings, reached) }),
   };
 }
 
@@ -132,8 +136,10 @@ function describe(chat: Chat, { id, surprisal, entropy, top }: Token, text: stri
 export interface WriteOptions extends Decode {
   /** Gives a token's further signals. */
   readSignals?: (token: RunToken, before: readonly RunToken[]) => RunToken['signals'];
-  /** Sees the phase after each token, and halts it by returning true. */
-  onToken?: (phase: Phase) => boolean | void;
+  /** Sees the phase after each token, and halts it by returning true. A promise holds up the next token. */
+  onToken?: (phase: Phase) => boolean | void | Promise<boolean | void>;
+  /** The reply as it was written before. Its tokens stand in for the model's. */
+  written?: Phase;
 }
 
 function withToken({ thinking: tags }: Chat, phase: Phase, token: RunToken): Phase {
@@ -170,11 +176,18 @@ export function withForced(chat: Chat, turn: Turn, ids: readonly number[]): Turn
   return { ...turn, phase };
 }
 
+/** The tokens that end a turn's thinking, after opening it where the model would have done that itself. */
+export function closingIds(chat: Chat, { text, thinking }: Phase): number[] {
+  const { open, close } = chat.thinking!;
+  // Models learn the closing tag at the start of a line.
+  return [...(thinking ? [] : [open]), ...(text.endsWith('\n') ? [] : chat.encode('\n')), close];
+}
+
 /** Writes on after the tokens that the turn has. `maxTokens` counts the new ones. */
 export async function writeTurn(
   engine: Engine,
   turn: Turn,
-  { readSignals, onToken, ...decode }: WriteOptions,
+  { readSignals, onToken, written, ...decode }: WriteOptions,
 ): Promise<Turn> {
   const { chat } = engine;
   let { context, phase } = turn;
@@ -209,12 +222,21 @@ export async function writeTurn(
     yield* rest();
   }
 
+  function add(token: RunToken): ReturnType<NonNullable<typeof onToken>> {
+    phase = withToken(chat, phase, token);
+    return onToken?.(phase);
+  }
+
+  if (written) {
+    for (const token of written.tokens.slice(phase.tokens.length))
+      if (await add(token)) return ended('halted');
+    return ended(written.end);
+  }
   for await (const sampled of tokens()) {
     if (chat.stopIds.includes(sampled.id)) return ended('stop');
     const token = describe(chat, sampled, textOf(sampled.id));
     if (readSignals) token.signals = readSignals(token, phase.tokens);
-    phase = withToken(chat, phase, token);
-    if (onToken?.(phase)) return ended('halted');
+    if (await add(token)) return ended('halted');
     // A model that can think has a limit of thousands of tokens, which a loop would spend.
     if (chat.thinking && endsInLoop(generatedIds({ context, phase }), HOPELESS_LOOP)) return ended('loop');
   }

@@ -1,10 +1,17 @@
 /** The captions of tables and figures, and the shortest names that keep a report's studies apart. */
 import { modelLabel } from '../core/model-info.ts';
 import { statesAnswer } from '../core/question.ts';
-import { comparable, gradingOf, type MethodSetting, type Settings } from '../core/settings.ts';
+import {
+  comparable,
+  gradingOf,
+  type MethodSetting,
+  type Settings,
+  withMethodDefaults,
+} from '../core/settings.ts';
 import type { Header } from '../eval/format.ts';
 import { methodOf } from '../methods/table.ts';
 import { DEFAULT_PROMPTS, type PromptName } from '../prompting/prompts.ts';
+import { signalOf } from '../utd/signals.ts';
 import { oneLine } from './escape.ts';
 import { type Counts, graded, type Summary } from './metrics.ts';
 import type { Measure } from './scores.ts';
@@ -26,7 +33,7 @@ export const roundTau = (tau: number): number => Number(tau.toPrecision(4));
 const quoted = (text: string): string => `“${oneLine(text).replace(/^(.{40}).{2,}$/u, '$1…')}”`;
 
 function describeSettings({ study, arms }: Summary): string {
-  const { header } = study;
+  const { header, gate } = study;
   const { settings, plan, inputs } = header;
   const reads = (name: MethodSetting): boolean => arms.some(({ method }) => method.reads.includes(name));
   const steered = arms.filter(({ method }) => method.steers).map((arm) => arm.settings);
@@ -47,10 +54,19 @@ function describeSettings({ study, arms }: Summary): string {
     );
   if (reads('shots') && settings.shots.length > 0) parts.push(`${settings.shots.length} worked examples`);
   if (reads('protocol')) parts.push(`${settings.protocol} protocol`);
-  if (reads('signal')) parts.push(settings.signal, `halt ${settings.halt}`);
-  if (reads('window')) parts.push(`w = ${settings.window}`);
-  if (reads('tau')) parts.push(`τ = ${roundTau(settings.tau ?? NaN)}`);
+  if (reads('signal') || gate) parts.push(settings.signal, `halt ${settings.halt}`);
+  if (reads('window') && !signalOf(settings).readAt) parts.push(`w = ${settings.window}`);
+  if (reads('tau') && settings.tau !== null) parts.push(`τ = ${roundTau(settings.tau)}`);
   if (plan.type === 'thresholds' && plan.method) parts.push(`sweep of ${plan.method}`);
+  else if (gate) parts.push(`replay of ${gate.method}`);
+  const { samples, sampleTemperature, selfCheck, thinkMax, waits, confidence } = withMethodDefaults(settings);
+  if (reads('samples')) parts.push(`${samples} samples at temperature ${sampleTemperature}`);
+  if (reads('selfCheck') && settings.selfCheck) parts.push(`self-check ${quoted(selfCheck)}`);
+  if (reads('probe') && settings.probe)
+    parts.push(`probe ${settings.probe.name} ${settings.probe.hash.slice(0, 8)}`);
+  if (reads('thinkMax') && plan.type !== 'thinking') parts.push(`thinking closed at ${thinkMax} tokens`);
+  if (reads('waits') && waits > 0) parts.push(`${waits} forced “Wait”`);
+  if (reads('confidence') && plan.type !== 'thinking') parts.push(`confidence ${confidence}`);
   if (steered.length > 0) {
     parts.push(`Δ from ${[...new Set(steered.map(({ source }) => source))].join('/')}`);
     if (plan.type !== 'steering') parts.push(`layer ${settings.layer}`, `α = ${settings.alpha}`);
@@ -157,6 +173,9 @@ const SYMBOLS: Partial<Record<keyof Settings, string>> = {
   topP: 'top-p',
   maxTokens: 'token limit',
   source: 'Δ from',
+  sampleTemperature: 'samples at temperature',
+  selfCheck: 'self-check',
+  thinkMax: 'thinking closed at',
 };
 const SHARED = ['maxTokens', 'temperature', 'topP', 'seed', 'thinking', 'options'] as const;
 
@@ -167,8 +186,13 @@ function wordedSettings({ settings, plan, arms }: Header): Map<string, [words: s
     .flatMap(({ method }) => methodOf(settings, method).reads)
     .filter((name) => name !== 'shots' && !swept.includes(name));
   const worded = new Map<string, [string, string]>();
+  const shown = {
+    ...withMethodDefaults(settings),
+    tau: settings.tau && roundTau(settings.tau),
+    probe: settings.probe?.name,
+  };
   for (const name of [...SHARED, ...read]) {
-    const value = name === 'tau' ? settings.tau && roundTau(settings.tau) : settings[name];
+    const value = shown[name];
     if (value !== undefined && value !== null)
       worded.set(name, [`${SYMBOLS[name] ?? name} ${value}`, String(value)]);
   }

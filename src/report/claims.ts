@@ -61,7 +61,7 @@ export interface Match {
 /** Takes the first source's cell whose share of changed answers is nearest; of equals, the first. */
 export function matchWait(summary: Summary): Match | undefined {
   const { study, measure, compared, arms } = summary;
-  const wait = arms.find(({ method }) => method.waits);
+  const wait = arms.find(({ method }) => method.waits && !method.gated);
   const { choosing, heldOut } = splitQuestions(study, compared);
   const changed = ({ results }: ArmSummary): Metrics['changed'] =>
     metricsOf(measure, results, choosing).changed;

@@ -268,7 +268,7 @@ export function separationTable({ id, study, compared }: Summary, windows: reado
 }
 
 export const CONTROL_NOTE =
-  'The random control critiques as many complete drafts, picked at random. Its brackets hold 95% of all ' +
+  'The random control thinks again on as many complete drafts, picked at random. Its brackets hold 95% of all ' +
   'picks, and its p is the share of picks that do at least as well.';
 
 export function controlTable(summary: Summary): TableBody {

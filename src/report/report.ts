@@ -1,9 +1,13 @@
 import type { ThresholdGrid } from '../eval/format.ts';
+import { underGate } from '../eval/gates.ts';
 import { checkGridSize } from '../eval/plans.ts';
 import type { Study } from '../eval/study.ts';
+import type { Gate } from '../utd/replay.ts';
+import { signalOf } from '../utd/signals.ts';
 import { beliefTable } from './belief-table.ts';
 import { captionOf, nameStudies, type StudyNames } from './caption.ts';
 import { claimsTable, matchedTable, matchWait } from './claims.ts';
+import { chooseGates, type GateChoice, gatesTable } from './gates.ts';
 import {
   answersTable,
   controlTable,
@@ -15,78 +19,111 @@ import {
 } from './method-tables.ts';
 import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
 import { overviewTables } from './overview-tables.ts';
-import { chosenCell, steeringChoiceTable, thresholdChoiceTable, thresholdsTable } from './sweep-tables.ts';
+import { samplesTable } from './samples.ts';
+import { compareSignals, type SignalComparison, signalsTable } from './signals.ts';
+import { chosenCell, cellChoiceTable, thresholdChoiceTable, thresholdsTable } from './sweep-tables.ts';
 import { type Table, type TableBody, withoutEmptyColumns } from './table.ts';
 import { critiqueCounts, thresholdSweep, type ThresholdSweep } from './thresholds.ts';
 
 export interface Analysis extends Summary, StudyNames {
   /** For a (w, τ) sweep, or any study with drafts when a grid is asked for. */
   thresholds?: ThresholdSweep;
-  /** The choice of a layer × α sweep. */
+  /** The same, with its drafts under the gate that was asked for, or the log's own. `thresholds` are of these. */
+  replay: Summary & StudyNames;
+  gates: GateChoice[];
+  signals?: SignalComparison;
+  /** The choice of a layer × α sweep, or of a sweep of the thinking. */
   chosenCell?: ArmSummary;
   budget?: number;
 }
+
+/** Another grid, budget or gate than a log's own. */
+export type Replay = Partial<ThresholdGrid & Gate>;
 
 export interface Report {
   studies: Analysis[];
   tables: Table[];
 }
 
-function analyse(summary: Summary, names: StudyNames, asked: Partial<ThresholdGrid>): Analysis {
-  const { plan, settings } = summary.study.header;
+function analyse(summary: Summary, names: StudyNames, asked: Replay): Analysis {
+  const { plan } = summary.study.header;
   const budget = asked.budget ?? (plan.type === 'methods' ? undefined : plan.budget);
   const counts = totalCounts([summary.counts, critiqueCounts(summary.study)]);
-  const chosen = plan.type === 'steering' ? chosenCell(summary, budget) : undefined;
-  const analysis = { ...summary, ...names, budget, counts, chosenCell: chosen };
-  // A layer × α sweep has a choice of its own for a budget to apply to.
-  const request = asked.windows ?? asked.taus ?? (plan.type === 'steering' ? undefined : asked.budget);
-  const isAsked = request !== undefined && summary.study.drafts.size > 0;
+  const hasCells = plan.type === 'steering' || plan.type === 'thinking';
+  const replay = { ...summary, ...names, counts, study: underGate(summary.study, asked) };
+  const analysis = {
+    ...{ ...summary, ...names, budget, counts, replay },
+    chosenCell: hasCells ? chosenCell(summary, budget) : undefined,
+    gates: chooseGates(summary, budget),
+    signals: compareSignals(summary),
+  };
+  // A sweep of cells has a choice of its own for a budget to apply to.
+  const request =
+    asked.windows ?? asked.taus ?? asked.signal ?? asked.method ?? (hasCells ? undefined : asked.budget);
+  const isAsked = request !== undefined && replay.study.drafts.size > 0;
   if (plan.type !== 'thresholds' && !isAsked) return analysis;
-  const own = plan.type === 'thresholds' ? plan : { windows: [settings.window], taus: [] };
-  const grid = { windows: asked.windows ?? own.windows, taus: asked.taus ?? own.taus, budget };
+  const { settings, plan: replayed } = replay.study.header;
+  const own = replayed.type === 'thresholds' ? replayed : { windows: [settings.window], taus: [] };
+  const windows = signalOf(settings).readAt ? [1] : (asked.windows ?? own.windows);
+  const grid = { windows, taus: asked.taus ?? own.taus, budget };
   checkGridSize(grid.windows.length * Math.max(1, grid.taus.length));
-  return { ...analysis, thresholds: thresholdSweep(summary, grid) };
+  return { ...analysis, thresholds: thresholdSweep(replay, grid) };
 }
 
 function steeringTables(analysis: Analysis): TableBody[] {
   const match = matchWait(analysis);
-  return [
-    // A replayed grid makes the one `choice` table.
-    analysis.thresholds ? undefined : steeringChoiceTable(analysis, analysis.chosenCell, analysis.budget),
-    match && matchedTable(analysis, match),
-    match && claimsTable(analysis, match),
-  ].filter((table) => table !== undefined);
+  return [match && matchedTable(analysis, match), match && claimsTable(analysis, match)].filter(
+    (table) => table !== undefined,
+  );
 }
 
 function studyTables(analysis: Analysis): Table[] {
-  const { thresholds, study, counts, name } = analysis;
-  const { plan, settings } = study.header;
+  const { thresholds, study, replay, counts, name, chosenCell: chosen, budget } = analysis;
+  const { type } = study.header.plan;
+  const captioned = (summary: Summary, ...bodies: TableBody[]): Table[] =>
+    bodies.map(({ among, ...body }) => ({
+      ...body,
+      study: name,
+      studyId: analysis.id,
+      counts,
+      caption: captionOf(summary, among),
+    }));
+  const separated = thresholds || study.drafts.size > 0 ? replay : analysis;
+  // A replayed grid makes the one `choice` table.
+  const choosesCell = !thresholds && (type === 'steering' || type === 'thinking');
   return [
-    resultsTable(analysis),
-    reflectionTable(analysis),
-    answersTable(analysis),
-    thinkingTable(analysis),
-    beliefTable(analysis),
-    pairsTable(analysis),
-    separationTable(analysis, thresholds?.windows ?? [settings.window]),
-    controlTable(analysis),
+    ...captioned(
+      analysis,
+      resultsTable(analysis),
+      reflectionTable(analysis),
+      answersTable(analysis),
+      thinkingTable(analysis),
+      beliefTable(analysis),
+      samplesTable(analysis),
+      pairsTable(analysis),
+    ),
+    ...captioned(
+      separated,
+      separationTable(separated, thresholds?.windows ?? [separated.study.header.settings.window]),
+    ),
+    ...captioned(
+      analysis,
+      controlTable(analysis),
+      signalsTable(analysis, analysis.signals),
+      gatesTable(analysis, analysis.gates, budget),
+    ),
     ...(thresholds
-      ? [thresholdsTable(analysis, thresholds), thresholdChoiceTable(analysis, thresholds)]
+      ? captioned(replay, thresholdsTable(replay, thresholds), thresholdChoiceTable(replay, thresholds))
       : []),
-    ...(plan.type === 'steering' ? steeringTables(analysis) : []),
-  ].map(({ among, ...body }) => ({
-    ...body,
-    study: name,
-    studyId: analysis.id,
-    counts,
-    caption: captionOf(analysis, among),
-  }));
+    ...(choosesCell ? captioned(analysis, cellChoiceTable(analysis, chosen, budget)) : []),
+    ...(type === 'steering' ? captioned(analysis, ...steeringTables(analysis)) : []),
+  ];
 }
 
-/** Every table that the studies allow. `grid` replays other windows and thresholds, or sets another budget. */
+/** Every table that the studies allow. `grid` replays another gate, other windows and thresholds, or sets another budget. */
 export function buildReport(
   studies: readonly Study[],
-  grid: Partial<ThresholdGrid> = {},
+  grid: Replay = {},
   withOverviews = studies.length > 1,
 ): Report {
   const summaries = studies.map((study, id) => summarize(study, id));

@@ -119,14 +119,11 @@ export function thresholdChoiceTable(summary: Summary, sweep: ThresholdSweep): T
 
 export function chosenCell(summary: Summary, budget?: number): ArmSummary | undefined {
   const { choosing } = splitQuestions(summary.study, summary.compared);
-  return choose(summary.study, steeredArms(summary)[0] ?? [], ({ results }) => results, choosing, budget);
+  const cells = steeredArms(summary)[0] ?? summary.arms.filter(({ method }) => method.endsThinking);
+  return choose(summary.study, cells, ({ results }) => results, choosing, budget);
 }
 
-export function steeringChoiceTable(
-  summary: Summary,
-  arm: ArmSummary | undefined,
-  budget?: number,
-): TableBody {
+export function cellChoiceTable(summary: Summary, arm: ArmSummary | undefined, budget?: number): TableBody {
   const chosen = arm && { ...arm, subject: { study: summary.id, arm: arm.name } };
   return choiceTable(summary, splitQuestions(summary.study, summary.compared), budget, chosen);
 }

@@ -43,6 +43,9 @@ export const METHOD_TABLES = [
   'pairs',
   'separation',
   'control',
+  'signals',
+  'gates',
+  'samples',
 ] as const;
 export const SWEEP_TABLES = [...METHOD_TABLES, 'thresholds', 'choice', 'matched', 'claims'] as const;
 export const TABLES = [

@@ -51,7 +51,8 @@ function replayable({ study, compared }: Summary): number[] {
   });
 }
 
-export function thresholdPoint(study: Study, among: readonly number[], threshold: Threshold): ThresholdPoint {
+export function thresholdPoint(study: Study, among: readonly number[], given: Threshold): ThresholdPoint {
+  const threshold = { ...given, ...study.gate };
   const { results, missing } = replayDrafts(study, threshold, among);
   const fired = share(among, (index) => results.get(index)?.fired ?? true);
   if (missing.length > 0) return { threshold, fired, missing };
@@ -67,7 +68,7 @@ export function thresholdPoint(study: Study, among: readonly number[], threshold
 }
 
 /** Up to `count` values of τ that cut the drafts' peaks into equal shares. */
-function spreadTaus(
+export function spreadTaus(
   study: Study,
   among: readonly number[],
   windows: readonly number[],

@@ -1,7 +1,7 @@
 /** Logs as tidy tables for a notebook: a row for each run, and a row for each token. docs/notebooks.md lists the columns. */
-import { mean, sum } from 'd3-array';
+import { max, mean, sum } from 'd3-array';
 import { letteredChoice, type Question } from '../core/question.ts';
-import { finalPhaseOf, type Grade, signalIn, type Thinking, verdictOf } from '../core/run.ts';
+import { finalPhaseOf, type Grade, signalIn, type Thinking, TOKEN_SIGNALS, verdictOf } from '../core/run.ts';
 import { gradingOf, type SettingsRead } from '../core/settings.ts';
 import { MARKERS } from '../core/thinking.ts';
 import { armSettings, EVAL_LOG, type OutcomeRecord, recordSettings } from '../eval/format.ts';
@@ -10,7 +10,7 @@ import { type Result, resultsOf, type Study } from '../eval/study.ts';
 import { readRecord } from '../io/record-log-read.ts';
 import type { ByteSource } from '../io/source.ts';
 import { settingsRead } from '../methods/table.ts';
-import { SIGNAL_NAMES } from '../utd/signals.ts';
+import { MEASURED_SIGNALS } from '../utd/signals.ts';
 import { peakMean } from '../utd/threshold.ts';
 import { oneLine } from './escape.ts';
 import { type Column, type DataRow, type TidyTable, toCsv } from './table-files.ts';
@@ -38,6 +38,7 @@ interface Listed extends NamedStudy {
 
 interface Whole extends Listed {
   run: number;
+  index: number;
   outcome: StoredOutcome;
   hasText: boolean;
 }
@@ -147,6 +148,34 @@ const wholeFields = (signals: readonly string[]): Fields<Whole> => ({
     'STRING',
     ({ result, outcome }) => result.belief && JSON.stringify(outcome.phases.map(({ belief }) => belief)),
   ],
+  samples: ['INT32', ({ settings }) => settings.samples],
+  sample_temperature: ['DOUBLE', ({ settings }) => settings.sampleTemperature],
+  votes: [
+    'STRING',
+    ({ outcome: { votes }, hasText }) =>
+      votes &&
+      JSON.stringify(
+        votes.map(({ answer, group, grade }) => ({
+          answer: hasText ? answer : undefined,
+          group,
+          correct: grade?.correct,
+        })),
+      ),
+  ],
+  think_max: ['INT32', ({ settings }) => settings.thinkMax],
+  waits: ['INT32', ({ settings }) => settings.waits],
+  confidence: ['DOUBLE', ({ settings }) => settings.confidence],
+  signal_tokens: ['INT32', ({ result }) => result.signalTokens ?? 0],
+  ...Object.fromEntries(
+    MEASURED_SIGNALS.filter((signal) => !signals.includes(signal)).map((signal): [string, Field<Whole>] => [
+      `peak_${signal.replace('-', '_')}`,
+      [
+        'DOUBLE',
+        ({ study, index }) =>
+          max(study.firsts.get(index)?.measured[signal]?.readings ?? [], ({ value }) => value),
+      ],
+    ]),
+  ),
 });
 
 const TOKEN_COLUMNS: Column[] = [
@@ -204,6 +233,7 @@ async function* wholeRuns(logs: readonly TidyLog[], signal?: AbortSignal): Async
         ...listed,
         settings: settingsRead(recordSettings(header, record)),
         run: run++,
+        index: record.index,
         outcome: record.outcome,
         hasText: !header.withoutText && !(isRun && record.withoutText),
       };
@@ -226,6 +256,7 @@ function tokenRows({ run, outcome: { phases, ghost } }: Whole, signals: readonly
         token_id: part.id[at],
         text: part.text[at],
         thinking: (isGhost ? tokens.count + at : at) < ((isGhost ? ghost!.thinking : thinking)?.tokens ?? 0),
+        is_forced: part.forced?.includes(at) ?? false,
         ...Object.fromEntries(signals.map((signal) => [signal, signalIn(part, signal)?.[at]])),
       }));
     }),
@@ -240,12 +271,12 @@ export function tidyTable(name: TidyName, logs: readonly TidyLog[], signal?: Abo
   const added = logs
     .flatMap(({ study }) => study.header.settings.plugins ?? [])
     .filter(({ kind }) => kind === 'signal');
-  const signals = [...new Set([...SIGNAL_NAMES, ...added.map((entry) => entry.name)])];
+  const signals = [...new Set([...TOKEN_SIGNALS, ...added.map((entry) => entry.name)])];
   const fields = wholeFields(signals);
   const tokenColumns = [
     ...TOKEN_COLUMNS,
     ...signals.map((each): Column => ({ name: each, type: 'DOUBLE' })),
-    { name: 'thinking', type: 'BOOLEAN' } as const,
+    ...['thinking', 'is_forced'].map((each): Column => ({ name: each, type: 'BOOLEAN' })),
   ];
   async function* rows(): AsyncGenerator<DataRow> {
     for await (const run of wholeRuns(logs, signal))

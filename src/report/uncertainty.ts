@@ -2,6 +2,7 @@
 import { mean, variance } from 'd3-array';
 import { sweptMethod } from '../eval/format.ts';
 import type { Result, Study } from '../eval/study.ts';
+import { writesFirst } from '../methods/table.ts';
 import { peakOf } from '../utd/replay.ts';
 import type { ArmSummary, Summary } from './metrics.ts';
 import { measureOf, type Results, scoreOf, type Traced } from './scores.ts';
@@ -37,6 +38,9 @@ export interface RandomControl extends Estimate {
   p?: number;
 }
 
+/** Firing at random reads no signal. */
+const withoutSignal = ({ tokens, signalTokens = 0 }: Result): number => tokens - signalTokens;
+
 /** What deliberating on a complete draft gives, for one question. */
 type Deliberated = (index: number) => Result | undefined;
 
@@ -66,8 +70,8 @@ export function randomControl(
     fired += Number(result.fired);
     total += score;
     base += before;
-    draftTokens += draft!.tokens;
-    addedTokens += refined!.tokens - draft!.tokens;
+    draftTokens += withoutSignal(draft!);
+    addedTokens += withoutSignal(refined!) - withoutSignal(draft!);
   }
   const n = gains.length;
   if (n === 0) return undefined;
@@ -92,7 +96,7 @@ export function armControl({ study, arms, compared }: Summary, arm: ArmSummary):
   );
   return randomControl(study, compared, arm.results, (index) => {
     const [draft, result] = [study.drafts.get(index), ungated?.results.get(index)];
-    if (!draft || !result || ungated!.method.drafts) return result;
+    if (!draft || !result || writesFirst(ungated!.method)) return result;
     return { ...result, tokens: draft.unfired.tokens + result.tokens };
   });
 }

@@ -4,6 +4,7 @@ import { type Phase, type Run, type RunToken, signalIn } from '../core/run.ts';
 import { follows, type Recipe, recipeOf } from '../methods/identity.ts';
 import { methodOf, TRAIT_SETTINGS } from '../methods/table.ts';
 import { haltingPoint, replay, wholeDraft } from '../utd/replay.ts';
+import { tokenSignalFor } from '../utd/signals.ts';
 
 const TOKENS_BEFORE = 8;
 const TOKENS_AFTER = 6;
@@ -27,7 +28,8 @@ export interface Comparison {
 }
 
 /** Whether a run has a recipe's method and steering. Its draft can be replayed under any gate. */
-export function repeats(run: Run, recipe: Recipe): boolean {
+export function repeats(run: Run, { settings, file }: Recipe): boolean {
+  const recipe = { settings: { ...settings, signal: tokenSignalFor(settings) }, file };
   return follows(run, recipe, ...TRAIT_SETTINGS.drafts, ...TRAIT_SETTINGS.gated);
 }
 
@@ -42,7 +44,7 @@ export function counterpart(recorded: readonly Run[], ours: Run): Run | undefine
 const textOf = (tokens: RunToken[]): string => tokens.map(({ text }) => text).join('');
 
 export function compareRuns(theirs: Run, ours: Run): Comparison {
-  const { signal } = theirs.settings;
+  const signal = tokenSignalFor(theirs.settings);
   let [agreeing, largestGap] = [0, 0];
   // Counted tokens first, in the order of writing; then the rest of a halted draft, where both kept it.
   const count = Math.max(theirs.phases.length, ours.phases.length);

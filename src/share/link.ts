@@ -6,6 +6,7 @@ import { DELTA_ORIGINS, settingsSchema, SOURCES } from '../core/settings.ts';
 import { checkVersion, parseJson, validate } from '../core/validate.ts';
 import { fromBase64, toBase64 } from '../core/values.ts';
 import { METHOD_NAMES } from '../methods/table.ts';
+import { MEASURED_SIGNALS } from '../utd/signals.ts';
 import { captionSchema } from './cases/case.ts';
 import { MAX_SNAPSHOT_RUNS, snapshotSchema } from './snapshot.ts';
 
@@ -22,7 +23,7 @@ const axis = (value: z.ZodNumber): z.ZodArray<z.ZodNumber> => z.array(value).max
 
 /** What the Evaluate tab would run. */
 export const planSchema = z.object({
-  type: z.enum(['methods', 'thresholds', 'steering']),
+  type: z.enum(['methods', 'thresholds', 'steering', 'thinking']),
   limit: z.int().positive(),
   methods: z.array(z.enum(METHOD_NAMES)).max(METHOD_NAMES.length),
   controls: z.array(z.enum(SOURCES)).max(SOURCES.length),
@@ -33,6 +34,9 @@ export const planSchema = z.object({
   alphas: axis(z.number()),
   label: z.string(),
   belief: z.boolean().optional(),
+  signals: z.array(z.enum(MEASURED_SIGNALS)).max(MEASURED_SIGNALS.length).optional(),
+  thinkMaxes: axis(z.int().nonnegative()).optional(),
+  confidences: axis(z.number()).optional(),
 });
 
 export const linkSchema = z.object({

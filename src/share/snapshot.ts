@@ -16,6 +16,7 @@ import { questionSchema } from '../core/question.ts';
 import {
   type Belief,
   finalPhaseOf,
+  forcedIn,
   ghostSchema,
   outcomeSchema,
   type Phase,
@@ -27,6 +28,8 @@ import {
   signalNames,
   signalValues,
   steeringSchema,
+  TOKEN_SIGNALS,
+  withForcedAt,
   withSignals,
 } from '../core/run.ts';
 import {
@@ -41,7 +44,7 @@ import { checkNames } from '../methods/settings.ts';
 import { methodOf } from '../methods/table.ts';
 import { type Effect, effectSchema, MAX_EFFECTS } from '../steering/effect.ts';
 import { replay, wholeDraft } from '../utd/replay.ts';
-import { SIGNAL_NAMES } from '../utd/signals.ts';
+import { tokenSignalFor } from '../utd/signals.ts';
 
 export const MAX_SNAPSHOT_RUNS = 1000;
 /** Beyond this the page would stall on drawing a draft. */
@@ -57,6 +60,8 @@ const columnsSchema = z
     entropy: valuesSchema,
     margin: valuesSchema,
     signals: z.record(z.string(), z.array(z.number())).optional(),
+    /** The indices of the tokens that were forced. */
+    forced: z.array(z.int().nonnegative()).max(MAX_PHASE_TOKENS).optional(),
   })
   .refine(
     (columns) =>
@@ -68,7 +73,7 @@ const columnsSchema = z
 type Columns = z.infer<typeof columnsSchema>;
 
 const packedRunSchema = outcomeSchema
-  .pick({ firedAt: true, finalPhase: true, grade: true, initialGrade: true })
+  .pick({ firedAt: true, finalPhase: true, grade: true, initialGrade: true, votes: true, signalTokens: true })
   .extend({
     /** Those that differ from the snapshot's. */
     settings: changedSettingsSchema,
@@ -81,14 +86,8 @@ const packedRunSchema = outcomeSchema
     steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
   });
 
-/** `forced` counts the tokens at the start of `rest` that were forced. */
 export const packedBranchesSchema = z
-  .array(
-    branchSchema.extend({
-      rest: ghostSchema.extend({ tokens: columnsSchema }),
-      forced: z.int().nonnegative(),
-    }),
-  )
+  .array(branchSchema.extend({ rest: ghostSchema.extend({ tokens: columnsSchema }) }))
   .max(MAX_BRANCHES, `a tree may have up to ${MAX_BRANCHES} branches`);
 type PackedBranches = z.infer<typeof packedBranchesSchema>;
 
@@ -112,6 +111,13 @@ export const snapshotSchema = z
     ),
   )
   .refine(({ runs }) => runs.every(finalPhaseOf), 'a run lacks its final phase')
+  .refine(
+    ({ runs }) =>
+      runs.every(({ votes = [], phases }) =>
+        votes.every(({ phase, group }) => phase in phases && (group ?? 0) in votes),
+      ),
+    'a vote lacks its sample',
+  )
   .refine(({ model, runs }) => model !== undefined || runs.length === 0, 'runs need a model')
   .refine(
     ({ model, runs, deltas }) =>
@@ -148,7 +154,12 @@ const rounded = <Value>(value: Value): Value =>
 
 function packTokens(tokens: Phase['tokens'], signals: readonly string[], exact = false): Columns {
   const values = withSignals(signals, (name) => signalValues(tokens, name));
-  return { text: tokens.map(({ text }) => text), ...(exact ? values : rounded(values)) };
+  const forced = forcedIn(tokens);
+  return {
+    text: tokens.map(({ text }) => text),
+    ...(exact ? values : rounded(values)),
+    ...(forced.length > 0 && { forced }),
+  };
 }
 
 /** Rounding must not change which option leads, so a belief that is nearly tied keeps all its digits. */
@@ -158,18 +169,14 @@ const packBelief = (belief?: Belief[]): Belief[] | undefined =>
 export function packBranches(branches: readonly Branch[], signals: readonly string[]): PackedBranches {
   return branches.map(({ rest, ...branch }) => ({
     ...branch,
-    forced: rest.tokens.filter(({ forced }) => forced).length,
     rest: { ...rest, tokens: packTokens(rest.tokens, signals), belief: packBelief(rest.belief) },
   }));
 }
 
 export function unpackBranches(branches: PackedBranches): Branch[] {
-  return branches.map(({ rest, forced, ...branch }) => ({
+  return branches.map(({ rest, ...branch }) => ({
     ...branch,
-    rest: {
-      ...rest,
-      tokens: tokensOf(rest.tokens).map((token, at) => (at < forced ? { ...token, forced: true } : token)),
-    },
+    rest: { ...rest, tokens: tokensOf(rest.tokens) },
   }));
 }
 
@@ -184,7 +191,9 @@ function packScene(
   { model, question, settings, runs, signals, branches, effects }: Scene,
   exact = false,
 ): Snapshot {
-  const columnsOf = (tokens: Phase['tokens']): Columns => packTokens(tokens, signals, exact);
+  // Under a signal that tokens lack, their surprisal colours the text.
+  const kept = [...new Set(signals.map((signal) => tokenSignalFor({ ...settings, signal })))];
+  const columnsOf = (tokens: Phase['tokens']): Columns => packTokens(tokens, kept, exact);
   const deltas = [...new Set(runs.flatMap(({ steering }) => steering?.delta ?? []))];
   return {
     model,
@@ -192,8 +201,9 @@ function packScene(
     settings,
     runs: runs.map(({ phases, ghost, steering, firedAt, finalPhase, grade, initialGrade, ...run }) => ({
       settings: changesFrom(settings, run.settings),
-      phases: phases.map(({ kind, forced, tokens, thinking, end, belief }) => ({
+      phases: phases.map(({ kind, forced, tokens, thinking, end, belief, readings }) => ({
         kind,
+        readings,
         forced,
         thinking,
         end,
@@ -206,19 +216,22 @@ function packScene(
         delta: steering.delta ? deltas.indexOf(steering.delta) : undefined,
       },
       ...{ firedAt, finalPhase, grade, initialGrade },
+      votes: run.votes,
+      signalTokens: run.signalTokens,
     })),
     deltas,
-    ...(branches?.length && { branches: packBranches(grownFrom(runs, branches), signals) }),
+    ...(branches?.length && { branches: packBranches(grownFrom(runs, branches), kept) }),
     ...(effects?.length && { effects: rounded(effects) }),
   };
 }
 
 function tokensOf(columns: Columns): Phase['tokens'] {
   const names = signalNames({ ...columns, surprisal: [], entropy: [], margin: [] });
-  return columns.text.map(
+  const tokens = columns.text.map(
     (text, at) =>
       ({ id: 0, text, ...withSignals(names, (name) => signalIn(columns, name)?.[at] ?? 0) }) as RunToken,
   );
+  return withForcedAt(tokens, columns.forced);
 }
 
 export function unpackScene({ model, question, settings, runs, deltas, branches, effects }: Snapshot): Scene {
@@ -228,7 +241,7 @@ export function unpackScene({ model, question, settings, runs, deltas, branches,
     model,
     question,
     settings,
-    signals: [...new Set([...SIGNAL_NAMES, settings.signal])].filter((name) =>
+    signals: [...new Set([...TOKEN_SIGNALS, settings.signal])].filter((name) =>
       runs.every(({ phases }) => signalIn(phases[0]!.tokens, name)),
     ),
     runs: runs.map(({ phases, ghost, steering, ...run }) => ({
@@ -292,13 +305,16 @@ export function neededFiles({ model, runs, settings }: Scene): string[] {
   return [
     ...(model ? localModelFiles(model) : []),
     ...(file && runs.some(lacksDelta) ? [file] : []),
+    ...(settings.probe && methodOf(settings).reads.includes('probe')
+      ? [`the probe ${settings.probe.name}`]
+      : []),
     ...plugins,
   ];
 }
 
 /** The tab that shows a method's runs. Cases shows those that have none of their own. */
 export function tabFor(settings: Settings): string {
-  const { gated, critiques, steers } = methodOf(settings);
+  const { gated, steers, endsThinking } = methodOf(settings);
   if (settings.plugins) return 'cases';
-  return gated && critiques ? 'deliberate' : steers ? 'steer' : 'cases';
+  return steers ? 'steer' : gated || endsThinking ? 'deliberate' : 'cases';
 }

@@ -1,5 +1,6 @@
 /** Finds each document's calibration, which its τ follows until one is chosen. */
-import { sharedSettings } from '../core/settings.ts';
+import { type Settings, sharedSettings } from '../core/settings.ts';
+import { readingKey, signalOf } from '../utd/signals.ts';
 import {
   choose,
   type DocumentStore,
@@ -10,8 +11,16 @@ import {
   update,
 } from './document/store.ts';
 import { useModel } from './model.ts';
+import { probeOf } from './probes.ts';
 import { useView } from './view.ts';
 import { runJob } from './worker-client.ts';
+
+/** What a calibration depends on. Each holds the three signals of a token, and at most one other. */
+const calibrated = (settings: Settings): string =>
+  [
+    sharedSettings(settings),
+    ...(signalOf(settings).readAt ? [settings.signal, readingKey(settings)] : []),
+  ].join();
 
 function lookUp(document: DocumentStore): void {
   const { tasks, settings } = document.getState();
@@ -30,8 +39,7 @@ useModel.subscribe(({ info }, before) => {
 });
 useView.subscribe(({ opened }, before) => opened && opened !== before.opened && lookUp(opened));
 onDocumentChange((document, { settings, model }, before) => {
-  const hasChanged =
-    settings !== before.settings && sharedSettings(settings) !== sharedSettings(before.settings);
+  const hasChanged = settings !== before.settings && calibrated(settings) !== calibrated(before.settings);
   if (hasChanged || model !== before.model) lookUp(document);
 });
 
@@ -39,7 +47,9 @@ export function calibrate(document = shownDocument()): Promise<void> {
   const { tasks, settings } = document.getState();
   tasks.lookUp.cancel();
   return tasks.calibrate.start(async (watch) => {
-    update(document, { calibration: await runJob('calibrate', settings, watch) });
+    update(document, {
+      calibration: await runJob('calibrate', { settings, probe: await probeOf(settings) }, watch),
+    });
     choose({ tau: undefined }, document);
   });
 }

@@ -2,6 +2,7 @@
 import { type DBSchema, type IDBPDatabase, openDB } from 'idb';
 import type { Review, Verdict } from '../retrace/review.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
+import type { Probe } from '../utd/probe.ts';
 import type { ReadOptions } from '../tasks/datasets/dataset.ts';
 
 export interface QuestionsFile {
@@ -14,6 +15,7 @@ export interface QuestionsFile {
 
 export interface Recent {
   vectors: ControlVector;
+  probes: Probe;
   questions: QuestionsFile;
 }
 

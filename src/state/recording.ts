@@ -1,8 +1,8 @@
 /** The recorded example, which fills the user's own document until they ask something. */
+import { TOKEN_SIGNALS } from '../core/run.ts';
 import { isSameSubject } from '../methods/identity.ts';
 import { FIRST_SCREEN, parseRecording } from '../share/recording.ts';
 import { deltaIn, type Scene } from '../share/snapshot.ts';
-import { SIGNAL_NAMES } from '../utd/signals.ts';
 import { fetchPublicText } from '../worker/public-file.ts';
 import { answersIn, openScene } from './document/open.ts';
 import { ownDocument, update } from './document/store.ts';
@@ -16,7 +16,7 @@ async function fetchRecording(): Promise<Scene> {
   if (recording) return recording;
   const { runs, effects } = parseRecording(await fetchPublicText(FIRST_SCREEN, document.baseURI));
   const { model, question, settings } = runs[0];
-  return (recording = { model, question, settings, runs, effects, signals: SIGNAL_NAMES });
+  return (recording = { model, question, settings, runs, effects, signals: TOKEN_SIGNALS });
 }
 
 /** The recording, if it is of this model, question and settings. */

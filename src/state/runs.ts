@@ -1,4 +1,5 @@
 /** Asks the model, and adds its runs to a document. */
+import { uniqBy } from 'es-toolkit/array';
 import { hasBelief } from '../belief/curve.ts';
 import { fingerprint } from '../core/hash.ts';
 import { isSameCheckpoint, isSameModel, type ModelInfo } from '../core/model-info.ts';
@@ -7,6 +8,7 @@ import type { Settings } from '../core/settings.ts';
 import { follows, isSameSubject, type Recipe, recipeOf } from '../methods/identity.ts';
 import type { Roles } from '../methods/method.ts';
 import { methodOf } from '../methods/table.ts';
+import { wantsWritten, writtenBy } from '../methods/written.ts';
 import type { SteeringInputs } from '../worker/host.ts';
 import { runReceiver } from '../worker/run-stream.ts';
 import {
@@ -17,13 +19,14 @@ import {
   type Slot,
   update,
 } from './document/store.ts';
+import { probeOf } from './probes.ts';
 import { type DeltaSpec, steeringInputs } from './sources.ts';
 import { listTask } from './triggers.ts';
 import { jobError, runJob } from './worker-client.ts';
 
-/** The first run whose method has this role. */
+/** The first run whose method has this role, and no gate. */
 export function runWith(runs: Run[], role: keyof Roles): Run | undefined {
-  return runs.find(({ settings }) => methodOf(settings)[role]);
+  return runs.find(({ settings }) => methodOf(settings)[role] && !methodOf(settings).gated);
 }
 
 /** What the user has changed since a document's runs were made. Another backend rounds differently, and so counts. */
@@ -119,9 +122,13 @@ export async function ask(
   try {
     const { take, filled } = runReceiver(showPartial);
     const watch = { signal: AbortSignal.any([signal, replaced.signal]), onUpdate: take };
-    const run = filled(
-      await runJob('ask', { question, settings, ...inputsFor(asked, settings, delta) }, watch),
+    const earlier = wantsWritten(settings) ? document.getState().runs : [];
+    const written = uniqBy(
+      earlier.flatMap((other) => writtenBy(other, other.settings, settings)),
+      ({ draw, phase }) => `${draw} ${phase.text}`,
     );
+    const request = { question, settings, written, probe: await probeOf(settings) };
+    const run = filled(await runJob('ask', { ...request, ...inputsFor(asked, settings, delta) }, watch));
     if (run.error) {
       showPartial(run);
       throw jobError(run.error);

@@ -25,7 +25,10 @@ export function steersIfUnsure(settings: Settings): boolean {
   return gated && steers;
 }
 
-export const deliberationMethod = (settings: Settings): string =>
-  steersIfUnsure(settings) ? settings.method : 'utd';
+export function deliberationMethod(settings: Settings): string {
+  const { gated, endsThinking } = methodOf(settings);
+  return gated || endsThinking ? settings.method : 'utd';
+}
+
 export const steeringMethod = (settings: Settings): string =>
   steersIfUnsure(settings) ? settings.method : 'steer';

@@ -9,6 +9,7 @@ import { readText } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
 import { POSING_PROMPTS } from '../prompting/pose.ts';
 import { DEFAULT_PROMPTS } from '../prompting/prompts.ts';
+import { readingKey } from './signals.ts';
 
 export const CALIBRATION_VERSION = 1;
 
@@ -63,16 +64,22 @@ export interface Calibrations {
   save(calibration: Calibration): Promise<void>;
 }
 
+const READ_OUTS = ['letterReadOut', 'textReadOut'] as const;
+
 export function calibrationKey(
   model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights'>,
   settings: Settings,
 ): CalibrationKey {
   const { prompts, system, options, protocol, temperature } = settings;
-  const { thinking, topP } = comparable({ ...settings, plugins: undefined });
+  const { thinking, topP } = comparable({ ...settings, plugins: undefined, sampleTemperature: undefined });
+  const measuring = [
+    readingKey(settings),
+    ...READ_OUTS.map((name) => prompts[name] ?? DEFAULT_PROMPTS[name]),
+  ];
   // Drafts hold a further signal only if they were made for it, so each has a calibration of its own.
   const signal = isTokenSignal(settings.signal)
     ? undefined
-    : [settings.signal, pluginEntry(settings, 'signal', settings.signal)?.hash];
+    : [settings.signal, pluginEntry(settings, 'signal', settings.signal)?.hash ?? measuring];
   // The prompt for listed options counts only where it is read, so that stored keys still fit.
   const texts = POSING_PROMPTS.filter((name) => name !== 'listed' || options === 'listed').map(
     (name) => prompts[name] ?? DEFAULT_PROMPTS[name],

@@ -2,7 +2,7 @@ import { UserError } from '../core/errors.ts';
 import { DEFAULT_CONCURRENCY, runJob } from '../core/job.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Question } from '../core/question.ts';
-import { signalIn, signalValues, TOKEN_SIGNALS, withSignals } from '../core/run.ts';
+import { signalIn, TOKEN_SIGNALS, withSignals } from '../core/run.ts';
 import { DEFAULT_MAX_TOKENS, type Settings } from '../core/settings.ts';
 import { checkRoom } from '../prompting/room.ts';
 import { Session } from '../prompting/session.ts';
@@ -15,12 +15,13 @@ import {
   calibrationSchema,
 } from './calibration-store.ts';
 import { draftTurn } from './loop.ts';
-import { type SignalLab, signalReader } from './signals.ts';
+import { checkMeasurable, type MeasuringLab, meterFor } from './measure.ts';
+import { signalReader, signalSeries } from './signals.ts';
 import { type ChosenTau, DEFAULT_RATE, peakMean, tauForRate } from './threshold.ts';
 
 const DECIMALS = 4;
 
-export interface CalibrationLab extends SignalLab {
+export interface CalibrationLab extends MeasuringLab {
   calibrations?: Calibrations;
 }
 
@@ -84,15 +85,20 @@ export async function calibrate(
 ): Promise<CalibratedTau> {
   const questions = dataset?.questions ?? BUILT_IN_QUESTIONS;
   checkRoom(lab.engine, questions, settings, { phases: 1 });
+  for (const question of questions) checkMeasurable(lab, question, settings);
   const results = new Array<CalibrationDraft | UserError>(questions.length);
 
   async function draft(index: number, signal: AbortSignal): Promise<void> {
     const options = { signal, priority: 'background', readSignals: signalReader(lab) } as const;
     const session = new Session(lab, questions[index]!, { ...settings, prefill: undefined }, options);
     try {
-      const { tokens } = (await session.generate(draftTurn(session))).phase;
+      const turn = draftTurn(session);
+      const { phase } = await session.generate(turn);
+      const measured = (await meterFor(session, turn)?.(phase, true)) ?? phase;
       const rounded = (name: string): number[] =>
-        signalValues(tokens, name).map((value) => +value.toFixed(DECIMALS));
+        signalSeries(measured, { ...settings, signal: name }).map((value) =>
+          value === -Infinity ? 0 : +value.toFixed(DECIMALS),
+        );
       results[index] = withSignals(
         [...new Set([...TOKEN_SIGNALS, settings.signal])],
         rounded,

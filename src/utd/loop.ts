@@ -3,6 +3,7 @@ import type { Phase } from '../core/run.ts';
 import type { Session } from '../prompting/session.ts';
 import { layOutTrace } from '../prompting/trace.ts';
 import { generatedIds, replyAfter, type Turn, turnOf } from '../prompting/turn.ts';
+import { type MeasuringLab, meterFor } from './measure.ts';
 import { haltAt, replay } from './replay.ts';
 
 /** The trained protocol: the parts of a trace follow each other in one reply. */
@@ -34,7 +35,7 @@ export async function critiqueAndRefine(session: Session, draft: Turn): Promise<
 
 /** Drafts, and calls `rethink` if the signal crosses τ. `keepDraft` keeps the rest of a halted draft as the run's ghost. */
 export async function gate(
-  session: Session,
+  session: Session<MeasuringLab>,
   rethink: (draft: Turn) => Promise<Turn>,
   keepDraft = false,
 ): Promise<{ initial: Turn; last: Turn }> {
@@ -47,7 +48,10 @@ export async function gate(
     session.update({ ghost: haltAt(phase, session.outcome.firedAt!).ghost });
   let second: Promise<Turn> | undefined;
 
-  function onToken(written: Phase): boolean | void {
+  const meter = meterFor(session, turn);
+  const isMetered = (): boolean => meter !== undefined && (keepDraft || !second);
+
+  function judge(written: Phase): boolean | void {
     if (second) return keepDraft ? keepGhost(written) : false;
     const { phase, firedAt } = replay(written, settings, false);
     if (phase.end !== 'halted') return show(phase, { firedAt });
@@ -58,7 +62,10 @@ export async function gate(
     return !needsRest;
   }
 
-  const initial = await session.generate(turn, { onToken });
+  const drafted = await session.generate(turn, {
+    onToken: (written) => (isMetered() ? meter!(written, false).then(judge) : judge(written)),
+  });
+  const initial = isMetered() ? { ...drafted, phase: await meter!(drafted.phase, true) } : drafted;
   if (second) {
     if (keepDraft) keepGhost(initial.phase);
     return { initial, last: await second };

@@ -1,11 +1,16 @@
 /** What a window and τ make of a draft. Live runs, the page's sliders and the sweeps of a log all decide here. */
 import { cross } from 'd3-array';
-import { type Outcome, type Phase, signalValues } from '../core/run.ts';
+import type { Outcome, Phase } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { cutAfter, withTokens } from '../prompting/turn.ts';
+import { signalSeries } from './signals.ts';
 import { crosses, firingPoint, peakMean } from './threshold.ts';
 
-export interface Threshold extends Pick<Settings, 'window' | 'halt'> {
+/** A signal, and the gated method that acts on it. */
+export type Gate = Pick<Settings, 'signal' | 'method'>;
+
+/** It names its gate where that is not the log's own. */
+export interface Threshold extends Pick<Settings, 'window' | 'halt'>, Partial<Gate> {
   tau: number;
 }
 
@@ -40,6 +45,7 @@ export function haltAt(draft: Phase, firedAt: number): Gated {
       end: draft.end,
       ...(draft.thinking && { thinking: draft.thinking }),
       ...(draft.belief && { belief: draft.belief }),
+      ...(draft.readings && { readings: draft.readings }),
     },
   };
 }
@@ -47,10 +53,10 @@ export function haltAt(draft: Phase, firedAt: number): Gated {
 /** Pass `ended: false` for a draft that is still being written. A null τ never fires. */
 export function replay(
   draft: Phase,
-  { signal, window, tau, halt }: Pick<Settings, 'signal' | 'window' | 'tau' | 'halt'>,
+  { window, tau, halt, ...named }: Pick<Settings, 'signal' | 'plugins' | 'window' | 'tau' | 'halt'>,
   ended = draft.end !== 'halted',
 ): Gated {
-  const values = signalValues(draft.tokens, signal);
+  const values = signalSeries(draft, named);
   const { firedAt, halts } = decide(values, { window, tau: tau ?? Infinity, halt }, ended);
   return halts ? haltAt(draft, firedAt!) : { firedAt, phase: draft };
 }
@@ -90,13 +96,13 @@ export function gridThresholds(
   return cross(grid.windows, grid.taus, (window, tau) => ({ window, tau, halt }));
 }
 
-const peaks = new WeakMap<Draft, number[]>();
+const peaks = new WeakMap<Draft['signal'], number[]>();
 
 /** The highest window mean. Remembered, so that dragging τ does not walk through the tokens again. */
-export function peakOf(draft: Draft, window: number): number {
-  let known = peaks.get(draft);
-  if (!known) peaks.set(draft, (known = []));
-  return (known[window] ??= peakMean(draft.signal, window) ?? -Infinity);
+export function peakOf({ signal }: Pick<Draft, 'signal'>, window: number): number {
+  let known = peaks.get(signal);
+  if (!known) peaks.set(signal, (known = []));
+  return (known[window] ??= peakMean(signal, window) ?? -Infinity);
 }
 
 function loggedHaltingPoint(draft: Draft, threshold: Threshold): HaltingPoint | null {

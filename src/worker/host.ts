@@ -11,12 +11,14 @@ import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import type { ControlVector } from '../steering/control-vector.ts';
 import type { TriggerFile } from '../steering/trigger/file.ts';
 import type { Calibrations } from '../utd/calibration-store.ts';
+import type { Probe } from '../utd/probe.ts';
 import { encoderBytes, encoderOf, openEncoder } from './encoders.ts';
 import { errorOf, type Failure } from './job.ts';
 import { triggerAt } from './trigger-store.ts';
 
-/** What a job may take Δ from, besides the question's own pair. */
+/** The files that a job may read: where Δ comes from, besides the question's own pair, and a gate's probe. */
 export interface SteeringInputs {
+  probe?: Probe;
   vector?: ControlVector;
   /** A trigger's `place`. */
   trigger?: string;

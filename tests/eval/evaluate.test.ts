@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
-import { addCritiques } from '../../src/eval/evaluate.ts';
+import { extendLog } from '../../src/eval/evaluate.ts';
 import { mergedLog } from '../../src/eval/merge.ts';
 import { methodsDesign, steeringDesign, thresholdsDesign } from '../../src/eval/plans.ts';
 import { readRun, readStudies } from '../../src/eval/read.ts';
@@ -185,14 +185,14 @@ describe('a (w, τ) sweep', () => {
     ]);
     expect([before.score, before.tokens, before.fired!.count]).toEqual([undefined, undefined, 6]);
 
-    await addCritiques(scriptedLab(), store, 'log', study, [threshold]);
+    await extendLog(scriptedLab(), store, 'log', study, [threshold]);
     const [after] = await read(store, 'log');
     expect(thresholdPoint(after!.study, among, threshold)).toMatchObject({
       missing: [],
       score: { value: 11 / 12 },
     });
     const other = scriptedLab({ info: { revision: 'other' } });
-    await expect(addCritiques(other, store, 'log', study, [threshold])).rejects.toThrow('model.revision');
+    await expect(extendLog(other, store, 'log', study, [threshold])).rejects.toThrow('model.revision');
   });
 
   test('chooses the best setting that fits the budget, on one half', async () => {

@@ -3,7 +3,7 @@ import { DEFAULT_WINDOWS } from '../../eval/plans.ts';
 import { SWEEP_TABLES } from '../../report/table.ts';
 import { DEFAULT_ALPHAS } from '../../steering/grid.ts';
 import { addEvaluationOptions, type EvaluationFlags, runEvaluation } from '../evaluation.ts';
-import { listOf, numberFlag, parseCount, parseIndex, parseReal } from '../flags.ts';
+import { listOf, numberFlag, parseCount, parseIndex, parseReal, parseShare } from '../flags.ts';
 import { parseBudget } from '../report-output.ts';
 
 const parsePercent = numberFlag(
@@ -26,13 +26,17 @@ export function register(program: Command): void {
       `strengths (default: the model's measured range, or ${DEFAULT_ALPHAS})`,
       listOf(parseReal),
     )
+    .option('--think-max <list>', 'close the thinking at each of these numbers of tokens', listOf(parseIndex))
+    .option('--confidence <list>', 'close it once belief is above each of these', listOf(parseShare))
     .option('--control-alpha <list>', 'run the sources after the first at these α only', listOf(parseReal))
     .option(
       '--budget <tokens>',
       'the most tokens per question that the chosen setting may cost',
       parseBudget,
     );
-  addEvaluationOptions(command, 'for layer × α (default: vanilla,wait,steer)', SWEEP_TABLES).action(
-    (file: string, flags: EvaluationFlags) => runEvaluation('sweep', file, flags),
-  );
+  addEvaluationOptions(
+    command,
+    'the one with a gate (default: utd), or for layer × α several (default: vanilla,wait,steer)',
+    SWEEP_TABLES,
+  ).action((file: string, flags: EvaluationFlags) => runEvaluation('sweep', file, flags));
 }

@@ -4,6 +4,8 @@ import { sweptMethod } from '../../eval/format.ts';
 import { steeredArms } from '../metrics.ts';
 import type { Analysis, Report } from '../report.ts';
 import { frontier } from '../thresholds.ts';
+import { costFigure } from './cost.ts';
+import { riskFigure } from './risk.ts';
 import { scoresFigure } from './scores.ts';
 import { HEAT_METRICS, sideBySideHeatmaps, steeringHeatmap } from './steering.ts';
 import type { Figure, Look } from './svg.ts';
@@ -13,17 +15,18 @@ import { shareSeries, trainingShareFigure } from './training-share.ts';
 import { transitionsFigure } from './transitions.ts';
 
 function ownFrontier(analysis: Analysis, look: Look): Figure | undefined {
-  const { thresholds, budget, study } = analysis;
+  const { thresholds, budget, replay } = analysis;
+  const { study } = replay;
   const { settings } = study.header;
   const window = thresholds?.chosen?.window ?? thresholds?.windows[0] ?? settings.window;
   const wasRun = analysis.arms.some((arm) => arm.settings.method === sweptMethod(study.header));
   const ringedTau = thresholds?.chosen?.tau ?? (wasRun ? settings.tau : null);
-  const curve = frontier(analysis, window, [
+  const curve = frontier(replay, window, [
     ...(thresholds?.taus ?? []),
     ...(ringedTau === null ? [] : [ringedTau]),
   ]);
   const current = curve.points.find(({ threshold }) => threshold.tau === ringedTau);
-  return frontierFigure(analysis, curve, { current, budget }, look);
+  return frontierFigure(replay, curve, { current, budget }, look);
 }
 
 /** Every figure that a study allows. */
@@ -35,7 +38,9 @@ function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
   return [
     isGrid ? undefined : scoresFigure([analysis], look),
     transitionsFigure(analysis, look),
-    thresholds && thresholdHeatmap(analysis, thresholds, look),
+    costFigure(analysis, look),
+    riskFigure(analysis, look),
+    thresholds && thresholdHeatmap(analysis.replay, thresholds, look),
     ownFrontier(analysis, look),
     ...(isGrid ? steered.filter((arms, at) => at === 0 || arms.length > 1) : []).flatMap((arms) =>
       HEAT_METRICS.map((metric) => steeringHeatmap(analysis, arms, metric, look)),

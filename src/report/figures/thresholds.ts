@@ -1,4 +1,5 @@
 import { sortedValues } from '../../core/values.ts';
+import { signalOf } from '../../utd/signals.ts';
 import { captionOf, MEASURE_NAMES, roundTau } from '../caption.ts';
 import type { DataRow } from '../table-files.ts';
 import type { Summary } from '../metrics.ts';
@@ -96,7 +97,8 @@ export function frontierFigure(
   const all = [never, ...points, always].filter(({ score }) => score);
   if (all.length < 2) return undefined;
   const name = MEASURE_NAMES[summary.measure];
-  const halted = summary.study.header.settings.halt === 'now';
+  const { settings } = summary.study.header;
+  const halted = settings.halt === 'now';
   // A halted draft is cheaper than a complete one, so the curve of halted drafts does not end at "always".
   const curve = all.filter((point) => point !== always || !halted);
   const controls = all.flatMap(({ control }) => (control ? [[control.tokens, control] as const] : []));
@@ -134,10 +136,15 @@ export function frontierFigure(
       [
         ...(hasCurve || points.length > 0
           ? [
-              seriesKey(`fires on uncertainty, w = ${window}`, {
-                stroke: hasCurve ? solid : undefined,
-                marker: points.length > 0 ? settingDot : undefined,
-              }),
+              seriesKey(
+                signalOf(settings).readAt
+                  ? `fires on ${settings.signal}`
+                  : `fires on uncertainty, w = ${window}`,
+                {
+                  stroke: hasCurve ? solid : undefined,
+                  marker: points.length > 0 ? settingDot : undefined,
+                },
+              ),
             ]
           : []),
         ...(hasRandomLine ? [seriesKey('fires at random', { stroke: dashed })] : []),
@@ -205,7 +212,7 @@ export function frontierFigure(
       caption:
         `Each dot is a value of τ${halted ? ' whose critiques all exist' : ''}; the coloured band is the 95% interval. ` +
         (controls.length > 0
-          ? 'The grey band holds 95% of the ways to critique as many complete drafts at random. '
+          ? 'The grey band holds 95% of the ways to think again on as many complete drafts at random. '
           : '') +
         captionOf(summary, among),
       width: frame.width,

@@ -9,11 +9,12 @@ import { changedSettingsSchema, DELTA_ORIGINS, type Settings, SOURCES } from '..
 import { definedIn, isRecord } from '../../core/values.ts';
 import type { DeltaFile } from '../../methods/identity.ts';
 import { defaultSettings, nameFault, SMALL_MODEL } from '../../methods/settings.ts';
+import { methodOf } from '../../methods/table.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
 import { DEFAULT_PROMPTS, type PromptName } from '../../prompting/prompts.ts';
 import { planSchema } from '../../share/link.ts';
 import type { ReadOptions } from '../../tasks/datasets/dataset.ts';
-import { signalOf } from '../../utd/signals.ts';
+import { fitToSignal, signalOf } from '../../utd/signals.ts';
 import { PAPER_PRESET } from '../../utd/threshold.ts';
 
 /** The page always has a τ line to draw. */
@@ -65,7 +66,7 @@ export const ownerOf = (model?: ModelInfo): string =>
 
 function belongsTo(model: ModelInfo | undefined, name: string): boolean {
   return (
-    ['tau', 'layer', 'options', 'protocol', 'thinking'].includes(name) ||
+    ['tau', 'probe', 'layer', 'options', 'protocol', 'thinking'].includes(name) ||
     name in (model?.defaults ?? {}) ||
     (name === 'maxTokens' && model?.thinking !== undefined)
   );
@@ -122,7 +123,8 @@ export function settingsFrom(choices: Choices, model: ModelInfo | undefined, adv
   const thinks = settings.thinking === 'on';
   const advised = advice.threshold?.signal === settings.signal ? advice.threshold.tau : undefined;
   return {
-    ...settings,
+    ...fitToSignal(settings),
+    ...(!thinks && methodOf(settings).endsThinking && { method: defaults.method }),
     prompts: { ...DEFAULT_PROMPTS, ...chosen.prompts },
     tau: settings.tau ?? advised ?? signalOf(settings).guessedTau,
     layer: Math.min(settings.layer, (model?.layers ?? Infinity) - 1),
@@ -132,7 +134,7 @@ export function settingsFrom(choices: Choices, model: ModelInfo | undefined, adv
 }
 
 /** The preferences whose parts mean nothing apart. */
-const WHOLES = ['question', 'data', 'trigger', 'vector', 'rival'];
+const WHOLES = ['question', 'data', 'trigger', 'vector', 'probe', 'rival'];
 
 /** Makes in `kept` the changes that lead from `before` to `after`, and leaves what another tab has put there. */
 export function withChanges<Value>(kept: Value, before: Value, after: Value, name = ''): Value {

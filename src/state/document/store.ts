@@ -7,7 +7,7 @@ import { createStore, type StoreApi, useStore } from 'zustand';
 import type { Branch } from '../../branching/tree.ts';
 import { isSameModel, type ModelInfo } from '../../core/model-info.ts';
 import type { Question } from '../../core/question.ts';
-import type { Run } from '../../core/run.ts';
+import { type Run, signalIn } from '../../core/run.ts';
 import type { Subject } from '../../methods/identity.ts';
 import type { Link } from '../../share/link.ts';
 import type { Scene } from '../../share/snapshot.ts';
@@ -48,7 +48,7 @@ export interface Origin extends Subject {
 
 /** Where a run streams to. Several run at once, and one method may run in several. */
 export type Slot =
-  'critiqued' | 'steeredIfUnsure' | 'baseline' | 'waits' | 'steered' | 'rival' | 'grid' | 'case';
+  'deliberated' | 'steeredIfUnsure' | 'baseline' | 'waits' | 'steered' | 'rival' | 'grid' | 'case';
 
 export interface Answers {
   origin?: Origin;
@@ -121,17 +121,19 @@ function sharing<Value extends object>(before: Value | undefined, after: Value):
 }
 
 function completed(given: Given, before?: PageDocument): PageDocument {
-  const { preferences, model, calibration } = given;
+  const { preferences, model } = given;
   const choices = sharing(before?.choices, choicesFor(preferences, model));
-  let { advice } = given;
+  let { advice, calibration } = given;
+  const reading = settingsFrom(choices, model, advice);
+  // Until the next one is looked up, a calibration may be of another signal.
+  if (calibration && !signalIn(calibration.drafts[0]!, reading.signal)) calibration = undefined;
   if (calibration && choices.tau == null) {
-    const reading = settingsFrom(choices, model, advice);
     const threshold = { signal: reading.signal, tau: tauFrom(calibration, reading).tau };
     advice = sharing(advice, { ...advice, threshold });
   }
   const settings = sharing(before?.settings, settingsFrom(choices, model, advice));
   const question = preferences.question ?? (given.origin?.recorded ? given.origin.question : BLANK_QUESTION);
-  return { ...given, choices, advice, settings, question };
+  return { ...given, choices, advice, calibration, settings, question };
 }
 
 type Listener = (document: DocumentStore, now: PageDocument, before: PageDocument) => void;

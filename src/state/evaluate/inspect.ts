@@ -1,10 +1,11 @@
 /** From a figure to its questions, and from a question to the other tabs. */
-import { type Run, signalValues } from '../../core/run.ts';
+import { type Run, signalValues, TOKEN_SIGNALS } from '../../core/run.ts';
+import { underGate } from '../../eval/gates.ts';
 import { emptyStudy, type Result, resultsOf, type Study } from '../../eval/study.ts';
 import { methodOf } from '../../methods/table.ts';
 import type { Trace } from '../../report/table.ts';
 import { replayDrafts, type Threshold } from '../../utd/replay.ts';
-import { SIGNAL_NAMES } from '../../utd/signals.ts';
+import { tokenSignalFor } from '../../utd/signals.ts';
 import { firingPoint } from '../../utd/threshold.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
 import { hasDraft, NEVER } from '../deliberate.ts';
@@ -29,8 +30,8 @@ export function inspectedResults(
   { arm, threshold, questions }: Inspection,
 ): Map<number, Result> {
   if (arm !== undefined) return study.results.get(arm)!;
-  if (threshold) return replayDrafts(study, threshold, questions).results;
-  return new Map([...study.drafts].map(([index, { unfired }]) => [index, unfired]));
+  if (threshold) return replayDrafts(underGate(study, threshold), threshold, questions).results;
+  return new Map([...study.firsts].map(([index, { result }]) => [index, result]));
 }
 
 /** Every run of a question, by its place in the log: the arms' first, since only they keep whole drafts. */
@@ -50,8 +51,9 @@ function asDeliberation(run: Run): Run {
   const { settings, phases } = run;
   const { critiques, gated } = methodOf(settings);
   if (!critiques || gated) return run;
-  const firedAt = firingPoint(signalValues(phases[0]!.tokens, settings.signal), settings.window, 0);
-  return { ...run, firedAt, settings: { ...settings, method: 'utd', halt: 'end', tau: 0 } };
+  const signal = tokenSignalFor(settings);
+  const firedAt = firingPoint(signalValues(phases[0]!.tokens, signal), settings.window, 0);
+  return { ...run, firedAt, settings: { ...settings, signal, method: 'utd', halt: 'end', tau: 0 } };
 }
 
 /** Under the prompted protocol, a first answer is a draft that no τ has halted. */
@@ -91,18 +93,18 @@ export function waysToOpen(
     // The frontier ends at thresholds that no slider can show.
     ...(threshold && { ...threshold, tau: Math.min(Math.max(0, threshold.tau), MOST_TAU) }),
   };
-  const { baseline, waits, steers, gated } = methodOf(own);
+  const { baseline, waits, steers, gated, endsThinking } = methodOf(own);
   const shows = {
-    deliberate: runs.some(hasDraft),
+    deliberate: runs.some(hasDraft) || endsThinking,
     steer: runs.some((run) =>
       ['baseline', 'waits', 'steers'].some((role) => methodOf(run.settings)[role as 'waits']),
     ),
-    cases: !(baseline || waits || steers || gated),
+    cases: !(baseline || waits || steers || gated || endsThinking),
   };
   return Object.entries(shows).flatMap(([tab, hasAny]) => {
     const open = (): void => {
       closeInspection();
-      openScene('log', tab, { model, question, settings, runs, signals: SIGNAL_NAMES });
+      openScene('log', tab, { model, question, settings, runs, signals: TOKEN_SIGNALS });
     };
     return hasAny ? [[tab, open]] : [];
   });

@@ -25,8 +25,8 @@ interface LogsState {
   studies: Record<string, Study>;
   /** The notes of the last import or run. */
   notes: string[];
-  /** Where each log's w and τ sliders stand, by path. */
-  sliders: Record<string, Pick<Threshold, 'window' | 'tau'>>;
+  /** Where each log's w and τ sliders stand, and the gate that they replay, by path. */
+  sliders: Record<string, Partial<Omit<Threshold, 'halt'>>>;
   /** The token budgets that were typed, by the paths of the logs that were on screen. */
   budgets: Record<string, number | undefined>;
   /** The log that ships with the app, once it is read. */
@@ -59,8 +59,8 @@ export function focusLog(focus: string): void {
   useLogs.setState({ focus });
 }
 
-export function slide(path: string, { window, tau }: { window: number; tau: number }): void {
-  useLogs.setState(({ sliders }) => ({ sliders: { ...sliders, [path]: { window, tau } } }));
+export function slide(path: string, change: LogsState['sliders'][string]): void {
+  useLogs.setState(({ sliders }) => ({ sliders: { ...sliders, [path]: { ...sliders[path], ...change } } }));
 }
 
 export function setBudget(paths: string[], budget?: number): void {

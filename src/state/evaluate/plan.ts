@@ -1,17 +1,21 @@
 /** What the next evaluation will run. */
+import { omit } from 'es-toolkit/object';
 import { useMemo } from 'react';
 import { UserError } from '../../core/errors.ts';
-import type { Settings, Source } from '../../core/settings.ts';
+import type { MethodSetting, Settings, Source } from '../../core/settings.ts';
 import {
   DEFAULT_WINDOWS,
   type Design,
   methodsDesign,
   steeringDesign,
+  thinkingDesign,
   thresholdsDesign,
 } from '../../eval/plans.ts';
 import { methodOf } from '../../methods/table.ts';
 import type { Link } from '../../share/link.ts';
 import { defaultGrid, type GridModel } from '../../steering/grid.ts';
+import { signalOf } from '../../utd/signals.ts';
+import { PAPER_PRESET } from '../../utd/threshold.ts';
 import type { Preferences } from '../document/preferences.ts';
 import { changePreferences, type PageDocument, shown, useDocument } from '../document/store.ts';
 import { MOST_ALPHA, MOST_TAU } from '../settings.ts';
@@ -19,7 +23,7 @@ import { parseNumberList } from './number-list.ts';
 
 export const CONTROLS = ['mean', 'shuffled', 'random'] as const satisfies Source[];
 
-export type PlanState = NonNullable<Link['plan']>;
+export type PlanState = Required<Omit<NonNullable<Link['plan']>, 'belief'>> & { belief?: boolean };
 
 const DEFAULT_PLAN: PlanState = {
   type: 'methods',
@@ -33,6 +37,9 @@ const DEFAULT_PLAN: PlanState = {
   layers: [],
   alphas: [],
   label: '',
+  signals: [],
+  thinkMaxes: [64, 128, 256],
+  confidences: [0.8, 0.9, 0.95, 0.99],
 };
 
 export const planOf = ({ plan }: Pick<Preferences, 'plan'>): PlanState => ({ ...DEFAULT_PLAN, ...plan });
@@ -52,6 +59,8 @@ export const LISTS = {
   taus: { label: 'Thresholds τ', type: 'thresholds', whole: false, min: 0, max: MOST_TAU },
   layers: { label: 'Layers', type: 'steering', whole: true, min: 0, max: 999 },
   alphas: { label: 'Strengths α', type: 'steering', whole: false, min: -MOST_ALPHA, max: MOST_ALPHA },
+  thinkMaxes: { label: 'Limits on the thinking', type: 'thinking', whole: true, min: 0, max: 32_768 },
+  confidences: { label: 'Confidences', type: 'thinking', whole: false, min: 0, max: 1 },
 } as const;
 export type ListName = keyof typeof LISTS;
 
@@ -99,10 +108,35 @@ export function planUses({ type, methods }: PlanState, trait: 'gated' | 'steers'
   return type === 'steering' && trait === 'steers';
 }
 
+/** The settings that a plan's methods and signals read. */
+export function planReads({ type, methods, signals }: PlanState, signal?: string): MethodSetting[] {
+  const run = { methods, thinking: ['budget'], thresholds: ['utd'], steering: [] }[type];
+  return [
+    ...run.flatMap((method) => methodOf({ method, signal }).reads),
+    ...(type === 'methods' ? signals : []).flatMap((each) => signalOf({ signal: each }).reads ?? []),
+  ];
+}
+
+const OPTIONAL = [
+  'samples',
+  'sampleTemperature',
+  'selfCheck',
+  'probe',
+  'thinkMax',
+  'waits',
+  'confidence',
+] as const;
+
 export function designOf(plan: PlanState, given: Settings, model: GridModel): Design {
   // What nothing reads must not make this another job, as τ would when the calibration moves it.
+  const hasGate = plan.type === 'thresholds' || planUses(plan, 'gated');
+  const read = planReads(plan, given.signal);
   const settings: Settings = {
-    ...given,
+    ...omit(
+      given,
+      OPTIONAL.filter((name) => !read.includes(name)),
+    ),
+    ...(!hasGate && signalOf(given).readAt && { signal: PAPER_PRESET.signal, window: PAPER_PRESET.window }),
     belief: plan.belief || undefined,
     method: 'vanilla',
     tau: planUses(plan, 'gated') ? given.tau : null,
@@ -114,6 +148,8 @@ export function designOf(plan: PlanState, given: Settings, model: GridModel): De
       return methodsDesign(settings, plan.methods, sources);
     case 'thresholds':
       return thresholdsDesign({ ...settings, halt: plan.sweepHalt, temperature: 0, topP: undefined }, plan);
+    case 'thinking':
+      return thinkingDesign({ ...settings, thinkMax: undefined }, plan);
     case 'steering': {
       const defaults = defaultGrid(model);
       const axis = (name: 'layers' | 'alphas'): number[] => (plan[name].length > 0 ? plan : defaults)[name];

@@ -5,12 +5,15 @@ import { questionSchema } from '../../core/question.ts';
 import type { Study } from '../../eval/study.ts';
 import type { CodeRunner } from '../../grading/code/runner.ts';
 import { defaultGrading } from '../../methods/settings.ts';
+import { methodOf } from '../../methods/table.ts';
 import { sampleOf } from '../../tasks/select.ts';
+import type { ProbeFile } from '../../utd/probe.ts';
 import type { Threshold } from '../../utd/replay.ts';
 import type { CodeService, SteeringInputs } from '../../worker/host.ts';
 import { failureOf } from '../../worker/job.ts';
 import type { EvaluationWork, LiveLog } from '../../worker/jobs/evaluate.ts';
 import { type DocumentStore, ownDocument, runnerOf } from '../document/store.ts';
+import { probeOf } from '../probes.ts';
 import { advised } from '../runs.ts';
 import { deltaOf, steeringInputs } from '../sources.ts';
 import { createTask } from '../task.ts';
@@ -57,7 +60,11 @@ async function reread(path: string): Promise<void> {
   updateLog(await runJob('openLog', path));
 }
 
-function start(plan: () => EvaluationWork & SteeringInputs, document = ownDocument): Promise<void> {
+function start(
+  plan: () => EvaluationWork & SteeringInputs,
+  document = ownDocument,
+  onEnd?: (log: LiveLog) => unknown,
+): Promise<void> {
   return evaluateTask.start(async ({ signal, onProgress }) => {
     await advised(document);
     const { trigger, vector, ...work } = plan();
@@ -75,8 +82,14 @@ function start(plan: () => EvaluationWork & SteeringInputs, document = ownDocume
     };
     useLogs.setState({ live: path });
     try {
-      const request = { work, trigger, vector, codeChannel: serveCode(ended.signal) };
-      onUpdate(await runJob('evaluate', request, { signal, onProgress, onUpdate }));
+      const { settings, arms } = 'study' in work ? work.study.header : work.evaluation;
+      // Only a gate reads the chosen probe. Any other log gets one of its own.
+      const isGated = arms.some((arm) => methodOf(settings, arm.method).reads.includes('probe'));
+      const probe = isGated ? await probeOf(settings) : undefined;
+      const request = { work, trigger, vector, probe, codeChannel: serveCode(ended.signal) };
+      const log = await runJob('evaluate', request, { signal, onProgress, onUpdate });
+      onUpdate(log);
+      await onEnd?.(log);
     } catch (error) {
       // If this fails too, the last report stays on screen, and `error` is the one to show.
       if (path !== undefined) void reread(path).catch(() => undefined);
@@ -107,7 +120,11 @@ export function runEvaluation(document: DocumentStore): void {
       label,
       dataset: { name: dataset.name, questions },
     };
-    return { evaluation, ...steeringInputs(delta) };
+    return {
+      evaluation,
+      measure: { signals: plan.type === 'methods' ? plan.signals : [] },
+      ...steeringInputs(delta),
+    };
   }, document);
 }
 
@@ -141,4 +158,14 @@ export function resumeEvaluation(path: string): void {
 export function computeCritiques(path: string, threshold: Threshold): void {
   const study = useLogs.getState().studies[path]!;
   void start(() => ({ path, study, critiques: [threshold], ...inputsOf(study) }));
+}
+
+export function measureSignals(
+  path: string,
+  signals: string[],
+  onProbe?: (probe: ProbeFile) => unknown,
+): void {
+  const study = useLogs.getState().studies[path]!;
+  const onEnd = ({ probe }: LiveLog): unknown => probe && onProbe?.(probe);
+  void start(() => ({ path, study, critiques: [], measure: { signals } }), ownDocument, onEnd);
 }

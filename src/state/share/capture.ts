@@ -1,16 +1,16 @@
 /** What is on screen, as a link or a case would hold it. */
 import { fingerprint } from '../../core/hash.ts';
-import type { Run } from '../../core/run.ts';
-import { sharedPart } from '../../core/settings.ts';
+import { type Run, TOKEN_SIGNALS } from '../../core/run.ts';
+import { type Settings, sharedPart, withMethodDefaults } from '../../core/settings.ts';
 import { isSameSubject } from '../../methods/identity.ts';
 import { methodOf, TRAIT_SETTINGS } from '../../methods/table.ts';
 import type { Caption, Case } from '../../share/cases/case.ts';
+import { repeats } from '../../share/compare.ts';
 import type { Link } from '../../share/link.ts';
 import { MAX_SNAPSHOT_RUNS, type Scene, snapshotOf } from '../../share/snapshot.ts';
 import { deltaKey } from '../../steering/effect.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
-import { SIGNAL_NAMES } from '../../utd/signals.ts';
-import { critiquesIfUnsure, haltsAt } from '../deliberate.ts';
+import { draftingRun, hasSignal, isDeliberation, thinksAgainAt } from '../deliberate.ts';
 import { type Answers, type Opening, type PageDocument, shown } from '../document/store.ts';
 import { deliberationMethod, steeringMethod } from '../settings.ts';
 import { deltaOf } from '../sources.ts';
@@ -61,7 +61,7 @@ export async function settingsLink(): Promise<Link> {
     ...document.settings,
     method: shownMethod() ?? document.settings.method,
   };
-  const snapshot = snapshotOf({ model, question, settings, runs: [], signals: SIGNAL_NAMES });
+  const snapshot = snapshotOf({ model, question, settings, runs: [], signals: TOKEN_SIGNALS });
   const link = { tab, snapshot, delta: shownDelta(), caseId: openCase()?.link.caseId };
   return tab === 'evaluate' ? { ...link, ...(await evaluationParts(document)) } : link;
 }
@@ -69,11 +69,20 @@ export async function settingsLink(): Promise<Link> {
 /** Every finished run of a document, of any tab. */
 export function allRuns({ origin, runs }: Answers): Scene | undefined {
   if (!origin || runs.length === 0) return undefined;
-  const { model, question, settings, signals = SIGNAL_NAMES } = origin;
+  const { model, question, settings, signals = TOKEN_SIGNALS } = origin;
   return { model, question, settings, signals, runs: runs.slice(0, MAX_SNAPSHOT_RUNS) };
 }
 
-const isBaseline = ({ settings }: Run): unknown => methodOf(settings).baseline || methodOf(settings).waits;
+const isBaseline = ({ settings }: Run): unknown =>
+  methodOf(settings).baseline || (methodOf(settings).waits && !methodOf(settings).gated);
+
+/** Whether a run of another method is on screen: the whole thinking, or a draft that has a measured signal. */
+function isBeside(run: Run, settings: Settings): unknown {
+  const { gated, endsThinking } = methodOf(settings);
+  return endsThinking
+    ? methodOf(run.settings).baseline
+    : gated && run === draftingRun(shown().runs, settings) && !methodOf(run.settings).steers;
+}
 
 /** The open tab's runs, also those that its sliders have left, with the question that they answer. */
 function tabScene(): Scene | undefined {
@@ -85,7 +94,7 @@ function tabScene(): Scene | undefined {
   const free = TRAIT_SETTINGS.steers.filter((name) => name !== 'source');
   const runs = methodOf(page).steers
     ? [...all.runs.filter(isBaseline), ...steeredRuns(all.runs, page, deltaOf(shown()), ...free)]
-    : all.runs.filter(({ settings }) => settings.method === method);
+    : all.runs.filter((run) => run.settings.method === method || isBeside(run, page));
   const settings = { ...page, ...sharedPart(all.settings) };
   const { branches, effects } = shown();
   const key = methodOf(page).steers && deltaKey(page, deltaOf(shown()).file);
@@ -97,9 +106,13 @@ function tabScene(): Scene | undefined {
 function visibleRuns({ runs, settings }: Scene): Run[] {
   const first = runs[0]!;
   if (settings.plugins) return runs;
-  if (critiquesIfUnsure(settings)) {
-    const point = haltingPoint(replay(wholeDraft(first)!, { ...settings, tau: settings.tau! }));
-    return [runs.find((run) => haltsAt(run, point)) ?? first];
+  if (methodOf(settings).endsThinking)
+    return runs.filter((run) => isBeside(run, settings) || repeats(run, { settings }));
+  if (isDeliberation(settings)) {
+    const drafting = draftingRun(runs, settings)!;
+    const point = haltingPoint(replay(wholeDraft(drafting)!, settings));
+    const second = runs.find((run) => thinksAgainAt(run, settings, point));
+    return second && hasSignal(second, settings) ? [second] : [drafting, ...(second ? [second] : [])];
   }
   if (!methodOf(settings).steers) return [first];
   return [...runs.filter(isBaseline), ...steeredRuns(runs, settings, deltaOf(shown())).slice(0, 1)];
@@ -110,9 +123,9 @@ export function showsCaptioned(document: PageDocument): boolean {
   const { opening, origin, settings } = document;
   if (!opening) return false;
   const { scene } = opening;
+  const [ours, theirs] = [withMethodDefaults(settings), withMethodDefaults(scene.settings)];
   const isAsRecorded = methodOf(scene.settings).reads.every(
-    (name) =>
-      scene.settings[name] === null || fingerprint([settings[name]]) === fingerprint([scene.settings[name]]),
+    (name) => theirs[name] === null || fingerprint([ours[name]]) === fingerprint([theirs[name]]),
   );
   return (
     Boolean(scene.settings.plugins) ||

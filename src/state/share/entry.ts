@@ -1,7 +1,7 @@
 /** What an entry of the browser's history holds: both documents and the place, so that Back and reload bring them. */
 import { isEqual } from 'es-toolkit/predicate';
 import { z } from 'zod';
-import type { Run } from '../../core/run.ts';
+import { type Run, TOKEN_SIGNALS } from '../../core/run.ts';
 import { isSameSubject } from '../../methods/identity.ts';
 import { isSameModel } from '../../core/model-info.ts';
 import { type Link, linkSchema } from '../../share/link.ts';
@@ -13,7 +13,6 @@ import {
   snapshotSchema,
   unpackBranches,
 } from '../../share/snapshot.ts';
-import { SIGNAL_NAMES } from '../../utd/signals.ts';
 import { keptPart, keptSchema } from '../document/keep.ts';
 import { answersIn, documentOf, preferencesIn, sceneOf } from '../document/open.ts';
 import {
@@ -55,7 +54,7 @@ function saved(document: PageDocument): Saved {
   return {
     ...keptPart(document),
     made: snapshots.get(runs),
-    branches: packBranches(document.branches, SIGNAL_NAMES),
+    branches: packBranches(document.branches, TOKEN_SIGNALS),
   };
 }
 

@@ -1,15 +1,8 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { sentenceAround } from '../../belief/checkpoints.ts';
 import { hasBelief } from '../../belief/curve.ts';
-import {
-  SAMPLING_TEMPERATURE,
-  type Fork,
-  MAX_SAMPLES,
-  pathTo,
-  replyAlong,
-  rootPhase,
-} from '../../branching/tree.ts';
-import { MAX_PREFILL_LENGTH } from '../../core/settings.ts';
+import { type Fork, pathTo, replyAlong, rootPhase } from '../../branching/tree.ts';
+import { MAX_PREFILL_LENGTH, MAX_SAMPLES, withMethodDefaults } from '../../core/settings.ts';
 import { checkPrefill } from '../../methods/settings.ts';
 import { cutAfter } from '../../prompting/turn.ts';
 import { addBranch, addDraws, alternativesOf, type Spot } from '../../state/branches.ts';
@@ -153,8 +146,8 @@ export default function BranchDialog({ spot, onClose }: { spot: Spot; onClose: (
               Before and after this sentence
             </Button>
             <p className="hint">
-              Draws at temperature {root.run.settings.temperature || SAMPLING_TEMPERATURE}, and shows how the
-              answers divide. The difference between before and after is the sentence’s effect.
+              Draws at temperature {withMethodDefaults(root.run.settings).sampleTemperature}, and shows how
+              the answers divide. The difference between before and after is the sentence’s effect.
             </p>
           </div>
         )}

@@ -5,7 +5,7 @@ import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
 import type { Scene } from '../../share/snapshot.ts';
 import { isSteeringCase, mainRun } from '../../state/cases/talk.ts';
-import { critiquesIfUnsure } from '../../state/deliberate.ts';
+import { isDeliberation } from '../../state/deliberate.ts';
 import { choose, useDocument, useTask } from '../../state/document/store.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
@@ -13,6 +13,7 @@ import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { Deliberation } from '../deliberate/Deliberation.tsx';
 import { DraftCard } from '../deliberate/DraftCard.tsx';
+import { VoteCards } from '../deliberate/Votes.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { HeatLegend, RecordedSettings } from '../runs/heat.tsx';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
@@ -21,8 +22,9 @@ import { Replies } from '../runs/Replies.tsx';
 import { SteeringStage } from './SteeringStage.tsx';
 
 function titleOf({ phases, settings }: Run, at: number): string {
-  const { waits, steers } = methodOf(settings);
+  const { waits, steers, votes } = methodOf(settings);
   const { kind } = phases[at]!;
+  if (votes) return `Sample ${at + 1}`;
   if (kind === 'critique') return 'Critique';
   if (at === 0) return phases.length > 1 ? 'First answer' : 'Answer';
   if (phases.filter((phase) => phase.kind !== 'critique').length > 2) return `Turn ${at + 1}`;
@@ -74,6 +76,7 @@ function Phases({ run, settings, onTau, finished, running }: PhasesProps): React
       </section>
     );
   });
+  if (methodOf(run.settings).votes && !isGated) return <VoteCards run={run} streaming={running} />;
   const draft = isGated && finished && wholeDraft(run);
   if (!draft) {
     return (
@@ -168,7 +171,7 @@ export function Stage({ scene }: { scene: Scene }): ReactNode {
     <div className="stage stack">
       {settings.plugins ? (
         <PluginPhases scene={scene} />
-      ) : critiquesIfUnsure(settings) ? (
+      ) : isDeliberation(settings) ? (
         <Deliberation running={deliberating} />
       ) : isSteeringCase(settings) ? (
         <SteeringStage scene={scene} />

@@ -22,6 +22,7 @@ const ADVICE: Record<AdviceCode, string> = {
   'name-encoding': 'Save it as UTF-8',
   'mean-pooling': '“Pooling: Mean”',
   'float-weights': '“Precision: f32”',
+  'fit-probe': 'Drop its file on the page, or fit one to a log under Evaluate’s “Thresholds”',
 };
 
 /** Only the dataset picker has controls for the sheet and the encoding. */

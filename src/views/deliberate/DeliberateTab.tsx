@@ -1,7 +1,8 @@
 import { lazy, memo, type ReactNode, Suspense } from 'react';
+import { GATED_METHODS, METHOD_NAMES, methodOf } from '../../methods/table.ts';
 import { deliberate, hasDraft } from '../../state/deliberate.ts';
 import { choose, useDocument, useTask } from '../../state/document/store.ts';
-import { deliberationMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
+import { deliberationMethod, useSettings, useThinkingMode } from '../../state/settings.ts';
 import { Segmented } from '../controls/fields.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
 import { Provenance } from '../runs/Provenance.tsx';
@@ -9,41 +10,64 @@ import { QuestionComposer } from '../runs/QuestionComposer.tsx';
 import { BeliefSwitch, GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import { Deliberation } from './Deliberation.tsx';
 import { GateSettings } from './GateSettings.tsx';
+import { BudgetSettings, ExitSettings, SampleSettings } from './method-fields.tsx';
 import './deliberate.css';
 
 const SteeringSettings = lazy(() => import('../steer/SteeringSettings.tsx'));
 
 function Rethinking(): ReactNode {
-  const steers = useSettings(steersIfUnsure);
+  const method = useSettings(deliberationMethod);
+  const { steers, votes, description } = methodOf({ method });
   return (
     <>
       <Segmented
         label="Second thoughts"
-        hint={
-          steers
-            ? 'The model answers afresh, with α·Δ added at one layer.'
-            : 'The model reviews its draft in words.'
-        }
+        hint={description}
         paper="critique"
-        value={useSettings(deliberationMethod)}
-        options={[
-          { value: 'utd', label: 'Critique' },
-          { value: 'utd-steer', label: 'Steering' },
-        ]}
-        onChange={(method) => choose({ method })}
+        value={method}
+        options={GATED_METHODS.map((value) => ({ value, label: methodOf({ method: value }).secondThought! }))}
+        onChange={(value) => choose({ method: value })}
       />
+      {votes && <SampleSettings />}
       <Suspense>{steers && <SteeringSettings />}</Suspense>
     </>
   );
 }
 
+const ENDINGS = METHOD_NAMES.filter((method) => methodOf({ method }).endsThinking);
+
 const DeliberateRail = memo(function DeliberateRail(): ReactNode {
+  const method = useSettings(deliberationMethod);
+  const thinks = useThinkingMode() === 'on';
+  const { endsThinking, reads, description } = methodOf({ method });
   return (
     <aside className="rail" aria-label="Settings">
       <ThinkingSwitch />
-      <h2 className="eyebrow">When to think twice</h2>
-      <GateSettings />
-      <Rethinking />
+      {thinks && (
+        <Segmented
+          label="Method"
+          hint={endsThinking ? description : 'A draft, and a second thought if a signal crosses τ.'}
+          value={endsThinking ? method : GATED_METHODS[0]!}
+          options={[
+            { value: GATED_METHODS[0]!, label: 'Think twice' },
+            ...ENDINGS.map((value) => ({ value, label: methodOf({ method: value }).label })),
+          ]}
+          onChange={(value) => choose({ method: value })}
+        />
+      )}
+      <h2 className="eyebrow">{endsThinking ? 'When to stop thinking' : 'When to think twice'}</h2>
+      {endsThinking ? (
+        reads.includes('confidence') ? (
+          <ExitSettings />
+        ) : (
+          <BudgetSettings />
+        )
+      ) : (
+        <>
+          <GateSettings />
+          <Rethinking />
+        </>
+      )}
       <BeliefSwitch />
       <div className="rail-more">
         <GenerationSettings />
@@ -56,7 +80,9 @@ const DeliberateRail = memo(function DeliberateRail(): ReactNode {
 export function DeliberateTab(): ReactNode {
   const task = useTask('deliberate');
   const { running, failure } = task.useState();
-  const drafted = useDocument((document) => document.runs.some(hasDraft));
+  const drafted = useDocument(
+    ({ runs, settings }) => !methodOf(settings).endsThinking && runs.some(hasDraft),
+  );
   return (
     <div className="page">
       <div className="page-body">

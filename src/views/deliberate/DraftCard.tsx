@@ -1,6 +1,6 @@
 import { max, maxIndex } from 'd3-array';
 import { memo, type ReactNode, useMemo } from 'react';
-import { type Run, type RunToken, signalValues } from '../../core/run.ts';
+import { type Run, type RunToken, seriesOf, signalValues } from '../../core/run.ts';
 import type { Draft } from '../../state/deliberate.ts';
 import type { Gated } from '../../utd/replay.ts';
 import { windowMeans } from '../../utd/threshold.ts';
@@ -8,7 +8,7 @@ import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { PhaseHead } from '../runs/phases.tsx';
 import { formatPercent, tokenLabel } from '../runs/format.ts';
-import { HeatLegend, signalValue, useSignal } from '../runs/heat.tsx';
+import { HeatLegend, signalValue, useGateSignal, useSignal } from '../runs/heat.tsx';
 import { DraftText, usePointed } from './DraftText.tsx';
 import { axisSpan, SignalChart } from './SignalChart.tsx';
 
@@ -55,13 +55,15 @@ function Verdict({
   ended: boolean;
   means: (number | null)[];
 }): ReactNode {
+  const { readAt } = useGateSignal();
+  const value = readAt ? 'signal' : 'mean';
   if (firedAt !== null) {
     return (
       <p className="verdict fired number">
         <strong>
           {ghost ? 'Halted' : 'Fired'} at token {firedAt + 1}
         </strong>
-        {firedAt < (phase.thinking?.tokens ?? 0) && ', inside the thinking'}, where the mean reached{' '}
+        {firedAt < (phase.thinking?.tokens ?? 0) && ', inside the thinking'}, where the {value} reached{' '}
         {means[firedAt]!.toFixed(2)}.{' '}
         {ghost
           ? ghost.tokens.length > 0 && 'The grey text is what would have followed.'
@@ -73,10 +75,14 @@ function Verdict({
   return (
     <p className="verdict number">
       {peak === undefined ? (
-        'There is no full window to judge.'
+        readAt ? (
+          'The signal has not been read.'
+        ) : (
+          'There is no full window to judge.'
+        )
       ) : (
         <>
-          <strong>{ended ? 'Never' : 'Not yet'} above τ.</strong> The mean peaks at {peak.toFixed(2)}.
+          <strong>{ended ? 'Never' : 'Not yet'} above τ.</strong> The {value} peaks at {peak.toFixed(2)}.
         </>
       )}
     </p>
@@ -94,11 +100,16 @@ interface Props {
 }
 
 export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: Props): ReactNode {
-  const signal = useSignal().name;
-  const { tokens } = draft.phase;
+  const { name: signal, readAt } = useGateSignal();
+  const { tokens, readings } = draft.phase;
   const means = useMemo(
-    () => windowMeans(signalValues(tokens, signal), window, draft.ended),
-    [tokens, signal, window, draft.ended],
+    () =>
+      readAt
+        ? seriesOf(readings?.[signal] ?? [], tokens.length).map((value) =>
+            value === -Infinity ? null : value,
+          )
+        : windowMeans(signalValues(tokens, signal), window, draft.ended),
+    [tokens, readings, signal, readAt, window, draft.ended],
   );
   const kept = gated.phase.tokens.length;
   const marks = { phase: draft.phase, window, firedAt: gated.firedAt, kept, streaming };

@@ -1,4 +1,6 @@
 import { memo, type ReactNode, useMemo } from 'react';
+import { isTokenSignal, TOKEN_SIGNALS } from '../../core/run.ts';
+import { methodOf } from '../../methods/table.ts';
 import { calibrate } from '../../state/calibration.ts';
 import { choose, useDocument, useRunner, useTask } from '../../state/document/store.ts';
 import { MOST_TAU, useSettings, useThinkingMode } from '../../state/settings.ts';
@@ -8,10 +10,12 @@ import { crosses, PAPER_PRESET } from '../../utd/threshold.ts';
 import { Button } from '../controls/elements.tsx';
 import { Segmented, Slider } from '../controls/fields.tsx';
 import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
+import { ProbeField, SampleSettings, SelfCheckField } from './method-fields.tsx';
 
 /** τ, what it would do on the calibration's questions, and its presets. */
 function TauControl(): ReactNode {
   const { signal, window, maxTokens, tau } = useSettings();
+  const { readAt } = signalOf({ signal });
   const pinned = useDocument(({ choices }) => choices.tau != null);
   const isAdvised = useDocument(({ advice }) => advice.threshold?.signal === signal);
   const ready = useRunner() !== undefined;
@@ -37,8 +41,8 @@ function TauControl(): ReactNode {
     <div className="field">
       <Slider
         label="Threshold τ"
-        hint="The model reconsiders once the window’s mean is above this."
-        paper={`${PAPER_PRESET.tau}, which small models rarely reach`}
+        hint={`The model reconsiders once the ${readAt ? 'signal' : 'window’s mean'} is above this.`}
+        paper={readAt ? undefined : `${PAPER_PRESET.tau}, which small models rarely reach`}
         value={tau}
         min={0}
         max={signalOf({ signal }).mostTau}
@@ -79,47 +83,57 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
   const halt = useSettings((settings) => settings.halt);
   const protocol = useSettings((settings) => settings.protocol);
   const thinks = useThinkingMode() === 'on';
-  const kept = useDocument((document) => document.origin?.signals) ?? SIGNAL_NAMES;
+  const kept: readonly string[] = useDocument((document) => document.origin?.signals) ?? TOKEN_SIGNALS;
+  const { description, readAt, reads = [] } = signalOf({ signal });
+  const isDropped = (name: string): boolean => isTokenSignal(name) && !kept.includes(name);
+  const votes = useSettings((settings) => methodOf(settings).votes);
   return (
     <>
       <TauControl />
-      <Slider
-        label="Window w"
-        hint="How many of the latest tokens are averaged."
-        paper={String(PAPER_PRESET.window)}
-        value={window}
-        min={1}
-        max={40}
-        typedMax={1000}
-        onChange={(value) => choose({ window: value })}
-      />
+      {!readAt && (
+        <Slider
+          label="Window w"
+          hint="How many of the latest tokens are averaged."
+          paper={String(PAPER_PRESET.window)}
+          value={window}
+          min={1}
+          max={40}
+          typedMax={1000}
+          onChange={(value) => choose({ window: value })}
+        />
+      )}
       <Segmented
         label="Signal"
-        hint={`${signalOf({ signal }).description}${kept.length < SIGNAL_NAMES.length ? ' The link kept only this signal; run it for the others.' : ''}`}
+        hint={`${description}${SIGNAL_NAMES.some(isDropped) ? ' The link kept only one signal; run it for the others.' : ''}`}
         paper="surprisal"
         value={signal}
         options={SIGNAL_NAMES.map((value) => ({
           value,
           label: signalOf({ signal: value }).label,
-          disabled: !kept.includes(value),
+          disabled: isDropped(value),
         }))}
         onChange={(value) => choose({ signal: value })}
       />
-      <Segmented
-        label="Halt"
-        hint={
-          halt === 'now'
-            ? 'The draft stops at the token that fires.'
-            : 'The draft finishes first, so one critique serves every τ.'
-        }
-        paper="at once"
-        value={halt}
-        options={[
-          { value: 'now', label: 'At once' },
-          { value: 'end', label: 'At the end' },
-        ]}
-        onChange={(value) => choose({ halt: value })}
-      />
+      {reads.includes('samples') && !votes && <SampleSettings />}
+      {reads.includes('selfCheck') && <SelfCheckField />}
+      {reads.includes('probe') && <ProbeField />}
+      {readAt !== 'end' && (
+        <Segmented
+          label="Halt"
+          hint={
+            halt === 'now'
+              ? 'The draft stops at the token that fires.'
+              : 'The draft finishes first, so one second thought serves every τ.'
+          }
+          paper="at once"
+          value={halt}
+          options={[
+            { value: 'now', label: 'At once' },
+            { value: 'end', label: 'At the end' },
+          ]}
+          onChange={(value) => choose({ halt: value })}
+        />
+      )}
       <Segmented
         label="Protocol"
         hint={

@@ -1,5 +1,6 @@
 import { memo, type ReactNode } from 'react';
 import type { Phase, Run } from '../../core/run.ts';
+import { methodOf } from '../../methods/table.ts';
 import { deliberate } from '../../state/deliberate.ts';
 import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
@@ -14,12 +15,13 @@ interface CostBarProps {
   baseline?: number;
   /** Names for the three parts. With these, a part that costs nothing is left out. */
   names?: string[];
+  signalTokens?: number;
 }
 
 const NAMES = ['draft', 'critique', 'answer'];
 
-export function CostBar({ costs, baseline, names }: CostBarProps): ReactNode {
-  const total = costs.reduce((sum, cost) => sum + cost, 0);
+export function CostBar({ costs, baseline, names, signalTokens = 0 }: CostBarProps): ReactNode {
+  const total = costs.reduce((sum, cost) => sum + cost, signalTokens);
   return (
     <div className="row cost">
       <p className="number">
@@ -34,46 +36,60 @@ export function CostBar({ costs, baseline, names }: CostBarProps): ReactNode {
             {(names ?? NAMES)[at]} {cost}
           </span>
         ))}
+        {signalTokens > 0 && (
+          <span className="cost-signal" style={{ flexGrow: signalTokens }}>
+            signal {signalTokens}
+          </span>
+        )}
       </div>
     </div>
   );
 }
 
-interface Props {
+export interface SecondThoughtProps {
   run: Run;
   streaming: boolean;
   finished: boolean;
   /** The whole draft, and its length in tokens once that is known. */
   wholeDraft: Phase;
   draftTokens?: number;
+  /** The draft's tokens that count, and what its signal cost. */
+  point: number;
+  signalTokens: number;
 }
 
-/** The critique and the refined answer of one halting point. */
+/** What follows one halting point: a critique and the refined answer, or the turn after “Wait,”. */
 export const SecondThoughts = memo(function SecondThoughts({
   run,
   streaming,
   finished,
   wholeDraft,
   draftTokens,
-}: Props): ReactNode {
-  const [draft, critique, answer] = run.phases;
+  signalTokens,
+}: SecondThoughtProps): ReactNode {
+  const { waits } = methodOf(run.settings);
+  const [draft, ...rest] = run.phases;
+  const [critique, answer] = waits ? [undefined, rest[0]] : rest;
+  const title = waits ? '“Wait,”' : 'Refined answer';
   const isStopped = !finished && !streaming;
   return (
     <>
-      <div className="revision">
-        <section className="card phase" aria-label="Critique" aria-busy={streaming && !answer}>
+      <div className={waits ? 'second' : 'revision'}>
+        {!waits && (
+          <section className="card phase" aria-label="Critique" aria-busy={streaming && !answer}>
+            <PhaseHead
+              title="Critique"
+              step={2}
+              tokens={critique?.tokens.length}
+              end={isStopped && !answer ? 'unfinished' : critique?.end}
+            />
+            <PhaseBody phase={critique} streaming={streaming && !answer} unfinished={!finished && !answer} />
+          </section>
+        )}
+        <section className="card phase" aria-label={title} aria-busy={streaming}>
           <PhaseHead
-            title="Critique"
-            step={2}
-            tokens={critique?.tokens.length}
-            end={isStopped && !answer ? 'unfinished' : critique?.end}
-          />
-          <PhaseBody phase={critique} streaming={streaming && !answer} unfinished={!finished && !answer} />
-        </section>
-        <section className="card phase" aria-label="Refined answer" aria-busy={streaming}>
-          <PhaseHead
-            title="Refined answer"
-            step={3}
+            title={title}
+            step={waits ? 2 : 3}
             tokens={answer?.tokens.length}
             end={isStopped ? 'unfinished' : answer?.end}
           />
@@ -84,7 +100,7 @@ export const SecondThoughts = memo(function SecondThoughts({
           )}
         </section>
       </div>
-      {critique?.belief && (
+      {rest[0]?.belief && (
         <div className="card belief-card">
           <BeliefChart
             run={run}
@@ -94,25 +110,41 @@ export const SecondThoughts = memo(function SecondThoughts({
                 title: 'Draft',
                 phase: { ...draft!, tokens: wholeDraft.tokens.slice(0, draft!.tokens.length) },
               },
-              { title: 'Critique', phase: critique },
-              ...(answer ? [{ title: 'Refined answer', phase: answer }] : []),
+              ...(critique ? [{ title: 'Critique', phase: critique }] : []),
+              ...(answer ? [{ title, phase: answer }] : []),
             ]}
             subject="the whole run"
             unfinished={!finished}
           />
         </div>
       )}
-      {!isStopped && <CostBar costs={run.phases.map(({ tokens }) => tokens.length)} baseline={draftTokens} />}
+      {!isStopped && (
+        <CostBar
+          costs={run.phases.map(({ tokens }) => tokens.length)}
+          baseline={draftTokens}
+          names={waits ? ['draft', '“Wait,”'] : undefined}
+          signalTokens={signalTokens}
+        />
+      )}
     </>
   );
 });
 
 /** Offers to compute the second thoughts of a halting point that has none. */
-export const NoCritiqueYet = memo(function NoCritiqueYet(): ReactNode {
+export const NoSecondThoughtYet = memo(function NoSecondThoughtYet({
+  critiques,
+}: {
+  critiques?: boolean;
+}): ReactNode {
+  const [noun, verb] = critiques ? ['critique', 'Critique'] : ['second thought', 'Think again'];
   return (
     <div className="placeholder">
-      <p>There is no finished critique for this halting point yet.</p>
-      <RunButton label="Critique from here" loadLabel="Load model and critique" onRun={deliberate} />
+      <p>There is no finished {noun} for this halting point yet.</p>
+      <RunButton
+        label={`${verb} from here`}
+        loadLabel={`Load model and ${verb.toLowerCase()}`}
+        onRun={deliberate}
+      />
     </div>
   );
 });

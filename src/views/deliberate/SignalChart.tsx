@@ -3,7 +3,7 @@ import { type KeyboardEvent, memo, type PointerEvent, type ReactNode, useMemo } 
 import { type Phase, signalValues } from '../../core/run.ts';
 import { pointsOf } from '../charts/thin.ts';
 import { roundTicks } from '../charts/ticks.ts';
-import { useSignal } from '../runs/heat.tsx';
+import { useGateSignal } from '../runs/heat.tsx';
 import { useMarkers } from '../runs/thinking.tsx';
 import { pointAt, usePointed } from './DraftText.tsx';
 
@@ -140,8 +140,9 @@ export function SignalChart({
 }: Props): ReactNode {
   const { tokens, thinking } = phase;
   const markers = useMarkers(phase);
-  const { name: signal, label, unit, axis } = useSignal();
+  const { name: signal, label, unit, axis, readAt } = useGateSignal();
   const values = useMemo(() => signalValues(tokens, signal), [tokens, signal]);
+  const readings = readAt ? means.flatMap((value, at) => (value === null ? [] : { at, value })) : [];
   const top = useMemo(
     () => Math.ceil(2 * values.reduce((most, value) => Math.max(most, value), axis)) / 2,
     [values, axis],
@@ -157,12 +158,21 @@ export function SignalChart({
   return (
     <figure className="stack signal-chart">
       <figcaption className="row chart-key hint">
-        <span>
-          <i className="key-value" /> {label} of each token {unit && `(${unit})`}
-        </span>
-        <span>
-          <i className="key-mean" /> mean of the last {window}
-        </span>
+        {readAt ? (
+          <span>
+            <i className="key-reading" /> {label} ({unit}), read{' '}
+            {readAt === 'end' ? 'at the end' : 'after each sentence'}
+          </span>
+        ) : (
+          <>
+            <span>
+              <i className="key-value" /> {label} of each token {unit && `(${unit})`}
+            </span>
+            <span>
+              <i className="key-mean" /> mean of the last {window}
+            </span>
+          </>
+        )}
         {thinking && (
           <span>
             <i className="key-thinking" /> thinking
@@ -190,6 +200,13 @@ export function SignalChart({
           )}
           {kept < values.length && <div className="chart-ghost" style={{ left: percent(kept / span) }} />}
           <PointedMark span={span} />
+          {readings.map(({ at, value }) => (
+            <div
+              key={at}
+              className="chart-reading"
+              style={{ left: percent((at + 0.5) / span), height: percent(value / top) }}
+            />
+          ))}
           {firedAt !== null && (
             <>
               <div

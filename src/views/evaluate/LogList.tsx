@@ -14,7 +14,10 @@ import { type Export, saveExport } from './ExportMenu.tsx';
 export const MAX_NAME_LENGTH = 60;
 
 export function describePlan({ plan, arms }: Header): string {
-  if (plan.type !== 'methods') return plan.type === 'thresholds' ? 'w × τ sweep' : 'layer × α sweep';
+  if (plan.type !== 'methods')
+    return { thresholds: 'w × τ sweep', steering: 'layer × α sweep', thinking: 'sweep of the thinking' }[
+      plan.type
+    ];
   return arms.length > 3 ? `${arms.length} methods` : arms.map(({ name }) => name).join(', ');
 }
 

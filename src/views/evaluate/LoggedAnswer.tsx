@@ -32,9 +32,16 @@ interface Step {
 function stepsOf(run: Run, result: Result, asDraft: boolean, vanilla?: Run): Step[] {
   const phases = asDraft ? [wholeDraft(run)!] : run.phases;
   const steps = phases.map((phase, at): Step => {
+    const vote = asDraft ? undefined : run.votes?.find((each) => each.phase === at);
     const isFinal = asDraft || phase === finalPhaseOf(run);
     // A run has an `initialText` where its first answer is not among its phases.
     const isFirstAnswer = at === 0 && phase.end !== 'halted' && run.initialText === undefined;
+    if (vote)
+      return {
+        name: `Sample ${run.votes!.indexOf(vote) + 1}${isFinal && vote.group !== null ? ', which wins' : ''}`,
+        phase,
+        grade: vote.grade,
+      };
     return {
       name: isFinal && run.steering ? 'Steered answer' : PHASE_NAMES[phase.kind],
       phase,

@@ -1,14 +1,16 @@
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { type MethodSetting, withMethodDefaults } from '../../core/settings.ts';
 import type { Plan } from '../../eval/format.ts';
 import { shownDocument, useDocument } from '../../state/document/store.ts';
 import { useData } from '../../state/evaluate/data.ts';
-import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
+import { changePlan, planReads, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
 import { useSettings, useThinkingMode } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { useView } from '../../state/view.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
+import { signalOf } from '../../utd/signals.ts';
 import { Button } from '../controls/elements.tsx';
 import { MissingDelta } from '../steer/MissingDelta.tsx';
 import { deltaLabel } from '../steer/labels.ts';
@@ -20,15 +22,19 @@ const EXPERIMENTS: Record<Plan['type'], string> = {
   methods: 'Compare methods',
   thresholds: 'Sweep window × threshold',
   steering: 'Sweep layer × α',
+  thinking: 'Sweep the thinking’s end',
 };
 
 /** The settings in the rail that this plan reads. */
 function SettingsInUse(): ReactNode {
   const plan = usePlan();
   const thinking = useThinkingMode();
-  const { maxTokens, temperature, window, tau, layer, alpha } = useSettings();
+  const settings = withMethodDefaults(useSettings());
+  const { maxTokens, temperature, signal, window, tau, layer, alpha } = settings;
+  const reads = (name: MethodSetting): boolean =>
+    plan.type === 'methods' && planReads(plan, signal).includes(name);
   const delta = useDelta();
-  const isCalibrated = useDocument(({ advice, settings }) => advice.threshold?.signal === settings.signal);
+  const isCalibrated = useDocument(({ advice }) => advice.threshold?.signal === signal);
   const isPinned = useDocument(({ choices }) => choices.tau != null);
   const isBuiltIn = useData((data) => !data.choice);
   const parts = [
@@ -38,7 +44,10 @@ function SettingsInUse(): ReactNode {
     temperature > 0 &&
       (plan.type === 'thresholds' ? 'greedy, as every (w, τ) sweep is' : `temperature ${temperature}`),
     planUses(plan, 'gated') &&
-      `UTD at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
+      `UTD at ${signalOf(settings).readAt ? signal : `w = ${window}`}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
+    reads('samples') && `${settings.samples} samples at temperature ${settings.sampleTemperature}`,
+    reads('thinkMax') && `a budget of ${settings.thinkMax} tokens`,
+    reads('confidence') && `early exit above ${settings.confidence}`,
     planUses(plan, 'steers') &&
       `Δ: ${deltaLabel({ ...delta, source: delta.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
   ];

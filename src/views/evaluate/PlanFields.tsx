@@ -1,6 +1,6 @@
 import { Check } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import { METHOD_NAMES, methodOf } from '../../methods/table.ts';
+import { Fragment, type ReactNode, useState } from 'react';
+import { GATED_METHODS, METHOD_NAMES, methodOf } from '../../methods/table.ts';
 import { useDocument } from '../../state/document/store.ts';
 import {
   changePlan,
@@ -14,7 +14,9 @@ import {
   usePlan,
 } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
+import { useThinkingMode } from '../../state/settings.ts';
 import { defaultGrid } from '../../steering/grid.ts';
+import { MEASURED_SIGNALS, signalOf } from '../../utd/signals.ts';
 import { type Explained, Field, Segmented } from '../controls/fields.tsx';
 import { SOURCE_LABELS } from '../steer/labels.ts';
 
@@ -127,25 +129,97 @@ function SteeringFields(): ReactNode {
   );
 }
 
+function ThinkingFields(): ReactNode {
+  return (
+    <div className="plan-fields">
+      <ListField
+        name="thinkMaxes"
+        hint="In tokens. Each question is thought through once."
+        placeholder="none"
+      />
+      <ListField name="confidences" hint="For an early exit." placeholder="none" />
+    </div>
+  );
+}
+
+/** Each second thought, as its method without a gate and its method with one. */
+const SECOND_THOUGHTS = GATED_METHODS.map((method) => ({ ...methodOf({ method }), method }));
+
+/** Methods by what they do: answer once, think again every time, or think again if the gate fires. */
+function MethodFields(): ReactNode {
+  const { methods, signals } = usePlan();
+  const thinks = useThinkingMode() === 'on';
+  const optionOf = (
+    value: string,
+    label = methodOf({ method: value }).label,
+  ): ChipsProps<string>['options'][number] => ({
+    ...{ value, label },
+    hint: methodOf({ method: value }).description,
+  });
+  const isSecond = (name: string): boolean =>
+    SECOND_THOUGHTS.some(({ method, ungated }) => name === method || name === ungated);
+  const others = METHOD_NAMES.filter(
+    (name) =>
+      !isSecond(name) && (thinks || methods.includes(name) || !methodOf({ method: name }).endsThinking),
+  );
+  const rows = {
+    'Answer once': others.filter((method) => !methodOf({ method }).reviews).map((name) => optionOf(name)),
+    'Think again, always': [
+      ...SECOND_THOUGHTS.map(({ ungated, secondThought }) => optionOf(ungated!, secondThought)),
+      ...others.filter((method) => methodOf({ method }).reviews).map((name) => optionOf(name)),
+    ],
+    'Think again if unsure': SECOND_THOUGHTS.map(({ method, secondThought }) =>
+      optionOf(method, secondThought),
+    ),
+  };
+  return (
+    <div className="method-rows">
+      {Object.entries(rows).map(([label, options]) => {
+        const isElsewhere = (name: string): boolean =>
+          methods.includes(name) && !options.some(({ value }) => value === name);
+        return (
+          <Fragment key={label}>
+            <span className="hint" aria-hidden>
+              {label}
+            </span>
+            <Chips
+              {...{ label, options }}
+              values={methods}
+              onChange={(ticked) =>
+                changePlan({
+                  methods: METHOD_NAMES.filter((name) => ticked.includes(name) || isElsewhere(name)),
+                })
+              }
+            />
+          </Fragment>
+        );
+      })}
+      <span className="hint" aria-hidden>
+        Also measure
+      </span>
+      <Chips
+        label="Also measure"
+        values={signals}
+        options={MEASURED_SIGNALS.map((value) => ({
+          value,
+          label: signalOf({ signal: value }).label,
+          hint: signalOf({ signal: value }).description,
+        }))}
+        onChange={(ticked) => changePlan({ signals: ticked })}
+      />
+    </div>
+  );
+}
+
 /** What the chosen kind of experiment varies. */
 export function PlanFields(): ReactNode {
   const plan = usePlan();
   return (
     <>
-      {plan.type === 'methods' && (
-        <Chips
-          label="Methods"
-          values={plan.methods}
-          options={METHOD_NAMES.map((value) => ({
-            value,
-            label: methodOf({ method: value }).label,
-            hint: methodOf({ method: value }).description,
-          }))}
-          onChange={(methods) => changePlan({ methods })}
-        />
-      )}
+      {plan.type === 'methods' && <MethodFields />}
       {plan.type === 'thresholds' && <ThresholdFields />}
       {plan.type === 'steering' && <SteeringFields />}
+      {plan.type === 'thinking' && <ThinkingFields />}
       {planUses(plan, 'steers') && (
         <div className="row">
           <Chips

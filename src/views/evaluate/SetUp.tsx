@@ -2,11 +2,12 @@ import { Grid3x3, type LucideIcon, Scale, Spline } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Plan } from '../../eval/format.ts';
 import { choose } from '../../state/document/store.ts';
-import { changePlan, planUses, usePlan } from '../../state/evaluate/plan.ts';
+import { changePlan, planReads, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { useSettings } from '../../state/settings.ts';
 import { Disclosure } from '../controls/elements.tsx';
 import { Field, NumberField } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
+import { BudgetSettings, ExitSettings, SampleSettings } from '../deliberate/method-fields.tsx';
 import { BeliefSwitch, GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
 import SteeringSettings from '../steer/SteeringSettings.tsx';
 import { MAX_NAME_LENGTH } from './LogList.tsx';
@@ -67,15 +68,27 @@ export function SetUp(): ReactNode {
 export const SetUpRail = memo(function SetUpRail(): ReactNode {
   const plan = usePlan();
   const seed = useSettings((settings) => settings.seed);
+  const reads = plan.type === 'methods' ? planReads(plan) : [];
   return (
     <>
       <ThinkingSwitch />
       <h2 className="eyebrow">The next run</h2>
       <BeliefSwitch value={plan.belief ?? false} onChange={(belief) => changePlan({ belief })} />
       <div className="rail-more">
-        {plan.type !== 'steering' && (
+        {(plan.type === 'methods' || plan.type === 'thresholds') && (
           <Disclosure title="When to think twice">
             <GateSettings />
+          </Disclosure>
+        )}
+        {reads.includes('samples') && (
+          <Disclosure title="Samples">
+            <SampleSettings />
+          </Disclosure>
+        )}
+        {(reads.includes('thinkMax') || reads.includes('confidence')) && (
+          <Disclosure title="When to stop thinking">
+            {reads.includes('thinkMax') && <BudgetSettings />}
+            {reads.includes('confidence') && <ExitSettings />}
           </Disclosure>
         )}
         {planUses(plan, 'steers') && (

@@ -1,9 +1,12 @@
 import { sum } from 'd3-array';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { statesAnswer } from '../../core/question.ts';
-import { sortedValues } from '../../core/values.ts';
+import { definedIn, sortedValues } from '../../core/values.ts';
+import { loggedMethods } from '../../eval/gates.ts';
 import { captionOf, MEASURE_NAMES } from '../../report/caption.ts';
+import { costFigure } from '../../report/figures/cost.ts';
 import { describeEstimate } from '../../report/figures/plot.ts';
+import { riskFigure } from '../../report/figures/risk.ts';
 import { scoresFigure } from '../../report/figures/scores.ts';
 import { type HeatMetric, steeringHeatmap } from '../../report/figures/steering.ts';
 import { tradeOffFigure } from '../../report/figures/trade-off.ts';
@@ -18,9 +21,10 @@ import type { Section } from '../../state/view.ts';
 import { Segmented } from '../controls/fields.tsx';
 import { Notice } from '../controls/notices.tsx';
 import { pluginRefusal } from '../runs/format.ts';
-import { FigureCard } from './FigureCard.tsx';
+import { type Draw, FigureCard } from './FigureCard.tsx';
 import { AllQuestions } from './QuestionsDialog.tsx';
 import { RegradeButton } from './Regrade.tsx';
+import { GatePicker, MeasureSignals, useGate } from './Signals.tsx';
 import { StartButton } from './StartButton.tsx';
 import { ClaimsCard, TableCard } from './TableCard.tsx';
 import { ThresholdExplorer, ThresholdGrid } from './ThresholdExplorer.tsx';
@@ -146,10 +150,11 @@ function Caption({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactNod
 function Chosen({ analysis, tables, budget }: Props): ReactNode {
   const { study, thresholds, chosenCell } = analysis;
   const table = tables.find(({ id }) => id === 'choice');
-  const { layer, alpha } = chosenCell?.settings ?? {};
+  const { layer, alpha, method, thinkMax, confidence } = chosenCell?.settings ?? {};
   const setting = thresholds
     ? thresholds.chosen && { ...thresholds.chosen, signal: study.header.settings.signal }
-    : chosenCell && { layer, alpha };
+    : chosenCell &&
+      (chosenCell.method.steers ? { layer, alpha } : definedIn({ method, thinkMax, confidence }));
   return (
     table && (
       <TableCard table={table}>
@@ -162,7 +167,21 @@ function Chosen({ analysis, tables, budget }: Props): ReactNode {
   );
 }
 
-const THRESHOLD_TABLES: TableId[] = ['thresholds', 'separation', 'control'];
+function CostChart({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactNode {
+  const { signal } = useGate({ analysis, path });
+  const draw = useCallback<Draw>((look) => costFigure(analysis, look, signal), [analysis, signal]);
+  return (
+    <FigureCard
+      draw={draw}
+      className="cost-chart"
+      note="Up and to the left is better. On the half of the questions that chose no threshold; bars are 95% intervals. A signal’s tokens are charged to its gate."
+    >
+      {analysis.gates.length > 0 && <GatePicker {...{ analysis, path }} only="signal" />}
+    </FigureCard>
+  );
+}
+
+const THRESHOLD_TABLES: TableId[] = ['signals', 'gates', 'thresholds', 'separation', 'control'];
 
 function SectionBody(props: Props): ReactNode {
   const { analysis, path, section, tables } = props;
@@ -180,23 +199,38 @@ function SectionBody(props: Props): ReactNode {
   );
   if (section === 'questions') return <AllQuestions log={log} />;
   if (section === 'thresholds') {
-    return study.drafts.size > 0 ? (
+    return (
       <>
-        <ThresholdExplorer {...{ analysis, path }} />
-        <ThresholdGrid {...{ analysis, path }} />
-        {cards((id) => THRESHOLD_TABLES.includes(id))}
+        {analysis.replay.study.drafts.size > 0 && loggedMethods(study).length > 0 ? (
+          <>
+            <ThresholdExplorer {...{ analysis, path }} />
+            <ThresholdGrid {...{ analysis, path }} />
+          </>
+        ) : (
+          <div className="placeholder">
+            <p>
+              This log has no drafts on which to replay a threshold. That needs the vanilla answer and a
+              second thought on every question, a method with a gate, or a sweep of window × threshold.
+            </p>
+          </div>
+        )}
+        {cards((id) => id === 'signals')}
+        <MeasureSignals {...{ analysis, path }} />
+        <FigureCard
+          draw={(look) => riskFigure(analysis, look)}
+          note="Lower is better. The left end rests on few drafts."
+        />
+        {cards((id) => id !== 'signals' && THRESHOLD_TABLES.includes(id))}
       </>
-    ) : (
-      <div className="placeholder">
-        <p>
-          This log has no drafts on which to replay a threshold. They come with UTD, with critiquing always,
-          and with a sweep of window × threshold.
-        </p>
-      </div>
     );
   }
   if (section === 'details') {
-    const elsewhere = [...THRESHOLD_TABLES, 'claims', 'choice', type === 'methods' && 'results'];
+    const elsewhere = [
+      ...THRESHOLD_TABLES,
+      'claims',
+      'choice',
+      type !== 'steering' && type !== 'thresholds' && 'results',
+    ];
     return (
       <>
         {cards((id) => id === 'results' && !elsewhere.includes(id))}
@@ -213,7 +247,15 @@ function SectionBody(props: Props): ReactNode {
           <FigureCard draw={(look) => scoresFigure([analysis], look)} note="Bars are 95% intervals." />
           {transitions}
         </div>
+        <CostChart {...{ analysis, path }} />
         <TradeOff analysis={analysis} />
+      </>
+    ),
+    thinking: (
+      <>
+        <Chosen {...props} />
+        <CostChart {...{ analysis, path }} />
+        {cards((id) => id === 'results')}
       </>
     ),
     thresholds: (

@@ -1,3 +1,4 @@
+import { omit } from 'es-toolkit/object';
 import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
 import { DEFAULT_WINDOWS } from '../../eval/plans.ts';
 import { sleep } from '../../io/sleep.ts';
@@ -18,15 +19,19 @@ import { slide, useLogs } from '../../state/evaluate/logs.ts';
 import { canResume, computeCritiques } from '../../state/evaluate/run.ts';
 import { MOST_TAU } from '../../state/settings.ts';
 import { peakOf } from '../../utd/replay.ts';
+import { signalOf } from '../../utd/signals.ts';
 import { PAPER_PRESET } from '../../utd/threshold.ts';
 import { Slider } from '../controls/fields.tsx';
 import { pluginRefusal } from '../runs/format.ts';
 import { type Draw, FigureCard } from './FigureCard.tsx';
+import { GatePicker, useReplay } from './Signals.tsx';
 import { StartButton } from './StartButton.tsx';
 import { Figure, pRelation } from './TableCard.tsx';
 import { UseSetting } from './UseSetting.tsx';
 
 const SLICE_MILLISECONDS = 10;
+/** A log's critiques are made under its own signal, which picks other drafts than the one on screen. */
+const EVERY_DRAFT = { window: 1, tau: -1, halt: 'end' } as const;
 
 /** Peaks are remembered, and finding them is the only part of a frontier that grows with w. */
 async function findPeaks({ study }: Analysis, window: number, signal: AbortSignal): Promise<void> {
@@ -114,14 +119,19 @@ function Readout({
               label="Compute"
               kind={kindOf(study)}
               model={study.header.model}
-              onStart={() => computeCritiques(path, threshold)}
+              onStart={() =>
+                computeCritiques(
+                  path,
+                  study.header.settings.halt === 'now' || !study.gate ? threshold : EVERY_DRAFT,
+                )
+              }
             />
           )}
         </div>
       ) : (
         control?.p !== undefined && (
           <p className="hint number">
-            Against critiquing as many drafts at random: p&nbsp;
+            Against thinking again on as many drafts at random: p&nbsp;
             {pRelation(pCell(control.p))}.
           </p>
         )
@@ -131,11 +141,22 @@ function Readout({
 }
 
 /** Moves w and τ over the logged drafts, without the model. */
-export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
+export function ThresholdExplorer(props: Props): ReactNode {
+  const analysis = useReplay(props);
+  return (
+    <>
+      <GatePicker {...props} />
+      <Explorer key={analysis.study.header.settings.signal} analysis={analysis} path={props.path} />
+    </>
+  );
+}
+
+function Explorer({ analysis, path }: Props): ReactNode {
   const { study, thresholds, budget } = analysis;
   const { settings } = study.header;
+  const { readAt } = signalOf(settings);
   const moved = useLogs(({ sliders }) => sliders[path]);
-  const wanted = moved?.window ?? thresholds?.chosen?.window ?? settings.window;
+  const wanted = readAt ? 1 : (moved?.window ?? thresholds?.chosen?.window ?? settings.window);
   const logged = thresholds?.chosen?.tau ?? settings.tau ?? undefined;
   const curve = useFrontier(analysis, wanted, logged);
   const { window, among, points } = curve;
@@ -156,13 +177,13 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
     <FigureCard
       draw={draw}
       className="explorer"
-      note={`Each dot is a τ. The blue band is the 95% interval; the grey one holds 95% of the ways to critique as many drafts at random. Drafts ${settings.halt === 'now' ? 'halt at once' : 'finish before their critique'}. A τ picked here has seen these ${among.length} questions, so its score flatters it.`}
+      note={`Each dot is a τ. The blue band is the 95% interval; the grey one holds 95% of the ways to think again on as many drafts at random. Drafts ${settings.halt === 'now' ? 'halt at once' : 'finish first'}. A τ picked here has seen these ${among.length} questions, so its score flatters it.`}
     >
       <div className="explorer-side">
         <Slider
           label="Replay τ"
           hint="No model is needed."
-          paper={String(PAPER_PRESET.tau)}
+          paper={readAt ? undefined : String(PAPER_PRESET.tau)}
           value={tau}
           min={0}
           max={Math.ceil(highest * 10) / 10}
@@ -170,32 +191,40 @@ export function ThresholdExplorer({ analysis, path }: Props): ReactNode {
           step={0.01}
           onChange={(value) => slide(path, { window: wanted, tau: value })}
         />
-        <Slider
-          label="Replay w"
-          paper={String(PAPER_PRESET.window)}
-          value={wanted}
-          min={1}
-          max={40}
-          typedMax={1000}
-          onChange={(value) => slide(path, { window: value, tau })}
-        />
+        {!readAt && (
+          <Slider
+            label="Replay w"
+            paper={String(PAPER_PRESET.window)}
+            value={wanted}
+            min={1}
+            max={40}
+            typedMax={1000}
+            onChange={(value) => slide(path, { window: value, tau })}
+          />
+        )}
         <Readout {...{ analysis, path, point, among }} />
-        <UseSetting header={study.header} setting={{ ...point.threshold, signal: settings.signal }} />
+        <UseSetting
+          header={study.header}
+          setting={{ ...omit(point.threshold, readAt ? ['window'] : []), signal: settings.signal }}
+        />
       </div>
     </FigureCard>
   );
 }
 
 /** A sweep's own grid, or the usual one where a single critique serves every cell. */
-export function ThresholdGrid({ analysis, path }: { analysis: Analysis; path: string }): ReactNode {
+export function ThresholdGrid(props: Props): ReactNode {
+  const [analysis, path] = [useReplay(props), props.path];
   const draw = useMemo((): Draw => {
-    const isFree = analysis.study.header.settings.halt === 'end';
+    const { settings } = analysis.study.header;
+    const isFree = settings.halt === 'end' && !signalOf(settings).readAt;
     const sweep =
       analysis.thresholds ??
       (isFree ? thresholdSweep(analysis, { windows: DEFAULT_WINDOWS, taus: [] }) : undefined);
     return (look) => sweep && thresholdHeatmap(analysis, sweep, look);
   }, [analysis]);
-  const follow = ({ trace: { threshold } }: Mark): void => threshold && slide(path, threshold);
+  const follow = ({ trace: { threshold } }: Mark): void =>
+    threshold && slide(path, { window: threshold.window, tau: threshold.tau });
   return (
     <FigureCard
       draw={draw}

@@ -19,10 +19,17 @@ interface Props {
   running: boolean;
   wholeDraft: Phase;
   draftTokens?: number;
+  signalTokens: number;
 }
 
 /** Deliberate's second thoughts under `utd-steer`. They never read the draft, so one run serves every τ. */
-export default function SteeredThoughts({ point, running, wholeDraft, draftTokens }: Props): ReactNode {
+export default function SteeredThoughts({
+  point,
+  running,
+  wholeDraft,
+  draftTokens,
+  signalTokens,
+}: Props): ReactNode {
   const settings = useSettings();
   const { runs, partial } = useDocument((document) => document);
   const delta = useDelta();
@@ -61,6 +68,7 @@ export default function SteeredThoughts({ point, running, wholeDraft, draftToken
           costs={[point, pair, answer.tokens.length]}
           names={['draft', 'pair', 'steered']}
           baseline={draftTokens}
+          signalTokens={signalTokens}
         />
       )}
     </>

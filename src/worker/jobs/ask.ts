@@ -7,7 +7,7 @@ import { openLab } from '../../lab/open.ts';
 import { trainingWarnings } from '../../methods/lab.ts';
 import { runMethod } from '../../methods/run.ts';
 import { resolveSettings } from '../../methods/settings.ts';
-import { Session } from '../../prompting/session.ts';
+import { Session, type Written } from '../../prompting/session.ts';
 import type { ControlVector } from '../../steering/control-vector.ts';
 import {
   checkExportable,
@@ -26,11 +26,12 @@ export interface AskRequest extends SteeringInputs {
   question: Question;
   settings: Settings;
   carried?: Steering;
+  written?: Written[];
 }
 
 /** One method on one question. The whole draft is kept, for replay. The result's tokens come among the updates. */
 export async function ask(
-  { question, settings: given, carried, ...inputs }: AskRequest,
+  { question, settings: given, carried, written, ...inputs }: AskRequest,
   { signal, send }: JobContext<RunPiece>,
 ): Promise<Run> {
   const notes = new Set<string>();
@@ -43,6 +44,7 @@ export async function ask(
   const onUpdate = throttle((run: Run) => isOver || send({ run: sendTokens(run) }), REPORT_MILLISECONDS);
   const whole = await runMethod({ ...lab, carried }, question, settings, {
     signal,
+    written,
     keepDraft: true,
     keepDelta: true,
     onUpdate: (outcome) => onUpdate({ version: RUN_VERSION, model, question, settings, ...outcome }),
@@ -57,8 +59,11 @@ export async function findCalibration(settings: Settings): Promise<Calibration |
   return (await findTau(currentLab(), settings))?.calibration;
 }
 
-export async function calibrate(settings: Settings, watch: JobContext): Promise<Calibration> {
-  return (await calibrateLab(currentLab(), settings, watch)).calibration;
+export async function calibrate(
+  { settings, probe }: Pick<AskRequest, 'settings' | 'probe'>,
+  watch: JobContext,
+): Promise<Calibration> {
+  return (await calibrateLab({ ...currentLab(), probe }, settings, watch)).calibration;
 }
 
 /** The Δ that `ask` steers with for the same request: rounded to f16, and before α. */

@@ -1,10 +1,12 @@
 import type { Question } from '../../core/question.ts';
-import { addCritiques, evaluate as evaluateLab, type Evaluation, headerOf } from '../../eval/evaluate.ts';
+import { extendLog, evaluate as evaluateLab, type Evaluation, headerOf } from '../../eval/evaluate.ts';
+import type { SignalRequest } from '../../eval/log-signals.ts';
 import type { Study } from '../../eval/study.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { openLab } from '../../lab/open.ts';
 import { triggerInUse } from '../../methods/lab.ts';
 import { DEFAULT_CLASSIFIER } from '../../models/bert-checkpoint.ts';
+import type { ProbeFile } from '../../utd/probe.ts';
 import type { Threshold } from '../../utd/replay.ts';
 import { encoderBytes } from '../encoders.ts';
 import { browserHost, CLASSIFIER, type SteeringInputs } from '../host.ts';
@@ -15,13 +17,15 @@ import type { OpenLog } from './logs.ts';
 /** The page redraws every table for each update, so larger studies report less often. */
 const restAfterUpdate = (runs: number): number => Math.max(500, runs / 2);
 
-export type EvaluationWork =
+export type EvaluationWork = { measure?: SignalRequest } &
   /** Without a path, the log is a stored one of this very job, or a new one. */
-  { evaluation: Evaluation; path?: string } | { critiques: Threshold[]; study: Study; path: string };
+  ({ evaluation: Evaluation; path?: string } | { critiques: Threshold[]; study: Study; path: string });
 
 export interface LiveLog extends OpenLog {
   /** Such as a trigger that has seen the questions. */
   notes: string[];
+  /** Where one was fitted to the log. */
+  probe?: ProbeFile;
 }
 
 interface Request extends SteeringInputs {
@@ -31,7 +35,7 @@ interface Request extends SteeringInputs {
 }
 
 async function perform(
-  { work, vector, trigger, codeChannel }: Request,
+  { work, vector, trigger, probe, codeChannel }: Request,
   { onUpdate, ...watch }: JobContext<LiveLog>,
 ): Promise<LiveLog> {
   const store = await opfsStore();
@@ -43,7 +47,7 @@ async function perform(
   const graded = questions.filter(({ kind }) => isScored || kind !== 'continuation');
   const lab = await openLab(
     browserHost(codeChannel),
-    { vector, trigger, questions: graded },
+    { vector, trigger, probe, questions: graded },
     { ...watch, onNote: (note) => notes.includes(note) || notes.push(note) },
   );
   const { arms, settings } = 'study' in work ? work.study.header : work.evaluation;
@@ -53,6 +57,7 @@ async function perform(
   const send = throttle(onUpdate, restAfterUpdate(questions.length * arms.length));
   const options = (path: string): Parameters<typeof evaluateLab>[4] => ({
     ...watch,
+    measure: work.measure,
     concurrency: concurrencyOf(lab.engine.info),
     onStudy: (study) => send({ path, study, notes }),
     onNote: (note) => notes.push(note),
@@ -62,11 +67,7 @@ async function perform(
 
   if ('study' in work) {
     const { path, study, critiques } = work;
-    return {
-      path,
-      notes,
-      study: (await addCritiques(lab, store, path, study, critiques, options(path))).study,
-    };
+    return { path, notes, ...(await extendLog(lab, store, path, study, critiques, options(path))) };
   }
   const evaluation = { ...work.evaluation, classifier: isScored ? DEFAULT_CLASSIFIER : undefined };
   const header = headerOf(lab, evaluation);
@@ -74,10 +75,10 @@ async function perform(
     work.path ??
     (await logsOfJob(store, header))[0]?.path ??
     (await logPath(store, header.dataset.name, crypto.randomUUID()));
-  return { path, notes, study: (await evaluateLab(lab, store, path, evaluation, options(path))).study };
+  return { path, notes, ...(await evaluateLab(lab, store, path, evaluation, options(path))) };
 }
 
-/** Starts or resumes an evaluation, or adds critiques to one. */
+/** Starts or resumes an evaluation, or adds critiques or signals to one. */
 export function evaluate(request: Request, context: JobContext<LiveLog>): Promise<LiveLog> {
   return inTurn(() => perform(request, context));
 }
