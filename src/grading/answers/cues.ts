@@ -13,7 +13,9 @@ const ABOUT = String.raw`(?: (?:here|now|then|therefore|(?:to|for|from|among|of|
 const GAP = String.raw`[\s:=>"'({[–—-]{0,8}${ADVERBS}(?:that )?(?:(?:the|an?) )?(?:(?:option|choice|letter) )?[("']?`;
 const PICK = String.raw`(?:choose|chose|pick|select|go(?:ing)? (?:with|for)|settle on|opt for|vote for|stick(?:ing)? with|stand by|switch(?:ing)? to|I(?:'d|'ll| would| will) say|(?:chang|revis|updat|correct)[a-z]{1,3} (?:it|that|(?:my|the) (?:answer|choice)) (?:from \S{1,12} )?to)`;
 
-const HEADING = String.raw`(?:\[ANSWER\]|####|(?<!\b(?:wrong|incorrect|false|tempting|another) )\b${ANSWER}(?:${ABOUT},? ${ADVERBS}${IS}\b|"? ?[:=–—]| -(?= )|(?=\n)))`;
+/** What follows "Check the answer:" is working, where it holds a calculation. */
+const CHECKED = String.raw`(?<=\b(?:check|verify)(?:ing)? (?:our|my|the|this) answer):(?=\s?[^\n.=]{1,80}=)`;
+const HEADING = String.raw`(?:\[ANSWER\]|####|(?<!\b(?:wrong|incorrect|false|tempting|another) )\b${ANSWER}(?!${CHECKED})(?:${ABOUT},? ${ADVERBS}${IS}\b|"? ?[:=–—]| -(?= )|(?=\n)))`;
 /** Announces an answer, which may come later in its sentence. */
 export const FIRM_CUE = pattern(HEADING, 'gi');
 /** People in a question pick things too, so these verbs count only in the first person, or with none. */

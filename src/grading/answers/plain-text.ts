@@ -20,8 +20,8 @@ const braced = (argument: string): string => (argument.startsWith('{') ? argumen
 /** Takes the typesetting off LaTeX, and keeps its meaning: a box becomes the answer tag, and roots and powers stay. */
 function withoutTypesetting(text: string): string {
   return text
-    .replace(/\{,\}/g, ',')
-    .replace(/\\\\/g, '\\\\ ')
+    .replace(/\{,\}|(?<=\d),\\! (?=\d{3})/g, ',')
+    .replace(/\\\\(?:\[[\d.]{1,5}(?:pt|mm|e[mx])\])?/g, '\\\\ ')
     .replace(
       /\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-z])|(?<!\\)\\[()[\],!;:]|(?<!\\)\\(?=[$% ])/g,
       '',
@@ -44,6 +44,7 @@ function withoutTypesetting(text: string): string {
 export function plainText(text: string): string {
   const characters = text
     .replace(/[⁻⁺]?[⁰¹²³⁴-⁹]+/g, (power) => (power.length > 1 ? `^{${power}}` : `^${power}`))
+    .replace(/(?<=\d)[₀-₉]{1,2}/g, '_{$&}')
     .replace(/(\d)([¼-¾⅐-⅞])/g, '$1 $2')
     .replace(/(?<=\d)º/g, '°')
     .normalize('NFKC')

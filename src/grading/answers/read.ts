@@ -87,10 +87,14 @@ function readFormula(reply: string, topic: Topic): string | null {
 /** An index into the question's choices, or text where it has none. */
 export type Answer = number | string;
 
+const isInWords = (key: string): boolean => /\p{L}/u.test(key) && numeralsOf(key).length === 0;
+
 /** A question whose aliases are of another sort than its key, as "1984" and "Nineteen Eighty-Four", is read as text. */
 function keyFormOf({ kind, answer, aliases = [] }: Question, topic: Topic): KeyForm {
-  const form = formOf(String(answer ?? ''), topic);
-  if (kind === 'number') return form === 'formula' ? form : 'number';
+  const key = String(answer ?? '');
+  const form = formOf(key, topic);
+  // A problem of mathematics may ask for a name, a direction or a letter.
+  if (kind === 'number') return form === 'formula' || isInWords(key) ? form : 'number';
   const isText = (alias: string): boolean =>
     formOf(alias, topic) === 'text' && numeralsOf(alias)[0]?.end !== alias.length;
   return form !== 'verdict' && aliases.some(isText) ? 'text' : form;

@@ -9,6 +9,9 @@ import { contentOf, overlapOf } from './words.ts';
 const LONGEST_FORMULA = 300;
 const MOST_ITEMS = 12;
 const VARIABLE = /^(?:[a-zA-Zα-ω](?:_\{?\w+\}?)?'?|\\(?:theta|alpha|beta|lambda))(?:\([a-z]\))?$/;
+/** The "Plane" of "(C) Plane", where a problem letters its options itself. */
+const NAME_OF_LETTER = /(?<=^\([A-Z]\)) \p{L}{3}[\p{L} ]*$/u;
+const IN_A_BASE = /^(\d+)_\{?\d\d?\}?$/;
 
 function normalised(text: string): string {
   return text
@@ -23,6 +26,7 @@ function normalised(text: string): string {
     .replace(/\\(?=[{}])/g, '')
     .replace(/^[a-z] ?(?:\\in(?![a-z])|∈)|\+(?= ?(?:\\infty|∞))|\.$/g, '')
     .replace(/,? (?:and|or) |;/g, ',')
+    .replace(NAME_OF_LETTER, '')
     .trim();
 }
 
@@ -106,6 +110,8 @@ async function isSameItem(answer: string, key: string): Promise<boolean> {
     if (given.left === undefined || (assigns && plainValueOf(wanted.right) !== undefined)) return false;
     return isSameExpression(`${given.left}-(${given.right})`, `${wanted.left}-(${wanted.right})`, true);
   }
+  // The question names the base, so it may be left out as a unit may.
+  if (IN_A_BASE.exec(key)?.[1] === given.right) return true;
   const [a, b] = [asInterval(given.right), asInterval(key)];
   const [as, bs] = [a, b].map((text) => split(insideOf(text) ?? '', /,/)) as [string[], string[]];
   if (as.length > 1 || bs.length > 1) return a[0] === b[0] && a.at(-1) === b.at(-1) && isSameInOrder(as, bs);

@@ -11,6 +11,8 @@ const LONGEST_NUMBER = 40;
 function valueOf(key: string, mark: DecimalMark): number | undefined {
   // "$2$,$5$" is two formulas.
   if (key.length > LONGEST_NUMBER || /^0\d|\$\s*,\s*\$/.test(key)) return undefined;
+  // This spelling stays as it is written, since logs know a question by its hash.
+  if (key.includes(',\\! ')) return undefined;
   const swapped = mark === 'point' ? key : key.replace(/[.,]/g, (sign) => (sign === '.' ? ',' : '.'));
   const text = swapped.replace(/(?<=^-?\d{1,3}(?:[\s']\d{3})*)[\s'](?=\d{3}\b)/g, ',');
   const value = /^-?0,/.test(text) ? undefined : parseNumber(text);
@@ -176,6 +178,8 @@ export function openKeyReader(
   const { name, table, options, note } = reading;
   const answered = rows.filter(({ key }) => key !== '');
   for (const rewrite of [readLabels, shortenVerdicts, setProseAside]) rewrite(reading, answered);
+  // Leading zeros make a code, unless the user says that these are numbers.
+  if (options.kind === 'number') for (const row of answered) row.key = row.key.replace(/^0+(?=\d+$)/, '');
   const keyed = rows.filter(({ key }) => key !== '');
   const usesSemicolons = table.delimiter === ';';
   const numberOf =
