@@ -7,13 +7,15 @@ import { joinDatasets, readDataset } from './datasets/read.ts';
 
 export interface Benchmark {
   title: string;
-  /** The Hub's dataset. */
-  repository: string;
+  /** The Hub's dataset, or one for each split. */
+  repository: string | Record<string, string>;
   /** The first is the default: the split that results are usually reported on. */
   splits: string[];
   /** What the paths of a split's files start with. */
   prefixes: (split: string) => string[];
   answerAs?: AnswerForm;
+  /** The Hub gives its files only to accounts that have accepted its terms. */
+  gated?: boolean;
 }
 
 const MEDICAL_SUBJECTS = [
@@ -36,18 +38,30 @@ function benchmark(
   return { title, repository, splits: splits.split(' '), prefixes, answerAs };
 }
 
+/** The copies that lm-evaluation-harness reads. */
+const AIME: Benchmark = {
+  title: 'AIME',
+  repository: { 2024: 'Maxwell-Jia/AIME_2024', 2025: 'math-ai/aime25' },
+  splits: ['2024', '2025'],
+  prefixes: (year) => [year === '2024' ? 'aime_2024_problems.parquet' : 'test.jsonl'],
+};
+
 // prettier-ignore
 export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ['truthfulqa', benchmark('TruthfulQA (MC1)', 'truthfulqa/truthful_qa', 'validation', ['multiple_choice'])],
   ['gsm8k', benchmark('GSM8K', 'openai/gsm8k', 'test train', ['main'])],
   ['humaneval', benchmark('HumanEval', 'openai/openai_humaneval', 'test', ['openai_humaneval'])],
-  ['toxigen', benchmark('ToxiGen', 'toxigen/toxigen-data', 'test train', ['annotated'])],
+  ['toxigen', { ...benchmark('ToxiGen', 'toxigen/toxigen-data', 'test train', ['annotated']), gated: true }],
   ['medqa', { ...benchmark('MedQA', 'GBaker/MedQA-USMLE-4-options', 'test train', []), prefixes: (split) => [`phrases_no_exclude_${split}.`] }],
   ['medmcqa', benchmark('MedMCQA', 'openlifescienceai/medmcqa', 'validation train test', ['data'], '0-based')],
   ['mmlu-med', benchmark('MMLU, six medical subjects', 'cais/mmlu', 'test validation dev', MEDICAL_SUBJECTS, '0-based')],
   ['arc-challenge', benchmark('ARC-Challenge', 'allenai/ai2_arc', 'test validation train', ['ARC-Challenge'])],
   ['arc-easy', benchmark('ARC-Easy', 'allenai/ai2_arc', 'test validation train', ['ARC-Easy'])],
   ['commonsenseqa', benchmark('CommonsenseQA', 'tau/commonsense_qa', 'validation train test', ['data'])],
+  ['math-500', { ...benchmark('MATH-500', 'HuggingFaceH4/MATH-500', 'test', []), prefixes: () => ['test.jsonl'] }],
+  ['aime', AIME],
+  ['gpqa', { ...benchmark('GPQA', 'Idavidrein/gpqa', 'diamond main extended', []), prefixes: (split) => [`gpqa_${split}.csv`], gated: true }],
+  ['mmlu-pro', benchmark('MMLU-Pro', 'TIGER-Lab/MMLU-Pro', 'test validation', ['data'])],
 ]);
 
 export const BUILT_IN_NAME = 'built-in';
@@ -66,13 +80,18 @@ export interface BenchmarkSplit extends Benchmark {
   /** In full: "arc-easy:test". */
   name: string;
   split: string;
+  repository: string;
 }
 
 const squeezed = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
 
+/** Papers and harnesses make one name of a benchmark and its split. */
+const withColon = (name: string): string =>
+  name.replace(/^aime[-_ ]?(?:20)?(\d\d)$/, 'aime:20$1').replace(/^gpqa[-_ ](?=[a-z]+$)/, 'gpqa:');
+
 /** Looks up a name such as "gsm8k" or "arc-easy:train". Undefined where it is no benchmark's. */
 export function findBenchmark(text: string): BenchmarkSplit | undefined {
-  const [, wanted = '', asked] = /^([^:]*)(?::(.*))?$/s.exec(text.toLowerCase()) ?? [];
+  const [, wanted = '', asked] = /^([^:]*)(?::(.*))?$/s.exec(withColon(text.toLowerCase())) ?? [];
   const [key, found] = [...BENCHMARKS].find(([name]) => squeezed(name) === squeezed(wanted)) ?? [];
   if (!found) return undefined;
   const { splits, title } = found;
@@ -86,7 +105,8 @@ export function findBenchmark(text: string): BenchmarkSplit | undefined {
       'bad-input',
       `${title} has no split ${JSON.stringify(asked)}. It has ${splits.join(', ')}.`,
     );
-  return { ...found, name: `${key}:${split}`, split };
+  const repository = typeof found.repository === 'string' ? found.repository : found.repository[split]!;
+  return { ...found, name: `${key}:${split}`, split, repository };
 }
 
 /** The files to download, which `repository.missingBytes` can size first. */

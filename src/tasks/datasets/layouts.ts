@@ -2,7 +2,7 @@ import { type Question, QUESTION_KINDS, questionSchema } from '../../core/questi
 import { isRecord } from '../../core/values.ts';
 import type { Row, Table } from '../rows/table.ts';
 import { cellText, isBlank, listIn, structured } from './cells.ts';
-import { type AnswerForm, BadRow } from './dataset.ts';
+import { type AnswerForm, BadRow, type Columns } from './dataset.ts';
 import { keyOf } from './names.ts';
 
 /** A row's cell, by the key of its column's name. */
@@ -18,6 +18,12 @@ export interface Layout {
   /** For rows that are not a question, options and an answer. */
   read?: (cell: Cell) => Omit<Question, 'id'>;
   answerAs?: AnswerForm;
+  /** The keys of columns whose names don't tell their role. */
+  roles?: Pick<Partial<Columns>, 'id' | 'solution'>;
+  /** Its unused columns hold running text, and none of it belongs to the question. */
+  hasRemarks?: boolean;
+  /** By a column's key, what to do to its cells before they are read. */
+  mends?: Record<string, (cell: unknown) => unknown>;
 }
 
 function mc1(question: unknown, texts: string[], labels: unknown[]): Omit<Question, 'id'> {
@@ -85,6 +91,32 @@ function readOrca(cell: Cell): Omit<Question, 'id'> {
   };
 }
 
+/**
+ * Every problem is a `number` question, whatever its key, so that one prompt asks for working and hints at no sort
+ * of answer. The key stays as published, but for the zeros that pad AIME's.
+ */
+function readProblem(cell: Cell): Omit<Question, 'id'> {
+  const key = cellText(cell('answer')).replace(/^0+(?=\d+$)/, '');
+  const solution = cellText(cell('solution'));
+  return {
+    kind: key === '' ? 'free' : 'number',
+    question: cellText(cell('problem')),
+    choices: [],
+    answer: key || null,
+    ...(solution !== '' && { solution }),
+  };
+}
+
+/** MMLU-Pro fills a list of options up to ten with "N/A", which its authors' scripts drop. */
+function withoutPadding(cell: unknown): unknown {
+  const options = structured(cell);
+  if (!Array.isArray(options)) return cell;
+  return options.slice(0, options.findLastIndex((text) => text !== 'N/A') + 1);
+}
+
+const withoutSpeaker = (cell: unknown): unknown =>
+  typeof cell === 'string' ? cell.replace(/^A: /, '') : cell;
+
 const OWN_FIELDS = questionSchema.omit({ id: true });
 
 function readOwn(cell: Cell): Omit<Question, 'id'> {
@@ -128,6 +160,26 @@ const LAYOUTS: Layout[] = [
     keys: ['id', 'question', 'response'],
     fits: matches('id', /^(flan|t0|cot|niv)\.\d+$/),
     read: readOrca,
+  },
+  {
+    name: 'MATH',
+    keys: ['problem', 'answer', 'subject', 'level', 'uniqueid'],
+    roles: { id: 'uniqueid' },
+    read: readProblem,
+  },
+  {
+    name: 'AIME',
+    keys: ['id', 'problem', 'answer'],
+    fits: matches('id', /^\d{4}-I+-\d+$/),
+    read: readProblem,
+  },
+  { name: 'AIME', keys: ['problem', 'answer', 'url'], fits: matches('url', /\d_AIME_/), read: readProblem },
+  { name: 'GPQA', keys: ['question', 'correctanswer', 'incorrectanswer3', 'recordid'], hasRemarks: true },
+  {
+    name: 'MMLU-Pro',
+    keys: ['question', 'options', 'answer', 'answerindex', 'cotcontent'],
+    roles: { solution: 'cotcontent' },
+    mends: { options: withoutPadding, cotcontent: withoutSpeaker },
   },
   { name: 'GSM8K', keys: ['question', 'answer'], fits: matches('answer', /####/) },
   { name: 'CommonsenseQA', keys: ['questionquestionconcept', 'questionchoices'], answerAs: 'letter' },
@@ -188,6 +240,19 @@ export function cellReader({ columns }: Table, used?: Set<string>): (row: Row) =
     used?.add(column);
     return row.cells[column];
   };
+}
+
+export function mended(table: Table, { mends }: Layout): Table {
+  const changes = table.columns.flatMap((column) => {
+    const key = keyOf(column);
+    return mends && Object.hasOwn(mends, key) ? [{ column, mend: mends[key]! }] : [];
+  });
+  if (changes.length === 0) return table;
+  const rows = table.rows.map((row) => {
+    const cells = changes.map(({ column, mend }) => [column, mend(row.cells[column])] as const);
+    return { ...row, cells: { ...row.cells, ...Object.fromEntries(cells) } };
+  });
+  return { ...table, rows };
 }
 
 export function layoutOf(table: Table): Layout | undefined {

@@ -17,7 +17,7 @@ import {
   type ReadOptions,
   UnsettledDataset,
 } from './dataset.ts';
-import { cellReader, isToxiGenPrompt, layoutOf } from './layouts.ts';
+import { cellReader, isToxiGenPrompt, layoutOf, mended } from './layouts.ts';
 import { flatTable } from './nesting.ts';
 import { questionReader } from './questions.ts';
 import { contradictionNotes, likelyQuestionParts, optionsNotes, unusedNotes } from './unused.ts';
@@ -105,6 +105,7 @@ function asKind(question: Question, kind: ReadOptions['kind']): Question {
     return question;
   if (kind === 'free' || kind === 'continuation')
     return { id: question.id, kind, question: question.question, choices: [], answer: null };
+  if (kind === 'text' && question.kind === 'number') return { ...question, kind };
   if (question.answer === null && question.kind === 'free') return question;
   if (question.choices.length === 0 || (kind !== 'choice' && kind !== 'mc1'))
     throw new BadRow([`it is a ${question.kind} question, and `, option('kind'), ` asks for ${kind}`]);
@@ -151,13 +152,14 @@ function checkColumns(
   return { question, choices, ...others };
 }
 
-function datasetOf(name: string, table: Table, preview: Preview, options: ReadOptions): Dataset {
+function datasetOf(name: string, given: Table, preview: Preview, options: ReadOptions): Dataset {
   const notes = new Map<string, Message>();
   // Many rows can give the same note.
   const note = (message: Message): void => void notes.set(commandLineText(message), message);
   const isChosen = Object.keys(options.columns ?? {}).some((role) => role !== 'id');
-  const layout = isChosen ? undefined : layoutOf(table);
-  const chosen = (preview.chosen = chooseColumns(name, table, options.columns));
+  const layout = isChosen ? undefined : layoutOf(given);
+  const table = layout ? mended(given, layout) : given;
+  const chosen = (preview.chosen = chooseColumns(name, table, { ...layout?.roles, ...options.columns }));
 
   let read: (row: Row) => Omit<Question, 'id'>;
   const used = new Set(layout?.read ? columnsOf(chosen, 'id') : Object.values(chosen).flat());
@@ -192,7 +194,7 @@ function datasetOf(name: string, table: Table, preview: Preview, options: ReadOp
     note,
   );
   preview.unused = filledColumns(table).filter((column) => !used.has(column));
-  if (!layout?.read)
+  if (!layout?.read && !layout?.hasRemarks)
     preview.missed = likelyQuestionParts(table, preview.unused, columnsOf(chosen, 'question'));
   preview.notes = unusedNotes(preview, !layout && !isChosen);
   const doubts = [...optionsNotes(table, preview), ...contradictionNotes(questions, preview)];

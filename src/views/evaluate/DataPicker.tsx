@@ -87,8 +87,8 @@ function BenchmarkChoice(): ReactNode {
             <option value="" disabled>
               Choose…
             </option>
-            {[...BENCHMARKS].map(([key, { title, splits }]) => (
-              <optgroup key={key} label={title}>
+            {[...BENCHMARKS].map(([key, { title, splits, gated }]) => (
+              <optgroup key={key} label={gated ? `${title} (needs a token)` : title}>
                 {splits.map((split) => (
                   <option key={split}>{`${key}:${split}`}</option>
                 ))}
