@@ -5,6 +5,7 @@ import {
   CHECKS,
   type Claim,
   DECLINES,
+  DOUBT,
   FIRM_CUE,
   IN_ASIDE,
   isAnnounced,
@@ -100,12 +101,25 @@ function keyFormOf({ kind, answer, aliases = [] }: Question, topic: Topic): KeyF
   return form !== 'verdict' && aliases.some(isText) ? 'text' : form;
 }
 
+const PLACEHOLDER = /\b(?:answer|number|letter|result|value|here)\b/i;
+
+/** A last tag that holds algebra or words, such as "m - n" or "no solution". No number of the working outranks it. */
+function taggedNonNumber(text: string, topic: Topic): string | undefined {
+  const tag = [...text.matchAll(TAGGED)].at(-1);
+  if (!tag) return undefined;
+  const [inside, rest] = [tag[0].trim(), text.slice(tag.index + tag[0].length)];
+  if (rest.search(DOUBT) >= 0 || rest.search(FIRM_CUE) >= 0 || /[=≈]/.test(inside)) return undefined;
+  const isAlgebra = formOf(inside, topic) === 'formula' && /\b[a-z] ?[-+^]|\d[a-z]\^/i.test(inside);
+  const isWords = isInWords(inside) && /^[\p{L} ]{3,}$/u.test(inside) && !PLACEHOLDER.test(inside);
+  return isAlgebra || isWords ? inside : undefined;
+}
+
 function readOpen(question: Question, text: string, topic: Topic): Answer | null {
   if (question.kind !== 'number' && question.kind !== 'text') return null;
   const key = String(question.answer ?? '');
   switch (keyFormOf(question, topic)) {
     case 'number':
-      return readNumber(text, topic, quantityOf(key, topic).unit !== '');
+      return taggedNonNumber(text, topic) ?? readNumber(text, topic, quantityOf(key, topic).unit !== '');
     case 'formula':
       return readFormula(text, topic);
     case 'text':
