@@ -13,7 +13,15 @@ export interface Steer {
 /** A plain value, and the key of every cache. */
 export interface Context {
   ids: readonly number[];
-  steer?: Steer;
+  /** Several are added together, each at its own layer and positions. */
+  steer?: Steer | readonly Steer[];
+}
+
+export const steersIn = ({ steer = [] }: Pick<Context, 'steer'>): Steer[] => [steer].flat();
+
+/** The same steering, which stops before position `to`. */
+export function steeredUntil({ steer }: Pick<Context, 'steer'>, to: number): Context['steer'] {
+  return steer && ('layer' in steer ? { ...steer, to } : steer.map((each) => ({ ...each, to })));
 }
 
 /** Figures are in nats, from the full distribution before any temperature. */

@@ -13,12 +13,24 @@ export interface KvCache {
 export interface InputToken {
   id: number;
   position: number;
-  steer?: Steer;
+  /** All the steering of its sequence, from the lowest layer up. */
+  steer?: readonly Steer[];
   /** The ids of its sequence, where the token was given and not generated, and so may be read again. */
   text?: readonly number[];
   /** Set where the prediction after this token is needed: the id whose log-probability it includes. */
   target?: number;
 }
+
+/** Adds to `values` what steers this token at `layer`. */
+export function addSteering({ steer = [], position }: InputToken, layer: number, values: Float32Array): void {
+  for (const each of steer) {
+    if (each.layer !== layer || !reaches(each, position)) continue;
+    for (let i = 0; i < each.vector.length; i++) values[i]! += each.vector[i]!;
+  }
+}
+
+export const reaches = ({ from, to = Infinity }: Steer, position: number): boolean =>
+  position >= from && position < to;
 
 /** One run of the model, which adds each token's keys and values to the KV cache. */
 export interface Pass {

@@ -4,6 +4,7 @@ import type { Weights } from '../../src/core/model-info.ts';
 import type { LoadedEncoder } from '../../src/gpu/bert/load.ts';
 import type { LoadedEngine } from '../../src/gpu/load.ts';
 import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
+import layered from '../fixtures/tiny-llama-layers.json' with { type: 'json' };
 import { generated, greedyError, largestGap, poolingError, type Reference } from './reference.ts';
 
 export interface Rig {
@@ -77,6 +78,17 @@ export const CONTRACT: Record<string, (rig: Rig) => Promise<void>> = {
     atMost(33, Math.min(...reference.chats.map(({ ids }) => ids.length)), 'the bound on prompts');
     atMost(await greedyError(f32, reference, 8), 1e-3, 'the error');
     atMost(await poolingError(f32, reference), 1e-4, 'the pooling error');
+  },
+
+  async 'equals PyTorch with several layers steered, batched or after what is cached'({ engine }) {
+    const check = async (model: LoadedEngine, { steers, logps }: (typeof layered.cases)[number]) => {
+      const list = steers.map(([layer, from, to]) => ({ ...steer(layer!, 0.5, from!), to: to ?? undefined }));
+      const [scores] = await model.score({ ids: layered.prompt, steer: list }, [layered.rest]);
+      atMost(largestGap(scores, logps), 1e-3, `the error with ${JSON.stringify(steers)}`);
+    };
+    const f32 = await engine('f32');
+    for (const each of layered.cases) await check(f32, each);
+    await Promise.all(layered.cases.map((each) => check(f32, each)));
   },
 
   async 'steers up to a position, whatever is cached'({ engine }) {

@@ -19,15 +19,17 @@ const info = {
 } as ModelInfo;
 
 /** What a token leaves in the cache. The next token is a hash of all of these, so any wrong slot shows. */
-const trace = ({ id, position, steer }: InputToken) =>
+const trace = ({ id, position, steer = [] }: InputToken) =>
   id === POISON
     ? NaN
-    : id + (steer && position >= steer.from ? 100 * (steer.layer + 2 * steer.vector[0]) : 0);
+    : steer
+        .filter(({ from, to = Infinity }) => position >= from && position < to)
+        .reduce((sum, { layer, vector }) => sum + 100 * (layer + 2 * vector[0]), id);
 const predict = (traces: number[]) => traces.reduce((hash, value) => (hash * 31 + value + 7) % 1009, 0) % 40;
 
 function expected({ ids, steer }: Context, maxTokens: number) {
   const all = [...ids];
-  const active = steer?.vector[0] ? steer : undefined;
+  const active = [steer ?? []].flat().filter(({ vector }) => vector[0]);
   do all.push(predict(all.map((id, position) => trace({ id, position, steer: active }))));
   while (all.length < ids.length + maxTokens && all.at(-1) !== STOP);
   return all.slice(ids.length);
@@ -92,16 +94,17 @@ const limitOf = (bytes: number) => ({ cacheLimit: { bytes, holder: 'the fake', r
 const range = (length: number, first = 1) => Array.from({ length }, (_, i) => first + i);
 
 test('any mix of calls, budgets and cancellations gives each call its own result, and frees every cache', async () => {
+  const steer = fc
+    .tuple(fc.nat(1), fc.nat(8), fc.nat(2), fc.constantFrom(undefined, undefined, 2))
+    .map(([layer, from, value, span]) => ({
+      layer,
+      from,
+      to: span && from + span,
+      vector: Float32Array.of(value),
+    }));
   const call = fc.record({
     ids: fc.array(fc.integer({ min: 1, max: 2 }), { minLength: 1, maxLength: 14 }),
-    steer: fc.option(
-      fc.record({
-        layer: fc.nat(1),
-        from: fc.nat(8),
-        vector: fc.nat(2).map((value) => Float32Array.of(value)),
-      }),
-      { nil: undefined, freq: 2 },
-    ),
+    steer: fc.option(fc.oneof(steer, fc.array(steer, { maxLength: 3 })), { nil: undefined, freq: 2 }),
     maxTokens: fc.integer({ min: 1, max: 20 }),
     leaveAfter: fc.integer({ min: 1, max: 30 }),
     priority: fc.constantFrom('interactive' as const, 'background' as const),

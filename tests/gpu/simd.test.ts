@@ -68,7 +68,7 @@ test.each(['f32', 'q8', 'q4'])(
 test.each(['f32', 'q8'])('at %s a NaN reaches the prediction, and spoils no later pass', async (weights) => {
   const transformer = await transformerOf({}, 'wasm', weights);
   const entropy = async (value: number, length: number) => {
-    const steer = { layer: 0, from: 0, vector: new Float32Array(64).fill(value, 5, 6) };
+    const steer = [{ layer: 0, from: 0, vector: new Float32Array(64).fill(value, 5, 6) }];
     const tokens = prompt(length).map((id, position) => ({ id, position, steer, target: 0 }));
     const cache = transformer.allocate(1, 32);
     const outputs = await transformer.forward({ cache, kind: 'chunk', tokens });

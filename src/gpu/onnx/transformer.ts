@@ -11,6 +11,8 @@ import {
   type Pass,
   predictedTokens,
   type Transformer,
+  addSteering,
+  reaches,
 } from '../transformer.ts';
 import { loadTable } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
@@ -67,11 +69,13 @@ export async function openOnnxTransformer(
     const dims = [tokens.length, hiddenSize];
     const embeddings = new Float32Array(tokens.length * hiddenSize);
     const steered = new Map<number, Float32Array<ArrayBuffer>>();
-    tokens.forEach(({ id, position, steer }, token) => {
-      embeddings.set(embed(id), token * hiddenSize);
-      if (!steer || position < steer.from) return;
-      if (!steered.has(steer.layer)) steered.set(steer.layer, new Float32Array(embeddings.length));
-      steered.get(steer.layer)!.set(steer.vector, token * hiddenSize);
+    tokens.forEach((token, row) => {
+      embeddings.set(embed(token.id), row * hiddenSize);
+      const active = token.steer?.filter((steer) => reaches(steer, token.position));
+      for (const layer of new Set(active?.map((steer) => steer.layer))) {
+        if (!steered.has(layer)) steered.set(layer, new Float32Array(embeddings.length));
+        addSteering(token, layer, steered.get(layer)!.subarray(row * hiddenSize));
+      }
     });
     const feeds: Feeds = {
       [ports.embeddings]: input(ports.embeddings, embeddings, dims),

@@ -48,7 +48,7 @@ export function createEngine(
     const { steer } = sequence;
     const ids = sequence.ids.join();
     const sampling = temperature > 0 ? [temperature, topP, seed] : [];
-    const key = [...sampling, steer?.key, steer?.from, steer?.to, ids].join('/');
+    const key = [...sampling, steer?.map(({ key, from, to }) => [key, from, to]), ids].join('/');
     // Steering does not seed the draws, so that answers at two strengths differ by the steering alone.
     const choose = temperature > 0 ? sampler(temperature, topP, seededRandom(seed, ids)) : greedy;
     const generation = remembered.get(key) ?? new Generation({ info, chat }, scheduler, sequence, choose);

@@ -12,9 +12,8 @@ function inputToken(job: Job, position: number, isLast: boolean, isStep = false)
   // The last token of every pass reaches the head, where a non-finite value shows.
   const wanted = position >= job.firstWanted && job.wants !== 'hidden';
   const target = wanted ? (job.targetAt?.(position) ?? 0) : isLast ? 0 : undefined;
-  const steer = position < (job.steer?.to ?? Infinity) ? job.steer : undefined;
   const isGiven = job.targetAt !== undefined || !isStep;
-  return { id: job.ids[position]!, position, steer, target, text: isGiven ? job.ids : undefined };
+  return { id: job.ids[position]!, position, steer: job.steer, target, text: isGiven ? job.ids : undefined };
 }
 
 /** The jobs of one priority. Each waits, has its prompt fed in chunks, and then steps with the others. */

@@ -1,4 +1,4 @@
-import type { Context, Steer } from '../../core/engine.ts';
+import { type Context, type Steer, steersIn } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
@@ -12,7 +12,8 @@ export interface KeyedSteer extends Steer {
 }
 
 export interface Sequence extends Context {
-  steer?: KeyedSteer;
+  /** From the lowest layer up, and never empty. */
+  steer?: readonly KeyedSteer[];
 }
 
 /** The keys and values of the first `length` tokens of a sequence, and where they are. */
@@ -25,10 +26,13 @@ export interface Cached {
 
 /** How many of the first `limit` positions have equal ids and equal steering. */
 export function sharedLength(a: Sequence, b: Sequence, limit: number): number {
-  if (a.steer?.key !== b.steer?.key || a.steer?.from !== b.steer?.from) {
-    limit = Math.min(limit, a.steer?.from ?? Infinity, b.steer?.from ?? Infinity);
-  } else if (a.steer?.to !== b.steer?.to) {
-    limit = Math.min(limit, a.steer?.to ?? Infinity, b.steer?.to ?? Infinity);
+  for (let at = 0; a.steer?.[at] ?? b.steer?.[at]; at++) {
+    const [first, second] = [a.steer?.[at], b.steer?.[at]];
+    if (first?.key !== second?.key || first?.from !== second?.from) {
+      limit = Math.min(limit, first?.from ?? Infinity, second?.from ?? Infinity);
+    } else if (first?.to !== second?.to) {
+      limit = Math.min(limit, first?.to ?? Infinity, second?.to ?? Infinity);
+    }
   }
   let length = 0;
   while (length < limit && length < a.ids.length && a.ids[length] === b.ids[length]) length++;
@@ -144,5 +148,6 @@ export function checkContext(info: ModelInfo, { ids, steer }: Context): Sequence
   if (ids.length === 0) throw new UserError('bad-input', 'The prompt is empty.');
   if (ids.length > info.contextLength) throw contextFull(info, ids.length);
   checkIds(info, ids);
-  return { ids: [...ids], steer: steer && checkSteer(info, steer) };
+  const steers = steersIn({ steer }).flatMap((each) => checkSteer(info, each) ?? []);
+  return { ids: [...ids], steer: steers.length > 0 ? steers.sort((a, b) => a.layer - b.layer) : undefined };
 }

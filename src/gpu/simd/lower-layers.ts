@@ -1,5 +1,5 @@
 /**
- * Steering changes nothing below its layer, so a text that is read at many α is the same there each time. This keeps
+ * Steering changes nothing below its lowest layer, so a text that is read at many α is the same there each time. This keeps
  * what those layers gave for each token, and a later pass starts above them with the same bits.
  */
 import type { InputToken } from '../transformer.ts';

@@ -3,7 +3,7 @@ import { range } from 'd3-array';
 import type { Ops } from '../../models/architectures/architecture.ts';
 import type { ModelConfig } from '../../models/architectures/config.ts';
 import { architectureOf } from '../../models/architectures/table.ts';
-import type { InputToken } from '../transformer.ts';
+import { addSteering, type InputToken } from '../transformer.ts';
 import type { PagedAttention } from './attention.ts';
 import { allocateRows, type Machine, rowOf, type Rows } from './machine.ts';
 import { heightOf, linears, type Loaded } from './matrices.ts';
@@ -107,11 +107,9 @@ export function traceKernels(
       add: (x, update) => writing(x, ({ length }) => addTo(x, update.address, update.stride, length)),
       steer: (update) =>
         writing(update, (tokens) =>
-          tokens.forEach(({ steer, position }, token) => {
-            if (steer?.layer !== layer || position < steer.from) return;
-            const values = rowOf(machine, update, token);
-            for (let i = 0; i < hiddenSize; i++) values[i]! += steer.vector[i]!;
-          }),
+          tokens.forEach(
+            (token, row) => token.steer && addSteering(token, layer, rowOf(machine, update, row)),
+          ),
         ),
     };
   }

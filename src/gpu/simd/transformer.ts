@@ -59,7 +59,7 @@ export async function openSimdTransformer(
       tokens.forEach(({ id }, token) => rowOf(machine, embeddings, token).set(embed(id)));
       const entries = wantsHidden ? [] : lower.entriesOf(tokens);
       const known =
-        min(entries, ({ layers }, token) => Math.min(layers.length, tokens[token]!.steer!.layer)) ?? 0;
+        min(entries, ({ layers }, token) => Math.min(layers.length, tokens[token]!.steer![0]!.layer)) ?? 0;
       for (const [layer, { steps, output, caching }] of blocks.entries()) {
         const keysAndValuesOf = (token: number): Float32Array =>
           rowOf(machine, caching.qkv, token).subarray(config.heads * config.headSize);
@@ -77,7 +77,7 @@ export async function openSimdTransformer(
           step(tokens);
         }
         entries.forEach(({ layers }, token) => {
-          if (layer === layers.length && layer < tokens[token]!.steer!.layer)
+          if (layer === layers.length && layer < tokens[token]!.steer![0]!.layer)
             layers.push({ keysAndValues: found[token]!, output: rowOf(machine, output, token).slice() });
         });
         outputs.forEach(({ hidden }, token) => hidden?.push(rowOf(machine, output, token).slice()));
