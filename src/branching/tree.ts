@@ -77,7 +77,10 @@ export function rootKey(root: Root): string {
   return fingerprint({
     reply: rootPhase(root).text,
     ...(isSteered
-      ? { steering: TRAIT_SETTINGS.steers.map((name) => run.settings[name]), file: recipeOf(run).file?.hash }
+      ? {
+          steering: TRAIT_SETTINGS.steers.flatMap((name) => run.settings[name] ?? []),
+          file: recipeOf(run).file?.hash,
+        }
       : { before: run.phases.slice(0, index).map(({ text }) => text), reasons }),
   });
 }

@@ -61,8 +61,13 @@ export const COMMANDS: ListedCommand[] = [
     load: () => import('./commands/train.ts'),
   },
   {
+    name: 'make-vector',
+    job: "make a control vector from contrasting texts, or from the reflection in a log's thinking",
+    load: () => import('./commands/make-vector.ts'),
+  },
+  {
     name: 'export-vector',
-    job: "write a question's Δ, or a trigger's mean Δ, as a GGUF control vector",
+    job: "write a question's Δ, or a trigger's mean Δ, as a control vector",
     load: () => import('./commands/export-vector.ts'),
   },
   {

@@ -2,6 +2,7 @@ import { styleText } from 'node:util';
 import { sum } from 'd3-array';
 import { curveOf, doubtAbout } from '../belief/curve.ts';
 import { describeSettling } from '../belief/words.ts';
+import { describeLayers } from '../core/layers.ts';
 import { modelLabel } from '../core/model-info.ts';
 import { letteredChoice, type Question } from '../core/question.ts';
 import {
@@ -61,11 +62,12 @@ function describeGate({ phases: [draft], firedAt, settings: { signal, window, ta
     : `fired at token ${firedAt + 1}: mean ${signal} ${mean.toFixed(3)} > τ = ${tau} (w = ${window})`;
 }
 
-function describeSteering({ steering, settings: { layer, alpha, positions } }: Run): string {
+function describeSteering({ steering, settings }: Run): string {
+  const { alpha, positions } = settings;
   const { source, norm, hiddenNorm } = steering!;
   if (alpha === 0) return 'none, since α = 0';
   const share = hiddenNorm ? `, ${Math.round((100 * norm) / hiddenNorm)}% of the median ‖h‖` : '';
-  return `${source} Δ at layer ${layer}, ${positions} positions, α = ${alpha}: ‖α·Δ‖ = ${norm.toFixed(1)}${share}`;
+  return `${source} Δ at ${describeLayers(settings)}, ${positions} positions, α = ${alpha}: ‖α·Δ‖ = ${norm.toFixed(1)}${share}`;
 }
 
 function describeThinking({ phases }: Run): string | undefined {

@@ -1,5 +1,7 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { THINKING_MODES } from '../core/chat.ts';
+import { messageOf } from '../core/errors.ts';
+import { parseLayers } from '../core/layers.ts';
 import { DEFAULT_MAX_TOKENS, GRADINGS, OPTION_MODES, settingsSchema, SOURCES } from '../core/settings.ts';
 import type { GivenSettings } from '../lab/node-settings.ts';
 import { METHOD_NAMES } from '../methods/table.ts';
@@ -44,6 +46,15 @@ export function addPluginOption(command: Command): Command {
   option.attributeName = () => 'plugins';
   return command.addOption(option.argParser((file, files: string[] = []) => [...files, file]));
 }
+
+export const layersOption = (help: string): Option =>
+  new Option('--layers <list>', help).argParser((text) => {
+    try {
+      return parseLayers(text);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  });
 
 function settingOptions(): Record<string, Option[]> {
   const { shape } = settingsSchema;
@@ -101,12 +112,13 @@ function settingOptions(): Record<string, Option[]> {
         'a trained trigger, or "none" (default: the starter, if the model has one)',
       ),
       new Option('--encoder <folder>', "the trigger's encoder, if it is not on the hub"),
-      new Option('--vector <file>', 'GGUF control vector; implies --source vector'),
+      new Option('--vector <file>', 'control vector, as GGUF, safetensors or .npy; implies --source vector'),
       valueOption(
         '--layer <m>',
         'zero-based block whose output is steered (default: half the depth)',
         parseIndex,
       ),
+      layersOption('steer several together, each with its own direction: 10-14, 10,12 or all'),
       valueOption('--alpha <α>', 'strength (default: 1)', parseReal),
       oneOf('--positions <which>', 'tokens to steer (default: all)', shape.positions.unwrap().options),
       oneOf('--pool <how>', "over a pair's answer tokens (default: mean)", shape.pool.unwrap().options),

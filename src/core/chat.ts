@@ -32,6 +32,8 @@ export interface Chat {
    * SentencePiece, the ids `before` decide whether it starts with a space, as at the start of Llama 2's replies.
    */
   encode(text: string, place?: { before?: readonly number[] }): number[];
+  /** Encodes a text that is a whole context, and may spell out a template's special tokens. */
+  encodeRaw?(text: string): number[];
   decode(ids: readonly number[]): string;
   /** The messages, followed by the opening of an assistant turn. */
   prompt(messages: readonly Message[]): number[];

@@ -136,7 +136,7 @@ export function verdictOf(grade?: Pick<Grade, 'source' | 'correct'>): Verdict | 
 
 export const steeringSchema = z.object({
   source: z.enum(SOURCES),
-  /** ‖α·Δ‖. */
+  /** ‖α·Δ‖. Here and in `hiddenNorm` and `meanCosine`, several layers count as one long vector. */
   norm: z.number(),
   /** The median ‖h‖ at the steered layer, without steering. */
   hiddenNorm: z.number().optional(),
@@ -146,7 +146,7 @@ export const steeringSchema = z.object({
   file: z.object({ name: z.string(), hash: z.string() }).optional(),
   /** The cosine of Δ to the trigger's mean Δ at that layer. */
   meanCosine: z.number().optional(),
-  /** Δ itself, as f16 values in base64, where it was kept for a link. */
+  /** Δ itself, as f16 values in base64 with a full stop between layers, where it was kept for a link. */
   delta: z.string().optional(),
   /** What the user should know about this Δ. */
   notes: z.array(z.string()).optional(),

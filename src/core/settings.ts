@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { THINKING_MODES } from './chat.ts';
 import { fingerprint } from './hash.ts';
+import { MAX_LAYERS } from './layers.ts';
 
 export const SETTINGS_VERSION = 1;
 
@@ -48,6 +49,7 @@ export const METHOD_SETTINGS = [
   'source',
   'pool',
   'layer',
+  'layers',
   'alpha',
   'positions',
 ] as const;
@@ -112,8 +114,10 @@ export const settingsSchema = z.object({
   source: z.enum(SOURCES).default('pair'),
   pool: z.enum(['mean', 'last']).default('mean'),
   layer: z.int().nonnegative().default(0),
+  /** Steered together, in place of `layer`. Read it with `layersOf`. */
+  layers: z.array(z.int().nonnegative()).max(MAX_LAYERS).optional(),
   alpha: z.number().default(1),
-  positions: z.enum(['all', 'response', 'thinking']).default('all'),
+  positions: z.enum(['all', 'response', 'thinking', 'after-halt']).default('all'),
 
   plugins: z.array(pluginEntrySchema).max(1000).optional(),
 });

@@ -33,6 +33,7 @@ function outcomeWithoutText(outcome: StoredOutcome, { settings }: Header, isDraf
     phases: outcome.phases.map((phase, at) => ({
       ...phase,
       text: '',
+      forced: undefined,
       belief: belief(phase.belief),
       tokens: tokens(phase.tokens, isDraft && at === 0),
     })),

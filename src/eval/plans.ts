@@ -1,6 +1,7 @@
 /** What an evaluation or a sweep runs on each question. */
 import { cross } from 'd3-array';
 import { UserError } from '../core/errors.ts';
+import { describeLayers } from '../core/layers.ts';
 import type { Settings, Source } from '../core/settings.ts';
 import { sortedValues } from '../core/values.ts';
 import { methodOf } from '../methods/table.ts';
@@ -40,7 +41,7 @@ function armsOf(
       const name = origins.length > 1 ? `${method} (${source})` : method;
       if (!cells) return [{ name, method, source }];
       return cells.map((cell) => ({
-        name: `${name} layer ${cell.layer} α ${cell.alpha}`,
+        name: `${name} ${describeLayers({ ...settings, ...cell })} α ${cell.alpha}`,
         method,
         source,
         ...cell,

@@ -8,7 +8,7 @@ import type { ByteSource } from './source.ts';
 
 /** The format's own limit is 100 MB; a checkpoint of thousands of tensors needs under 1 MB. */
 const MAX_HEADER_BYTES = 16 << 20;
-const FLOAT_BYTES: Record<string, number | undefined> = { F32: 4, F16: 2, BF16: 2 };
+const FLOAT_BYTES: Record<string, number | undefined> = { F64: 8, F32: 4, F16: 2, BF16: 2 };
 
 const count = z.int().nonnegative();
 const entrySchema = z.object({
@@ -33,9 +33,11 @@ export function elementCount(shape: readonly number[]): number {
   return shape.reduce((product, size) => product * size, 1);
 }
 
-/** Widens little-endian F32, F16 or BF16 values. */
+/** Converts little-endian F64, F32, F16 or BF16 values. */
 export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float32Array<ArrayBuffer> {
   if (dtype === 'F32') return new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
+  if (dtype === 'F64')
+    return new Float32Array(new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8));
   const words = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);
   const values = new Float32Array(words.length);
   if (dtype === 'BF16') {
@@ -46,6 +48,10 @@ export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float3
   }
   return values;
 }
+
+/** A header's length, which never needs its eighth byte, and then JSON. */
+export const startsAsSafetensors = (bytes: Uint8Array): boolean =>
+  bytes[7] === 0 && bytes[8] === '{'.charCodeAt(0);
 
 /** Reads and checks the header. Values are read when they are asked for. */
 export async function openSafetensors(source: ByteSource): Promise<Safetensors> {
@@ -84,7 +90,7 @@ export async function openSafetensors(source: ByteSource): Promise<Safetensors> 
       shape,
       async read(first, length) {
         if (!width) {
-          const message = `${name} in ${source.name} has type ${dtype}. Only F32, F16 and BF16 can be read.`;
+          const message = `${name} in ${source.name} has type ${dtype}. Only F64, F32, F16 and BF16 can be read.`;
           throw new UserError('unsupported-model', message);
         }
         return toFloat32(dtype, await source.read(8 + headerBytes + from + first * width, length * width));

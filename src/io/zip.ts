@@ -9,6 +9,7 @@ export {
   type FileEntry,
   TextReader,
   Uint8ArrayReader,
+  Uint8ArrayWriter,
   ZipReader,
   ZipWriter,
 } from '@zip.js/zip.js';

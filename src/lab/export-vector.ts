@@ -1,5 +1,8 @@
 /** A question's α·Δ, or a trigger's mean, as a control vector for other runtimes. */
+import { range } from 'd3-array';
+import { steersIn } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
+import { chosenLayers } from '../core/layers.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import { fileSource } from '../io/disk-store.ts';
@@ -8,7 +11,12 @@ import { resolveSettings } from '../methods/settings.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { questionText } from '../prompting/pose.ts';
 import { Session } from '../prompting/session.ts';
-import { checkExportable, readControlVector, writeControlVector } from '../steering/control-vector-file.ts';
+import {
+  checkExportable,
+  formatOf,
+  readControlVector,
+  vectorFileParts,
+} from '../steering/control-vector-file.ts';
 import { deltaFor } from '../steering/delta.ts';
 import type { TriggerCard } from '../steering/trigger/card.ts';
 import { roundToF16, steerOf } from '../steering/vectors.ts';
@@ -23,7 +31,7 @@ interface Origin {
   deltaAt(layer: number): Promise<Float32Array>;
 }
 
-const A_VECTOR = {
+export const A_VECTOR = {
   what: 'a control vector',
   check: async (file: string) => readControlVector(await fileSource(file)),
 };
@@ -64,18 +72,25 @@ async function openOrigin(
 export async function exportVector(
   host: NodeHost,
   question: Question | undefined,
-  { out, layers, ...given }: GivenSettings & { out: string; layers?: number[] },
+  { out, layers, ...given }: GivenSettings & { out: string },
   monitor: Monitor,
 ): Promise<void> {
-  checkExportable(layers ?? []);
+  const format = formatOf(out);
+  checkExportable(chosenLayers(layers ?? [], []), format);
   await withOutputFile(out, A_VECTOR, async (write) => {
     const { model, settings, deltaAt } = await openOrigin(host, question, given, monitor);
     const directions = new Map<number, Float32Array>();
-    for (const layer of layers ?? [settings.layer]) {
+    for (const layer of chosenLayers(
+      layers ?? [settings.layer],
+      range(format === 'gguf' ? 1 : 0, model.layers),
+    )) {
       const checked = resolveSettings({ ...settings, layer }, model);
-      directions.set(layer, steerOf(roundToF16(await deltaAt(layer)), checked, 0).vector);
+      directions.set(
+        layer,
+        steersIn({ steer: steerOf(roundToF16(await deltaAt(layer)), checked, 0) })[0]!.vector,
+      );
     }
-    await write([writeControlVector(directions, model.architecture)]);
+    await write(vectorFileParts(directions, model, format));
     monitor.onNote?.(
       `Wrote ${out}: α·Δ with α = ${settings.alpha}, for layer ${[...directions.keys()].join(', ')} of ${model.name}.`,
     );

@@ -1,12 +1,13 @@
 /** From the settings as a user gives them, some of them in files, to a lab and the `Settings` of its runs. */
 import { UserError } from '../core/errors.ts';
+import { chosenLayers } from '../core/layers.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import { fileSource } from '../io/disk-store.ts';
 import type { Lab } from '../methods/lab.ts';
 import { defaultGrading, nameFault, resolveSettings } from '../methods/settings.ts';
 import { DEFAULT_SHOTS, pickShots } from '../prompting/pose.ts';
-import { checkVectorFits } from '../steering/control-vector.ts';
+import { availableLayers, checkVectorFits } from '../steering/control-vector.ts';
 import { readControlVector } from '../steering/control-vector-file.ts';
 import { checkTriggerFits } from '../steering/trigger/card.ts';
 import { calibrate, describeTau, findTau } from '../utd/calibration.ts';
@@ -14,7 +15,11 @@ import type { NodeHost } from './node-host.ts';
 import { openDataset, readPrompts } from './node-questions.ts';
 import { type LabSpec, type Monitor, openLab } from './open.ts';
 
-export interface GivenSettings extends Partial<Omit<Settings, 'version' | 'plugins' | 'prompts' | 'shots'>> {
+export interface GivenSettings extends Partial<
+  Omit<Settings, 'version' | 'plugins' | 'prompts' | 'shots' | 'layers'>
+> {
+  /** Numbers, or words such as "10-14" and "all". */
+  layers?: string | readonly number[];
   /** Those to replace, or a JSON file of them. */
   prompts?: Settings['prompts'] | string;
   shots?: number;
@@ -60,6 +65,8 @@ export async function prepareLab(
     monitor.onNote?.(
       'MC1 is the likelihood of options that the model never sees, so it is forced. --kind choice asks and grades in words.',
     );
+  if (given.layer !== undefined && given.layers !== undefined)
+    throw new UserError('bad-input', 'Give either --layer or --layers, which steers several together.');
   if (shots && !shotsFrom)
     throw new UserError('bad-input', '--shots needs --shots-from FILE to draw examples from.');
   const prompts = await readPrompts(given.prompts);
@@ -70,10 +77,19 @@ export async function prepareLab(
 
   const lab = await openLab(host, { ...triggerSpec(given), vector, questions }, monitor);
   const { info } = lab.engine;
-  const settings = resolveSettings({ ...given, grading, prompts, shots: [] }, info, lab);
+  if (vector) checkVectorFits(vector, info);
+  const available = availableLayers(info.layers, vector);
+  // A vector with one direction leaves no choice of layer.
+  const wanted =
+    given.layers ?? (given.layer === undefined && available.length === 1 ? available : undefined);
+  const layers = wanted === undefined ? undefined : chosenLayers(wanted, available);
+  const settings = resolveSettings({ ...given, layers, grading, prompts, shots: [] }, info, lab);
   if (examples) settings.shots = pickShots(examples, shots ?? DEFAULT_SHOTS, settings);
   if (lab.trigger) checkTriggerFits(lab.trigger, info);
-  if (vector) checkVectorFits(vector, info);
+  if (vector?.isWhole && available.length > 1 && given.layers === undefined)
+    monitor.onNote?.(
+      `${vector.name}: Only the chosen layer is steered. --layers all steers all at once, as llama.cpp does.`,
+    );
   for (const note of vector?.notes ?? []) monitor.onNote?.(`${vector!.name}: ${note}`);
   return { ...lab, settings, ownPrompts: prompts };
 }

@@ -94,8 +94,9 @@ export function evaluate(
 export function sweep(
   context: CallContext,
   questions: Questions,
-  { window, tau, layer, alpha, controlAlpha, budget, halt = 'end', ...options }: Given<SweepOptions>,
+  { window, tau, layer, alpha, controlAlpha, budget, ...options }: Given<SweepOptions>,
 ): Promise<Report> {
+  const { halt = options.positions === 'after-halt' ? 'now' : 'end' } = options;
   const [windows, taus, alphas, controlAlphas] = [window, tau, alpha, controlAlpha].map(listOrNone);
   const [methods, sources, depths] = [
     listOrNone(options.method),
@@ -104,7 +105,14 @@ export function sweep(
   ];
   const traitsOf = (method: string): MethodInfo => methodOf({ method, plugins: context.plugins?.entries });
   for (const method of methods ?? []) checkKnown(context, { method });
-  if (!(depths ?? alphas ?? controlAlphas ?? sources ?? methods?.some((method) => traitsOf(method).steers))) {
+  if (!(
+    depths ??
+    options.layers ??
+    alphas ??
+    controlAlphas ??
+    sources ??
+    methods?.some((method) => traitsOf(method).steers)
+  )) {
     if (methods?.some((method) => !traitsOf(method).gated || method !== methods[0])) {
       throw new UserError('bad-input', 'A (w, τ) sweep runs utd. To compare other methods, use eval.');
     }
@@ -120,14 +128,19 @@ export function sweep(
   if ([windows, taus].some((values) => values && (values.length > 1 || !hasDrafts))) {
     throw new UserError('bad-input', 'Sweep either --window and --tau, or --layer and --alpha, not both.');
   }
+  if (depths && options.layers)
+    throw new UserError(
+      'bad-input',
+      'Give either --layer, to try each alone, or --layers, to steer them together.',
+    );
   const fixed = { ...options, halt, window: windows?.[0], tau: taus?.[0] };
-  return runDesign(context, questions, fixed, ({ settings, engine: { info } }) => {
-    const defaults = defaultGrid(info);
+  return runDesign(context, questions, fixed, ({ settings, engine: { info }, vector }) => {
+    const defaults = defaultGrid(info, vector);
     const layers = depths?.map((depth) =>
       typeof depth === 'number' ? depth : Math.floor((info.layers * parseFloat(depth)) / 100),
     );
     return steeringDesign(settings, {
-      layers: layers ?? defaults.layers,
+      layers: layers ?? (options.layers ? [settings.layer] : defaults.layers),
       alphas: alphas ?? defaults.alphas,
       controlAlphas,
       methods,

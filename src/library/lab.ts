@@ -11,6 +11,7 @@ import { type Monitor, openLab } from '../lab/open.ts';
 import type { Plugins } from '../methods/plugins.ts';
 import { ask } from './ask.ts';
 import { evaluate, sweep } from './evaluate.ts';
+import { makeVector } from './make-vector.ts';
 import { checkOptions, splitOptions } from './options.ts';
 import type { CallOptions, Lab, OpenOptions } from './types.ts';
 
@@ -100,6 +101,11 @@ export function deferredLab(
       checkOptions('sweep', options ?? {});
       const { call, given } = splitOptions({ ...options });
       return perform(call, (context) => sweep(context, questions, given));
+    },
+    async makeVector(examples, options = {}) {
+      checkOptions('makeVector', options);
+      const { call, given } = splitOptions(options);
+      return perform(call, (context) => makeVector(context, examples, given));
     },
     close() {
       closing.abort(new UserError('bad-input', 'This lab is closed. Open another.'));

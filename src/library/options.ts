@@ -11,6 +11,7 @@ import { expandHome } from '../io/node-paths.ts';
 import { MAX_THREAD_COUNT } from '../lab/node-models.ts';
 import { FORMATS } from '../report/export.ts';
 import { TABLES } from '../report/table.ts';
+import { DIRECTION_METHODS } from '../steering/make/direction.ts';
 import { ANSWER_FORMS, DECIMAL_MARKS, READABLE_KINDS } from '../tasks/datasets/dataset.ts';
 import type { CallOptions, OneOrMore, ReportFormat, RunOptions } from './types.ts';
 
@@ -39,6 +40,7 @@ const RUN = {
   trigger: text,
   encoder: text,
   vector: text,
+  layers: z.union([text, z.array(SETTINGS.layer).min(1)], 'expected layers, or words such as "10-14"'),
 };
 const REPLAY = { window: oneOrMore(count), tau: oneOrMore(z.number()), budget: z.number().positive() };
 const table = oneOrMore(z.enum(TABLES));
@@ -108,6 +110,18 @@ const OPTIONS = {
     layer: oneOrMore(z.union([SETTINGS.layer, z.string().refine(isShare, 'expected a share such as "50%"')])),
     alpha: oneOrMore(z.number()),
     controlAlpha: oneOrMore(z.number()),
+  },
+  makeVector: {
+    out: text,
+    method: z.enum(DIRECTION_METHODS),
+    pool: SETTINGS.pool,
+    layers: RUN.layers,
+    markers: z.array(z.string().trim().min(1)).min(1),
+    limit: count,
+    seed: SETTINGS.seed,
+    encoding: text,
+    sheet: text,
+    ...CALL,
   },
   readLogs: CALL,
   report: { ...REPLAY, table, ...CALL },

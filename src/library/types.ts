@@ -43,7 +43,10 @@ export interface OpenOptions extends CallOptions {
   codeTimeout?: number;
 }
 
-type PlainSettings = Omit<Settings, 'version' | 'plugins' | 'method' | 'signal' | 'prompts' | 'shots'>;
+type PlainSettings = Omit<
+  Settings,
+  'version' | 'plugins' | 'method' | 'signal' | 'prompts' | 'shots' | 'layers'
+>;
 
 /** How a model answers. */
 export interface RunOptions extends Partial<PlainSettings>, Omit<CallOptions, 'signal'> {
@@ -59,8 +62,10 @@ export interface RunOptions extends Partial<PlainSettings>, Omit<CallOptions, 's
   /** A trigger's file, or "none". */
   trigger?: string;
   encoder?: string;
-  /** A GGUF control vector's file. */
+  /** A control vector's file: GGUF, safetensors, .npy or .npz. */
   vector?: string;
+  /** Steered together, in place of `layer`: numbers, or words such as "10-14" and "all". */
+  layers?: string | readonly number[];
 }
 
 export interface AskOptions extends RunOptions {
@@ -110,6 +115,30 @@ export interface SweepOptions extends Omit<EvaluateOptions, 'window' | 'tau' | '
   budget?: number;
 }
 
+export interface MakeVectorOptions extends CallOptions, Pick<ReadOptions, 'encoding' | 'sheet'> {
+  /** A .safetensors, .gguf or .npy file to write. */
+  out?: string;
+  /** The mean difference, or a first principal component. A log takes only the mean. */
+  method?: 'mean' | 'pca' | 'pca-diff';
+  /** Of a text's states, its last token's (the default) or their mean. */
+  pool?: 'mean' | 'last';
+  /** Default: all. */
+  layers?: RunOptions['layers'];
+  /** The words with which a log's reflecting paragraphs open. */
+  markers?: readonly string[];
+  /** The size of a seeded sample of the pairs, or of a log's questions. */
+  limit?: number;
+  seed?: number;
+}
+
+export interface MadeVector {
+  /** By zero-based layer. */
+  directions: Map<number, Float32Array>;
+  /** How many texts or paragraphs stand on each side. */
+  positives: number;
+  negatives: number;
+}
+
 /** A loaded model. Calls that are made at once are batched. */
 export interface Lab {
   readonly engine: Pick<Engine, 'info' | 'chat' | 'generate' | 'score'>;
@@ -118,6 +147,8 @@ export interface Lab {
   /** Runs each method on each question. The same call again resumes the log. */
   evaluate(questions: Questions, options: EvaluateOptions): Promise<Report>;
   sweep(questions: Questions, options: SweepOptions): Promise<Report>;
+  /** From a file of contrasting texts, their rows, or a log with thinking. */
+  makeVector(examples: string | readonly object[], options?: MakeVectorOptions): Promise<MadeVector>;
   /** Ends the calls that are under way, and unloads every model. */
   close(): Promise<void>;
 }

@@ -4,6 +4,7 @@ import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import { checkGradable, type GradingLab } from '../grading/grade-turn.ts';
 import { checkRoom } from '../prompting/room.ts';
+import { checkHalts } from '../steering/after-halt.ts';
 import { checkSource, originOf, type SteeringLab } from '../steering/delta.ts';
 import { checkTriggerFits, describeSeen, overlapWarning } from '../steering/trigger/card.ts';
 import type { Trigger } from '../steering/trigger/trigger.ts';
@@ -36,6 +37,7 @@ export function checkRunnable(lab: Lab, question: Question, settings: Settings):
       `Belief is in an answer, and a ${question.kind} question has none. Run it without belief.`,
     );
   if (methodOf(settings).steers) checkSource(lab, settings);
+  if (methodOf(settings).steers && methodOf(settings).gated) checkHalts(settings);
   checkMethodRoom(lab, [question], settings);
 }
 

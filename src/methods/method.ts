@@ -35,7 +35,7 @@ export interface MethodSession {
   gate(rethink: (draft: Turn) => Promise<Turn>): Promise<Answers>;
   /** Writes a critique, then the refined answer, which it returns. */
   critique(draft: Turn): Promise<Turn>;
-  /** Answers afresh with α·Δ added. Needs the trait `steers`. */
+  /** Answers afresh with α·Δ added or, with the positions `after-halt`, carries on the `draft`. Needs the trait `steers`. */
   steer(draft?: Turn): Promise<Turn>;
 }
 

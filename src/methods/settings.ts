@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { READS_LETTERS_FROM } from '../belief/curve.ts';
 import type { ThinkingMode } from '../core/chat.ts';
 import { UserError } from '../core/errors.ts';
+import { checkLayers, layersOf, withLayersSettled } from '../core/layers.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { Question } from '../core/question.ts';
 import {
@@ -116,12 +117,7 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
   };
   const fault = nameFault(merged);
   if (fault) throw new UserError('bad-input', fault);
-  if (!(Number.isInteger(merged.layer) && merged.layer >= 0 && merged.layer < model.layers)) {
-    throw new UserError(
-      'bad-input',
-      `Layer ${merged.layer} is out of range: this model has layers 0 to ${model.layers - 1}.`,
-    );
-  }
+  checkLayers(layersOf(merged), model.layers);
   if (merged.thinking === 'on' && !model.thinking)
     throw new UserError(
       'bad-input',
@@ -133,7 +129,7 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
       'The trained protocol has a thought of its own, in place of a think block. Turn the thinking off.',
     );
   if (merged.prefill !== undefined) checkPrefill(merged.prefill);
-  const settings = validate(settingsSchema, merged, 'A setting');
+  const settings = withLayersSettled(validate(settingsSchema, merged, 'A setting'));
   // Settings that change nothing are left out, so that equal jobs stay equal.
   if (!model.thinking) delete settings.thinking;
   if (!settings.belief) delete settings.belief;

@@ -33,7 +33,7 @@ export const METHOD_NAMES = Object.keys(METHODS);
 export const TRAIT_SETTINGS = {
   drafts: ['protocol', 'signal'],
   gated: ['window', 'tau', 'halt'],
-  steers: ['source', 'pool', 'layer', 'alpha', 'positions'],
+  steers: ['source', 'pool', 'layer', 'layers', 'alpha', 'positions'],
 } as const satisfies Record<keyof Traits, MethodSetting[]>;
 
 export interface MethodInfo extends Partial<Traits & Roles>, Pick<MethodDef, 'ungated'> {

@@ -161,12 +161,20 @@ export function buildChat(owner: string, files: ChatFiles): Chat {
     return tokenizer.encodeAfter(startsReply && /^\S/.test(text) ? ` ${text}` : text, before.at(-1));
   }
 
+  function encodeRaw(text: string): number[] {
+    const { bosToken = '' } = files;
+    // A model whose conversations start with this token, and hold it only there, has never seen a text without it.
+    const start = sample.lastIndexOf(bosToken) === 0 && !text.startsWith(bosToken) ? bosToken : '';
+    return tokenizer.encode(hidden(start + text));
+  }
+
   const endOfTurn = nextTurn('?')[0]!;
   const eos = tokenizer.specials.get(eosToken ?? '') ?? endOfTurn;
   const plain = {
     endOfTurn,
     stopIds: [...new Set([endOfTurn, eos, ...endIds])],
     encode,
+    encodeRaw,
     decode: tokenizer.decode,
   };
   if (!tags) return { ...plain, prompt: (messages) => prompt(messages), nextTurn: (user) => nextTurn(user) };

@@ -1,6 +1,6 @@
 /** Turns: where a phase starts in a conversation, and the writing of it. */
 import { type Chat, type Message, streamDecoder } from '../core/chat.ts';
-import type { Context, Decode, Engine, Token } from '../core/engine.ts';
+import { type Context, type Decode, type Engine, steeredUntil, type Token } from '../core/engine.ts';
 import type { Phase, RunToken } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import { splitThinking, thinkingIn } from '../core/thinking.ts';
@@ -14,6 +14,8 @@ export interface Turn {
   messages?: Message[];
   /** The context's steering ends with the thinking. */
   steersThinkingOnly?: boolean;
+  /** The tokens of an earlier phase that this one carries on. They count towards its limit. */
+  kept?: readonly number[];
 }
 
 export function turnOf(chat: Chat, kind: Phase['kind'], ids: readonly number[], forced = ''): Turn {
@@ -148,16 +150,16 @@ function withToken({ thinking: tags }: Chat, phase: Phase, token: RunToken): Pha
 }
 
 /** Gives the text of each further token of a phase. */
-function decoderAfter(chat: Chat, { forced, tokens }: Phase): (id: number) => string {
+function decoderAfter(chat: Chat, { kept, phase: { forced, tokens } }: Turn): (id: number) => string {
   const textOf = streamDecoder(chat);
-  [...(forced ? chat.encode(forced) : []), ...tokens.map(({ id }) => id)].forEach(textOf);
+  [...(kept ?? (forced ? chat.encode(forced) : [])), ...tokens.map(({ id }) => id)].forEach(textOf);
   return textOf;
 }
 
 /** A turn with these tokens put after its own, as if the model had written them. */
 export function withForced(chat: Chat, turn: Turn, ids: readonly number[]): Turn {
   let { phase } = turn;
-  const textOf = decoderAfter(chat, phase);
+  const textOf = decoderAfter(chat, turn);
   for (const id of ids)
     phase = withToken(chat, phase, {
       id,
@@ -178,8 +180,8 @@ export async function writeTurn(
 ): Promise<Turn> {
   const { chat } = engine;
   let { context, phase } = turn;
-  const textOf = decoderAfter(chat, phase);
-  const limit = phase.tokens.length + decode.maxTokens;
+  const textOf = decoderAfter(chat, turn);
+  const limit = phase.tokens.length + decode.maxTokens - (turn.kept?.length ?? 0);
   const ended = (end: Phase['end']): Turn => ({
     ...turn,
     context,
@@ -205,7 +207,7 @@ export async function writeTurn(
     if (!leavesThinking()) return;
     // The closing tag is the first position that predicts the answer.
     const steered = phase.thinking?.tokens ?? phase.tokens.findIndex(({ text }) => text.trim()) + 1;
-    context = { ...context, steer: { ...context.steer!, to: context.ids.length + steered - 1 } };
+    context = { ...context, steer: steeredUntil(context, context.ids.length + steered - 1) };
     yield* rest();
   }
 

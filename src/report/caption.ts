@@ -1,4 +1,5 @@
 /** The captions of tables and figures, and the shortest names that keep a report's studies apart. */
+import { describeLayers } from '../core/layers.ts';
 import { modelLabel } from '../core/model-info.ts';
 import { statesAnswer } from '../core/question.ts';
 import { comparable, gradingOf, type MethodSetting, type Settings } from '../core/settings.ts';
@@ -53,7 +54,8 @@ function describeSettings({ study, arms }: Summary): string {
   if (plan.type === 'thresholds' && plan.method) parts.push(`sweep of ${plan.method}`);
   if (steered.length > 0) {
     parts.push(`Δ from ${[...new Set(steered.map(({ source }) => source))].join('/')}`);
-    if (plan.type !== 'steering') parts.push(`layer ${settings.layer}`, `α = ${settings.alpha}`);
+    if (plan.type !== 'steering' || settings.layers) parts.push(describeLayers(settings));
+    if (plan.type !== 'steering') parts.push(`α = ${settings.alpha}`);
     parts.push(`${settings.positions} positions`);
   }
   const { trigger } = header;
@@ -165,13 +167,15 @@ function wordedSettings({ settings, plan, arms }: Header): Map<string, [words: s
   const swept: MethodSetting[] = plan.type === 'steering' ? ['layer', 'alpha'] : [];
   const read = arms
     .flatMap(({ method }) => methodOf(settings, method).reads)
-    .filter((name) => name !== 'shots' && !swept.includes(name));
+    .filter((name) => name !== 'shots' && name !== 'layers' && !swept.includes(name));
   const worded = new Map<string, [string, string]>();
   for (const name of [...SHARED, ...read]) {
     const value = name === 'tau' ? settings.tau && roundTau(settings.tau) : settings[name];
     if (value !== undefined && value !== null)
       worded.set(name, [`${SYMBOLS[name] ?? name} ${value}`, String(value)]);
   }
+  if (worded.has('layer') || settings.layers)
+    worded.set('layer', [describeLayers(settings), describeLayers(settings)]);
   worded.set('prefill', [
     settings.prefill ? `prefill ${quoted(settings.prefill)}` : '',
     settings.prefill ?? '',

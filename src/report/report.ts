@@ -4,6 +4,7 @@ import type { Study } from '../eval/study.ts';
 import { beliefTable } from './belief-table.ts';
 import { captionOf, nameStudies, type StudyNames } from './caption.ts';
 import { claimsTable, matchedTable, matchWait } from './claims.ts';
+import { doseTable } from './dose.ts';
 import {
   answersTable,
   controlTable,
@@ -66,6 +67,7 @@ function studyTables(analysis: Analysis): Table[] {
     reflectionTable(analysis),
     answersTable(analysis),
     thinkingTable(analysis),
+    doseTable(analysis),
     beliefTable(analysis),
     pairsTable(analysis),
     separationTable(analysis, thresholds?.windows ?? [settings.window]),

@@ -39,6 +39,7 @@ export const METHOD_TABLES = [
   'reflection',
   'answers',
   'thinking',
+  'dose',
   'belief',
   'pairs',
   'separation',

@@ -100,7 +100,7 @@ const LISTED: Fields<Listed> = {
   halt: ['STRING', ({ settings }) => settings.halt],
   delta_source: ['STRING', ({ settings }) => settings.source],
   pool: ['STRING', ({ settings }) => settings.pool],
-  layer: ['INT32', ({ settings }) => settings.layer],
+  layer: ['INT32', ({ settings }) => (settings.layers ? undefined : settings.layer)],
   alpha: ['DOUBLE', ({ settings }) => settings.alpha],
   positions: ['STRING', ({ settings }) => settings.positions],
 };
@@ -141,6 +141,7 @@ const wholeFields = (signals: readonly string[]): Fields<Whole> => ({
     MARKERS.map((marker) => [`${marker}_markers`, thinkingCount(({ markers }) => markers?.[marker] ?? 0)]),
   ),
   prefill: ['STRING', ({ settings }) => settings.prefill],
+  layers: ['STRING', ({ settings }) => settings.layers?.join()],
   belief_settled_at: ['INT32', ({ result }) => result.belief?.settledAt],
   belief_left_right: ['BOOLEAN', ({ result }) => result.belief?.leftRight],
   belief: [

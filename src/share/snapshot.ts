@@ -11,6 +11,7 @@ import {
   rootsIn,
   treeFault,
 } from '../branching/tree.ts';
+import { layersOf, withLayersSettled } from '../core/layers.ts';
 import { isCommit, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
 import { questionSchema } from '../core/question.ts';
 import {
@@ -77,7 +78,7 @@ const packedRunSchema = outcomeSchema
       .min(1)
       .max(MAX_PHASES),
     ghost: ghostSchema.extend({ tokens: columnsSchema }).optional(),
-    /** `delta` is an index into the snapshot's `deltas`. */
+    /** `delta` is an index into the snapshot's `deltas`, where those of any further layers follow. */
     steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
   });
 
@@ -114,9 +115,11 @@ export const snapshotSchema = z
   .refine(({ runs }) => runs.every(finalPhaseOf), 'a run lacks its final phase')
   .refine(({ model, runs }) => model !== undefined || runs.length === 0, 'runs need a model')
   .refine(
-    ({ model, runs, deltas }) =>
-      runs.every(({ steering }) => (steering?.delta ?? -1) < deltas.length) &&
-      deltas.every(({ length }) => length === Math.ceil((8 * (model?.hiddenSize ?? 0)) / 3)),
+    ({ model, settings, runs, deltas }) =>
+      runs.every(
+        (run) =>
+          (run.steering?.delta ?? -Infinity) + layersOf(settingsOf(settings, run)).length <= deltas.length,
+      ) && deltas.every(({ length }) => length === Math.ceil((8 * (model?.hiddenSize ?? 0)) / 3)),
     'a Δ is missing, or does not fit the model',
   )
   .superRefine((snapshot, context) => {
@@ -138,7 +141,14 @@ export interface Scene extends Pick<Snapshot, 'model' | 'question' | 'settings'>
 function changesFrom(base: Settings, settings: Settings): Partial<Settings> {
   const differs = ([name, value]: [string, unknown]): boolean =>
     JSON.stringify(value) !== JSON.stringify(base[name as keyof Settings]);
-  return Object.fromEntries(Object.entries(settings).filter(differs));
+  // An absent setting would be read as the snapshot's.
+  return Object.fromEntries(
+    Object.entries({ ...(base.layers && { layers: [] }), ...settings }).filter(differs),
+  );
+}
+
+function settingsOf(base: Settings, run: { settings: Partial<Settings> }): Settings {
+  return withLayersSettled({ ...base, ...run.settings });
 }
 
 /** A copy whose numbers keep four decimals. */
@@ -186,6 +196,7 @@ function packScene(
 ): Snapshot {
   const columnsOf = (tokens: Phase['tokens']): Columns => packTokens(tokens, signals, exact);
   const deltas = [...new Set(runs.flatMap(({ steering }) => steering?.delta ?? []))];
+  const rowsIn = (some: string[]): string[] => some.flatMap((delta) => delta.split('.'));
   return {
     model,
     question,
@@ -203,11 +214,11 @@ function packScene(
       ghost: ghost && { ...ghost, tokens: columnsOf(ghost.tokens), belief: packBelief(ghost.belief) },
       steering: steering && {
         ...steering,
-        delta: steering.delta ? deltas.indexOf(steering.delta) : undefined,
+        delta: steering.delta ? rowsIn(deltas.slice(0, deltas.indexOf(steering.delta))).length : undefined,
       },
       ...{ firedAt, finalPhase, grade, initialGrade },
     })),
-    deltas,
+    deltas: rowsIn(deltas),
     ...(branches?.length && { branches: packBranches(grownFrom(runs, branches), signals) }),
     ...(effects?.length && { effects: rounded(effects) }),
   };
@@ -222,6 +233,8 @@ function tokensOf(columns: Columns): Phase['tokens'] {
 }
 
 export function unpackScene({ model, question, settings, runs, deltas, branches, effects }: Snapshot): Scene {
+  const deltaAt = (first: number | undefined, own: Settings): string | undefined =>
+    first === undefined ? undefined : deltas.slice(first, first + layersOf(own).length).join('.');
   return {
     ...(branches && { branches: unpackBranches(branches) }),
     ...(effects && { effects }),
@@ -236,7 +249,7 @@ export function unpackScene({ model, question, settings, runs, deltas, branches,
       version: RUN_VERSION,
       model: model!,
       question,
-      settings: { ...settings, ...run.settings },
+      settings: settingsOf(settings, run),
       promptIds: [],
       phases: phases.map((phase) => ({
         ...phase,
@@ -244,7 +257,7 @@ export function unpackScene({ model, question, settings, runs, deltas, branches,
         tokens: tokensOf(phase.tokens),
       })),
       ghost: ghost && { ...ghost, tokens: tokensOf(ghost.tokens) },
-      steering: steering && { ...steering, delta: deltas[steering.delta ?? -1] },
+      steering: steering && { ...steering, delta: deltaAt(steering.delta, settingsOf(settings, run)) },
     })),
   };
 }

@@ -50,10 +50,11 @@ export function carriedSteering(document: PageDocument, { settings, file }: Reci
   const [scene, model] = [document.opening?.scene, runnerOf(document)];
   if (!model || !scene?.model || !isSameSubject(scene, document)) return undefined;
   if (scene.model.name !== model.name && !isSameCheckpoint(scene.model, model)) return undefined;
-  const { source, pool, layer } = settings;
+  const { source, pool, layer, layers } = settings;
   return scene.runs.find(
     (run) =>
-      run.steering?.delta && follows(run, { settings: { ...run.settings, source, pool, layer }, file }),
+      run.steering?.delta &&
+      follows(run, { settings: { ...run.settings, source, pool, layer, layers }, file }),
   )?.steering;
 }
 

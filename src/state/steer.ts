@@ -4,7 +4,7 @@ import type { Run } from '../core/run.ts';
 import type { MethodSetting, Settings } from '../core/settings.ts';
 import { follows, isSameSubject } from '../methods/identity.ts';
 import { TRAIT_SETTINGS } from '../methods/table.ts';
-import { type ControlVector, nearestLayer } from '../steering/control-vector.ts';
+import { availableLayers, type ControlVector, nearestLayer } from '../steering/control-vector.ts';
 import { answerCells, defaultGrid, type GridModel } from '../steering/grid.ts';
 import type { Choices } from './document/preferences.ts';
 import {
@@ -19,7 +19,7 @@ import {
 import { advised, ask, carriedSteering, isComplete, isCurrent, runWith } from './runs.ts';
 import { steeringMethod, steersIfUnsure } from './settings.ts';
 import { type DeltaSpec, deltaOf, isReady, rivalDelta } from './sources.ts';
-import { fileOf } from './triggers.ts';
+import { fileOf, useTriggers } from './triggers.ts';
 import { useView } from './view.ts';
 
 /** A slider passes many values on its way, and only the one where it rests is worth a run. */
@@ -120,10 +120,21 @@ export function turnDials(change: Choices): void {
 
 export function chooseVector(vector: ControlVector): void {
   const { choices, settings } = shown();
-  // A file holds its strength, as one saved from here does, so α = 1 steers as the file says.
+  // A file holds its strength, as one saved from here does, so α = 1 steers as the file says, and a GGUF at all its layers.
   const isNew = choices.vector?.hash !== vector.hash || deltaOf(shown()).origin !== 'vector';
-  const start = { source: 'vector', alpha: 1, layer: nearestLayer(settings.layer, vector) } as const;
+  const layers = vector.isWhole && vector.directions.size > 1 ? availableLayers(0, vector) : undefined;
+  const start = { source: 'vector', alpha: 1, layer: nearestLayer(settings.layer, vector), layers } as const;
   turnDials({ vector: fileOf(vector), ...(isNew && start) });
+}
+
+/** Steers with a vector that is new to this browser. False where there was no room to keep it. */
+export async function addVector(vector: ControlVector): Promise<boolean> {
+  const isKept = await (await import('./files/recent.ts')).keepRecent('vectors', vector);
+  useTriggers.setState(({ vectors }) => ({
+    vectors: [vector, ...vectors.filter(({ hash }) => hash !== vector.hash)],
+  }));
+  chooseVector(vector);
+  return isKept;
 }
 
 /** Cells that are known cost nothing, so a stopped grid resumes. */
@@ -138,6 +149,7 @@ export function fillGrid(model: GridModel): Promise<void> {
     await answerCells(
       cross(layers, alphas, (layer, alpha) => ({
         layer,
+        layers: undefined,
         alpha,
         pool,
         positions,

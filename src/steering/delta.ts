@@ -1,6 +1,7 @@
 /** Where a run's Δ comes from, and the answer that is steered with it. */
-import type { Call, Engine, Pooled } from '../core/engine.ts';
+import { type Call, type Engine, type Pooled, steersIn } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
+import { layersOf } from '../core/layers.ts';
 import { engineMemo } from '../core/memo.ts';
 import type { Question } from '../core/question.ts';
 import { seededRandom } from '../core/random.ts';
@@ -10,6 +11,7 @@ import { questionText } from '../prompting/pose.ts';
 import { Session } from '../prompting/session.ts';
 import { idsThrough, type Turn } from '../prompting/turn.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
+import { carriesOn, restOf } from './after-halt.ts';
 import { checkVectorFits, type ControlVector, directionAt } from './control-vector.ts';
 import { checkTriggerFits } from './trigger/card.ts';
 import type { Trigger } from './trigger/trigger.ts';
@@ -22,7 +24,8 @@ import {
   norm,
   randomDirection,
   roundToF16,
-  scaledTo,
+  scaledLike,
+  stacked,
   steerOf,
 } from './vectors.ts';
 
@@ -84,7 +87,7 @@ export interface Pair {
 }
 
 export interface Delta {
-  /** At the chosen layer. */
+  /** A row for each steered layer. */
   delta: Float32Array;
   /** Tokens generated for this question to get it. */
   tokens: number;
@@ -117,11 +120,8 @@ export function originOf({ trigger, vector }: SteeringLab, source: Source): Delt
 }
 
 /** Refuses settings under which this lab cannot steer. A run at α = 0 reads no Δ. */
-export function checkSource(
-  lab: SteeringLab,
-  { source, layer, alpha, positions, thinking }: Settings,
-  readsDelta = alpha !== 0,
-): void {
+export function checkSource(lab: SteeringLab, settings: Settings, readsDelta = settings.alpha !== 0): void {
+  const { source, positions, thinking } = settings;
   if (positions === 'thinking' && thinking !== 'on')
     throw new UserError(
       'bad-input',
@@ -146,20 +146,30 @@ export function checkSource(
     );
   }
   checkVectorFits(lab.vector!, lab.engine.info);
-  directionAt(lab.vector!, layer);
+  for (const layer of layersOf(settings)) directionAt(lab.vector!, layer);
 }
+
+const atLayers = (deltas: Deltas, settings: Settings): Float32Array =>
+  stacked(layersOf(settings).map((layer) => deltas[layer]!));
 
 async function ownDelta(session: Session<SteeringLab>): Promise<Delta> {
   const { lab, question, settings } = session;
-  const { layer } = settings;
+  const layers = layersOf(settings);
   switch (originOf(lab, settings.source)) {
     case 'vector':
-      return { delta: directionAt(lab.vector!, layer), tokens: 0 };
-    case 'trigger':
-      return { delta: await lab.trigger!.predict(questionText(question, settings), layer), tokens: 0 };
+      return { delta: stacked(layers.map((layer) => directionAt(lab.vector!, layer))), tokens: 0 };
+    case 'trigger': {
+      const rows = [];
+      for (const layer of layers)
+        rows.push(await lab.trigger!.predict(questionText(question, settings), layer));
+      return { delta: stacked(rows), tokens: 0 };
+    }
     case 'pair': {
       const { initial, reflection, deltas } = await makePair(session);
-      return { delta: deltas[layer]!, tokens: initial.phase.tokens.length + reflection.phase.tokens.length };
+      return {
+        delta: atLayers(deltas, settings),
+        tokens: initial.phase.tokens.length + reflection.phase.tokens.length,
+      };
     }
   }
 }
@@ -169,10 +179,11 @@ async function controlDirection(
   peers: readonly Question[],
 ): Promise<Float32Array> {
   const { lab, question, settings } = session;
-  const { source, seed, layer } = settings;
+  const { source, seed } = settings;
   const random = seededRandom(source, seed, question.question);
-  if (source === 'random') return randomDirection(lab.engine.info.hiddenSize, random);
-  if (source === 'mean' && lab.trigger) return lab.trigger.mean[layer]!;
+  if (source === 'random')
+    return randomDirection(layersOf(settings).length * lab.engine.info.hiddenSize, random);
+  if (source === 'mean' && lab.trigger) return atLayers(lab.trigger.mean, settings);
 
   const isOther = (peer: Question): boolean => peer.question !== question.question;
   const others = (peers.some(isOther) ? peers : BUILT_IN_QUESTIONS).filter(isOther);
@@ -192,10 +203,15 @@ export async function deltaFor(
   const { lab, settings } = session;
   checkSource(lab, settings, true);
   if (lab.carried)
-    return { delta: carriedDelta(lab.carried, lab.engine.info), tokens: lab.carried.chargedTokens };
+    return {
+      delta: carriedDelta(lab.carried, lab.engine.info, layersOf(settings).length),
+      tokens: lab.carried.chargedTokens,
+    };
   const { delta, tokens } = await ownDelta(session);
   const isControl = originOf(lab, settings.source) !== settings.source;
-  const used = isControl ? scaledTo(await controlDirection(session, peers), norm(delta)) : delta;
+  const used = isControl
+    ? scaledLike(await controlDirection(session, peers), delta, lab.engine.info.hiddenSize)
+    : delta;
   return { delta: roundToF16(used), tokens };
 }
 
@@ -208,7 +224,7 @@ export interface SteerOptions {
 
 const promptNorms = engineMemo<number[]>(256);
 
-/** Answers the question afresh with α·Δ added, perhaps after a `draft`. */
+/** Answers with α·Δ added: afresh or, if the positions say so, on from the end of a `draft`. */
 export async function answerSteered(
   session: Session<SteeringLab>,
   { peers, keepDelta }: SteerOptions,
@@ -216,29 +232,31 @@ export async function answerSteered(
 ): Promise<Turn> {
   const { lab, settings, call } = session;
   const { source } = settings;
-  const turn = session.opening(session.begunPhases > 0 ? 'answer' : 'thought');
+  const opening = session.opening(session.begunPhases > 0 ? 'answer' : 'thought');
+  const turn = draft && carriesOn(settings) ? restOf(draft) : opening;
   if (settings.alpha === 0) {
     session.update({ steering: { source, norm: 0, chargedTokens: 0 } });
     return session.write(turn);
   }
   const { ids } = turn.context;
+  const prompt = opening.context.ids;
   const { delta, tokens } = await deltaFor(session, peers);
   const steer = steerOf(delta, settings, ids.length);
-  const norms = await promptNorms(lab.engine, ids, call, () => hiddenNorms(lab.engine, ids, call));
+  const norms = await promptNorms(lab.engine, prompt, call, () => hiddenNorms(lab.engine, prompt, call));
   // A prompted draft is the start of the pair's first answer, and is counted as a phase.
   const counted = draft && !lab.carried && settings.protocol === 'prompted' ? draft.phase.tokens.length : 0;
   const origin = originOf(lab, source);
   const file = lab.carried?.file ?? (origin === 'pair' ? undefined : lab[origin]);
-  const mean = origin === 'trigger' ? lab.trigger?.mean[steer.layer] : undefined;
+  const mean = origin === 'trigger' && lab.trigger && atLayers(lab.trigger.mean, settings);
   const meanCosine = mean ? cosine(delta, mean) : lab.carried?.meanCosine;
   session.update({
     steering: {
       source,
-      norm: norm(steer.vector),
-      hiddenNorm: norms[steer.layer],
+      norm: norm(stacked(steersIn({ steer }).map(({ vector }) => vector))),
+      hiddenNorm: Math.hypot(...layersOf(settings).map((layer) => norms[layer]!)),
       chargedTokens: Math.max(0, tokens - counted),
       ...(file && { file: { name: file.name, hash: file.hash } }),
-      ...(keepDelta && { delta: deltaToText(delta) }),
+      ...(keepDelta && { delta: deltaToText(delta, lab.engine.info.hiddenSize) }),
       ...(meanCosine !== undefined && { meanCosine }),
     },
   });

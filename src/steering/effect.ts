@@ -29,10 +29,10 @@ export const MAX_EFFECTS = 2000;
 
 /** All that decides a Δ's effect on a question, besides its layer and α. */
 export function deltaKey(
-  { source, pool, positions }: Pick<Settings, 'source' | 'pool' | 'positions'>,
+  { source, pool, positions, layers = [] }: Pick<Settings, 'source' | 'pool' | 'positions' | 'layers'>,
   file?: { hash: string },
 ): string {
-  return fingerprint([source, pool, positions, file?.hash]);
+  return fingerprint([source, pool, positions, file?.hash, ...layers]);
 }
 
 export interface Weighed {

@@ -1,13 +1,13 @@
 /** Measures what a Δ does by scoring alone, so that nothing has to be written. */
 import { range, sort } from 'd3-array';
-import type { Context, Steer } from '../core/engine.ts';
+import { type Context, steeredUntil } from '../core/engine.ts';
 import { seededRandom } from '../core/random.ts';
 import { scoreAnswers, scoreOptions, softmax, stoppedIds } from '../prompting/read-out.ts';
 import type { Session } from '../prompting/session.ts';
 import { generatedIds, type Turn } from '../prompting/turn.ts';
 import { deltaFor, type SteeringLab } from './delta.ts';
 import type { Effect } from './effect.ts';
-import { norm, randomDirection, scaledTo, steerOf } from './vectors.ts';
+import { randomDirection, scaledLike, steerOf } from './vectors.ts';
 
 const SHOWN_TOKENS = 6;
 /** A smaller change of probability is not worth a row. */
@@ -16,16 +16,18 @@ const LEAST_CHANGE = 1e-4;
 type Steered = Session<SteeringLab>;
 
 /** The steering of a reply to `turn`, as a steered run has it. The random vector is that of the `random` control. */
-async function steerFor(session: Steered, turn: Turn, isRandom = false): Promise<Steer | undefined> {
+async function steerFor(session: Steered, turn: Turn, isRandom = false): Promise<Context['steer']> {
   const { settings, question } = session;
   if (settings.alpha === 0) return undefined;
   const { delta } = await deltaFor(session);
   const random = seededRandom('random', settings.seed, question.question);
-  const used = isRandom ? scaledTo(randomDirection(delta.length, random), norm(delta)) : delta;
+  const used = isRandom
+    ? scaledLike(randomDirection(delta.length, random), delta, session.lab.engine.info.hiddenSize)
+    : delta;
   const steer = steerOf(used, settings, turn.context.ids.length);
   if (settings.positions !== 'thinking') return steer;
   const thought = turn.phase.thinking?.closed ? turn.phase.thinking.tokens - 1 : turn.phase.tokens.length;
-  return { ...steer, to: turn.context.ids.length + thought };
+  return steeredUntil({ steer }, turn.context.ids.length + thought);
 }
 
 /**

@@ -4,6 +4,7 @@ import { sweptMethod } from '../../eval/format.ts';
 import { steeredArms } from '../metrics.ts';
 import type { Analysis, Report } from '../report.ts';
 import { frontier } from '../thresholds.ts';
+import { DOSE_METRICS, doseFigure } from './dose.ts';
 import { scoresFigure } from './scores.ts';
 import { HEAT_METRICS, sideBySideHeatmaps, steeringHeatmap } from './steering.ts';
 import type { Figure, Look } from './svg.ts';
@@ -41,6 +42,7 @@ function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
       HEAT_METRICS.map((metric) => steeringHeatmap(analysis, arms, metric, look)),
     ),
     ...layers.map((layer) => tradeOffFigure(analysis, layer, look)),
+    ...layers.flatMap((layer) => DOSE_METRICS.map((metric) => doseFigure(analysis, layer, metric, look))),
   ].filter((figure) => figure !== undefined);
 }
 

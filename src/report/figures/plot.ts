@@ -60,7 +60,7 @@ function scaleOf({ values, share }: Axis, ticks: number): ScaleLinear<number, nu
   const [low = 0, high = 1] = extent(values);
   const pad = (high - low) * 0.03 || (share ? 0.05 : 1);
   return scaleLinear()
-    .domain([Math.max(0, low - pad), Math.min(share ? 1 : Infinity, high + pad)])
+    .domain([low < 0 ? low - pad : Math.max(0, low - pad), Math.min(share ? 1 : Infinity, high + pad)])
     .nice(ticks);
 }
 

@@ -1,4 +1,5 @@
 import { max, sum } from 'd3-array';
+import { listLayers } from '../../core/layers.ts';
 import { sortedValues } from '../../core/values.ts';
 import { captionOf, MEASURE_NAMES } from '../caption.ts';
 import { type ArmSummary, steeredArms, type Summary } from '../metrics.ts';
@@ -21,10 +22,10 @@ export function markOf({ id, compared }: Summary, arm: ArmSummary, found: string
 }
 
 export function dataOf({ measure }: Summary, arm: ArmSummary): DataRow {
-  const { method, source, layer, alpha } = arm.settings;
+  const { method, source, layer, layers, alpha } = arm.settings;
   return {
     method,
-    ...(arm.method.steers ? { source, layer, alpha } : {}),
+    ...(arm.method.steers ? { source, ...(layers ? { layers: layers.join() } : { layer }), alpha } : {}),
     ...columnsOf(measure, arm.score),
     ...columnsOf('reflection', arm.reflection),
     ...columnsOf('over_reflection', arm.overReflection),
@@ -69,8 +70,12 @@ function drawSteering(
   metric: HeatMetric,
 ): ReturnType<typeof drawHeatmap> {
   const { name, unit, format } = wordingOf(analysis, metric);
+  const together = arms[0]!.settings.layers;
   return drawHeatmap(pen, {
-    columns: { label: 'Layer', values: sortedValues(arms.map(({ settings }) => settings.layer)) },
+    columns: {
+      label: together ? `Layers ${listLayers(together)}, by the lowest` : 'Layer',
+      values: sortedValues(arms.map(({ settings }) => settings.layer)),
+    },
     rows: {
       label: 'Strength α',
       values: sortedValues(arms.map(({ settings }) => settings.alpha)).reverse(),

@@ -1,4 +1,5 @@
 import { groups } from 'd3-array';
+import { describeLayers } from '../../core/layers.ts';
 import { captionOf } from '../caption.ts';
 import { type ArmSummary, type FlipRate, steeredArms, type Summary } from '../metrics.ts';
 import { describeFlips, flipsOf } from '../table.ts';
@@ -150,7 +151,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
     ];
     return {
       id: `trade-off-layer-${layer}`,
-      title: `Answers fixed against answers broken, at layer ${layer}`,
+      title: `Answers fixed against answers broken, at ${describeLayers(curves[0]![0]!.settings)}`,
       caption: `Up and to the left is better. ${hasLine.includes(true) ? 'Lines follow α; crosses' : 'Crosses'} are 95% intervals. No answer counts as not right. ${captionOf(summary)}`,
       width,
       height,

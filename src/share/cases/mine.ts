@@ -2,6 +2,7 @@
 import { group } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
+import { describeLayers } from '../../core/layers.ts';
 import { modelKey } from '../../core/model-info.ts';
 import type { Question } from '../../core/question.ts';
 import { type Grade, TOKEN_SIGNALS, verdictOf } from '../../core/run.ts';
@@ -51,7 +52,7 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
     if (header.withoutText) throw new UserError('bad-input', `${files[0]} was saved without its texts.`);
     for (const arm of header.arms) {
       const settings = armSettings(header.settings, arm);
-      const { source, pool, positions, layer, alpha, signal, window, tau, halt } = settings;
+      const { source, pool, positions, layer, layers, alpha, signal, window, tau, halt } = settings;
       const method = methodOf(settings);
       const { gated, steers } = method;
       const setUp = fingerprint([
@@ -61,7 +62,7 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
       ]);
       const variant = fingerprint([
         arm.method,
-        steers && [source, pool, positions, header.inputs],
+        steers && [source, pool, positions, layers, header.inputs],
         gated && [signal, window, tau, halt],
       ]);
       for (const [index, result] of results.get(arm.name)!) {
@@ -110,7 +111,7 @@ function sentenceOf(entry: Entry, kind: CaseKind): string {
   if (kind === 'utd-misses')
     return `The answer is ${verdict(result.grade!)}, yet the mean ${settings.signal} peaks at ${peakOf(entry).toFixed(2)}, and τ is ${settings.tau}.`;
   const cause = method.steers
-    ? `With α = ${settings.alpha} at layer ${settings.layer}`
+    ? `With α = ${settings.alpha} at ${describeLayers(settings)}`
     : `After ${method.waits ? '“Wait,”' : 'a review'}`;
   return `The first answer is ${verdict(result.initial!)}. ${cause} it is ${verdict(result.grade!)}.`;
 }

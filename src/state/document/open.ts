@@ -111,7 +111,14 @@ export function adoptShown(tab = useView.getState().tab): void {
   const uses = (name: string): unknown =>
     opening!.link.plan || methods.some((method) => isReadBy(method, name));
   const prompts = pickBy(settings.prompts, (_, name) => Boolean(uses(name))) as Settings['prompts'];
-  adopt({ ...pickBy(choices, (_, name) => Boolean(uses(name))), prompts }, model);
+  adopt(
+    {
+      ...(uses('layers') ? { layers: undefined } : {}),
+      ...pickBy(choices, (_, name) => Boolean(uses(name))),
+      prompts,
+    },
+    model,
+  );
   const own = ownDocument.getState().preferences;
   update(ownDocument, { preferences: { ...own, plan: { ...own.plan, ...preferences.plan } } });
   useView.setState({ opened: undefined, tab });

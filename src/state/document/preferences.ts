@@ -2,6 +2,7 @@
 import { omit, omitBy } from 'es-toolkit/object';
 import { isEqual } from 'es-toolkit/predicate';
 import { z } from 'zod';
+import { withLayersSettled } from '../../core/layers.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
 import { steeringSchema } from '../../core/run.ts';
@@ -9,6 +10,7 @@ import { changedSettingsSchema, DELTA_ORIGINS, type Settings, SOURCES } from '..
 import { definedIn, isRecord } from '../../core/values.ts';
 import type { DeltaFile } from '../../methods/identity.ts';
 import { defaultSettings, nameFault, SMALL_MODEL } from '../../methods/settings.ts';
+import { methodOf } from '../../methods/table.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
 import { DEFAULT_PROMPTS, type PromptName } from '../../prompting/prompts.ts';
 import { planSchema } from '../../share/link.ts';
@@ -65,7 +67,7 @@ export const ownerOf = (model?: ModelInfo): string =>
 
 function belongsTo(model: ModelInfo | undefined, name: string): boolean {
   return (
-    ['tau', 'layer', 'options', 'protocol', 'thinking'].includes(name) ||
+    ['tau', 'layer', 'layers', 'options', 'protocol', 'thinking'].includes(name) ||
     name in (model?.defaults ?? {}) ||
     (name === 'maxTokens' && model?.thinking !== undefined)
   );
@@ -121,14 +123,20 @@ export function settingsFrom(choices: Choices, model: ModelInfo | undefined, adv
   if (model && !model.thinking) delete settings.thinking;
   const thinks = settings.thinking === 'on';
   const advised = advice.threshold?.signal === settings.signal ? advice.threshold.tau : undefined;
-  return {
+  const { gated, steers } = methodOf(settings);
+  return withLayersSettled({
     ...settings,
     prompts: { ...DEFAULT_PROMPTS, ...chosen.prompts },
     tau: settings.tau ?? advised ?? signalOf(settings).guessedTau,
     layer: Math.min(settings.layer, (model?.layers ?? Infinity) - 1),
+    layers: settings.layers?.filter((layer) => layer < (model?.layers ?? Infinity)),
+    ...(gated &&
+      steers &&
+      settings.positions === 'after-halt' &&
+      settings.halt === 'end' && { positions: 'response' }),
     ...(thinks && { protocol: 'prompted' }),
     ...(!thinks && settings.positions === 'thinking' && { positions: 'all' }),
-  };
+  });
 }
 
 /** The preferences whose parts mean nothing apart. */

@@ -117,7 +117,10 @@ export function designOf(plan: PlanState, given: Settings, model: GridModel): De
     case 'steering': {
       const defaults = defaultGrid(model);
       const axis = (name: 'layers' | 'alphas'): number[] => (plan[name].length > 0 ? plan : defaults)[name];
-      return steeringDesign(settings, { layers: axis('layers'), alphas: axis('alphas'), sources });
+      // Layers that are steered together stay so, unless the plan lists some to try alone.
+      const together = plan.layers.length > 0 ? undefined : settings.layers;
+      const layers = together ? [settings.layer] : axis('layers');
+      return steeringDesign({ ...settings, layers: together }, { layers, alphas: axis('alphas'), sources });
     }
   }
 }

@@ -10,19 +10,18 @@ import { importCases } from '../cases/store.ts';
 import { runnerOf, shown } from '../document/store.ts';
 import { openQuestionFiles } from '../evaluate/data.ts';
 import { importLogs } from '../evaluate/logs.ts';
-import { chooseVector, turnDials } from '../steer.ts';
+import { addVector, turnDials } from '../steer.ts';
 import { importData } from '../storage.ts';
 import { showTrigger } from '../train/fit.ts';
 import { importPairs } from '../train/pairs.ts';
 import { openReview } from '../train/review.ts';
 import { openTraces } from '../train/traces.ts';
 import { openTrainingLog } from '../train/tuning.ts';
-import { fileOf, refreshTriggers, useTriggers } from '../triggers.ts';
+import { fileOf, refreshTriggers } from '../triggers.ts';
 import { openDialog, openSection, useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 import type { Offer } from './drop.ts';
 import { chooseFiles } from './local-model.ts';
-import { keepRecent } from './recent.ts';
 
 interface Context extends Watch {
   /** Whether the files came through a control that asks for their kind, and so are where they belong. */
@@ -98,12 +97,8 @@ const OPENERS: Record<FileKind, Opener> = {
       toSteering(context);
       const model = runnerOf(shown());
       if (model) checkVectorFits(vector, model);
-      if (!(await keepRecent('vectors', vector)))
+      if (!(await addVector(vector)))
         context.note(`Storage is full, so ${file.name} must be opened again after a reload.`);
-      useTriggers.setState(({ vectors }) => ({
-        vectors: [vector, ...vectors.filter(({ hash }) => hash !== vector.hash)],
-      }));
-      chooseVector(vector);
     },
   },
   cases: {

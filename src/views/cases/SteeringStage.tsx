@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
+import { describeLayers } from '../../core/layers.ts';
 import { nearest, sortedValues } from '../../core/values.ts';
 import { methodOf } from '../../methods/table.ts';
 import { repeats } from '../../share/compare.ts';
@@ -154,7 +155,7 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
           <AnswerCard
             highlight="var(--accent)"
             title="Steered"
-            recipe={`With ${signed(alpha)} × Δ added at layer ${layer}.${steered.aside}`}
+            recipe={`With ${signed(alpha)} × Δ added at ${describeLayers(settings)}.${steered.aside}`}
             awaiting="Taking Δ"
             baseline={plain.run?.phases[0]}
             {...steered}

@@ -21,7 +21,7 @@ function Rethinking(): ReactNode {
         label="Second thoughts"
         hint={
           steers
-            ? 'The model answers afresh, with α·Δ added at one layer.'
+            ? 'The model answers with α·Δ added to its hidden states.'
             : 'The model reviews its draft in words.'
         }
         paper="critique"

@@ -6,6 +6,7 @@ import { exampleTask, openExample } from '../../state/recording.ts';
 import { steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { startTask } from '../../state/start.ts';
+import { steersAfter } from '../../steering/after-halt.ts';
 import { haltingPoint, replay } from '../../utd/replay.ts';
 import { Button } from '../controls/elements.tsx';
 import { TaskFailure } from '../controls/notices.tsx';
@@ -50,7 +51,7 @@ export function Deliberation({ running }: { running: boolean }): ReactNode {
   const stored = runs.find((run) => haltsAt(run, point));
   const second = stored ?? (partial && haltsAt(partial, point) ? partial : undefined);
   const steered = steers
-    ? runs.find((run) => run.phases.length > 1 && repeats(run, { settings, file }))
+    ? runs.find((run) => steersAfter(run, point) && repeats(run, { settings, file }))
     : undefined;
   const replies = [
     { title: 'the draft', run: source, index: 0 },

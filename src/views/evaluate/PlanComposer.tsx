@@ -1,3 +1,4 @@
+import { describeLayers } from '../../core/layers.ts';
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Plan } from '../../eval/format.ts';
@@ -26,7 +27,7 @@ const EXPERIMENTS: Record<Plan['type'], string> = {
 function SettingsInUse(): ReactNode {
   const plan = usePlan();
   const thinking = useThinkingMode();
-  const { maxTokens, temperature, window, tau, layer, alpha } = useSettings();
+  const { maxTokens, temperature, window, tau, layer, layers, alpha } = useSettings();
   const delta = useDelta();
   const isCalibrated = useDocument(({ advice, settings }) => advice.threshold?.signal === settings.signal);
   const isPinned = useDocument(({ choices }) => choices.tau != null);
@@ -40,7 +41,7 @@ function SettingsInUse(): ReactNode {
     planUses(plan, 'gated') &&
       `UTD at w = ${window}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,
     planUses(plan, 'steers') &&
-      `Δ: ${deltaLabel({ ...delta, source: delta.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
+      `Δ: ${deltaLabel({ ...delta, source: delta.origin })}${plan.type === 'methods' ? ` at ${describeLayers({ layer, layers })}, α = ${alpha}` : layers && plan.layers.length === 0 ? ` at ${describeLayers({ layer, layers })} together` : ''}`,
   ];
   return <p className="hint plan-summary">{parts.filter(Boolean).join(' · ')}</p>;
 }

@@ -1,5 +1,6 @@
 import { Check } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { listLayers } from '../../core/layers.ts';
 import { METHOD_NAMES, methodOf } from '../../methods/table.ts';
 import { useDocument } from '../../state/document/store.ts';
 import {
@@ -110,13 +111,18 @@ function ThresholdFields(): ReactNode {
 function SteeringFields(): ReactNode {
   const info = useModel((model) => model.info);
   const defaults = info && defaultGrid(info);
+  const together = useDocument(({ settings }) => settings.layers);
   return (
     <div className="plan-fields">
       <ListField
         name="layers"
         hint="Counted from 0."
         paper="12, 16, 20 of 32"
-        placeholder={defaults?.layers.join(', ') ?? '⅜, ½ and ⅝ of the depth'}
+        placeholder={
+          (together && `${listLayers(together)} together`) ??
+          defaults?.layers.join(', ') ??
+          '⅜, ½ and ⅝ of the depth'
+        }
       />
       <ListField
         name="alphas"

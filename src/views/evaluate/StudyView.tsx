@@ -18,6 +18,7 @@ import type { Section } from '../../state/view.ts';
 import { Segmented } from '../controls/fields.tsx';
 import { Notice } from '../controls/notices.tsx';
 import { pluginRefusal } from '../runs/format.ts';
+import { DoseCard } from './DoseCard.tsx';
 import { FigureCard } from './FigureCard.tsx';
 import { AllQuestions } from './QuestionsDialog.tsx';
 import { RegradeButton } from './Regrade.tsx';
@@ -146,10 +147,10 @@ function Caption({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactNod
 function Chosen({ analysis, tables, budget }: Props): ReactNode {
   const { study, thresholds, chosenCell } = analysis;
   const table = tables.find(({ id }) => id === 'choice');
-  const { layer, alpha } = chosenCell?.settings ?? {};
+  const { layer, layers, alpha } = chosenCell?.settings ?? {};
   const setting = thresholds
     ? thresholds.chosen && { ...thresholds.chosen, signal: study.header.settings.signal }
-    : chosenCell && { layer, alpha };
+    : chosenCell && { layer, layers, alpha };
   return (
     table && (
       <TableCard table={table}>
@@ -196,7 +197,7 @@ function SectionBody(props: Props): ReactNode {
     );
   }
   if (section === 'details') {
-    const elsewhere = [...THRESHOLD_TABLES, 'claims', 'choice', type === 'methods' && 'results'];
+    const elsewhere = [...THRESHOLD_TABLES, 'claims', 'choice', type === 'methods' ? 'results' : 'dose'];
     return (
       <>
         {cards((id) => id === 'results' && !elsewhere.includes(id))}
@@ -225,6 +226,8 @@ function SectionBody(props: Props): ReactNode {
     steering: (
       <>
         {claims && <ClaimsCard table={claims} />}
+        <DoseCard analysis={analysis} />
+        {cards((id) => id === 'dose')}
         <Chosen {...props} />
         <div className="row figure-grid">
           <SteeringGrid analysis={analysis} />

@@ -1,3 +1,4 @@
+import { isEqual } from 'es-toolkit/predicate';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
@@ -10,7 +11,7 @@ import { Button } from '../controls/elements.tsx';
 /** Makes a setting that a log has found the user's own, for Deliberate, Steer and the next evaluation. */
 export function UseSetting({ header, setting }: { header: Header; setting: Choices }): ReactNode {
   const isInUse = useStore(ownDocument, ({ settings }) =>
-    Object.entries(setting).every(([name, value]) => settings[name as 'tau'] === value),
+    Object.entries(setting).every(([name, value]) => isEqual(settings[name as 'tau'], value)),
   );
   if (header.settings.plugins) return null;
   return (

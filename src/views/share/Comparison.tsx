@@ -1,3 +1,4 @@
+import { describeLayers } from '../../core/layers.ts';
 import { Check, GitFork } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../core/run.ts';
@@ -14,9 +15,9 @@ const PHASE_NAMES = { thought: 'first answer', critique: 'critique', answer: 'la
 
 function Pair({ theirs, ours }: { theirs: Run; ours: Run }): ReactNode {
   const { divergence, agreeing, largestGap } = compareRuns(theirs, ours);
-  const { signal, layer, alpha } = ours.settings;
+  const { signal, alpha } = ours.settings;
   const { label, steers } = methodOf(ours.settings);
-  const name = steers ? `${label}, layer ${layer}, α ${alpha}` : label;
+  const name = steers ? `${label}, ${describeLayers(ours.settings)}, α ${alpha}` : label;
   if (!divergence) {
     return (
       <li>

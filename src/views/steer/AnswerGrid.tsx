@@ -32,7 +32,14 @@ function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: s
       className={`grid-cell ${tone ?? ''}`}
       title={text}
       aria-pressed={chosen}
-      onClick={() => turnDials({ layer: settings.layer, alpha: settings.alpha, method: settings.method })}
+      onClick={() =>
+        turnDials({
+          layer: settings.layer,
+          layers: undefined,
+          alpha: settings.alpha,
+          method: settings.method,
+        })
+      }
     >
       <span className="grid-text">{text.slice(0, PREVIEW_CHARACTERS)}</span>
       <span className="grid-foot number">
@@ -56,7 +63,13 @@ export function AnswerGrid(): ReactNode {
   const isBlank = useQuestion().question.trim() === '';
   const gridTask = useTask('grid');
   const { running, failure } = gridTask.useState();
-  const known = steeredRuns(runs, { ...settings, method: 'steer' }, delta, 'layer', 'alpha');
+  const known = steeredRuns(
+    runs,
+    { ...settings, method: 'steer', layers: undefined },
+    delta,
+    'layer',
+    'alpha',
+  );
   if (!loaded && (!origin || known.length < 2)) return null;
 
   const used = (dial: 'layer' | 'alpha'): number[] => sortedValues(known.map((run) => run.settings[dial]));
@@ -80,7 +93,8 @@ export function AnswerGrid(): ReactNode {
         <div>
           <h2>Layer × α</h2>
           <p className="hint">
-            This question at {cells} settings.{filled > 1 && ' Click an answer to see it above.'}
+            This question at {cells} settings{settings.layers && ', each at one layer alone'}.
+            {filled > 1 && ' Click an answer to see it above.'}
           </p>
         </div>
         {loaded && !running && (filled < cells || origin?.recorded) && (
@@ -110,7 +124,7 @@ export function AnswerGrid(): ReactNode {
                   <th scope="row">{layer}</th>
                   {alphas.map((alpha) => {
                     const run = runAt(layer, alpha);
-                    const chosen = layer === settings.layer && alpha === settings.alpha;
+                    const chosen = !settings.layers && layer === settings.layer && alpha === settings.alpha;
                     return (
                       <td key={alpha}>
                         {run ? <Cell {...{ run, chosen, vanilla }} /> : <div className="grid-gap" />}

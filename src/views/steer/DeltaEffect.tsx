@@ -1,6 +1,7 @@
 /** What Δ does to the vanilla answer's tokens and to the options, by scoring alone. */
 import { sum } from 'd3-array';
 import { type ReactNode, useEffect, useState } from 'react';
+import { describeLayers } from '../../core/layers.ts';
 import type { Phase } from '../../core/run.ts';
 import { shownDocument, useDocument } from '../../state/document/store.ts';
 import { answersOf, effectAt, effectsOf, measureCurve, measureTokens } from '../../state/effects.ts';
@@ -119,8 +120,8 @@ export function DeltaEffect(): ReactNode {
       <div>
         <h2>What Δ does</h2>
         <p className="hint">
-          Scored under {signed(alpha)} × Δ at layer {layer}, with nothing written. Unlike belief, these
-          readings are made under Δ on purpose.
+          Scored under {signed(alpha)} × Δ at {describeLayers(settings)}, with nothing written. Unlike belief,
+          these readings are made under Δ on purpose.
         </p>
       </div>
       <TaskFailure task={tasks.tokenEffect} />
@@ -156,7 +157,7 @@ export function DeltaEffect(): ReactNode {
       {answers.labels.length > 0 ? (
         <div className="effect-pair">
           <AlphaCurves {...{ answers, alpha }} effects={effects.filter((each) => each.layer === layer)} />
-          <EffectMap {...{ answers, effects, canMeasure }} />
+          {!settings.layers && <EffectMap {...{ answers, effects, canMeasure }} />}
         </div>
       ) : (
         <p className="hint">

@@ -83,7 +83,7 @@ export function MissingDelta({
   const model = useRunner()?.name;
   const listing = listTask.useState((task) => task.running);
   const isStored = useTriggers((state) => trigger && state.missing[trigger.place] === 0);
-  if (origin === 'vector' && !file?.name) return <p>Open a control vector to steer with.</p>;
+  if (origin === 'vector' && !file?.name) return <p>Open a control vector to steer with, or make one.</p>;
   if (origin === 'pair' || vector || !model || listing || isStored) return children;
   if (file?.name && !trigger)
     return (

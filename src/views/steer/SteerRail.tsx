@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useRunner } from '../../state/document/store.ts';
+import { useDocument, useRunner } from '../../state/document/store.ts';
 import { steeringMethod, steersIfUnsure, useSettings, useThinkingMode } from '../../state/settings.ts';
 import { controlsOf, useDeltas } from '../../state/sources.ts';
 import { turnDials } from '../../state/steer.ts';
@@ -7,7 +7,8 @@ import { fileOf, fitting, useTriggers } from '../../state/triggers.ts';
 import { Field, Segmented } from '../controls/fields.tsx';
 import { GateSettings } from '../deliberate/GateSettings.tsx';
 import { BeliefSwitch, GenerationSettings, PromptEditor, ThinkingSwitch } from '../settings/generation.tsx';
-import { SourceSettings } from './SteeringSettings.tsx';
+import { LayersField } from './LayersField.tsx';
+import { CarryOnChoice, SourceSettings } from './SteeringSettings.tsx';
 import { SOURCE_LABELS, fileLabel } from './labels.ts';
 
 function RivalChoice(): ReactNode {
@@ -52,17 +53,26 @@ export function SteerRail(): ReactNode {
   const method = useSettings(steeringMethod);
   const thinks = useThinkingMode() === 'on';
   const gated = useSettings(steersIfUnsure);
+  const depth = useDocument(({ model }) => model?.layers);
   return (
     <aside className="rail" aria-label="Settings">
       <ThinkingSwitch />
       <h2 className="eyebrow">What to steer with</h2>
       <SourceSettings />
       <RivalChoice />
+      {depth && (
+        <LayersField
+          label="Steer together"
+          hint="Several layers at once, each with its own direction: 10-14, or 10, 12, or all."
+          depth={depth}
+          onChange={turnDials}
+        />
+      )}
       <Segmented
         label="Positions"
         hint={`Steer every token, or only from the prompt’s last token on${thinks ? ', or from there to the end of the thinking' : ''}.`}
         paper="not stated"
-        value={positions}
+        value={positions === 'after-halt' ? 'response' : positions}
         options={[
           { value: 'all', label: 'All' },
           { value: 'response', label: 'Response' },
@@ -74,7 +84,7 @@ export function SteerRail(): ReactNode {
         label="When to steer"
         hint={
           gated
-            ? 'UTD + steer: a plain draft comes first, and is answered again with Δ only if it crosses τ.'
+            ? 'UTD + steer: a plain draft comes first, and Δ is added only if it crosses τ.'
             : 'Every question gets Δ.'
         }
         paper="always"
@@ -85,6 +95,7 @@ export function SteerRail(): ReactNode {
         ]}
         onChange={(value) => turnDials({ method: value })}
       />
+      {gated && <CarryOnChoice />}
       {gated && <GateSettings />}
       <BeliefSwitch />
       <div className="rail-more">

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { describeLayers } from '../../core/layers.ts';
 import type { Run } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
@@ -9,6 +10,7 @@ import { MOST_ALPHA, steersIfUnsure, useSettings } from '../../state/settings.ts
 import { type DeltaSpec, useDelta, useDeltas } from '../../state/sources.ts';
 import { followDials, runSteer, steeredRuns, stopSteer, turnDials } from '../../state/steer.ts';
 import { openDialog } from '../../state/view.ts';
+import { carriesOn } from '../../steering/after-halt.ts';
 import { Button } from '../controls/elements.tsx';
 import { Slider } from '../controls/fields.tsx';
 import { FailureNotice, Notice } from '../controls/notices.tsx';
@@ -66,15 +68,23 @@ function Dials(): ReactNode {
     <section className="card stack steer-dials" aria-label="Steering">
       <Slider
         label="Layer"
-        hint={`The block whose output gets the vector, of ${layers} counted from 0.`}
+        hint={
+          settings.layers
+            ? `Steering ${describeLayers(settings)} together. Slide to steer one alone.`
+            : `The block whose output gets the vector, of ${layers} counted from 0.`
+        }
         paper="16 of 32"
         value={settings.layer}
         min={0}
         max={layers - 1}
         stops={stops('layer')}
-        onChange={(layer) => turnDials({ layer })}
+        onChange={(layer) => turnDials({ layer, layers: undefined })}
       >
-        <div className="alpha-marks" />
+        <div className="alpha-marks" aria-hidden>
+          {settings.layers?.map((layer) => (
+            <i key={layer} className="layer-mark" style={{ left: `${(100 * layer) / (layers - 1)}%` }} />
+          ))}
+        </div>
       </Slider>
       <Slider
         label="Strength α"
@@ -123,13 +133,14 @@ function CannotSteer({ model }: { model: string }): ReactNode {
 }
 
 function recipeOf(settings: Settings, { run, finished }: Series): string {
-  const added = `${signed(settings.alpha)} × Δ added at layer ${settings.layer}.`;
+  const added = `${signed(settings.alpha)} × Δ added at ${describeLayers(settings)}.`;
+  const action = carriesOn(settings) ? 'carries on' : 'answers again';
   if (!steersIfUnsure(settings)) return `Answers once, with ${added}`;
   if (typeof run?.firedAt === 'number')
-    return `Unsure at token ${run.firedAt + 1}, so it answers again with ${added}`;
+    return `Unsure at token ${run.firedAt + 1}, so it ${action} with ${added}`;
   return finished
     ? 'The draft never crossed τ, so it stands unsteered.'
-    : `If unsure, answers again with ${added}`;
+    : `If unsure, ${action} with ${added}`;
 }
 
 function Steering(): ReactNode {

@@ -1,5 +1,6 @@
 import './steer.css';
 import type { ReactNode } from 'react';
+import { describeLayers } from '../../core/layers.ts';
 import type { Phase } from '../../core/run.ts';
 import { TRAIT_SETTINGS } from '../../methods/table.ts';
 import { deliberate } from '../../state/deliberate.ts';
@@ -7,6 +8,7 @@ import { shownDocument, useDocument } from '../../state/document/store.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { steeredRuns } from '../../state/steer.ts';
+import { carriesOn, steersAfter } from '../../steering/after-halt.ts';
 import { CostBar } from '../deliberate/SecondThoughts.tsx';
 import { RunButton } from '../runs/RunButton.tsx';
 import { AnswerCard } from './AnswerCard.tsx';
@@ -21,7 +23,7 @@ interface Props {
   draftTokens?: number;
 }
 
-/** Deliberate's second thoughts under `utd-steer`. They never read the draft, so one run serves every τ. */
+/** Deliberate's second thoughts under `utd-steer`. Unless they carry the draft on, one run serves every τ. */
 export default function SteeredThoughts({ point, running, wholeDraft, draftTokens }: Props): ReactNode {
   const settings = useSettings();
   const { runs, partial } = useDocument((document) => document);
@@ -32,7 +34,7 @@ export default function SteeredThoughts({ point, running, wholeDraft, draftToken
     delta,
     ...TRAIT_SETTINGS.drafts,
     ...TRAIT_SETTINGS.gated,
-  ).find(({ phases }) => phases.length > 1);
+  ).find((each) => steersAfter(each, point));
   const [draft, answer] = run?.phases ?? [];
   const charged = run?.steering?.chargedTokens ?? 0;
   // A prompted draft is the start of the pair's first answer, so halting it sooner saves nothing.
@@ -45,7 +47,7 @@ export default function SteeredThoughts({ point, running, wholeDraft, draftToken
         title="Steered answer"
         step={2}
         source={deltaLabel(delta)}
-        recipe={`Starts afresh, with ${signed(settings.alpha)} × Δ added at layer ${settings.layer}.`}
+        recipe={`${carriesOn(settings) ? 'Carries on from the halt' : 'Starts afresh'}, with ${signed(settings.alpha)} × Δ added at ${describeLayers(settings)}.`}
         finished={run !== undefined && runs.includes(run)}
         baseline={wholeDraft}
         empty={

@@ -1,19 +1,30 @@
 import { uniqBy } from 'es-toolkit/array';
-import { type ReactNode, useEffect } from 'react';
+import { Sparkles } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { DELTA_ORIGINS } from '../../core/settings.ts';
 import type { DeltaFile } from '../../methods/identity.ts';
 import { choose, useDocument, useRunner } from '../../state/document/store.ts';
 import { loadTask, useModel } from '../../state/model.ts';
-import { MOST_ALPHA, useSettings } from '../../state/settings.ts';
+import { MOST_ALPHA, steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { controlsOf, type DeltaSpec, useDelta } from '../../state/sources.ts';
 import { chooseVector, turnDials } from '../../state/steer.ts';
+import { createTask } from '../../state/task.ts';
 import { fileOf, fitting, listTask, refreshTriggers, useTriggers } from '../../state/triggers.ts';
+import { runJob } from '../../state/worker-client.ts';
+import { carriesOn } from '../../steering/after-halt.ts';
+import type { ControlVector } from '../../steering/control-vector.ts';
+import type { VectorFormat } from '../../steering/control-vector-file.ts';
 import { describeGain } from '../../steering/trigger/card.ts';
+import { Button } from '../controls/elements.tsx';
 import { Field, NumberField, Segmented } from '../controls/fields.tsx';
-import { DropZone } from '../controls/files.tsx';
-import { FailureNotice } from '../controls/notices.tsx';
+import { download, DropZone } from '../controls/files.tsx';
+import { FailureNotice, TaskFailure } from '../controls/notices.tsx';
 import { fileLabel, SOURCE_LABELS } from './labels.ts';
+import { LayersField } from './LayersField.tsx';
+import { SaveButtons } from './SaveButtons.tsx';
 import './steer.css';
+
+const MakeVector = lazy(() => import('./MakeVector.tsx'));
 
 export function PoolChoice(): ReactNode {
   return (
@@ -89,8 +100,33 @@ function TriggerChoice({ delta: { file, trigger } }: { delta: DeltaSpec }): Reac
   );
 }
 
+const saveTask = createTask();
+
+function SaveVector({ vector }: { vector: ControlVector }): ReactNode {
+  const model = useDocument((document) => document.model);
+  const layer = useSettings((settings) => settings.layer);
+  const save = (format: VectorFormat): Promise<void> =>
+    saveTask.start(async (watch) => {
+      const file = await runJob('vectorFile', { vector, layer, model: model!, format }, watch);
+      download(`${vector.name.replace(/\.(gguf|safetensors|np[yz])$/i, '')}.${format}`, file);
+    });
+  return (
+    <>
+      <SaveButtons
+        action="Save this vector"
+        title="Save all its directions, without α. GGUF leaves out layer 0."
+        disabled={!model}
+        onSave={(format) => void save(format)}
+      />
+      <TaskFailure task={saveTask} />
+    </>
+  );
+}
+
 function VectorChoice({ delta: { file, vector } }: { delta: DeltaSpec }): ReactNode {
   const vectors = useTriggers((state) => state.vectors);
+  // Undefined until it is first opened, which is when its code loads.
+  const [isMaking, setIsMaking] = useState<boolean>();
   return (
     <>
       <FileChoice
@@ -100,7 +136,14 @@ function VectorChoice({ delta: { file, vector } }: { delta: DeltaSpec }): ReactN
         chosen={file}
         onChange={(picked) => chooseVector(vectors.find(({ hash }) => hash === picked.hash)!)}
       />
-      <DropZone expected="vector">Open a GGUF control vector</DropZone>
+      {vector && <SaveVector vector={vector} />}
+      <DropZone expected="vector">Open a control vector: GGUF, safetensors or npy</DropZone>
+      <Button onClick={() => setIsMaking(true)}>
+        <Sparkles aria-hidden /> Make a vector
+      </Button>
+      <Suspense>
+        {isMaking !== undefined && <MakeVector open={isMaking} onClose={() => setIsMaking(false)} />}
+      </Suspense>
     </>
   );
 }
@@ -151,34 +194,57 @@ export function SourceSettings({ withControls = true }: { withControls?: boolean
   );
 }
 
+/** What a gate that steers does with the draft that it has halted. */
+export function CarryOnChoice(): ReactNode {
+  const settings = useSettings();
+  const kept = carriesOn(settings);
+  return (
+    <Segmented
+      label="After the halt"
+      hint={
+        kept
+          ? 'The draft so far stays, and Δ is added from its last token on.'
+          : 'The draft is dropped, and the whole answer is steered.'
+      }
+      value={kept ? 'on' : 'again'}
+      options={[
+        { value: 'again', label: 'Start again' },
+        { value: 'on', label: 'Carry on' },
+      ]}
+      onChange={(value) =>
+        turnDials(value === 'on' ? { positions: 'after-halt', halt: 'now' } : { positions: undefined })
+      }
+    />
+  );
+}
+
 /** Steering, for the rail of a tab that has no sliders for it. */
 export default function SteeringSettings({ withDials = true }: { withDials?: boolean }): ReactNode {
-  const { layer, alpha } = useSettings();
+  const settings = useSettings();
   const depth = useDocument(({ model }) => model?.layers ?? 1000);
   return (
     <>
       <SourceSettings withControls={false} />
       {withDials && (
         <div className="two-fields">
-          <NumberField
+          <LayersField
             label="Layer"
+            hint="Or several: 10-14."
             paper="16 of 32"
-            whole
-            min={0}
-            max={depth - 1}
-            value={layer}
-            onChange={(value) => choose({ layer: value })}
+            depth={depth}
+            onChange={choose}
           />
           <NumberField
             label="Strength α"
             paper="1"
             min={-MOST_ALPHA}
             max={MOST_ALPHA}
-            value={alpha}
+            value={settings.alpha}
             onChange={(value) => choose({ alpha: value })}
           />
         </div>
       )}
+      {steersIfUnsure(settings) && <CarryOnChoice />}
     </>
   );
 }

@@ -1,19 +1,20 @@
-import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { describeLayers } from '../../core/layers.ts';
 import { type Run, signalValues, type Steering } from '../../core/run.ts';
 import { shown } from '../../state/document/store.ts';
 import { isCurrent } from '../../state/runs.ts';
 import { type DeltaSpec, steeringInputs } from '../../state/sources.ts';
 import { createTask } from '../../state/task.ts';
 import { runJob } from '../../state/worker-client.ts';
+import type { VectorFormat } from '../../steering/control-vector-file.ts';
 import { windowMeans } from '../../utd/threshold.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
 import { pointsOf } from '../charts/thin.ts';
-import { Button } from '../controls/elements.tsx';
 import { download } from '../controls/files.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
 import { useSignal } from '../runs/heat.tsx';
 import { signed } from './labels.ts';
+import { SaveButtons } from './SaveButtons.tsx';
 
 /** One answer, as the curves and the table of Δ show it. */
 export interface Series {
@@ -68,10 +69,15 @@ const ROWS: [label: string, read: (steering: Steering) => string | undefined][] 
   ['Cosine to the mean Δ', ({ meanCosine }) => meanCosine?.toFixed(3)],
 ];
 
-function exportVector({ question, settings }: Run, delta: DeltaSpec): Promise<void> {
+function exportVector({ question, settings }: Run, delta: DeltaSpec, format: VectorFormat): Promise<void> {
   return exportTask.start(async (watch) => {
-    const file = await runJob('exportVector', { question, settings, ...steeringInputs(delta) }, watch);
-    download(`${settings.source}-layer-${settings.layer}-alpha-${settings.alpha}.gguf`, file);
+    const file = await runJob(
+      'exportVector',
+      { question, settings, format, ...steeringInputs(delta) },
+      watch,
+    );
+    const layers = describeLayers(settings).replace(/,? |–/g, '-');
+    download(`${settings.source}-${layers}-alpha-${settings.alpha}.${format}`, file);
   });
 }
 
@@ -111,18 +117,15 @@ export function DeltaFacts({ series }: { series: Series[] }): ReactNode {
             </tr>
           ))}
           <tr>
-            <th scope="row">α·Δ for llama.cpp</th>
+            <th scope="row">Save α·Δ</th>
             {series.map(({ label, run, delta }) => (
               <td key={label}>
-                <Button
-                  small
-                  aria-label={`Export the ${label} vector`}
-                  title="Save as a GGUF control vector. It needs a run on this device."
+                <SaveButtons
+                  action={`Export the ${label} vector`}
+                  title="Save as a control vector; llama.cpp reads GGUF. It needs a run on this device."
                   disabled={running || !run?.steering?.norm || !isCurrent(shown())}
-                  onClick={() => void exportVector(run!, delta!)}
-                >
-                  <Download aria-hidden /> GGUF
-                </Button>
+                  onSave={(format) => void exportVector(run!, delta!, format)}
+                />
               </td>
             ))}
           </tr>

@@ -11,7 +11,7 @@ export const SOURCE_LABELS: Record<Source, { label: string; short?: string; hint
   },
   vector: {
     label: 'Control vector',
-    hint: 'A direction per layer from a file, as repeng and llama.cpp write them.',
+    hint: 'A direction per layer from a file, or made here from texts of your own.',
   },
   mean: { label: 'Mean Δ', short: 'Mean', hint: 'The same direction for every question.' },
   shuffled: { label: 'Shuffled Δ', short: 'Shuffled', hint: 'The Δ of another question.' },

@@ -1,4 +1,6 @@
 /** The jobs of Deliberate and Steer: one question's run, and the τ and Δ that it takes. */
+import { steersIn } from '../../core/engine.ts';
+import { layersOf } from '../../core/layers.ts';
 import type { Question } from '../../core/question.ts';
 import { type Run, RUN_VERSION, type Steering } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
@@ -12,7 +14,8 @@ import type { ControlVector } from '../../steering/control-vector.ts';
 import {
   checkExportable,
   readControlVector,
-  writeControlVector,
+  type VectorFormat,
+  vectorFileParts,
 } from '../../steering/control-vector-file.ts';
 import { deltaFor } from '../../steering/delta.ts';
 import { steerOf } from '../../steering/vectors.ts';
@@ -68,12 +71,15 @@ export async function delta(request: AskRequest, { signal }: JobContext): Promis
   return (await deltaFor(new Session(lab, request.question, settings, { signal }))).delta;
 }
 
-/** That request's α·Δ, as a GGUF control vector. */
-export async function exportVector(request: AskRequest, context: JobContext): Promise<Blob> {
-  checkExportable([request.settings.layer]);
-  const { layer, vector } = steerOf(await delta(request, context), request.settings, 0);
-  const file = writeControlVector(new Map([[layer, vector]]), currentLab().engine.info.architecture);
-  return new Blob([file as Uint8Array<ArrayBuffer>]);
+/** That request's α·Δ, as a control vector's file. */
+export async function exportVector(
+  request: AskRequest & { format: VectorFormat },
+  context: JobContext,
+): Promise<Blob> {
+  checkExportable(layersOf(request.settings), request.format);
+  const steers = steersIn({ steer: steerOf(await delta(request, context), request.settings, 0) });
+  const directions = new Map(steers.map(({ layer, vector }) => [layer, vector]));
+  return new Blob(vectorFileParts(directions, currentLab().engine.info, request.format) as BlobPart[]);
 }
 
 export function vector(file: File): Promise<ControlVector> {

@@ -1,11 +1,13 @@
 /** Tells what each of a user's files is, by its content. */
 import { UserError } from '../../core/errors.ts';
 import { startsAsGguf } from '../../io/gguf.ts';
+import { startsAsSafetensors } from '../../io/safetensors.ts';
 import { blobSource, type ByteSource } from '../../io/source.ts';
 import { BlobReader, ZipReader } from '../../io/zip.ts';
 import { headOf, readTraceEntries } from '../../retrace/read.ts';
 import { PAIRS_FILE } from '../../steering/pairs/format.ts';
 import { CARD_KEY } from '../../steering/trigger/card.ts';
+import { startsAsArrays } from '../../steering/vector-arrays.ts';
 import { UnsettledDataset } from '../../tasks/datasets/dataset.ts';
 import { readDataset } from '../../tasks/datasets/read.ts';
 import { isGzip } from '../../tasks/rows/bytes.ts';
@@ -53,8 +55,7 @@ async function markedKind(file: File): Promise<FileKind | undefined> {
     return /controlvector|direction\.\d/.test(asciiOf(start.subarray(0, EDGE_BYTES))) ? 'vector' : 'model';
   const head = (await isGzip(source)) ? await headOf(source) : asciiOf(start);
   if (head.startsWith('PK\x03\x04')) return zipKind(file);
-  const isSafetensors = start[7] === 0 && start[8] === '{'.charCodeAt(0);
-  if (isSafetensors) return head.includes(`"${CARD_KEY}"`) ? 'trigger' : undefined;
+  if (startsAsSafetensors(start)) return head.includes(`"${CARD_KEY}"`) ? 'trigger' : undefined;
   const tail = asciiOf(
     await source.read(Math.max(0, source.size - EDGE_BYTES), Math.min(EDGE_BYTES, source.size)),
   );
@@ -65,11 +66,13 @@ async function markedKind(file: File): Promise<FileKind | undefined> {
   return /critique/i.test(head) && (await holdsTraces(source)) ? 'traces' : undefined;
 }
 
-/** A file with no mark goes with the model or the pairs beside it, or else is read as questions. */
+/** A file with no mark goes with the model or the pairs beside it, or else is read as a vector's arrays or as questions. */
 async function unmarkedKind(file: File, beside: unknown[], expected?: FileKind): Promise<FileKind | Failure> {
   if (beside.includes('pairs') && isPairsPart(file.name)) return 'pairs';
   if (beside.includes('model') || expected === 'model') return 'model';
   if (expected === 'questions') return expected;
+  if (!expected && startsAsArrays(new Uint8Array(await file.slice(0, EDGE_BYTES).arrayBuffer())))
+    return 'vector';
   // Traces with a part missing would read as questions too.
   if (expected === 'traces' && /draft|critique/i.test(await file.slice(0, EDGE_BYTES).text()))
     return expected;
