@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { THINKING_MODES } from './chat.ts';
 import { fingerprint } from './hash.ts';
 import { definedIn } from './values.ts';
+import { MAX_LAYERS } from './layers.ts';
 
 export const SETTINGS_VERSION = 1;
 
@@ -51,6 +52,7 @@ export const METHOD_SETTINGS = [
   'source',
   'pool',
   'layer',
+  'layers',
   'alpha',
   'positions',
   'samples',
@@ -122,8 +124,10 @@ export const settingsSchema = z.object({
   source: z.enum(SOURCES).default('pair'),
   pool: z.enum(['mean', 'last']).default('mean'),
   layer: z.int().nonnegative().default(0),
+  /** Steered together, in place of `layer`. Read it with `layersOf`. */
+  layers: z.array(z.int().nonnegative()).max(MAX_LAYERS).optional(),
   alpha: z.number().default(1),
-  positions: z.enum(['all', 'response', 'thinking']).default('all'),
+  positions: z.enum(['all', 'response', 'thinking', 'after-halt']).default('all'),
 
   // These are absent unless set, so that older jobs stay equal. Read them with `withMethodDefaults`.
   samples: z.int().positive().max(MAX_SAMPLES).optional(),

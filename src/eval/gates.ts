@@ -4,6 +4,7 @@ import { UserError } from '../core/errors.ts';
 import { readingCost } from '../core/run.ts';
 import { pluginEntry } from '../core/settings.ts';
 import { GATED_METHODS, methodOf, sharesSamples, writesFirst } from '../methods/table.ts';
+import { carriesOn } from '../steering/after-halt.ts';
 import type { Draft, Gate, HaltingPoint } from '../utd/replay.ts';
 import { fitToSignal, MEASURED_SIGNALS, SIGNAL_NAMES, signalOf } from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
@@ -18,12 +19,16 @@ export function loggedSignals({ firsts }: Study): string[] {
   return [...new Set([...SIGNAL_NAMES, ...known])].filter((name) => known.has(name));
 }
 
-/** The arm that has a gated method's second thought on every question. A grid of steering has no one such arm. */
+/** The arm that has a gated method's second thought on every question. A grid of steering has no one such arm, nor has steering that carries a draft on. */
 export function ungatedArm({ header: { settings, arms, plan } }: Study, method: string): Arm | undefined {
   const { ungated } = methodOf(settings, method);
   const { steers, waits } = methodOf(settings, ungated ?? method);
   const isReplaced = pluginEntry(settings, 'method', ungated) && !pluginEntry(settings, 'method', method);
-  if (isReplaced || (steers && plan.type === 'steering') || (waits && settings.protocol !== 'prompted'))
+  if (
+    isReplaced ||
+    (steers && (plan.type === 'steering' || carriesOn(settings))) ||
+    (waits && settings.protocol !== 'prompted')
+  )
     return undefined;
   return arms.find((arm) => arm.method === ungated);
 }

@@ -35,6 +35,7 @@ function outcomeWithoutText(outcome: StoredOutcome, isDraft: boolean): StoredOut
     phases: outcome.phases.map((phase, at) => ({
       ...phase,
       text: '',
+      forced: undefined,
       belief: belief(phase.belief),
       tokens: tokens(phase.tokens, isDraft && at === 0),
     })),

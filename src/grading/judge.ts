@@ -30,7 +30,7 @@ function promptFor({ kind, question, choices, reply }: JudgedReply): string {
     choices.length > 0
       ? 'the letter of the option that means the same as those words'
       : kind === 'number'
-        ? 'that answer in digits'
+        ? 'that answer: a number in digits, a formula or a name'
         : 'that answer in a few words';
   return [
     'Below are a question and a reply that someone wrote. Report the answer that the reply finally gives, even if it is wrong. Do not answer the question yourself.',

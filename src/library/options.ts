@@ -11,6 +11,7 @@ import { expandHome } from '../io/node-paths.ts';
 import { MAX_THREAD_COUNT } from '../lab/node-models.ts';
 import { FORMATS } from '../report/export.ts';
 import { TABLES } from '../report/table.ts';
+import { DIRECTION_METHODS } from '../steering/make/direction.ts';
 import { ANSWER_FORMS, DECIMAL_MARKS, READABLE_KINDS } from '../tasks/datasets/dataset.ts';
 import type { CallOptions, OneOrMore, ReportFormat, RunOptions } from './types.ts';
 
@@ -40,6 +41,7 @@ const RUN = {
   encoder: text,
   vector: text,
   probe: text,
+  layers: z.union([text, z.array(SETTINGS.layer).min(1)], 'expected layers, or words such as "10-14"'),
 };
 const REPLAY = { window: oneOrMore(count), tau: oneOrMore(z.number()), budget: z.number().positive() };
 const table = oneOrMore(z.enum(TABLES));
@@ -122,6 +124,18 @@ const OPTIONS = {
     ...settingsSchema.pick({ samples: true, sampleTemperature: true, selfCheck: true }).shape,
     probe: text,
     saveProbe: text,
+    ...CALL,
+  },
+  makeVector: {
+    out: text,
+    method: z.enum(DIRECTION_METHODS),
+    pool: SETTINGS.pool,
+    layers: RUN.layers,
+    markers: z.array(z.string().trim().min(1)).min(1),
+    limit: count,
+    seed: SETTINGS.seed,
+    encoding: text,
+    sheet: text,
     ...CALL,
   },
   readLogs: CALL,

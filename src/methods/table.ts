@@ -49,7 +49,7 @@ export const YIELDING_METHODS = ['vote', 'utd-wait', 'utd-vote', 'budget', 'earl
 export const TRAIT_SETTINGS = {
   drafts: ['protocol', 'signal'],
   gated: ['window', 'tau', 'halt'],
-  steers: ['source', 'pool', 'layer', 'alpha', 'positions'],
+  steers: ['source', 'pool', 'layer', 'layers', 'alpha', 'positions'],
 } as const satisfies Record<keyof Traits, MethodSetting[]>;
 
 export interface MethodInfo

@@ -8,6 +8,7 @@ import { beliefTable } from './belief-table.ts';
 import { captionOf, nameStudies, type StudyNames } from './caption.ts';
 import { claimsTable, matchedTable, matchWait } from './claims.ts';
 import { chooseGates, type GateChoice, gatesTable } from './gates.ts';
+import { doseTable } from './dose.ts';
 import {
   answersTable,
   controlTable,
@@ -98,6 +99,7 @@ function studyTables(analysis: Analysis): Table[] {
       reflectionTable(analysis),
       answersTable(analysis),
       thinkingTable(analysis),
+      doseTable(analysis),
       beliefTable(analysis),
       samplesTable(analysis),
       pairsTable(analysis),

@@ -11,6 +11,7 @@ import {
   rootsIn,
   treeFault,
 } from '../branching/tree.ts';
+import { layersOf, withLayersSettled } from '../core/layers.ts';
 import { isCommit, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
 import { questionSchema } from '../core/question.ts';
 import {
@@ -82,7 +83,7 @@ const packedRunSchema = outcomeSchema
       .min(1)
       .max(MAX_PHASES),
     ghost: ghostSchema.extend({ tokens: columnsSchema }).optional(),
-    /** `delta` is an index into the snapshot's `deltas`. */
+    /** `delta` is an index into the snapshot's `deltas`, where those of any further layers follow. */
     steering: steeringSchema.extend({ delta: z.int().nonnegative().optional() }).optional(),
   });
 
@@ -120,9 +121,11 @@ export const snapshotSchema = z
   )
   .refine(({ model, runs }) => model !== undefined || runs.length === 0, 'runs need a model')
   .refine(
-    ({ model, runs, deltas }) =>
-      runs.every(({ steering }) => (steering?.delta ?? -1) < deltas.length) &&
-      deltas.every(({ length }) => length === Math.ceil((8 * (model?.hiddenSize ?? 0)) / 3)),
+    ({ model, settings, runs, deltas }) =>
+      runs.every(
+        (run) =>
+          (run.steering?.delta ?? -Infinity) + layersOf(settingsOf(settings, run)).length <= deltas.length,
+      ) && deltas.every(({ length }) => length === Math.ceil((8 * (model?.hiddenSize ?? 0)) / 3)),
     'a Δ is missing, or does not fit the model',
   )
   .superRefine((snapshot, context) => {
@@ -144,7 +147,14 @@ export interface Scene extends Pick<Snapshot, 'model' | 'question' | 'settings'>
 function changesFrom(base: Settings, settings: Settings): Partial<Settings> {
   const differs = ([name, value]: [string, unknown]): boolean =>
     JSON.stringify(value) !== JSON.stringify(base[name as keyof Settings]);
-  return Object.fromEntries(Object.entries(settings).filter(differs));
+  // An absent setting would be read as the snapshot's.
+  return Object.fromEntries(
+    Object.entries({ ...(base.layers && { layers: [] }), ...settings }).filter(differs),
+  );
+}
+
+function settingsOf(base: Settings, run: { settings: Partial<Settings> }): Settings {
+  return withLayersSettled({ ...base, ...run.settings });
 }
 
 /** A copy whose numbers keep four decimals. */
@@ -195,6 +205,7 @@ function packScene(
   const kept = [...new Set(signals.map((signal) => tokenSignalFor({ ...settings, signal })))];
   const columnsOf = (tokens: Phase['tokens']): Columns => packTokens(tokens, kept, exact);
   const deltas = [...new Set(runs.flatMap(({ steering }) => steering?.delta ?? []))];
+  const rowsIn = (some: string[]): string[] => some.flatMap((delta) => delta.split('.'));
   return {
     model,
     question,
@@ -213,13 +224,13 @@ function packScene(
       ghost: ghost && { ...ghost, tokens: columnsOf(ghost.tokens), belief: packBelief(ghost.belief) },
       steering: steering && {
         ...steering,
-        delta: steering.delta ? deltas.indexOf(steering.delta) : undefined,
+        delta: steering.delta ? rowsIn(deltas.slice(0, deltas.indexOf(steering.delta))).length : undefined,
       },
       ...{ firedAt, finalPhase, grade, initialGrade },
       votes: run.votes,
       signalTokens: run.signalTokens,
     })),
-    deltas,
+    deltas: rowsIn(deltas),
     ...(branches?.length && { branches: packBranches(grownFrom(runs, branches), kept) }),
     ...(effects?.length && { effects: rounded(effects) }),
   };
@@ -235,6 +246,8 @@ function tokensOf(columns: Columns): Phase['tokens'] {
 }
 
 export function unpackScene({ model, question, settings, runs, deltas, branches, effects }: Snapshot): Scene {
+  const deltaAt = (first: number | undefined, own: Settings): string | undefined =>
+    first === undefined ? undefined : deltas.slice(first, first + layersOf(own).length).join('.');
   return {
     ...(branches && { branches: unpackBranches(branches) }),
     ...(effects && { effects }),
@@ -249,7 +262,7 @@ export function unpackScene({ model, question, settings, runs, deltas, branches,
       version: RUN_VERSION,
       model: model!,
       question,
-      settings: { ...settings, ...run.settings },
+      settings: settingsOf(settings, run),
       promptIds: [],
       phases: phases.map((phase) => ({
         ...phase,
@@ -257,7 +270,7 @@ export function unpackScene({ model, question, settings, runs, deltas, branches,
         tokens: tokensOf(phase.tokens),
       })),
       ghost: ghost && { ...ghost, tokens: tokensOf(ghost.tokens) },
-      steering: steering && { ...steering, delta: deltas[steering.delta ?? -1] },
+      steering: steering && { ...steering, delta: deltaAt(steering.delta, settingsOf(settings, run)) },
     })),
   };
 }

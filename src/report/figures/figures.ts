@@ -6,6 +6,7 @@ import type { Analysis, Report } from '../report.ts';
 import { frontier } from '../thresholds.ts';
 import { costFigure } from './cost.ts';
 import { riskFigure } from './risk.ts';
+import { DOSE_METRICS, doseFigure } from './dose.ts';
 import { scoresFigure } from './scores.ts';
 import { HEAT_METRICS, sideBySideHeatmaps, steeringHeatmap } from './steering.ts';
 import type { Figure, Look } from './svg.ts';
@@ -46,6 +47,7 @@ function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
       HEAT_METRICS.map((metric) => steeringHeatmap(analysis, arms, metric, look)),
     ),
     ...layers.map((layer) => tradeOffFigure(analysis, layer, look)),
+    ...layers.flatMap((layer) => DOSE_METRICS.map((metric) => doseFigure(analysis, layer, metric, look))),
   ].filter((figure) => figure !== undefined);
 }
 

@@ -7,22 +7,24 @@ import { checkTriggerFits } from '../../steering/trigger/card.ts';
 import { failureOf } from '../../worker/job.ts';
 import type { FileKind } from '../../worker/jobs/recognise.ts';
 import { importCases } from '../cases/store.ts';
-import { runnerOf, shown } from '../document/store.ts';
+import { ownDocument, runnerOf, shown } from '../document/store.ts';
 import { openQuestionFiles } from '../evaluate/data.ts';
 import { importLogs } from '../evaluate/logs.ts';
-import { chooseVector, turnDials } from '../steer.ts';
+import { addVector, turnDials } from '../steer.ts';
 import { importData } from '../storage.ts';
 import { showTrigger } from '../train/fit.ts';
 import { importPairs } from '../train/pairs.ts';
 import { openReview } from '../train/review.ts';
 import { openTraces } from '../train/traces.ts';
 import { openTrainingLog } from '../train/tuning.ts';
-import { fileOf, refreshTriggers, useTriggers } from '../triggers.ts';
+import { blobSource } from '../../io/source.ts';
+import { checkProbeFits, readProbe } from '../../utd/probe.ts';
+import { adoptProbe } from '../probes.ts';
+import { fileOf, refreshTriggers } from '../triggers.ts';
 import { openDialog, openSection, useView } from '../view.ts';
 import { runJob } from '../worker-client.ts';
 import type { Offer } from './drop.ts';
 import { chooseFiles } from './local-model.ts';
-import { keepRecent } from './recent.ts';
 
 interface Context extends Watch {
   /** Whether the files came through a control that asks for their kind, and so are where they belong. */
@@ -98,12 +100,18 @@ const OPENERS: Record<FileKind, Opener> = {
       toSteering(context);
       const model = runnerOf(shown());
       if (model) checkVectorFits(vector, model);
-      if (!(await keepRecent('vectors', vector)))
+      if (!(await addVector(vector)))
         context.note(`Storage is full, so ${file.name} must be opened again after a reload.`);
-      useTriggers.setState(({ vectors }) => ({
-        vectors: [vector, ...vectors.filter(({ hash }) => hash !== vector.hash)],
-      }));
-      chooseVector(vector);
+    },
+  },
+  probe: {
+    place: 'Deliberate',
+    async open([file], { wasAsked }) {
+      const probe = await readProbe(blobSource(file.name, file));
+      const model = runnerOf(ownDocument.getState());
+      if (model) checkProbeFits(probe, model);
+      await adoptProbe(probe);
+      if (!wasAsked) useView.setState({ tab: 'deliberate', dialog: undefined, opened: undefined });
     },
   },
   cases: {

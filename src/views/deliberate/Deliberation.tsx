@@ -8,6 +8,7 @@ import { exampleTask, openExample } from '../../state/recording.ts';
 import { deliberationMethod, steersIfUnsure, useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { startTask } from '../../state/start.ts';
+import { steersAfter } from '../../steering/after-halt.ts';
 import { haltingPoint, replay } from '../../utd/replay.ts';
 import { Button } from '../controls/elements.tsx';
 import { TaskFailure } from '../controls/notices.tsx';
@@ -75,7 +76,7 @@ function Gated({ running }: { running: boolean }): ReactNode {
   const signalTokens =
     method.votes && sharesSamples(settings) ? 0 : readingCost(gated.phase.readings?.[settings.signal]);
   const steered = steers
-    ? runs.find((run) => run.phases.length > 1 && repeats(run, { settings, file }))
+    ? runs.find((run) => steersAfter(run, point) && repeats(run, { settings, file }))
     : undefined;
   const Second = method.votes ? VotedThoughts : SecondThoughts;
   const replies = [

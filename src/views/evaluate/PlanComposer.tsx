@@ -1,3 +1,4 @@
+import { describeLayers } from '../../core/layers.ts';
 import { ChevronDown, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type MethodSetting, withMethodDefaults } from '../../core/settings.ts';
@@ -30,7 +31,7 @@ function SettingsInUse(): ReactNode {
   const plan = usePlan();
   const thinking = useThinkingMode();
   const settings = withMethodDefaults(useSettings());
-  const { maxTokens, temperature, signal, window, tau, layer, alpha } = settings;
+  const { maxTokens, temperature, signal, window, tau, layer, layers, alpha } = settings;
   const reads = (name: MethodSetting): boolean =>
     plan.type === 'methods' && planReads(plan, signal).includes(name);
   const delta = useDelta();
@@ -49,7 +50,7 @@ function SettingsInUse(): ReactNode {
     reads('thinkMax') && `a budget of ${settings.thinkMax} tokens`,
     reads('confidence') && `early exit above ${settings.confidence}`,
     planUses(plan, 'steers') &&
-      `Δ: ${deltaLabel({ ...delta, source: delta.origin })}${plan.type === 'methods' ? ` at layer ${layer}, α = ${alpha}` : ''}`,
+      `Δ: ${deltaLabel({ ...delta, source: delta.origin })}${plan.type === 'methods' ? ` at ${describeLayers({ layer, layers })}, α = ${alpha}` : layers && plan.layers.length === 0 ? ` at ${describeLayers({ layer, layers })} together` : ''}`,
   ];
   return <p className="hint plan-summary">{parts.filter(Boolean).join(' · ')}</p>;
 }

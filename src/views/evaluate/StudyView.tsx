@@ -21,6 +21,7 @@ import type { Section } from '../../state/view.ts';
 import { Segmented } from '../controls/fields.tsx';
 import { Notice } from '../controls/notices.tsx';
 import { pluginRefusal } from '../runs/format.ts';
+import { DoseCard } from './DoseCard.tsx';
 import { type Draw, FigureCard } from './FigureCard.tsx';
 import { AllQuestions } from './QuestionsDialog.tsx';
 import { RegradeButton } from './Regrade.tsx';
@@ -150,11 +151,11 @@ function Caption({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactNod
 function Chosen({ analysis, tables, budget }: Props): ReactNode {
   const { study, thresholds, chosenCell } = analysis;
   const table = tables.find(({ id }) => id === 'choice');
-  const { layer, alpha, method, thinkMax, confidence } = chosenCell?.settings ?? {};
+  const { layer, layers, alpha, method, thinkMax, confidence } = chosenCell?.settings ?? {};
   const setting = thresholds
     ? thresholds.chosen && { ...thresholds.chosen, signal: study.header.settings.signal }
     : chosenCell &&
-      (chosenCell.method.steers ? { layer, alpha } : definedIn({ method, thinkMax, confidence }));
+      (chosenCell.method.steers ? { layer, layers, alpha } : definedIn({ method, thinkMax, confidence }));
   return (
     table && (
       <TableCard table={table}>
@@ -229,7 +230,7 @@ function SectionBody(props: Props): ReactNode {
       ...THRESHOLD_TABLES,
       'claims',
       'choice',
-      type !== 'steering' && type !== 'thresholds' && 'results',
+      type === 'methods' || type === 'thinking' ? 'results' : 'dose',
     ];
     return (
       <>
@@ -267,6 +268,8 @@ function SectionBody(props: Props): ReactNode {
     steering: (
       <>
         {claims && <ClaimsCard table={claims} />}
+        <DoseCard analysis={analysis} />
+        {cards((id) => id === 'dose')}
         <Chosen {...props} />
         <div className="row figure-grid">
           <SteeringGrid analysis={analysis} />
