@@ -120,3 +120,13 @@ export function scriptedEngine({ reply = () => 'Yes.', score, info }: Script = {
     },
   };
 }
+
+/** Replies with `greedy`, and to each new seed with the next of `samples`. */
+export function inTurn(greedy: Line, samples: Line[]): NonNullable<Script['reply']> {
+  const seeds: (number | undefined)[] = [];
+  return (_prompt, _context, { temperature, seed }) => {
+    if (!temperature) return greedy;
+    if (!seeds.includes(seed)) seeds.push(seed);
+    return samples[seeds.indexOf(seed) % samples.length]!;
+  };
+}
