@@ -108,17 +108,17 @@ function studyTables(analysis: Analysis): Table[] {
       separated,
       separationTable(separated, thresholds?.windows ?? [separated.study.header.settings.window]),
     ),
-    ...captioned(
-      analysis,
-      controlTable(analysis),
-      signalsTable(analysis, analysis.signals),
-      gatesTable(analysis, analysis.gates, budget),
-    ),
+    ...captioned(analysis, controlTable(analysis)),
     ...(thresholds
       ? captioned(replay, thresholdsTable(replay, thresholds), thresholdChoiceTable(replay, thresholds))
       : []),
     ...(choosesCell ? captioned(analysis, cellChoiceTable(analysis, chosen, budget)) : []),
     ...(type === 'steering' ? captioned(analysis, ...steeringTables(analysis)) : []),
+    ...captioned(
+      analysis,
+      signalsTable(analysis, analysis.signals),
+      gatesTable(analysis, analysis.gates, budget),
+    ),
   ];
 }
 

@@ -181,7 +181,7 @@ describe('on the tiny model', async () => {
       [6, 0.7, 4],
     ]);
     expect(await resample(lab, place, { points: [2], count: 4 })).toEqual([draws[0]]);
-    await expect(resample(lab, place, { points: [2], count: 33 })).rejects.toThrow('from 1 to 32');
+    await expect(resample(lab, place, { points: [2], count: 65 })).rejects.toThrow('from 1 to 64');
   });
 });
 

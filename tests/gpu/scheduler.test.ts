@@ -162,7 +162,7 @@ test('a sequence that outgrew the budget is not fed again for the calls that fol
   const { engine, ids, fed, live } = fake(8);
   await ids({ ids: range(40) }, { maxTokens: 1 });
   await engine.score({ ids: range(41) }, [[1], [2], [3]]);
-  expect(fed()).toBe(43);
+  expect(fed()).toBe(41);
   await ids({ ids: [50] }, { maxTokens: 1 });
   expect([...live].map(({ capacity }) => capacity)).toEqual([4]);
 });

@@ -2,9 +2,10 @@ import { describe, expect, it } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
 import { runSchema, tokenCost } from '../../src/core/run.ts';
 import { resolveSettings } from '../../src/methods/settings.ts';
-import { METHOD_NAMES } from '../../src/methods/table.ts';
+import { METHOD_NAMES, methodOf } from '../../src/methods/table.ts';
 import { render } from '../support/scripted-engine.ts';
 import { scriptedRun } from '../support/scripted-run.ts';
+import { TEMPLATES, thinkingEngine } from '../support/thinking-engine.ts';
 
 const ASK = '<user>Q<end><assistant>';
 const DRAFT = { text: 'abcdef', surprisals: [0, 0, 3, 3, 0, 0] };
@@ -114,7 +115,10 @@ describe('a run in progress', () => {
   it.each(METHOD_NAMES)('rejects when %s is cancelled', async (method) => {
     const stop = new AbortController();
     const options = { signal: stop.signal, onUpdate: () => stop.abort() };
-    await expect(scriptedRun({ method, ...FIRES }, { reply, options })).rejects.toMatchObject({
+    const lab = methodOf({ method }).endsThinking
+      ? { engine: { ...thinkingEngine(TEMPLATES.keeps, () => '«a»b'), calls: [] } }
+      : {};
+    await expect(scriptedRun({ method, ...FIRES }, { reply, options, lab })).rejects.toMatchObject({
       name: 'AbortError',
     });
   });

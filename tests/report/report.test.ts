@@ -201,9 +201,10 @@ test('JSON can list the ids behind a figure', () => {
 describe('SVG figures', () => {
   test('have a caption, their data and a mark for each set of questions, and take a theme', () => {
     const figures = reportFigures(report, { theme: { ...PAPER, ink: 'var(--ink)' } });
-    expect(figures.map(({ id }) => id)).toEqual(['scores', 'transitions', 'frontier']);
-    for (const { svg, caption, marks } of figures) {
-      expect(caption).toMatch(/scripted, f32, on sums; n = 12; .*halt end, w = 1, τ = 2.1/);
+    expect(figures.map(({ id }) => id)).toEqual(['scores', 'transitions', 'frontier', 'cost']);
+    for (const { id, svg, caption, marks } of figures) {
+      expect(caption).toContain(`scripted, f32, on sums; n = ${id === 'cost' ? 6 : 12}; `);
+      expect(caption).toContain('halt end, w = 1, τ = 2.1');
       expect(svg.match(/data-mark="\d+"/g)).toHaveLength(marks.length);
       expect(svg).not.toContain(PAPER.ink);
     }

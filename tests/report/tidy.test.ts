@@ -79,11 +79,11 @@ test('a sweep’s further critiques are runs, with the threshold that halts ther
   expect(find(runs, 'sweep critique', 'q0')).toMatchObject({ base_method: 'utd', tau: 2.1, fired_at: 4 });
 });
 
-test('a log without text gives its grades and its drafts’ signal, and no hash as an answer', async () => {
+test('a log without text gives its grades and its drafts’ signals, and no hash as an answer', async () => {
   await store.write('bare', mergedLog(log, true));
   const bare = await logIn(store, 'bare');
   expect(find(await rowsOf('runs', [bare]), 'utd', 'q0')).toMatchObject({
-    ...{ verdict: 'right', peak_surprisal: 3, peak_entropy: null },
+    ...{ verdict: 'right', peak_surprisal: 3, peak_entropy: 6 },
     ...{ stated_answer: null, question: null, initial_text: null, final_text: null },
   });
   const tokens = await rowsOf('tokens', [bare]);

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { TOKEN_SIGNALS } from '../../src/core/run.ts';
 import { runMethod } from '../../src/methods/run.ts';
 import { resolveSettings } from '../../src/methods/settings.ts';
 import { haltingPoint, replay, wholeDraft } from '../../src/utd/replay.ts';
-import { SIGNAL_NAMES } from '../../src/utd/signals.ts';
 import { scriptedEngine } from '../support/scripted-engine.ts';
 
 const question = { id: 'q', kind: 'free', question: 'Why?', choices: [], answer: null };
@@ -14,7 +14,7 @@ const level = fc.oneof(
   fc.double({ min: 0, max: 2, noNaN: true }),
 );
 const rule = fc.record({
-  signal: fc.constantFrom(...SIGNAL_NAMES),
+  signal: fc.constantFrom(...TOKEN_SIGNALS),
   window: fc.integer({ min: 1, max: 8 }),
   tau: level,
   halt: fc.constantFrom('now', 'end'),

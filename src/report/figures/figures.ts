@@ -39,8 +39,6 @@ function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
   return [
     isGrid ? undefined : scoresFigure([analysis], look),
     transitionsFigure(analysis, look),
-    costFigure(analysis, look),
-    riskFigure(analysis, look),
     thresholds && thresholdHeatmap(analysis.replay, thresholds, look),
     ownFrontier(analysis, look),
     ...(isGrid ? steered.filter((arms, at) => at === 0 || arms.length > 1) : []).flatMap((arms) =>
@@ -48,6 +46,8 @@ function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
     ),
     ...layers.map((layer) => tradeOffFigure(analysis, layer, look)),
     ...layers.flatMap((layer) => DOSE_METRICS.map((metric) => doseFigure(analysis, layer, metric, look))),
+    costFigure(analysis, look),
+    riskFigure(analysis, look),
   ].filter((figure) => figure !== undefined);
 }
 
