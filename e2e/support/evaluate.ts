@@ -32,9 +32,10 @@ export async function chooseFile(page: Page, name: string, content: string | Uin
 }
 
 export async function pickMethods(page: Page, ...picked: string[]) {
-  for (const method of METHOD_NAMES)
+  for (const method of METHOD_NAMES.filter((name) => !methodOf({ method: name }).endsThinking))
     await page
-      .getByRole('checkbox', { name: methodOf({ method: method }).label, exact: true })
+      .getByTitle(methodOf({ method }).description)
+      .getByRole('checkbox')
       .setChecked(picked.includes(method));
 }
 

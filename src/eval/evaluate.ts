@@ -1,6 +1,5 @@
 /** Runs a design over questions into a log, or goes on where that log stopped. */
 import { UserError } from '../core/errors.ts';
-import { fingerprint } from '../core/hash.ts';
 import type { Question } from '../core/question.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Store } from '../io/store.ts';
@@ -14,7 +13,14 @@ import { type Shard, shardOf } from '../tasks/select.ts';
 import type { Threshold } from '../utd/replay.ts';
 import { signalOf } from '../utd/signals.ts';
 import { type Evaluated, type EvaluateOptions, fillLog } from './fill-log.ts';
-import { armSettings, type Header, MAX_QUESTIONS, plannedThresholds, sweptMethod } from './format.ts';
+import {
+  armSettings,
+  type Header,
+  MAX_QUESTIONS,
+  plannedThresholds,
+  questionsFingerprint,
+  sweptMethod,
+} from './format.ts';
 import { checkSignals } from './log-signals.ts';
 import type { Design } from './plans.ts';
 import type { Study } from './study.ts';
@@ -75,7 +81,7 @@ export function headerOf(lab: Lab, evaluation: Evaluation): Header {
   return {
     label,
     model: lab.engine.info,
-    dataset: { name, questions: questions.length, fingerprint: fingerprint(questions.map(fingerprint)) },
+    dataset: { name, questions: questions.length, fingerprint: questionsFingerprint(questions) },
     settings: withPluginsInUse({ ...settings, method: arms[0]!.method }, [
       ...arms.map(({ method }) => method),
       sweptMethod({ plan }),

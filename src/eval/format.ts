@@ -1,8 +1,9 @@
 /** The evaluation log. docs/evaluation.md describes it for other programs. */
 import { omit } from 'es-toolkit/object';
 import { z } from 'zod';
+import { fingerprint } from '../core/hash.ts';
 import { modelIdentity, type ModelInfo, modelInfoSchema } from '../core/model-info.ts';
-import { questionSchema } from '../core/question.ts';
+import { type Question, questionSchema } from '../core/question.ts';
 import { readingsSchema } from '../core/run.ts';
 import { changedSettingsSchema, comparable, type Settings, settingsSchema } from '../core/settings.ts';
 import { definedIn } from '../core/values.ts';
@@ -112,6 +113,9 @@ const recordSchema = z.discriminatedUnion('type', [
 export type LogRecord = z.infer<typeof recordSchema>;
 export type RunRecord = Extract<LogRecord, { type: 'run' }>;
 export type OutcomeRecord = Extract<LogRecord, { outcome: unknown }>;
+
+export const questionsFingerprint = (questions: readonly Question[]): string =>
+  fingerprint(questions.map(fingerprint));
 
 /** What the shards of one job have in common. Names and the backend may differ; content may not. */
 export function jobIdentity(

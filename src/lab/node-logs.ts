@@ -67,6 +67,17 @@ interface Begun {
   settings: Pick<Settings, 'options' | 'grading'>;
 }
 
+/** Undefined where no such log has been begun. */
+export function begunHeader<Header>(
+  log: string,
+  format: { header: z.ZodType<Header> },
+): Promise<Header | undefined> {
+  return regularFileSource(log).then(
+    (source) => peekHeader(source, format),
+    () => undefined,
+  );
+}
+
 /** Where no option says otherwise, a log goes on as it began, whatever the defaults are now. */
 export async function optionsToResume(
   log: string,
@@ -74,10 +85,7 @@ export async function optionsToResume(
   given: Kept,
   { onNote }: Monitor,
 ): Promise<Kept> {
-  const header = await regularFileSource(log).then(
-    (source) => peekHeader(source, format),
-    () => undefined,
-  );
+  const header = await begunHeader(log, format);
   if (!header) return {};
   const { model, settings } = header;
   if (!given.grading && !settings.grading)

@@ -5,7 +5,7 @@ import { UserError } from '../core/errors.ts';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
 import { evaluate as evaluateDesign } from '../eval/evaluate.ts';
-import { EVAL_LOG } from '../eval/format.ts';
+import { EVAL_LOG, questionsFingerprint } from '../eval/format.ts';
 import {
   DEFAULT_WINDOWS,
   type Design,
@@ -16,8 +16,8 @@ import {
 } from '../eval/plans.ts';
 import { diskStore } from '../io/disk-store.ts';
 import { expandHome } from '../io/node-paths.ts';
-import { openLogs, openReusedLogs, optionsToResume } from '../lab/node-logs.ts';
-import { openDataset } from '../lab/node-questions.ts';
+import { begunHeader, openLogs, openReusedLogs, optionsToResume } from '../lab/node-logs.ts';
+import { openDataset, type OpenDataset } from '../lab/node-questions.ts';
 import { checkKnown, type PreparedLab, prepareLab, settleTau, withSampling } from '../lab/node-settings.ts';
 import { type MethodInfo, methodOf } from '../methods/table.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
@@ -35,6 +35,19 @@ const questionsSchema = z.union(
   'expected a path, a name, or an array of rows',
 );
 
+/** A log that read a file before its published layout was known goes on reading it by its columns. */
+async function questionsFor(
+  log: string,
+  ...[place, options, monitor]: Parameters<typeof openDataset>
+): Promise<OpenDataset> {
+  const dataset = await openDataset(place, options, monitor);
+  const planned = dataset.layout && (await begunHeader(log, EVAL_LOG))?.dataset.fingerprint;
+  if (!planned || planned === questionsFingerprint(dataset.sample)) return dataset;
+  const columns = { question: dataset.preview.chosen?.question };
+  const byColumns = await openDataset(place, { ...options, columns }).catch(() => undefined);
+  return byColumns && planned === questionsFingerprint(byColumns.sample) ? byColumns : dataset;
+}
+
 async function runDesign(
   context: CallContext,
   questions: Questions,
@@ -48,7 +61,7 @@ async function runDesign(
   const out = pathIn(options.out, 'The option "out", which names the log,');
   validate(questionsSchema, questions, 'The dataset');
   const place = typeof questions === 'string' ? expandHome(questions) : questions;
-  const { name, sample } = await openDataset(place, options, monitor);
+  const { name, sample } = await questionsFor(out, place, options, monitor);
   const reuse = await openReusedLogs(listOrNone(options.reuse)?.map(expandHome) ?? [], out);
   const { backend, ...resumed } = await optionsToResume(out, EVAL_LOG, options, monitor);
   const host = context.host(backend);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, test } from 'vitest';
@@ -53,4 +53,51 @@ test.each([
   const { stderr, code } = await cli([command, 'built-in', ...flags], env);
   expect(code).toBe(2);
   expect(stderr).toContain(lastChoices);
+});
+
+const TINY = ['--model', 'tests/fixtures/tiny-llama', '--max-tokens', '3'];
+
+test('a log that read a benchmark’s file by its columns resumes without saying so', async () => {
+  const [file, log] = ['math.jsonl', 'by-columns'].map((name) => path.join(folder, name));
+  const row = { problem: 'Who is older?', answer: 'Ana', subject: 'Logic', level: 1, unique_id: 'made-up/1' };
+  await writeFile(file, JSON.stringify(row));
+  await cli(['eval', file, ...TINY, '--out', log, '--columns', 'question=problem'], env);
+  expect((await cli(['eval', file, ...TINY, '--out', log], env)).stderr).toContain('1 of 1 steps are done');
+});
+
+test('--samples gives pass@k, and signals adds to that log with the model that it names', async () => {
+  const log = path.join(folder, 'samples');
+  const made = await cli(
+    ['eval', 'built-in', ...TINY, '--weights', 'f32', '--limit', '4', '--samples', '3', '--out', log],
+    env,
+  );
+  expect(made.stdout).toMatch(/pass@k and majority@k[^]*\n3 /);
+  expect((await cli(['report', log, '--signal', 'p-true'], env)).stderr).toContain(
+    '--signal p-true” measures it',
+  );
+
+  const probe = ['--save-probe', path.join(folder, 'probe.json')];
+  const tooFew = await cli(['signals', log, '--model', TINY[1], ...probe], env);
+  expect([tooFew.code, tooFew.stderr]).toEqual([
+    2,
+    expect.stringMatching(/at least 10 wrong[^]*is not written/),
+  ]);
+  const { stdout } = await cli(
+    ['report', log, '--signal', 'p-true', '--method', 'utd-vote', '--tau', '0', '--json'],
+    env,
+  );
+  const table = JSON.parse(stdout).tables.find(({ id }) => id === 'thresholds');
+  expect(table).toMatchObject({
+    caption: expect.stringContaining('p-true, halt end, replay of utd-vote'),
+    rows: [{ 'Fired %': { value: 1 } }],
+  });
+});
+
+test.each([
+  ['vote --temperature 0', { temperature: 0, sampleTemperature: 0 }],
+  ['utd-vote --tau 0 --temperature 1.5', { temperature: 0, sampleTemperature: 1.5 }],
+  ['vote --top-p 0.5', { topP: 0.5 }],
+])('ask --method %s samples as it says', async (flags, settings) => {
+  const { stdout } = await cli(['ask', 'Why?', ...TINY, '--json', '--method', ...flags.split(' ')], env);
+  expect(JSON.parse(stdout).settings).toMatchObject(settings);
 });
