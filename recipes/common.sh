@@ -10,7 +10,7 @@ fail() {
   exit 2
 }
 
-model=HuggingFaceTB/SmolLM2-360M-Instruct
+model=${recipe_model:-HuggingFaceTB/SmolLM2-360M-Instruct}
 limit='' train_limit='' out='' only='' shard='' as_paper='' encoder='' trigger='' traces='' teacher='' large_model=''
 alphas='' control_alpha='' shares='' tau='' budget=''
 places=() seed=() wording=() answering=() weights=() runtime=() batching=() grading=() reuse=() reporting=() teaching=()

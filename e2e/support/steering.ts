@@ -18,14 +18,18 @@ export const vectorFile = (seed: string, layers = [1, 2, 3]) =>
 
 let engine: ReturnType<typeof engineOf> | undefined;
 
-/** `vector` is a seed of `vectorFile`. */
+/** `vector` is a seed of `vectorFile`, whose GGUF the page applies whole. */
 export async function steeredText(question: string, maxTokens: number, alpha: number, vector?: string) {
   engine ??= engineOf(await fixtureRepository('tiny-llama'), { weights: 'q8', backend: 'wasm' });
   const lab = {
     engine: await engine,
     vector: vector ? await readControlVector(bytesSource(vector, vectorFile(vector))) : undefined,
   };
-  const settings = resolveSettings({ method: 'steer', maxTokens, alpha }, lab.engine.info, lab);
+  const settings = resolveSettings(
+    { method: 'steer', maxTokens, alpha, layers: vector ? [1, 2, 3] : undefined },
+    lab.engine.info,
+    lab,
+  );
   const run = await runMethod(lab, { id: '', kind: 'free', question, choices: [], answer: null }, settings);
   return run.phases[0].text;
 }

@@ -4,7 +4,7 @@ import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import { checkLayers, chosenLayers } from '../core/layers.ts';
 import type { Message } from '../core/message.ts';
-import { isSameCheckpoint, type ModelInfo } from '../core/model-info.ts';
+import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { EVAL_LOG } from '../eval/format.ts';
 import { peekHeader, readRun, readStudies } from '../eval/read.ts';
@@ -17,6 +17,7 @@ import {
   countParagraphs,
   DEFAULT_MARKERS,
   reflectionDirections,
+  sharesTokens,
   type Thought,
   thoughtOf,
 } from '../steering/make/from-thinking.ts';
@@ -101,8 +102,7 @@ async function thinkingExamples(source: ByteSource, options: VectorOptions): Pro
     summary: `${counts.positives} paragraphs that open with a marker against ${counts.negatives} others, in ${thoughts.length} questions`,
     notes: [],
     directions(engine, layers, watch) {
-      // A log holds token ids, which mean nothing to another tokenizer.
-      if (model.name !== engine.info.name && !isSameCheckpoint(model, engine.info))
+      if (!sharesTokens(model, engine.info))
         throw new UserError(
           'bad-input',
           `${source.name} holds the thinking of ${model.name}, and the model is ${engine.info.name}. Choose the log’s model.`,

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
+import { thinkerFiles } from '../../e2e/support/thinker.ts';
 import { cli } from '../support/cli.ts';
 import { filled, kitchen } from './support.ts';
 
@@ -87,6 +88,19 @@ test('trigger-data-efficiency draws its curve', async () => {
     '0.5',
     '1',
   ]);
+});
+
+test('less-reflection makes a direction from thinking, and steers against it', async () => {
+  const words = ['<think>', 'One.\n\n', 'Wait, two.\n\n', 'Three.\n\n', '</think>', 'It is 4.'];
+  const grammar = Object.fromEntries(words.slice(0, -1).map((word, step) => [word, [words[step + 1]!]]));
+  mkdirSync(at('thinker'));
+  for (const { name, buffer } of thinkerFiles(grammar)) writeFileSync(at(`thinker/${name}`), buffer);
+  const flags = ['--model', at('thinker'), '--out', at('thoughts'), '--max-tokens', '8', '--alpha', '-1,1'];
+  const { commands, rows } = await cook('less-reflection', ...flags);
+  expect(commands).toEqual(['eval', 'make', 'sweep', 'report']);
+  const [unsteered, against, ...others] = rows('dose');
+  expect([unsteered, against]).toMatchObject([{ Markers: { value: 1 } }, { α: '−1', Markers: { value: 0 } }]);
+  expect(others.map((row) => row['Δ from'])).toEqual(['vector', 'random', 'random']);
 });
 
 test.each([

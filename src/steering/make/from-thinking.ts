@@ -3,6 +3,7 @@ import { sum } from 'd3-array';
 import { escapeRegExp } from 'es-toolkit/string';
 import type { Engine } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
+import { isSameCheckpoint, type ModelInfo } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Phase } from '../../core/run.ts';
 import { checkSteerable } from '../delta.ts';
@@ -13,6 +14,10 @@ export const DEFAULT_MARKERS = ['Wait', 'Actually', 'Alternatively'];
 const LEAST_PARAGRAPHS = 3;
 /** Enough for any marker, with the word before it. */
 const OPENING_CHARACTERS = 200;
+
+/** A log holds token ids, which mean nothing to another model's tokenizer. */
+export const sharesTokens = (logged: ModelInfo, model: ModelInfo): boolean =>
+  logged.name === model.name || isSameCheckpoint(logged, model);
 
 /** One stretch of thinking, with the prompt before it. */
 export interface Thought {

@@ -83,7 +83,7 @@ function Grid({ grid, depth }: { grid: Run[]; depth: number }): ReactNode {
         <tbody>
           {layers.map((row) => (
             <tr key={row}>
-              <th scope="row">layer {row}</th>
+              <th scope="row">{describeLayers(rowOf(row)[0]!.settings)}</th>
               {alphas.map((column) => {
                 const run = rowOf(row).find(({ settings }) => settings.alpha === column);
                 return (
@@ -105,7 +105,7 @@ export function SteeringStage({ scene }: { scene: Scene }): ReactNode {
   const { settings, origin, runs, partial } = useDocument((document) => document);
   const { file } = useDelta();
   const running = useTask('rerun').useState((task) => task.running);
-  const { layer, alpha } = settings;
+  const { alpha } = settings;
   const grid = gridOf(scene);
   const answerIn = (slot: 'baseline' | 'waits' | 'case'): { run?: Run; finished: boolean; aside: string } => {
     const fits = (run?: Run): unknown =>

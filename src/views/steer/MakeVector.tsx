@@ -1,11 +1,12 @@
 import { Sparkles, Upload } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
+import type { ModelInfo } from '../../core/model-info.ts';
 import { useRunner } from '../../state/document/store.ts';
 import { refreshLogs, useLogs } from '../../state/evaluate/logs.ts';
 import { shortName } from '../../state/model.ts';
 import { makeTask, makeVector, typedContrasts } from '../../state/vectors.ts';
 import type { DirectionMethod } from '../../steering/make/direction.ts';
-import { DEFAULT_MARKERS } from '../../steering/make/from-thinking.ts';
+import { DEFAULT_MARKERS, sharesTokens } from '../../steering/make/from-thinking.ts';
 import type { VectorRequest } from '../../worker/jobs/vectors.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Button } from '../controls/elements.tsx';
@@ -13,7 +14,7 @@ import { Field, Segmented } from '../controls/fields.tsx';
 import { Notice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
 
 const METHOD_HINTS: Record<DirectionMethod, string> = {
-  mean: 'The mean of the pairs’ differences, as in CAA. Start at α = 1 on one layer.',
+  mean: 'The mean of the pairs’ differences, as in CAA. Start on one layer.',
   pca: 'The axis along which the pairs differ most, of length 1: repeng’s pca_center.',
   'pca-diff': 'The axis along which the differences vary most, of length 1: repeng’s default.',
 };
@@ -70,10 +71,10 @@ function FilePicker({
 }
 
 /** The stored logs in which this model thought. */
-function useThinkingLogs(model?: string): { path: string; label: string }[] {
+function useThinkingLogs(model?: ModelInfo): { path: string; label: string }[] {
   useEffect(() => void refreshLogs(), []);
   return useLogs(({ listed }) => listed).flatMap(({ path, name, header }) =>
-    header?.settings.thinking === 'on' && header.model.name === model && !header.withoutText
+    header?.settings.thinking === 'on' && model && sharesTokens(header.model, model) && !header.withoutText
       ? [
           {
             path,
@@ -86,7 +87,7 @@ function useThinkingLogs(model?: string): { path: string; label: string }[] {
 
 /** Stays mounted while it is closed, so that what was typed can be changed and made again. */
 export default function MakeVector({ open, onClose }: { open: boolean; onClose: () => void }): ReactNode {
-  const model = useRunner()?.name;
+  const model = useRunner();
   const running = makeTask.useState((task) => task.running);
   const logs = useThinkingLogs(model);
   const [kind, setKind] = useState<'typed' | 'table' | 'log'>('typed');
@@ -118,7 +119,7 @@ export default function MakeVector({ open, onClose }: { open: boolean; onClose: 
       open={open}
       onOpenChange={onClose}
       title="Make a vector"
-      description={`A direction at every layer of ${model ? shortName(model) : 'the model'}, from the hidden states of two kinds of text.`}
+      description={`A direction at every layer of ${model ? shortName(model.name) : 'the model'}, from the hidden states of two kinds of text.`}
     >
       <Segmented
         label="From"

@@ -78,7 +78,7 @@ function Dials(): ReactNode {
         min={0}
         max={layers - 1}
         stops={stops('layer')}
-        onChange={(layer) => turnDials({ layer, layers: undefined })}
+        onChange={(layer) => layer !== settings.layer && turnDials({ layer, layers: undefined })}
       >
         <div className="alpha-marks" aria-hidden>
           {settings.layers?.map((layer) => (
