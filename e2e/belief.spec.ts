@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { decodeLink, encodeLink } from '../src/share/link.ts';
+import { deflateSync } from 'node:zlib';
+import { decodeLink } from '../src/share/link.ts';
 import {
   ask,
   button,
@@ -97,8 +98,9 @@ test('branches grow from a token, and a link holds their tree', async ({ page, h
   await expectAccessible(page);
   expect(hub.requests).toEqual([]);
 
-  const damaged = (await decodeLink(new URL(link).hash))!;
-  damaged.snapshot.branches![0]!.fork.at = 99;
-  await receive(page, link.split('#')[0] + (await encodeLink(damaged)));
+  const damaged = await decodeLink(link);
+  damaged.snapshot.branches[0].fork.at = 99;
+  const body = `${deflateSync(`${JSON.stringify(damaged)}\n`).toString('base64url')}z`;
+  await receive(page, `${link.split('#')[0]}#v1.${body.length}.${body}`);
   await expect(page.getByRole('alert')).toContainText('the tree is damaged');
 });

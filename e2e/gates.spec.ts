@@ -47,6 +47,7 @@ test('a gate and a second thought are chosen apart, and a vote’s link shows it
 
   await radio(page, 'P(true)').check();
   await radio(page, '“Wait,”').check();
+  await typeValue(page, 'Threshold τ', 0);
   await button(page, 'Measure it').click();
   await expect(region(page, '“Wait,”')).toContainText('Wait,');
   await expect(page.locator('.cost')).toContainText(/signal \d+/);

@@ -17,7 +17,10 @@ test('the options editor follows its question, and the key its option', async ({
   await page.goto('/');
   await expect(page.getByText('Recorded run', { exact: true })).toBeVisible();
   const question = page.getByRole('textbox', { name: 'Question', exact: true });
-  const [options, key] = [page.getByRole('textbox', { name: 'Options' }), page.getByLabel('Right answer')];
+  const [options, key] = [
+    page.getByRole('textbox', { name: 'Options' }),
+    page.getByLabel('Right answer', { exact: true }),
+  ];
   await question.fill('Which planet is nearest the Sun?');
   await button(page, 'Options and answer').click();
   await options.fill('Venus\nMercury\nMars\n');

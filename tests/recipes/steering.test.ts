@@ -90,17 +90,36 @@ test('trigger-data-efficiency draws its curve', async () => {
   ]);
 });
 
-test('less-reflection makes a direction from thinking, and steers against it', async () => {
+function thinker() {
   const words = ['<think>', 'One.\n\n', 'Wait, two.\n\n', 'Three.\n\n', '</think>', 'It is 4.'];
   const grammar = Object.fromEntries(words.slice(0, -1).map((word, step) => [word, [words[step + 1]!]]));
-  mkdirSync(at('thinker'));
+  mkdirSync(at('thinker'), { recursive: true });
   for (const { name, buffer } of thinkerFiles(grammar)) writeFileSync(at(`thinker/${name}`), buffer);
-  const flags = ['--model', at('thinker'), '--out', at('thoughts'), '--max-tokens', '8', '--alpha', '-1,1'];
+  return ['--model', at('thinker'), '--out', at('thoughts'), '--max-tokens', '8'];
+}
+
+test('less-reflection makes a direction from thinking, and steers against it', async () => {
+  const flags = [...thinker(), '--alpha', '-1,1'];
   const { commands, rows } = await cook('less-reflection', ...flags);
   expect(commands).toEqual(['eval', 'make', 'sweep', 'report']);
   const [unsteered, against, ...others] = rows('dose');
   expect([unsteered, against]).toMatchObject([{ Markers: { value: 1 } }, { α: '−1', Markers: { value: 0 } }]);
   expect(others.map((row) => row['Δ from'])).toEqual(['vector', 'random', 'random']);
+});
+
+test('early-exit sweeps limits and confidences', async () => {
+  const { rows } = await cook('early-exit', ...thinker());
+  const tokens = Object.fromEntries(
+    rows('thinking').map((row) => [row.Method, row['Thinking tokens'].value]),
+  );
+  expect(tokens).toMatchObject({ vanilla: 5, 'budget 0': 3, 'budget 128': 5 });
+});
+
+test('every-gate joins each second thought to each signal', async () => {
+  const { rows } = await cook('every-gate');
+  expect(new Set(rows('gates').map((row) => row['Second thought']))).toEqual(
+    new Set(['Critique', '“Wait,”', 'Vote']),
+  );
 });
 
 test.each([
