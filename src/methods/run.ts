@@ -74,8 +74,12 @@ async function perform(session: Session<Lab>, options: RunOptions): Promise<Outc
   const { run } = pluginEntry(settings, 'method', settings.method)
     ? lab.plugins!.methods[settings.method]!
     : METHODS[settings.method]!;
+  const { drafts, reasons, waits, votes } = methodOf(settings);
+  // A vote's vanilla answer costs less as one more row of its batch.
+  const beside =
+    votes && !drafts && !options.first && question.kind !== 'free' ? firstAnswer(session) : undefined;
+  beside?.catch(() => {});
   const { last, initial } = await run(methodSession(session, options));
-  const { drafts, reasons, waits } = methodOf(settings);
   const { phases } = session.outcome;
   // A halted draft is not among the phases as it was completed.
   const finalPhase = Math.max(0, phases.indexOf(last.phase));
@@ -88,7 +92,7 @@ async function perform(session: Session<Lab>, options: RunOptions): Promise<Outc
   };
   if (question.kind === 'free') return outcome;
   const grade = await gradeTurn(session, last, reasons);
-  if (!initial) return { ...outcome, grade, ...(options.first ?? (await firstAnswer(session))) };
+  if (!initial) return { ...outcome, grade, ...(options.first ?? (await (beside ?? firstAnswer(session)))) };
   const initialGrade = initial === last ? grade : await gradeTurn(session, initial);
   const mayBeSilent = waits && initial !== last && gradingOf(settings) !== 'forced';
   return {

@@ -89,8 +89,8 @@ describe.each([undefined, 440, 360, 300])('with a width of %s', (width) => {
 describe('a narrow figure', () => {
   test('is never wider than a saved one, nor narrower than 300', () => {
     const widths = (width?: number) => reportFigures(CASES.plain, { width }).map((figure) => figure.width);
-    expect(widths()).toEqual([538, 547, 560, 560]);
-    expect(widths(2000)).toEqual([538, 547, 560, 560]);
+    expect(widths()).toEqual([538, 547, 560, 760]);
+    expect(widths(2000)).toEqual([538, 547, 560, 760]);
     expect(widths(320.6)).toEqual([320, 320, 320, 320]);
     expect(widths(0)).toEqual([300, 300, 300, 300]);
   });

@@ -15,6 +15,9 @@ import { labeller } from './labels.ts';
 import { columnsOf, describeEstimate, diamond, dot, plot, type Point, polyline, seriesKey } from './plot.ts';
 import { type Figure, figure, line, type Look, tag } from './svg.ts';
 
+/** Wider than other plots, since the cheap methods crowd at its left. */
+const WIDTH = 760;
+
 interface Spot {
   name: string;
   kind: 'method' | 'threshold' | 'random' | 'samples';
@@ -118,7 +121,7 @@ export function costFigure(
   const name = MEASURE_NAMES[measure];
 
   return figure(look, ({ theme, mark }) => {
-    const colours = [theme.accent, theme.bad, ...theme.others];
+    const colours = [theme.accent, ...theme.others];
     const colourOf = (at: number): string => colours[at % colours.length]!;
     const ring = ([cx, cy]: Point, stroke: string, r = 7): string =>
       tag('circle', { cx, cy, r, fill: 'none', stroke, 'stroke-width': 1.5, 'pointer-events': 'all' });
@@ -154,6 +157,7 @@ export function costFigure(
           ? [seriesKey('chosen on the other half', { marker: (point) => ring(point, theme.ink, 6) })]
           : []),
       ],
+      WIDTH,
     );
     const { x, y } = frame;
     const at = ({ tokens, score }: Spot): Point => [x(tokens), y(score.value)];

@@ -81,9 +81,9 @@ export function ticksAcross(
   return ticks.filter((_, at) => at % every === 0);
 }
 
-export function plot(look: Look, across: Axis, up: Axis, keys: readonly Key[]): Plot {
+export function plot(look: Look, across: Axis, up: Axis, keys: readonly Key[], fullWidth = WIDTH): Plot {
   const { theme = PAPER } = look;
-  const width = widthFor(look, WIDTH);
+  const width = widthFor(look, fullWidth);
   const isCompact = width < COMPACT;
   const tick = ({ share }: Axis, value: number): string =>
     String(Number((share ? 100 * value : value).toFixed(2)));

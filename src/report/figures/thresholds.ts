@@ -131,7 +131,10 @@ export function frontierFigure(
     ];
     const frame = plot(
       look,
-      { label: 'Tokens per question', values: [...all, ...ringed].map(({ tokens }) => tokens!) },
+      {
+        label: 'Tokens per question',
+        values: [...[...all, ...ringed].map(({ tokens }) => tokens!), ...controls.map(([tokens]) => tokens)],
+      },
       { label: `${name} (%)`, share: true, values: estimates.flatMap(({ low, high }) => [low, high]) },
       [
         ...(hasCurve || points.length > 0

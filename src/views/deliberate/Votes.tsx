@@ -6,6 +6,7 @@ import type { Run } from '../../core/run.ts';
 import { withMethodDefaults } from '../../core/settings.ts';
 import { tally, winnerOf } from '../../core/votes.ts';
 import { methodOf } from '../../methods/table.ts';
+import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { Badge } from '../controls/elements.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
@@ -93,6 +94,13 @@ export function VoteCards({ run, streaming }: { run: Run; streaming: boolean }):
                   vote && <Badge>{vote.answer === null ? 'No answer' : `Answer: ${vote.answer}`}</Badge>
                 )}
               </PhaseBody>
+              <BeliefChart
+                run={run}
+                stages={[{ title: `sample ${at + 1}`, phase }]}
+                subject={`sample ${at + 1}`}
+                unfinished={!votes}
+                brief
+              />
             </section>
           );
         })}

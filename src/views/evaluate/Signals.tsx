@@ -114,7 +114,7 @@ export function MeasureSignals({ analysis: { study }, path }: Props): ReactNode 
       {canSave && (
         <StartButton
           {...start}
-          label="Save the probe, and use it"
+          label="Save the probe"
           onStart={() => measureSignals(path, [probe], saveProbe)}
         />
       )}

@@ -7,12 +7,12 @@ import { type DeltaSpec, steeringInputs } from '../../state/sources.ts';
 import { createTask } from '../../state/task.ts';
 import { runJob } from '../../state/worker-client.ts';
 import type { VectorFormat } from '../../steering/control-vector-file.ts';
-import { windowMeans } from '../../utd/threshold.ts';
+import { PAPER_PRESET, windowMeans } from '../../utd/threshold.ts';
 import { LinesChart } from '../charts/LinesChart.tsx';
 import { pointsOf } from '../charts/thin.ts';
 import { download } from '../controls/files.tsx';
 import { FailureNotice } from '../controls/notices.tsx';
-import { useSignal } from '../runs/heat.tsx';
+import { useGateSignal, useSignal } from '../runs/heat.tsx';
 import { signed } from './labels.ts';
 import { SaveButtons } from './SaveButtons.tsx';
 
@@ -32,7 +32,8 @@ interface Props {
 }
 
 /** How unsure the model was along each answer. */
-export function Curves({ series, window }: Props): ReactNode {
+export function Curves({ series, window: gates }: Props): ReactNode {
+  const window = useGateSignal().readAt ? PAPER_PRESET.window : gates;
   const { name: signal, label, unit } = useSignal();
   const lines = series.flatMap(({ label: name, colour, run, finished }) => {
     const values = signalValues(run?.phases.at(-1)?.tokens ?? [], signal);
