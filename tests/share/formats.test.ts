@@ -17,6 +17,7 @@ import { carriedDelta } from '../../src/steering/vectors.ts';
 import { readTrainingLog } from '../../src/training/log.ts';
 import { findTau } from '../../src/utd/calibration.ts';
 import { calibrationStore } from '../../src/utd/calibration-store.ts';
+import { probeValue, readProbe } from '../../src/utd/probe.ts';
 import { readJob } from '../../src/worker/pairs-store.ts';
 import { importArchive } from '../../src/worker/storage/import.ts';
 import { fixturePath } from '../support/fixtures.ts';
@@ -48,6 +49,30 @@ it('opens links', async () => {
     plan: { type: 'steering', layers: [1, 2], alphas: [0.5, 2] },
     snapshot: { runs: [] },
   });
+});
+
+it('opens a link with belief, a measured signal, a vote and a branch', async () => {
+  const { runs, branches } = await sceneIn('link-vote.txt');
+  expect(runs[0].votes.map(({ phase, answer }) => [phase, answer])).toEqual([
+    [1, '8'],
+    [2, '8'],
+  ]);
+  expect(runs[0].phases[0].readings['p-true']).toMatchObject([{ at: 16, value: expect.closeTo(0.731, 3) }]);
+  expect(runs[0].phases[0].belief.map(({ at }) => at)).toEqual([0, 16]);
+  expect(branches[0].rest.tokens.filter(({ forced }) => forced).map(({ text }) => text)).toEqual([...'sum']);
+});
+
+it('opens a log with samples and measured signals, and a probe', async () => {
+  const [{ study }] = await readStudies([await store.open('evaluation-signals.jsonl')]);
+  expect(study.results.get('vote').get(1).votes).toMatchObject([{ group: 0 }, { group: 0 }]);
+  expect(study.firsts.get(1)).toMatchObject({
+    measured: { 'p-true': { readings: [{ at: 16 }] } },
+    state: { layer: 2 },
+  });
+  const probe = await readProbe(await store.open('probe.json'));
+  const scoreOf = (first) =>
+    probeValue(probe, { question: 'new' }, Float32Array.of(first, 0, 0, 0, 0, 0, 0, 0));
+  expect([scoreOf(0) < 0.2, scoreOf(1) > 0.8]).toEqual([true, true]);
 });
 
 it('opens cases', async () => {
