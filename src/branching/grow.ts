@@ -2,6 +2,7 @@
  * Writes branches. A stored reply has no token ids, so the way to a fork is written again. That costs nothing while
  * the engine remembers it, and is checked against the text that the user saw.
  */
+import { splitAtClosingTag } from '../core/thinking.ts';
 import { range } from 'd3-array';
 import { BeliefTrack, readBelief } from '../belief/read.ts';
 import type { Call } from '../core/engine.ts';
@@ -60,12 +61,13 @@ function forked({ chat }: Session, turn: Turn, { text, token, endsThinking }: Fo
   if (text !== undefined) checkPrefill(text, 'The continuation');
   if (endsThinking && turn.phase.thinking?.closed !== false)
     throw new UserError('bad-input', 'The model is not thinking at this token.');
-  const ids = [
-    ...(token === undefined ? [] : [token]),
-    ...(text === undefined ? [] : chat.encode(text, { before: idsThrough(turn) })),
-    ...(endsThinking ? closingIds(chat, turn.phase) : []),
-  ];
-  return withForced(chat, turn, ids);
+  const force = (start: Turn, words = ''): Turn =>
+    withForced(chat, start, words ? chat.encode(words, { before: idsThrough(start) }) : []);
+  const isThinking = turn.phase.thinking?.closed === false;
+  const [typed, answer] = isThinking ? splitAtClosingTag(text ?? '') : [text];
+  const next = force(withForced(chat, turn, token === undefined ? [] : [token]), typed);
+  if (answer !== undefined) return force(withForced(chat, next, [chat.thinking!.close]), answer);
+  return endsThinking ? withForced(chat, next, closingIds(chat, next.phase)) : next;
 }
 
 /** A place's reply, as far as its first `count` tokens. */

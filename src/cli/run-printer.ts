@@ -13,10 +13,11 @@ import {
   ownTokens,
   tokenCost,
   verdictOf,
+  forcedIn,
 } from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
-import { MARKERS } from '../core/thinking.ts';
-import { tally, winnerOf } from '../core/votes.ts';
+import { MARKERS, ownThinking } from '../core/thinking.ts';
+import { tally, winnerOf, leadingToAnswer } from '../core/votes.ts';
 import { describeEnding } from '../methods/ending-words.ts';
 import { methodOf } from '../methods/table.ts';
 import { printable } from '../report/escape.ts';
@@ -88,16 +89,18 @@ function describeSteering({ steering, settings }: Run): string {
 }
 
 function describeThinking({ phases }: Run): string | undefined {
-  const all = phases.flatMap(({ thinking }) => thinking ?? []);
+  const all = phases.flatMap(({ thinking, tokens }) =>
+    thinking ? ownThinking(thinking, forcedIn(tokens)) : [],
+  );
   if (all.length === 0) return undefined;
   const words = MARKERS.map((marker) => `${sum(all, ({ markers }) => markers?.[marker])} “${marker}”`);
   return `${sum(all, ({ tokens }) => tokens)} tokens, with ${words.join(', ')}`;
 }
 
 function describeBelief(run: Run): string {
-  const curve = curveOf(run.phases);
+  const curve = curveOf(leadingToAnswer(run));
   const doubt = doubtAbout(curve, run);
-  return `(a forced measurement, not the grade) ${describeSettling(curve, run.question).join('')}${doubt ? ` ${doubt}` : ''}`;
+  return `(a forced measurement, not the grade${run.votes ? '; of the winning sample' : ''}) ${describeSettling(curve, run.question).join('')}${doubt ? ` ${doubt}` : ''}`;
 }
 
 function describeCost(run: Run): string {

@@ -47,6 +47,8 @@ export interface Decode extends Call {
   /** Samples among the likeliest tokens that together hold this share of the probability. Default: 1. */
   topP?: number;
   seed?: number;
+  /** So many of the context's last tokens were sampled with this seed, whose draws go on from there. */
+  drawn?: number;
 }
 
 /** One layer's output over a span of tokens, before any norm. */

@@ -37,6 +37,18 @@ export function thinkingIn(tokens: Tokens, thinking: Thinking | undefined): Pick
   return { thinking: { tokens: Math.min(thinking.tokens, tokens.length), closed, markers } };
 }
 
+/** The thinking as it is counted: without the tokens at the `forced` places. */
+export const ownThinking = (thinking: Thinking, forced: readonly number[] = []): Thinking => ({
+  ...thinking,
+  tokens: thinking.tokens - forced.filter((at) => at < thinking.tokens).length,
+});
+
+/** The text before and after the first closing tag that a person has typed. */
+export function splitAtClosingTag(text: string): [before: string, after?: string] {
+  const tag = /<\/think>|\[\/THINK\]/.exec(text);
+  return tag ? [text.slice(0, tag.index), text.slice(tag.index + tag[0].length)] : [text];
+}
+
 type Written = Pick<Phase, 'text' | 'thinking'> & { tokens: Tokens };
 
 /** A phase's text in two: what it thought, without the tags, and what follows. */

@@ -14,6 +14,14 @@ export function tally(votes: readonly Cast[]): Map<number, number> {
   );
 }
 
+/** The phases that lead to a run's answer. Samples do not follow one another, so only the winner is among them. */
+export function leadingToAnswer<Each>(run: { phases: readonly Each[]; votes?: readonly Vote[] }): Each[] {
+  const { phases, votes = [] } = run;
+  const losers = new Set(votes.map(({ phase }) => phase));
+  if (votes.length > 0) losers.delete(winnerOf(votes).phase);
+  return phases.filter((_, at) => !losers.has(at));
+}
+
 /** The surest sample of the commonest answers. Where none gives an answer, the first. */
 export function winnerOf<Each extends Cast>(votes: readonly Each[]): Each {
   const counts = tally(votes);

@@ -105,6 +105,7 @@ const recordSchema = z.discriminatedUnion('type', [
     index,
     signal: z.string().max(100),
     key: z.string(),
+    under: changedSettingsSchema.pick({ samples: true, sampleTemperature: true, selfCheck: true }).optional(),
     readings: readingsSchema,
   }),
   /** That answer's mean state at one layer, as f32 values in base64, for fitting a probe. */

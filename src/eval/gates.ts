@@ -1,22 +1,49 @@
 /** Any signal of a log with any of its second thoughts, as if that gated method had been run. */
 import { sum } from 'd3-array';
+import { isEqual } from 'es-toolkit/predicate';
 import { UserError } from '../core/errors.ts';
 import { readingCost } from '../core/run.ts';
-import { pluginEntry } from '../core/settings.ts';
+import { pluginEntry, withMethodDefaults } from '../core/settings.ts';
 import { GATED_METHODS, methodOf, sharesSamples, writesFirst } from '../methods/table.ts';
 import { carriesOn } from '../steering/after-halt.ts';
 import type { Draft, Gate, HaltingPoint } from '../utd/replay.ts';
-import { fitToSignal, MEASURED_SIGNALS, SIGNAL_NAMES, signalOf } from '../utd/signals.ts';
+import {
+  fitToSignal,
+  MEASURED_SIGNALS,
+  SIGNAL_NAMES,
+  signalOf,
+  measuringSettings,
+  type MeasuringSettings,
+  readsProbe,
+} from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
 import { type Arm, sweptMethod } from './format.ts';
 import { type Result, seriesIn, type Study } from './study.ts';
 
-/** The signals that any of a log's first answers has. */
-export function loggedSignals({ firsts }: Study): string[] {
+/** The signals that were measured under one setting on some questions, and under another on others. Shards fit a probe each. */
+export function mixedSignals({ firsts }: Study): string[] {
+  return MEASURED_SIGNALS.filter((signal) => {
+    const keys = new Set([...firsts.values()].flatMap(({ measured }) => measured[signal]?.key ?? []));
+    return keys.size > 1 && !readsProbe(signalOf({ signal }));
+  });
+}
+
+export const whyMixed = (signal: string): string =>
+  `The signal ${signal} is left out, since it was not measured under the same settings on all questions. “thinktwice signals” measures it again.`;
+
+/** The signals that any of a log's first answers has, but for mixed ones. */
+export function loggedSignals(study: Study): string[] {
   const known = new Set<string>();
-  for (const { series, measured } of firsts.values())
+  for (const { series, measured } of study.firsts.values())
     for (const name of [...Object.keys(series), ...Object.keys(measured)]) known.add(name);
+  for (const name of mixedSignals(study)) known.delete(name);
   return [...new Set([...SIGNAL_NAMES, ...known])].filter((name) => known.has(name));
+}
+
+/** Where a signal was measured under other settings than the log's, those. */
+export function measuredUnder({ header, firsts }: Study, signal: string): MeasuringSettings | undefined {
+  const { under } = [...firsts.values()].find(({ measured }) => measured[signal])?.measured[signal] ?? {};
+  return isEqual(under, measuringSettings({ ...header.settings, signal })) ? undefined : under;
 }
 
 /** The arm that has a gated method's second thought on every question. A grid of steering has no one such arm, nor has steering that carries a draft on. */
@@ -57,6 +84,7 @@ export function ownGate(study: Study): Gate {
 export function checkGate(study: Study, { signal, method }: Partial<Gate>): void {
   const [signals, methods, [file]] = [loggedSignals(study), loggedMethods(study), study.files];
   const { settings } = study.header;
+  if (mixedSignals(study).includes(signal!)) throw new UserError('bad-input', whyMixed(signal!));
   if (signal !== undefined && !signals.includes(signal)) {
     const advice = MEASURED_SIGNALS.includes(signal)
       ? ` “thinktwice signals ${file} --signal ${signal}” measures it.`
@@ -75,13 +103,23 @@ export function checkGate(study: Study, { signal, method }: Partial<Gate>): void
   }
 }
 
+/** Whether a log's settings halt drafts, while it has only the second thoughts of whole ones. */
+function lacksHalts(study: Study, method: string): boolean {
+  const { settings, plan, arms } = study.header;
+  const isRun = plan.type === 'thresholds' || arms.some((arm) => arm.method === method);
+  if (settings.halt === 'end' || isRun || !ungatedArm(study, method)) return false;
+  return [...study.drafts.values()].every(({ critiques }) =>
+    [...critiques.keys()].every((at) => at === 'end'),
+  );
+}
+
 /** A study whose `drafts` are those of a gate, with the signal's tokens charged. Under any gate but the log's own, drafts end. */
 export function underGate(study: Study, asked: Partial<Gate> = {}): Study {
   const { header, firsts } = study;
   const own = asked.signal && asked.method ? undefined : ownGate(study);
   const gate = { signal: asked.signal ?? own!.signal, method: asked.method ?? own!.method };
   const isSwept = gate.method === sweptMethod(header);
-  const isOwn = isSwept && gate.signal === header.settings.signal;
+  const isOwn = isSwept && gate.signal === header.settings.signal && !lacksHalts(study, gate.method);
   const wasMeasured = signalOf(header.settings).readAt;
   const arm = ungatedArm(study, gate.method);
   const second = arm && methodOf(header.settings, arm.method);
@@ -93,7 +131,10 @@ export function underGate(study: Study, asked: Partial<Gate> = {}): Study {
     ...(wasMeasured && { window: PAPER_PRESET.window }),
     ...(!isOwn && { halt: 'end' as const, tau: null }),
   });
-  const isShared = sharesSamples({ ...settings, method: gate.method });
+  const { sampleTemperature } = withMethodDefaults(settings);
+  const isShared =
+    sharesSamples({ ...settings, method: gate.method }) &&
+    (measuredUnder(study, gate.signal)?.sampleTemperature ?? sampleTemperature) === sampleTemperature;
   const drafts = new Map<number, Draft<Result>>();
   for (const [index, first] of firsts) {
     const signal = seriesIn(first, gate.signal);

@@ -18,16 +18,21 @@ import {
   tooFewDrafts,
 } from '../utd/probe.ts';
 import { wholeDraft } from '../utd/replay.ts';
-import { MEASURED_SIGNALS, readingKey, signalOf } from '../utd/signals.ts';
+import {
+  MEASURED_SIGNALS,
+  readingKey,
+  signalOf,
+  readsProbe,
+  measuringSettings,
+  type MeasuringSettings,
+} from '../utd/signals.ts';
 import type { Header, LogRecord, RunRecord } from './format.ts';
 import { restoreOutcome } from './stored-outcome.ts';
 import type { Study } from './study.ts';
 import { type ReadRecord, writtenFor } from './written.ts';
 
 /** The signals to measure, and the settings by which that differs from the log's. */
-export interface SignalRequest extends Partial<
-  Pick<Settings, 'samples' | 'sampleTemperature' | 'selfCheck'>
-> {
+export interface SignalRequest extends MeasuringSettings {
   signals?: readonly string[];
   probeLayer?: number;
 }
@@ -39,8 +44,6 @@ export interface SignalWork {
   /** Fits the probe, if one is to be fitted. `records` has the scores that the log lacks. */
   fit(): Promise<{ records: LogRecord[]; probe?: ProbeFile; note?: string }>;
 }
-
-const readsProbe = (settings: Settings): boolean => signalOf(settings).reads?.includes('probe') ?? false;
 
 /** The settings of each signal that was asked for, and of the log's own. */
 function signalSettings(
@@ -84,7 +87,7 @@ export function checkSignals(lab: Lab, header: Header, request: SignalRequest, s
       'Signals are measured on first answers, which none of these methods logs. Add vanilla or always to them.',
     );
   for (const settings of signalSettings(lab, header, request)) {
-    const willFit = readsProbe(settings) && !lab.probe && lab.engine.can.has('hidden');
+    const willFit = readsProbe(signalOf(settings)) && !lab.probe && lab.engine.can.has('hidden');
     if (!willFit) checkMeasurable(lab, sample, settings);
   }
 }
@@ -99,7 +102,7 @@ export function signalWork(
   const { header, firsts } = study;
   const all = signalSettings(lab, header, request);
   if (all.length === 0) return undefined;
-  const fitted = lab.probe ? undefined : all.find(readsProbe);
+  const fitted = lab.probe ? undefined : all.find((settings) => readsProbe(signalOf(settings)));
   const begun = [...firsts.values()].find(({ state }) => state)?.state!.layer;
   const layer = request.probeLayer ?? begun ?? defaultProbeLayer(lab.engine.info);
 
@@ -144,6 +147,7 @@ export function signalWork(
           index,
           signal: settings.signal,
           key: readingKey(settings),
+          under: measuringSettings(settings),
           readings: readings![settings.signal]!,
         };
       } catch (error) {

@@ -1,4 +1,6 @@
 /** What reports need of a log, as a plain value that grows record by record. Texts stay in the file. */
+import { ownThinking } from '../core/thinking.ts';
+import { leadingToAnswer } from '../core/votes.ts';
 import { sum } from 'd3-array';
 import { omit } from 'es-toolkit/object';
 import { type BeliefSummary, curveOf, summarizeBelief } from '../belief/curve.ts';
@@ -9,7 +11,7 @@ import type { Settings } from '../core/settings.ts';
 import type { Place } from '../io/record-log-read.ts';
 import { methodOf, writesFirst } from '../methods/table.ts';
 import type { Draft, Gate, HaltingPoint } from '../utd/replay.ts';
-import { readingKey, signalOf } from '../utd/signals.ts';
+import { readingKey, signalOf, type MeasuringSettings } from '../utd/signals.ts';
 import {
   type Header,
   type LogRecord,
@@ -56,7 +58,10 @@ export interface FirstReply {
   /** The signals of each token, by name. */
   series: Record<string, number[]>;
   /** The others. A gate's own readings are in its run, and have no place of their own. */
-  measured: Record<string, { readings: Reading[]; key: string; place?: Result['place'] }>;
+  measured: Record<
+    string,
+    { readings: Reading[]; key: string; under?: MeasuringSettings; place?: Result['place'] }
+  >;
   state?: { layer: number; place: Result['place'] };
 }
 
@@ -82,9 +87,16 @@ function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
   const { phases, steering, grade, initialGrade, error, firedAt, signalTokens, votes } = outcome;
   const written = sum(phases, ({ tokens }) => tokens.count - (tokens.forced?.length ?? 0));
   const tokens = written + (steering?.chargedTokens ?? 0) + (signalTokens ?? 0);
-  const thinking = phases.flatMap((phase) => phase.thinking ?? []);
+  const thinking = phases.flatMap((phase) =>
+    phase.thinking ? ownThinking(phase.thinking, phase.tokens.forced) : [],
+  );
   const belief = summarizeBelief(
-    curveOf(phases.map(({ tokens, ...phase }) => ({ ...phase, tokens: { length: tokens.count } }))),
+    curveOf(
+      leadingToAnswer(outcome).map(({ tokens, ...phase }) => ({
+        ...phase,
+        tokens: { length: tokens.count },
+      })),
+    ),
   );
   return {
     error: error?.message,
@@ -195,8 +207,8 @@ function addMeasurement(
   const [first, draft] = [study.firsts.get(record.index), study.drafts.get(record.index)];
   if (!first) throw new UserError('damaged-file', `the first answer of question ${record.index} is missing.`);
   if (record.type === 'state') return void (first.state = { layer: record.layer, place });
-  const { signal, readings, key } = record;
-  first.measured = { ...first.measured, [signal]: { readings, key, place } };
+  const { signal, readings, key, under } = record;
+  first.measured = { ...first.measured, [signal]: { readings, key, under, place } };
   if (draft && signal === study.header.settings.signal) draft.signal = seriesIn(first, signal)!;
 }
 

@@ -1,5 +1,6 @@
 /** The lab that `open` gives: it checks each call, and ends those under way when it closes. */
 import { setMaxListeners } from 'node:events';
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
@@ -33,6 +34,8 @@ export interface DeferredLab extends Omit<Lab, 'engine'> {
 
 /** A local model's revision is a hash of its files, which names nothing to download. */
 function optionsOfModel({ name, revision, weights }: ModelInfo, named?: string): OpenOptions {
+  if (named === undefined && !isCommit(revision) && !existsSync(name))
+    throw new UserError('bad-input', `The log is by the local model ${name}. Give its place with --model.`);
   return {
     model: name,
     weights: WEIGHTS.find((known) => known === weights),

@@ -37,6 +37,7 @@ const RUN = {
   prompts: z.union([text, promptsSchema], 'expected a file, or texts by name'),
   shots: z.int().nonnegative(),
   shotsFrom: text,
+  prefill: z.string(),
   trigger: text,
   encoder: text,
   vector: text,

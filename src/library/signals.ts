@@ -11,7 +11,7 @@ import { openLab } from '../lab/open.ts';
 import { buildReport } from '../report/report.ts';
 import { isGzip } from '../tasks/rows/bytes.ts';
 import { readProbe } from '../utd/probe.ts';
-import { MEASURED_SIGNALS, signalOf } from '../utd/signals.ts';
+import { MEASURED_SIGNALS, signalOf, readsProbe } from '../utd/signals.ts';
 import type { CallContext } from './lab.ts';
 import { type Given, listOrNone, pathIn } from './options.ts';
 import { reportOf } from './report.ts';
@@ -46,8 +46,7 @@ export async function measureSignals(
       `${file} has no first answer to measure. They come with vanilla, wait, always and every method with a gate.`,
     );
   const signals = listOrNone(options.signals) ?? MEASURED_SIGNALS;
-  const fits =
-    options.probe === undefined && signals.some((signal) => signalOf({ signal }).reads?.includes('probe'));
+  const fits = options.probe === undefined && signals.some((signal) => readsProbe(signalOf({ signal })));
   const saved = options.saveProbe === undefined ? undefined : pathIn(options.saveProbe, 'The probe’s file');
   if (saved && !fits)
     throw new UserError(

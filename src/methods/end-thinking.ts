@@ -35,9 +35,9 @@ export async function writeThinking(
   let waited = 0;
 
   /** What to force in place of the newest token, if anything. */
-  async function replacement(phase: Phase, at: number): Promise<'close' | 'wait' | undefined> {
+  async function replacement(phase: Phase, at: number): Promise<'close' | 'extend' | undefined> {
     if (at >= (phase.thinking?.tokens ?? 0)) return undefined;
-    if (phase.thinking!.closed) return waited < waits && at < thinkMax ? 'wait' : undefined;
+    if (phase.thinking!.closed) return waited < waits && at < thinkMax ? 'extend' : undefined;
     if (at >= thinkMax) return 'close';
     if (confidence === undefined || (at > 0 && findCheckpoints(phase).length === 0)) return undefined;
     belief.push(await beliefAt(session, opening, phase, at));
@@ -56,9 +56,9 @@ export async function writeThinking(
     });
     if (!forced) break;
     const kept = turnAt(opening, turn.phase, turn.phase.tokens.length - 1);
-    if (forced === 'wait') waited++;
+    if (forced === 'extend') waited++;
     const ids =
-      forced === 'wait' ? chat.encode(WAIT, { before: idsThrough(kept) }) : closingIds(chat, kept.phase);
+      forced === 'extend' ? chat.encode(WAIT, { before: idsThrough(kept) }) : closingIds(chat, kept.phase);
     turn = withForced(chat, { ...kept, phase: { ...kept.phase, end: 'stop' } }, ids);
   }
   const phase = withBelief(turn.phase);

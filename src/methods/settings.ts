@@ -1,3 +1,4 @@
+import { splitAtClosingTag } from '../core/thinking.ts';
 import type { z } from 'zod';
 import { READS_LETTERS_FROM } from '../belief/curve.ts';
 import type { ThinkingMode } from '../core/chat.ts';
@@ -135,6 +136,11 @@ export function resolveSettings(partial: Partial<Settings>, model: Shape, loaded
       'The trained protocol has a thought of its own, in place of a think block. Turn the thinking off.',
     );
   if (merged.prefill !== undefined) checkPrefill(merged.prefill);
+  if (merged.thinking === 'on' && splitAtClosingTag(merged.prefill ?? '')[1] !== undefined)
+    throw new UserError(
+      'bad-input',
+      'A prefill starts the thinking, and can’t close it. Leave the tag out: the method budget with a limit of 0 closes the thinking right after the prefill.',
+    );
   const settings = fitToSignal(withLayersSettled(validate(settingsSchema, merged, 'A setting')));
   // Settings that change nothing are left out, so that equal jobs stay equal.
   if (!model.thinking) delete settings.thinking;

@@ -207,7 +207,11 @@ export async function writeTurn(
   const rest = (): AsyncIterable<Token> =>
     engine.generate(
       { ...context, ids: idsThrough({ context, phase }) },
-      { ...decode, maxTokens: limit - phase.tokens.length },
+      {
+        ...decode,
+        maxTokens: limit - phase.tokens.length,
+        drawn: phase.tokens.length - turn.phase.tokens.length,
+      },
     );
 
   async function* tokens(): AsyncIterable<Token> {

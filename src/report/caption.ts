@@ -1,4 +1,5 @@
 /** The captions of tables and figures, and the shortest names that keep a report's studies apart. */
+import { loggedSignals, measuredUnder } from '../eval/gates.ts';
 import { describeLayers } from '../core/layers.ts';
 import { modelLabel } from '../core/model-info.ts';
 import { statesAnswer } from '../core/question.ts';
@@ -65,6 +66,12 @@ function describeSettings({ study, arms }: Summary): string {
   if (reads('selfCheck') && settings.selfCheck) parts.push(`self-check ${quoted(selfCheck)}`);
   if (reads('probe') && settings.probe)
     parts.push(`probe ${settings.probe.name} ${settings.probe.hash.slice(0, 8)}`);
+  for (const signal of loggedSignals(study)) {
+    const under = measuredUnder(study, signal);
+    if (under?.samples)
+      parts.push(`${signal} over ${under.samples} samples at temperature ${under.sampleTemperature}`);
+    if (under?.selfCheck) parts.push(`${signal} after ${quoted(under.selfCheck)}`);
+  }
   if (reads('thinkMax') && plan.type !== 'thinking') parts.push(`thinking closed at ${thinkMax} tokens`);
   if (reads('waits') && waits > 0) parts.push(`${waits} forced “Wait”`);
   if (reads('confidence') && plan.type !== 'thinking') parts.push(`confidence ${confidence}`);

@@ -1,10 +1,10 @@
 /** Every signal of a log on the same drafts: which best tells a wrong one from a right one, and at what cost. */
 import { mean } from 'd3-array';
 import { readingCost } from '../core/run.ts';
-import { loggedSignals } from '../eval/gates.ts';
+import { loggedSignals, mixedSignals, whyMixed } from '../eval/gates.ts';
 import { seriesIn } from '../eval/study.ts';
 import { peakOf } from '../utd/replay.ts';
-import { signalOf } from '../utd/signals.ts';
+import { signalOf, readsProbe } from '../utd/signals.ts';
 import { PAPER_PRESET } from '../utd/threshold.ts';
 import type { Summary } from './metrics.ts';
 import { auroc, aurocDifference } from './stats/estimate.ts';
@@ -67,7 +67,7 @@ const sides = (drafts: Judged[]): [number[], number[]] =>
     number[],
   ];
 
-export function signalsTable({ id }: Summary, comparison?: SignalComparison): TableBody {
+export function signalsTable({ id, study }: Summary, comparison?: SignalComparison): TableBody {
   const { among = [], wrong = [], window, signals = [], fault } = comparison ?? {};
   const [reference, length] = [signals[0], signals.at(-1)];
   const twoDigits = (value: number): string => value.toFixed(2);
@@ -92,15 +92,18 @@ export function signalsTable({ id }: Summary, comparison?: SignalComparison): Ta
       cells: [...(fault ? Array<Cell>(4).fill(ABSENT) : figures(drafts)), numberCell(tokens, 1)],
     })),
     among,
-    notes: fault
-      ? [fault]
-      : [
-          `Each is a draft’s peak, over a window of ${window} for a signal of each token. ${wrong.length} of the ${among.length} drafts are not right.`,
-          'An AUROC of 0.50 is chance, and higher is better. Its differences are paired, with 95% DeLong intervals.',
-          `Risk is the share of wrong drafts among the surest. Its mean over all coverages is ${percent(wrong.length / among.length)}% by chance, and lower is better; brackets hold a 95% bootstrap interval.`,
-          ...(signals.some(({ name }) => signalOf({ signal: name }).reads?.includes('probe'))
-            ? ['The probe has seen no draft that it scores.']
-            : []),
-        ],
+    notes: [
+      ...mixedSignals(study).map(whyMixed),
+      ...(fault
+        ? [fault]
+        : [
+            `Each is a draft’s peak, over a window of ${window} for a signal of each token. ${wrong.length} of the ${among.length} drafts are not right.`,
+            'An AUROC of 0.50 is chance, and higher is better. Its differences are paired, with 95% DeLong intervals.',
+            `Risk is the share of wrong drafts among the surest. Its mean over all coverages is ${percent(wrong.length / among.length)}% by chance, and lower is better; brackets hold a 95% bootstrap interval.`,
+            ...(signals.some(({ name }) => readsProbe(signalOf({ signal: name })))
+              ? ['The probe has seen no draft that it scores.']
+              : []),
+          ]),
+    ],
   };
 }

@@ -45,7 +45,7 @@ import { checkNames } from '../methods/settings.ts';
 import { methodOf } from '../methods/table.ts';
 import { type Effect, effectSchema, MAX_EFFECTS } from '../steering/effect.ts';
 import { replay, wholeDraft } from '../utd/replay.ts';
-import { tokenSignalFor } from '../utd/signals.ts';
+import { tokenSignalFor, readsProbe } from '../utd/signals.ts';
 
 export const MAX_SNAPSHOT_RUNS = 1000;
 /** Beyond this the page would stall on drawing a draft. */
@@ -318,9 +318,7 @@ export function neededFiles({ model, runs, settings }: Scene): string[] {
   return [
     ...(model ? localModelFiles(model) : []),
     ...(file && runs.some(lacksDelta) ? [file] : []),
-    ...(settings.probe && methodOf(settings).reads.includes('probe')
-      ? [`the probe ${settings.probe.name}`]
-      : []),
+    ...(settings.probe && readsProbe(methodOf(settings)) ? [`the probe ${settings.probe.name}`] : []),
     ...plugins,
   ];
 }

@@ -13,7 +13,7 @@ import { scoreTexts, softmax } from '../prompting/read-out.ts';
 import type { Session } from '../prompting/session.ts';
 import { closingIds, idsThrough, replyAfter, type Turn } from '../prompting/turn.ts';
 import { checkProbeFits, probeValue } from './probe.ts';
-import { type MeasuredDraft, type SignalLab, signalOf } from './signals.ts';
+import { type MeasuredDraft, readsProbe, type SignalLab, signalOf } from './signals.ts';
 
 export type MeasuringLab = SignalLab & GradingLab;
 
@@ -25,7 +25,7 @@ export function checkMeasurable({ engine, probe }: SignalLab, question: Question
       'bad-input',
       `The signal ${settings.signal} reads answers, and a ${question.kind} question has none.`,
     );
-  if (!reads.includes('probe')) return;
+  if (!readsProbe({ reads })) return;
   if (!engine.can.has('hidden'))
     throw new UserError('bad-input', 'A probe reads hidden states, which this model’s engine does not give.');
   if (!probe || probe.hash !== settings.probe?.hash)

@@ -1,5 +1,6 @@
 /** The table of signals: the measures of uncertainty that a gate can read. Higher means less sure. */
 import { mean, sum } from 'd3-array';
+import { pickBy } from 'es-toolkit/object';
 import { leadingShare } from '../belief/curve.ts';
 import type { Engine } from '../core/engine.ts';
 import { fingerprint } from '../core/hash.ts';
@@ -134,6 +135,9 @@ export function signalOf(settings: Pick<Settings, 'signal' | 'plugins'>): Signal
   return { axis: high, mostTau: 2 * high, guessedTau: high / 2, ...found, label, description, unit, high };
 }
 
+/** Whether a signal, or a method that is gated on it, takes a probe's file. */
+export const readsProbe = ({ reads = [] }: Pick<SignalInfo, 'reads'>): boolean => reads.includes('probe');
+
 type Named = Pick<Settings, 'signal' | 'plugins'>;
 
 /** A signal's value at each token of a draft. One that the draft lacks never fires. */
@@ -155,6 +159,15 @@ export const tokenSignalFor = (settings: Named): string =>
 export function fitToSignal<Given extends Named & Pick<Settings, 'window' | 'halt'>>(settings: Given): Given {
   const { readAt } = signalOf(settings);
   return { ...settings, ...(readAt && { window: 1 }), ...(readAt === 'end' && { halt: 'end' }) };
+}
+
+export type MeasuringSettings = Partial<Pick<Settings, 'samples' | 'sampleTemperature' | 'selfCheck'>>;
+
+/** The settings that a signal's values depend on, but for a probe's file. */
+export function measuringSettings(settings: Settings): MeasuringSettings {
+  const { samples, sampleTemperature, selfCheck } = withMethodDefaults(settings);
+  const { reads = [] } = signalOf(settings);
+  return pickBy({ samples, sampleTemperature, selfCheck }, (_, name) => reads.includes(name));
 }
 
 /** Tells a measured signal's values from those under other settings. */

@@ -146,6 +146,13 @@ test('ending the thinking closes it with the model’s own tag, and only the ans
   });
   expect(branch.grade.answer).toBe('8');
   await expect(grow({ engine }, made, { at: 14, endsThinking: true })).rejects.toThrow('not thinking');
+
+  const typed = await grow({ engine }, made, { at: 5, text: '!</think>' });
+  expect(replyAlong(made.phases[0], [typed])).toMatchObject({
+    text: '<think>So 7!</think>It is 8.',
+    thinking: { tokens: 7, closed: true },
+  });
+  expect(() => resolveSettings({ prefill: 'Hm</think>' }, engine.info)).toThrow('can’t close it');
 });
 
 describe('on the tiny model', async () => {
@@ -188,4 +195,18 @@ describe('on the tiny model', async () => {
 test('a sentence’s effect has the interval of Newcombe’s first example, 56/70 against 48/80', () => {
   const { value, low, high } = rateDifference(wilson(56, 70), wilson(48, 80));
   expect([value, low, high].map((share) => share.toFixed(4))).toEqual(['0.2000', '0.0524', '0.3339']);
+});
+
+test('a sampled reply that is taken up again goes on with the draws that it would have had', async () => {
+  const engine = await engineOf(await fixtureRepository('tiny-llama'));
+  async function sample(ids, options) {
+    const drawn = [];
+    for await (const { id } of engine.generate({ ids }, { temperature: 1, seed: 3, ...options }))
+      drawn.push(id);
+    return drawn;
+  }
+  const whole = await sample([5, 6], { maxTokens: 12 });
+  const start = [5, 6, ...whole.slice(0, 4)];
+  expect(await sample(start, { maxTokens: 8 })).not.toEqual(whole.slice(4));
+  expect(await sample(start, { maxTokens: 8, drawn: 4 })).toEqual(whole.slice(4));
 });

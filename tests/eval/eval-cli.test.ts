@@ -76,6 +76,8 @@ test('--samples gives pass@k, and signals adds to that log with the model that i
     '--signal p-true” measures it',
   );
 
+  expect((await cli(['signals', log], env)).stderr).toContain('Give its place with --model');
+
   const probe = ['--save-probe', path.join(folder, 'probe.json')];
   const tooFew = await cli(['signals', log, '--model', TINY[1], ...probe], env);
   expect([tooFew.code, tooFew.stderr]).toEqual([

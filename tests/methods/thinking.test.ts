@@ -150,7 +150,7 @@ it('steers the positions that predict the thinking, and none after them', async 
     prompt + 3,
     26,
   ]);
-  expect(second.context.ids[prompt + 3]).toBe(CLOSE);
+  expect([second.context.ids[prompt + 3], second.options.drawn]).toEqual([CLOSE, 4]);
   expect(run.phases[0].text).toBe('<think>ab</think>It is 7.');
   await expect(
     runOn('keeps', reply, { method: 'steer', positions: 'thinking', thinking: 'off' }),
@@ -226,4 +226,13 @@ it('a report counts thinking tokens and markers, and a regrade keeps an unclosed
   expect(caption).toContain('thinking on');
   const { study, changes } = await regrade(log, store, 'again');
   expect([changes.changed, study.results.get('steer').get(0).initial.source]).toEqual([0, 'missing']);
+});
+
+it('counts no forced token as thinking', async () => {
+  const lab = labOf('keeps', (prompt) => (prompt.endsWith('</think>') ? '7' : '«abcdef»8'), { thinkMax: 3 });
+  const { study } = await scriptedStudy(methodsDesign(lab.settings, ['budget']), { lab });
+  expect(study.results.get('budget').get(0)).toMatchObject({
+    tokens: 4,
+    thinking: [{ tokens: 3, closed: true }],
+  });
 });

@@ -12,9 +12,16 @@ import {
 } from '../../src/state/document/preferences.ts';
 import { STARTERS } from '../../src/steering/trigger/trigger.ts';
 
-const small = { name: 'lab/small', layers: 8, parameters: 1e6, contextLength: 2048 };
+const small = {
+  name: 'lab/small',
+  revision: 'a'.repeat(40),
+  layers: 8,
+  parameters: 1e6,
+  contextLength: 2048,
+};
 const thinker = {
   name: 'lab/thinker',
+  revision: 'b'.repeat(40),
   layers: 36,
   parameters: 3e9,
   contextLength: 8192,
@@ -95,4 +102,15 @@ test('a prompt that is set back to its default is no longer a choice', () => {
 
 test.each(STARTERS)('the starter trigger of $model is known by its hash', ({ path, hash }) => {
   expect(hashOf(readFileSync(`public/${path}`))).toBe(hash);
+});
+
+test('a local model’s choices go by its files, whatever they are called', () => {
+  const loose = (model, revision) => ({ ...model, name: 'local model', revision });
+  const chosen = withChoices(NO_PREFERENCES, { maxTokens: 40, tau: 1.5 }, { ...thinker, revision: '12ab' });
+  expect(settingsOf(chosen, loose(thinker, '12ab'))).toMatchObject({ maxTokens: 40, tau: 1.5 });
+  const other = loose(small, '34cd');
+  expect(settingsOf(withChoices(chosen, { maxTokens: 8 }, other), other)).toMatchObject({
+    maxTokens: 8,
+    tau: 0.8,
+  });
 });

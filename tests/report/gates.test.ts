@@ -152,6 +152,34 @@ describe('signals', () => {
     expect([lab.engine.calls.length, (await store.open('log')).size]).toEqual([calls, size]);
   });
 
+  test('that are measured under other settings say so, share no samples, and are not pooled', async () => {
+    const { store, study: first } = await logged(['vanilla', 'vote'], { signals: ['agreement'] });
+    let study = first;
+    const fired = { window: 1, tau: -1, halt: 'end' };
+    const tokens = () =>
+      replayDrafts(underGate(study, { signal: 'agreement', method: 'utd-vote' }), fired).results.get(0)
+        .tokens;
+    expect([tokens(), tableOf(study, 'signals').caption]).toEqual([
+      16 + 15,
+      expect.not.stringContaining('over'),
+    ]);
+    const earlier = study.firsts.get(1).measured.agreement;
+
+    const measure = { signals: ['agreement'], samples: 4, sampleTemperature: 1.5 };
+    ({ study } = await extendLog(labOf(), store, 'log', study, [], { measure }));
+    expect(tokens()).toBe(16 + 20 + 15);
+    const [opened] = await readStudies([await store.open('log')]);
+    expect(tableOf(opened.study, 'signals').caption).toContain('agreement over 4 samples at temperature 1.5');
+
+    study.firsts.get(1).measured.agreement = earlier;
+    const table = tableOf(study, 'signals');
+    expect([valuesOf(table).agreement, table.notes[0]]).toEqual([
+      undefined,
+      expect.stringContaining('agreement is left out'),
+    ]);
+    expect(() => checkGate(study, { signal: 'agreement' })).toThrow('same settings');
+  });
+
   test('are compared on the same drafts', async () => {
     const rows = valuesOf(tableOf((await whole).study, 'signals'));
     // A perfect signal meets the 12 wrong drafts last.
@@ -194,4 +222,16 @@ test('pass@k and majority@k are means over the ways to pick k, with a question a
   for (const [k, values] of Object.entries(expected))
     expect(valuesOf(table)[k]).toEqual(values.map((value) => expect.closeTo(value)));
   expect(table.rows[2].cells[0].low).toBeCloseTo(wilson(27, 36).low);
+});
+
+test('a log with no gated method is replayed on whole drafts, whatever its halt', async () => {
+  const { study } = await logged(['vanilla', 'always'], { lab: labOf({ halt: 'now' }) });
+  const [row] = tableOf(study, 'thresholds', { taus: [0] }).rows;
+  expect(row.cells.map(({ value }) => value)).not.toContain(undefined);
+  expect(tableOf(study, 'thresholds', { taus: [0] }).caption).toContain('halt end');
+});
+
+test('a vote’s belief is that of its winner', async () => {
+  const { study } = await logged(['vote'], { lab: labOf({ belief: true }), count: 4 });
+  expect(study.results.get('vote').get(1)).toMatchObject({ tokens: 15, belief: { tokens: 5 } });
 });

@@ -4,7 +4,7 @@ import type { Chat } from '../../core/chat.ts';
 import type { Ability, Call, Context, Decode, Engine, Pooled, Token } from '../../core/engine.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
-import { seededRandom } from '../../core/random.ts';
+import { type Random, seededRandom } from '../../core/random.ts';
 import type { Transformer } from '../transformer.ts';
 import { Generation } from './generation.ts';
 import { greedy, sampler } from './sampler.ts';
@@ -21,6 +21,12 @@ export interface LoadedEngine extends Engine {
 }
 
 type Feed = Pick<Job, 'wants' | 'firstWanted' | 'targetAt' | 'take'>;
+
+function drawsAfter(ids: readonly number[], seed: number, drawn: number): Random {
+  const random = seededRandom(seed, ids.slice(0, ids.length - drawn).join());
+  for (let draw = 0; draw < drawn; draw++) random();
+  return random;
+}
 
 export function createEngine(
   info: ModelInfo,
@@ -41,16 +47,17 @@ export function createEngine(
   }
 
   async function* generate(context: Context, options: Decode): AsyncIterable<Token> {
-    const { temperature = 0, topP = 1, seed = 0 } = options;
+    const { temperature = 0, topP = 1, seed = 0, drawn = 0 } = options;
     if (!(temperature >= 0 && topP > 0 && topP <= 1))
       throw new UserError('bad-input', 'A temperature is 0 or more, and a top-p above 0 and up to 1.');
     const sequence = checkContext(info, context);
     const { steer } = sequence;
     const ids = sequence.ids.join();
-    const sampling = temperature > 0 ? [temperature, topP, seed] : [];
+    const sampling = temperature > 0 ? [temperature, topP, seed, drawn] : [];
     const key = [...sampling, steer?.map(({ key, from, to }) => [key, from, to]), ids].join('/');
     // Steering does not seed the draws, so that answers at two strengths differ by the steering alone.
-    const choose = temperature > 0 ? sampler(temperature, topP, seededRandom(seed, ids)) : greedy;
+    const choose =
+      temperature > 0 ? sampler(temperature, topP, drawsAfter(sequence.ids, seed, drawn)) : greedy;
     const generation = remembered.get(key) ?? new Generation({ info, chat }, scheduler, sequence, choose);
     remember(key, generation);
     try {

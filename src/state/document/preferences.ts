@@ -3,7 +3,7 @@ import { omit, omitBy } from 'es-toolkit/object';
 import { isEqual } from 'es-toolkit/predicate';
 import { z } from 'zod';
 import { withLayersSettled } from '../../core/layers.ts';
-import type { ModelInfo } from '../../core/model-info.ts';
+import { isCommit, type ModelInfo } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
 import { steeringSchema } from '../../core/run.ts';
 import { changedSettingsSchema, DELTA_ORIGINS, type Settings, SOURCES } from '../../core/settings.ts';
@@ -62,12 +62,17 @@ export interface Advice {
   trigger?: DeltaFile;
 }
 
-export const ownerOf = (model?: ModelInfo): string =>
-  [model?.name, model?.adapter].filter(Boolean).join(' + ');
+/** A local model goes by its hash: loose files share one name, and a log has the name of their folder. */
+export function ownerOf(model?: ModelInfo): string {
+  if (!model) return '';
+  return [isCommit(model.revision) ? model.name : model.revision, model.adapter].filter(Boolean).join(' + ');
+}
+
+const EVERY_MODELS_OWN = ['tau', 'probe', 'layer', 'layers', 'options', 'protocol', 'thinking'];
 
 function belongsTo(model: ModelInfo | undefined, name: string): boolean {
   return (
-    ['tau', 'probe', 'layer', 'layers', 'options', 'protocol', 'thinking'].includes(name) ||
+    EVERY_MODELS_OWN.includes(name) ||
     name in (model?.defaults ?? {}) ||
     (name === 'maxTokens' && model?.thinking !== undefined)
   );

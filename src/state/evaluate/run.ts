@@ -1,4 +1,5 @@
 /** Starts, resumes and stops evaluations. */
+import { readsProbe } from '../../utd/signals.ts';
 import { expose } from 'comlink';
 import { UserError } from '../../core/errors.ts';
 import { questionSchema } from '../../core/question.ts';
@@ -84,7 +85,7 @@ function start(
     try {
       const { settings, arms } = 'study' in work ? work.study.header : work.evaluation;
       // Only a gate reads the chosen probe. Any other log gets one of its own.
-      const isGated = arms.some((arm) => methodOf(settings, arm.method).reads.includes('probe'));
+      const isGated = arms.some((arm) => readsProbe(methodOf(settings, arm.method)));
       const probe = isGated ? await probeOf(settings) : undefined;
       const request = { work, trigger, vector, probe, codeChannel: serveCode(ended.signal) };
       const log = await runJob('evaluate', request, { signal, onProgress, onUpdate });

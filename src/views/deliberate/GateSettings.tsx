@@ -5,7 +5,7 @@ import { calibrate } from '../../state/calibration.ts';
 import { choose, useDocument, useRunner, useTask } from '../../state/document/store.ts';
 import { MOST_TAU, useSettings, useThinkingMode } from '../../state/settings.ts';
 import { calibrationPeaks, tauFrom } from '../../utd/calibration.ts';
-import { SIGNAL_NAMES, signalOf } from '../../utd/signals.ts';
+import { SIGNAL_NAMES, signalOf, readsProbe } from '../../utd/signals.ts';
 import { crosses, PAPER_PRESET } from '../../utd/threshold.ts';
 import { Button } from '../controls/elements.tsx';
 import { Segmented, Slider } from '../controls/fields.tsx';
@@ -116,7 +116,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
       />
       {reads.includes('samples') && !votes && <SampleSettings />}
       {reads.includes('selfCheck') && <SelfCheckField />}
-      {reads.includes('probe') && <ProbeField />}
+      {readsProbe({ reads }) && <ProbeField />}
       {readAt !== 'end' && (
         <Segmented
           label="Halt"

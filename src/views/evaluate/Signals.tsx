@@ -1,6 +1,6 @@
 /** The gate that a log is replayed under, and the measuring of the signals that it lacks. */
 import { type ReactNode, useMemo } from 'react';
-import { loggedMethods, loggedSignals, ownGate, underGate } from '../../eval/gates.ts';
+import { loggedMethods, loggedSignals, ownGate, underGate, mixedSignals } from '../../eval/gates.ts';
 import { secondThoughtOf } from '../../report/gates.ts';
 import type { Analysis } from '../../report/report.ts';
 import { kindOf } from '../../report/scores.ts';
@@ -9,7 +9,7 @@ import { canResume, measureSignals } from '../../state/evaluate/run.ts';
 import { adoptProbe } from '../../state/probes.ts';
 import { namedProbe, type ProbeFile } from '../../utd/probe.ts';
 import type { Gate } from '../../utd/replay.ts';
-import { MEASURED_SIGNALS, signalOf } from '../../utd/signals.ts';
+import { MEASURED_SIGNALS, signalOf, readsProbe } from '../../utd/signals.ts';
 import { Segmented } from '../controls/fields.tsx';
 import { download } from '../controls/files.tsx';
 import { StartButton } from './StartButton.tsx';
@@ -90,11 +90,13 @@ export function MeasureSignals({ analysis: { study }, path }: Props): ReactNode 
   if (!canResume(study) || study.firsts.size === 0) return null;
   const firsts = [...study.firsts.values()];
   const start = { small: true, kind: kindOf(study), model: study.header.model };
-  const lacking = MEASURED_SIGNALS.filter((name) =>
-    firsts.some(({ measured, result }) => !measured[name] && result.tokens > 0),
+  const mixed = mixedSignals(study);
+  const lacking = MEASURED_SIGNALS.filter(
+    (name) =>
+      mixed.includes(name) || firsts.some(({ measured, result }) => !measured[name] && result.tokens > 0),
   );
   const probe = MEASURED_SIGNALS.find(
-    (signal) => signalOf({ signal }).reads?.includes('probe') && !lacking.includes(signal),
+    (signal) => readsProbe(signalOf({ signal })) && !lacking.includes(signal),
   );
   const canSave = probe && firsts.some(({ state }) => state);
   if (lacking.length === 0 && !canSave) return null;

@@ -1,6 +1,8 @@
 import { max, sort } from 'd3-array';
 import type { ReactNode } from 'react';
 import { answerColour } from '../../belief/bands.ts';
+import { curveOf, doubtAbout } from '../../belief/curve.ts';
+import { runWith } from '../../state/runs.ts';
 import { useDocument, useTask } from '../../state/document/store.ts';
 import { crossings, type Effect, type Weighed } from '../../steering/effect.ts';
 import { TaskFailure } from '../controls/notices.tsx';
@@ -90,6 +92,8 @@ export function AlphaCurves({
   const task = useTask('curve');
   const running = task.useState((state) => state.running);
   const hasOptions = useDocument(({ origin }) => origin!.question.choices.length > 0);
+  const vanilla = useDocument(({ runs }) => runWith(runs, 'baseline'));
+  const doubt = vanilla && doubtAbout(curveOf(vanilla.phases), vanilla);
   const [own, random] = (['p', 'random'] as const).map((part) =>
     sort(effects, (effect) => effect.alpha).flatMap((effect) =>
       effect[part] ? { alpha: effect.alpha, p: effect[part] } : [],
@@ -125,6 +129,7 @@ export function AlphaCurves({
           </li>
         ))}
       </ul>
+      {doubt && <p className="hint">{doubt}</p>}
       <TaskFailure task={task} />
     </div>
   );

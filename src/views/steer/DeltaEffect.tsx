@@ -92,7 +92,10 @@ export function DeltaEffect(): ReactNode {
   const phase = runWith(runs, 'baseline')?.phases[0];
   const effects = effectsOf(document);
   const effect = effectAt(effects, settings);
-  const canMeasure = isCurrent(document) && isReady && phase !== undefined && phase.tokens.length > 0;
+  // What kept the answer from being steered has been said, and would stop these readings too.
+  const hasFailed = tasks.steer.useState(({ failure }) => failure !== undefined);
+  const canMeasure =
+    isCurrent(document) && isReady && !hasFailed && phase !== undefined && phase.tokens.length > 0;
   const parts = phase && partsOf(phase);
   const first = (parts?.thought ?? parts?.answer)?.from ?? 0;
   const at = (canMeasure ? (picked?.text === phase.text ? picked.at : undefined) : effect?.next?.at) ?? first;
