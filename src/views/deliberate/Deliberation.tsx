@@ -74,7 +74,9 @@ function Gated({ running }: { running: boolean }): ReactNode {
   const method = methodOf({ method: deliberationMethod(settings) });
   const draftTokens = draft.ended ? draft.phase.tokens.length : undefined;
   const signalTokens =
-    method.votes && sharesSamples(settings) ? 0 : readingCost(gated.phase.readings?.[settings.signal]);
+    point !== null && method.votes && sharesSamples(settings)
+      ? 0
+      : readingCost(gated.phase.readings?.[settings.signal]);
   const steered = steers
     ? runs.find((run) => steersAfter(run, point) && repeats(run, { settings, file }))
     : undefined;
