@@ -68,7 +68,10 @@ async function stepSpans(engine: Engine, context: Context, count: number, call: 
   while (spans.length < count) {
     const maxTokens = count - spans.length + 1;
     let last: number | undefined;
-    for await (const { id } of engine.generate({ ...context, ids: [...ids] }, { ...call, maxTokens })) {
+    for await (const { id } of engine.generate(
+      { ...context, ids: [...ids] },
+      { ...call, maxTokens, plain: true },
+    )) {
       const now = performance.now();
       if (last !== undefined) spans.push([last, now]);
       last = now;

@@ -49,6 +49,8 @@ export interface Decode extends Call {
   seed?: number;
   /** So many of the context's last tokens were sampled with this seed, whose draws go on from there. */
   drawn?: number;
+  /** Guesses no tokens ahead, so that a timing does not depend on how much the text repeats. The tokens are the same. */
+  plain?: boolean;
 }
 
 /** One layer's output over a span of tokens, before any norm. */

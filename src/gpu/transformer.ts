@@ -80,6 +80,8 @@ export interface Transformer {
   maxRows: number;
   /** The most that a chunk's tokens times its cache's capacity may be, where a head holds all their scores at once. */
   maxScores?: number;
+  /** A chunk gives the bits of its steps in much less time, and may be written over. Guesses are verified in one. */
+  verifies?: boolean;
   /** A KV cache's capacities are multiples of this. */
   capacityStep: number;
   allocate(rows: number, capacity: number): KvCache;

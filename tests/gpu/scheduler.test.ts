@@ -112,22 +112,28 @@ test('any mix of calls, budgets and cancellations gives each call its own result
     scores: fc.boolean(),
   });
   await fc.assert(
-    fc.asyncProperty(fc.array(call, { maxLength: 12, size: 'max' }), fc.nat(300), async (calls, budget) => {
-      const { engine, live } = fake(budget);
-      await Promise.all(
-        calls.map(async (each) => {
-          for (let i = 0; i < each.delay; i++) await new Promise(setImmediate);
-          const right = expected(each, Math.min(each.maxTokens, each.leaveAfter));
-          if (each.scores)
-            return expect(await engine.score(each, [right, []], each)).toEqual([right.map(() => -1), []]);
-          const ids = [];
-          for await (const { id } of engine.generate(each, each)) if (ids.push(id) === each.leaveAfter) break;
-          expect(ids).toEqual(right);
-        }),
-      );
-      await engine.dispose();
-      expect(live.size).toBe(0);
-    }),
+    fc.asyncProperty(
+      fc.array(call, { maxLength: 12, size: 'max' }),
+      fc.nat(300),
+      fc.boolean(),
+      async (calls, budget, verifies) => {
+        const { engine, live } = fake(budget, { verifies });
+        await Promise.all(
+          calls.map(async (each) => {
+            for (let i = 0; i < each.delay; i++) await new Promise(setImmediate);
+            const right = expected(each, Math.min(each.maxTokens, each.leaveAfter));
+            if (each.scores)
+              return expect(await engine.score(each, [right, []], each)).toEqual([right.map(() => -1), []]);
+            const ids = [];
+            for await (const { id } of engine.generate(each, each))
+              if (ids.push(id) === each.leaveAfter) break;
+            expect(ids).toEqual(right);
+          }),
+        );
+        await engine.dispose();
+        expect(live.size).toBe(0);
+      },
+    ),
     { seed: 1, numRuns: 300 },
   );
 });

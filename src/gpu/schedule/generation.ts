@@ -73,6 +73,13 @@ export class Generation {
     return wanting.every(({ priority }) => priority === 'background') ? 'background' : 'interactive';
   }
 
+  private get mostGuesses(): number {
+    const readers = [...this.readers];
+    if (readers.some(({ plain }) => plain)) return 0;
+    const wanted = Math.max(...readers.map(({ maxTokens }) => maxTokens)) - this.tokens.length;
+    return Math.min(wanted, this.model.info.contextLength - this.length) - 1;
+  }
+
   /** Starts, stops or moves the job to match the demand. A new job finds the old one's cache. */
   private adjust(): void {
     const priority = this.demand;
@@ -88,6 +95,7 @@ export class Generation {
       wants: this.choose === greedy ? 'prediction' : 'distribution',
       firstWanted: this.length - 1,
       ended: false,
+      mostGuesses: () => this.mostGuesses,
       take: ({ prediction }) => {
         const token = this.choose(prediction!);
         this.tokens.push(token);

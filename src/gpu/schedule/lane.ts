@@ -3,6 +3,7 @@ import type { InputToken, Output, Pass, Transformer } from '../transformer.ts';
 import { Batch, type Running } from './batch.ts';
 import type { PrefixCache } from './prefix-cache.ts';
 import { cacheBytes, type Cached, capacityFor, end, type Job, mostTokens, noRoom } from './sequence.ts';
+import { guessNext } from './speculation.ts';
 
 function isSound({ prediction }: Output): boolean {
   return !prediction || Number.isFinite(prediction.entropy + prediction.logp + prediction.top[0]!.logp);
@@ -83,11 +84,22 @@ export class Lane {
     while (!batch.fits(0)) this.requeue(batch.members.at(-1)!);
     batch.reserve();
     const members = [...batch.members];
+    const tokens = members.map(({ sequence, length }) => inputToken(sequence, length, true, true));
+    // Several rows share the reading of the weights already.
+    const guesses = members.length === 1 ? this.guessesFor(members[0]!) : [];
+    if (guesses.length === 0) return this.run('step', members, tokens);
+    const [known] = tokens as [InputToken];
+    const chunk = [known, ...guesses.map((id, at) => ({ ...known, id, position: known.position + 1 + at }))];
     return this.run(
-      'step',
-      members,
-      members.map(({ sequence, length }) => inputToken(sequence, length, true, true)),
+      'chunk',
+      chunk.map(() => members[0]!),
+      chunk,
     );
+  }
+
+  private guessesFor({ sequence: job, length, cache }: Running): number[] {
+    const most = Math.min(job.mostGuesses?.() ?? 0, cache.capacity - length - 1);
+    return this.transformer.verifies && most > 0 ? guessNext(job.ids).slice(0, most) : [];
   }
 
   /** Ends the running jobs, or failing those the next in line, and keeps nothing of them. */
@@ -154,10 +166,12 @@ export class Lane {
       wantsHidden: wants('hidden'),
     });
 
-    const spoiled = new Set(owners.filter((_, token) => !isSound(outputs[token]!)));
+    const spoiled = new Set<Running>();
     owners.forEach((running, token) => {
-      if (spoiled.has(running)) return;
-      const job = running.sequence;
+      const [job, { id, position }] = [running.sequence, tokens[token]!];
+      // A guess counts once the job has chosen that very token, and all before it.
+      if (position !== running.length || id !== job.ids[position]) return;
+      if (!isSound(outputs[token]!)) return void spoiled.add(running);
       if (running.length++ >= job.firstWanted && !job.ended) {
         job.firstWanted++;
         job.take(outputs[token]!);

@@ -84,6 +84,8 @@ export interface Job extends Sequence {
   firstWanted: number;
   /** The id whose log-probability is wanted after a position. */
   targetAt?(position: number): number;
+  /** How many more tokens may be guessed after the next one. */
+  mostGuesses?(): number;
   take(output: Output): void;
   /** Set by `end`, or by the owner to cancel. */
   ended: boolean;

@@ -98,6 +98,7 @@ export async function openSimdTransformer(
       cacheLimit: wasmLimit(machine.freeBytes - PAGE_TOKENS * cacheBytesPerToken(config)),
       maxChunk: MAX_TOKENS,
       maxRows: MAX_TOKENS,
+      verifies: true,
       capacityStep: PAGE_TOKENS,
       allocate: (rows, capacity) => new PagedKvCache(pages, rows, capacity),
       forward,

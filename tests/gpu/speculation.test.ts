@@ -1,0 +1,83 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { createEngine } from '../../src/gpu/schedule/engine.ts';
+import { guessNext } from '../../src/gpu/schedule/speculation.ts';
+import { fixtureRepository } from '../support/fixtures.ts';
+import { engineOf } from '../support/tiny-engine.ts';
+import { generated } from './reference.ts';
+
+test.each([
+  [[1, 2, 3], []],
+  [[1, 2, 3, 1], []],
+  [[1, 2, 3, 1, 2], [3]],
+  [[1, 2, 3, 1, 2, 4, 1, 2], [4]],
+  [
+    [1, 2, 3, 4, 5, 6, 2, 3, 7, 1, 2, 3],
+    [4, 5, 6],
+  ],
+  [Array(11).fill(5), Array(7).fill(5)],
+  [
+    [1, 2, 1, 2, 1],
+    [2, 1, 2],
+  ],
+])('after %j the guess is %j', (ids, guess) => expect(guessNext(ids)).toEqual(guess));
+
+test('a text that repeats takes few passes, unless it is asked for plainly', async () => {
+  async function passesOf(options) {
+    let passes = 0;
+    const transformer = {
+      ...{ bytesPerToken: 1, maxChunk: 32, maxRows: 4, capacityStep: 64, verifies: true },
+      allocate: (rows, capacity) => ({ rows, capacity, copyRow() {}, free() {} }),
+      async forward({ tokens }) {
+        passes++;
+        expect(tokens.at(-1).position).toBeLessThan(39);
+        return tokens.map(({ id }) => ({
+          prediction: { top: [{ id: 1 + (id % 3), logp: 0 }], entropy: 0, logp: 0 },
+        }));
+      },
+    };
+    const engine = createEngine({ vocabSize: 9, contextLength: 40 }, { stopIds: [0] }, transformer, 1e3);
+    const tokens = await generated(engine, { ids: [1, 2, 3] }, { maxTokens: 37, ...options });
+    expect(tokens.map(({ id }) => id).join('')).toBe(`${'123'.repeat(12)}1`);
+    return passes;
+  }
+  expect([await passesOf({ plain: true }), await passesOf({})]).toEqual([37, 9]);
+});
+
+test.each(['f32', 'q8'])(
+  'at %s, guessing changes no bit of a text, its halt or what follows the halt',
+  async (weights) => {
+    const repository = await fixtureRepository('tiny-llama');
+    const [plain, guessing] = await Promise.all(
+      [0, 1].map(() => engineOf(repository, { backend: 'wasm', weights })),
+    );
+    const call = fc.record({
+      start: fc.array(fc.integer({ min: 10, max: 14 }), { minLength: 1, maxLength: 30 }),
+      alpha: fc.constantFrom(0, 30, 100, 300, 1000),
+      span: fc.constantFrom(undefined, 9),
+      temperature: fc.constantFrom(0, 0.05, 1),
+      seed: fc.nat(),
+      haltAfter: fc.integer({ min: 1, max: 45 }),
+    });
+    let repeats = 0;
+    await fc.assert(
+      fc.asyncProperty(call, async ({ start, alpha, span, haltAfter, ...decode }) => {
+        const vector = Float32Array.from({ length: plain.info.hiddenSize }, (_, at) => alpha * Math.sin(at));
+        const steer = { layer: 1, vector, from: start.length - 1, to: span && start.length + span };
+        async function written(engine, options) {
+          const draft = [];
+          for await (const token of engine.generate({ ids: start, steer }, { ...options, maxTokens: 40 }))
+            if (draft.push(token) === haltAfter) break;
+          const ids = [...start, ...draft.map(({ id }) => id), ...start];
+          return [...draft, ...(await generated(engine, { ids, steer }, { ...options, maxTokens: 12 }))];
+        }
+        const tokens = await written(plain, { ...decode, plain: true });
+        expect(await written(guessing, decode)).toEqual(tokens);
+        const ids = tokens.map(({ id }) => id);
+        repeats += ids.filter((id, at) => guessNext(ids.slice(0, at))[0] === id).length;
+      }),
+      { seed: 22, numRuns: 40 },
+    );
+    expect(repeats).toBeGreaterThan(100);
+  },
+);
