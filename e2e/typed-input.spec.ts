@@ -28,6 +28,7 @@ test('the options editor follows its question, and the key its option', async ({
   await expect(options).toHaveValue('Venus\nMercury\nMars\n');
   await options.fill('Mercury\nMars');
   await expect(key.locator(':checked')).toHaveText('(A) Mercury');
+  await expect.poll(() => page.evaluate(() => JSON.stringify(history.state))).toContain('["Mercury","Mars"]');
   await expect(page).toHaveURL(/#/);
   await page.goBack();
   await expect(options).toHaveValue(firstScreen().runs[0].question.choices.join('\n'));
