@@ -30,9 +30,8 @@ const jobs = {
     const { layers, hiddenSize } = engine.info;
     const steer = { layer: layers >> 1, vector: new Float32Array(hiddenSize).fill(0.01), from: 0 };
     return countStep(async (onToken) => {
-      const tokens = engine
-        .generate({ ids, steer }, { maxTokens: COUNTED_TOKENS, plain: true })
-        [Symbol.asyncIterator]();
+      const decode = { maxTokens: COUNTED_TOKENS, plain: true };
+      const tokens = engine.generate({ ids, steer }, decode)[Symbol.asyncIterator]();
       while (!(await tokens.next()).done) onToken();
     });
   },

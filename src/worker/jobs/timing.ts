@@ -19,9 +19,8 @@ export async function pace(_input: undefined, { signal }: JobContext): Promise<T
   // The first call after a load is slower than the rest.
   await engine.score({ ids: ids.slice(-2) }, [ids.slice(0, 1)], { signal });
   const times = [performance.now()];
-  const tokens = engine
-    .generate({ ids }, { maxTokens: WRITTEN, signal, plain: true })
-    [Symbol.asyncIterator]();
+  const decode = { maxTokens: WRITTEN, signal, plain: true };
+  const tokens = engine.generate({ ids }, decode)[Symbol.asyncIterator]();
   while (!(await tokens.next()).done) times.push(performance.now());
   const steps = times.slice(1).map((time, at) => (time - times[at]!) / 1000);
   const [first = 0, ...later] = steps;
