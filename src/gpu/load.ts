@@ -69,7 +69,8 @@ export async function loadEngine(
     if (simd && !(await openPrepared(choice)))
       checkWasmHolds(repository.name, knownSize(checkpoint, choice), weights);
   }
-  await checkHeldBy(choice.runtime);
+  // With a note, wasm is a fallback, and the refusal below tells of both.
+  if (!choice.runtime.note) await checkHeldBy(choice.runtime);
   const adapter = choice.adapter && (await openAdapter(choice.adapter, watch));
   const files = adapter ? withAdapter(checkpoint, adapter) : checkpoint;
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { UserError } from '../../src/core/errors.ts';
 import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import type { Runtime } from '../../src/gpu/runtimes/runtime.ts';
 import { findFault, openWithFallbacks } from '../../src/gpu/check/check.ts';
@@ -91,3 +92,18 @@ test.each(Object.keys(PROBES) as Probe[])(
     expect(await findFault(await openNodeRuntime('wasm', 1), probe)).toBeUndefined();
   },
 );
+
+test('an optional GPU gives way when it is lost under a load, and a refusal by wasm then tells of both', async () => {
+  const wasm = { ...cpu, backend: 'wasm' as const };
+  const runtime = { ...cpu, backend: 'webgpu' as const, optional: true, fallback: async () => wasm };
+  const opened = (onWasm: () => Promise<null>) =>
+    openWithFallbacks({ runtime, store: memoryStore(), skipCheck: true }, 'bert', ({ backend }) =>
+      backend === 'wasm' ? onWasm() : Promise.reject(new UserError('device-lost', 'gone')),
+    );
+  expect((await opened(async () => null)).notes).toEqual([
+    'The webgpu backend did not start (gone), so this runs on wasm.',
+  ]);
+  await expect(opened(() => Promise.reject(new UserError('out-of-memory', 'Too large.')))).rejects.toThrow(
+    'The webgpu backend did not start (gone). Too large.',
+  );
+});

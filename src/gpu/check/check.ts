@@ -18,7 +18,7 @@ export interface EngineChoice extends WeightChoice {
 }
 
 /** Rounded activations move these figures by up to 0.03, and a wrong kernel by tenths at least. */
-const TOLERANCE = { exact: 0.005, rounded: 0.1 };
+export const TOLERANCE = { exact: 0.005, rounded: 0.1 };
 
 /** What is wrong with this runtime, or undefined where it gives the known answers. */
 export async function findFault(runtime: Runtime, probe: Probe): Promise<string | undefined> {
@@ -59,7 +59,7 @@ async function checkOnce(
 }
 
 const isOfBackend = (error: unknown): error is UserError =>
-  error instanceof UserError && ['backend-unavailable', 'out-of-memory'].includes(error.code);
+  error instanceof UserError && ['backend-unavailable', 'out-of-memory', 'device-lost'].includes(error.code);
 
 /** Opens a model on the first of a runtime and its fallbacks that passes the check and starts, with notes on the others. */
 export async function openWithFallbacks<Model>(
@@ -69,7 +69,7 @@ export async function openWithFallbacks<Model>(
   watch: Watch = {},
 ): Promise<{ model: Model; runtime: Runtime; notes: string[] }> {
   const faults: string[] = [];
-  const unstarted: string[] = [];
+  const unstarted = new Set<string>();
   for (let runtime: Runtime | undefined = first; runtime; runtime = await runtime.fallback?.()) {
     const { backend, device } = runtime;
     const fault = !skipCheck && (await checkOnce(runtime, probe, store, watch));
@@ -78,12 +78,23 @@ export async function openWithFallbacks<Model>(
       continue;
     }
     try {
-      const notes = unstarted.map((failure) => `${failure}, so this runs on ${backend}.`);
+      const notes = [...unstarted].map((failure) => `${failure}, so this runs on ${backend}.`);
       if (faults.length > 0) notes.push(`${faults.join(' ')} Using ${backend} (${device}), which passed.`);
+      if (runtime.note) notes.push(runtime.note);
       return { model: await open(runtime), runtime, notes };
     } catch (error) {
-      if (!runtime.optional || !isOfBackend(error)) throw error;
-      unstarted.push(`The ${backend} backend did not start (${messageOf(error.cause ?? error)})`);
+      if (!isOfBackend(error)) throw error;
+      if (!runtime.optional) {
+        // A model that is too large for wasm would otherwise hide why the GPU was given up.
+        const earlier = [
+          ...faults,
+          ...[...unstarted].map((failure) => `${failure}.`),
+          runtime.note ?? [],
+        ].flat();
+        if (earlier.length === 0) throw error;
+        throw new UserError(error.code, [earlier.join(' '), ' ', error.parts], { cause: error });
+      }
+      unstarted.add(`The ${backend} backend did not start (${messageOf(error.cause ?? error)})`);
     }
   }
   throw new UserError('backend-unavailable', faults.join(' '));

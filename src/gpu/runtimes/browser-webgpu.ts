@@ -1,15 +1,12 @@
 import type * as Ort from 'onnxruntime-web';
 import { UserError } from '../../core/errors.ts';
 import { smallestGraph } from '../onnx/graph.ts';
-import { describeAdapter } from './adapter.ts';
+import { pollWhileMapping, readsBackOnTimer } from '../quirks/firefox-readback.ts';
+import { checkDeviceIsGranted } from '../quirks/refused-device.ts';
+import { integratedGpuAdvice } from '../quirks/windows-integrated-gpu.ts';
+import { describeAdapter, HAS_JSPI } from './adapter.ts';
 import { deviceLost, explainFailure } from './failures.ts';
 import { readExternalData, type Runtime, SESSION_OPTIONS } from './runtime.ts';
-
-/**
- * With JSPI the runtime reads weights from a Blob one tensor at a time. Without it, every shard has to be in
- * memory while the model loads. The second build can go once Safari and Firefox have JSPI.
- */
-const HAS_JSPI = 'Suspending' in WebAssembly;
 
 export async function importWebgpuBuild(): Promise<typeof Ort> {
   const [ort, mjs, wasm] = await Promise.all(
@@ -72,14 +69,19 @@ async function runtimeDevice(ort: typeof Ort): Promise<GPUDevice> {
   }
 }
 
+/** An `optional` GPU also gives way to `lastResort` when a model fails to start on it. */
 export async function webgpuRuntime(
   adapter: GPUAdapter,
   lastResort: () => Promise<Runtime>,
+  optional: boolean,
 ): Promise<Runtime> {
+  await checkDeviceIsGranted(adapter);
   const ort = await importWebgpuBuild();
   const { name, hardware } = describeAdapter(adapter);
   const device = await runtimeDevice(ort);
   const broken = watchDevice(device);
+  if (readsBackOnTimer(navigator.userAgent)) pollWhileMapping(device, GPUBuffer.prototype);
+  const note = integratedGpuAdvice(navigator.userAgent, adapter.info.vendor);
   const bindingLimit = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize);
   const onPath = (index: number): Runtime => ({
     backend: 'webgpu',
@@ -90,6 +92,8 @@ export async function webgpuRuntime(
     expandLimit: 0,
     roundsActivations: false,
     fallback: async () => (index + 1 < PATHS.length && !broken.aborted ? onPath(index + 1) : lastResort()),
+    optional,
+    note,
     Tensor: ort.Tensor,
     gpu: { device, broken, fusedChunk: PATHS[index]!.fusedChunk },
     async createSession(graph, files, watch) {

@@ -29,6 +29,10 @@ export interface Runtime {
   fallback?(): Promise<Runtime>;
   /** Whether the fallback also takes over when a model fails to start here. */
   optional?: boolean;
+  /** What the user should be told about a model that runs here. */
+  note?: string;
+  /** The most tokens in a chunk, and bytes of their scores, where a cache on the host wants others than the usual. */
+  hostChunk?: { tokens: number; scoreBytes: number };
   Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
   /** Present where a language model runs on the project's own kernels, and only encoders on ONNX Runtime. */
   simd?: Threads;

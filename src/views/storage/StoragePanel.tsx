@@ -20,6 +20,7 @@ import {
   storageTask,
   useStorage,
 } from '../../state/storage.ts';
+import { isCapped } from '../../state/storage-quota.ts';
 import { begunReviews, useReviews } from '../../state/train/review.ts';
 import type { Download } from '../../worker/storage/downloads.ts';
 import { Badge, Button } from '../controls/elements.tsx';
@@ -229,7 +230,7 @@ function Room(): ReactNode {
         <span style={{ width: `max(2px, ${(100 * usage) / quota}%)` }} />
       </span>
       <p className="hint number">
-        {formatBytes(usage)} used of about {formatBytes(quota)}.{' '}
+        {formatBytes(usage)} used of {isCapped({ usage, quota }) ? 'at least' : 'about'} {formatBytes(quota)}.{' '}
         {persistent
           ? 'The browser keeps it until you delete it.'
           : 'The browser may clear it when the disk runs low.'}
