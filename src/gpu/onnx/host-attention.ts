@@ -65,7 +65,7 @@ class HostKvCache implements KvCache {
 
 const MASKED = -1e30;
 /** A layer holds several tensors of scores at once, and the runtime keeps the memory of its largest run. */
-const MAX_SCORE_BYTES = 32 << 20;
+const USUAL_CHUNK = { tokens: 64, scoreBytes: 32 << 20 };
 
 /**
  * Attention over a cache that the host holds. The graph only reads it, and returns the new keys and values:
@@ -78,7 +78,7 @@ const MAX_SCORE_BYTES = 32 << 20;
 export function hostAttention(
   graph: Graph,
   config: ModelConfig,
-  { Tensor, cacheBufferLimit = Infinity }: Runtime,
+  { Tensor, cacheBufferLimit = Infinity, hostChunk = USUAL_CHUNK }: Runtime,
 ): Attention {
   const { heads, kvHeads, headSize } = config;
   const isChunk = graph.input('isChunk', 'bool', []);
@@ -154,8 +154,8 @@ export function hostAttention(
   }
 
   return {
-    maxChunk: 64,
-    maxScores: Math.min(MAX_SCORE_BYTES, cacheBufferLimit) / (4 * heads),
+    maxChunk: hostChunk.tokens,
+    maxScores: Math.min(hostChunk.scoreBytes, cacheBufferLimit) / (4 * heads),
     // Every slot of a KV cache is read, so it is kept tight.
     capacityStep: 32,
     allocate: (rows, capacity) => new HostKvCache(config, rows, capacity),

@@ -7,7 +7,9 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
 import { packageRoot } from '../../io/node-paths.ts';
 import { startNodeThread } from '../simd/node-thread.ts';
+import { CUDA_CHUNK, missingCudaLibraries, turnOffTf32 } from './cuda.ts';
 import { isProgramFault } from './failures.ts';
+import { canLoad } from './libraries.ts';
 import {
   describeThreads,
   MAX_THREADS,
@@ -16,6 +18,8 @@ import {
   SESSION_OPTIONS,
   wasmRuntime,
 } from './runtime.ts';
+
+const require = createRequire(import.meta.url);
 
 /** onnxruntime-node, or the spare that scripts/keep-native.js made before npm removed it. */
 async function importNative(): Promise<typeof Ort> {
@@ -26,7 +30,7 @@ async function importNative(): Promise<typeof Ort> {
   } catch (error) {
     const spare = path.join(packageRoot(), 'dist', 'native');
     if (!existsSync(spare)) throw error;
-    return createRequire(import.meta.url)(spare) as typeof Ort;
+    return require(spare) as typeof Ort;
   }
 }
 
@@ -37,7 +41,7 @@ export const WEBGPU_BINDING_LIMIT = 128 << 20;
 const WASM_CACHE_BYTES = 1.2e9;
 
 const processorName = (): string => `${cpus()[0]?.model}, Node ${process.version}`;
-const machineMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+export const machineMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runtime {
   // Failures arrive as errors too, and the log would repeat them with C++ paths.
@@ -51,6 +55,7 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
     cacheBudget: Math.min(memory / 8, 4 * 2 ** 30),
     memory,
     expandLimit: 0,
+    hostChunk: backend === 'cuda' ? CUDA_CHUNK : undefined,
     // The native CPU decodes 8-bit weights 13 times slower with f32 activations.
     roundsActivations: backend === 'cpu',
     processor: backend === 'cpu' ? `${processorName()}, ${ort.env.versions.common}` : undefined,
@@ -99,21 +104,33 @@ function missing(backend: Backend, cause: string, instead: Backend): UserError {
   );
 }
 
+export const VULKAN_LOADER = 'libvulkan.so.1';
+
+/** The libraries that a GPU backend lacks, once onnxruntime-node has loaded. Only Linux is looked at. */
+export function missingLibraries(backend: Backend): string[] {
+  const binding = Object.keys(require.cache).find((file) => file.endsWith('onnxruntime_binding.node'));
+  if (process.platform !== 'linux' || !binding) return [];
+  if (backend === 'cuda') return missingCudaLibraries(path.dirname(binding));
+  return backend === 'webgpu' && !canLoad(VULKAN_LOADER) ? [VULKAN_LOADER] : [];
+}
+
+function whyNotStarted(backend: Backend): string {
+  const libraries = new Intl.ListFormat('en').format(missingLibraries(backend));
+  if (libraries) return `${libraries} could not be found (see docs/models.md)`;
+  return backend === 'cuda' ? 'it did not start (see docs/models.md)' : 'no adapter was found';
+}
+
 /** A GPU that is absent is the user's to replace, so it must not pass for one that failed the device check. */
 async function started(runtime: Runtime): Promise<Runtime> {
   if (runtime.backend === 'cpu') return runtime;
+  if (runtime.backend === 'cuda') turnOffTf32();
   try {
     await (await runtime.createSession((await import('../onnx/graph.ts')).smallestGraph(), [])).release();
     return runtime;
   } catch (error) {
     if (isProgramFault(error)) throw error;
-    const cause =
-      runtime.backend === 'cuda' ? 'its libraries did not load (see docs/models.md)' : 'no adapter was found';
-    throw missing(
-      runtime.backend,
-      `${cause}. It said: ${messageOf(error).trim().replace(/\s+/g, ' ')}`,
-      'cpu',
-    );
+    const said = messageOf(error).trim().replace(/\s+/g, ' ');
+    throw missing(runtime.backend, `${whyNotStarted(runtime.backend)}. It said: ${said}`, 'cpu');
   }
 }
 
