@@ -20,6 +20,7 @@ import type { TokenPace } from '../worker/jobs/timing.ts';
 import type { Download } from '../worker/storage/downloads.ts';
 import { fetchPublicText } from '../worker/public-file.ts';
 import { keptAs } from './kept.ts';
+import { askToPersist, freeStorage } from './storage-quota.ts';
 import { createTask } from './task.ts';
 import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';
 
@@ -111,15 +112,13 @@ export function isStored(
 export function runsOnGpu({ choice, adapter }: ModelState): boolean {
   return (
     Boolean(prebuiltOf(choice.id)) ||
-    (choice.backend === 'auto' ? Boolean(adapter?.hardware) : choice.backend === 'webgpu')
+    (choice.backend === 'auto' ? Boolean(adapter?.hardware && !adapter.hazard) : choice.backend === 'webgpu')
   );
 }
 
 /** Notes the free storage, and the needs of a listed choice until the hub has told them. */
 export function describeChoice(): void {
-  void navigator.storage
-    .estimate()
-    .then(({ quota, usage = 0 }) => useModel.setState({ freeStorage: quota && quota - usage }));
+  void freeStorage().then((bytes) => useModel.setState({ freeStorage: bytes }));
   const { catalog, choice, needs, bytes } = useModel.getState();
   const entry = catalog.find(({ id }) => id === choice.id);
   // The size of a quantized file does not follow from its parameters.
@@ -142,14 +141,15 @@ export function chooseModel(change: Partial<ModelChoice>): Promise<void> {
 }
 
 /** Loads the choice in a new worker, since only ending a worker gives its memory back. */
-export async function loadModel(): Promise<void> {
-  const { choice, catalog } = useModel.getState();
+export async function loadModel(backend = useModel.getState().choice.backend): Promise<void> {
+  const { choice, catalog, needs, bytes } = useModel.getState();
   const defaults = catalogDefaults(catalog, choice.id);
   sizeTask.cancel();
   stopWorker();
   useModel.setState({ started: choice, info: undefined, loss: undefined, pace: undefined });
   await loadTask.start(async (watch) => {
-    useModel.setState(await runJob('load', { ...choice, defaults, site: document.baseURI }, watch));
+    await askToPersist(needs?.storage ?? bytes, watch.signal);
+    useModel.setState(await runJob('load', { ...choice, backend, defaults, site: document.baseURI }, watch));
   });
   const state = useModel.getState();
   if (state.choice !== choice || loadTask.useState.getState().running) return;

@@ -165,9 +165,10 @@ function Fit(): ReactNode {
 
 function Computation(): ReactNode {
   const { choice, adapter } = useModel();
-  const found = adapter?.hardware
-    ? `WebGPU on ${adapter.name}`
-    : 'wasm, as this browser offers no hardware GPU';
+  const found =
+    adapter?.hardware && !adapter.hazard
+      ? `WebGPU on ${adapter.name}`
+      : `wasm, as ${adapter?.hazard ?? 'this browser offers no hardware GPU'}`;
   return (
     <div className="picker-pair">
       <Segmented
