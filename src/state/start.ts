@@ -1,4 +1,5 @@
 import './calibration.ts';
+import './gpu-fallback.ts';
 import { startModels } from './model.ts';
 import { showRecording } from './recording.ts';
 import { startHistory } from './share/history.ts';
