@@ -14,7 +14,7 @@ function noticeOf(folder: string): string {
   return [`${name} ${version} (${license})`, ...texts].join('\n\n');
 }
 
-function licenceText(moduleIds: Iterable<string>): string {
+export function licenceText(moduleIds: Iterable<string>): string {
   const folders = new Set([...moduleIds].flatMap((id) => PACKAGE_FOLDER.exec(id)?.[0] ?? []));
   // A plugin's virtual module may only look like a path.
   const packages = [...folders].filter((folder) => existsSync(path.join(folder, 'package.json')));

@@ -87,4 +87,9 @@ export const COMMANDS: ListedCommand[] = [
   },
   { name: 'bench', job: 'time a model on this machine', load: () => import('./commands/bench.ts') },
   { name: 'doctor', job: 'tell what this machine can run', load: () => import('./commands/doctor.ts') },
+  {
+    name: 'check-hardware',
+    job: 'check a GPU against the CPU and time it, with no network',
+    load: () => import('./commands/check-hardware.ts'),
+  },
 ];
