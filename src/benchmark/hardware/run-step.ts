@@ -33,7 +33,10 @@ export async function runStep(
   child.on('message', (found) => Object.assign(findings, found));
   for (const stream of [child.stdout!, child.stderr!]) stream.on('data', (text) => (output += text));
 
-  const stop = AbortSignal.any([AbortSignal.timeout(Math.ceil(1000 * seconds)), ...(signal ? [signal] : [])]);
+  // Node 20 may collect an AbortSignal.timeout that only AbortSignal.any holds.
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), 1000 * seconds);
+  const stop = signal ? AbortSignal.any([limit.signal, signal]) : limit.signal;
   // A process that is stuck in a driver may outlast even SIGKILL, so its end is not waited for.
   const ending = await once(child, 'close', { signal: stop }).then(
     ([code, killer]) => killer ?? (code === 0 ? undefined : `status ${code}`),
@@ -46,6 +49,7 @@ export async function runStep(
       return undefined;
     },
   );
+  clearTimeout(timer);
 
   const { fault, obstacle, lacks = [], ...found } = findings;
   function outcome(): Pick<StepResult, 'status' | 'reason' | 'log'> {

@@ -5,7 +5,7 @@ import { asyncifyHazard } from '../quirks/safari-asyncify.ts';
  * With JSPI the runtime reads weights from a Blob one tensor at a time. Without it, every shard has to be in
  * memory while the model loads. The second build can go once Safari and Firefox have JSPI.
  */
-export const HAS_JSPI = 'Suspending' in WebAssembly;
+export const HAS_JSPI = 'Suspending' in (globalThis.WebAssembly ?? {});
 
 export interface AdapterFacts {
   name: string;
