@@ -1,5 +1,6 @@
 import type { Page } from '@playwright/test';
 import type { Run } from '../src/core/run.ts';
+import { loseDevice } from './support/lose-device.ts';
 import {
   ask,
   button,
@@ -77,16 +78,7 @@ test('a lost GPU device is named, and the model loads again without a download',
   await loadModel(page, undefined, 'WebGPU');
   await expect(modelChip(page)).toContainText('webgpu');
   const downloads = hub.downloads().length;
-  await page
-    .workers()
-    .findLast((worker) => /\/main-/.test(worker.url()))!
-    .evaluate(() => {
-      const create = GPUDevice.prototype.createCommandEncoder;
-      GPUDevice.prototype.createCommandEncoder = function (...options) {
-        this.destroy();
-        return create.apply(this, options);
-      };
-    });
+  await loseDevice(page);
   await button(page, 'Run').click();
   await expect(alert(page)).toContainText('device was lost');
   await expect(button(page, 'Load again · no download')).toBeVisible();

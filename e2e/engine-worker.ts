@@ -127,6 +127,17 @@ const jobs = {
     return { backend: proven.backend, notes };
   },
 
+  /** Goes on with the path that a load would take, and tells what the device check found against faster ones. */
+  async settle() {
+    const notes = [];
+    for (const probe of ['llama64', 'llama128', 'bert'] as const) {
+      const opened = await openWithFallbacks({ runtime, store }, probe, async () => null);
+      runtime = opened.runtime;
+      notes.push(...opened.notes);
+    }
+    return { fusedChunk: runtime.gpu?.fusedChunk, notes };
+  },
+
   /** For scripts/bench-software-gpu.ts. */
   async nextToken(model: string, ids: number[]) {
     const store = await opfsStore();

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
-import { test as base, expect, type Page } from '@playwright/test';
+import { test as base, expect, type Locator, type Page } from '@playwright/test';
 import { startAppServer } from '../../src/server/app-server.ts';
 import { FIRST_SCREEN, parseRecording } from '../../src/share/recording.ts';
 import { type FakeHub, startFakeHub } from '../../tests/support/fake-hub.ts';
@@ -15,11 +15,15 @@ const TINY_FOLDER = 'tests/fixtures/tiny-llama';
 
 export const firstScreen = () => parseRecording(readFileSync(`public/${FIRST_SCREEN}`, 'utf8'));
 
+/** Firefox lists zod's caught try of `eval` among the errors. An uncaught one would also come as an EvalError. */
+const isPolicyReport = ({ name, message }: Error) =>
+  name === 'Content-Security-Policy' && message.includes('blocked a JavaScript eval');
+
 /** `hub` opens the page on a server of its own, whose hub is a stand-in. Any uncaught error fails a test. */
 export const test = base.extend<{ hub: FakeHub }>({
   page: async ({ page }, use) => {
     const errors: Error[] = [];
-    page.on('pageerror', (error) => errors.push(error));
+    page.on('pageerror', (error) => isPolicyReport(error) || errors.push(error));
     await use(page);
     expect(errors).toEqual([]);
   },
@@ -50,6 +54,13 @@ export const test = base.extend<{ hub: FakeHub }>({
   },
 });
 
+/** In an ordinary Firefox, Playwright fills a field by assigning its value, which React takes for no change. */
+async function fill(field: Locator, text: string) {
+  if (field.page().context().browser()?.browserType().name() !== 'firefox') return field.fill(text);
+  await field.selectText();
+  await field.evaluate((_, text) => document.execCommand('insertText', false, text), text);
+}
+
 export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
 export const textOf = (page: Page, name: string) => region(page, name).locator('.prose');
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
@@ -58,7 +69,7 @@ export const loadButton = (page: Page) =>
   page.getByRole('dialog').getByRole('button', { name: /^Load .* · / });
 export const openTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
 export const typeValue = (page: Page, slider: string, value: number) =>
-  page.getByLabel(`${slider}, typed`).fill(String(value));
+  fill(page.getByLabel(`${slider}, typed`), String(value));
 
 export const question = (page: Page) => page.getByRole('textbox', { name: 'Question', exact: true });
 
@@ -79,7 +90,7 @@ export async function receive(page: Page, link: string) {
 /** Leaves the picker open. */
 export async function lookUpModel(page: Page, id: string) {
   if (!(await page.getByRole('dialog').isVisible())) await modelChip(page).click();
-  await page.getByLabel('Another model').fill(id);
+  await fill(page.getByLabel('Another model'), id);
   await button(page, 'Look up').click();
 }
 
@@ -97,12 +108,12 @@ export async function loadModel(page: Page, id = TINY, backend: 'Auto' | 'WebGPU
 export async function setMaxTokens(page: Page, count: number) {
   const field = page.getByLabel('Max tokens');
   if (!(await field.isVisible())) await page.getByText('Generation', { exact: true }).click();
-  await field.fill(String(count));
+  await fill(field, String(count));
 }
 
 /** Runs a question in the open tab, and waits for the end. */
 export async function ask(page: Page, text: string) {
-  await question(page).fill(text);
+  await fill(question(page), text);
   await button(page, 'Run').click();
   await expect(button(page, 'Run')).toBeVisible();
 }
