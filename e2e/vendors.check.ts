@@ -20,7 +20,8 @@ for (const disguise of VENDORS) {
     const { worker, call } = await site.open(context);
     await worker.evaluate(disguiseAdapter, disguise);
     expect(await call('open')).toBe(`webgpu: ${disguise.vendor} ${disguise.architecture}`);
-    console.log(disguise.vendor, await call('settle'));
+    // Intel's shader for long chunks is wrong on SwiftShader, as the undisguised one is.
+    expect(await call('settle')).toMatchObject({ fusedChunk: disguise.vendor === 'intel' ? 31 : 128 });
     for (const title of Object.keys(CONTRACT)) await test.step(title, () => call('contract', title));
   });
 }

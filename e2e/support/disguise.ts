@@ -10,7 +10,6 @@ export const VENDORS: Disguise[] = [
   { vendor: 'nvidia', architecture: 'ampere' },
   { vendor: 'apple', architecture: 'metal-3' },
   { vendor: 'intel', architecture: 'gen-12lp' },
-  { vendor: 'amd', architecture: 'rdna-3' },
 ];
 
 /** Makes the software adapter pass for hardware in this worker or page. It must not use anything outside itself. */
