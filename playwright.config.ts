@@ -8,6 +8,8 @@ const baseURL = `http://${HOST}:${PORT}`;
 /** Tests the built app, so run `npm run build` first. */
 export default defineConfig({
   testDir: 'e2e',
+  // These compile a vendor's shaders in software, and run with `npm run check:vendors`.
+  grepInvert: /@vendors/,
   workers: 1,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',

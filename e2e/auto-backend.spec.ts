@@ -57,13 +57,17 @@ test("Auto avoids Safari's WebGPU where it has no JSPI", async ({ page, hub }) =
   expect(hub.downloads().length).toBeGreaterThan(0);
 });
 
-test('Auto loads the model again on wasm when its GPU is lost', async ({ page, hub }) => {
-  await inWorkers(page);
-  await loadModel(page);
-  await expect(modelChip(page)).toContainText('webgpu');
-  const downloads = hub.downloads().length;
-  await loseDevice(page);
-  await button(page, 'Run').click();
-  await expectWasm(page, /The GPU was lost, so the model now runs on wasm/);
-  expect(hub.downloads()).toHaveLength(downloads);
-});
+test(
+  'Auto loads the model again on wasm when its GPU is lost',
+  { tag: '@vendors' },
+  async ({ page, hub }) => {
+    await inWorkers(page);
+    await loadModel(page);
+    await expect(modelChip(page)).toContainText('webgpu');
+    const downloads = hub.downloads().length;
+    await loseDevice(page);
+    await button(page, 'Run').click();
+    await expectWasm(page, /The GPU was lost, so the model now runs on wasm/);
+    expect(hub.downloads()).toHaveLength(downloads);
+  },
+);

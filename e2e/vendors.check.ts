@@ -13,15 +13,17 @@ test.beforeAll(async () => {
 test.afterAll(() => site.close());
 
 for (const disguise of VENDORS) {
-  test(`the shaders for ${disguise.vendor} pass the device check and keep the contract`, async ({
-    context,
-  }) => {
-    test.setTimeout(1_200_000);
-    const { worker, call } = await site.open(context);
-    await worker.evaluate(disguiseAdapter, disguise);
-    expect(await call('open')).toBe(`webgpu: ${disguise.vendor} ${disguise.architecture}`);
-    // Intel's shader for long chunks is wrong on SwiftShader, as the undisguised one is.
-    expect(await call('settle')).toMatchObject({ fusedChunk: disguise.vendor === 'intel' ? 31 : 128 });
-    for (const title of Object.keys(CONTRACT)) await test.step(title, () => call('contract', title));
-  });
+  test(
+    `the shaders for ${disguise.vendor} pass the device check and keep the contract`,
+    { tag: '@vendors' },
+    async ({ context }) => {
+      test.setTimeout(1_200_000);
+      const { worker, call } = await site.open(context);
+      await worker.evaluate(disguiseAdapter, disguise);
+      expect(await call('open')).toBe(`webgpu: ${disguise.vendor} ${disguise.architecture}`);
+      // Intel's shader for long chunks is wrong on SwiftShader, as the undisguised one is.
+      expect(await call('settle')).toMatchObject({ fusedChunk: disguise.vendor === 'intel' ? 31 : 128 });
+      for (const title of Object.keys(CONTRACT)) await test.step(title, () => call('contract', title));
+    },
+  );
 }
