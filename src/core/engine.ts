@@ -28,6 +28,7 @@ export function steeredUntil({ steer }: Pick<Context, 'steer'>, to: number): Con
 export interface Token {
   id: number;
   surprisal: number;
+  /** NaN where the engine can't measure it. */
   entropy: number;
   /** The five likeliest tokens, likeliest first. */
   top: { id: number; logp: number }[];
@@ -64,6 +65,8 @@ export interface Engine {
   info: ModelInfo;
   chat: Chat;
   can: ReadonlySet<Ability>;
+  /** Why it lacks an ability, in a sentence. `positions` is steering that spares some of them. */
+  lacks?: Partial<Record<Ability | 'positions', string>>;
   tuning?: Tuning;
   /** What the user should be told about this set-up. */
   notes?: string[];

@@ -16,6 +16,7 @@ export const ERROR_CODES = [
   'non-finite',
   'judge-failed',
   'plugin-failed',
+  'server-failed',
 ] as const;
 export type ErrorCode = (typeof ERROR_CODES)[number];
 

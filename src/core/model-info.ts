@@ -29,7 +29,15 @@ export const WEIGHTS = ['f32', 'q8', 'q4'] as const;
 export type Weights = (typeof WEIGHTS)[number];
 
 export const BACKENDS = ['cpu', 'wasm', 'webgpu', 'cuda'] as const;
-export type Backend = (typeof BACKENDS)[number];
+/** `--backend` chooses among `BACKENDS`, and `--server` gives the other. */
+export type Backend = (typeof BACKENDS)[number] | 'vllm';
+
+/** A server does not tell its precision. */
+export const SERVED_WEIGHTS = 'as served';
+
+/** What vllm-lens adds to a server. */
+export const SERVER_ABILITIES = ['steer', 'hidden'] as const;
+export type ServerAbility = (typeof SERVER_ABILITIES)[number];
 
 export const modelDefaultsSchema = z
   .object({
@@ -59,7 +67,7 @@ export const modelInfoSchema = z.object({
   parameters: z.number().nonnegative(),
   /** One of `WEIGHTS`, or the type of a file that was quantized already: "Q4_K_M". */
   weights: z.string(),
-  backend: z.enum(BACKENDS),
+  backend: z.enum([...BACKENDS, 'vllm']),
   /** What really computes, for people: "4 threads", or the adapter's name. */
   device: z.string(),
   /** The adapter's hub commit, or a hash of its content. */
@@ -71,6 +79,10 @@ export const modelInfoSchema = z.object({
   defaults: modelDefaultsSchema.optional(),
   /** The protocol that a tuned model says it speaks. */
   protocol: z.enum(['prompted', 'trained']).optional(),
+  /** The model's name on its server, vLLM's version, and what that was proved to do. Never its address. */
+  server: z
+    .object({ model: z.string(), version: z.string(), can: z.array(z.enum(SERVER_ABILITIES)) })
+    .optional(),
 });
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
 

@@ -23,6 +23,7 @@ const TITLES: Record<ErrorCode, string> = {
   'non-finite': 'The model’s numbers overflowed',
   'judge-failed': 'The judge failed',
   'plugin-failed': 'A plug-in is needed',
+  'server-failed': 'The model’s server failed',
 };
 
 interface FailureProps {
