@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ERROR_CODES } from './errors.ts';
-import { modelInfoSchema } from './model-info.ts';
+import { type ModelInfo, modelInfoSchema } from './model-info.ts';
 import { questionSchema } from './question.ts';
 import { settingsSchema, SOURCES } from './settings.ts';
 
@@ -15,6 +15,10 @@ type WithSignals<T> = Partial<Record<TokenSignal, T>> & { signals?: Record<strin
 
 export const isTokenSignal = (name: string): name is TokenSignal =>
   TOKEN_SIGNALS.some((known) => known === name);
+
+/** A server gives too few probabilities for the entropy. */
+export const isMeasuredBy = (model: Pick<ModelInfo, 'server'> | undefined, signal: string): boolean =>
+  !(model?.server && signal === 'entropy');
 
 export function signalIn<T>(holder: WithSignals<T>, name: string): T | undefined {
   return isTokenSignal(name) ? holder[name] : holder.signals?.[name];
@@ -42,7 +46,8 @@ const runTokenSchema = z.object({
   /** What this token adds to the text; empty in the middle of a character. */
   text: z.string(),
   surprisal: z.number(),
-  entropy: z.number(),
+  /** Absent where the model ran on a server. */
+  entropy: z.number().optional(),
   /** 1 − p₁ + p₂. */
   margin: z.number(),
   signals: z.record(z.string(), z.number()).optional(),

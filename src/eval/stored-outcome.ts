@@ -3,6 +3,7 @@ import { z } from 'zod';
 import {
   forcedIn,
   ghostSchema,
+  isTokenSignal,
   type Outcome,
   outcomeSchema,
   phaseSchema,
@@ -31,14 +32,14 @@ const tokensSchema = z
     id: column<number>('number'),
     text: column<string>('string'),
     surprisal: column<number>('number'),
-    entropy: column<number>('number'),
+    entropy: column<number>('number').optional(),
     margin: column<number>('number'),
     signals: z.record(z.string(), column<number>('number')).optional(),
     /** The indices of the tokens that were forced. */
     forced: column<number>('number').optional(),
   })
   .refine(
-    ({ count, id, text, surprisal, entropy, margin, signals = {} }) =>
+    ({ count, id, text, surprisal, entropy = [], margin, signals = {} }) =>
       [id, text, surprisal, entropy, margin, ...Object.values(signals)].every(
         ({ length }) => length === count || length === 0,
       ),
@@ -55,12 +56,16 @@ export type StoredOutcome = z.infer<typeof storedOutcomeSchema>;
 
 export function toColumns(tokens: readonly RunToken[]): TokenColumns {
   const forced = forcedIn(tokens);
+  // A forced token has a 0 for an entropy that the others may lack.
+  const isKept = (name: string): boolean => !isTokenSignal(name) || tokens.every((token) => name in token);
   return {
     count: tokens.length,
     ...(forced.length > 0 && { forced }),
     id: tokens.map(({ id }) => id),
     text: tokens.map(({ text }) => text),
-    ...withSignals(tokens[0] ? signalNames(tokens[0]) : TOKEN_SIGNALS, (name) => signalValues(tokens, name)),
+    ...withSignals(tokens[0] ? signalNames(tokens[0]).filter(isKept) : TOKEN_SIGNALS, (name) =>
+      signalValues(tokens, name),
+    ),
   } as TokenColumns;
 }
 

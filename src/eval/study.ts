@@ -4,7 +4,15 @@ import { omit } from 'es-toolkit/object';
 import { type BeliefSummary, curveOf, summarizeBelief } from '../belief/curve.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import { type Grade, type Reading, seriesOf, signalNames, type Thinking, type Vote } from '../core/run.ts';
+import {
+  type Grade,
+  isMeasuredBy,
+  type Reading,
+  seriesOf,
+  signalNames,
+  type Thinking,
+  type Vote,
+} from '../core/run.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Place } from '../io/record-log-read.ts';
 import { methodOf, writesFirst } from '../methods/table.ts';
@@ -120,7 +128,7 @@ export function seriesIn({ result, series, measured }: FirstReply, signal: strin
 
 /** A log without text keeps the signals in one of the runs that wrote the answer. */
 function addFirst(
-  { firsts }: Study,
+  { header, firsts }: Study,
   { index, outcome }: RunRecord,
   settings: Settings,
   unfired: Result,
@@ -128,6 +136,7 @@ function addFirst(
   const [phase] = outcome.phases;
   if (!firsts.has(index)) {
     const series = signalNames(phase!.tokens)
+      .filter((name) => isMeasuredBy(header.model, name))
       .map((name) => [name, firstSignalOf(outcome, name)] as const)
       .filter(([, values]) => values.length === unfired.tokens);
     if (series.length > 0)

@@ -9,7 +9,7 @@ import { checkSource, originOf, type SteeringLab } from '../steering/delta.ts';
 import { checkTriggerFits, describeSeen, overlapWarning } from '../steering/trigger/card.ts';
 import type { Trigger } from '../steering/trigger/trigger.ts';
 import type { CalibrationLab } from '../utd/calibration.ts';
-import { checkMeasurable } from '../utd/measure.ts';
+import { checkEngineMeasures, checkMeasurable } from '../utd/measure.ts';
 import { checkLoaded, type Plugins } from './plugins.ts';
 import { withPluginsInUse } from './settings.ts';
 import { methodOf } from './table.ts';
@@ -48,6 +48,7 @@ export function checkRunnable(lab: Lab, question: Question, settings: Settings):
       'bad-input',
       `${settings.method} decides where the thinking ends, so it needs a model that can think, with its thinking on.`,
     );
+  checkEngineMeasures(lab.engine, settings.signal);
   if (gated) checkMeasurable(lab, question, settings);
   if (methodOf(settings).steers) checkSource(lab, settings);
   if (methodOf(settings).steers && methodOf(settings).gated) checkHalts(settings);

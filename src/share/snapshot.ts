@@ -25,6 +25,7 @@ import {
   type Run,
   RUN_VERSION,
   type RunToken,
+  isMeasuredBy,
   signalIn,
   signalNames,
   signalValues,
@@ -202,7 +203,9 @@ function packScene(
   exact = false,
 ): Snapshot {
   // Under a signal that tokens lack, their surprisal colours the text.
-  const kept = [...new Set(signals.map((signal) => tokenSignalFor({ ...settings, signal })))];
+  const kept = [...new Set(signals.map((signal) => tokenSignalFor({ ...settings, signal })))].filter((name) =>
+    isMeasuredBy(model, name),
+  );
   const columnsOf = (tokens: Phase['tokens']): Columns => packTokens(tokens, kept, exact);
   const deltas = [...new Set(runs.flatMap(({ steering }) => steering?.delta ?? []))];
   const rowsIn = (some: string[]): string[] => some.flatMap((delta) => delta.split('.'));

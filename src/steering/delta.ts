@@ -33,7 +33,8 @@ export function checkSteerable(engine: Engine): asserts engine is Engine & Requi
   if (engine.can.has('steer') && engine.can.has('hidden')) return;
   throw new UserError(
     'unsupported-model',
-    'WebLLM gives no access to hidden states, so it cannot steer. Choose the same model on the main engine.',
+    engine.lacks?.steer ??
+      'WebLLM gives no access to hidden states, so it cannot steer. Choose the same model on the main engine.',
   );
 }
 
@@ -128,6 +129,8 @@ export function checkSource(lab: SteeringLab, settings: Settings, readsDelta = s
       'Steering only the thinking needs a model that thinks, with its thinking on.',
     );
   checkSteerable(lab.engine);
+  const refusal = positions !== 'all' && lab.engine.lacks?.positions;
+  if (refusal) throw new UserError('unsupported-model', refusal);
   if (lab.carried || !readsDelta) return;
   const origin = originOf(lab, source);
   if (origin !== 'pair' && !lab[origin]) {

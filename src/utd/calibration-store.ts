@@ -42,7 +42,7 @@ export const calibrationSchema = z.object({
     .array(
       z.object({
         surprisal: series,
-        entropy: series,
+        entropy: series.optional(),
         margin: series,
         signals: z.record(z.string(), series).optional(),
       }),

@@ -2,7 +2,7 @@ import { UserError } from '../core/errors.ts';
 import { DEFAULT_CONCURRENCY, runJob } from '../core/job.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Question } from '../core/question.ts';
-import { signalIn, TOKEN_SIGNALS, withSignals } from '../core/run.ts';
+import { isMeasuredBy, signalIn, TOKEN_SIGNALS, withSignals } from '../core/run.ts';
 import { DEFAULT_MAX_TOKENS, type Settings } from '../core/settings.ts';
 import { checkRoom } from '../prompting/room.ts';
 import { Session } from '../prompting/session.ts';
@@ -100,7 +100,9 @@ export async function calibrate(
           value === -Infinity ? 0 : +value.toFixed(DECIMALS),
         );
       results[index] = withSignals(
-        [...new Set([...TOKEN_SIGNALS, settings.signal])],
+        [...new Set([...TOKEN_SIGNALS, settings.signal])].filter((name) =>
+          isMeasuredBy(lab.engine.info, name),
+        ),
         rounded,
       ) as CalibrationDraft;
     } catch (error) {

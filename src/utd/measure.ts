@@ -3,9 +3,10 @@ import { range } from 'd3-array';
 import { checkpointFinder } from '../belief/checkpoints.ts';
 import { hasBelief } from '../belief/curve.ts';
 import { readBelief, turnAt } from '../belief/read.ts';
+import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { Question } from '../core/question.ts';
-import type { Phase, Reading } from '../core/run.ts';
+import { isMeasuredBy, type Phase, type Reading } from '../core/run.ts';
 import { type Settings, withMethodDefaults } from '../core/settings.ts';
 import type { GradingLab } from '../grading/grade-turn.ts';
 import { castVotes, readBallot } from '../grading/votes.ts';
@@ -17,8 +18,14 @@ import { type MeasuredDraft, type SignalLab, signalOf } from './signals.ts';
 
 export type MeasuringLab = SignalLab & GradingLab;
 
+/** Also a method without a gate shows and logs its signal. */
+export function checkEngineMeasures({ info, lacks }: Engine, signal: string): void {
+  if (!isMeasuredBy(info, signal)) throw new UserError('unsupported-model', lacks!.entropy!);
+}
+
 /** Refuses a signal that this lab cannot read for this question. */
 export function checkMeasurable({ engine, probe }: SignalLab, question: Question, settings: Settings): void {
+  checkEngineMeasures(engine, settings.signal);
   const { readAt, reads = [] } = signalOf(settings);
   if ((readAt === 'checkpoints' || reads.includes('samples')) && !hasBelief(question))
     throw new UserError(
@@ -27,7 +34,10 @@ export function checkMeasurable({ engine, probe }: SignalLab, question: Question
     );
   if (!reads.includes('probe')) return;
   if (!engine.can.has('hidden'))
-    throw new UserError('bad-input', 'A probe reads hidden states, which this model’s engine does not give.');
+    throw new UserError(
+      'bad-input',
+      engine.lacks?.hidden ?? 'A probe reads hidden states, which this model’s engine does not give.',
+    );
   if (!probe || probe.hash !== settings.probe?.hash)
     throw new UserError('bad-input', [
       `This gate needs ${settings.probe ? `the probe ${settings.probe.name}` : 'a probe'}. `,
