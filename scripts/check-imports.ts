@@ -8,7 +8,7 @@ const LEVELS = [
   ['io'],
   ['models', 'prompting'],
   ['gpu', 'grading'],
-  ['tasks', 'belief'],
+  ['tasks', 'belief', 'vllm'],
   ['utd', 'steering', 'retrace'],
   ['methods'],
   ['eval', 'branching'],

@@ -5,7 +5,12 @@ import { MAX_RETRY_AFTER_MS, TransientError } from '../retry.ts';
 export const KEY_VARIABLE = 'OPENAI_API_KEY';
 
 /** What messages call the server. It is set up by the flags `--<role>` and `--<role>-model`. */
-export type Role = 'teacher' | 'judge';
+export type Role = 'teacher' | 'judge' | 'server';
+
+/** vLLM reads its own key from this variable, and must not be sent OpenAI's. */
+export const keyVariableOf = (role: Role): string => (role === 'server' ? 'VLLM_API_KEY' : KEY_VARIABLE);
+
+export const isBusy = (status: number): boolean => status >= 500 || [408, 409, 429].includes(status);
 
 export interface Failure {
   /** The HTTP status. Absent where no response came. */
@@ -54,7 +59,7 @@ function durationMs(text: string): number {
   return Math.ceil(parts.reduce((sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit!]!, 0)) || 0;
 }
 
-function retryAfterMs({ headers, details = '' }: Failure): number {
+export function retryAfterMs({ headers, details = '' }: Failure): number {
   const after = headers?.get('retry-after') ?? '';
   return (
     Number(headers?.get('retry-after-ms')) ||
@@ -109,7 +114,7 @@ export function errorFor(failure: Failure, url: string, role: Role): Error {
     return fatal(
       `${url} has no such route or model ${said}. Check --${role}-model, and --${role}, which usually ends in /v1.`,
     );
-  if (status >= 500 || [408, 409, 429].includes(status))
+  if (isBusy(status))
     return new TransientServerError(`The ${role} is busy or failing ${said}.`, status, retryAfterMs(failure));
   return new UnclearRefusal('bad-input', `The ${role} refused the request ${said}.`);
 }

@@ -4,7 +4,7 @@ import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/ch
 import { z } from 'zod';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { isRecord } from '../../core/values.ts';
-import { type Failure, KEY_VARIABLE, type Role } from './errors.ts';
+import { type Failure, keyVariableOf, type Role } from './errors.ts';
 
 /** The longest that Node's `fetch` waits for a response. */
 export const TIMEOUT_MS = 300_000;
@@ -42,13 +42,19 @@ export function baseUrlOf(text: string, role: Role): string {
       `--${role} takes an http or https address, such as http://127.0.0.1:8080/v1.`,
     );
   if (url.username || url.password || url.search)
-    throw new UserError('bad-input', `--${role} takes no password or query. Put the key in ${KEY_VARIABLE}.`);
+    throw new UserError(
+      'bad-input',
+      `--${role} takes no password or query. Put the key in ${keyVariableOf(role)}.`,
+    );
   return url.origin + url.pathname.replace(/\/+$/, '').replace(/\/chat\/completions$/, '');
 }
 
 export function openClient({ url, key, role }: Endpoint): OpenAI {
   if (key && !/^[\x21-\x7e]+$/.test(key))
-    throw new UserError('bad-input', `${KEY_VARIABLE} holds a space or another character that no key has.`);
+    throw new UserError(
+      'bad-input',
+      `${keyVariableOf(role)} holds a space or another character that no key has.`,
+    );
   // The client insists on a key, also for a server that wants none.
   return new Client({
     baseURL: baseUrlOf(url, role),
