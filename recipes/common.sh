@@ -13,7 +13,7 @@ fail() {
 model=${recipe_model:-HuggingFaceTB/SmolLM2-360M-Instruct}
 limit='' train_limit='' out='' only='' shard='' as_paper='' encoder='' trigger='' traces='' teacher='' large_model=''
 alphas='' control_alpha='' shares='' tau='' budget=''
-places=() seed=() wording=() answering=() weights=() runtime=() batching=() grading=() reuse=() reporting=() teaching=()
+places=() seed=() wording=() answering=() weights=() runtime=() server=() batching=() grading=() reuse=() reporting=() teaching=()
 
 while (($#)); do
   case $1 in
@@ -46,6 +46,7 @@ while (($#)); do
     --max-tokens | --grading) answering+=("$1" "$2") ;;
     --weights) weights=("$1" "$2") ;;
     --backend | --threads) runtime+=("$1" "$2") ;;
+    --server | --server-model | --server-requests | --server-wait) server+=("$1" "$2") ;;
     --concurrency) batching=("$1" "$2") ;;
     --classifier | --judge | --judge-model) grading+=("$1" "$2") ;;
     --reuse) reuse+=("$1" "$2") ;;
@@ -58,7 +59,7 @@ while (($#)); do
 done
 
 train_limit=${train_limit:-$limit}
-out=${out:-results/$(basename "$model")}
+out=${out:-results/$(basename "$model")${server:+-vllm}}
 # In the names of files, so that samples of several sizes share one folder.
 train_size=${train_limit:-all}
 size=${limit:-all}-$train_size${as_paper:+-paper}
@@ -127,11 +128,14 @@ step() {
   local target=$1 job=()
   shift
   while (($#)) && [[ $1 != -- ]]; do job+=("$1") && shift; done
-  is_done "$target" "${job[@]}" && return
+  # A server's address may change, but its results are not those of a model that ran here.
+  local made=("${job[@]}")
+  if [[ " $* " == *" --server "* ]]; then made+=('(on a server)'); fi
+  is_done "$target" "${made[@]}" && return
   echo "+ thinktwice ${job[*]} ${*:2} --out $target" >&2
   mkdir -p "$(dirname "$target")"
   thinktwice "${job[@]}" "${@:2}" --out "$target" >"$target.txt"
-  echo "${job[*]}" >"$target.done"
+  echo "${made[*]}" >"$target.done"
 }
 
 # run eval|sweep DATASET NAME FLAG…: makes a log, with what other logs of the dataset hold, and adds it to $logs.
@@ -140,7 +144,7 @@ run() {
   local log=$folder/$3.$size${shard:+.shard-${shard/\//-of-}}.jsonl
   step "$log" "$1" "$(dataset "$2")" --model "$model" ${limit:+--limit "$limit"} ${shard:+--shard "$shard"} \
     "${seed[@]}" "${wording[@]}" "${answering[@]}" "${weights[@]}" "${grading[@]}" "${@:4}" \
-    -- "${runtime[@]}" "${batching[@]}" "${reuse[@]}" --reuse "$folder"
+    -- "${runtime[@]}" "${server[@]}" "${batching[@]}" "${reuse[@]}" --reuse "$folder"
   logs+=("$log")
 }
 
@@ -158,7 +162,7 @@ train_trigger() {
   for name in "${@:3}"; do
     pairs+=("$out/pairs/${name/:/-}.$train_size")
     step "${pairs[${#pairs[@]} - 1]}" pairs "$(dataset "$name")" --model "$model" ${train_limit:+--limit "$train_limit"} \
-      "${seed[@]}" "${wording[@]}" "${answering[@]}" "${weights[@]}" -- "${runtime[@]}" "${batching[@]}"
+      "${seed[@]}" "${wording[@]}" "${answering[@]}" "${weights[@]}" -- "${runtime[@]}" "${server[@]}" "${batching[@]}"
   done
   local job=(train trigger "${pairs[@]}" --share "$2" "${seed[@]}" ${encoder:+--encoder "$encoder"})
   if [[ $as_paper ]]; then

@@ -8,9 +8,14 @@ source "$(dirname "$0")/common.sh"
 thoughts=$out/logs/gsm8k-train/thinking.${train_limit:-200}.jsonl
 vector=$out/vectors/reflection.${train_limit:-200}.safetensors
 step "$thoughts" eval "$(dataset gsm8k:train)" --model "$model" --limit "${train_limit:-200}" --thinking on \
-  "${seed[@]}" "${wording[@]}" "${answering[@]}" "${weights[@]}" -- "${runtime[@]}" "${batching[@]}"
-step "$vector" make-vector "$thoughts" --model "$model" "${weights[@]}" -- "${runtime[@]}"
+  "${seed[@]}" "${wording[@]}" "${answering[@]}" "${weights[@]}" -- "${runtime[@]}" "${server[@]}" "${batching[@]}"
+step "$vector" make-vector "$thoughts" --model "$model" "${weights[@]}" -- "${runtime[@]}" "${server[@]}"
 
+positions=thinking
+if [[ $server ]]; then
+  positions=all
+  echo "A server can't steer the thinking alone, so this steers every position." >&2
+fi
 run sweep gsm8k:test less-reflection --thinking on --vector "$vector" --method vanilla,steer --source vector,random \
-  --positions thinking --layer 62.5% --alpha "${alphas:--1,-0.5,-0.25,0.25}"
+  --positions "$positions" --layer 62.5% --alpha "${alphas:--1,-0.5,-0.25,0.25}"
 report --table dose --figures "$figures"

@@ -7,19 +7,24 @@ import { DEFAULT_WEIGHTS, MAX_THREAD_COUNT } from '../lab/node-models.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { addOptionGroup, numberFlag, wholeFlag } from './flags.ts';
+import { addServerOptions } from './server-flags.ts';
 
 const parseThreads = wholeFlag(1, MAX_THREAD_COUNT);
 
-export function addModelOptions(command: Command): Command {
-  command
+export function addModelNameOptions(command: Command): Command {
+  return command
     .option(
       '--model <model>',
       `a hub id, repo:Q4_K_M, a folder or a GGUF file (default: the adapter's base, or ${DEFAULT_MODEL})`,
     )
     .option('--adapter <adapter>', 'a LoRA adapter: a folder or a hub id')
     .option('--revision <revision>', "the hub model's commit, branch or tag");
-  return addRuntimeOptions(command);
 }
+
+export const addLocalModelOptions = (command: Command): Command =>
+  addRuntimeOptions(addModelNameOptions(command));
+
+export const addModelOptions = (command: Command): Command => addServerOptions(addLocalModelOptions(command));
 
 export function addRuntimeOptions(command: Command): Command {
   command.addOption(

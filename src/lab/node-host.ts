@@ -1,9 +1,9 @@
 /** A lab's parts in Node: from the disk, the hub, or a judge's server. */
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
+import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import type { LoadedEncoder } from '../gpu/bert/load.ts';
-import type { LoadedEngine } from '../gpu/load.ts';
 import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import { openNodeCodeRunner } from '../grading/code/node-runner.ts';
 import type { CodeRunner } from '../grading/code/runner.ts';
@@ -21,6 +21,7 @@ import { type Calibrations, calibrationStore, SHIPPED_CALIBRATIONS } from '../ut
 import { type ModelOptions, openEncoder, openEngine } from './node-models.ts';
 import { type GivenPlugin, loadPlugins } from './node-plugins.ts';
 import { type Host, loadOnce, type Monitor } from './open.ts';
+import { checkServerOptions, type ServerOptions } from './server-options.ts';
 
 export const SHIPPED_CALIBRATIONS_FILE = path.join(packageRoot(), 'public', SHIPPED_CALIBRATIONS);
 
@@ -32,7 +33,7 @@ export interface CodeOptions {
   codeTimeout?: number;
 }
 
-export interface HostOptions extends ModelOptions, CodeOptions {
+export interface HostOptions extends ModelOptions, ServerOptions, CodeOptions {
   judge?: string;
   judgeModel?: string;
   classifier?: string;
@@ -41,7 +42,6 @@ export interface HostOptions extends ModelOptions, CodeOptions {
 
 export interface NodeHost extends Required<Omit<Host, 'plugins'>>, Pick<Host, 'plugins'> {
   options: HostOptions;
-  engine(monitor: Monitor): Promise<LoadedEngine>;
   /** Unloads every model that the host has loaded. */
   dispose(): Promise<void>;
 }
@@ -71,10 +71,17 @@ function checkEncoderIsKnown(file: TriggerFile, given: string | undefined): void
   }
 }
 
+async function openModel(options: HostOptions, monitor: Monitor): Promise<Engine> {
+  checkServerOptions(options);
+  if (options.server === undefined) return openEngine(options, monitor);
+  const { openServerEngine } = await import('./node-server.ts');
+  return openServerEngine(options, monitor);
+}
+
 /** Loads nothing until a part is asked for. */
 export function nodeHost(options: HostOptions, plugins?: Plugins): NodeHost {
   const { backend, threads, judge, judgeModel, classifier = DEFAULT_CLASSIFIER } = options;
-  const engines = new Map<string, Promise<LoadedEngine>>();
+  const engines = new Map<string, Promise<Engine & { dispose?(): Promise<void> }>>();
   const encoders = new Map<string, Promise<LoadedEncoder>>();
   const judges = new Map<string, Promise<Judge>>();
 
@@ -121,7 +128,7 @@ export function nodeHost(options: HostOptions, plugins?: Plugins): NodeHost {
   return {
     options,
     plugins,
-    engine: (monitor) => loadOnce(engines, 'model', () => openEngine(options, monitor)),
+    engine: (monitor) => loadOnce(engines, 'model', () => openModel(options, monitor)),
     calibrations: openCalibrations(),
     async trigger(place, monitor, encoder) {
       const file = await openTriggerFile(await fileSource(place, SPOOL_LIMITS.large), {
@@ -144,7 +151,7 @@ export function nodeHost(options: HostOptions, plugins?: Plugins): NodeHost {
       ),
     async dispose() {
       const loads = await Promise.allSettled([...engines.values(), ...encoders.values()]);
-      await Promise.all(loads.map((load) => load.status === 'fulfilled' && load.value.dispose()));
+      await Promise.all(loads.map((load) => load.status === 'fulfilled' && load.value.dispose?.()));
     },
   };
 }

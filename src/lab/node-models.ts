@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
-import type { Backend, Weights } from '../core/model-info.ts';
+import type { Backend, ModelInfo, Weights } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import type { LoadedEncoder } from '../gpu/bert/load.ts';
 import type { EngineChoice, LoadedEngine } from '../gpu/load.ts';
@@ -81,12 +81,16 @@ export function withNotesTold<T extends { notes?: string[] }>(loaded: T, { onNot
   return loaded;
 }
 
+export async function defaultsFor(name: string): Promise<ModelInfo['defaults']> {
+  const { models } = parseCatalog(await readFile(path.join(packageRoot(), 'public', CATALOG_FILE), 'utf8'));
+  return catalogDefaults(models, name);
+}
+
 export async function openEngine(options: ModelOptions, monitor: Monitor = {}): Promise<LoadedEngine> {
   // Commands that need no model start sooner without it.
   const { loadEngine } = await import('../gpu/load.ts');
   const choice = await resolveModel(options, monitor);
-  const { models } = parseCatalog(await readFile(path.join(packageRoot(), 'public', CATALOG_FILE), 'utf8'));
-  const defaults = catalogDefaults(models, choice.repository.name);
+  const defaults = await defaultsFor(choice.repository.name);
   return withNotesTold(await loadEngine({ ...choice, defaults }, monitor), monitor);
 }
 

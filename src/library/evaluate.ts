@@ -19,6 +19,7 @@ import { expandHome } from '../io/node-paths.ts';
 import { begunHeader, openLogs, openReusedLogs, optionsToResume } from '../lab/node-logs.ts';
 import { openDataset, type OpenDataset } from '../lab/node-questions.ts';
 import { checkKnown, type PreparedLab, prepareLab, settleTau, withSampling } from '../lab/node-settings.ts';
+import { questionsInFlight } from '../lab/server-options.ts';
 import { type MethodInfo, methodOf } from '../methods/table.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import { firstError } from '../report/metrics.ts';
@@ -56,7 +57,7 @@ async function runDesign(
   defaults: Pick<EvaluateOptions, 'temperature'> = {},
 ): Promise<Report> {
   const { monitor } = context;
-  const { shard, label, concurrency } = options;
+  const { shard, label } = options;
   for (const method of listOrNone(options.method) ?? []) checkKnown(context, { method });
   const out = pathIn(options.out, 'The option "out", which names the log,');
   validate(questionsSchema, questions, 'The dataset');
@@ -88,7 +89,7 @@ async function runDesign(
     const [store, file] = [diskStore(path.dirname(out)), path.basename(out)];
     const result = await evaluateDesign(lab, store, file, evaluation, {
       ...monitor,
-      concurrency,
+      concurrency: options.concurrency ?? questionsInFlight(host.options),
       reuse,
       signal,
       measure: { signals, probeLayer: options.probeLayer },

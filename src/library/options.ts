@@ -9,6 +9,7 @@ import { definedIn, isRecord } from '../core/values.ts';
 import { MAX_CODE_SECONDS } from '../grading/code/runner.ts';
 import { expandHome } from '../io/node-paths.ts';
 import { MAX_THREAD_COUNT } from '../lab/node-models.ts';
+import { MAX_REQUESTS, MAX_WAIT_SECONDS } from '../lab/server-options.ts';
 import { FORMATS } from '../report/export.ts';
 import { TABLES } from '../report/table.ts';
 import { DIRECTION_METHODS } from '../steering/make/direction.ts';
@@ -93,6 +94,10 @@ const OPTIONS = {
     weights: z.enum(WEIGHTS),
     backend: z.enum(BACKENDS),
     threads: count.max(MAX_THREAD_COUNT),
+    server: oneOrMore(text),
+    serverModel: text,
+    serverRequests: count.max(MAX_REQUESTS),
+    serverWait: z.number().nonnegative().max(MAX_WAIT_SECONDS),
     judge: text,
     judgeModel: text,
     classifier: text,

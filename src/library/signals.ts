@@ -8,6 +8,7 @@ import { diskStore, fileSource, regularFileSource } from '../io/disk-store.ts';
 import { withOutputFile, type Write } from '../io/output-file.ts';
 import { openLogs } from '../lab/node-logs.ts';
 import { openLab } from '../lab/open.ts';
+import { questionsInFlight } from '../lab/server-options.ts';
 import { buildReport } from '../report/report.ts';
 import { isGzip } from '../tasks/rows/bytes.ts';
 import { readProbe } from '../utd/probe.ts';
@@ -58,6 +59,8 @@ export async function measureSignals(
 
   const { model } = study.header;
   const host = context.host(model.backend === 'cpu' ? 'cpu' : undefined, model);
+  if (model.server && host.options.server === undefined)
+    throw new UserError('bad-input', `${file} was made on a vLLM server. Name one with --server.`);
   const lab = await openLab(
     host,
     { trigger: null, probe, questions: [...study.questions.values()] },
@@ -74,7 +77,7 @@ export async function measureSignals(
     return context.whileLogging(async (stop) => {
       const signal = AbortSignal.any([monitor.signal, stop].filter((each) => each !== undefined));
       const result = await extendLog(lab, diskStore(path.dirname(file)), path.basename(file), study, [], {
-        ...{ ...monitor, concurrency, signal },
+        ...{ ...monitor, concurrency: concurrency ?? questionsInFlight(host.options), signal },
         measure: { signals, samples, sampleTemperature, selfCheck, probeLayer },
       });
       if (result.stopped) signal.throwIfAborted();

@@ -30,6 +30,14 @@ export interface OpenOptions extends CallOptions {
   weights?: Weights;
   backend?: Backend;
   threads?: number;
+  /** Runs the model on vLLM at this address, or these. The key is VLLM_API_KEY. */
+  server?: OneOrMore<string>;
+  /** The model's name there, where it is not that of `model`. */
+  serverModel?: string;
+  /** How many requests are in flight, over all servers. */
+  serverRequests?: number;
+  /** For how many seconds a failing request is retried. */
+  serverWait?: number;
   /** Reads the replies that the rules can't: a model, or an OpenAI-compatible URL. */
   judge?: string;
   judgeModel?: string;

@@ -8,7 +8,7 @@ import { runBenchmark } from '../../lab/benchmark.ts';
 import { type ModelOptions, resolveModel, withNotesTold } from '../../lab/node-models.ts';
 import { listOf, oneOf, parseCount } from '../flags.ts';
 import { interruptible } from '../long-job.ts';
-import { addModelOptions } from '../model-flags.ts';
+import { addLocalModelOptions } from '../model-flags.ts';
 import { printing } from '../terminal.ts';
 
 const DEFAULT_ROUNDS = 5;
@@ -46,5 +46,5 @@ export function register(program: Command): void {
     )
     .option('--rounds <count>', 'timed runs of each, after a warm-up', parseCount, DEFAULT_ROUNDS)
     .option('--json', 'print JSON');
-  addModelOptions(command).action(bench);
+  addLocalModelOptions(command).action(bench);
 }
