@@ -16,13 +16,14 @@ import { parseJson, validate } from '../core/validate.ts';
 import type { Judge } from '../grading/grade-text.ts';
 import { hasCode } from '../io/disk.ts';
 import { hubSettings } from '../io/node-hub.ts';
-import { HUB_FILE, JUDGE_ROUTE } from '../share/site.ts';
+import { HUB_FILE, JUDGE_ROUTE, VLLM_ROUTE } from '../share/site.ts';
 import { HOST } from './address.ts';
 import { CONTENT_POLICY, ISOLATION_HEADERS } from './headers.ts';
 import { answerHub, type HubRouteOptions, sendJson } from './hub-routes.ts';
+import { answerVllm, type LentServer } from './vllm-proxy.ts';
 
 /** Why a request is refused: the server holds the user's token, so no other site may use it. */
-function refusalOf({ headers, method }: IncomingMessage, isHub: boolean): string | undefined {
+function refusalOf({ headers, method }: IncomingMessage, isProxied: boolean): string | undefined {
   // Another site can point its own name at loopback.
   if (!/^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i.test(headers.host ?? '')) {
     return 'This server answers only as localhost.';
@@ -32,7 +33,7 @@ function refusalOf({ headers, method }: IncomingMessage, isHub: boolean): string
     (site !== 'none' && site !== 'same-origin') ||
     (headers.origin !== undefined && headers.origin !== `http://${headers.host}`);
   // A shared link is clicked on another site, so the page itself may be opened from anywhere.
-  const opensApp = !isHub && method === 'GET' && headers['sec-fetch-dest'] === 'document';
+  const opensApp = !isProxied && method === 'GET' && headers['sec-fetch-dest'] === 'document';
   return foreign && !opensApp ? 'This server answers only its own page.' : undefined;
 }
 
@@ -62,6 +63,7 @@ async function answerJudge(judge: Judge, request: IncomingMessage, response: Ser
 
 export interface RouteOptions extends HubRouteOptions {
   judge?: Judge;
+  vllm?: LentServer;
 }
 
 type Middleware = (
@@ -74,13 +76,16 @@ function sendText(response: ServerResponse, status: number, text: string): void 
   response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
 }
 
-/** What Vite and `serve` share: refuses other sites, isolates the page, and answers /hub and the judge's route. */
-export function thinktwiceRoutes({ judge, ...options }: RouteOptions = {}): Middleware {
+/** What Vite and `serve` share: refuses other sites, isolates the page, and answers /hub, /vllm and the judge's route. */
+export function thinktwiceRoutes({ judge, vllm, ...options }: RouteOptions = {}): Middleware {
   return (request, response, next) => {
     for (const [name, value] of Object.entries(ISOLATION_HEADERS)) response.setHeader(name, value);
     const route = /^\/hub(\/[^?]*)/.exec(request.url ?? '')?.[1];
-    const refusal = refusalOf(request, route !== undefined);
+    const isForVllm = request.url!.startsWith(`/${VLLM_ROUTE}/`);
+    const refusal = refusalOf(request, route !== undefined || isForVllm);
     if (refusal) return sendText(response, 403, refusal);
+    if (vllm && isForVllm)
+      return void answerVllm(vllm, request.url!.slice(VLLM_ROUTE.length + 1), request, response).catch(next);
     if (judge && request.method === 'POST' && request.url === `/${JUDGE_ROUTE}`)
       return void answerJudge(judge, request, response).catch(next);
     if (request.method !== 'GET' && request.method !== 'HEAD') {
@@ -88,7 +93,11 @@ export function thinktwiceRoutes({ judge, ...options }: RouteOptions = {}): Midd
       return sendText(response, 405, 'This server only serves files.');
     }
     if (request.url === `/${HUB_FILE}`)
-      return sendJson(response, 200, { endpoint: '/hub', judge: judge?.name });
+      return sendJson(response, 200, {
+        endpoint: '/hub',
+        judge: judge?.name,
+        served: vllm?.description.info.name,
+      });
     if (route === undefined) return next();
     answerHub(route, request, response, options).catch(next);
   };

@@ -3,11 +3,15 @@
 export const PAGE_FILE = 'index.html';
 export const SERVICE_WORKER_FILE = 'service-worker.js';
 
-/** Names where models come from: the hub on a static host, and /hub on our own server, which may name a judge too. */
+/** Names where models come from: the hub on a static host, and /hub on our own server, which may name a judge and a served model too. */
 export const HUB_FILE = 'hub.json';
 
 /** Where our own server takes replies for its judge. */
 export const JUDGE_ROUTE = 'judge';
+
+/** Where our own server forwards to vLLM, and the file below it that describes that model. */
+export const VLLM_ROUTE = 'vllm';
+export const SERVED_MODEL_FILE = 'model.json';
 
 /** Holds a `SiteListing`. */
 export const LISTING_FILE = 'site.json';

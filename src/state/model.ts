@@ -18,7 +18,7 @@ import type { Failure } from '../worker/job.ts';
 import type { ModelChoice } from '../worker/model-files.ts';
 import type { TokenPace } from '../worker/jobs/timing.ts';
 import type { Download } from '../worker/storage/downloads.ts';
-import { fetchPublicText } from '../worker/public-file.ts';
+import { fetchPublicText, servedModelName } from '../worker/public-file.ts';
 import { keptAs } from './kept.ts';
 import { createTask } from './task.ts';
 import { onWorkerLost, runJob, stopWorker } from './worker-client.ts';
@@ -28,6 +28,8 @@ export interface ModelState {
   starterAdapters: CatalogAdapter[];
   /** This browser's WebGPU adapter, if it has one. */
   adapter?: Awaited<ReturnType<typeof probeAdapter>>;
+  /** The name of the model that the companion's server runs, if it has one. */
+  served?: string;
   choice: ModelChoice;
   /** What loading `choice` would download. No load is offered until this is known. */
   bytes?: number;
@@ -77,11 +79,22 @@ onWorkerLost((loss) => {
   useModel.setState({ info: undefined, loss, ...(info && { choice: started ?? choice, bytes: 0 }) });
 });
 
+/** Whoever starts the companion with a server wants its model, so that becomes the choice. */
+async function offerServed(): Promise<void> {
+  const { choice } = useModel.getState();
+  // A stored copy of the page also opens with no companion.
+  const served = await servedModelName(document.baseURI).catch(() => undefined);
+  if (served === undefined) return;
+  useModel.setState({ served });
+  if (useModel.getState().choice === choice) await chooseModel({ id: served, isServed: true });
+}
+
 /** Reads the catalog. The hub is asked only about a model that this browser has begun to load before. */
 export async function startModels(): Promise<void> {
   void probeAdapter().then((adapter) => useModel.setState({ adapter }));
   const { started, choice } = useModel.getState();
-  if (started) void chooseModel(started);
+  if (started && !started.isServed) void chooseModel(started);
+  void offerServed();
   const { models: catalog, adapters: starterAdapters } = parseCatalog(
     await fetchPublicText(CATALOG_FILE, document.baseURI),
   );
@@ -123,7 +136,8 @@ export function describeChoice(): void {
   const { catalog, choice, needs, bytes } = useModel.getState();
   const entry = catalog.find(({ id }) => id === choice.id);
   // The size of a quantized file does not follow from its parameters.
-  if (needs || !entry || bytes === 0 || splitTag(entry.id).tag || prebuiltOf(entry.id)) return;
+  if (needs || !entry || choice.isServed || bytes === 0 || splitTag(entry.id).tag || prebuiltOf(entry.id))
+    return;
   useModel.setState({ needs: listedNeeds(entry, choice.weights) });
 }
 

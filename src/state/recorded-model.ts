@@ -13,6 +13,7 @@ function hubAdapter({ adapter, adapterName }: ModelInfo): Origin | undefined {
 
 /** The choice that loads this model. Undefined where the hub can't give it. */
 export function choiceFor(model: ModelInfo): ModelChoice | undefined {
+  if (model.server) return { id: model.name, isServed: true, weights: weightsFor(model), backend: 'auto' };
   if (localModelFiles(model).length > 0) return undefined;
   return {
     id: model.name,
@@ -35,9 +36,11 @@ function mayBe(origin: Origin | undefined, name: string | undefined, revision: s
  */
 export function changeTowards(model: ModelInfo, choice: ModelChoice): Partial<ModelChoice> | undefined {
   const { name, revision } = model;
+  if (model.server) return choice.isServed && choice.id === name ? undefined : choiceFor(model);
   const weights = weightsFor(model);
   const hasAdapter = mayBe(choice.adapter, model.adapterName, model.adapter);
-  if (mayBe(choice, name, revision) && hasAdapter && choice.weights === weights) return undefined;
+  if (!choice.isServed && mayBe(choice, name, revision) && hasAdapter && choice.weights === weights)
+    return undefined;
   return {
     ...(isCommit(revision) && { id: name, revision }),
     adapter: hubAdapter(model) ?? (hasAdapter ? choice.adapter : undefined),

@@ -66,4 +66,4 @@ export function inTurn<T>(work: () => Promise<T>): Promise<T> {
 
 /** Few at a time on a CPU, where a wide batch is no faster and only holds back the first results. */
 export const concurrencyOf = ({ backend }: Pick<ModelInfo, 'backend'>): number =>
-  backend === 'webgpu' ? 16 : 4;
+  backend === 'webgpu' || backend === 'vllm' ? 16 : 4;

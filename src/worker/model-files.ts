@@ -25,10 +25,12 @@ export interface ModelChoice extends Origin {
   adapter?: Origin;
   weights: Weights;
   backend: 'auto' | 'wasm' | 'webgpu';
+  /** It runs on the companion's vLLM server, which decides all but `id`. */
+  isServed?: boolean;
 }
 
 /** A built worker lies one folder below the page. */
-const site = new URL(import.meta.env.DEV ? '/' : '../', location.href).href;
+export const site = new URL(import.meta.env.DEV ? '/' : '../', location.href).href;
 
 let endpoint: string | undefined;
 

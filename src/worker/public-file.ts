@@ -1,4 +1,5 @@
 import { UserError } from '../core/errors.ts';
+import { HUB_FILE } from '../share/site.ts';
 
 /** A file in `public/`. `site` is the page's address, which a worker can't know. */
 export async function fetchPublic(path: string, site: string): Promise<Response> {
@@ -13,4 +14,9 @@ export async function fetchPublic(path: string, site: string): Promise<Response>
 
 export async function fetchPublicText(path: string, site: string): Promise<string> {
   return (await fetchPublic(path, site)).text();
+}
+
+/** The model that `serve --server` lends this site. Undefined where it has none. */
+export async function servedModelName(site: string): Promise<string | undefined> {
+  return ((await (await fetchPublic(HUB_FILE, site)).json()) as { served?: string }).served;
 }

@@ -20,7 +20,12 @@ function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
     misfits({ ...needs, storage: 0 }, roomOf({ ...model, choice: { ...choice, id } })).length > 0;
   return (
     <label>
-      <input type="radio" name="model" checked={id === choice.id} onChange={() => void chooseModel({ id })} />
+      <input
+        type="radio"
+        name="model"
+        checked={id === choice.id && !choice.isServed}
+        onChange={() => void chooseModel({ id })}
+      />
       <span className="row">
         <strong>{label}</strong>
         {thinks && <Badge>Thinks</Badge>}

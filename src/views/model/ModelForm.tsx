@@ -19,6 +19,7 @@ import { Button } from '../controls/elements.tsx';
 import { type Explained, Field, Segmented } from '../controls/fields.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
 import { CatalogList } from './CatalogList.tsx';
+import { ServedChoice } from './ServedChoice.tsx';
 import './model.css';
 
 interface Props extends Explained {
@@ -131,7 +132,7 @@ function LocalFiles(): ReactNode {
 function Fit(): ReactNode {
   const model = useModel();
   const { choice, needs, catalog } = model;
-  if (!needs) return null;
+  if (!needs || choice.isServed) return null;
   const room = roomOf(model);
   const reasons = choiceMisfits(model);
   if (reasons.length > 0) {
@@ -208,12 +209,13 @@ export default function ModelForm(): ReactNode {
     if (!loadTask.useState.getState().running) void listDownloads();
   }, []);
   const fits = useModel((model) => choiceMisfits(model).length === 0);
-  const listed = choice.files || catalog.some(({ id }) => id === choice.id);
+  const listed = choice.files || choice.isServed || catalog.some(({ id }) => id === choice.id);
   return (
     <>
       <div className="picker-models">
+        <ServedChoice />
         <CatalogList />
-        <AdapterChoice />
+        {!choice.isServed && <AdapterChoice />}
       </div>
       <IdForm
         label="Another model"
@@ -224,7 +226,7 @@ export default function ModelForm(): ReactNode {
       />
       <LocalFiles />
       <ImportStatus />
-      {!prebuiltOf(choice.id) && <Computation />}
+      {!prebuiltOf(choice.id) && !choice.isServed && <Computation />}
       {info && (
         <p className="hint">
           In use: {shortName(info.name)}, {info.weights} on {info.backend} ({info.device}).

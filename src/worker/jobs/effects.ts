@@ -38,6 +38,6 @@ export async function weighTokens(
     );
   return {
     ...(request.needsShifts && { shifts: await tokenShifts(session, vanilla) }),
-    next: await nextTokens(session, vanilla, request.at),
+    ...(session.lab.engine.distributions && { next: await nextTokens(session, vanilla, request.at) }),
   };
 }

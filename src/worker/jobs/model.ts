@@ -6,7 +6,7 @@ import { loadEngine, modelNeeds } from '../../gpu/load.ts';
 import { probeAdapter } from '../../gpu/runtimes/adapter.ts';
 import { openBrowserRuntime } from '../../gpu/runtimes/browser.ts';
 import type * as Loader from '../../gpu/webllm/load.ts';
-import type { WeightChoice } from '../../gpu/weights/prepare.ts';
+import { opfsStore } from '../../io/opfs-store.ts';
 import { openAdapter } from '../../models/adapter.ts';
 import { openCheckpoint } from '../../models/checkpoint.ts';
 import { prebuiltOf } from '../../models/model-id.ts';
@@ -16,6 +16,7 @@ import { holdModel } from '../host.ts';
 import type { JobContext } from '../job.ts';
 import { type ModelChoice, openChosen } from '../model-files.ts';
 import { fetchPublicText } from '../public-file.ts';
+import { checkServed, openServed } from '../served-model.ts';
 
 const importWebLlm = (): Promise<[typeof Loader, typeof WebLlm]> =>
   Promise.all([import('../../gpu/webllm/load.ts'), import('@mlc-ai/web-llm')]);
@@ -25,6 +26,10 @@ export async function size(
   choice: ModelChoice,
   watch: JobContext,
 ): Promise<Needs & { adapterBase?: string }> {
+  if (choice.isServed) {
+    await checkServed(choice.id);
+    return { download: 0, prepared: 0, storage: 0, parameters: 0 };
+  }
   const files = await openChosen(choice, watch, false);
   if (prebuiltOf(choice.id)) {
     const [{ webLlmNeeds }, library] = await importWebLlm();
@@ -43,11 +48,10 @@ export async function size(
 
 type LoadRequest = ModelChoice & Pick<ModelInfo, 'defaults'> & { site: string };
 
-async function engineFor(
-  { id, backend, defaults }: LoadRequest,
-  files: WeightChoice,
-  watch: JobContext,
-): Promise<Engine> {
+async function engineFor(choice: LoadRequest, watch: JobContext): Promise<Engine> {
+  const { id, backend, defaults } = choice;
+  if (choice.isServed) return openServed(id, watch);
+  const files = await openChosen(choice, watch, true);
   if (!prebuiltOf(id)) {
     return loadEngine(
       { ...files, defaults, runtime: await openBrowserRuntime(backend === 'auto' ? undefined : backend) },
@@ -64,11 +68,10 @@ export async function load(
   choice: LoadRequest,
   watch: JobContext,
 ): Promise<{ info: ModelInfo; notes: string[] }> {
-  const files = await openChosen(choice, watch, true);
-  const engine = await engineFor(choice, files, watch);
+  const engine = await engineFor(choice, watch);
   holdModel(
     engine,
-    calibrationStore(files.store, () => fetchPublicText(SHIPPED_CALIBRATIONS, choice.site)),
+    calibrationStore(await opfsStore(), () => fetchPublicText(SHIPPED_CALIBRATIONS, choice.site)),
   );
   return { info: engine.info, notes: engine.notes ?? [] };
 }
