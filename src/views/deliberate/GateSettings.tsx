@@ -1,5 +1,5 @@
 import { memo, type ReactNode, useMemo } from 'react';
-import { isTokenSignal, TOKEN_SIGNALS } from '../../core/run.ts';
+import { isMeasuredBy, isTokenSignal, TOKEN_SIGNALS } from '../../core/run.ts';
 import { methodOf } from '../../methods/table.ts';
 import { calibrate } from '../../state/calibration.ts';
 import { choose, useDocument, useRunner, useTask } from '../../state/document/store.ts';
@@ -85,7 +85,9 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
   const thinks = useThinkingMode() === 'on';
   const kept: readonly string[] = useDocument((document) => document.origin?.signals) ?? TOKEN_SIGNALS;
   const { description, readAt, reads = [] } = signalOf({ signal });
-  const isDropped = (name: string): boolean => isTokenSignal(name) && !kept.includes(name);
+  const model = useDocument((document) => document.model);
+  const isDropped = (name: string): boolean =>
+    isTokenSignal(name) && !kept.includes(name) && isMeasuredBy(model, name);
   const votes = useSettings((settings) => methodOf(settings).votes);
   return (
     <>
@@ -110,7 +112,7 @@ export const GateSettings = memo(function GateSettings(): ReactNode {
         options={SIGNAL_NAMES.map((value) => ({
           value,
           label: signalOf({ signal: value }).label,
-          disabled: isDropped(value),
+          disabled: isDropped(value) || !isMeasuredBy(model, value),
         }))}
         onChange={(value) => choose({ signal: value })}
       />

@@ -10,7 +10,11 @@ import { Notice } from '../controls/notices.tsx';
 export function RunSource({ model, recorded }: { model: ModelInfo; recorded: boolean }): ReactNode {
   return (
     <>
-      {recorded ? <Badge tone="fire">Recorded run</Badge> : <Badge tone="good">Run on this device</Badge>}
+      {recorded ? (
+        <Badge tone="fire">Recorded run</Badge>
+      ) : (
+        <Badge tone="good">Run on {model.server ? 'your server' : 'this device'}</Badge>
+      )}
       <span className="hint">
         {shortName(modelLabel(model))} · {model.backend} · {model.weights}
       </span>

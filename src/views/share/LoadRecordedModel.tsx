@@ -36,12 +36,16 @@ export default function LoadRecordedModel({ model, label, variant, onLoaded }: P
   if (!wanted) return <Button onClick={() => openDialog('model')}>Choose the model</Button>;
   const chosen =
     choice.id === wanted.id &&
+    choice.isServed === wanted.isServed &&
     choice.revision === wanted.revision &&
     choice.weights === wanted.weights &&
     choice.adapter?.revision === wanted.adapter?.revision;
   if (chosen && failure) return <FailureNotice failure={failure} onRetry={() => void chooseModel(wanted)} />;
   if (chosen || loading) return <LoadButton {...{ label, variant, onLoaded }} />;
-  const bytes = isStored(state, wanted) ? 0 : catalog.find(({ id }) => id === wanted.id)?.downloadBytes;
+  const bytes =
+    wanted.isServed || isStored(state, wanted)
+      ? 0
+      : catalog.find(({ id }) => id === wanted.id)?.downloadBytes;
   if (bytes === undefined || wanted.adapter) {
     return (
       <Button variant={variant} onClick={() => void chooseModel(wanted)}>

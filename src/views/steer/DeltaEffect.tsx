@@ -114,6 +114,7 @@ export function DeltaEffect(): ReactNode {
   const answers = answersOf(document);
   const pickAt = (index: number): void => setPicked({ text: phase.text, at: index });
   const { shifts, next } = effect ?? {};
+  const isServed = document.model?.server !== undefined;
   const waiting = isScoring ? 'Scoring…' : 'Not measured at this layer and α. Run it here to score it.';
   return (
     <section className="card stack insight effect" aria-label="What Δ does">
@@ -149,9 +150,13 @@ export function DeltaEffect(): ReactNode {
               <MovedTokens title="Suppressed" tone="down" moved={next.suppressed} />
             </div>
           ) : (
-            <p className="hint">{waiting}</p>
+            <p className="hint">
+              {isServed ? 'This needs every token’s probability, which a server does not give.' : waiting}
+            </p>
           )}
-          {canMeasure && <p className="hint">Click a token of the answer to read at its place.</p>}
+          {canMeasure && !isServed && (
+            <p className="hint">Click a token of the answer to read at its place.</p>
+          )}
         </div>
       </div>
       {answers.labels.length > 0 ? (

@@ -50,6 +50,7 @@ function RivalChoice(): ReactNode {
 
 export function SteerRail(): ReactNode {
   const positions = useSettings((settings) => settings.positions);
+  const isServed = useDocument(({ model }) => model?.server !== undefined);
   const method = useSettings(steeringMethod);
   const thinks = useThinkingMode() === 'on';
   const gated = useSettings(steersIfUnsure);
@@ -75,8 +76,8 @@ export function SteerRail(): ReactNode {
         value={positions === 'after-halt' ? 'response' : positions}
         options={[
           { value: 'all', label: 'All' },
-          { value: 'response', label: 'Response' },
-          ...(thinks ? [{ value: 'thinking', label: 'Thinking' } as const] : []),
+          { value: 'response', label: 'Response', disabled: isServed },
+          ...(thinks ? [{ value: 'thinking', label: 'Thinking', disabled: isServed } as const] : []),
         ]}
         onChange={(value) => turnDials({ positions: value })}
       />

@@ -106,7 +106,7 @@ function Dials(): ReactNode {
 }
 
 /** Stands in for the steering controls while a model runs on WebLLM. */
-function CannotSteer({ model }: { model: string }): ReactNode {
+function CannotSteer({ model, isServed }: { model: string; isServed?: boolean }): ReactNode {
   const twin = useModel(
     ({ catalog }) => catalog.find(({ id }) => withoutFloat16(id) === withoutFloat16(model))?.onMainEngine,
   );
@@ -124,8 +124,10 @@ function CannotSteer({ model }: { model: string }): ReactNode {
             </Button>
           }
         >
-          <strong>Steering is off.</strong> This model runs on WebLLM, whose compiled kernels give no access
-          to hidden states.
+          <strong>Steering is off.</strong>{' '}
+          {isServed
+            ? 'This model’s server has no vllm-lens that passes our checks. The companion’s terminal says why.'
+            : 'This model runs on WebLLM, whose compiled kernels give no access to hidden states.'}
         </Notice>
       </div>
     </div>
@@ -250,6 +252,7 @@ function Steering(): ReactNode {
 }
 
 export default function SteerTab(): ReactNode {
-  const model = useRunner()?.name;
+  const { name: model, server } = useRunner() ?? {};
+  if (server && !server.can.includes('steer')) return <CannotSteer model={model!} isServed />;
   return model && prebuiltOf(model) ? <CannotSteer model={model} /> : <Steering />;
 }
