@@ -1,4 +1,5 @@
 import { Template } from '@huggingface/jinja';
+import { once } from 'es-toolkit/function/once';
 import type { Chat, Message, ThinkingMode } from '../core/chat.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { unsupported } from './files.ts';
@@ -34,10 +35,11 @@ function commonEnd(a: readonly number[], b: readonly number[]): number[] {
 }
 
 /** Python's `strftime` of the pinned date, in English whatever the locale. */
-function pinnedStrftime(format: string): string {
+/** Made once, since formatting a date takes longer than rendering a template. */
+const pinnedFields = once((): Record<string, string> => {
   const part = (options: Intl.DateTimeFormatOptions): string =>
     PINNED_DATE.toLocaleString('en-US', { ...options, timeZone: 'UTC' });
-  const fields: Record<string, string> = {
+  return {
     Y: part({ year: 'numeric' }),
     y: part({ year: '2-digit' }),
     m: part({ month: '2-digit' }),
@@ -50,8 +52,10 @@ function pinnedStrftime(format: string): string {
     M: '00',
     S: '00',
   };
-  return format.replace(/%-?(\w)/g, (field, letter: string) => fields[letter] ?? field);
-}
+});
+
+const pinnedStrftime = (format: string): string =>
+  format.replace(/%-?(\w)/g, (field, letter: string) => pinnedFields()[letter] ?? field);
 
 type Render = (messages: readonly Message[], mode?: ThinkingMode) => string;
 
