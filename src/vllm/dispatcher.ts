@@ -1,6 +1,7 @@
 /** Shares requests among the servers, keeps a stated number in flight, and retries those that fail. */
 import { least } from 'd3-array';
 import type { Call } from '../core/engine.ts';
+import type { UserError } from '../core/errors.ts';
 import type { ServerAbility } from '../core/model-info.ts';
 import { unlessAborted } from '../core/progress.ts';
 import { TransientError, withRetries } from '../io/retry.ts';
@@ -47,16 +48,28 @@ export class Dispatcher {
 
   /** A request keeps its slot while it waits for a retry, so that a busy server gets no new one in its place. */
   async run<T>(call: Call, needs: ServerAbility | undefined, work: Work<T>): Promise<T> {
-    const attempt = (onProgress: () => void): Promise<T> =>
-      this.attempt(call, needs, (model) => work(model, onProgress));
-    try {
-      return await this.slots.use(call, () => withRetries(attempt, this.delays, call));
-    } catch (error) {
-      if (!(error instanceof TransientError)) throw error;
-      throw serverFailed(
-        `${error.message} It did not recover within ${this.options.waitSeconds} seconds. Once it is back, run the same again: a job resumes from its log.`,
+    const { waitSeconds } = this.options;
+    const gaveUp = ({ message }: TransientError): UserError =>
+      serverFailed(
+        `${message} It did not recover within ${waitSeconds} seconds. Once it is back, run the same again: a job resumes from its log.`,
       );
-    }
+    let failingSince: number | undefined;
+    const attempt = async (resetBackoff: () => void): Promise<T> => {
+      const onProgress = (): void => {
+        failingSince = undefined;
+        resetBackoff();
+      };
+      try {
+        return await this.attempt(call, needs, (model) => work(model, onProgress));
+      } catch (error) {
+        // An attempt may itself take minutes to time out, which the delays do not count.
+        const isLate = performance.now() - (failingSince ??= performance.now()) > 1000 * waitSeconds;
+        throw isLate && error instanceof TransientError ? gaveUp(error) : error;
+      }
+    };
+    return this.slots
+      .use(call, () => withRetries(attempt, this.delays, call))
+      .catch((error: unknown) => Promise.reject(error instanceof TransientError ? gaveUp(error) : error));
   }
 
   private async attempt<T>(
