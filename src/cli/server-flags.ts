@@ -1,4 +1,5 @@
 /** The flags that run the model on vLLM: those of `ServerOptions`. */
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { keyVariableOf } from '../io/chat-server/errors.ts';
 import {
@@ -19,6 +20,11 @@ function settleDefaults(command: Command): void {
   if (isDefault('weights')) command.setOptionValue('weights', undefined);
   if (isDefault('concurrency')) command.setOptionValue('concurrency', questionsInFlight(options));
   else command.setOptionValue('serverRequests', options.serverRequests ?? options.concurrency);
+}
+
+/** Tokens that come this fast are mostly garbage soon, and V8 would let its heap grow to four times what is kept. */
+function keepHeapSmall(command: Command): void {
+  if (command.opts<ServerOptions>().server) setFlagsFromString('--heap-growing-percent=25');
 }
 
 export function addServerAddressOptions(command: Command): Command {
@@ -45,5 +51,5 @@ export function addServerOptions(command: Command): Command {
       wholeFlag(0, MAX_WAIT_SECONDS),
     ),
   ]);
-  return command.hook('preAction', settleDefaults);
+  return command.hook('preAction', settleDefaults).hook('preAction', keepHeapSmall);
 }

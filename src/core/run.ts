@@ -16,9 +16,11 @@ type WithSignals<T> = Partial<Record<TokenSignal, T>> & { signals?: Record<strin
 export const isTokenSignal = (name: string): name is TokenSignal =>
   TOKEN_SIGNALS.some((known) => known === name);
 
-/** A server gives too few probabilities for the entropy. */
+/** These need every token's probability, and a server gives only the likeliest. */
+const OF_WHOLE_DISTRIBUTION: readonly string[] = ['entropy'] satisfies TokenSignal[];
+
 export const isMeasuredBy = (model: Pick<ModelInfo, 'server'> | undefined, signal: string): boolean =>
-  !(model?.server && signal === 'entropy');
+  !(model?.server && OF_WHOLE_DISTRIBUTION.includes(signal));
 
 export function signalIn<T>(holder: WithSignals<T>, name: string): T | undefined {
   return isTokenSignal(name) ? holder[name] : holder.signals?.[name];

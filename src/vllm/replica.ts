@@ -55,8 +55,8 @@ export class Replica {
   /** Proves the server again where it may have restarted. */
   async ready(needs?: ServerAbility): Promise<ServedModel> {
     const { url, heardAt } = this.proved.model.connection;
-    // A server without the plug-in would ignore steering in silence.
-    if (needs === 'steer' && performance.now() - heardAt > SILENCE_MS) this.doubt();
+    // A server without the plug-in would ignore its arguments in silence.
+    if (needs && performance.now() - heardAt > SILENCE_MS) this.doubt();
     if (this.isDoubted) await (this.proving ??= this.renew().finally(() => (this.proving = undefined)));
     const lacking = needs && this.proved.lacks[needs];
     if (lacking) throw serverFailed(`${url} has changed since it was checked. ${lacking}`);
