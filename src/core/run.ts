@@ -48,8 +48,8 @@ const runTokenSchema = z.object({
   /** What this token adds to the text; empty in the middle of a character. */
   text: z.string(),
   surprisal: z.number(),
-  /** Absent where the model ran on a server. */
-  entropy: z.number().optional(),
+  /** A server's tokens lack it. The type stays a number, which programs on the other engines rely on. */
+  entropy: z.number().optional() as unknown as z.ZodNumber,
   /** 1 − p₁ + p₂. */
   margin: z.number(),
   signals: z.record(z.string(), z.number()).optional(),

@@ -75,14 +75,14 @@ export async function* mergedLog(
     const blank = { id, kind, question: '', choices: choices.map(() => ''), answer: null };
     yield encodeLine({ type: 'question', index, hash, question: strip ? blank : question });
 
-    const withSignal = [study.drafts.get(index)?.unfired.place, study.firsts.get(index)?.result.place];
+    const withSignal = (study.drafts.get(index)?.unfired ?? study.firsts.get(index)?.result)?.place;
     for (const place of [
       ...resultsOf(study, index).map((result) => result.place),
       ...measurementsOf(study, index),
     ]) {
       const record = await copy(place);
       if (strip && 'outcome' in record)
-        record.outcome = outcomeWithoutText(record.outcome, withSignal.includes(place));
+        record.outcome = outcomeWithoutText(record.outcome, place === withSignal);
       // A hidden state says much of its text.
       if (!strip || record.type !== 'state') yield encodeLine(record);
     }

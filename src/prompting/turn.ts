@@ -129,7 +129,7 @@ function describe(chat: Chat, { id, surprisal, entropy, top }: Token, text: stri
     id,
     text,
     surprisal,
-    ...(!Number.isNaN(entropy) && { entropy }),
+    ...((Number.isNaN(entropy) ? {} : { entropy }) as Pick<RunToken, 'entropy'>),
     margin: 1 - first + second,
     top: top.map((choice) => ({ ...choice, text: chat.decode([choice.id]) })),
   };

@@ -43,7 +43,7 @@ export const plugin: Plugin = {
   methods: {
     again: { run: async (session) => ({ last: await session.followUp(await session.ask(), 'Sure?') }) },
   },
-  signals: { twice: { read: (token) => 2 * token.surprisal } },
+  signals: { both: { read: (token) => token.surprisal + token.entropy } },
   graders: { strict: { grade: ({ byRules }) => byRules } },
 };
 await open({ plugins: [plugin, 'mine.mjs'] });

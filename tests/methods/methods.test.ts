@@ -116,7 +116,7 @@ describe('a run in progress', () => {
     const stop = new AbortController();
     const options = { signal: stop.signal, onUpdate: () => stop.abort() };
     const lab = methodOf({ method }).endsThinking
-      ? { engine: { ...thinkingEngine(TEMPLATES.keeps, () => '«a»b'), calls: [] } }
+      ? { engine: thinkingEngine(TEMPLATES.keeps, () => '«a»b') }
       : {};
     await expect(scriptedRun({ method, ...FIRES }, { reply, options, lab })).rejects.toMatchObject({
       name: 'AbortError',

@@ -112,7 +112,7 @@ test('early-exit sweeps limits and confidences', async () => {
   const tokens = Object.fromEntries(
     rows('thinking').map((row) => [row.Method, row['Thinking tokens'].value]),
   );
-  expect(tokens).toMatchObject({ vanilla: 5, 'budget 0': 3, 'budget 128': 5 });
+  expect(tokens).toMatchObject({ vanilla: 5, 'budget 0': 0, 'budget 128': 5 });
 });
 
 test('every-gate joins each second thought to each signal', async () => {

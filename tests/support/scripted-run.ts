@@ -23,6 +23,6 @@ export async function scriptedRun(settings, { question = FREE, lab = {}, options
   const engine = lab.engine ?? scriptedEngine(script);
   const resolved = resolveSettings({ prompts: TERSE_PROMPTS, ...settings }, engine.info, lab);
   const run = await runMethod({ ...lab, engine }, question, resolved, options);
-  const calls = (kind) => engine.calls.filter((call) => call.kind === kind);
+  const calls = (kind) => (engine.calls ?? []).filter((call) => call.kind === kind);
   return { run, engine, calls, asked: calls('generate').map(({ prompt }) => prompt) };
 }

@@ -48,6 +48,7 @@ export function thinkingEngine(template: string, reply: (prompt: string, context
       const prompt = chat.decode(context.ids).replaceAll('<|im_start|>', '[').replaceAll('<|im_end|>', ']');
       asked.push({ prompt, context, options });
       for (const id of [...idsOf(reply(prompt, context)), chat.endOfTurn].slice(0, options.maxTokens)) {
+        options.signal?.throwIfAborted();
         const surprisal = chat.decode([id]) === '?' ? 3 : 0.1;
         yield { id, surprisal, entropy: surprisal, top: [{ id, logp: -surprisal }] };
       }

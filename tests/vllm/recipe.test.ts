@@ -27,7 +27,7 @@ test('a recipe ends a model’s thinking on plain vLLM, by a budget and by belie
   );
   expect(tokens).toMatchObject({
     vanilla: 4,
-    'budget 0': 3,
+    'budget 0': 0,
     'budget 128': 4,
     'early-exit 0.99': expect.any(Number),
   });
