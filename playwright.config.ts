@@ -10,7 +10,7 @@ export default defineConfig({
   testDir: 'e2e',
   // These compile a vendor's shaders in software, and run with `npm run check:vendors`.
   grepInvert: /@vendors/,
-  workers: 1,
+  workers: 2,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
   globalSetup: './e2e/support/global-setup.ts',

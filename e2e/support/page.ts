@@ -67,7 +67,12 @@ export const button = (page: Page, name: string | RegExp) => page.getByRole('but
 export const modelChip = (page: Page) => page.getByRole('button', { name: /^Model:/ });
 export const loadButton = (page: Page) =>
   page.getByRole('dialog').getByRole('button', { name: /^Load .* · / });
-export const openTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
+export async function openTab(page: Page, name: string) {
+  await page.getByRole('tab', { name }).click();
+  // The history's entry is written by a timer, which a reload at once would outrun.
+  await page.evaluate(() => new Promise((resolve) => setTimeout(resolve)));
+}
+
 export const typeValue = (page: Page, slider: string, value: number) =>
   fill(page.getByLabel(`${slider}, typed`), String(value));
 

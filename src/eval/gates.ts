@@ -103,11 +103,12 @@ export function checkGate(study: Study, { signal, method }: Partial<Gate>): void
   }
 }
 
-/** Whether a log's settings halt drafts, while it has only the second thoughts of whole ones. */
+/** Whether a log's settings halt drafts, while it compares second thoughts and has only those of whole ones. */
 function lacksHalts(study: Study, method: string): boolean {
   const { settings, plan, arms } = study.header;
   const isRun = plan.type === 'thresholds' || arms.some((arm) => arm.method === method);
-  if (settings.halt === 'end' || isRun || !ungatedArm(study, method)) return false;
+  if (settings.halt === 'end' || isRun || !ungatedArm(study, method) || loggedMethods(study).length < 2)
+    return false;
   return [...study.drafts.values()].every(({ critiques }) =>
     [...critiques.keys()].every((at) => at === 'end'),
   );

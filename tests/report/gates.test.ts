@@ -224,8 +224,8 @@ test('pass@k and majority@k are means over the ways to pick k, with a question a
   expect(table.rows[2].cells[0].low).toBeCloseTo(wilson(27, 36).low);
 });
 
-test('a log with no gated method is replayed on whole drafts, whatever its halt', async () => {
-  const { study } = await logged(['vanilla', 'always'], { lab: labOf({ halt: 'now' }) });
+test('a log that compares second thoughts is replayed on whole drafts, whatever its halt', async () => {
+  const { study } = await logged(['vanilla', 'always', 'wait'], { lab: labOf({ halt: 'now' }) });
   const [row] = tableOf(study, 'thresholds', { taus: [0] }).rows;
   expect(row.cells.map(({ value }) => value)).not.toContain(undefined);
   expect(tableOf(study, 'thresholds', { taus: [0] }).caption).toContain('halt end');
