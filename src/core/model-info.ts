@@ -87,7 +87,7 @@ export const modelInfoSchema = z.object({
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
 
 type Source = Pick<ModelInfo, 'name' | 'revision' | 'file'>;
-type Model = Source & Pick<ModelInfo, 'weights' | 'adapter'>;
+type Model = Source & Pick<ModelInfo, 'weights' | 'adapter' | 'server'>;
 
 function pickedFile({ name, file }: Source): string | undefined {
   if (file !== undefined) return file ?? undefined;
@@ -118,7 +118,8 @@ export function isSameCheckpoint(a: Source, b: Source): boolean {
 export function modelIdentity(model: Model, among: readonly Source[] = []): object {
   const { revision, weights, adapter } = model;
   const file = pickedFile(among.find((other) => isSameFile(other, model)) ?? model);
-  return { revision, file, weights, adapter };
+  // A server may offer tuned models under any name, which is all that tells them apart.
+  return { revision, file, weights, adapter, ...(model.server && { served: model.server.model }) };
 }
 
 /** `modelIdentity` as a key for caches and groups. */

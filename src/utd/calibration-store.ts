@@ -67,7 +67,7 @@ export interface Calibrations {
 const READ_OUTS = ['letterReadOut', 'textReadOut'] as const;
 
 export function calibrationKey(
-  model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights'>,
+  model: Pick<ModelInfo, 'revision' | 'file' | 'adapter' | 'weights' | 'server'>,
   settings: Settings,
 ): CalibrationKey {
   const { prompts, system, options, protocol, temperature } = settings;
@@ -87,7 +87,7 @@ export function calibrationKey(
   return {
     revision: model.revision,
     file: model.file,
-    adapter: model.adapter ?? null,
+    adapter: model.adapter ?? model.server?.model ?? null,
     weights: model.weights,
     prompt: fingerprint({ texts, system, options, protocol, temperature, topP, thinking, signal }),
   };

@@ -36,7 +36,7 @@ export function checkMeasurable({ engine, probe }: SignalLab, question: Question
   if (!engine.can.has('hidden'))
     throw new UserError(
       'bad-input',
-      engine.lacks?.hidden ?? 'A probe reads hidden states, which this model’s engine does not give.',
+      `A probe reads hidden states, which this model’s engine does not give. Name the other signals without it. ${engine.lacks?.hidden ?? ''}`.trim(),
     );
   if (!probe || probe.hash !== settings.probe?.hash)
     throw new UserError('bad-input', [

@@ -6,7 +6,13 @@ import { validate } from '../core/validate.ts';
 import { type Failure, isBusy, keyVariableOf, retryAfterMs } from '../io/chat-server/errors.ts';
 import { baseUrlOf, failureOf, openClient } from '../io/chat-server/transport.ts';
 import { TransientError } from '../io/retry.ts';
-import { type Completion, type CompletionRequest, completionSchema, ROUTES } from './protocol.ts';
+import {
+  type Completion,
+  type CompletionRequest,
+  completionSchema,
+  ROUTES,
+  versionSchema,
+} from './protocol.ts';
 
 export interface Address {
   url: string;
@@ -37,6 +43,9 @@ function errorFor(failure: Failure, url: string, route: string): Error {
   return serverFailed(`${url} refused a request to ${route} ${said}.`);
 }
 
+/** After this long without a word, a server is asked whether it is there. It has twice as long to answer. */
+const PATIENCE_MS = 10_000;
+
 export class Connection {
   readonly url: string;
   /** When the server last sent part of a reply, by `performance.now()`. */
@@ -44,7 +53,12 @@ export class Connection {
   private readonly client: OpenAI;
   private readonly key?: string;
 
-  constructor({ url, key }: Address) {
+  private asking?: Promise<unknown>;
+
+  constructor(
+    { url, key }: Address,
+    private readonly patienceMs = PATIENCE_MS,
+  ) {
     this.url = rootOf(url);
     this.key = key;
     this.client = openClient({ url: this.url, key, role: 'server' });
@@ -78,7 +92,7 @@ export class Connection {
         finish ??= event.choices[0]?.finish_reason;
         if (!onEvent(event)) return;
       }
-      // A server that shuts down ends its streams with "abort".
+      // A stream may also end with "abort", or with no reason.
       if (finish !== 'stop' && finish !== 'length') throw new Error('the stream ended early');
     });
   }
@@ -103,13 +117,27 @@ export class Connection {
     const own = new AbortController();
     const abort = (): void => own.abort();
     signal?.addEventListener('abort', abort);
+    const watch = this.watch(route, (fault) => own.abort(fault));
     try {
       return await send(own.signal);
     } catch (error) {
       signal?.throwIfAborted();
+      own.signal.throwIfAborted();
       throw error instanceof UserError ? error : errorFor(failureOf(error, this.key), this.url, route);
     } finally {
+      clearInterval(watch);
       signal?.removeEventListener('abort', abort);
     }
+  }
+
+  /** A long queue is silent too. But a vLLM that is told to stop leaves its streams open, and takes no new request. */
+  private watch(route: string, fail: (fault: TransientError) => void): ReturnType<typeof setInterval> {
+    if (route !== ROUTES.completions)
+      return setInterval(() => fail(new TransientError(`${this.url} does not answer.`)), 2 * this.patienceMs);
+    return setInterval(() => {
+      if (performance.now() - this.heardAt < this.patienceMs) return;
+      this.asking ??= this.request(ROUTES.version, versionSchema).finally(() => (this.asking = undefined));
+      this.asking.catch((fault: unknown) => fault instanceof TransientError && fail(fault));
+    }, this.patienceMs / 2);
   }
 }

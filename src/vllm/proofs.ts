@@ -10,7 +10,7 @@ import { TransientError } from '../io/retry.ts';
 import { serverFailed } from './connection.ts';
 import type { ServedDescription } from './description.ts';
 import { ROUTES, tokenizedSchema } from './protocol.ts';
-import type { Drawing, ServedModel } from './served-model.ts';
+import { OtherModel, type Drawing, type ServedModel } from './served-model.ts';
 
 const PLAIN_TEXT = 'The river rose in the night, and by morning the lower road was under';
 const MIXED_TEXT = `${PLAIN_TEXT} 12,345.6 m³ of water.\n\n  Naïve café, 東京 🙂: f(x) = x**2; Don't!`;
@@ -128,7 +128,8 @@ export async function proveLens(subject: Subject): Promise<Partial<Record<Server
   const plain = { ids: chat.encodeRaw!(PLAIN_TEXT) };
   const layer = description.info.layers >> 1;
   function refusal(error: unknown): string {
-    if (!(error instanceof UserError) || error instanceof TransientError) throw error;
+    if (!(error instanceof UserError) || error instanceof TransientError || error instanceof OtherModel)
+      throw error;
     return error.message;
   }
 

@@ -2,6 +2,7 @@
 import { range } from 'd3-array';
 import { chunk } from 'es-toolkit/array';
 import type { Pooled, Token } from '../core/engine.ts';
+import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import { Pooling } from '../gpu/schedule/engine.ts';
@@ -37,6 +38,9 @@ function tokensIn({ choices: [choice] }: Completion): Token[] {
       .sort((a, b) => b.logp - a.logp),
   }));
 }
+
+/** No missing ability, but proof that results would be credited to the wrong model. */
+export class OtherModel extends UserError {}
 
 export class ServedModel {
   constructor(
@@ -91,6 +95,12 @@ export class ServedModel {
       const body = this.body(sequence, { vllm_xargs: { output_residual_stream: JSON.stringify(some) } });
       const { activations } = await this.connection.complete(body, signal);
       if (!activations) throw serverFailed(`${this.connection.url} gave no hidden states.`);
+      const width = activations.residual_stream.shape.at(-1);
+      if (width !== hiddenSize)
+        throw new OtherModel(
+          'server-failed',
+          `${this.id} on ${this.connection.url} has states of ${width} values, and --model has ${hiddenSize}. Name the model that it serves.`,
+        );
       const stateAt = await readStates(activations.residual_stream, [some.length, length, hiddenSize]);
       for (const index of some.keys()) {
         const pooling = new Pooling(hiddenSize);
