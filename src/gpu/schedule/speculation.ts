@@ -1,13 +1,13 @@
 /** Guesses a text's next tokens from where its end has stood before. A revised answer mostly copies its draft. */
 
 /**
- * A longer repeat is likelier to go on, and a wrong guess still costs its arithmetic. With the token that is known,
+ * A longer repeat is likelier to go on, and a wrong guess still costs two fifths of a step. With the token that is known,
  * a pass has 2, 4 or 8, which fill the kernels' groups.
  */
 const GUESSES = [
-  { repeated: 10, count: 7 },
-  { repeated: 3, count: 3 },
-  { repeated: 2, count: 1 },
+  { repeated: 16, count: 7 },
+  { repeated: 7, count: 3 },
+  { repeated: 4, count: 1 },
 ];
 
 /** What followed the longest earlier match of the text's end; of equal ones, the latest. */
