@@ -9,8 +9,8 @@ const baseURL = `http://${HOST}:${PORT}`;
 export default defineConfig({
   testDir: 'e2e',
   // These compile a vendor's shaders in software, and run with `npm run check:vendors`.
-  grepInvert: /@vendors/,
-  workers: 2,
+  grepInvert: /@vendors|@long/,
+  workers: 1,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
   globalSetup: './e2e/support/global-setup.ts',

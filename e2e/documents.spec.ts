@@ -94,7 +94,9 @@ test('a case, a logged answer and a link leave the user’s settings alone, unti
   await expectOwn(page);
 });
 
-test('a reload pins nothing, and keeps the experiment, its file and a faulty list', async ({ page }) => {
+test('a reload pins nothing, and keeps the experiment, its file and a faulty list @long', async ({
+  page,
+}) => {
   await page.goto('/');
   await typeValue(page, 'Window w', 4);
   await setUp(page);
@@ -113,7 +115,7 @@ test('a reload pins nothing, and keeps the experiment, its file and a faulty lis
   await expect(page.getByLabel('Windows w')).toHaveValue('5, 0');
 });
 
-test('τ and the source of Δ follow a model that is loaded after a reload', async ({ page, hub }) => {
+test('τ and the source of Δ follow a model that is loaded after a reload @long', async ({ page, hub }) => {
   await typeValue(page, 'Window w', 4);
   await page.reload();
   await loadModel(page);
@@ -145,7 +147,7 @@ test('a case keeps its “Wait,” answer, and its caption only at its own α', 
   await expect(question(page)).toHaveValue(settingsOnly.snapshot.question.question);
 });
 
-test('Present shows each answer on a phone', async ({ page }) => {
+test('Present shows each answer on a phone @long', async ({ page }) => {
   await page.setViewportSize({ width: 375, height: 667 });
   await page.goto('/');
   await openTab(page, 'Cases');

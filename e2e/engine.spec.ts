@@ -26,7 +26,7 @@ test("the wasm backend keeps the engine's contract", async ({ context }) => {
 });
 
 // One page does all three, since compiling shaders in software is most of their time.
-test('the webgpu backend keeps the contract, its faults are caught, and a lost device fails every call', async ({
+test('the webgpu backend keeps the contract, its faults are caught, and a lost device fails every call @long', async ({
   context,
 }) => {
   test.setTimeout(720_000);

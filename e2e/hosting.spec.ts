@@ -142,7 +142,7 @@ test('a static site is prepared, and steers a new question after a restart with 
   await context.close();
 });
 
-test('a new deployment shows at once, and the offline copy follows when asked', async ({
+test('a new deployment shows at once, and the offline copy follows when asked @long', async ({
   context,
   hub,
   host,

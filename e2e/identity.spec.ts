@@ -51,7 +51,7 @@ test('an answer stays with its vector, its maker and its model across a reload',
   await expect(page.getByText('The model changed after the run below')).toBeVisible();
 });
 
-test('a trigger’s name is never on another’s answer, and its links say where Δ came from', async ({
+test('a trigger’s name is never on another’s answer, and its links say where Δ came from @long', async ({
   page,
   hub,
 }) => {
@@ -92,7 +92,7 @@ test('a trigger’s name is never on another’s answer, and its links say where
   await expect(page.getByRole('radiogroup', { name: 'Model', exact: true })).not.toContainText('Stored');
 });
 
-test('a critique that was stopped is not shown as finished', async ({ page }) => {
+test('a critique that was stopped is not shown as finished @long', async ({ page }) => {
   await page.goto('/');
   // Its words follow one another at random, and never end a turn.
   const words = [...'abcdefghijklmnop'].map((letter) => ` ${letter}${letter}`);

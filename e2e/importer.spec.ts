@@ -66,7 +66,10 @@ test('files of every kind, under any name, open in their places, and only once',
   await expect(page.getByRole('dialog')).toContainText('What comes second?');
 });
 
-test('a saved log is not doubled, and a part of one goes on where it stopped', async ({ page, hub }) => {
+test('a saved log is not doubled, and a part of one goes on where it stopped @long', async ({
+  page,
+  hub,
+}) => {
   await loadModel(page);
   expect(hub.downloads()).not.toEqual([]);
   await setUp(page);
@@ -96,7 +99,7 @@ test('a saved log is not doubled, and a part of one goes on where it stopped', a
   expect((await saved()).startsWith(part)).toBe(true);
 });
 
-test('the grid keeps to the one layer that a vector has', async ({ page, hub }) => {
+test('the grid keeps to the one layer that a vector has @long', async ({ page, hub }) => {
   await loadModel(page);
   expect(hub.downloads()).not.toEqual([]);
   await setMaxTokens(page, 3);

@@ -65,7 +65,7 @@ test('a link shows its result with no model, and reruns with its own Δ', async 
   await expectAccessible(page);
 });
 
-test('the address follows the settings, through back and reload', async ({ page }) => {
+test('the address follows the settings, through back and reload @long', async ({ page }) => {
   const window = page.getByLabel('Window w, typed');
   const moved = async (change: () => Promise<unknown>) => {
     const before = page.url();

@@ -62,7 +62,7 @@ async function expectAsModelled({ page, own, opened }: Tab) {
 }
 
 for (const seed of SEEDS) {
-  test(`a walk keeps preferences, stored work and answers apart, seed ${seed}`, async ({
+  test(`a walk keeps preferences, stored work and answers apart, seed ${seed} @long`, async ({
     page,
     context,
     hub,

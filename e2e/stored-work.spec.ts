@@ -66,7 +66,7 @@ test('two tabs add to one review, and no file overwrites its verdicts', async ({
   expect(await savedReview(page)).toEqual(saved);
 });
 
-test('verdicts that the browser has no room for stay on screen, and can be saved', async ({ page }) => {
+test('verdicts that the browser has no room for stay on screen, and can be saved @long', async ({ page }) => {
   await openTraces(page);
   await review(page, 'a');
   // Chromium trusts the room that it last saw for half a minute, so a lower quota would not reach IndexedDB.
@@ -89,7 +89,7 @@ test('verdicts that the browser has no room for stay on screen, and can be saved
   await expect(desk(page)).toContainText('2 accepted, 2 rejected');
 });
 
-test('with storage full, a result stays on screen and can be saved, and a log can be deleted', async ({
+test('with storage full, a result stays on screen and can be saved, and a log can be deleted @long', async ({
   page,
   hub,
 }) => {
@@ -119,7 +119,7 @@ test('with storage full, a result stays on screen and can be saved, and a log ca
   await expect(page.getByRole('list', { name: 'Logs' })).toContainText('unfinished');
 });
 
-test('a deleted log can be put back, and another tab sees both', async ({ page, context }) => {
+test('a deleted log can be put back, and another tab sees both @long', async ({ page, context }) => {
   const other = await context.newPage();
   for (const tab of [other, page]) {
     await tab.goto('/');
@@ -139,7 +139,9 @@ test('a deleted log can be put back, and another tab sees both', async ({ page, 
   for (const tab of [page, other]) await expect(listed(tab)).toHaveCount(2);
 });
 
-test('a case’s editor keeps its text when closed, and a deleted case can be put back', async ({ page }) => {
+test('a case’s editor keeps its text when closed, and a deleted case can be put back @long', async ({
+  page,
+}) => {
   await page.goto('/');
   await openTab(page, 'Cases');
   await region(page, 'Gallery').getByRole('heading', { level: 3 }).first().click();

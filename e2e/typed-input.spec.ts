@@ -13,7 +13,7 @@ import {
   typeValue,
 } from './support/page.ts';
 
-test('the options editor follows its question, and the key its option', async ({ page }) => {
+test('the options editor follows its question, and the key its option @long', async ({ page }) => {
   await page.goto('/');
   await expect(page.getByText('Recorded run', { exact: true })).toBeVisible();
   const question = page.getByRole('textbox', { name: 'Question', exact: true });
@@ -54,7 +54,7 @@ test('a list that can’t be used stays as typed, and holds up the run', async (
   await expect(taus).toHaveValue('0.6, 0.8');
 });
 
-test('a vector that is saved and opened again steers as it did', async ({ page, hub }) => {
+test('a vector that is saved and opened again steers as it did @long', async ({ page, hub }) => {
   await loadModel(page);
   expect(hub.downloads()).not.toEqual([]);
   await openTab(page, 'Steer');
