@@ -8,7 +8,7 @@ const baseURL = `http://${HOST}:${PORT}`;
 /** Tests the built app, so run `npm run build` first. */
 export default defineConfig({
   testDir: 'e2e',
-  // These compile a vendor's shaders in software, and run with `npm run check:vendors`.
+  // CI has no time for these, which run with `npm run check:vendors` and `npm run check:long`.
   grepInvert: /@vendors|@long/,
   workers: 1,
   forbidOnly: Boolean(process.env.CI),
