@@ -3,7 +3,13 @@ import { groups, range } from 'd3-array';
 import { LRUCache } from 'lru-cache';
 import type { Call, Context, Decode, Engine, Pooled, Token } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
-import { checkContext, checkIds, contextFull, type Sequence } from '../gpu/schedule/sequence.ts';
+import {
+  checkContext,
+  checkIds,
+  checkSampling,
+  contextFull,
+  type Sequence,
+} from '../gpu/schedule/sequence.ts';
 import { Continuation } from './continuation.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import type { ServedModel } from './served-model.ts';
@@ -39,8 +45,7 @@ export function vllmEngine(known: Known, dispatcher: Dispatcher): Engine {
 
   async function* generate(context: Context, options: Decode): AsyncIterable<Token> {
     const { temperature = 0, topP = 1, seed = 0 } = options;
-    if (!(temperature >= 0 && topP > 0 && topP <= 1))
-      throw new UserError('bad-input', 'A temperature is 0 or more, and a top-p above 0 and up to 1.');
+    checkSampling(temperature, topP);
     const sequence = checked(context);
     const sampling = { temperature, topP, seed };
     const key = JSON.stringify([

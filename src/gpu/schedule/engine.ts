@@ -9,7 +9,16 @@ import type { Transformer } from '../transformer.ts';
 import { Generation } from './generation.ts';
 import { greedy, sampler } from './sampler.ts';
 import { Scheduler } from './scheduler.ts';
-import { checkContext, checkIds, end, type Job, mostTokens, noRoom, type Sequence } from './sequence.ts';
+import {
+  checkContext,
+  checkIds,
+  checkSampling,
+  end,
+  type Job,
+  mostTokens,
+  noRoom,
+  type Sequence,
+} from './sequence.ts';
 
 /** Generations are remembered up to this many, and up to this many tokens, which take about 100 MB. */
 const REMEMBERED = { max: 512, maxSize: 250_000 };
@@ -48,8 +57,7 @@ export function createEngine(
 
   async function* generate(context: Context, options: Decode): AsyncIterable<Token> {
     const { temperature = 0, topP = 1, seed = 0, drawn = 0 } = options;
-    if (!(temperature >= 0 && topP > 0 && topP <= 1))
-      throw new UserError('bad-input', 'A temperature is 0 or more, and a top-p above 0 and up to 1.');
+    checkSampling(temperature, topP);
     const sequence = checkContext(info, context);
     const { steer } = sequence;
     const ids = sequence.ids.join();

@@ -114,6 +114,11 @@ export function checkIds(info: ModelInfo, ids: readonly number[]): void {
   if (unknown !== undefined) throw new UserError('bad-input', `${info.name} has no token ${unknown}.`);
 }
 
+export function checkSampling(temperature: number, topP: number): void {
+  if (!(temperature >= 0 && topP > 0 && topP <= 1))
+    throw new UserError('bad-input', 'A temperature is 0 or more, and a top-p above 0 and up to 1.');
+}
+
 function checkSteer(
   { name, layers, hiddenSize }: ModelInfo,
   { layer, vector, from, to }: Steer,
