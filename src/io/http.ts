@@ -1,3 +1,4 @@
+import { unlessAborted } from '../core/progress.ts';
 import { TransientError } from './retry.ts';
 
 export interface HttpResponse {
@@ -26,7 +27,8 @@ export async function get<T>(
   async function withIdleTimeout<Value>(next: Promise<Value>, failure: string): Promise<Value> {
     const timer = setTimeout(() => connection.abort(), options.idleTimeoutMs);
     try {
-      return await next;
+      // In Node, a read never settles if its fetch is aborted after the last byte has arrived.
+      return await unlessAborted(next, signal);
     } catch (error) {
       options.signal?.throwIfAborted();
       // The error's own text can quote a header, and so the token.

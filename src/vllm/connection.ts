@@ -2,6 +2,7 @@
 import type OpenAI from 'openai';
 import type { z } from 'zod';
 import { UserError } from '../core/errors.ts';
+import { unlessAborted } from '../core/progress.ts';
 import { validate } from '../core/validate.ts';
 import { type Failure, isBusy, keyVariableOf, retryAfterMs } from '../io/chat-server/errors.ts';
 import { baseUrlOf, failureOf, openClient } from '../io/chat-server/transport.ts';
@@ -119,7 +120,7 @@ export class Connection {
     signal?.addEventListener('abort', abort);
     const watch = this.watch(route, (fault) => own.abort(fault));
     try {
-      return await send(own.signal);
+      return await unlessAborted(send(own.signal), own.signal);
     } catch (error) {
       signal?.throwIfAborted();
       own.signal.throwIfAborted();
