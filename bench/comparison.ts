@@ -12,8 +12,10 @@ export interface Plan {
   maxTokens: number;
   /** Of our `eval`. In f32 it should write the very text that PyTorch does. */
   weights: 'q8' | 'f32';
-  /** PyTorch's batch sizes. */
+  /** PyTorch's batch sizes, and the slots of llama.cpp's server. */
   batch: number[];
+  /** What to race against llama.cpp. */
+  works: string[];
   /** The ONNX builds to try in transformers.js. */
   builds: string[];
 }

@@ -1,113 +1,136 @@
-/** The companion's decoding beside llama-bench's, which neither samples nor turns tokens into text. */
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
-import path from 'node:path';
+/** The companion beside llama.cpp's timing programs, which neither sample nor turn tokens into text. */
 import { alternate } from '../src/benchmark/measure.ts';
 import { ggufOf, startLlamaServer } from '../tests/support/llama-cpp.ts';
 import { folderOf, kept } from './cache.ts';
-import { compare, type Comparison, CONTEXT, type Entry, OUR_DECODE, type Plan } from './comparison.ts';
+import { type Timing, withCompanion } from './companion.ts';
+import { compare, type Comparison, CONTEXT, type Plan } from './comparison.ts';
 import { meanKl, prefixesOf, type Told, TOLD_TOKENS } from './kl.ts';
-import { peakBytesOf, run, settle } from './processes.ts';
+import { run } from './processes.ts';
 import { companionKl, exactOf, referenceOf } from './reference.ts';
-import { ensureLlamaCpp, ensureNativeLlamaBench } from './setup.ts';
+import { ensureLlamaCpp } from './setup.ts';
 
-const TARGET = 1.1;
-const FLASH = ['off', 'on'] as const;
+export const FLASH = ['off', 'on'] as const;
 type Flash = (typeof FLASH)[number];
+const ROWS = 8;
 
-interface LlamaBench {
-  program: string;
-  flash: Flash;
-  commit: string;
-  peakBytes: number;
-  rate: () => Promise<number>;
+interface Work {
+  title: string;
+  target: number;
+  ours(round: number, tokens: number): Timing;
+  /** A program and its work, and how to read the rate that it prints. */
+  theirs(tokens: number): (string | number)[];
+  rateIn(output: string): number;
 }
+
+const llamaBench = (...work: number[]): (string | number)[] => [
+  ...['llama-bench', '-r', 1, '-o', 'json'],
+  ...work.flatMap((count, at) => [['-p', '-d', '-n'][at]!, count]),
+];
+const benchRate = (output: string): number => JSON.parse(output)[0].avg_ts;
+
+const prefill = (tokens: number): Work => ({
+  title: `Prefill of ${tokens.toLocaleString('en')} tokens`,
+  target: 1.1,
+  ours: () => ({ prefill: tokens }),
+  // Its own warm-up would double a long run, and only serves to read the weights in.
+  theirs: () => [
+    ...llamaBench(tokens, 0, 0),
+    ...(tokens > 128 ? ['--no-warmup', '--load-mode', 'none'] : []),
+  ],
+  rateIn: benchRate,
+});
+
+export const WORKS = {
+  decode: {
+    title: 'Decode with surprisal and steering',
+    target: 1.1,
+    ours: (round, tokens) => ({ round, tokens, context: CONTEXT, steered: true }),
+    theirs: (tokens) => llamaBench(0, CONTEXT, tokens),
+    rateIn: benchRate,
+  },
+  prefill: prefill(128),
+  'long-prefill': prefill(1024),
+  rows: {
+    title: `Decode of ${ROWS} rows at once`,
+    target: 1.2,
+    ours: (round, tokens) => ({ round, tokens, context: CONTEXT, steered: true, rows: ROWS }),
+    theirs: (tokens) => [
+      ...['llama-batched-bench', '--output-format', 'jsonl', '-c', ROWS * (CONTEXT + tokens)],
+      ...['-npp', CONTEXT, '-ntg', tokens, '-npl', ROWS, '-pps', '-kvu'],
+    ],
+    rateIn: (output) => Number(/"speed_tg": ([\d.]+)/.exec(output)![1]),
+  },
+} satisfies Record<string, Work>;
 
 export const q8Gguf = (model: string): Promise<string> => ggufOf(model, 'Q8_0', folderOf(model));
+export const nameOf = (flash: Flash): string => `llama.cpp, Q8_0, flash attention ${flash}`;
+export const serverSettings = (threads: number, flash: Flash): string[] =>
+  `-t ${threads} -fa ${flash} -ctk f16 -ctv f16`.split(' ');
 
-async function llamaKl({ model, threads }: Plan, flash: Flash): Promise<number> {
-  const { text } = await referenceOf(model);
-  const settings = `-t ${threads} -fa ${flash} -ctk f16 -ctv f16`.split(' ');
-  const server = await startLlamaServer(await q8Gguf(model), settings);
-  try {
-    const rows: Told[] = [];
-    for (const ids of prefixesOf(text)) rows.push(await server.next(ids, TOLD_TOKENS));
-    return meanKl(exactOf(model), rows);
-  } finally {
-    await server.close();
-  }
-}
-
-/** One llama-bench under one setting, which notes what its runs show besides their speed. */
-function llamaBench({ tokens, threads }: Plan, gguf: string, program: string, flash: Flash): LlamaBench {
-  const work = ['-m', gguf, '-p', 0, '-d', CONTEXT, '-n', tokens, '-r', 1];
-  const settings = ['-t', threads, '-fa', Number(flash === 'on'), '-ngl', 0];
-  const bench: LlamaBench = {
-    program,
-    flash,
-    commit: '',
-    peakBytes: 0,
-    async rate() {
-      const { stdout, peakBytes } = await run([program, ...work, ...settings, '-o', 'json']);
-      const [result] = JSON.parse(stdout) as [{ avg_ts: number; build_commit: string }];
-      bench.peakBytes = Math.max(bench.peakBytes, peakBytes);
-      bench.commit = result.build_commit;
-      return result.avg_ts;
-    },
-  };
-  return bench;
-}
-
-export async function againstLlamaCpp(plan: Plan): Promise<Comparison[]> {
-  const { model, threads, tokens, rounds } = plan;
-  await ensureLlamaCpp();
-  const native = await ensureNativeLlamaBench();
-  const kl = await companionKl(model);
-  const gguf = await q8Gguf(model);
-  const benches = [native, 'llama-bench'].flatMap((program) =>
-    FLASH.map((flash) => llamaBench(plan, gguf, program, flash)),
-  );
-
-  const child = fork(path.join(import.meta.dirname, 'companion-child.ts'), [model, String(threads)]);
-  const ended = once(child, 'exit').then(() => Promise.reject(new Error("Our engine's process ended.")));
-  const reply = async (): Promise<number> => (await Promise.race([once(child, 'message'), ended]))[0];
-
-  async function ours(round: number): Promise<number> {
-    child.send({ round, tokens, context: CONTEXT, steered: true });
-    const rate = await reply();
-    await settle('thinktwice', [child.pid!]);
-    return rate;
-  }
-
-  try {
-    await reply();
-    const theirs = Object.fromEntries(benches.map(({ rate }, at) => [`bench ${at}`, rate]));
-    const rates = await alternate<string>({ ours, ...theirs }, rounds);
-    const peers: Entry[] = [];
-    for (const [at, { program, flash, commit, peakBytes }] of benches.entries()) {
-      const isNative = program === native;
-      peers.push({
-        name: `llama.cpp ${isNative ? 'compiled for this CPU' : `${commit} as packaged`}, Q8_0, flash attention ${flash}`,
-        ...rates[`bench ${at}`]!,
-        // Logits come from llama-server, which is not compiled.
-        kl: isNative
-          ? undefined
-          : await kept(model, `kl-llama.cpp-${commit}-${flash}`, () => llamaKl(plan, flash)),
-        peakBytes,
-      });
+export function llamaKl({ model, threads }: Plan, flash: Flash): Promise<number> {
+  return kept(model, `kl-llama.cpp-compiled-${flash}`, async () => {
+    const { text } = await referenceOf(model);
+    const server = await startLlamaServer(await q8Gguf(model), serverSettings(threads, flash));
+    try {
+      const rows: Told[] = [];
+      for (const ids of prefixesOf(text)) rows.push(await server.next(ids, TOLD_TOKENS));
+      return meanKl(exactOf(model), rows);
+    } finally {
+      await server.close();
     }
-    return [
-      compare({
-        work: 'Decode in the companion, against llama.cpp',
-        unit: 'tokens/s',
+  });
+}
+
+async function race(plan: Plan, work: Work, kl: number): Promise<Comparison> {
+  const { model, threads, tokens, rounds } = plan;
+  const gguf = await q8Gguf(model);
+  const peaks = { off: 0, on: 0 };
+  const theirs =
+    (flash: Flash) =>
+    async (round: number): Promise<number> => {
+      // Each run is a new process, which no earlier one warms up.
+      if (round === 0) return 0;
+      const { stdout, peakBytes } = await run([
+        ...work.theirs(tokens),
+        '-m',
+        gguf,
+        '-t',
         threads,
-        target: TARGET,
-        ours: { name: OUR_DECODE, ...rates.ours!, kl, peakBytes: peakBytesOf(child.pid!) },
-        peers,
-        notes: [],
-      }),
-    ];
-  } finally {
-    child.kill();
-  }
+        '-fa',
+        flash,
+        '-ngl',
+        0,
+      ]);
+      peaks[flash] = Math.max(peaks[flash], peakBytes);
+      return work.rateIn(stdout);
+    };
+  return withCompanion(plan, async ({ name, rate, peakBytes }) => {
+    const rates = await alternate(
+      { ours: (round) => rate(work.ours(round, tokens)), off: theirs('off'), on: theirs('on') },
+      rounds,
+    );
+    const peers = [];
+    for (const flash of FLASH)
+      peers.push({
+        name: nameOf(flash),
+        ...rates[flash],
+        kl: await llamaKl(plan, flash),
+        peakBytes: peaks[flash],
+      });
+    return compare({
+      work: `${work.title}, against llama.cpp`,
+      unit: 'tokens/s',
+      threads,
+      target: work.target,
+      ours: { name, ...rates.ours, kl, peakBytes: peakBytes() },
+      peers,
+      notes: [],
+    });
+  });
+}
+
+export async function* againstLlamaCpp(plan: Plan): AsyncIterable<Comparison> {
+  await ensureLlamaCpp();
+  const kl = await companionKl(plan.model);
+  for (const name of plan.works) yield await race(plan, WORKS[name as keyof typeof WORKS], kl);
 }

@@ -1,24 +1,22 @@
 /** A whole `eval` beside the same experiment in PyTorch. Each side is timed from its start to its exit. */
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { median, sum } from 'd3-array';
 import { alternate } from '../src/benchmark/measure.ts';
 import { ensurePython } from '../src/training/python.ts';
 import { UserError } from '../src/core/errors.ts';
 import type { Question } from '../src/core/question.ts';
-import type { Header, LogRecord } from '../src/eval/format.ts';
-import { METHOD_NAMES } from '../src/methods/table.ts';
+import type { Header } from '../src/eval/format.ts';
 import { starterTriggerPath } from '../src/steering/trigger/trigger.ts';
 import { folderOf, ROOT } from './cache.ts';
+import { runEval, WARM_UP } from './companion.ts';
 import { compare, type Comparison, type Plan } from './comparison.ts';
 import { type Finished, run } from './processes.ts';
 import { companionKl, referenceOf } from './reference.ts';
-import { describeWork, type Replies, type Reply, type Work } from './same-work.ts';
+import { describeWork, METHOD_NAMES, type Replies, type Reply, type Work } from './same-work.ts';
 import { PYTHON_FOLDER } from './setup.ts';
 
 const TARGET = 2;
-/** Every run is a new process, so warming up only has to fill the caches on disk. */
-const WARM_UP = { limit: 1, maxTokens: 4 };
 
 interface OurRun extends Finished, Work {
   header: Header;
@@ -31,42 +29,17 @@ interface TheirRun extends Finished, Work {
   workSeconds: number;
 }
 
-async function runOurs({ model, dataset, limit, maxTokens, threads, weights }: Plan): Promise<OurRun> {
-  const log = path.join(folderOf(model), 'eval.jsonl');
-  rmSync(log, { force: true });
-  // From the sources, which a build may lag behind.
-  const command = [
-    process.execPath,
-    ...process.execArgv,
-    path.join(ROOT, 'src/cli/main.ts'),
-    'eval',
-    dataset!,
-    // The PyTorch side reads its answers out, and so must ours, to do the same work.
-    ...['--options', 'hidden', '--grading', 'forced'],
-  ];
-  const size = ['--limit', limit, '--max-tokens', maxTokens, '--threads', threads, '--weights', weights];
-  const finished = await run([
-    ...command,
-    '--model',
-    model,
-    '--method',
-    METHOD_NAMES.join(),
-    ...size,
-    '--out',
-    log,
-  ]);
-  const lines = readFileSync(log, 'utf8').trim().split('\n');
-  const [header, ...records] = lines.map((line) => JSON.parse(line)) as [Header, ...LogRecord[]];
-
+async function runOurs(plan: Plan): Promise<OurRun> {
+  // The PyTorch side reads its answers out, and so must ours, to do the same work.
+  const flags = ['--options', 'hidden', '--grading', 'forced', '--method', METHOD_NAMES.join()];
+  const { header, records, ...finished } = await runEval(plan, flags);
   const questions: Question[] = [];
   const replies: Replies = { vanilla: [], wait: [], steer: [] };
   let charged = 0;
   for (const record of records) {
     if (record.type === 'question') questions[record.index] = record.question;
     if (record.type !== 'run') continue;
-    const { promptIds, phases, grade, steering, error } = record.outcome;
-    if (error)
-      throw new UserError(error.code, `A run of ours failed, so the work would differ. ${error.message}`);
+    const { promptIds, phases, grade, steering } = record.outcome;
     const { method } = header.arms.find(({ name }) => name === record.arm)!;
     replies[method as keyof Replies][record.index] = {
       prompt: promptIds,

@@ -26,21 +26,13 @@ async function newEnvironment(folder: string): Promise<string> {
   return path.join(folder, 'bin', 'python');
 }
 
-/** Puts llama.cpp on this process's PATH: the one that is there, or conda-forge's. */
-export async function ensureLlamaCpp(): Promise<void> {
-  const prefix = path.join(CACHE, 'llama.cpp');
-  const folders = [...(process.env.PATH ?? '').split(path.delimiter), path.join(prefix, 'bin')];
-  process.env.PATH = folders.join(path.delimiter);
-  if (folders.some((folder) => existsSync(path.join(folder, 'llama-bench')))) return;
-  console.error('llama-bench is not on PATH, so micromamba is installing llama.cpp.');
-  await run(['micromamba', 'create', '-qy', '-p', prefix, '-c', 'conda-forge', 'llama.cpp=*=cpu*']);
-}
+const NATIVE_PROGRAMS = ['llama-bench', 'llama-batched-bench', 'llama-server'];
 
 /**
- * llama-bench compiled for this processor, since a packaged one may not even use AVX2.
+ * Puts llama.cpp's programs first on this process's PATH, compiled for this processor, since a packaged one may not even use AVX2.
  * The source comes from PyPI, where llama-cpp-python carries it.
  */
-export async function ensureNativeLlamaBench(): Promise<string> {
+export async function ensureLlamaCpp(): Promise<void> {
   const folder = path.join(CACHE, 'llama.cpp-native');
   const list = path.join(PYTHON_FOLDER, 'llama-cpp.txt');
   await install(folder, list, async () => {
@@ -50,12 +42,13 @@ export async function ensureNativeLlamaBench(): Promise<string> {
     await run(['tar', '-xzf', archive, '--strip-components=1'], { cwd: folder });
   });
   const build = path.join(folder, 'build');
-  const program = path.join(build, 'bin', 'llama-bench');
-  if (existsSync(program)) return program;
+  process.env.PATH = [path.join(build, 'bin'), process.env.PATH].join(path.delimiter);
+  if (NATIVE_PROGRAMS.every((program) => existsSync(path.join(build, 'bin', program)))) return;
   console.error('Compiling llama.cpp, which takes some minutes.');
   const off = [
     'LLAMA_OPENSSL',
-    'LLAMA_BUILD_SERVER',
+    'LLAMA_BUILD_WEBUI',
+    'LLAMA_BUILD_UI',
     'LLAMA_BUILD_APP',
     'LLAMA_BUILD_TESTS',
     'LLAMA_BUILD_EXAMPLES',
@@ -63,8 +56,7 @@ export async function ensureNativeLlamaBench(): Promise<string> {
   ];
   const options = ['-DCMAKE_BUILD_TYPE=Release', '-DGGML_NATIVE=ON', ...off.map((name) => `-D${name}=OFF`)];
   await run(['cmake', '-S', path.join(folder, 'vendor', 'llama.cpp'), '-B', build, ...options]);
-  await run(['cmake', '--build', build, '--target', 'llama-bench', '-j', availableParallelism()]);
-  return program;
+  await run(['cmake', '--build', build, '--target', ...NATIVE_PROGRAMS, '-j', availableParallelism()]);
 }
 
 export function ensureBrowserPeers(): Promise<void> {

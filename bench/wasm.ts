@@ -1,14 +1,15 @@
-/** Decoding in Chromium on wasm: our engine and the peers in one race. */
+/** Decoding in Chromium on wasm: our engine in one race with the peers, or with the companion. */
 import path from 'node:path';
-import { alternate } from '../src/benchmark/measure.ts';
+import { alternate, type DecodeOptions } from '../src/benchmark/measure.ts';
 import type { OurJobs } from './browser/thinktwice.ts';
 import type { TransformersJobs } from './browser/transformers-js.ts';
 import type { WllamaJobs } from './browser/wllama.ts';
 import { kept } from './cache.ts';
+import { withCompanion } from './companion.ts';
 import { compare, type Comparison, CONTEXT, type Entry, OUR_DECODE, type Plan } from './comparison.ts';
 import { q8Gguf } from './llama-cpp.ts';
 import { describeBuild, ensureBuild } from './onnx-builds.ts';
-import { referenceOf } from './reference.ts';
+import { companionKl, referenceOf } from './reference.ts';
 import { ensureBrowserPeers, versionOf } from './setup.ts';
 import { openTab, type Tab, withTab } from './tab.ts';
 
@@ -160,4 +161,36 @@ export async function againstWasmPeers(plan: Plan, peers: Peer[]): Promise<Compa
   } finally {
     for (const tab of tabs) await tab.close();
   }
+}
+
+const COMPANION_TARGET = 0.8;
+
+export async function againstCompanion(plan: Plan): Promise<Comparison> {
+  const { model, tokens, rounds } = plan;
+  const { text } = await referenceOf(model);
+  const kl = await companionKl(model);
+  const timing = (round: number): DecodeOptions => ({ round, tokens, context: CONTEXT, steered: true });
+  const tab = await openTab<OurJobs>('thinktwice', model);
+  return withTab(Promise.resolve(tab), async (jobs) => {
+    const device = await jobs.load(model, 'wasm', 'q8');
+    return withCompanion(plan, async ({ name, rate, peakBytes }) => {
+      const rates = await alternate(
+        { tab: (round) => jobs.rate(timing(round)), companion: (round) => rate(timing(round)) },
+        rounds,
+      );
+      return compare({
+        work: 'Decode in Chromium on wasm, against the companion',
+        unit: 'tokens/s',
+        target: COMPANION_TARGET,
+        ours: {
+          name: `Chromium (${device})`,
+          ...rates.tab,
+          peakBytes: tab.peakBytes(),
+          kl: await jobs.kl(text),
+        },
+        peers: [{ name, ...rates.companion, kl, peakBytes: peakBytes() }],
+        notes: [],
+      });
+    });
+  });
 }

@@ -24,7 +24,7 @@ export async function alternate<Name extends string>(
   ) as Record<Name, Measured>;
 }
 
-async function secondsOf(work: () => Promise<unknown>): Promise<number> {
+export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
   return (performance.now() - start) / 1000;
@@ -119,9 +119,14 @@ export async function decodeRate(
   return spans.length / coveredSeconds(spans);
 }
 
-/** Prompt tokens per second, for a prompt whose start no cache holds. */
-export async function prefillRate(engine: Engine, tokens: number, call: Call = {}): Promise<number> {
+/** A prompt whose start no cache holds. */
+export function freshIds(engine: Engine, tokens: number): number[] {
   const start = engine.chat.encode(`${[...String(nextSerial(engine))].reverse().join('')}: `);
-  const ids = [...start, ...countingIds(engine, tokens - start.length)];
+  return [...start, ...countingIds(engine, tokens - start.length)];
+}
+
+/** Prompt tokens per second. */
+export async function prefillRate(engine: Engine, tokens: number, call: Call = {}): Promise<number> {
+  const ids = freshIds(engine, tokens);
   return ids.length / (await secondsOf(() => engine.score({ ids }, [ids.slice(0, 1)], call)));
 }

@@ -1,17 +1,17 @@
-/** How fast this machine reads memory, and how much of it a decoding step must read. */
-import { max, range, sum } from 'd3-array';
+/** What this machine allows: how fast it reads memory, which bounds decoding, and how fast it multiplies, which bounds a prompt. */
+import { max, min, range } from 'd3-array';
 import type { EngineChoice } from '../gpu/load.ts';
-import { drop, int } from '../gpu/simd/instructions.ts';
+import type { Target } from '../gpu/simd/body.ts';
+import { CACHE_LINE, drop, int, ints, shorts, vector } from '../gpu/simd/instructions.ts';
 import { type Kernel, kernel } from '../gpu/simd/kernel.ts';
-import { Machine } from '../gpu/simd/machine.ts';
+import { Machine, type Threads } from '../gpu/simd/machine.ts';
 import { startNodeThread } from '../gpu/simd/node-thread.ts';
-import { partEnd } from '../gpu/weights/manifest.ts';
+import { storedBytes } from '../gpu/weights/manifest.ts';
 import { openPrepared } from '../gpu/weights/prepare.ts';
 
 const PASSES = 3;
 const MOST_BYTES = 512 << 20;
 const BYTES_PER_ITEM = 1 << 20;
-const CACHE_LINE = 64;
 /** How many streams a core reads fastest at once differs by processor. */
 const STREAMS = [1, 4, 8];
 
@@ -29,9 +29,11 @@ const reader = (streams: number): Kernel<'address'> =>
 
 /** Every matrix is read once a step, except a table of embeddings that is not also the head. */
 export async function weightBytesPerToken(choice: EngineChoice): Promise<number> {
-  const { matrices } = (await openPrepared(choice))!.manifest;
-  const parts = Object.entries(matrices).flatMap(([name, each]) => (name === 'embedding' ? [] : each));
-  return sum(parts, (part) => partEnd(part) - part.offset);
+  const { manifest } = (await openPrepared(choice))!;
+  return storedBytes(
+    manifest,
+    Object.keys(manifest.matrices).filter((name) => name !== 'embedding'),
+  );
 }
 
 export interface MemoryReader {
@@ -58,4 +60,30 @@ export async function openMemoryReader(threads: number, bytes: number): Promise<
     bandwidth: async () => max(range(PASSES).flatMap(() => readers.map(rate)))!,
     dispose: () => machine.close(),
   };
+}
+
+const totalsOf = ({ vectorRegisters }: Target): number => vectorRegisters / 2 + 2;
+const PEAK = { items: 64, trips: 50_000 };
+
+/** Multiplies 16-bit integers and adds them up, as a product does, but in registers alone. */
+const multiplier = kernel(['out'], (body, _, { out }) => {
+  const factor = body.vector(vector.loadSplat(out));
+  const totals = range(totalsOf(body.target)).map((at) => body.vector(ints.all(at)));
+  body.count(0, PEAK.trips, 1, () =>
+    totals.forEach((total) => total.set(ints.add(total, shorts.dot(factor, factor)))),
+  );
+  body.do(vector.store(out, ints.add(totals[0]!, ...totals.slice(1))));
+});
+
+/** Multiplications a second, in the fastest of several passes. */
+export async function peakRate(threads: Threads): Promise<number> {
+  const machine = await Machine.open([multiplier], threads);
+  const out = machine.allocate(CACHE_LINE);
+  const seconds = range(2 * PASSES).map(() => {
+    const start = performance.now();
+    machine.run(multiplier, PEAK.items, { out });
+    return (performance.now() - start) / 1000;
+  });
+  machine.close();
+  return (PEAK.items * PEAK.trips * totalsOf(machine.target) * 2 * machine.target.lanes) / min(seconds)!;
 }

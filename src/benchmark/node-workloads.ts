@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { mean } from 'd3-array';
+import { cross, mean, sum } from 'd3-array';
 import type { Call } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
 import { formatBytes, type Watch } from '../core/progress.ts';
@@ -14,14 +14,18 @@ import type { OpenTransformer } from '../gpu/open-transformer.ts';
 import { Head, largestOfSpan, LOGITS_PER_SPAN } from '../gpu/simd/head.ts';
 import { int, ints } from '../gpu/simd/instructions.ts';
 import { kernel } from '../gpu/simd/kernel.ts';
+import type { Threads } from '../gpu/simd/machine.ts';
 import { openSimdTransformer } from '../gpu/simd/transformer.ts';
 import type { Prediction } from '../gpu/transformer.ts';
+import { openPrepared } from '../gpu/weights/prepare.ts';
 import { diskStore } from '../io/disk-store.ts';
+import { mapGrid } from '../steering/grid.ts';
 import { BUILT_IN_QUESTIONS } from '../tasks/built-in.ts';
-import { alternate, countingIds, decodeRate } from './measure.ts';
-import { openMemoryReader, weightBytesPerToken } from './node-bandwidth.ts';
+import { GRID_CELLS } from './grid.ts';
+import { alternate, countingIds, decodeRate, freshIds, prefillRate, secondsOf } from './measure.ts';
+import { openMemoryReader, peakRate, weightBytesPerToken } from './node-bandwidth.ts';
 import { type Figure, figure, ratios } from './report.ts';
-import { DECODE_TOKENS, fullDecode, type Pace } from './workloads.ts';
+import { DECODE_TOKENS, fullDecode, type Pace, PREFILL_TOKENS } from './workloads.ts';
 
 const predictionOf = (id: number): Prediction => ({ top: [{ id, logp: 0 }], entropy: 0, logp: 0 });
 
@@ -54,7 +58,7 @@ class ArgmaxSimdHead extends Head {
 
 const openBare: OpenTransformer = async (config, prepared, runtime, watch) => {
   const transformer = await (runtime.simd
-    ? openSimdTransformer(config, prepared, runtime.simd, watch, ArgmaxSimdHead)
+    ? openSimdTransformer(config, prepared, runtime, watch, ArgmaxSimdHead)
     : openOnnxTransformer(config, prepared, runtime, watch, { hooks: false, buildHead: argmaxGraphHead }));
   return {
     ...transformer,
@@ -104,6 +108,7 @@ export interface Bench {
 }
 
 export interface NodeWorkload {
+  onlyByName?: boolean;
   obstacle?(bench: Bench): string | undefined;
   expectedSeconds(pace: Pace, bench: Bench): number;
   run(bench: Bench): Promise<Figure[]>;
@@ -113,6 +118,10 @@ export interface NodeWorkload {
 const PREPARE_TOKENS = 500;
 const QUALITY_TOKENS = 800;
 const TURNS_PER_ROUND = 8;
+const LONG_CONTEXT = 4096;
+const MAP_TOKENS = 96;
+
+const peakBytes = (): number => 1024 * process.resourceUsage().maxRSS;
 
 async function withEngine<T>(
   choice: EngineChoice,
@@ -130,9 +139,7 @@ async function withFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
 }
 
 async function memory(): Promise<Figure[]> {
-  return [
-    figure('memory', 'Peak memory of the process so far', 'bytes', [1024 * process.resourceUsage().maxRSS]),
-  ];
+  return [figure('memory', 'Peak memory of the process so far', 'bytes', [peakBytes()])];
 }
 
 /** A few percent is less than a machine's speed drifts within a second, so the turns are short and many. */
@@ -169,6 +176,85 @@ async function bandwidth({ engine, choice, threads, rounds, call }: Bench): Prom
     figure('bandwidth', 'Decode as a share of the bandwidth limit', 'share', ratios(decode.samples, limits), {
       note,
     }),
+  ];
+}
+
+const simdOf = ({ runtime }: EngineChoice): Threads | undefined => (runtime.ownKernels ?? runtime).simd;
+
+async function peak({ engine, choice, rounds, call }: Bench): Promise<Figure[]> {
+  const { parameters, vocabSize, hiddenSize } = engine.info;
+  const tables = 'embedding' in (await openPrepared(choice))!.manifest.matrices ? 2 : 1;
+  const perToken = parameters - tables * vocabSize * hiddenSize;
+  const { prefill, most } = await alternate(
+    { prefill: () => prefillRate(engine, PREFILL_TOKENS, call), most: () => peakRate(simdOf(choice)!) },
+    rounds,
+  );
+  const limits = most.samples.map((perSecond) => perSecond / perToken);
+  const note = `The peak is ${(most.median / 1e9).toFixed(0)} billion multiplications of 16 bits a second, and a token takes one for each weight of the layers.`;
+  return [
+    figure('peak', 'Prefill as a share of the cores’ peak', 'share', ratios(prefill.samples, limits), {
+      note,
+    }),
+  ];
+}
+
+/** The long text is read once, and each round adds a few tokens to it. */
+async function longContext({ engine, choice, rounds, call }: Bench): Promise<Figure[]> {
+  const { short, long } = await alternate(
+    {
+      short: (round) => fullDecode(engine, round, call),
+      long: (round) => fullDecode(engine, round, call, LONG_CONTEXT),
+    },
+    rounds,
+  );
+  const weights = sum((await openPrepared(choice))!.manifest.shardBytes);
+  return [
+    figure(
+      'longContext',
+      'Step time at 4,096 tokens against 64',
+      'ratio',
+      ratios(short.samples, long.samples),
+      { atMost: 1.3 },
+    ),
+    figure('longMemory', 'Peak memory against the prepared weights', 'ratio', [peakBytes() / weights], {
+      atMost: 1.25,
+      note: `The process has taken up to ${formatBytes(peakBytes())}, for any workload before this one too.`,
+    }),
+  ];
+}
+
+/** Cells that each have a text of their own share nothing. */
+async function map({ engine, rounds, call }: Bench): Promise<Figure[]> {
+  const { layers, alphas } = mapGrid(engine.info);
+  const steers = cross(layers, alphas, (layer, alpha) => ({
+    layer,
+    vector: new Float32Array(engine.info.hiddenSize).fill(alpha / 100),
+    from: 0,
+  }));
+  const timed = (isShared: boolean) => (): Promise<number> =>
+    secondsOf(async () => {
+      const shared = freshIds(engine, MAP_TOKENS);
+      for (const steer of steers)
+        await engine.score(
+          { ids: isShared ? shared : freshIds(engine, MAP_TOKENS), steer },
+          [[0], [1]],
+          call,
+        );
+    });
+  const { together, apart } = await alternate({ together: timed(true), apart: timed(false) }, rounds);
+  return [
+    figure(
+      'mapTime',
+      `A scored map of ${steers.length} cells, on ${MAP_TOKENS} tokens`,
+      'seconds',
+      together.samples,
+    ),
+    figure(
+      'map',
+      'Its speed against cells that share nothing',
+      'ratio',
+      ratios(apart.samples, together.samples),
+    ),
   ];
 }
 
@@ -211,6 +297,30 @@ async function quality({ engine, choice, call }: Bench): Promise<Figure[]> {
 /** `memory` comes first, before a second copy of the model can raise the peak. */
 export const NODE_WORKLOADS = {
   memory: { expectedSeconds: () => 0, run: memory },
+  'long-context': {
+    onlyByName: true,
+    obstacle: ({ engine: { info } }) =>
+      info.contextLength > LONG_CONTEXT + 4 * DECODE_TOKENS
+        ? undefined
+        : `the model has room for ${info.contextLength} tokens`,
+    expectedSeconds: ({ read, write }, { rounds }) =>
+      1.5 * LONG_CONTEXT * read + 2.5 * (rounds + 1) * DECODE_TOKENS * write,
+    run: longContext,
+  },
+  map: {
+    onlyByName: true,
+    expectedSeconds: ({ read }, { rounds }) => 1.6 * (rounds + 1) * GRID_CELLS * MAP_TOKENS * read,
+    run: map,
+  },
+  peak: {
+    onlyByName: true,
+    obstacle: ({ engine, choice }) =>
+      engine.info.backend === 'wasm' && simdOf(choice)?.native && choice.weights !== 'f32'
+        ? undefined
+        : 'it is known only for quantized weights on the kernels’ machine code',
+    expectedSeconds: ({ read }, { rounds }) => (rounds + 1) * PREFILL_TOKENS * read,
+    run: peak,
+  },
   bare: {
     expectedSeconds: ({ read, write }, { rounds }) =>
       (200 + 20 * rounds * TURNS_PER_ROUND) * read + 2 * rounds * DECODE_TOKENS * write,
@@ -226,6 +336,7 @@ export const NODE_WORKLOADS = {
   },
   load: { expectedSeconds: ({ read }, { rounds }) => (rounds + 1) * PREPARE_TOKENS * read, run: load },
   quality: {
+    onlyByName: true,
     obstacle: ({ choice }) => (choice.weights === 'f32' ? 'the weights are f32 already' : undefined),
     expectedSeconds: ({ read }) => (PREPARE_TOKENS + 2 * QUALITY_TOKENS) * read,
     run: quality,

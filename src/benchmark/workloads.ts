@@ -9,7 +9,7 @@ import { type BenchReport, type Figure, figure, ratios } from './report.ts';
 export const DECODE_TOKENS = 32;
 const SHORT_CONTEXT = 64;
 const LONG_CONTEXT = 1024;
-const PREFILL_TOKENS = 128;
+export const PREFILL_TOKENS = 128;
 const BATCH_TOKENS = 6;
 const GRID_TOKENS = 16;
 

@@ -2,16 +2,16 @@ import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
-import { cacheBytesPerToken } from '../models/architectures/config.ts';
 import { parameterCount } from '../models/architectures/table.ts';
 import { chatPaths } from '../models/chat-files.ts';
 import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import type { Description, ModelFiles } from '../models/files.ts';
-import { checkWasmHolds, type KnownSize, MAX_WASM_BYTES, type Needs, sizesOf } from '../models/needs.ts';
+import { checkWasmHolds, type KnownSize, type Needs, sizesOf } from '../models/needs.ts';
 import type { Tensors } from '../models/tensors.ts';
 import { type EngineChoice, openWithFallbacks } from './check/check.ts';
 import { openTransformer } from './open-transformer.ts';
+import { fastestRuntime } from './runtimes/fastest.ts';
 import type { Runtime } from './runtimes/runtime.ts';
 import { createEngine, type LoadedEngine } from './schedule/engine.ts';
 import { decoderWeights } from './weights/decoder.ts';
@@ -44,18 +44,12 @@ function precisionOf({ quantization }: Description, { weights }: WeightChoice): 
   return weights === 'f32' ? `${quantization} as f32` : quantization;
 }
 
-/** Our kernels are the default where they have room for this many tokens. Few conversations are longer, and those are told to switch. */
-const USUAL_CONTEXT = 8192;
+/** A budget is meant for weights of up to this size. A batch of a larger model needs more, to have as many rows. */
+const BUDGETED_WEIGHT_BYTES = 0.6e9;
 
-export function fastestRuntime(
-  { config, quantization }: Description,
-  { runtime, weights }: EngineChoice,
-): Runtime {
-  const eightBits = weights !== 'f32' && /^q8/i.test(quantization ?? weights);
-  const { prepared } = sizesOf({ parameters: parameterCount(config) }, 'q8');
-  const cache = Math.min(config.contextLength, USUAL_CONTEXT) * cacheBytesPerToken(config);
-  const fits = prepared + cache <= MAX_WASM_BYTES;
-  return (eightBits && fits && runtime.forEightBits) || runtime;
+function cacheBudgetOf({ simd, cacheBudget, memory = 0 }: Runtime, parameters: number): number {
+  const scaled = (cacheBudget * sizesOf({ parameters }, 'q8').prepared) / BUDGETED_WEIGHT_BYTES;
+  return simd ? Math.max(cacheBudget, Math.min(scaled, memory / 4)) : cacheBudget;
 }
 
 export async function loadEngine(
@@ -65,9 +59,9 @@ export async function loadEngine(
 ): Promise<LoadedEngine> {
   const { repository, weights } = choice;
   const checkpoint = await openCheckpoint(repository, watch);
-  async function checkHeldBy({ simd }: Runtime): Promise<void> {
+  async function checkHeldBy({ simd, memory }: Runtime): Promise<void> {
     if (simd && !(await openPrepared(choice)))
-      checkWasmHolds(repository.name, knownSize(checkpoint, choice), weights);
+      checkWasmHolds(repository.name, knownSize(checkpoint, choice), weights, memory);
   }
   // With a note, wasm is a fallback, and the refusal below tells of both.
   if (!choice.runtime.note) await checkHeldBy(choice.runtime);
@@ -86,7 +80,7 @@ export async function loadEngine(
     runtime,
     notes,
   } = await openWithFallbacks(
-    { ...choice, runtime: fastestRuntime(description, choice) },
+    { ...choice, runtime: await fastestRuntime(description, choice, watch) },
     config.headSize > 64 ? 'llama128' : 'llama64',
     async (runtime) => {
       // A GPU that fails the device check falls back to wasm.
@@ -117,5 +111,5 @@ export async function loadEngine(
   };
   if (note) notes.push(note);
   if (adapter) notes.push(...adapterNotes(adapter, repository.name));
-  return { ...createEngine(info, chat, transformer, runtime.cacheBudget), tuning, notes };
+  return { ...createEngine(info, chat, transformer, cacheBudgetOf(runtime, info.parameters)), tuning, notes };
 }

@@ -18,7 +18,7 @@ export async function openTransformer(
   watch?: Watch,
 ): Promise<Transformer> {
   if (!runtime.simd) return openOnnxTransformer(config, prepared, runtime, watch);
-  const transformer = await openSimdTransformer(config, prepared, runtime.simd, watch);
+  const transformer = await openSimdTransformer(config, prepared, runtime, watch);
   const ofMachine = memoryLimit(runtime, sum(prepared.manifest.shardBytes), 1);
   return { ...transformer, cacheLimit: tightest(transformer.cacheLimit!, ofMachine) };
 }

@@ -28,13 +28,13 @@ export async function regularFileSource(file: string): Promise<ByteSource> {
   const source = { name: path.basename(file), size: stats.size, path: path.resolve(file) };
   return {
     ...source,
-    read: (offset, length) =>
+    read: (offset, length, room) =>
       onDisk('read', file, async () => {
         checkRange(source, offset, length);
         const handle = await fs.open(source.path);
         try {
           if ((await handle.stat()).ino !== stats.ino) throw changed();
-          const bytes = new Uint8Array(length);
+          const bytes = room?.subarray(0, length) ?? new Uint8Array(length);
           for (let at = 0; at < length;) {
             const { bytesRead } = await handle.read(
               bytes,

@@ -18,10 +18,24 @@ const entrySchema = z.object({
 });
 const headerSchema = z.object({ __metadata__: z.record(z.string(), z.string()).nullish() }).loose();
 
+/**
+ * Memory that one read after another may use for its result. A fresh array for each would have the garbage collector walk
+ * the tokenizer's tables thousands of times for one model.
+ */
+export interface ReadRoom {
+  stored: Uint8Array<ArrayBuffer>;
+  floats: Float32Array<ArrayBuffer>;
+}
+
+export const readRoomFor = (values: number): ReadRoom => ({
+  stored: new Uint8Array(FLOAT_BYTES.F64! * values),
+  floats: new Float32Array(values),
+});
+
 export interface StoredTensor {
   shape: readonly number[];
   /** `count` values from the `start`th on, as f32. */
-  read(start: number, count: number): Promise<Float32Array<ArrayBuffer>>;
+  read(start: number, count: number, room?: ReadRoom): Promise<Float32Array<ArrayBuffer>>;
 }
 
 export interface Safetensors {
@@ -34,14 +48,18 @@ export function elementCount(shape: readonly number[]): number {
 }
 
 /** Converts little-endian F64, F32, F16 or BF16 values. */
-export function toFloat32(dtype: string, bytes: Uint8Array<ArrayBuffer>): Float32Array<ArrayBuffer> {
+export function toFloat32(
+  dtype: string,
+  bytes: Uint8Array<ArrayBuffer>,
+  room?: ReadRoom,
+): Float32Array<ArrayBuffer> {
   if (dtype === 'F32') return new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
   if (dtype === 'F64')
     return new Float32Array(new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8));
   const words = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);
-  const values = new Float32Array(words.length);
+  const values = room?.floats.subarray(0, words.length) ?? new Float32Array(words.length);
   if (dtype === 'BF16') {
-    const bits = new Uint32Array(values.buffer);
+    const bits = new Int32Array(values.buffer);
     for (let i = 0; i < words.length; i++) bits[i] = words[i]! << 16;
   } else {
     for (let i = 0; i < words.length; i++) values[i] = FLOAT16_VALUES[words[i]!]!;
@@ -88,12 +106,16 @@ export async function openSafetensors(source: ByteSource): Promise<Safetensors> 
     used = to;
     tensors.set(name, {
       shape,
-      async read(first, length) {
+      async read(first, length, room) {
         if (!width) {
           const message = `${name} in ${source.name} has type ${dtype}. Only F64, F32, F16 and BF16 can be read.`;
           throw new UserError('unsupported-model', message);
         }
-        return toFloat32(dtype, await source.read(8 + headerBytes + from + first * width, length * width));
+        return toFloat32(
+          dtype,
+          await source.read(8 + headerBytes + from + first * width, length * width, room?.stored),
+          room,
+        );
       },
     });
   }

@@ -6,8 +6,8 @@ const CHUNK_BYTES = 4 * 2 ** 20;
 export interface ByteSource {
   name: string;
   size: number;
-  /** Gives exactly `length` bytes in a buffer of their own, or fails. */
-  read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** Gives exactly `length` bytes or fails. They have a buffer of their own, or are the start of `room`. */
+  read(offset: number, length: number, room?: Uint8Array<ArrayBuffer>): Promise<Uint8Array<ArrayBuffer>>;
   /** Where the file is, if it is on a disk that native code can open. */
   path?: string;
   /** The whole file without reading it, if it is in a browser's storage. */

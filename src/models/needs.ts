@@ -2,8 +2,8 @@ import { UserError } from '../core/errors.ts';
 import { WEIGHTS, type Weights } from '../core/model-info.ts';
 import { formatBytes } from '../core/progress.ts';
 
-/** The most bytes of weights on wasm, whose heap ends at 4 GiB. */
-export const MAX_WASM_BYTES = 3e9;
+/** The most bytes of weights on wasm in a browser, which ends a tab that takes much more. */
+export const MAX_TAB_BYTES = 4.6e9;
 const CACHE_BYTES = 0.3e9;
 
 /** With a 32-bit scale for each block of 32; q4 leaves room for its 8-bit head. */
@@ -45,19 +45,18 @@ export function sizesOf(size: KnownSize, weights: Weights): Pick<Needs, 'paramet
 const ESTIMATE_SLACK = 1.2;
 
 /** Refuses, from what is known before the download, a model whose weights wasm surely can't hold. */
-export function checkWasmHolds(name: string, size: KnownSize, weights: Weights): void {
+export function checkWasmHolds(name: string, size: KnownSize, weights: Weights, room = MAX_TAB_BYTES): void {
   const bytesAt = (precision: Weights): number => sizesOf(size, precision).prepared;
   const isExact = 'parameters' in size && weights !== 'q4';
-  if (bytesAt(weights) <= MAX_WASM_BYTES * (isExact ? 1 : ESTIMATE_SLACK)) return;
-  const fitting = WEIGHTS.find((precision) => bytesAt(precision) <= MAX_WASM_BYTES);
-  const most = (precision: Weights): string =>
-    (MAX_WASM_BYTES / BYTES_PER_WEIGHT[precision] / 1e9).toFixed(1);
+  if (bytesAt(weights) <= room * (isExact ? 1 : ESTIMATE_SLACK)) return;
+  const fitting = WEIGHTS.find((precision) => bytesAt(precision) <= room);
+  const most = (precision: Weights): string => (room / BYTES_PER_WEIGHT[precision] / 1e9).toFixed(1);
   const advice = fitting
     ? `Choose ${fitting}, which takes ${formatBytes(bytesAt(fitting))}`
     : `Choose a model of under ${most('q8')} billion parameters at q8 or ${most('q4')} billion at q4`;
   throw new UserError(
     'out-of-memory',
-    `${name} takes about ${formatBytes(bytesAt(weights))}, and wasm has room for ${formatBytes(MAX_WASM_BYTES)}. ` +
+    `${name} takes about ${formatBytes(bytesAt(weights))}, and wasm has room for ${formatBytes(room)}. ` +
       `${advice}, or another backend.`,
   );
 }
@@ -77,8 +76,8 @@ export interface Room {
 export function misfits(needs: Needs, { onGpu, freeStorage = Infinity, memory = Infinity }: Room): string[] {
   const checks: [boolean, string][] = [
     [
-      !onGpu && needs.prepared > MAX_WASM_BYTES,
-      `its weights take ${formatBytes(needs.prepared)}, and without a GPU a browser holds ${formatBytes(MAX_WASM_BYTES)}`,
+      !onGpu && needs.prepared > MAX_TAB_BYTES,
+      `its weights take ${formatBytes(needs.prepared)}, and without a GPU a browser holds ${formatBytes(MAX_TAB_BYTES)}`,
     ],
     [
       memoryNeed(needs) > memory,

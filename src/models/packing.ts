@@ -28,26 +28,37 @@ export function emptyPacked(values: number, { bits, block, offsets }: Packing): 
   };
 }
 
-/** The value furthest from 0, the positive one in a tie; NaN where any is not finite. */
-function extremeOf(values: Float32Array, from: number, to: number): number {
-  let extreme = 0;
-  let size = 0;
-  let spoiled = 0;
+const SIGN_CLEARED = 0x7fffffff;
+const size = new Float32Array(1);
+const sizeBits = new Int32Array(size.buffer);
+
+/** The largest magnitude, which is not finite if any is. Magnitudes are in the order of their bits, which compare without a branch. */
+function largestOf(bits: Int32Array, from: number, to: number): number {
+  let largest = 0;
   for (let i = from; i < to; i++) {
-    const value = values[i]!;
-    spoiled += value * 0;
-    if (Math.abs(value) >= size && (Math.abs(value) > size || value > 0)) size = Math.abs((extreme = value));
+    const excess = (bits[i]! & SIGN_CLEARED) - largest;
+    largest = (largest + (excess & ~(excess >> 31))) | 0;
   }
-  return extreme + spoiled;
+  sizeBits[0] = largest;
+  return size[0]!;
 }
 
-/** Rounds to nearest. A non-finite value gives a non-finite scale. */
-export function pack(values: Float32Array, { bits, block }: Packing): Packed {
-  const { codes, scales } = emptyPacked(values.length, { bits, block });
+function isAmong(value: number, values: Float32Array, from: number, to: number): boolean {
+  for (let i = from; i < to; i++) if (values[i] === value) return true;
+  return false;
+}
+
+/** Rounds to nearest. A non-finite value gives a non-finite scale. The codes may be put into `room`. */
+export function pack(values: Float32Array, { bits, block }: Packing, room?: Uint8Array): Packed {
+  const codeBytes = (values.length * bits) / 8;
+  const codes = room?.subarray(0, codeBytes) ?? new Uint8Array(codeBytes);
+  const scales = new Float32Array(values.length / block);
+  const valueBits = new Int32Array(values.buffer, values.byteOffset, values.length);
   for (let index = 0, from = 0; index < scales.length; index++, from += block) {
-    const extreme = extremeOf(values, from, from + block);
-    // Of 16 codes none can be spared, so the extreme takes −8 whatever its sign.
-    scales[index] = bits === 8 ? Math.abs(extreme) / 127 : extreme / -8;
+    const largest = largestOf(valueBits, from, from + block);
+    // Of 16 codes none can be spared, so the value furthest from 0 takes −8 whatever its sign: the positive one in a tie.
+    scales[index] =
+      bits === 8 ? largest / 127 : largest / (isAmong(largest, values, from, from + block) ? -8 : 8);
     const inverse = scales[index] === 0 ? 0 : 1 / scales[index]!;
     if (bits === 8) {
       for (let i = from; i < from + block; i++) codes[i] = values[i]! * inverse + 128.5;

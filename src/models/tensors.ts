@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Repository } from '../io/repository.ts';
-import { openSafetensors, type StoredTensor } from '../io/safetensors.ts';
+import { openSafetensors, type ReadRoom, type StoredTensor } from '../io/safetensors.ts';
 import { missingFile, readJsonFile } from './files.ts';
 import type { Packed, Packing } from './packing.ts';
 
@@ -11,7 +11,7 @@ export interface Matrix {
   name: string;
   rows: number;
   columns: number;
-  readRows(start: number, count: number): Promise<Float32Array<ArrayBuffer>>;
+  readRows(start: number, count: number, room?: ReadRoom): Promise<Float32Array<ArrayBuffer>>;
   /** The form that it has in a quantized file. */
   quantized?: { packing: Packing; read(start: number, count: number): Promise<Packed> };
   /** An adapter's `scale` × up · down, which `readRows` includes and `quantized` does not. */
@@ -71,7 +71,12 @@ export function checkFinite({ name }: Matrix, values: Float32Array | undefined):
 
 export function storedMatrix(name: string, { shape, read }: StoredTensor): Matrix {
   const [columns = 1, rows = 1] = shape.toReversed();
-  return { name, rows, columns, readRows: (start, count) => read(start * columns, count * columns) };
+  return {
+    name,
+    rows,
+    columns,
+    readRows: (start, count, room) => read(start * columns, count * columns, room),
+  };
 }
 
 function tensorsOf(owner: string, stored: ReadonlyMap<string, StoredTensor>): Tensors {

@@ -1,12 +1,12 @@
 /** When Auto's GPU is lost under a loaded model, the model is loaded again on wasm. The choice stays Auto. */
 import { prebuiltOf } from '../models/model-id.ts';
-import { MAX_WASM_BYTES, sizesOf } from '../models/needs.ts';
+import { MAX_TAB_BYTES, sizesOf } from '../models/needs.ts';
 import { loadModel, type ModelState, useModel } from './model.ts';
 
 function canMoveToWasm({ info, started, choice, needs }: ModelState): boolean {
   if (info?.backend !== 'webgpu' || started?.backend !== 'auto' || prebuiltOf(started.id)) return false;
   const { prepared } = (choice === started && needs) || sizesOf(info, started.weights);
-  return prepared <= MAX_WASM_BYTES;
+  return prepared <= MAX_TAB_BYTES;
 }
 
 async function moveToWasm(cause: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { prepareInMemory } from '../../src/gpu/check/probes.ts';
+import { prepareInMemory, PROBES } from '../../src/gpu/check/probes.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { decoderWeights } from '../../src/gpu/weights/decoder.ts';
 import { openTransformer } from '../../src/gpu/open-transformer.ts';
@@ -10,21 +10,28 @@ import { kernel } from '../../src/gpu/simd/kernel.ts';
 import { Machine } from '../../src/gpu/simd/machine.ts';
 import { startNodeThread } from '../../src/gpu/simd/node-thread.ts';
 import { PagedKvCache, Pages } from '../../src/gpu/simd/kv-cache.ts';
+import { nativeFor, processorsHere } from '../../src/gpu/simd/x64/native.ts';
 import { add, exp } from '../../src/gpu/simd/token-kernels.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
 import { randomLlama } from '../support/random-llama.ts';
 import { generated, largestGap } from './reference.ts';
 
-const threads = (count: number) => ({ count, start: startNodeThread });
+const threads = (count: number, processor?) => ({
+  count,
+  start: startNodeThread,
+  native: processor && nativeFor(processor),
+});
+/** WebAssembly, and then machine code for each kind of processor that this one can stand for. */
+const TARGETS = [undefined, ...processorsHere()];
 const prompt = (length: number, salt = 0) => Array.from({ length }, (_, i) => 3 + ((i * i + salt * i) % 290));
 
-async function transformerOf(changes: object, backend, weights, threadCount = 1) {
+async function transformerOf(changes: object, backend, weights, threadCount = 1, more = {}) {
   const { description, tensors } = await randomLlama({ num_hidden_layers: 2, ...changes });
   const prepared = await prepareInMemory(weights, tensors, (all) =>
     decoderWeights(description, weights, all),
   );
-  const runtime = await openNodeRuntime(backend, threadCount);
+  const runtime = { ...(await openNodeRuntime(backend, threadCount)), ...more };
   return { ...(await openTransformer(description.config, prepared, runtime)), config: description.config };
 }
 
@@ -33,12 +40,14 @@ async function open(...shape: Parameters<typeof transformerOf>) {
   return createEngine(transformer.config, { stopIds: [] }, transformer, 1e8);
 }
 
-test.each([
+const SHAPES = [
   { num_attention_heads: 2, num_key_value_heads: 2, head_dim: 128 },
   { num_attention_heads: 6, num_key_value_heads: 2, head_dim: 48, vocab_size: 517 },
   { num_attention_heads: 5, num_key_value_heads: 1, head_dim: 16, intermediate_size: 70 },
   { num_attention_heads: 8, num_key_value_heads: 1, head_dim: 32, hidden_size: 72 },
-])('the kernels agree with ONNX Runtime over many pages, for %o', async (shape) => {
+];
+
+test.each(SHAPES)('the kernels agree with ONNX Runtime over many pages, for %o', async (shape) => {
   const [ours, theirs] = await Promise.all(
     ['wasm', 'cpu'].map(async (backend) => {
       const engine = await open(shape, backend, 'f32');
@@ -51,6 +60,63 @@ test.each([
   );
   expect(ours).toHaveLength(theirs.length);
   expect(largestGap(ours, theirs)).toBeLessThan(2e-3);
+});
+
+test.each(SHAPES)(
+  'every processor gives the bits of WebAssembly, in batches of every size, for %o',
+  async (shape) => {
+    const contexts = [1, 9, 31, 32, 33, 40, 64, 70, 75].map((length, salt) => ({
+      ids: prompt(length, salt),
+    }));
+    const found = [];
+    for (const processor of TARGETS) {
+      const engine = await open(shape, 'wasm', 'q8', 1, { simd: threads(1, processor) });
+      found.push(
+        await Promise.all(contexts.map((context, row) => generated(engine, context, { maxTokens: 2 + row }))),
+      );
+      await engine.dispose();
+    }
+    expect(found).toEqual(TARGETS.map(() => found[0]));
+    expect(found[0].map(({ length }) => length)).toEqual([2, 3, 4, 5, 6, 7, 8, 9, 10]);
+  },
+);
+
+test('every processor gives the bits of WebAssembly for every form of matrix', async () => {
+  const runtime = await openNodeRuntime('wasm', 1);
+  const found = [];
+  for (const processor of TARGETS)
+    found.push(await PROBES.llama128({ ...runtime, simd: threads(2, processor) }, 'q8'));
+  expect(found).toEqual(TARGETS.map(() => found[0]));
+  expect(found[0]['a long prompt']).toHaveLength(28);
+});
+
+test('layers in several memories give the bits of one, when steered, forked and pooled', async () => {
+  // A token takes 197 kB, so that this context is more than one memory holds.
+  const shape = {
+    num_hidden_layers: 6,
+    num_attention_heads: 32,
+    num_key_value_heads: 32,
+    head_dim: 128,
+    max_position_embeddings: 32_768,
+  };
+  const found = [];
+  for (const memory of [1e9, 64e9]) {
+    let memories = 0;
+    const start = (...parts) => (memories++, startNodeThread(...parts));
+    const engine = await open(shape, 'wasm', 'q8', 2, { memory, simd: { count: 2, start } });
+    const steered = [1, 2, 3].map((alpha) => ({
+      ids: prompt(40),
+      steer: { layer: 4, from: 0, vector: new Float32Array(64).fill(alpha) },
+    }));
+    const forks = [1, 2].map((last) => ({ ids: [...prompt(35), last] }));
+    const tokens = await Promise.all(
+      [...steered, ...forks].map((context) => generated(engine, context, { maxTokens: 3 })),
+    );
+    found.push({ memories, results: [tokens, await engine.pool({ ids: prompt(40) }, [5, 30])] });
+    await engine.dispose();
+  }
+  expect(found.map(({ memories }) => memories)).toEqual([1, 2]);
+  expect(found[1].results).toEqual(found[0].results);
 });
 
 test.each(['f32', 'q8', 'q4'])(
@@ -95,30 +161,33 @@ test('eˣ is right to a millionth, and keeps a NaN', async () => {
   }
 });
 
-test('threads work across the 2 GB mark, and memory past 4 GB is refused', async () => {
-  const machine = await Machine.open([add], threads(2));
-  machine.allocate(2 ** 31 - 4096);
-  const [x, update] = [machine.allocate(64 * 256), machine.allocate(256)];
-  machine.floatsAt(update, 64).fill(1.5);
-  for (let round = 0; round < 200; round++)
-    machine.run(add, 64, { x, stride: 256, update, updateStride: 0, width: 64 });
-  expect(new Set(machine.floatsAt(x, 64 * 64))).toEqual(new Set([300]));
-  expect(() => machine.allocate(2 ** 31)).toThrow(expect.objectContaining({ code: 'out-of-memory' }));
-  machine.close();
-});
+test.each(TARGETS.slice(0, 2))(
+  'threads work across the 2 GB mark, and memory past 4 GB is refused (%#)',
+  async (processor) => {
+    const machine = await Machine.open([add], threads(2, processor));
+    machine.allocate(2 ** 31 - 4096);
+    const [x, update] = [machine.allocate(64 * 256), machine.allocate(256)];
+    machine.floatsAt(update, 64).fill(1.5);
+    for (let round = 0; round < 200; round++)
+      machine.run(add, 64, { x, stride: 256, update, updateStride: 0, width: 64 });
+    expect(new Set(machine.floatsAt(x, 64 * 64))).toEqual(new Set([300]));
+    expect(() => machine.allocate(2 ** 31)).toThrow(expect.objectContaining({ code: 'out-of-memory' }));
+    machine.close();
+  },
+);
 
 test('a fork shares its full pages, owns the one that it writes, and gives back both', async () => {
   const machine = await Machine.open([], threads(1));
-  const pages = new Pages(machine, { layers: 1, kvHeads: 1, headSize: 16 });
+  const pages = new Pages({ kvHeads: 1, headSize: 16 }, [{ machine, layers: 1 }]);
   const cache = new PagedKvCache(pages, 2, 64);
   cache.pagesUpTo(0, 0);
   const first = cache.pagesUpTo(0, 39);
-  machine.bytes[first[1]] = 7;
+  machine.bytes[first[1][0]] = 7;
   cache.copyRow(1, cache, 0, 40);
   const fork = cache.pagesUpTo(1, 40);
   expect(fork[0]).toBe(first[0]);
   expect(fork[1]).not.toBe(first[1]);
-  expect(machine.bytes[fork[1]]).toBe(7);
+  expect(machine.bytes[fork[1][0]]).toBe(7);
 
   cache.free();
   const later = new PagedKvCache(pages, 1, 96);
@@ -127,7 +196,7 @@ test('a fork shares its full pages, owns the one that it writes, and gives back 
   );
 });
 
-test('with no backend named, x64 takes the kernels for 8 bits, and a named one is obeyed', async () => {
+test('with no backend named, a small quantized model takes the kernels, and a named one is obeyed', async () => {
   const backendFor = async (weights, named?) => {
     const repository = await fixtureRepository('tiny-llama');
     const runtime = await openNodeRuntime(named, 1);
@@ -135,12 +204,8 @@ test('with no backend named, x64 takes the kernels for 8 bits, and a named one i
     await engine.dispose();
     return engine.info.backend;
   };
-  expect(await backendFor('q8')).toBe(process.arch === 'x64' ? 'wasm' : 'cpu');
-  expect([await backendFor('q4'), await backendFor('f32'), await backendFor('q8', 'cpu')]).toEqual([
-    'cpu',
-    'cpu',
-    'cpu',
-  ]);
+  expect([await backendFor('q8'), await backendFor('q4')]).toEqual(['wasm', 'wasm']);
+  expect([await backendFor('f32'), await backendFor('q8', 'cpu')]).toEqual(['cpu', 'cpu']);
 });
 
 test('where a thread does not start, the default falls back and says so, and wasm by name is an error', async () => {
@@ -151,7 +216,7 @@ test('where a thread does not start, the default falls back and says so, and was
     loadEngine({ repository, weights: 'q8', store: memoryStore(), runtime, skipCheck: true });
   await expect(load(wasm)).rejects.toMatchObject({ code: 'backend-unavailable' });
   const cpu = await openNodeRuntime('cpu', 1);
-  const engine = await load({ ...cpu, forEightBits: { ...wasm, optional: true, fallback: async () => cpu } });
+  const engine = await load({ ...cpu, ownKernels: { ...wasm, optional: true, fallback: async () => cpu } });
   expect([engine.info.backend, engine.notes]).toEqual([
     'cpu',
     [expect.stringContaining('did not start (no more threads)')],
@@ -171,7 +236,7 @@ test('a TypeError of ours is no failure of a backend: not in a load, the device 
     loadEngine({ repository, weights: 'q8', store: memoryStore(), runtime, skipCheck });
   for (const skipCheck of [true, false])
     await expect(
-      load({ ...cpu, forEightBits: { ...wasm, optional: true, fallback: async () => cpu } }, skipCheck),
+      load({ ...cpu, ownKernels: { ...wasm, optional: true, fallback: async () => cpu } }, skipCheck),
     ).rejects.toBe(bug);
 
   const failing = (error) => ({ ...cpu, createSession: async () => ({ run: () => Promise.reject(error) }) });

@@ -54,6 +54,7 @@ export async function startLlamaServer(gguf: string, args: string[] = []) {
   }
   return {
     url,
+    post,
     tokenize: async (content: string): Promise<number[]> => (await post('/tokenize', { content })).tokens,
     /** The `count` likeliest tokens after `ids`, with their log-probabilities. */
     async next(ids: readonly number[], count: number): Promise<{ id: number; logprob: number }[]> {

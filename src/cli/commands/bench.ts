@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { NODE_WORKLOADS } from '../../benchmark/node-workloads.ts';
+import { NODE_WORKLOADS, type NodeWorkload } from '../../benchmark/node-workloads.ts';
 import { reportText } from '../../benchmark/report.ts';
 import { ENGINE_WORKLOADS } from '../../benchmark/workloads.ts';
 import { isAbort } from '../../core/errors.ts';
@@ -13,6 +13,9 @@ import { printing } from '../terminal.ts';
 
 const DEFAULT_ROUNDS = 5;
 const WORKLOADS = [...ENGINE_WORKLOADS, ...Object.keys(NODE_WORKLOADS)];
+const ONLY_BY_NAME = Object.entries<NodeWorkload>(NODE_WORKLOADS).flatMap(([name, { onlyByName }]) =>
+  onlyByName ? name : [],
+);
 
 type Flags = ModelOptions & { only?: string[]; rounds: number; json?: boolean };
 
@@ -22,7 +25,7 @@ async function bench({ only, rounds, json, ...flags }: Flags): Promise<void> {
   const engine = withNotesTold(await loadEngine(choice, monitor), monitor);
   // A runtime on the CPU describes itself by its threads: "4 threads".
   const threads = parseInt(engine.info.device);
-  const names = only ?? WORKLOADS.filter((name) => name !== 'quality');
+  const names = only ?? WORKLOADS.filter((name) => !ONLY_BY_NAME.includes(name));
   try {
     const report = await interruptible((signal) =>
       runBenchmark({ engine, choice, threads, rounds, call: { signal } }, names, monitor),
@@ -41,7 +44,7 @@ export function register(program: Command): void {
     .command('bench')
     .option(
       '--only <list>',
-      `workloads, from ${WORKLOADS.join(', ')} (default: all but quality)`,
+      `workloads, from ${WORKLOADS.join(', ')} (default: all but ${ONLY_BY_NAME.join(', ')})`,
       listOf(oneOf(WORKLOADS)),
     )
     .option('--rounds <count>', 'timed runs of each, after a warm-up', parseCount, DEFAULT_ROUNDS)

@@ -7,6 +7,8 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import type { Backend } from '../../core/model-info.ts';
 import { packageRoot } from '../../io/node-paths.ts';
 import { startNodeThread } from '../simd/node-thread.ts';
+import type { Threads } from '../simd/machine.ts';
+import { bestNative } from '../simd/x64/native.ts';
 import { CUDA_CHUNK, missingCudaLibraries, turnOffTf32 } from './cuda.ts';
 import { isProgramFault } from './failures.ts';
 import { canLoad } from './libraries.ts';
@@ -37,8 +39,7 @@ async function importNative(): Promise<typeof Ort> {
 /** The binding does not tell its adapter's limits, so WebGPU's default is assumed. */
 export const WEBGPU_BINDING_LIMIT = 128 << 20;
 
-/** What the wasm memory has left beside the largest weights that it holds. */
-const WASM_CACHE_BYTES = 1.2e9;
+const KERNELS_CACHE_BYTES = 1.2e9;
 
 const processorName = (): string => `${cpus()[0]?.model}, Node ${process.version}`;
 export const machineMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -49,7 +50,7 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
   const memory = machineMemory();
   return {
     backend,
-    device: backend === 'cpu' ? describeThreads(threads) : `ONNX Runtime's ${backend} provider`,
+    device: backend === 'cpu' ? describeThreads({ count: threads }) : `ONNX Runtime's ${backend} provider`,
     bindingLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : Number.MAX_SAFE_INTEGER,
     cacheBufferLimit: backend === 'webgpu' ? WEBGPU_BINDING_LIMIT : undefined,
     cacheBudget: Math.min(memory / 8, 4 * 2 ** 30),
@@ -81,20 +82,21 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
   };
 }
 
-/** On x64 the native 8-bit product is no faster than ours, and its graph and cache cost more. */
-function withOwnKernels(native: Runtime, count: number): Runtime {
-  if (process.arch !== 'x64') return native;
-  const forEightBits: Runtime = {
+const nodeThreads = (count: number): Threads => ({ count, start: startNodeThread, native: bestNative() });
+
+function withOwnKernels(native: Runtime, simd: Threads): Runtime {
+  const ownKernels: Runtime = {
     ...native,
     backend: 'wasm',
-    simd: { count, start: startNodeThread },
-    cacheBudget: Math.min(native.cacheBudget, WASM_CACHE_BYTES),
+    device: describeThreads(simd),
+    simd,
+    cacheBudget: Math.min(native.cacheBudget, KERNELS_CACHE_BYTES),
     roundsActivations: false,
     // A limit on address space or threads, as clusters set, stops the kernels and not the native backend.
     optional: true,
     fallback: async () => native,
   };
-  return { ...native, forEightBits };
+  return { ...native, ownKernels };
 }
 
 function missing(backend: Backend, cause: string, instead: Backend): UserError {
@@ -145,9 +147,9 @@ export async function openNodeRuntime(
         throw missing(backend, `onnxruntime-node did not load (${messageOf(error).split('\n')[0]})`, 'wasm');
     });
     if (ort && backend) return started(nativeRuntime(ort, backend, threads));
-    if (ort) return withOwnKernels(nativeRuntime(ort, 'cpu', threads), threads);
+    if (ort) return withOwnKernels(nativeRuntime(ort, 'cpu', threads), nodeThreads(threads));
   }
   const ort = await import('onnxruntime-web');
-  const runtime = wasmRuntime(ort, { count: threads, start: startNodeThread }, processorName());
+  const runtime = wasmRuntime(ort, nodeThreads(threads), processorName());
   return { ...runtime, memory: machineMemory() };
 }

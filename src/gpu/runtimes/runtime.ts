@@ -36,8 +36,8 @@ export interface Runtime {
   Tensor: TensorConstructor & Pick<TensorFactory, 'fromGpuBuffer'>;
   /** Present where a language model runs on the project's own kernels, and only encoders on ONNX Runtime. */
   simd?: Threads;
-  /** A faster way for a model of 8-bit weights that leaves the wasm memory room for a long context, where the user named no backend. */
-  forEightBits?: Runtime;
+  /** Where the user named no backend: this runtime with `simd`, for a model that is faster so. */
+  ownKernels?: Runtime;
   /** Present where tensors can stay on the GPU from run to run. */
   gpu?: Gpu;
   /** `files` are those that the graph names. */
@@ -82,8 +82,8 @@ export async function readExternalData(
 /** The rest of the heap holds activations, and a matrix while it is repacked. */
 const MAX_EXPANDED_BYTES = 2.2e9;
 
-export function describeThreads(threads: number): string {
-  return threads === 1 ? '1 thread' : `${threads} threads`;
+export function describeThreads({ count, native }: Pick<Threads, 'count' | 'native'>): string {
+  return `${count === 1 ? '1 thread' : `${count} threads`}${native ? `, ${native.target.name}` : ''}`;
 }
 
 /** The wasm runtime of a browser or of Node, given the build for each. */
@@ -91,7 +91,7 @@ export function wasmRuntime(ort: typeof Ort, threads: Threads, processor: string
   ort.env.wasm.numThreads = threads.count;
   return {
     backend: 'wasm',
-    device: describeThreads(threads.count),
+    device: describeThreads(threads),
     simd: threads,
     bindingLimit: Number.MAX_SAFE_INTEGER,
     cacheBudget: 768 << 20,

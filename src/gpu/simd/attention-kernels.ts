@@ -4,13 +4,22 @@
  */
 import { range } from 'd3-array';
 import type { ModelConfig } from '../../models/architectures/config.ts';
-import type { Body } from './assembler.ts';
-import { type Code, drop, floats, int, ints, type Operand, vector } from './instructions.ts';
+import type { Body } from './body.ts';
+import {
+  CACHE_LINE,
+  type Code,
+  floats,
+  int,
+  ints,
+  type Operand,
+  prefetch,
+  vector,
+  wide,
+} from './instructions.ts';
 import { kernel, type Kernel } from './kernel.ts';
 import { acrossLanes, exp } from './token-kernels.ts';
 import { headBytes, PAGE_TOKENS } from './kv-cache.ts';
 
-const CACHE_LINE = 64;
 const STREAMS = 4;
 
 /** One token's visit to one page: the token's index in the pass, the page's address, and how many tokens it sees. */
@@ -19,7 +28,7 @@ export const VISIT = { token: 0, page: 4, visible: 8, bytes: 12 };
 /** One head's result for one visit: its unscaled mix of values, its top score and the sum of its weights. */
 export function partialLayout(headSize: number): Record<'top' | 'sum' | 'weights' | 'bytes', number> {
   const mix = 4 * headSize;
-  return { top: mix, sum: mix + 16, weights: mix + 32, bytes: mix + 32 + 4 * PAGE_TOKENS };
+  return { top: mix, sum: mix + 16, weights: mix + CACHE_LINE, bytes: mix + CACHE_LINE + 4 * PAGE_TOKENS };
 }
 
 /** Vectors of floats, one for each of a key head's query heads. */
@@ -38,16 +47,19 @@ interface Table {
 /** out = factors · table, for each of `group` heads. Heads share loads, as far as the registers reach. */
 function multiply(body: Body, group: number, factors: ByHead, table: Table, out: ByHead): void {
   const together = [4, 3, 2, 1].find((count) => group % count === 0)!;
-  const vectors = together > 2 ? 2 : 4;
+  const { lanes, vectorRegisters } = body.target;
+  const vectors = [4, 2, 1].find(
+    (count) => table.width % (count * lanes) === 0 && together * count <= vectorRegisters / 2,
+  )!;
   body.count(0, group, together, (head) => {
     const [from, to] = [factors, out].map(({ address, stride }) =>
       body.int(int.add(address, int.mul(head, stride))),
     );
-    body.count(0, 4 * table.width, 16 * vectors, (column) => {
+    body.count(0, 4 * table.width, 4 * lanes * vectors, (column) => {
       const sums = range(together).map(() => range(vectors).map(() => body.vector(floats.all(0))));
       const row = body.int(int.add(table.address, column));
       body.count(from!, int.add(from!, int.mul(table.rows, 4)), 4, (at) => {
-        const cells = range(vectors).map((i) => body.vector(vector.load(row, 16 * i)));
+        const cells = range(vectors).map((i) => body.vector(wide.load(row, 4 * lanes * i)));
         sums.forEach((ofHead, member) => {
           const factor = body.vector(vector.loadSplat(at, member * factors.stride));
           ofHead.forEach((sum, i) => sum.set(floats.add(sum, floats.mul(factor, cells[i]!))));
@@ -56,7 +68,7 @@ function multiply(body: Body, group: number, factors: ByHead, table: Table, out:
       });
       sums.forEach((ofHead, member) =>
         ofHead.forEach((sum, i) =>
-          body.do(vector.store(int.add(to!, column), sum, member * out.stride + 16 * i)),
+          body.do(wide.store(int.add(to!, column), sum, member * out.stride + 4 * lanes * i)),
         ),
       );
     });
@@ -66,32 +78,29 @@ function multiply(body: Body, group: number, factors: ByHead, table: Table, out:
 /** Turns a partial's scores into weights. Slots past `visible` may hold anything. */
 function weigh(body: Body, partial: Code, visible: Code, headSize: number): void {
   const layout = partialLayout(headSize);
-  const eachFour = (visit: (at: Code, slot: Code) => void): void =>
-    body.count(0, visible, 4, (slot) =>
+  const inSteps = (step: number, visit: (at: Code, slot: Code) => void): void =>
+    body.count(0, visible, step, (slot) =>
       visit(body.int(int.add(partial, layout.weights, int.mul(slot, 4))), slot),
     );
   const topByLane = body.vector(floats.all(-Infinity));
-  eachFour((at, slot) => {
+  inSteps(4, (at, slot) => {
     const seen = ints.below(ints.of(0, 1, 2, 3), ints.splat(int.sub(visible, slot)));
     const scores = body.vector(vector.select(vector.load(at), floats.all(-Infinity), seen));
     body.do(vector.store(at, scores));
     topByLane.set(floats.max(topByLane, scores));
   });
-  const top = acrossLanes(body, floats.max, topByLane);
+  body.do(vector.store(partial, acrossLanes(body, floats.max, topByLane), layout.top));
+  const top = body.vector(vector.loadSplat(partial, layout.top));
+  inSteps(body.target.lanes, (at) => body.do(wide.store(at, exp(body, floats.sub(wide.load(at), top)))));
   const sum = body.vector(floats.all(0));
-  eachFour((at) => {
-    const weights = exp(body, floats.sub(vector.load(at), top));
-    body.do(vector.store(at, weights));
-    sum.set(floats.add(sum, weights));
-  });
-  body.do(vector.store(partial, top, layout.top));
+  inSteps(4, (at) => sum.set(floats.add(sum, vector.load(at))));
   body.do(vector.store(partial, acrossLanes(body, floats.add, sum), layout.sum));
 }
 
-/** WebAssembly has no prefetch. Bare loads in several streams fetch memory sooner than sums over it would. */
+/** Prefetches in several streams bring memory sooner than sums over it would. */
 function fetchEarly(body: Body, address: Code, bytes: number): void {
   body.count(address, int.add(address, bytes / STREAMS), CACHE_LINE, (at) => {
-    for (const stream of range(STREAMS)) body.do(drop(int.load(at, (stream * bytes) / STREAMS)));
+    for (const stream of range(STREAMS)) body.do(prefetch(at, (stream * bytes) / STREAMS));
   });
 }
 
@@ -163,15 +172,19 @@ export const joinPages = ({
       body.do(vector.store(partial, share, layout.weights));
     });
     const to = body.int(int.add(out, int.mul(token, stride), int.mul(head, 4 * headSize)));
-    body.count(0, 4 * headSize, 64, (at) => {
-      const mixes = range(4).map(() => body.vector(floats.all(0)));
+    const { lanes } = body.target;
+    const vectors = [8, 4, 2, 1].find((count) => headSize % (count * lanes) === 0)!;
+    const sums = body.vector(ints.splat(ints.first(sum)));
+    body.count(0, 4 * headSize, 4 * lanes * vectors, (at) => {
+      const mixes = range(vectors).map(() => body.vector(floats.all(0)));
       eachPartial((partial) => {
-        const share = body.vector(vector.load(partial, layout.weights));
+        const share = body.vector(vector.loadSplat(partial, layout.weights));
+        const from = body.int(int.add(partial, at));
         mixes.forEach((mix, i) =>
-          mix.set(floats.add(mix, floats.mul(share, vector.load(int.add(partial, at), 16 * i)))),
+          mix.set(floats.add(mix, floats.mul(share, wide.load(from, 4 * lanes * i)))),
         );
       });
-      mixes.forEach((mix, i) => body.do(vector.store(int.add(to, at), floats.div(mix, sum), 16 * i)));
+      mixes.forEach((mix, i) => body.do(wide.store(int.add(to, at), floats.div(mix, sums), 4 * lanes * i)));
     });
   });
 
@@ -179,37 +192,45 @@ export const joinPages = ({
 export const PLACE = { page: 0, slot: 4, cosSin: 16 };
 export const placeBytes = (headSize: number): number => PLACE.cosSin + 4 * headSize;
 
-/** Scales a token's queries, applies any RoPE, and caches its keys and values. An item is a token. */
+/**
+ * Scales a token's queries, applies any RoPE, and caches its keys and values. An item is a key head and a
+ * token, in that order, since neighbouring tokens' keys share cache lines.
+ */
 export const rotateAndCache = (
   { heads, kvHeads, headSize }: ModelConfig,
   rope: boolean,
-): Kernel<'places' | 'layerOffset' | 'qkv' | 'stride'> =>
-  kernel(['places', 'layerOffset', 'qkv', 'stride'], (body, token, { places, layerOffset, qkv, stride }) => {
-    const [whole, half] = [4 * headSize, 2 * headSize];
-    const place = body.int(int.add(places, int.mul(token, placeBytes(headSize))));
-    const row = body.int(int.add(qkv, int.mul(token, stride)));
-    const headAt = (head: Code): Code => int.add(row, int.mul(head, whole));
+): Kernel<'tokens' | 'places' | 'layerOffset' | 'qkv' | 'stride'> =>
+  kernel(
+    ['tokens', 'places', 'layerOffset', 'qkv', 'stride'],
+    (body, item, { tokens, places, layerOffset, qkv, stride }) => {
+      const [kvHead, token] = [body.int(int.div(item, tokens)), body.int(int.rem(item, tokens))];
+      const [whole, half] = [4 * headSize, 2 * headSize];
+      const place = body.int(int.add(places, int.mul(token, placeBytes(headSize))));
+      const row = body.int(int.add(qkv, int.mul(token, stride)));
+      const headAt = (head: Code): Code => int.add(row, int.mul(head, whole));
 
-    function rotate(head: Code, factor: number): void {
-      const scale = body.vector(floats.all(factor));
-      body.count(0, half, 16, (pair) => {
-        const at = body.int(int.add(headAt(head), pair));
-        const [a, b] = [0, half].map((offset) => body.vector(floats.mul(vector.load(at, offset), scale)));
-        const [cos, sin] = [0, half].map((offset) =>
-          body.vector(
-            rope
-              ? vector.load(int.add(place, pair), PLACE.cosSin + offset)
-              : floats.all(offset === 0 ? 1 : 0),
-          ),
-        );
-        body.do(vector.store(at, floats.sub(floats.mul(a!, cos!), floats.mul(b!, sin!))));
-        body.do(vector.store(at, floats.add(floats.mul(b!, cos!), floats.mul(a!, sin!)), half));
-      });
-    }
+      function rotate(head: Code, factor: number): void {
+        const scale = body.vector(floats.all(factor));
+        body.count(0, half, 16, (pair) => {
+          const at = body.int(int.add(headAt(head), pair));
+          const [a, b] = [0, half].map((offset) => body.vector(floats.mul(vector.load(at, offset), scale)));
+          const [cos, sin] = [0, half].map((offset) =>
+            body.vector(
+              rope
+                ? vector.load(int.add(place, pair), PLACE.cosSin + offset)
+                : floats.all(offset === 0 ? 1 : 0),
+            ),
+          );
+          body.do(vector.store(at, floats.sub(floats.mul(a!, cos!), floats.mul(b!, sin!))));
+          body.do(vector.store(at, floats.add(floats.mul(b!, cos!), floats.mul(a!, sin!)), half));
+        });
+      }
 
-    body.count(0, heads, 1, (head) => rotate(head, headSize ** -0.5));
-    const slot = body.int(int.load(place, PLACE.slot));
-    body.count(0, kvHeads, 1, (kvHead) => {
+      const group = heads / kvHeads;
+      body.count(0, group, 1, (member) =>
+        rotate(body.int(int.add(int.mul(kvHead, group), member)), headSize ** -0.5),
+      );
+      const slot = body.int(int.load(place, PLACE.slot));
       rotate(int.add(kvHead, heads), 1);
       const key = body.int(headAt(int.add(kvHead, heads)));
       const cached = body.int(
@@ -223,5 +244,5 @@ export const rotateAndCache = (
         const value = vector.load(int.add(key, at), kvHeads * whole);
         body.do(vector.store(int.add(cached, int.mul(slot, whole), at), value, headBytes(headSize) / 2));
       });
-    });
-  });
+    },
+  );

@@ -53,6 +53,7 @@ export class PagedAttention {
     private readonly config: ModelConfig,
     private readonly kernels: AttentionKernels,
     maxTokens: number,
+    private readonly part: { stage: number; firstLayer: number },
   ) {
     const mostPages = Math.ceil(config.contextLength / PAGE_TOKENS);
     const visitBytes = config.heads * partialLayout(config.headSize).bytes;
@@ -68,7 +69,9 @@ export class PagedAttention {
     this.groups = [];
     let listed = 0;
     tokens.forEach(({ position }, token) => {
-      const pages = (cache as PagedKvCache).pagesUpTo(kind === 'chunk' ? 0 : token, position);
+      const pages = (cache as PagedKvCache)
+        .pagesUpTo(kind === 'chunk' ? 0 : token, position)
+        .map((page) => page[this.part.stage]!);
       this.place(token, position, pages.at(-1)!);
       if ((this.groups.at(-1)?.visits ?? Infinity) + pages.length > VISITS_AT_ONCE)
         this.groups.push({ firstToken: token, tokens: 0, firstVisit: listed, visits: 0 });
@@ -88,7 +91,8 @@ export class PagedAttention {
   /** Rotates the queries and keys, and puts the keys and values into the cache. */
   store(qkv: Rows, layer: number, rope: boolean): void {
     const { machine, kernels, places } = this;
-    machine.run(rope ? kernels.rotate : kernels.cacheUnrotated, this.tokens, {
+    machine.run(rope ? kernels.rotate : kernels.cacheUnrotated, this.tokens * this.config.kvHeads, {
+      tokens: this.tokens,
       places,
       layerOffset: this.offsetOf(layer),
       qkv: qkv.address,
@@ -119,7 +123,7 @@ export class PagedAttention {
   }
 
   private offsetOf(layer: number): number {
-    return layer * this.config.kvHeads * headBytes(this.config.headSize);
+    return (layer - this.part.firstLayer) * this.config.kvHeads * headBytes(this.config.headSize);
   }
 
   private place(token: number, position: number, page: number): void {

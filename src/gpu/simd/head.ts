@@ -1,5 +1,5 @@
 import { normalise, type Prediction, TOP_TOKENS } from '../transformer.ts';
-import type { Body } from './assembler.ts';
+import type { Body } from './body.ts';
 import { type Code, floats, int, ints, vector } from './instructions.ts';
 import { kernel } from './kernel.ts';
 import { allocateRows, type Machine, type Rows } from './machine.ts';

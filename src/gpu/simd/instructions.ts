@@ -1,124 +1,145 @@
-/** The WebAssembly instructions that the kernels use, as functions from operands to bytes. */
+/** The expressions that kernels are written in. They are WebAssembly's, but for vectors that may be wider than its four lanes. */
 
-export type Code = readonly number[];
-/** A number is an i32 constant. */
+export type IntOperation =
+  | `int.${'add' | 'sub' | 'mul' | 'div' | 'rem' | 'and' | 'or' | 'xor' | 'shiftLeft' | 'shiftRight' | 'min'}`
+  | `int.${'constant' | 'equal' | 'below' | 'load' | 'load16' | 'store' | 'store16'}`;
+export type VectorOperation =
+  | `vector.${'constant' | 'load' | 'loadSplat' | 'store' | 'and' | 'xor' | 'reorder'}`
+  | `wide.${'load' | 'loadBytes' | 'store'}`
+  | `shorts.${'narrow' | 'shiftLeft' | 'shiftRight' | 'dot'}`
+  | `ints.${'splat' | 'first' | 'shiftLeft' | 'shiftRight' | 'add' | 'sub' | 'max'}`
+  | `floats.${'fromInts' | 'sqrt' | 'add' | 'sub' | 'mul' | 'div' | 'min' | 'max'}`;
+type ThreadOperation = `shared.${'load' | 'add' | 'swapIfEqual' | 'sleepWhile'}` | 'runKernel' | 'drop';
+export type Operation = IntOperation | VectorOperation | ThreadOperation | 'variable' | 'prefetch';
+
+export interface Code {
+  operation: Operation;
+  operands: readonly Code[];
+  /** A variable's index, an access's offset, a constant's words, or an order of lanes. */
+  immediates: readonly number[];
+}
+
+/** A number is an integer constant. */
 export type Operand = Code | number;
 
-export function unsigned(value: number): Code {
-  return value < 128 ? [value] : [(value & 127) | 128, ...unsigned(value >>> 7)];
-}
-
-function signed(value: number): Code {
-  return value >= -64 && value < 64 ? [value & 127] : [(value & 127) | 128, ...signed(value >> 7)];
-}
-
 export function codeOf(operand: Operand): Code {
-  return typeof operand === 'number' ? [0x41, ...signed(operand | 0)] : operand;
+  if (typeof operand !== 'number') return operand;
+  return { operation: 'int.constant', operands: [], immediates: [operand | 0] };
 }
 
-function instruction(...opcode: number[]): (...operands: Operand[]) => Code {
-  return (...operands) => [...operands.flatMap(codeOf), ...opcode];
+function instruction(operation: Operation, ...immediates: number[]): (...operands: Operand[]) => Code {
+  return (...operands) => ({ operation, operands: operands.map(codeOf), immediates });
 }
 
 /** Folds any number of operands from the left. */
-function chain(...opcode: number[]): (first: Operand, ...rest: Operand[]) => Code {
-  return (first, ...rest) => [...codeOf(first), ...rest.flatMap((next) => [...codeOf(next), ...opcode])];
+function chain(operation: Operation): (first: Operand, ...rest: Operand[]) => Code {
+  return (first, ...rest) => rest.reduce<Code>((a, b) => instruction(operation)(a, b), codeOf(first));
 }
 
-function load(...opcode: number[]): (address: Operand, offset?: number) => Code {
-  return (address, offset = 0) => instruction(...opcode, 0, ...unsigned(offset))(address);
+function load(operation: Operation): (address: Operand, offset?: number) => Code {
+  return (address, offset = 0) => instruction(operation, offset)(address);
 }
 
-function store(...opcode: number[]): (address: Operand, value: Operand, offset?: number) => Code {
-  return (address, value, offset = 0) => instruction(...opcode, 0, ...unsigned(offset))(address, value);
+function store(operation: Operation): (address: Operand, value: Operand, offset?: number) => Code {
+  return (address, value, offset = 0) => instruction(operation, offset)(address, value);
 }
 
-const simd = (opcode: number): Code => [0xfd, ...unsigned(opcode)];
-const atomic = (opcode: number): Code => [0xfe, opcode, 2, 0];
+const shift = (operation: Operation): ((value: Code, bits: number) => Code) => instruction(operation);
 
 /** Unsigned, since addresses pass 2 GB. */
 export const int = {
-  load: load(0x28),
-  load16: load(0x2f),
-  store: store(0x36),
-  store16: store(0x3b),
-  isZero: instruction(0x45),
-  equal: instruction(0x46),
-  below: instruction(0x49),
-  add: chain(0x6a),
-  sub: chain(0x6b),
-  mul: chain(0x6c),
-  div: chain(0x6e),
-  rem: chain(0x70),
-  and: chain(0x71),
-  or: chain(0x72),
-  xor: chain(0x73),
-  shiftLeft: chain(0x74),
-  shiftRight: chain(0x76),
-  min: (a: Operand, b: Operand): Code => instruction(0x1b)(a, b, instruction(0x49)(a, b)),
+  load: load('int.load'),
+  load16: load('int.load16'),
+  store: store('int.store'),
+  store16: store('int.store16'),
+  isZero: (value: Operand): Code => instruction('int.equal')(value, 0),
+  equal: instruction('int.equal'),
+  below: instruction('int.below'),
+  add: chain('int.add'),
+  sub: chain('int.sub'),
+  mul: chain('int.mul'),
+  div: chain('int.div'),
+  rem: chain('int.rem'),
+  and: chain('int.and'),
+  or: chain('int.or'),
+  xor: chain('int.xor'),
+  shiftLeft: shift('int.shiftLeft'),
+  shiftRight: shift('int.shiftRight'),
+  min: chain('int.min'),
 };
 
+/** Only the threads' own loops use these, and those are always WebAssembly. */
 export const shared = {
-  load: instruction(...atomic(0x10)),
+  load: instruction('shared.load'),
   /** The atomic writes give the previous value. */
-  add: instruction(...atomic(0x1e)),
-  swapIfEqual: instruction(...atomic(0x48)),
-  sleepWhile: (address: number, value: number): Code =>
-    instruction(...atomic(0x01))(address, value, [0x42, ...signed(-1)]),
+  add: instruction('shared.add'),
+  swapIfEqual: instruction('shared.swapIfEqual'),
+  sleepWhile: instruction('shared.sleepWhile'),
+  /** Takes the first item, the end of the items, and the kernel's index. */
+  runKernel: instruction('runKernel'),
 };
 
-export const drop = instruction(0x1a);
+export const drop = instruction('drop');
 
-function constant(lanes: Float32Array | Int32Array): Code {
-  return [...simd(12), ...new Uint8Array(lanes.buffer)];
-}
+export const CACHE_LINE = 64;
+/** Asks for a cache line early. WebAssembly can only load from it, so the address must be valid. */
+export const prefetch = load('prefetch');
 
+const constant = (lanes: Float32Array | Int32Array): Code =>
+  instruction('vector.constant', ...new Int32Array(lanes.buffer))();
+
+/** Four lanes in memory. A sum across lanes is taken over these, so that it has the same bits on every processor. */
 export const vector = {
-  load: load(...simd(0)),
-  /** Eight signed bytes, widened to 16 bits. */
-  loadBytes: load(...simd(1)),
+  load: load('vector.load'),
   /** Four bytes, in every lane. */
-  loadSplat: load(...simd(9)),
-  store: store(...simd(11)),
-  /** Each bit from the first operand where the third has it set, else from the second. */
-  select: instruction(...simd(82)),
-  reorder: (value: Code, lanes: number[]): Code =>
-    instruction(...simd(13), ...lanes.flatMap((lane) => [0, 1, 2, 3].map((byte) => 4 * lane + byte)))(
-      value,
-      value,
-    ),
+  loadSplat: load('vector.loadSplat'),
+  store: store('vector.store'),
+  /** Each bit from `a` where `mask` has it set, else from `b`. */
+  select: (a: Code, b: Code, mask: Code): Code =>
+    chain('vector.xor')(chain('vector.and')(chain('vector.xor')(a, b), mask), b),
+  reorder: (value: Code, lanes: number[]): Code => instruction('vector.reorder', ...lanes)(value),
+};
+
+/** As many lanes in memory as the processor has. Each must be a result of its own. */
+export const wide = {
+  load: load('wide.load'),
+  /** Two signed bytes a lane, each widened to 16 bits. */
+  loadBytes: load('wide.loadBytes'),
+  store: store('wide.store'),
 };
 
 export const shorts = {
-  narrow: instruction(...simd(133)),
-  shiftLeft: instruction(...simd(139)),
-  shiftRight: instruction(...simd(140)),
-  /** Multiplies eight pairs, and adds neighbours into four 32-bit sums. */
-  dot: instruction(...simd(186)),
+  narrow: instruction('shorts.narrow'),
+  shiftLeft: shift('shorts.shiftLeft'),
+  shiftRight: shift('shorts.shiftRight'),
+  /** Multiplies each lane's two pairs, and adds them in 32 bits. */
+  dot: instruction('shorts.dot'),
 };
 
 export const ints = {
+  all: (value: number): Code => constant(new Int32Array(4).fill(value)),
   of: (...lanes: [number, number, number, number]): Code => constant(Int32Array.from(lanes)),
-  splat: instruction(...simd(17)),
-  first: instruction(...simd(27), 0),
-  below: instruction(...simd(57)),
-  shiftLeft: instruction(...simd(171)),
-  add: chain(...simd(174)),
-  sub: chain(...simd(177)),
-  max: chain(...simd(184)),
+  splat: instruction('ints.splat'),
+  first: instruction('ints.first'),
+  /** Of lanes whose difference does not overflow. */
+  below: (a: Code, b: Code): Code => shift('ints.shiftRight')(chain('ints.sub')(a, b), 31),
+  shiftLeft: shift('ints.shiftLeft'),
+  add: chain('ints.add'),
+  sub: chain('ints.sub'),
+  max: chain('ints.max'),
 };
 
 export const floats = {
   all: (value: number): Code => constant(new Float32Array(4).fill(value)),
-  fromInts: instruction(...simd(250)),
-  abs: instruction(...simd(224)),
-  neg: instruction(...simd(225)),
-  sqrt: instruction(...simd(227)),
-  add: chain(...simd(228)),
-  sub: chain(...simd(229)),
-  mul: chain(...simd(230)),
-  div: chain(...simd(231)),
+  fromInts: instruction('floats.fromInts'),
+  abs: (value: Code): Code => chain('vector.and')(value, ints.all(0x7fffffff)),
+  neg: (value: Code): Code => chain('vector.xor')(value, ints.all(0x80000000)),
+  sqrt: instruction('floats.sqrt'),
+  add: chain('floats.add'),
+  sub: chain('floats.sub'),
+  mul: chain('floats.mul'),
+  div: chain('floats.div'),
   /** `min` and `max` keep a NaN in their first operand. */
-  min: chain(...simd(234)),
-  max: chain(...simd(235)),
+  min: chain('floats.min'),
+  max: chain('floats.max'),
 };

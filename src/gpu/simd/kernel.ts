@@ -1,4 +1,4 @@
-import type { Body } from './assembler.ts';
+import type { Body } from './body.ts';
 import { type Code, drop, int, shared } from './instructions.ts';
 
 /** Where the threads meet, as byte addresses. What several threads write has a cache line to itself. */
@@ -32,7 +32,7 @@ export function kernel<const Name extends string>(
     parameters,
     write(body) {
       const values = parameters.map((name, i) => [name, body.int(int.load(CONTROL.parameters + 4 * i))]);
-      write(body, body.argument, Object.fromEntries(values));
+      body.count(body.from, body.to, 1, (item) => write(body, item, Object.fromEntries(values)));
     },
   };
 }
@@ -47,12 +47,17 @@ function takeShares(body: Body): void {
         const size = body.int(int.load(CONTROL.itemsPerShare));
         const from = body.int(int.mul(int.sub(int.load(CONTROL.shares), unclaimed), size));
         const to = int.min(int.add(from, size), int.load(CONTROL.items));
-        body.count(from, to, 1, (item) => body.call(int.load(CONTROL.kernel), item));
+        body.do(shared.runKernel(from, to, int.load(CONTROL.kernel)));
         body.do(drop(shared.add(CONTROL.unfinished, -1)));
       });
     });
     return unclaimed;
   });
+}
+
+/** Runs items on the calling thread. */
+export function alone(body: Body): void {
+  body.do(shared.runKernel(body.from, body.to, body.kernel));
 }
 
 /** The calling thread's part: returns once every item is done. */

@@ -9,35 +9,42 @@ export function headBytes(headSize: number): number {
   return 2 * 4 * PAGE_TOKENS * headSize;
 }
 
-/** The cache's memory, in pages that hold every layer of 32 tokens, and that sequences share. */
-export class Pages {
-  private readonly bytes: number;
-  private readonly holders = new Map<number, number>();
-  private readonly unused: number[] = [];
+/** Every layer of 32 tokens: an address in each stage's machine. */
+export type Page = readonly number[];
 
-  constructor(
-    private readonly machine: Machine,
-    { layers, kvHeads, headSize }: ModelConfig,
-  ) {
-    this.bytes = layers * kvHeads * headBytes(headSize);
+/** The cache's memory, in pages that sequences share. */
+export class Pages {
+  private readonly stages: { machine: Machine; bytes: number }[];
+  private readonly holders = new Map<Page, number>();
+  private readonly unused: Page[] = [];
+
+  constructor({ kvHeads, headSize }: ModelConfig, stages: { machine: Machine; layers: number }[]) {
+    this.stages = stages.map(({ machine, layers }) => ({
+      machine,
+      bytes: layers * kvHeads * headBytes(headSize),
+    }));
   }
 
-  hold(page: number): number {
+  hold(page: Page): Page {
     this.holders.set(page, (this.holders.get(page) ?? 0) + 1);
     return page;
   }
 
-  release(page: number): void {
+  release(page: Page): void {
     this.holders.set(page, this.holders.get(page)! - 1);
     if (this.holders.get(page) === 0) this.unused.push(page);
   }
 
   /** A page that the caller alone holds, in place of `page` and with its content. */
-  own(page: number | undefined): number {
-    if (page !== undefined && this.holders.get(page) === 1) return page;
-    const owned = this.hold(this.unused.pop() ?? this.machine.allocate(this.bytes));
-    if (page === undefined) return owned;
-    this.machine.bytes.copyWithin(owned, page, page + this.bytes);
+  own(page: Page | undefined): Page {
+    if (page && this.holders.get(page) === 1) return page;
+    const owned = this.hold(
+      this.unused.pop() ?? this.stages.map(({ machine, bytes }) => machine.allocate(bytes)),
+    );
+    if (!page) return owned;
+    this.stages.forEach(({ machine, bytes }, stage) =>
+      machine.bytes.copyWithin(owned[stage]!, page[stage]!, page[stage]! + bytes),
+    );
     this.release(page);
     return owned;
   }
@@ -45,7 +52,7 @@ export class Pages {
 
 /** Rows are lists of pages, so that copying one copies no keys or values. */
 export class PagedKvCache implements KvCache {
-  private readonly tables: number[][];
+  private readonly tables: Page[][];
 
   constructor(
     private readonly pages: Pages,
@@ -63,7 +70,7 @@ export class PagedKvCache implements KvCache {
   }
 
   /** A row's pages up to a position, of which the last may be written. */
-  pagesUpTo(row: number, position: number): number[] {
+  pagesUpTo(row: number, position: number): Page[] {
     const table = this.tables[row]!;
     const last = Math.floor(position / PAGE_TOKENS);
     table[last] = this.pages.own(table[last]);

@@ -1,19 +1,36 @@
 import { explainFailure, outOfMemory } from '../runtimes/failures.ts';
 import { aligned } from '../weights/manifest.ts';
 import { assemble, MAX_PAGES } from './assembler.ts';
-import { CONTROL, follow, type Kernel, lead } from './kernel.ts';
+import { type Body, type Target, WASM } from './body.ts';
+import { alone, CONTROL, follow, type Kernel, lead } from './kernel.ts';
 
-const PAGE_BYTES = 1 << 16;
+export const PAGE_BYTES = 1 << 16;
 /** The memory grows in large steps, since every thread has to hear of each. */
 const GROWTH_PAGES = 256;
 const SHARES_PER_THREAD = 4;
 
-/** How a platform starts threads. */
+type RunKernel = (from: number, to: number, kernel: number) => void;
+
+/** Kernels as machine code in memory. */
+interface NativeCode {
+  entry: bigint;
+  run: RunKernel;
+  free(): void;
+}
+
+/** Compiles kernels for the processor at hand. */
+export interface Native {
+  target: Target;
+  load(kernels: ((body: Body) => void)[], memory: WebAssembly.Memory): NativeCode;
+}
+
+/** How a platform runs kernels. */
 export interface Threads {
   /** The number of threads, the calling one included. */
   count: number;
-  /** Starts a thread that calls the module's `follow` with this memory as `host.memory`, and then ends. */
-  start(module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<void>;
+  /** Starts a thread that calls the module's `follow`, and then ends. It imports `host.memory`, and any `entry` as `host.run`. */
+  start(module: WebAssembly.Module, memory: WebAssembly.Memory, entry?: bigint): Promise<void>;
+  native?: Native;
 }
 
 /** A WebAssembly memory, and the threads that run kernels on it. */
@@ -27,22 +44,28 @@ export class Machine {
   private constructor(
     private readonly memory: WebAssembly.Memory,
     private readonly kernels: Kernel[],
-    private readonly exports: Record<number | 'lead', (item: number) => void>,
+    private readonly exports: { alone: RunKernel; lead(): void },
     private readonly threads: number,
+    readonly target: Target,
+    private readonly code?: NativeCode,
   ) {
     this.view();
   }
 
-  static async open(kernels: Kernel[], threads: Threads): Promise<Machine> {
-    const shared = threads.count > 1;
-    const functions: Parameters<typeof assemble>[0] = kernels.map(({ write }, i) => [String(i), write]);
-    const bytes = assemble([...functions, ['lead', lead], ['follow', follow]], shared);
+  static async open(kernels: Kernel[], { count, start, native }: Threads): Promise<Machine> {
+    const shared = count > 1 || native !== undefined;
+    const writers = kernels.map(({ write }) => write);
+    const bytes = assemble(native ? kernels.length : writers, { alone, lead, follow }, shared);
     let machine: Machine | undefined;
     try {
       const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared });
-      const { module, instance } = await WebAssembly.instantiate(bytes, { host: { memory } });
-      machine = new Machine(memory, kernels, { ...instance.exports } as Machine['exports'], threads.count);
-      await Promise.all(Array.from({ length: threads.count - 1 }, () => threads.start(module, memory)));
+      const code = native?.load(writers, memory);
+      const { module, instance } = await WebAssembly.instantiate(bytes, {
+        host: { memory, ...(code && { run: code.run }) },
+      });
+      const exports = { ...instance.exports } as Machine['exports'];
+      machine = new Machine(memory, kernels, exports, count, native?.target ?? WASM, code);
+      await Promise.all(Array.from({ length: count - 1 }, () => start(module, memory, code?.entry)));
       return machine;
     } catch (error) {
       machine?.close();
@@ -81,25 +104,27 @@ export class Machine {
   /** Runs a kernel on items 0 to `items` − 1. Which thread takes an item never changes its result. */
   run<Name extends string>(kernel: Kernel<Name>, items: number, values: Record<Name, number>): void {
     const { words } = this;
+    if (words[CONTROL.closed / 4]) throw new TypeError('The machine is closed.');
     const itemsPerShare = Math.ceil(items / (SHARES_PER_THREAD * this.threads));
     const shares = Math.ceil(items / itemsPerShare);
     let at = CONTROL.parameters / 4;
     for (const name of kernel.parameters) words[at++] = values[name];
     const index = this.kernels.indexOf(kernel);
     // Offered to all, a lone item might move to a core whose cache lacks its data.
-    if (items === 1) return this.exports[index]!(0);
+    if (items === 1) return this.exports.alone(0, 1, index);
     words[CONTROL.kernel / 4] = index;
     words[CONTROL.items / 4] = items;
     words[CONTROL.itemsPerShare / 4] = itemsPerShare;
     words[CONTROL.shares / 4] = words[CONTROL.unfinished / 4] = shares;
     Atomics.store(words, CONTROL.unclaimed / 4, shares);
     if (Atomics.load(words, CONTROL.sleepers / 4) > 0) Atomics.notify(words, CONTROL.unclaimed / 4);
-    this.exports.lead(0);
+    this.exports.lead();
   }
 
   /** Ends the threads. */
   close(): void {
-    Atomics.store(this.words, CONTROL.closed / 4, 1);
+    if (Atomics.exchange(this.words, CONTROL.closed / 4, 1)) return;
+    this.code?.free();
     while (Atomics.load(this.words, CONTROL.sleepers / 4) > 0)
       Atomics.notify(this.words, CONTROL.unclaimed / 4);
   }

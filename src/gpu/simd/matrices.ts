@@ -1,17 +1,16 @@
 /** Loads prepared weights into a machine's memory, and multiplies by them. */
 import { sum } from 'd3-array';
-import type { Watch } from '../../core/progress.ts';
 import type { ByteSource } from '../../io/source.ts';
-import type { Packing } from '../../models/packing.ts';
+import { emptyPacked, type Packing, unpack } from '../../models/packing.ts';
 import { offsetsOffset, type Part, partEnd, rowBytes, scalesOffset } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import type { Kernel } from './kernel.ts';
 import { allocateRows, type Machine, type Rows } from './machine.ts';
-import { product, round, ROUNDED, SIDE_BY_SIDE, TILE_ROWS, tileBytes, tiling } from './product-kernels.ts';
+import { ITEM_ROWS, product, round, ROUNDED, tileBytes, tileRows, tiling } from './product-kernels.ts';
 import { add } from './token-kernels.ts';
 
 /** How much of a matrix is read from storage at once. A tile of the widest matrix fits. */
-const READ_BYTES = 8 << 20;
+const READ_BYTES = 4 << 20;
 
 /** The kernels for one form of matrix. */
 interface Form {
@@ -40,8 +39,9 @@ async function readTiles(
 ): Promise<void> {
   const { columns, packing } = part;
   const width = rowBytes(columns, packing);
+  const height = tileRows(machine.target);
   const rowsPerRead =
-    TILE_ROWS * Math.min(Math.ceil(part.rows / TILE_ROWS), Math.floor(READ_BYTES / part.tileBytes));
+    height * Math.min(Math.ceil(part.rows / height), Math.floor(READ_BYTES / part.tileBytes));
   const codes = staging;
   const scales = codes + rowsPerRead * width.values;
   const offsets = scales + rowsPerRead * width.scales;
@@ -53,25 +53,28 @@ async function readTiles(
 
   for (let row = 0; row < part.rows; row += rowsPerRead) {
     const rows = Math.min(rowsPerRead, part.rows - row);
-    const read = await Promise.all(
-      sections.map(({ from, perRow }) => shard.read(from + row * perRow, rows * perRow)),
+    await Promise.all(
+      sections.map(async ({ from, perRow, to }) => {
+        const room = machine.bytes.subarray(to, to + rowsPerRead * perRow) as Uint8Array<ArrayBuffer>;
+        const read = await shard.read(from + row * perRow, rows * perRow, room);
+        if (read.buffer !== room.buffer) room.set(read);
+        room.fill(0, read.length);
+      }),
     );
-    sections.forEach(({ perRow, to }, i) => {
-      machine.bytes.set(read[i]!, to);
-      machine.bytes.fill(0, to + rows * perRow, to + rowsPerRead * perRow);
-    });
-    const out = part.address + (row / TILE_ROWS) * part.tileBytes;
-    machine.run(form.tiling, Math.ceil(rows / TILE_ROWS), { codes, scales, offsets, columns, out });
+    const out = part.address + (row / height) * part.tileBytes;
+    machine.run(form.tiling, Math.ceil(rows / height), { codes, scales, offsets, columns, out });
   }
 }
 
 /** The kernels that prepared weights need, and how to load them into a machine that has those. `vectors` are not tiled. */
 export function matrixLoader(
   { manifest, shards }: Prepared,
+  names: string[],
   vectors: ReadonlySet<string>,
-): { kernels: Kernel[]; load(machine: Machine, watch?: Watch): Promise<Map<string, Loaded[]>> } {
-  // Embeddings are looked up outside the machine.
-  const names = Object.keys(manifest.matrices).filter((name) => name !== 'embedding');
+): {
+  kernels: Kernel[];
+  load(machine: Machine, onLoaded: (bytes: number) => void): Promise<Map<string, Loaded[]>>;
+} {
   const parts = names.flatMap((name) => manifest.matrices[name]!);
   const forms = new Map(
     parts.map(({ packing }): [string, Form] => [
@@ -80,31 +83,50 @@ export function matrixLoader(
     ]),
   );
   const bytesOf = (part: Part): number => partEnd(part) - part.offset;
-  const total = sum(parts, bytesOf);
 
-  async function load(machine: Machine, watch: Watch = {}): Promise<Map<string, Loaded[]>> {
+  async function load(machine: Machine, onLoaded: (bytes: number) => void): Promise<Map<string, Loaded[]>> {
     const staging = machine.allocate(READ_BYTES);
     const matrices = new Map(names.map((name): [string, Loaded[]] => [name, []]));
-    let done = 0;
     for (const name of names) {
       for (const part of manifest.matrices[name]!) {
-        watch.signal?.throwIfAborted();
         const [form, shard] = [forms.get(formName(part.packing))!, shards[part.shard]!];
         const isVector = vectors.has(name);
-        const items = Math.ceil(part.rows / TILE_ROWS / SIDE_BY_SIDE);
-        const size = tileBytes(part.columns, part.packing);
-        const address = machine.allocate(isVector ? bytesOf(part) : items * SIDE_BY_SIDE * size);
+        const items = Math.ceil(part.rows / ITEM_ROWS);
+        const size = tileBytes(machine.target, part.columns, part.packing);
+        const address = machine.allocate(
+          isVector ? bytesOf(part) : (items * ITEM_ROWS * size) / tileRows(machine.target),
+        );
         const loaded = { ...part, address, items, tileBytes: size, product: form.product };
         if (isVector) machine.bytes.set(await shard.read(part.offset, 4 * part.columns), address);
         else await readTiles(machine, shard, loaded, form, staging);
         matrices.get(name)!.push(loaded);
-        watch.onProgress?.({ label: 'Loading weights', unit: 'bytes', done: (done += bytesOf(part)), total });
+        onLoaded(bytesOf(part));
       }
     }
     return matrices;
   }
 
   return { kernels: [round, ...[...forms.values()].flatMap((form) => [form.tiling, form.product])], load };
+}
+
+/** Looks embeddings up in a loaded head that is tied to them, which spares a second copy. Only for 8 bits without offsets. */
+export function tiledTable(machine: Machine, parts?: Loaded[]): ((row: number) => Float32Array) | undefined {
+  if (!parts?.every(({ packing }) => packing?.bits === 8 && !packing.offsets)) return undefined;
+  const height = tileRows(machine.target);
+  return (row) => {
+    let index = 0;
+    while (row >= parts[index]!.rows) row -= parts[index++]!.rows;
+    const { address, tileBytes, columns, packing } = parts[index]!;
+    const [{ block }, lane] = [packing!, row % height];
+    const { codes, scales } = emptyPacked(columns, packing!);
+    let at = address + Math.floor(row / height) * tileBytes;
+    for (let first = 0; first < columns; first += block, at += height * (block + 4)) {
+      for (let i = 0; i < block; i++)
+        codes[first + i] = machine.bytes[at + (i & -2) * height + 2 * lane + (i & 1)]! ^ 128;
+      scales[first / block] = machine.floats[(at + height * block) / 4 + lane]!;
+    }
+    return unpack({ codes, scales }, packing!);
+  };
 }
 
 export const heightOf = (parts: Loaded[]): number => sum(parts, ({ rows }) => rows);
@@ -141,7 +163,7 @@ export function linears(
       for (const { product, address, items, tileBytes, packing, rows } of parts) {
         machine.run(product, items, {
           tiles: address,
-          tileBytes,
+          tileStride: tileBytes,
           items,
           x: packing ? rounded : x.address,
           xStride: packing ? roundedStride(columns) : x.stride,

@@ -1,6 +1,6 @@
-/** Kernels that work along one token's values. They run on to a multiple of 4 values, in a row's slack. */
-import type { Body } from './assembler.ts';
-import { type Code, floats, int, ints, vector } from './instructions.ts';
+/** Kernels that work along one token's values. They run on to a whole vector, in a row's slack. */
+import type { Body } from './body.ts';
+import { type Code, floats, int, ints, vector, wide } from './instructions.ts';
 import { kernel, type Kernel } from './kernel.ts';
 
 /** Adding this to a float below 2²² rounds it, and leaves the integer in the low bits. */
@@ -35,9 +35,9 @@ export function exp(body: Body, value: Code): Code {
 export const add = kernel(['x', 'stride', 'update', 'updateStride', 'width'], (body, token, values) => {
   const x = body.int(int.add(values.x, int.mul(token, values.stride)));
   const update = body.int(int.add(values.update, int.mul(token, values.updateStride)));
-  body.count(0, int.mul(values.width, 4), 16, (at) => {
-    const sum = floats.add(vector.load(int.add(x, at)), vector.load(int.add(update, at)));
-    body.do(vector.store(int.add(x, at), sum));
+  body.count(0, int.mul(values.width, 4), 4 * body.target.lanes, (at) => {
+    const sum = floats.add(wide.load(int.add(x, at)), wide.load(int.add(update, at)));
+    body.do(wide.store(int.add(x, at), sum));
   });
 });
 
@@ -64,9 +64,9 @@ export const norm = (width: number, epsilon: number): Kernel<'x' | 'weight' | 'o
 export const gate = (width: number): Kernel<'x' | 'stride'> =>
   kernel(['x', 'stride'], (body, token, { x, stride }) => {
     const row = body.int(int.add(x, int.mul(token, stride)));
-    body.count(row, int.add(row, 4 * width), 16, (at) => {
-      const value = body.vector(vector.load(at));
+    body.count(row, int.add(row, 4 * width), 4 * body.target.lanes, (at) => {
+      const value = body.vector(wide.load(at));
       const silu = floats.div(value, floats.add(floats.all(1), exp(body, floats.neg(value))));
-      body.do(vector.store(at, floats.mul(silu, vector.load(at, 4 * width))));
+      body.do(wide.store(at, floats.mul(silu, wide.load(at, 4 * width))));
     });
   });

@@ -1,5 +1,4 @@
 /** Traces a family's block into runs of the wasm kernels. */
-import { range } from 'd3-array';
 import type { Ops } from '../../models/architectures/architecture.ts';
 import type { ModelConfig } from '../../models/architectures/config.ts';
 import { architectureOf } from '../../models/architectures/table.ts';
@@ -28,23 +27,31 @@ export function blockKernels({ hiddenSize, headSize, mlpSize, normEpsilon }: Mod
 
 type Step = (tokens: InputToken[]) => void;
 
-/** The step of a block that puts the keys and values of `qkv` into the cache. */
+/** The step of a block that puts these keys and values into the cache. */
 interface Caching {
   step: Step;
-  qkv: Rows;
+  keysAndValues: Rows;
 }
 
-/** A model's pass, over buffers in the machine's memory. */
+export interface Block {
+  layer: number;
+  steps: Step[];
+  /** It lasts until the next block runs. */
+  output: Rows;
+  caching: Caching;
+}
+
+/** A pass through some layers, over buffers in the machine's memory. */
 export interface Program {
-  embeddings: Rows;
-  /** A block's output lasts until the next block runs. */
-  blocks: { steps: Step[]; output: Rows; caching: Caching }[];
-  /** From the first `count` rows of the last block's output. */
+  input: Rows;
+  blocks: Block[];
+  /** From the first `count` rows of the last block's output, where the head is among the weights. */
   writeLogits(count: number, logits: Rows): void;
 }
 
 export function traceKernels(
   config: ModelConfig,
+  layers: number[],
   machine: Machine,
   kernels: BlockKernels,
   weights: Map<string, Loaded[]>,
@@ -96,7 +103,8 @@ export function traceKernels(
       },
       attention(qkv, { rope }) {
         const out = buffer('attention', heads * headSize);
-        cachings[layer] = { qkv, step: () => attention.store(qkv, layer, rope) };
+        const keysAndValues = { ...qkv, address: qkv.address + 4 * out.width, width: qkv.width - out.width };
+        cachings[layer] = { keysAndValues, step: () => attention.store(qkv, layer, rope) };
         steps.push(cachings[layer].step);
         return writing(out, () => attention.attend(qkv, layer, out));
       },
@@ -114,20 +122,20 @@ export function traceKernels(
     };
   }
 
-  const embeddings = buffer('embedding', hiddenSize);
-  let x = embeddings;
-  const blocks = range(config.layers).map((layer) => {
+  const input = buffer('input', hiddenSize);
+  let x = input;
+  const blocks = layers.map((layer) => {
     const steps: Step[] = [];
     x = architectureOf(config).block(opsOf(layer, steps), config, x, layer);
-    return { steps, output: x, caching: cachings[layer]! };
+    return { layer, steps, output: x, caching: cachings[layer]! };
   });
-  const [normed, head] = [buffer('norm', hiddenSize), linear('head')];
+  const normed = buffer('norm', hiddenSize);
   return {
-    embeddings,
+    input,
     blocks,
     writeLogits(count, logits) {
       rmsNorm(x, addressOf('norm'), normed, count);
-      head(normed, count, logits);
+      linear('head')(normed, count, logits);
     },
   };
 }

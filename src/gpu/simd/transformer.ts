@@ -2,110 +2,140 @@ import { min, sum } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import { formatBytes, type Watch } from '../../core/progress.ts';
 import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures/config.ts';
-import { embeddingName, isVector, modelWeights } from '../../models/architectures/table.ts';
-import { MAX_WASM_BYTES } from '../../models/needs.ts';
+import { embeddingName } from '../../models/architectures/table.ts';
+import { MAX_TAB_BYTES } from '../../models/needs.ts';
 import { wasmLimit } from '../cache-limit.ts';
-import { type Output, type Pass, predictedTokens, type Transformer } from '../transformer.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
+import {
+  type InputToken,
+  type Output,
+  type Pass,
+  predictedTokens,
+  type Transformer,
+} from '../transformer.ts';
 import { loadTable } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
-import { attentionKernels, PagedAttention } from './attention.ts';
 import { Head } from './head.ts';
 import { PAGE_TOKENS, PagedKvCache, Pages } from './kv-cache.ts';
-import { LowerLayers } from './lower-layers.ts';
-import { Machine, rowOf, type Threads } from './machine.ts';
-import { matrixLoader } from './matrices.ts';
-import { blockKernels, MAX_TOKENS, traceKernels } from './trace.ts';
+import { type KnownToken, LowerLayers } from './lower-layers.ts';
+import { type Machine, rowOf } from './machine.ts';
+import { tiledTable } from './matrices.ts';
+import { openStages } from './stages.ts';
+import { type Block, MAX_TOKENS } from './trace.ts';
 
-function checkFits({ manifest: { label, shardBytes } }: Prepared): void {
+/** What the cache is sure to have room for in a browser, which does not tell its memory. */
+const TAB_CACHE_BYTES = 1.2e9;
+
+function checkFits({ manifest: { label, shardBytes } }: Prepared, room = MAX_TAB_BYTES): void {
   const stored = sum(shardBytes);
-  if (stored <= MAX_WASM_BYTES) return;
-  const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(MAX_WASM_BYTES)}`;
+  if (stored <= room) return;
+  const sizes = `${formatBytes(stored)}, and wasm has room for ${formatBytes(room)}`;
   throw new UserError(
     'out-of-memory',
     `${label} takes ${sizes}. Choose fewer bits, a smaller model or WebGPU.`,
   );
 }
 
+/** Runs a block, or takes its results from `entries` where they have them. Keeps there what steering has not reached. */
+function runBlock(
+  machine: Machine,
+  { layer, steps, output, caching }: Block,
+  tokens: InputToken[],
+  entries: KnownToken[],
+): void {
+  const keysAndValuesOf = (token: number): Float32Array => rowOf(machine, caching.keysAndValues, token);
+  const isUnsteered = (token: number): boolean => layer < tokens[token]!.steer![0]!.layer;
+  if (
+    entries.length > 0 &&
+    entries.every(({ layers }, token) => layer < layers.length && isUnsteered(token))
+  ) {
+    entries.forEach(({ layers }, token) => {
+      keysAndValuesOf(token).set(layers[layer]!.keysAndValues);
+      rowOf(machine, output, token).set(layers[layer]!.output);
+    });
+    return caching.step(tokens);
+  }
+  let found: Float32Array[] = [];
+  for (const step of steps) {
+    if (step === caching.step) found = entries.map((_, token) => keysAndValuesOf(token).slice());
+    step(tokens);
+  }
+  entries.forEach(({ layers }, token) => {
+    if (layer === layers.length && isUnsteered(token))
+      layers.push({ keysAndValues: found[token]!, output: rowOf(machine, output, token).slice() });
+  });
+}
+
 /**
- * A model on the project's own WebAssembly kernels. ONNX Runtime's wasm build has none for quantized
+ * A model on the project's own kernels. ONNX Runtime's wasm build has none for quantized
  * matrices: it unpacks each on every call, or needs four times the memory and bandwidth for floats.
  */
 export async function openSimdTransformer(
   config: ModelConfig,
   prepared: Prepared,
-  threads: Threads,
+  { simd, memory }: Runtime,
   watch?: Watch,
   HeadClass = Head,
 ): Promise<Transformer> {
-  checkFits(prepared);
-  const vectors = [...modelWeights(config)].filter(([, tensors]) => isVector(tensors));
-  const loader = matrixLoader(prepared, new Set(vectors.map(([name]) => name)));
-  const [ofBlock, ofAttention] = [blockKernels(config), attentionKernels(config)];
-  const kernels = [...loader.kernels, ...Object.values({ ...ofBlock, ...ofAttention }), HeadClass.kernel];
-  const machine = await Machine.open(kernels, threads);
+  checkFits(prepared, memory);
+  const mostCacheBytes = memory ? memory - sum(prepared.manifest.shardBytes) : TAB_CACHE_BYTES;
+  const stages = await openStages(
+    config,
+    prepared,
+    { threads: simd!, mostCacheBytes, headKernel: HeadClass.kernel },
+    watch,
+  );
+  const last = stages.at(-1)!;
+  const dispose = async (): Promise<void> => stages.forEach(({ machine }) => machine.close());
   try {
-    const weights = await loader.load(machine, watch);
-    const embed = await loadTable(prepared, embeddingName(config));
-    const attention = new PagedAttention(machine, config, ofAttention, MAX_TOKENS);
-    const { embeddings, blocks, writeLogits } = traceKernels(config, machine, ofBlock, weights, attention);
-    const head = new HeadClass(machine, config.vocabSize, MAX_TOKENS);
-    const pages = new Pages(machine, config);
+    const table = embeddingName(config);
+    const embed = tiledTable(last.machine, last.weights.get(table)) ?? (await loadTable(prepared, table));
+    const head = new HeadClass(last.machine, config.vocabSize, MAX_TOKENS);
+    const pages = new Pages(
+      config,
+      stages.map(({ machine, blocks }) => ({ machine, layers: blocks.length })),
+    );
     const lower = new LowerLayers(cacheBytesPerToken(config) + 4 * config.layers * config.hiddenSize);
 
     async function forward(pass: Pass): Promise<Output[]> {
       const { tokens, wantsDistribution, wantsHidden } = pass;
       const outputs: Output[] = tokens.map(() => (wantsHidden ? { hidden: [] } : {}));
-      attention.begin(pass);
-      tokens.forEach(({ id }, token) => rowOf(machine, embeddings, token).set(embed(id)));
       const entries = wantsHidden ? [] : lower.entriesOf(tokens);
-      const known =
-        min(entries, ({ layers }, token) => Math.min(layers.length, tokens[token]!.steer![0]!.layer)) ?? 0;
-      for (const [layer, { steps, output, caching }] of blocks.entries()) {
-        const keysAndValuesOf = (token: number): Float32Array =>
-          rowOf(machine, caching.qkv, token).subarray(config.heads * config.headSize);
-        if (layer < known) {
-          entries.forEach(({ layers }, token) => {
-            keysAndValuesOf(token).set(layers[layer]!.keysAndValues);
-            rowOf(machine, output, token).set(layers[layer]!.output);
-          });
-          caching.step(tokens);
-          continue;
+      let states = tokens.map(({ id }): Float32Array => embed(id));
+      for (const { machine, attention, input, blocks } of stages) {
+        attention.begin(pass);
+        states.forEach((state, token) => rowOf(machine, input, token).set(state));
+        for (const block of blocks) {
+          runBlock(machine, block, tokens, entries);
+          outputs.forEach(({ hidden }, token) => hidden?.push(rowOf(machine, block.output, token).slice()));
         }
-        let found: Float32Array[] = [];
-        for (const step of steps) {
-          if (step === caching.step) found = entries.map((_, token) => keysAndValuesOf(token).slice());
-          step(tokens);
-        }
-        entries.forEach(({ layers }, token) => {
-          if (layer === layers.length && layer < tokens[token]!.steer![0]!.layer)
-            layers.push({ keysAndValues: found[token]!, output: rowOf(machine, output, token).slice() });
-        });
-        outputs.forEach(({ hidden }, token) => hidden?.push(rowOf(machine, output, token).slice()));
+        states = tokens.map((_, token) => rowOf(machine, blocks.at(-1)!.output, token));
       }
 
-      const [predicted, last] = [predictedTokens(pass), blocks.at(-1)!.output];
-      predicted.forEach((token, row) => rowOf(machine, last, row).set(rowOf(machine, last, token)));
-      writeLogits(predicted.length, head.logits);
+      const predicted = predictedTokens(pass);
+      predicted.forEach((token, row) => states[row]!.set(states[token]!));
+      last.writeLogits(predicted.length, head.logits);
       predicted.forEach((token, row) => {
         outputs[token]!.prediction = head.predict(row, tokens[token]!.target!, wantsDistribution);
       });
       return outputs;
     }
 
+    const room = min(stages, ({ machine, blocks }) => (machine.freeBytes * config.layers) / blocks.length)!;
     return {
       bytesPerToken: cacheBytesPerToken(config),
       // A sequence that starts from another copies one page.
-      cacheLimit: wasmLimit(machine.freeBytes - PAGE_TOKENS * cacheBytesPerToken(config)),
+      cacheLimit: wasmLimit(room - PAGE_TOKENS * cacheBytesPerToken(config)),
       maxChunk: MAX_TOKENS,
       maxRows: MAX_TOKENS,
       verifies: true,
       capacityStep: PAGE_TOKENS,
       allocate: (rows, capacity) => new PagedKvCache(pages, rows, capacity),
       forward,
-      dispose: async () => machine.close(),
+      dispose,
     };
   } catch (error) {
-    machine.close();
+    await dispose();
     throw error;
   }
 }

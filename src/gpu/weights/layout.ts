@@ -1,4 +1,5 @@
 import type { Weights } from '../../core/model-info.ts';
+import { type ReadRoom, readRoomFor } from '../../io/safetensors.ts';
 import { bytesOf, pack, type Packed, type Packing } from '../../models/packing.ts';
 import { checkFinite, type Matrix } from '../../models/tensors.ts';
 import { aligned, type Part, partEnd, rowBytes } from './manifest.ts';
@@ -79,31 +80,39 @@ export function layOut(groups: WeightPlan[][]): Placed[][] {
 }
 
 /** How much of a checkpoint is in memory at once. */
-const VALUES_PER_READ = 1 << 21;
+const VALUES_PER_READ = 1 << 20;
 
 async function readAs(
   source: Matrix,
   packing: Packing | null,
   start: number,
   count: number,
+  room: ReadRoom & { codes: Uint8Array },
 ): Promise<Partial<Packed> & Pick<Packed, 'codes'>> {
   if (packing)
-    return source.quantized?.read(start, count) ?? pack(await source.readRows(start, count), packing);
-  const values = await source.readRows(start, count);
+    return (
+      source.quantized?.read(start, count) ??
+      pack(await source.readRows(start, count, room), packing, room.codes)
+    );
+  const values = await source.readRows(start, count, room);
   checkFinite(source, values);
   return { codes: bytesOf(values) };
 }
 
-/** The bytes of a shard, a few rows at a time. */
+/** The bytes of a shard, a few rows at a time. Each piece lasts until the next is asked for. */
 export async function* shardBytes(shard: Placed[]): AsyncIterable<Uint8Array> {
   let written = 0;
   const counted = (bytes: Uint8Array): Uint8Array => ((written += bytes.length), bytes);
+  const rowsPerRead = ({ rows, columns }: Part): number =>
+    Math.min(rows, Math.ceil(VALUES_PER_READ / columns));
+  const mostValues = Math.max(...shard.map(({ part }) => rowsPerRead(part) * part.columns));
+  const room = { ...readRoomFor(mostValues), codes: new Uint8Array(mostValues) };
   for (const { part, slices } of shard) {
-    const step = Math.ceil(VALUES_PER_READ / part.columns);
+    const step = rowsPerRead(part);
     const perBlock = { scales: [] as Uint8Array[], offsets: [] as Uint8Array[] };
     for (const { source, start, count } of slices) {
       for (let row = 0; row < count; row += step) {
-        const packed = await readAs(source, part.packing, start + row, Math.min(step, count - row));
+        const packed = await readAs(source, part.packing, start + row, Math.min(step, count - row), room);
         for (const kind of ['scales', 'offsets'] as const) {
           checkFinite(source, packed[kind]);
           if (packed[kind]) perBlock[kind].push(bytesOf(packed[kind]));

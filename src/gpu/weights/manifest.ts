@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { z } from 'zod';
 import { type Packing, unpack } from '../../models/packing.ts';
 import type { Prepared } from './prepare.ts';
@@ -52,6 +53,13 @@ export function offsetsOffset(part: Part): number {
 
 export function partEnd(part: Part): number {
   return offsetsOffset(part) + (part.packing?.offsets ? scalesBytes(part) : 0);
+}
+
+export function storedBytes({ matrices }: Manifest, names: string[]): number {
+  return sum(
+    names.flatMap((name) => matrices[name]!),
+    (part) => partEnd(part) - part.offset,
+  );
 }
 
 export function shardName(index: number): string {

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
+import { runJob } from '../../core/job.ts';
 import { splitTag, type Weights } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import { parseJson } from '../../core/validate.ts';
@@ -60,6 +61,9 @@ export async function openPrepared(choice: WeightChoice): Promise<Prepared | und
   return { manifest, shards };
 }
 
+/** While one shard is quantized, others are being read and written. */
+const SHARDS_AT_ONCE = 4;
+
 async function writePrepared(choice: WeightChoice, groups: WeightPlan[][], watch: Watch): Promise<void> {
   const { store, repository, weights } = choice;
   const folder = preparedFolder(choice);
@@ -82,13 +86,18 @@ async function writePrepared(choice: WeightChoice, groups: WeightPlan[][], watch
       yield piece;
     }
   }
-  for (const [index, shard] of shards.entries()) {
+  async function writeShard(index: number): Promise<void> {
     const path = `${folder}/${shardName(index)}`;
     // A shard is whole or absent, so an interrupted preparation goes on from here.
     const kept = await store.open(path);
     if (kept && kept.size === manifest.shardBytes[index]) done += kept.size;
-    else await store.write(path, watched(shardBytes(shard)));
+    else await store.write(path, watched(shardBytes(shards[index]!)));
   }
+  await runJob(
+    shards.map((_, index) => [index]),
+    writeShard,
+    { label, concurrency: SHARDS_AT_ONCE, finished: 0 },
+  );
   await store.write(`${folder}/manifest.json`, new TextEncoder().encode(JSON.stringify(manifest)));
 }
 
