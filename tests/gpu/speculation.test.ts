@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
 import { guessNext } from '../../src/gpu/schedule/speculation.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
@@ -7,25 +7,30 @@ import { engineOf } from '../support/tiny-engine.ts';
 import { generated } from './reference.ts';
 
 test.each([
-  ['123', ''],
-  ['1239123', ''],
-  ['123491234', '9'],
-  ['12348123491234', '9'],
-  ['1234567890456711234567', '890'],
-  ['5'.repeat(17), '5555555'],
-  ['121212121', '212'],
-])('after %s the guess is "%s"', (ids, guess) =>
-  expect(guessNext([...ids].map(Number)).join('')).toBe(guess),
+  ['123', 0.1, ''],
+  ['1231', 0.1, '2'],
+  ['1231', 0.3, ''],
+  ['123491234', 0.6, '9'],
+  ['12348123491234', 0.4, '91'],
+  ['1234567890456711234567', 0.45, '890'],
+  ['5'.repeat(17), 0.6, '5555555'],
+  ['121212121', 0.45, '212'],
+])('after %s, with a chance above %f, the guess is "%s"', (ids, chance, guess) =>
+  expect(guessNext([...ids].map(Number), chance).join('')).toBe(guess),
 );
 
-test('a text that repeats takes few passes, unless it is asked for plainly', async () => {
-  async function passesOf(options) {
+test('a text that repeats takes fewer passes the less a guess costs, unless it is asked for plainly', async () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  async function passesOf(cost, options = {}) {
     let passes = 0;
     const transformer = {
       ...{ bytesPerToken: 1, maxChunk: 32, maxRows: 4, capacityStep: 64, verifies: true },
       allocate: (rows, capacity) => ({ rows, capacity, copyRow() {}, free() {} }),
       async forward({ tokens }) {
         passes++;
+        now += 1 + cost * (tokens.length - 1);
         expect(tokens.at(-1).position).toBeLessThan(39);
         return tokens.map(({ id }) => ({
           prediction: { top: [{ id: 1 + (id % 3), logp: 0 }], entropy: 0, logp: 0 },
@@ -37,7 +42,7 @@ test('a text that repeats takes few passes, unless it is asked for plainly', asy
     expect(tokens.map(({ id }) => id).join('')).toBe(`${'123'.repeat(12)}1`);
     return passes;
   }
-  expect([await passesOf({ plain: true }), await passesOf({})]).toEqual([37, 11]);
+  expect([await passesOf(0.1, { plain: true }), await passesOf(1), await passesOf(0.1)]).toEqual([37, 20, 8]);
 });
 
 test.each(['f32', 'q8'])(
@@ -70,7 +75,7 @@ test.each(['f32', 'q8'])(
         const tokens = await written(plain, { ...decode, plain: true });
         expect(await written(guessing, decode)).toEqual(tokens);
         const ids = tokens.map(({ id }) => id);
-        repeats += ids.filter((id, at) => guessNext(ids.slice(0, at))[0] === id).length;
+        repeats += ids.filter((id, at) => guessNext(ids.slice(0, at), 0.6)[0] === id).length;
       }),
       { seed: 22, numRuns: 80 },
     );

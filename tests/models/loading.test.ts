@@ -185,7 +185,13 @@ test('a first load that is interrupted in its download, and then in its preparat
   onTestFinished(hub.close);
   const kept = memoryStore();
   const written: string[] = [];
-  const write = (path, content) => (written.push(path), kept.write(path, content));
+  // One at a time, so that a shard is whole when the next is interrupted.
+  let writing: Promise<unknown> = Promise.resolve();
+  function write(path, content) {
+    const done = writing.then(() => kept.write(path, content)).then(() => written.push(path));
+    writing = done.catch(() => undefined);
+    return done;
+  }
   const store = { ...kept, write };
   async function loadUntil(isFarEnough: (progress) => boolean) {
     const stop = new AbortController();
@@ -196,13 +202,14 @@ test('a first load that is interrupted in its download, and then in its preparat
   const cancelled = { name: 'AbortError' };
   hub.inject({ match: 'model.safetensors', stallAfter: 100_000 });
   await expect(loadUntil(({ done }) => done === 100_000)).rejects.toMatchObject(cancelled);
-  const isSecondShard = () => written.at(-1)?.endsWith('shard-1.bin');
+  const isSecondShard = () => written.at(-1)?.endsWith('shard-0.bin');
   await expect(loadUntil(isSecondShard)).rejects.toMatchObject(cancelled);
+  expect(written.at(-1)).toMatch(/shard-0.bin$/);
   expect(await greedyError(await loadUntil(() => false), reference, 2)).toBeLessThan(1e-3);
 
   const ranges = hub
     .downloads()
     .flatMap(({ url, headers }) => (url.endsWith('.safetensors') ? [headers.range] : []));
   expect(ranges).toEqual([undefined, expect.stringMatching(/^bytes=100000-/)]);
-  expect(written.flatMap((path) => /shard-(\d)/.exec(path)?.[1] ?? [])).toEqual(['0', '1', '1', '2']);
+  expect(written.flatMap((path) => /shard-(\d)/.exec(path)?.[1] ?? [])).toEqual(['0', '1', '2']);
 });

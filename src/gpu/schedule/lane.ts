@@ -3,7 +3,7 @@ import type { InputToken, Output, Pass, Transformer } from '../transformer.ts';
 import { Batch, type Running } from './batch.ts';
 import type { PrefixCache } from './prefix-cache.ts';
 import { cacheBytes, type Cached, capacityFor, end, type Job, mostTokens, noRoom } from './sequence.ts';
-import { guessNext } from './speculation.ts';
+import { GuessCost, guessNext } from './speculation.ts';
 
 function isSound({ prediction }: Output): boolean {
   return !prediction || Number.isFinite(prediction.entropy + prediction.logp + prediction.top[0]!.logp);
@@ -22,6 +22,7 @@ export class Lane {
   private waiting: Job[] = [];
   private prefilling: Running | undefined;
   private readonly batch: Batch;
+  private readonly guessCost = new GuessCost();
 
   constructor(
     private readonly transformer: Transformer,
@@ -86,20 +87,24 @@ export class Lane {
     const members = [...batch.members];
     const tokens = members.map(({ sequence, length }) => inputToken(sequence, length, true, true));
     // Several rows share the reading of the weights already.
-    const guesses = members.length === 1 ? this.guessesFor(members[0]!) : [];
-    if (guesses.length === 0) return this.run('step', members, tokens);
-    const [known] = tokens as [InputToken];
+    if (members.length > 1) return this.run('step', members, tokens);
+    const [[member], [known]] = [members as [Running], tokens as [InputToken]];
+    const guesses = this.guessesFor(member);
     const chunk = [known, ...guesses.map((id, at) => ({ ...known, id, position: known.position + 1 + at }))];
-    return this.run(
-      'chunk',
-      chunk.map(() => members[0]!),
+    const start = performance.now();
+    await this.run(
+      guesses.length > 0 ? 'chunk' : 'step',
+      chunk.map(() => member),
       chunk,
     );
+    this.guessCost.note(guesses.length, performance.now() - start);
   }
 
   private guessesFor({ sequence: job, length, cache }: Running): number[] {
     const most = Math.min(job.mostGuesses?.() ?? 0, cache.capacity - length - 1);
-    return this.transformer.verifies && most > 0 ? guessNext(job.ids).slice(0, most) : [];
+    return this.transformer.verifies && most > 0
+      ? guessNext(job.ids, this.guessCost.leastChance).slice(0, most)
+      : [];
   }
 
   /** Ends the running jobs, or failing those the next in line, and keeps nothing of them. */
