@@ -75,14 +75,14 @@ test('THINKTWICE_KERNELS names the instructions, and an unknown name is refused 
 });
 
 test('in a browser, the KV cache of a small model ends with its one memory of 4 GiB', async () => {
-  // A token takes 262 kB, so that 16,384 would fill them.
+  // A token takes 133 kB, so that 32,264 would fill them.
   const { description, tensors } = await randomLlama(shaped(8, 32, 32, 32, 32, 128, 320, 32_768));
   const prepared = await prepareInMemory('q8', tensors, (all) => decoderWeights(description, 'q8', all));
   const runtime = { ...(await openNodeRuntime('wasm', 1)), memory: undefined };
   const transformer = await openTransformer(description.config, prepared, runtime);
   onTestFinished(transformer.dispose);
-  expect(mostTokens(transformer)).toBe(15_872);
-  expect(noRoom(transformer, 20_000).message).toMatch(/wasm's memory has room .* a backend other than wasm/);
+  expect(mostTokens(transformer)).toBe(31_744);
+  expect(noRoom(transformer, 32_000).message).toMatch(/wasm's memory has room .* a backend other than wasm/);
 });
 
 test('a model that wasm cannot hold is refused from its config, with what fits', async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { TOLERANCE } from '../../src/gpu/check/check.ts';
 import { prepareInMemory, PROBES } from '../../src/gpu/check/probes.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
 import { decoderWeights } from '../../src/gpu/weights/decoder.ts';
@@ -12,6 +13,7 @@ import { startNodeThread } from '../../src/gpu/simd/node-thread.ts';
 import { PagedKvCache, Pages } from '../../src/gpu/simd/kv-cache.ts';
 import { nativeFor, processorsHere } from '../../src/gpu/simd/x64/native.ts';
 import { add, exp } from '../../src/gpu/simd/token-kernels.ts';
+import { pack, unpack } from '../../src/models/packing.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
 import { randomLlama } from '../support/random-llama.ts';
@@ -62,7 +64,44 @@ test.each(SHAPES)('the kernels agree with ONNX Runtime over many pages, for %o',
   expect(largestGap(ours, theirs)).toBeLessThan(2e-3);
 });
 
-test.each(SHAPES)(
+/** Their caches are large enough to be kept in 16 bits. */
+const WIDE_SHAPES = [
+  { num_hidden_layers: 4, num_attention_heads: 26, num_key_value_heads: 26, head_dim: 128 },
+  { num_hidden_layers: 8, num_attention_heads: 66, num_key_value_heads: 33, head_dim: 48, hidden_size: 32 },
+];
+
+test.each(WIDE_SHAPES)('a cache of 16 bits agrees with ONNX Runtime in f32, for %o', async (shape) => {
+  const { description, tensors } = await randomLlama(shape);
+  const packing = { bits: 8, block: 32 };
+  // Both sides get weights that 8 bits hold exactly.
+  function get(...wanted) {
+    const matrix = tensors.get(...wanted);
+    const readRows = async (...rows) => unpack(pack(await matrix.readRows(...rows), packing), packing);
+    return { ...matrix, readRows };
+  }
+  const found = [];
+  for (const [backend, weights] of [
+    ['wasm', 'q8'],
+    ['cpu', 'f32'],
+  ]) {
+    const prepared = await prepareInMemory(weights, { ...tensors, get }, (all) =>
+      decoderWeights(description, weights, all),
+    );
+    const transformer = await openTransformer(
+      description.config,
+      prepared,
+      await openNodeRuntime(backend, 1),
+    );
+    const engine = createEngine(description.config, { stopIds: [] }, transformer, 1e8);
+    const rows = await engine.distributions({ ids: prompt(70) }, 60);
+    found.push({ bytes: transformer.bytesPerToken, logps: rows.flatMap((row) => [...row]) });
+    await engine.dispose();
+  }
+  expect(found[0].bytes / found[1].bytes).toBeLessThan(0.55);
+  expect(largestGap(found[0].logps, found[1].logps)).toBeLessThan(TOLERANCE.exact);
+});
+
+test.each([...SHAPES, WIDE_SHAPES[1]])(
   'every processor gives the bits of WebAssembly, in batches of every size, for %o',
   async (shape) => {
     const contexts = [1, 9, 31, 32, 33, 40, 64, 70, 75].map((length, salt) => ({
@@ -91,9 +130,9 @@ test('every processor gives the bits of WebAssembly for every form of matrix', a
 });
 
 test('layers in several memories give the bits of one, when steered, forked and pooled', async () => {
-  // A token takes 197 kB, so that this context is more than one memory holds.
+  // A token takes 133 kB, so that this context is more than one memory holds.
   const shape = {
-    num_hidden_layers: 6,
+    num_hidden_layers: 8,
     num_attention_heads: 32,
     num_key_value_heads: 32,
     head_dim: 128,
@@ -106,7 +145,7 @@ test('layers in several memories give the bits of one, when steered, forked and 
     const engine = await open(shape, 'wasm', 'q8', 2, { memory, simd: { count: 2, start } });
     const steered = [1, 2, 3].map((alpha) => ({
       ids: prompt(40),
-      steer: { layer: 4, from: 0, vector: new Float32Array(64).fill(alpha) },
+      steer: { layer: 5, from: 0, vector: new Float32Array(64).fill(alpha) },
     }));
     const forks = [1, 2].map((last) => ({ ids: [...prompt(35), last] }));
     const tokens = await Promise.all(
@@ -178,7 +217,7 @@ test.each(TARGETS.slice(0, 2))(
 
 test('a fork shares its full pages, owns the one that it writes, and gives back both', async () => {
   const machine = await Machine.open([], threads(1));
-  const pages = new Pages({ kvHeads: 1, headSize: 16 }, [{ machine, layers: 1 }]);
+  const pages = new Pages({ kvHeads: 1, headSize: 16, valueBytes: 4 }, [{ machine, layers: 1 }]);
   const cache = new PagedKvCache(pages, 2, 64);
   cache.pagesUpTo(0, 0);
   const first = cache.pagesUpTo(0, 39);

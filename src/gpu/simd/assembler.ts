@@ -64,6 +64,7 @@ const OPCODES: Record<Operation, Bytes | ((code: Code) => Bytes)> = {
   ],
   'wide.load': access(simd(0)),
   'wide.loadBytes': access(simd(1)),
+  'wide.loadShorts': access(simd(3)),
   'wide.store': access(simd(11)),
   'shorts.narrow': simd(133),
   'shorts.shiftLeft': simd(139),

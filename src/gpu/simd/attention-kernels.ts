@@ -18,7 +18,7 @@ import {
 } from './instructions.ts';
 import { kernel, type Kernel } from './kernel.ts';
 import { acrossLanes, exp } from './token-kernels.ts';
-import { headBytes, PAGE_TOKENS } from './kv-cache.ts';
+import { type CacheShape, headLayout, PAGE_TOKENS } from './kv-cache.ts';
 
 const STREAMS = 4;
 
@@ -37,17 +37,23 @@ interface ByHead {
   stride: number;
 }
 
-/** Rows of `width` floats. */
+/** Rows of `width` values of the cache. */
 interface Table {
   address: Code;
   width: number;
   rows: Operand;
+  valueBytes: number;
+  /** How far on the table lies that is needed next. */
+  toNext: Code;
 }
 
 /** out = factors · table, for each of `group` heads. Heads share loads, as far as the registers reach. */
 function multiply(body: Body, group: number, factors: ByHead, table: Table, out: ByHead): void {
   const together = [4, 3, 2, 1].find((count) => group % count === 0)!;
-  const { lanes, vectorRegisters } = body.target;
+  const { lanes, vectorRegisters, isNative } = body.target;
+  const { valueBytes } = table;
+  const load = (row: Code, at: number): Code =>
+    valueBytes === 2 ? floats.fromInts(wide.loadShorts(row, 2 * at)) : wide.load(row, 4 * at);
   const vectors = [4, 2, 1].find(
     (count) => table.width % (count * lanes) === 0 && together * count <= vectorRegisters / 2,
   )!;
@@ -55,20 +61,22 @@ function multiply(body: Body, group: number, factors: ByHead, table: Table, out:
     const [from, to] = [factors, out].map(({ address, stride }) =>
       body.int(int.add(address, int.mul(head, stride))),
     );
-    body.count(0, 4 * table.width, 4 * lanes * vectors, (column) => {
+    body.count(0, table.width, lanes * vectors, (column) => {
       const sums = range(together).map(() => range(vectors).map(() => body.vector(floats.all(0))));
-      const row = body.int(int.add(table.address, column));
+      const row = body.int(int.add(table.address, int.mul(column, valueBytes)));
       body.count(from!, int.add(from!, int.mul(table.rows, 4)), 4, (at) => {
-        const cells = range(vectors).map((i) => body.vector(wide.load(row, 4 * lanes * i)));
+        for (const line of isNative ? range(0, valueBytes * lanes * vectors, CACHE_LINE) : [])
+          body.do(prefetch(int.add(row, table.toNext), line));
+        const cells = range(vectors).map((i) => body.vector(load(row, lanes * i)));
         sums.forEach((ofHead, member) => {
           const factor = body.vector(vector.loadSplat(at, member * factors.stride));
           ofHead.forEach((sum, i) => sum.set(floats.add(sum, floats.mul(factor, cells[i]!))));
         });
-        row.set(int.add(row, 4 * table.width));
+        row.set(int.add(row, valueBytes * table.width));
       });
       sums.forEach((ofHead, member) =>
         ofHead.forEach((sum, i) =>
-          body.do(wide.store(int.add(to!, column), sum, member * out.stride + 4 * lanes * i)),
+          body.do(wide.store(int.add(to!, int.mul(column, 4)), sum, member * out.stride + 4 * lanes * i)),
         ),
       );
     });
@@ -76,12 +84,22 @@ function multiply(body: Body, group: number, factors: ByHead, table: Table, out:
 }
 
 /** Turns a partial's scores into weights. Slots past `visible` may hold anything. */
-function weigh(body: Body, partial: Code, visible: Code, headSize: number): void {
-  const layout = partialLayout(headSize);
+function weigh(body: Body, partial: Code, visible: Code, cached: Code, shape: CacheShape): void {
+  const layout = partialLayout(shape.headSize);
+  const { keyScales, valueScales } = headLayout(shape);
   const inSteps = (step: number, visit: (at: Code, slot: Code) => void): void =>
     body.count(0, visible, step, (slot) =>
       visit(body.int(int.add(partial, layout.weights, int.mul(slot, 4))), slot),
     );
+  function scaleBy(scales: number): void {
+    if (shape.valueBytes === 4) return;
+    inSteps(body.target.lanes, (at, slot) =>
+      body.do(
+        wide.store(at, floats.mul(wide.load(at), wide.load(int.add(cached, int.mul(slot, 4)), scales))),
+      ),
+    );
+  }
+  scaleBy(keyScales);
   const topByLane = body.vector(floats.all(-Infinity));
   inSteps(4, (at, slot) => {
     const seen = ints.below(ints.of(0, 1, 2, 3), ints.splat(int.sub(visible, slot)));
@@ -95,6 +113,7 @@ function weigh(body: Body, partial: Code, visible: Code, headSize: number): void
   const sum = body.vector(floats.all(0));
   inSteps(4, (at) => sum.set(floats.add(sum, vector.load(at))));
   body.do(vector.store(partial, acrossLanes(body, floats.add, sum), layout.sum));
+  scaleBy(valueScales);
 }
 
 /** Prefetches in several streams bring memory sooner than sums over it would. */
@@ -105,22 +124,27 @@ function fetchEarly(body: Body, address: Code, bytes: number): void {
 }
 
 /** An item is a visit and a key head. Queries are scaled already. */
-export const attendToPage = ({
-  heads,
-  kvHeads,
-  headSize,
-}: ModelConfig): Kernel<'visits' | 'layerOffset' | 'partials' | 'qkv' | 'stride'> =>
+export const attendToPage = (
+  shape: CacheShape,
+): Kernel<'visits' | 'layerOffset' | 'partials' | 'qkv' | 'stride'> =>
   kernel(
     ['visits', 'layerOffset', 'partials', 'qkv', 'stride'],
     (body, item, { visits, layerOffset, partials, qkv, stride }) => {
-      const group = heads / kvHeads;
-      const layout = partialLayout(headSize);
-      const visit = body.int(int.add(visits, int.mul(int.div(item, kvHeads), VISIT.bytes)));
-      const kvHead = body.int(int.rem(item, kvHeads));
-      const keys = body.int(
-        int.add(int.load(visit, VISIT.page), layerOffset, int.mul(kvHead, headBytes(headSize))),
-      );
-      const values = int.add(keys, headBytes(headSize) / 2);
+      const { heads, kvHeads, headSize, valueBytes } = shape;
+      const [group, layout, inPage] = [heads / kvHeads, partialLayout(headSize), headLayout(shape)];
+      const visitOf = (item: Code): Code => int.add(visits, int.mul(int.div(item, kvHeads), VISIT.bytes));
+      const keysOf = (item: Code): Code =>
+        int.add(
+          int.load(visitOf(item), VISIT.page),
+          layerOffset,
+          int.mul(int.rem(item, kvHeads), inPage.bytes),
+        );
+      const [visit, kvHead, keys] = [
+        body.int(visitOf(item)),
+        body.int(int.rem(item, kvHeads)),
+        body.int(keysOf(item)),
+      ];
+      const cache = { valueBytes, toNext: body.int(int.sub(keysOf(int.add(item, 1)), keys)) };
       const visible = body.int(int.load(visit, VISIT.visible));
       const query = int.add(
         qkv,
@@ -133,18 +157,28 @@ export const attendToPage = ({
       };
       const weights = { ...mixes, address: int.add(mixes.address, layout.weights) };
 
-      fetchEarly(body, keys, headBytes(headSize));
+      if (body.target.isNative) {
+        // The item before this one has asked for its tables, if there is one.
+        body.if(int.equal(item, body.from), () => fetchEarly(body, keys, inPage.keyScales));
+        for (const line of range(inPage.keyScales, inPage.bytes, CACHE_LINE)) body.do(prefetch(keys, line));
+      } else fetchEarly(body, keys, inPage.bytes);
       multiply(
         body,
         group,
         { address: query, stride: 4 * headSize },
-        { address: keys, width: PAGE_TOKENS, rows: headSize },
+        { ...cache, address: keys, width: PAGE_TOKENS, rows: headSize },
         weights,
       );
       body.count(mixes.address, int.add(mixes.address, group * layout.bytes), layout.bytes, (partial) =>
-        weigh(body, partial, visible, headSize),
+        weigh(body, partial, visible, keys, shape),
       );
-      multiply(body, group, weights, { address: values, width: headSize, rows: visible }, mixes);
+      multiply(
+        body,
+        group,
+        weights,
+        { ...cache, address: int.add(keys, inPage.values), width: headSize, rows: visible },
+        mixes,
+      );
     },
   );
 
@@ -187,62 +221,3 @@ export const joinPages = ({
       mixes.forEach((mix, i) => body.do(wide.store(int.add(to, at), floats.div(mix, sums), 4 * lanes * i)));
     });
   });
-
-/** Where a token goes in the cache, and the cosines and then the sines of its position. */
-export const PLACE = { page: 0, slot: 4, cosSin: 16 };
-export const placeBytes = (headSize: number): number => PLACE.cosSin + 4 * headSize;
-
-/**
- * Scales a token's queries, applies any RoPE, and caches its keys and values. An item is a key head and a
- * token, in that order, since neighbouring tokens' keys share cache lines.
- */
-export const rotateAndCache = (
-  { heads, kvHeads, headSize }: ModelConfig,
-  rope: boolean,
-): Kernel<'tokens' | 'places' | 'layerOffset' | 'qkv' | 'stride'> =>
-  kernel(
-    ['tokens', 'places', 'layerOffset', 'qkv', 'stride'],
-    (body, item, { tokens, places, layerOffset, qkv, stride }) => {
-      const [kvHead, token] = [body.int(int.div(item, tokens)), body.int(int.rem(item, tokens))];
-      const [whole, half] = [4 * headSize, 2 * headSize];
-      const place = body.int(int.add(places, int.mul(token, placeBytes(headSize))));
-      const row = body.int(int.add(qkv, int.mul(token, stride)));
-      const headAt = (head: Code): Code => int.add(row, int.mul(head, whole));
-
-      function rotate(head: Code, factor: number): void {
-        const scale = body.vector(floats.all(factor));
-        body.count(0, half, 16, (pair) => {
-          const at = body.int(int.add(headAt(head), pair));
-          const [a, b] = [0, half].map((offset) => body.vector(floats.mul(vector.load(at, offset), scale)));
-          const [cos, sin] = [0, half].map((offset) =>
-            body.vector(
-              rope
-                ? vector.load(int.add(place, pair), PLACE.cosSin + offset)
-                : floats.all(offset === 0 ? 1 : 0),
-            ),
-          );
-          body.do(vector.store(at, floats.sub(floats.mul(a!, cos!), floats.mul(b!, sin!))));
-          body.do(vector.store(at, floats.add(floats.mul(b!, cos!), floats.mul(a!, sin!)), half));
-        });
-      }
-
-      const group = heads / kvHeads;
-      body.count(0, group, 1, (member) =>
-        rotate(body.int(int.add(int.mul(kvHead, group), member)), headSize ** -0.5),
-      );
-      const slot = body.int(int.load(place, PLACE.slot));
-      rotate(int.add(kvHead, heads), 1);
-      const key = body.int(headAt(int.add(kvHead, heads)));
-      const cached = body.int(
-        int.add(int.load(place, PLACE.page), layerOffset, int.mul(kvHead, headBytes(headSize))),
-      );
-      body.count(0, whole, 4, (at) => {
-        const to = int.add(cached, int.mul(at, PAGE_TOKENS), int.mul(slot, 4));
-        body.do(int.store(to, int.load(int.add(key, at))));
-      });
-      body.count(0, whole, 16, (at) => {
-        const value = vector.load(int.add(key, at), kvHeads * whole);
-        body.do(vector.store(int.add(cached, int.mul(slot, whole), at), value, headBytes(headSize) / 2));
-      });
-    },
-  );

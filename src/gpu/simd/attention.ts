@@ -1,16 +1,9 @@
-import { type ModelConfig, rotaryAngle } from '../../models/architectures/config.ts';
+import { rotaryAngle } from '../../models/architectures/config.ts';
 import type { Pass } from '../transformer.ts';
-import {
-  attendToPage,
-  joinPages,
-  VISIT,
-  partialLayout,
-  PLACE,
-  placeBytes,
-  rotateAndCache,
-} from './attention-kernels.ts';
+import { attendToPage, joinPages, partialLayout, VISIT } from './attention-kernels.ts';
+import { PLACE, placeBytes, rotateAndCache } from './cache-kernel.ts';
 import { type Machine, type Rows } from './machine.ts';
-import { headBytes, PAGE_TOKENS, type PagedKvCache } from './kv-cache.ts';
+import { type CacheShape, layerBytes, PAGE_TOKENS, type PagedKvCache } from './kv-cache.ts';
 
 /** The most page visits in one run of the kernels, so that their partial results stay in the processor's cache. */
 const VISITS_AT_ONCE = 256;
@@ -22,7 +15,7 @@ interface AttentionKernels {
   join: ReturnType<typeof joinPages>;
 }
 
-export function attentionKernels(config: ModelConfig): AttentionKernels {
+export function attentionKernels(config: CacheShape): AttentionKernels {
   return {
     rotate: rotateAndCache(config, true),
     cacheUnrotated: rotateAndCache(config, false),
@@ -50,7 +43,7 @@ export class PagedAttention {
 
   constructor(
     private readonly machine: Machine,
-    private readonly config: ModelConfig,
+    private readonly config: CacheShape,
     private readonly kernels: AttentionKernels,
     maxTokens: number,
     private readonly part: { stage: number; firstLayer: number },
@@ -123,7 +116,7 @@ export class PagedAttention {
   }
 
   private offsetOf(layer: number): number {
-    return (layer - this.part.firstLayer) * this.config.kvHeads * headBytes(this.config.headSize);
+    return (layer - this.part.firstLayer) * layerBytes(this.config);
   }
 
   private place(token: number, position: number, page: number): void {

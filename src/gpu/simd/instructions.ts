@@ -5,7 +5,7 @@ export type IntOperation =
   | `int.${'constant' | 'equal' | 'below' | 'load' | 'load16' | 'store' | 'store16'}`;
 export type VectorOperation =
   | `vector.${'constant' | 'load' | 'loadSplat' | 'store' | 'and' | 'xor' | 'reorder'}`
-  | `wide.${'load' | 'loadBytes' | 'store'}`
+  | `wide.${'load' | 'loadBytes' | 'loadShorts' | 'store'}`
   | `shorts.${'narrow' | 'shiftLeft' | 'shiftRight' | 'dot'}`
   | `ints.${'splat' | 'first' | 'shiftLeft' | 'shiftRight' | 'add' | 'sub' | 'max'}`
   | `floats.${'fromInts' | 'sqrt' | 'add' | 'sub' | 'mul' | 'div' | 'min' | 'max'}`;
@@ -105,6 +105,8 @@ export const wide = {
   load: load('wide.load'),
   /** Two signed bytes a lane, each widened to 16 bits. */
   loadBytes: load('wide.loadBytes'),
+  /** A signed 16-bit integer a lane. */
+  loadShorts: load('wide.loadShorts'),
   store: store('wide.store'),
 };
 

@@ -4,10 +4,30 @@ import type { Machine } from './machine.ts';
 
 export const PAGE_TOKENS = 32;
 
-/** One key head of one layer in a page: keys as [headSize, tokens], then values as [tokens, headSize]. */
-export function headBytes(headSize: number): number {
-  return 2 * 4 * PAGE_TOKENS * headSize;
+/** A model, and the bytes of each value in its cache: a float, or an integer that shares a scale with its token's head. */
+export interface CacheShape extends ModelConfig {
+  valueBytes: 2 | 4;
 }
+
+/**
+ * One key head of one layer in a page: keys as [headSize, tokens], values as [tokens, headSize], and then any scales of
+ * each token's keys and of its values.
+ */
+export function headLayout({
+  headSize,
+  valueBytes,
+}: CacheShape): Record<'values' | 'keyScales' | 'valueScales' | 'bytes', number> {
+  const [table, scales] = [valueBytes * PAGE_TOKENS * headSize, valueBytes === 2 ? 4 * PAGE_TOKENS : 0];
+  return {
+    values: table,
+    keyScales: 2 * table,
+    valueScales: 2 * table + scales,
+    bytes: 2 * (table + scales),
+  };
+}
+
+export const layerBytes = (shape: CacheShape): number => shape.kvHeads * headLayout(shape).bytes;
+export const tokenBytes = (shape: CacheShape): number => (shape.layers * layerBytes(shape)) / PAGE_TOKENS;
 
 /** Every layer of 32 tokens: an address in each stage's machine. */
 export type Page = readonly number[];
@@ -18,10 +38,10 @@ export class Pages {
   private readonly holders = new Map<Page, number>();
   private readonly unused: Page[] = [];
 
-  constructor({ kvHeads, headSize }: ModelConfig, stages: { machine: Machine; layers: number }[]) {
+  constructor(shape: CacheShape, stages: { machine: Machine; layers: number }[]) {
     this.stages = stages.map(({ machine, layers }) => ({
       machine,
-      bytes: layers * kvHeads * headBytes(headSize),
+      bytes: layers * layerBytes(shape),
     }));
   }
 

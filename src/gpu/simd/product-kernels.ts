@@ -19,7 +19,7 @@ import {
   wide,
 } from './instructions.ts';
 import { type Kernel, kernel } from './kernel.ts';
-import { acrossLanes, ROUNDER } from './token-kernels.ts';
+import { acrossLanes, largerSize, LEAST_SIZE, roundingFor } from './token-kernels.ts';
 
 /** A tile's rows take two vectors. */
 const HALVES = [0, 1];
@@ -81,7 +81,7 @@ export function tiling(packing: Packing | null): Kernel<'codes' | 'scales' | 'of
 /** A rounded block: 32 integers, their scale, and the sum of each 16 floats. The blocks of tokens that go side by side alternate. */
 export const ROUNDED = { values: 32, scale: 64, sums: 68, bytes: 80 };
 
-/** An item is a token. Integer maxima order magnitudes as floats do, and carry a NaN into the scale. */
+/** An item is a token. */
 export const round = kernel(['x', 'stride', 'columns', 'out'], (body, token, { x, stride, columns, out }) => {
   const from = body.int(int.add(x, int.mul(token, stride)));
   const group = sideBySide(body.target);
@@ -90,15 +90,11 @@ export const round = kernel(['x', 'stride', 'columns', 'out'], (body, token, { x
   const to = body.int(int.add(out, int.mul(earlier, ROUNDED.bytes)));
   body.count(from, int.add(from, int.mul(columns, 4)), 4 * ROUNDED.values, (at) => {
     const values: Code[] = range(8).map((i) => body.vector(vector.load(at, 16 * i)));
-    const sizes = values.map((value) => floats.abs(value));
-    const largest = acrossLanes(body, ints.max, ints.max(floats.all(1e-30), ...sizes));
-    const inverse = body.vector(floats.div(floats.all(32767), largest));
-    const rounded = values.map((value) =>
-      ints.sub(floats.add(floats.mul(value, inverse), floats.all(ROUNDER)), floats.all(ROUNDER)),
-    );
+    const rounding = roundingFor(body, values.reduce(largerSize, LEAST_SIZE));
+    const rounded = values.map(rounding.round);
     for (const i of range(4))
       body.do(vector.store(to, shorts.narrow(rounded[2 * i]!, rounded[2 * i + 1]!), 16 * i));
-    body.do(int.store(to, ints.first(floats.div(largest, floats.all(32767))), ROUNDED.scale));
+    body.do(int.store(to, rounding.scale, ROUNDED.scale));
     for (const half of HALVES) {
       const sum = values.slice(4 * half, 4 * half + 4).reduce((a, b) => floats.add(a, b));
       body.do(int.store(to, ints.first(acrossLanes(body, floats.add, sum)), ROUNDED.sums + 4 * half));

@@ -2,12 +2,12 @@
 import { max, range, sum } from 'd3-array';
 import { chunk } from 'es-toolkit/array';
 import type { Watch } from '../../core/progress.ts';
-import { cacheBytesPerToken, type ModelConfig } from '../../models/architectures/config.ts';
 import { isVector, modelWeights } from '../../models/architectures/table.ts';
 import { type Manifest, storedBytes } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { attentionKernels, PagedAttention } from './attention.ts';
 import type { Kernel } from './kernel.ts';
+import { type CacheShape, tokenBytes } from './kv-cache.ts';
 import { Machine, type Threads } from './machine.ts';
 import { type Loaded, matrixLoader } from './matrices.ts';
 import { blockKernels, MAX_TOKENS, type Program, traceKernels } from './trace.ts';
@@ -26,7 +26,7 @@ const namesOf = ({ matrices }: Manifest, layers: number[]): string[] =>
   Object.keys(matrices).filter((name) => layers.includes(parseInt(name)));
 
 /** The layers of each stage: as few stages as leave room for `cacheBytes` of cache. */
-export function splitLayers({ layers }: ModelConfig, manifest: Manifest, cacheBytes: number): number[][] {
+function splitLayers({ layers }: CacheShape, manifest: Manifest, cacheBytes: number): number[][] {
   const layerBytes = max(range(layers), (layer) => storedBytes(manifest, namesOf(manifest, [layer])))!;
   const room = STAGE_BYTES - storedBytes(manifest, ['head']);
   const stages = Math.ceil(layers / Math.max(1, Math.floor(room / (layerBytes + cacheBytes / layers))));
@@ -35,13 +35,13 @@ export function splitLayers({ layers }: ModelConfig, manifest: Manifest, cacheBy
 
 /** The cache has room for the model's whole context, or else for `mostCacheBytes`. */
 export async function openStages(
-  config: ModelConfig,
+  config: CacheShape,
   prepared: Prepared,
   options: { threads: Threads; mostCacheBytes: number; headKernel: Kernel },
   watch: Watch = {},
 ): Promise<Stage[]> {
   const { manifest } = prepared;
-  const cacheBytes = Math.min(config.contextLength * cacheBytesPerToken(config), options.mostCacheBytes);
+  const cacheBytes = Math.min(config.contextLength * tokenBytes(config), options.mostCacheBytes);
   const split = splitLayers(config, manifest, cacheBytes);
   const names = split.map((layers) => namesOf(manifest, layers));
   names.at(-1)!.push(...Object.keys(manifest.matrices).filter((name) => /^(norm|head)/.test(name)));

@@ -4,7 +4,7 @@ import { type Code, floats, int, ints, vector, wide } from './instructions.ts';
 import { kernel, type Kernel } from './kernel.ts';
 
 /** Adding this to a float below 2²² rounds it, and leaves the integer in the low bits. */
-export const ROUNDER = 1.5 * 2 ** 23;
+const ROUNDER = 1.5 * 2 ** 23;
 /** Arguments of eˣ are clamped here: far enough out to change no sum, and far enough in that no product is subnormal, which is slow. */
 export const EXP_LIMIT = 60;
 
@@ -70,3 +70,24 @@ export const gate = (width: number): Kernel<'x' | 'stride'> =>
       body.do(wide.store(at, floats.mul(silu, wide.load(at, 4 * width))));
     });
   });
+
+/** Rounds floats to 16-bit integers that share a scale. */
+export interface Rounding {
+  scale: Code;
+  round(value: Code): Code;
+}
+
+/** Integer maxima order magnitudes as floats do, and carry a NaN into the scale. */
+export const LEAST_SIZE = floats.all(1e-30);
+export const largerSize = (size: Code, value: Code): Code => ints.max(size, floats.abs(value));
+
+/** `sizes` holds each lane's largest magnitude. */
+export function roundingFor(body: Body, sizes: Code): Rounding {
+  const largest = acrossLanes(body, ints.max, sizes);
+  const inverse = body.vector(floats.div(floats.all(32767), largest));
+  return {
+    scale: ints.first(floats.div(largest, floats.all(32767))),
+    round: (value) =>
+      ints.sub(floats.add(floats.mul(value, inverse), floats.all(ROUNDER)), floats.all(ROUNDER)),
+  };
+}

@@ -16,7 +16,7 @@ import {
 import { loadTable } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import { Head } from './head.ts';
-import { PAGE_TOKENS, PagedKvCache, Pages } from './kv-cache.ts';
+import { type CacheShape, PAGE_TOKENS, PagedKvCache, Pages, tokenBytes } from './kv-cache.ts';
 import { type KnownToken, LowerLayers } from './lower-layers.ts';
 import { type Machine, rowOf } from './machine.ts';
 import { tiledTable } from './matrices.ts';
@@ -25,6 +25,9 @@ import { type Block, MAX_TOKENS } from './trace.ts';
 
 /** What the cache is sure to have room for in a browser, which does not tell its memory. */
 const TAB_CACHE_BYTES = 1.2e9;
+
+/** A quantized model whose cache takes more than this for a token keeps it in 16 bits. A smaller one would be no faster so. */
+const LARGE_CACHE_BYTES = 100e3;
 
 function checkFits({ manifest: { label, shardBytes } }: Prepared, room = MAX_TAB_BYTES): void {
   const stored = sum(shardBytes);
@@ -71,13 +74,20 @@ function runBlock(
  * matrices: it unpacks each on every call, or needs four times the memory and bandwidth for floats.
  */
 export async function openSimdTransformer(
-  config: ModelConfig,
+  model: ModelConfig,
   prepared: Prepared,
   { simd, memory }: Runtime,
   watch?: Watch,
   HeadClass = Head,
 ): Promise<Transformer> {
   checkFits(prepared, memory);
+  const isQuantized = Object.values(prepared.manifest.matrices)
+    .flat()
+    .some(({ packing }) => packing);
+  const config: CacheShape = {
+    ...model,
+    valueBytes: isQuantized && cacheBytesPerToken(model) > LARGE_CACHE_BYTES ? 2 : 4,
+  };
   const mostCacheBytes = memory ? memory - sum(prepared.manifest.shardBytes) : TAB_CACHE_BYTES;
   const stages = await openStages(
     config,
@@ -123,9 +133,9 @@ export async function openSimdTransformer(
 
     const room = min(stages, ({ machine, blocks }) => (machine.freeBytes * config.layers) / blocks.length)!;
     return {
-      bytesPerToken: cacheBytesPerToken(config),
+      bytesPerToken: tokenBytes(config),
       // A sequence that starts from another copies one page.
-      cacheLimit: wasmLimit(room - PAGE_TOKENS * cacheBytesPerToken(config)),
+      cacheLimit: wasmLimit(room - PAGE_TOKENS * tokenBytes(config)),
       maxChunk: MAX_TOKENS,
       maxRows: MAX_TOKENS,
       verifies: true,

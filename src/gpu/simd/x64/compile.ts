@@ -270,6 +270,8 @@ class Compiler {
         return this.vector(BROADCAST, register, this.addressOf(code));
       case 'wide.loadBytes':
         return this.vector('66 0F38 20', register, this.addressOf(code));
+      case 'wide.loadShorts':
+        return this.vector('66 0F38 23', register, this.addressOf(code));
       case 'vector.reorder':
         this.vector('66 0F 70', register, this.operand(first, free));
         return this.emit([immediates.reduce((order, lane, at) => order | (lane << (2 * at)), 0)]);
