@@ -84,9 +84,10 @@ test('a listed model brings its defaults, and one that is too large gives way to
 }) => {
   await modelChip(page).click();
   await page.getByRole('radio', { name: /^SmolLM3 3B/ }).check();
+  await radio(page, 'f32').check();
   await expect(page.getByText(/will probably not fit.*without a GPU/)).toBeVisible();
-  await button(page, 'Choose it at q4, which fits').click();
-  await expect(radio(page, 'q4')).toBeChecked();
+  await button(page, 'Choose it at q8, which fits').click();
+  await expect(radio(page, 'q8')).toBeChecked();
   await expect(page.getByText('will probably not fit')).toBeHidden();
   expect(hub.requests.filter((request) => JSON.stringify(request).includes('.safetensors'))).toEqual([]);
 

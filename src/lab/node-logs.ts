@@ -60,7 +60,7 @@ export async function refuseOwnInput(logs: string[], out: string): Promise<void>
   }
 }
 
-type Kept = Pick<ModelOptions, 'backend'> & Pick<GivenSettings, 'options' | 'grading'>;
+type Kept = Pick<ModelOptions, 'begunOn'> & Pick<GivenSettings, 'options' | 'grading'>;
 
 interface Begun {
   model: ModelInfo;
@@ -78,11 +78,14 @@ export function begunHeader<Header>(
   );
 }
 
+export const processorBackend = ({ backend }: ModelInfo): ModelOptions['begunOn'] =>
+  backend === 'cpu' || backend === 'wasm' ? backend : undefined;
+
 /** Where no option says otherwise, a log goes on as it began, whatever the defaults are now. */
 export async function optionsToResume(
   log: string,
   format: { header: z.ZodType<Begun> },
-  given: Kept,
+  given: Omit<Kept, 'begunOn'>,
   { onNote }: Monitor,
 ): Promise<Kept> {
   const header = await begunHeader(log, format);
@@ -94,7 +97,7 @@ export async function optionsToResume(
     );
   return {
     // Later critiques need the log's drafts again, token for token, which another backend may not give.
-    backend: given.backend ?? (model.backend === 'cpu' ? 'cpu' : undefined),
+    begunOn: processorBackend(model),
     options: given.options ?? settings.options,
     grading: given.grading ?? gradingOf(settings),
   };

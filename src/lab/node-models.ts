@@ -25,6 +25,8 @@ export interface ModelOptions {
   weights?: Weights;
   backend?: Backend;
   threads?: number;
+  /** Where a log was begun. Without a `backend` the model runs there, whichever is faster. */
+  begunOn?: 'cpu' | 'wasm';
 }
 
 export const DEFAULT_WEIGHTS = 'q8';
@@ -69,11 +71,17 @@ export async function openModelFiles(
 }
 
 export async function resolveModel(options: ModelOptions, monitor: Monitor = {}): Promise<EngineChoice> {
-  const { backend, threads, weights = DEFAULT_WEIGHTS } = options;
+  const { begunOn, threads, weights = DEFAULT_WEIGHTS } = options;
+  const backend = options.backend ?? (begunOn === 'cpu' ? 'cpu' : undefined);
   const runtime = await openNodeRuntime(backend, threads);
   if (!backend && runtime.backend === 'wasm')
     monitor.onNote?.('The native backend did not load, so this runs on wasm. --backend cpu says why.');
-  return { ...(await openModelFiles(options, monitor)), weights, runtime, store: diskStore(cacheFolder()) };
+  return {
+    ...(await openModelFiles(options, monitor)),
+    weights,
+    runtime: (begunOn === 'wasm' && runtime.ownKernels) || runtime,
+    store: diskStore(cacheFolder()),
+  };
 }
 
 export function withNotesTold<T extends { notes?: string[] }>(loaded: T, { onNote }: Monitor): T {

@@ -64,8 +64,8 @@ async function runDesign(
   const place = typeof questions === 'string' ? expandHome(questions) : questions;
   const { name, sample } = await questionsFor(out, place, options, monitor);
   const reuse = await openReusedLogs(listOrNone(options.reuse)?.map(expandHome) ?? [], out);
-  const { backend, ...resumed } = await optionsToResume(out, EVAL_LOG, options, monitor);
-  const host = context.host(backend);
+  const { begunOn, ...resumed } = await optionsToResume(out, EVAL_LOG, options, monitor);
+  const host = context.host(begunOn);
   const [methods = [], signals = []] = [listOrNone(options.method), listOrNone(options.signals)];
   // Whether anything is sampled decides whether a top-p counts.
   const method = methods.find((name) => methodOf({ method: name, plugins: context.plugins?.entries }).votes);
@@ -76,8 +76,8 @@ async function runDesign(
       'A gated vote drafts greedily, so in this job --temperature is that of the samples alone.',
     );
   const lab = await prepareLab(host, { ...defaults, ...definedIn(given) }, sample, monitor);
-  if (backend && !host.options.backend && lab.engine.info.backend !== backend)
-    monitor.onNote?.(`${out} was begun on ${backend}, and goes on with ${lab.engine.info.backend}.`);
+  if (begunOn && !host.options.backend && lab.engine.info.backend !== begunOn)
+    monitor.onNote?.(`${out} was begun on ${begunOn}, and goes on with ${lab.engine.info.backend}.`);
 
   const design = designFor(lab);
   if (design.arms.some(({ method }) => methodOf(design.settings, method).gated))

@@ -4,10 +4,10 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
-import { type Backend, isCommit, type ModelInfo, WEIGHTS } from '../core/model-info.ts';
+import { isCommit, type ModelInfo, WEIGHTS } from '../core/model-info.ts';
 import { validate } from '../core/validate.ts';
 import { definedIn } from '../core/values.ts';
-import { nodeHost, type NodeHost } from '../lab/node-host.ts';
+import { type HostOptions, nodeHost, type NodeHost } from '../lab/node-host.ts';
 import { loadPlugins } from '../lab/node-plugins.ts';
 import { type Monitor, openLab } from '../lab/open.ts';
 import type { Plugins } from '../methods/plugins.ts';
@@ -20,8 +20,8 @@ import type { CallOptions, Lab, OpenOptions } from './types.ts';
 
 /** What a call of the lab works with. */
 export interface CallContext {
-  /** `backend` and a log's `model` count if no model is loaded yet, and no other was asked for. */
-  host(backend?: Backend, model?: ModelInfo): NodeHost;
+  /** `begunOn` and a log's `model` count if no model is loaded yet, and no other was asked for. */
+  host(begunOn?: HostOptions['begunOn'], model?: ModelInfo): NodeHost;
   plugins?: Plugins;
   monitor: Monitor;
   /** Wraps the part of a job that writes its log, and may give a signal to stop it. */
@@ -92,12 +92,12 @@ export function deferredLab(
   async function perform<T>(call: CallOptions, work: (context: CallContext) => Promise<T>): Promise<T> {
     const signal = signalOf(call.signal);
     const result = (loadingPlugins ??= loadPlugins(options.plugins)).then((plugins) => {
-      const host = (backend?: Backend, model?: ModelInfo): NodeHost =>
+      const host = (begunOn?: HostOptions['begunOn'], model?: ModelInfo): NodeHost =>
         (opened ??= nodeHost(
           {
             ...(model && optionsOfModel(model, options.model)),
             ...definedIn(hostOptions),
-            backend: options.backend ?? backend,
+            begunOn,
           },
           plugins,
         ));
