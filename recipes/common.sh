@@ -1,5 +1,5 @@
 # What every recipe shares: its flags, where its files go, and the steps that it is made of.
-# docs/recipes.md describes them. This file is read by the recipes, and not run.
+# docs/cli.md describes them. This file is read by the recipes, and not run.
 set -eo pipefail
 
 recipes=$(dirname "${BASH_SOURCE[0]}")
@@ -19,7 +19,7 @@ while (($#)); do
   case $1 in
     --help | -h)
       sed -n '2,/^[^#]/s/^# *//p' "$0"
-      echo "Flags: $recipes/../docs/recipes.md"
+      echo "Flags: $recipes/../docs/cli.md"
       exit
       ;;
     --as-paper) as_paper=yes && shift && continue ;;
@@ -52,7 +52,7 @@ while (($#)); do
     --reuse) reuse+=("$1" "$2") ;;
     --format) reporting+=("$1" "$2") ;;
     --teacher-model) teaching+=("$1" "$2") ;;
-    *) fail "A recipe takes no $1. docs/recipes.md lists the flags." ;;
+    *) fail "A recipe takes no $1. docs/cli.md lists the flags." ;;
   esac
   (($# > 1)) || fail "$1 needs a value."
   shift 2

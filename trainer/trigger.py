@@ -1,4 +1,4 @@
-"""Fine-tunes a BERT encoder, and one linear map per layer, to predict Δ. docs/trigger.md gives the file."""
+"""Fine-tunes a BERT encoder, and one linear map per layer, to predict Δ. docs/formats.md gives the file."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-/** Reads what the model would answer if it had to stop, beside the writing of a phase. docs/belief.md defines it. */
+/** Reads what the model would answer if it had to stop, beside the writing of a phase. docs/methods.md defines it. */
 import { maxIndex, mean, sum } from 'd3-array';
 import { UserError } from '../core/errors.ts';
 import { engineMemo } from '../core/memo.ts';

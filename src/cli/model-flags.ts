@@ -52,7 +52,7 @@ const parseSeconds = numberFlag(
 
 export function addRunCodeOption(command: Command): Command {
   return command
-    .option('--run-code', 'run model-written Python to grade it (see docs/running-code.md)')
+    .option('--run-code', 'run model-written Python to grade it (see docs/how-to/evaluate.md)')
     .option('--code-timeout <seconds>', 'time limit for each program', parseSeconds, CODE_LIMITS.seconds);
 }
 

@@ -58,7 +58,7 @@ export const hasPlugins = process.argv.some((word) => /^--plugin(=|$)/.test(word
 export function addPluginOption(command: Command): Command {
   const option = new Option(
     '--plugin <file>',
-    'a module with methods, signals or graders; may be repeated (see docs/plugins.md)',
+    'a module with methods, signals or graders; may be repeated (see docs/how-to/add-a-method.md)',
   );
   option.attributeName = () => 'plugins';
   return command.addOption(option.argParser((file, files: string[] = []) => [...files, file]));
@@ -107,7 +107,7 @@ function settingOptions(): Record<string, Option[]> {
       valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
       new Option('--system <text>', "system message (default: the chat template's)"),
       new Option('--prefill <text>', 'force the start of the first reply'),
-      new Option('--belief', 'read what the model would answer at each sentence (see docs/belief.md)'),
+      new Option('--belief', 'read what the model would answer at each sentence (see docs/methods.md)'),
       new Option('--prompts <file>', 'JSON object of prompt texts to replace (see docs/methods.md)'),
       oneOf(
         '--options <mode>',

@@ -1,4 +1,4 @@
-/** The evaluation log. docs/evaluation.md describes it for other programs. */
+/** The evaluation log. docs/formats.md describes it for other programs. */
 import { omit } from 'es-toolkit/object';
 import { z } from 'zod';
 import { fingerprint } from '../core/hash.ts';

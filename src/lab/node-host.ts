@@ -56,7 +56,7 @@ export function openCodeRunner({ runCode, codeTimeout }: CodeOptions): CodeRunne
     throw new UserError(
       'bad-input',
       'These questions are graded by running model-written Python on this machine. Pass --run-code to allow it. ' +
-        'The sandbox guards against accidents, not attacks: see docs/running-code.md.',
+        'The sandbox guards against accidents, not attacks: see docs/how-to/evaluate.md.',
     );
   }
   return openNodeCodeRunner(codeTimeout);

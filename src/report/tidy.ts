@@ -1,4 +1,4 @@
-/** Logs as tidy tables for a notebook: a row for each run, and a row for each token. docs/notebooks.md lists the columns. */
+/** Logs as tidy tables for a notebook: a row for each run, and a row for each token. docs/formats.md lists the columns. */
 import { max, mean, sum } from 'd3-array';
 import { letteredChoice, type Question } from '../core/question.ts';
 import { finalPhaseOf, type Grade, signalIn, type Thinking, TOKEN_SIGNALS, verdictOf } from '../core/run.ts';

@@ -29,7 +29,7 @@ def full(folder: str, question: str) -> dict[str, object]:
 
 
 def trigger(path: str, ids: list[int]) -> list[list[float]]:
-    """By the formula in docs/trigger.md."""
+    """By the formula in docs/formats.md."""
     with safe_open(path, "pt") as file:
         tensors = file.get_tensors()
         config = BertConfig.from_dict(json.loads(file.metadata()["encoder/config.json"]))

@@ -80,7 +80,10 @@ export function register(program: Command): void {
     .argument('<logs...>', 'of eval or sweep')
     .option('--out <file>', 'write the cases, for the page to open')
     .option('--per-kind <n>', `cases of each kind (default: ${DEFAULT_CASES_PER_KIND})`, parseCount)
-    .option('--picks <file>', 'keep only the cases that this JSON list names (see docs/cases.md)')
+    .option(
+      '--picks <file>',
+      'keep only the cases that this JSON list names (see docs/how-to/show-a-case.md)',
+    )
     .option('--json', 'print the cases as their file holds them')
     .action(cases);
 }

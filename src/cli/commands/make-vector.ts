@@ -27,7 +27,7 @@ export function register(program: Command): void {
     .command('make-vector')
     .argument(
       '<file>',
-      'a table of positive and negative texts, or a log with thinking (see docs/vectors.md)',
+      'a table of positive and negative texts, or a log with thinking (see docs/formats.md)',
     )
     .requiredOption('--out <file>', 'the file to write: .safetensors, .gguf or .npy')
     .option('--method <name>', `${DIRECTION_METHODS.join(', ')} (default: mean)`, oneOf(DIRECTION_METHODS))

@@ -153,7 +153,7 @@ async function trainTrigger(folders: string[], flags: TrainTriggerFlags): Promis
 
 /** Adds those that the command does not have yet. */
 function addFinetuneOptions(command: Command): Command {
-  addOptionGroup(command, 'With --finetune (defaults: docs/training.md):', [
+  addOptionGroup(command, 'With --finetune (defaults: docs/how-to/train.md):', [
     ...optimizerOptions(),
     valueOption('--head-learning-rate <rate>', 'of the linear maps', parseRate),
     ...hardwareOptions(),
@@ -236,7 +236,7 @@ export function registerSft(train: Command): void {
     .option('--model <model>', 'a hub id or a folder', DEFAULT_MODEL)
     .option('--revision <revision>', "the hub model's commit, branch or tag")
     .option('--json', 'print JSON');
-  addOptionGroup(command, 'Training (defaults: docs/training.md):', [
+  addOptionGroup(command, 'Training (defaults: docs/how-to/train.md):', [
     new Option('--preset <name>', `default: ${DEFAULT_SFT_PRESET}`).choices(Object.keys(SFT_PRESETS)),
     new Option('--target <what>', 'the whole trace (default), or the answer alone').choices(SFT_TARGETS),
     new Option('--full', 'train all weights instead of a LoRA adapter'),

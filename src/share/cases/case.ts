@@ -14,7 +14,7 @@ export const MAX_TITLE_LENGTH = 200;
 export const MAX_NOTE_LENGTH = 5000;
 const FILE_KIND = 'thinktwice-cases';
 
-/** Below public/. docs/cases.md has the commands that make it. */
+/** Below public/. scripts/gallery/README.md has the commands that make it. */
 export const GALLERY = 'models/cases.json';
 
 export const CASE_KINDS = [

@@ -1,4 +1,4 @@
-/** A folder of pairs: a log, and the Δ of its records in safetensors files. docs/trigger.md describes it. */
+/** A folder of pairs: a log, and the Δ of its records in safetensors files. docs/formats.md describes it. */
 import { z } from 'zod';
 import { modelIdentity, modelInfoSchema } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';

@@ -1,4 +1,4 @@
-/** What a trigger says about itself. docs/trigger.md describes the file for other programs. */
+/** What a trigger says about itself. docs/formats.md describes the file for other programs. */
 import { mean } from 'd3-array';
 import { z } from 'zod';
 import { UserError } from '../../core/errors.ts';

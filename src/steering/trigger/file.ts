@@ -1,4 +1,4 @@
-/** Reads and writes a trigger: one safetensors file, which docs/trigger.md describes. */
+/** Reads and writes a trigger: one safetensors file, which docs/formats.md describes. */
 import { LRUCache } from 'lru-cache';
 import { UserError } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
