@@ -1,6 +1,7 @@
 /** A checkpoint that thinks in readable words. Its layers add nothing, so each token follows from the last alone. */
 import { readFileSync } from 'node:fs';
 import type { Page } from '@playwright/test';
+import { range } from 'd3-array';
 import { floatTensor, safetensorsParts } from '../../src/io/safetensors.ts';
 
 const tiny = (name: string): string => readFileSync(`tests/fixtures/tiny-llama/${name}`, 'utf8');
@@ -15,7 +16,10 @@ const SWITCH = "{% if enable_thinking is false %}{{ '<think>\\n\\n</think>' }}{%
 export type Grammar = Record<string, string[]>;
 
 /** A reply opens with `<think>`, and forced text goes on as `<think>` does. */
-export function thinkerFiles(grammar: Grammar): { name: string; mimeType: string; buffer: Buffer }[] {
+export function thinkerFiles(
+  grammar: Grammar,
+  layers = 2,
+): { name: string; mimeType: string; buffer: Buffer }[] {
   const words = [...new Set(['<think>', '</think>', ...Object.entries(grammar).flat(2)])];
   const vocabulary = BASE_VOCABULARY + words.length;
   const [config, tokenizer] = ['config.json', 'tokenizer.json'].map((name) => JSON.parse(tiny(name)));
@@ -45,7 +49,7 @@ export function thinkerFiles(grammar: Grammar): { name: string; mimeType: string
     floatTensor('model.embed_tokens.weight', [vocabulary, WIDTH], embedding),
     floatTensor('lm_head.weight', [vocabulary, WIDTH], head),
     filled('norm', [WIDTH], 1),
-    ...[0, 1].flatMap((layer) => [
+    ...range(layers).flatMap((layer) => [
       ...['input', 'post_attention'].map((name) => filled(`layers.${layer}.${name}_layernorm`, [WIDTH], 1)),
       ...matrices.map((name) => filled(`layers.${layer}.${name}_proj`, [WIDTH, WIDTH], 0)),
     ]),
@@ -54,7 +58,7 @@ export function thinkerFiles(grammar: Grammar): { name: string; mimeType: string
     'config.json': JSON.stringify({
       ...config,
       vocab_size: vocabulary,
-      num_hidden_layers: 2,
+      num_hidden_layers: layers,
       num_key_value_heads: config.num_attention_heads,
       intermediate_size: WIDTH,
       max_position_embeddings: 16_384,

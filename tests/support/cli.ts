@@ -5,7 +5,7 @@ const file = (path: string) => fileURLToPath(new URL(`../../${path}`, import.met
 /** `npm test` has just built the companion, which starts sooner than its source. */
 const main = process.env.THINKTWICE_TEST_BUILT
   ? [file('bin/thinktwice.js')]
-  : ['--import', 'tsx', file('src/cli/main.ts')];
+  : ['--import', file('node_modules/tsx/dist/loader.mjs'), file('src/cli/main.ts')];
 
 export function startCli(args: string[], env: Record<string, string> = {}) {
   return spawn(process.execPath, [...main, ...args], { env: { ...process.env, ...env } });
