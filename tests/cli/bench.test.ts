@@ -1,7 +1,8 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, it } from 'vitest';
+import { thinkerFiles } from '../../e2e/support/thinker.ts';
 import type { BenchReport } from '../../src/benchmark/report.ts';
 import { cli } from '../support/cli.ts';
 
@@ -14,7 +15,7 @@ const bench = (...args: string[]) =>
     TMPDIR: folder,
   });
 
-it('runs every workload on the tiny model, and leaves no other weights behind', async () => {
+it('runs the workloads on the tiny model, and leaves no other weights behind', async () => {
   const only = 'quality,load,bandwidth,bare,memory,grid,context,batch,prefill,decode';
   const { code, stdout, stderr } = await bench('--only', only, '--rounds', '1', '--threads', '1', '--json');
   expect(code, stderr).toBe(0);
@@ -28,6 +29,22 @@ it('runs every workload on the tiny model, and leaves no other weights behind', 
   expect(readdirSync(path.join(folder, 'cache/prepared')).filter((name) => name.startsWith('f32'))).toEqual(
     [],
   );
+});
+
+it('runs those of the kernels on a model with a long context', async () => {
+  const model = path.join(folder, 'long');
+  mkdirSync(model);
+  for (const { name, buffer } of thinkerFiles({ '<think>': ['on'], on: ['on'] }, 5))
+    writeFileSync(path.join(model, name), buffer);
+  const only = ['--only', 'long-context,map,peak', '--rounds', '1'];
+  const { code, stdout, stderr } = await bench('--model', model, ...only, '--threads', '1', '--json');
+  expect(code, stderr).toBe(0);
+  const { figures } = JSON.parse(stdout) as BenchReport;
+  const hasMachineCode = process.platform === 'linux' && process.arch === 'x64';
+  expect(figures.filter(({ value }) => value > 0).map(({ name }) => name)).toEqual([
+    ...['longContext', 'longMemory', 'mapTime', 'map'],
+    ...(hasMachineCode ? ['peak'] : []),
+  ]);
 });
 
 it('names the workloads when given an unknown one', async () => {
