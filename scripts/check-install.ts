@@ -1,6 +1,6 @@
 /**
- * Installs the last commit as users do, from a tarball and from a git address, and runs `serve`, `ask` and
- * `train` on tiny models. Only the registry is in reach of install scripts, as behind a company's proxy.
+ * Installs the last commit as users do, from a tarball and from a git address, and runs `serve`, `ask`, `train`
+ * and the library on tiny models. Only the registry is in reach of install scripts, as behind a company's proxy.
  */
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
@@ -79,6 +79,15 @@ async function checkInstall(name: string, source: string): Promise<void> {
     const flags = ['--adapter', 'adapter', '--backend', 'cpu', '--method', 'vanilla', '--max-tokens', '4'];
     const { phases } = JSON.parse(await thinktwice('ask', 'Why?', ...model, ...flags, '--json'));
     assert.ok(phases[0].tokens.length > 0);
+  });
+  await step(`${name}: the library`, async () => {
+    const program = `
+      import { open } from 'thinktwice';
+      const lab = await open({ model: process.argv[1] });
+      console.log((await lab.ask('Why?', { method: 'wait', maxTokens: 4 })).phases.length);
+      await lab.close();`;
+    const flags = ['--input-type=module', '--eval', program, fixture('tiny-llama')];
+    assert.equal((await run(project, process.execPath, flags)).trim(), '2');
   });
 }
 
