@@ -41,6 +41,17 @@ const SHARED_SETTINGS = [
   'protocol',
 ] as const;
 
+/** A record holds these only where they were chosen. */
+export const OPTIONAL_METHOD_SETTINGS = [
+  'samples',
+  'sampleTemperature',
+  'selfCheck',
+  'probe',
+  'thinkMax',
+  'waits',
+  'confidence',
+] as const;
+
 /** The settings that only some methods read. Every method reads the others. */
 export const METHOD_SETTINGS = [
   'shots',
@@ -55,13 +66,7 @@ export const METHOD_SETTINGS = [
   'layers',
   'alpha',
   'positions',
-  'samples',
-  'sampleTemperature',
-  'selfCheck',
-  'probe',
-  'thinkMax',
-  'waits',
-  'confidence',
+  ...OPTIONAL_METHOD_SETTINGS,
 ] as const;
 
 const name = z.string().min(1).max(100);

@@ -53,14 +53,6 @@ export async function readReview(source: ByteSource): Promise<Review> {
 export const verdictOf = (review: Review, trace: Trace): Verdict | undefined =>
   review.verdicts[traceKey(trace)];
 
-/** Sets a trace's verdict. Undefined removes it. */
-export function withVerdict(review: Review, trace: Trace, verdict: Verdict | undefined): Review {
-  const verdicts = { ...review.verdicts };
-  if (verdict) verdicts[traceKey(trace)] = verdict;
-  else delete verdicts[traceKey(trace)];
-  return { ...review, verdicts };
-}
-
 /**
  * A uniform sample in random order, so that a review left half done is still a fair one. It does not
  * depend on the file's order, and starts with every smaller sample of its seed.

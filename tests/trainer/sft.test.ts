@@ -6,7 +6,8 @@ import { registerSft } from '../../src/cli/commands/train.ts';
 import { bytesSource } from '../../src/io/source.ts';
 import { pose } from '../../src/prompting/pose.ts';
 import { NO_LOSS, type TraceLayout } from '../../src/prompting/trace.ts';
-import { newReview, withVerdict } from '../../src/retrace/review.ts';
+import { traceKey } from '../../src/retrace/format.ts';
+import { newReview } from '../../src/retrace/review.ts';
 import { bareQuestion, questionExample, traceExample } from '../../src/training/examples.ts';
 import { readTrainingLog } from '../../src/training/log.ts';
 import { ensurePython, LOCK_FILE } from '../../src/training/python.ts';
@@ -145,7 +146,8 @@ describe('before Python starts', () => {
   const traces = sumTraces(8);
 
   test('over-long and rejected traces are counted and left out', async () => {
-    writeFileSync(at('review.json'), JSON.stringify(withVerdict(newReview('rows'), traces[0], 'reject')));
+    const review = { ...newReview('rows'), verdicts: { [traceKey(traces[0])]: 'reject' } };
+    writeFileSync(at('review.json'), JSON.stringify(review));
     const long = { ...traces[1], draft: 'Again. '.repeat(300) };
     const said = await attempt([...traces, long], { maxLength: 400, review: at('review.json') });
     expect(said).toContain('the review rejects 1 trace');

@@ -2,7 +2,12 @@
 import { omit } from 'es-toolkit/object';
 import { useMemo } from 'react';
 import { UserError } from '../../core/errors.ts';
-import type { MethodSetting, Settings, Source } from '../../core/settings.ts';
+import {
+  type MethodSetting,
+  OPTIONAL_METHOD_SETTINGS,
+  type Settings,
+  type Source,
+} from '../../core/settings.ts';
 import {
   DEFAULT_WINDOWS,
   type Design,
@@ -117,16 +122,6 @@ export function planReads({ type, methods, signals }: PlanState, signal?: string
   ];
 }
 
-const OPTIONAL = [
-  'samples',
-  'sampleTemperature',
-  'selfCheck',
-  'probe',
-  'thinkMax',
-  'waits',
-  'confidence',
-] as const;
-
 export function designOf(plan: PlanState, given: Settings, model: GridModel): Design {
   // What nothing reads must not make this another job, as τ would when the calibration moves it.
   const hasGate = plan.type === 'thresholds' || planUses(plan, 'gated');
@@ -134,7 +129,7 @@ export function designOf(plan: PlanState, given: Settings, model: GridModel): De
   const settings: Settings = {
     ...omit(
       given,
-      OPTIONAL.filter((name) => !read.includes(name)),
+      OPTIONAL_METHOD_SETTINGS.filter((name) => !read.includes(name)),
     ),
     ...(!hasGate && signalOf(given).readAt && { signal: PAPER_PRESET.signal, window: PAPER_PRESET.window }),
     belief: plan.belief || undefined,
