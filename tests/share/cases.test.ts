@@ -76,6 +76,25 @@ it('takes picks only where the run is of their kind', async () => {
   );
 });
 
+it('finds right answers that were settled in the first quarter of their thinking, the longest wait first', async () => {
+  const { store } = await scriptedStudy(methodsDesign(settings, ['vanilla']));
+  const [log] = await readStudies([await store.open('log')]);
+  const results = log.study.results.get('vanilla');
+  // Question 0 is answered wrongly, 4 settles late, and the belief of 7 ends on another answer than its text.
+  for (const [at, settledAt, tokens, endsRight] of [
+    [0, 0, 100, true],
+    [4, 26, 100, true],
+    [5, 25, 100, true],
+    [6, 30, 400, true],
+    [7, 0, 100, false],
+  ])
+    Object.assign(results.get(at), { thinking: [{ tokens }], belief: { settledAt, endsRight } });
+  const mined = await mineCases([log]);
+  expect(mined.tally).toEqual([{ kind: 'settles-early', matches: 2, runs: 5 }]);
+  expect(mined.cases.map(({ snapshot }) => snapshot.question.id)).toEqual(['q6', 'q5']);
+  expect(mined.cases[0].note).toContain('from token 30. The thinking takes 400.');
+});
+
 it('shelves a case once, replaces it on an edit, and lists the others beside a damaged one', async () => {
   const store = memoryStore();
   const [first, second] = parseCases(writeCases(cases), 'export');

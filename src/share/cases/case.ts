@@ -25,6 +25,7 @@ export const CASE_KINDS = [
   'utd-misses',
   'review-breaks',
   'review-fixes',
+  'settles-early',
 ] as const;
 export type CaseKind = (typeof CASE_KINDS)[number];
 
@@ -91,6 +92,8 @@ export interface KindInfo {
   after: Verdict;
   /** Whether a gated method must have fired. */
   fired: boolean;
+  /** The most of its thinking that may come before the answer is settled. Such a kind needs a run's belief. */
+  settledWithin?: number;
 }
 
 const kind = (
@@ -121,6 +124,15 @@ export const KIND_INFO: Record<CaseKind, KindInfo> = {
     'wrong',
     'right',
   ),
+  'settles-early': {
+    ...kind(
+      'The answer is settled long before the thinking ends',
+      (method) => method.baseline,
+      'right',
+      'right',
+    ),
+    settledWithin: 0.25,
+  },
 };
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -128,7 +140,8 @@ const counted = (count: number, noun: string): string => `${count} ${noun}${coun
 /** Out of how many runs a case was picked. */
 export function describeMining({ matches, runs, questions }: NonNullable<Caption['mined']>): string {
   const verb = matches === 1 ? 'was' : 'were';
-  return `Picked from ${counted(runs, 'run')} on ${counted(questions, 'question')}; ${matches} ${verb} graded this way.`;
+  return `Picked from ${counted(runs, 'run')} on ${counted(questions, 'question')}; ${matches} ${verb} of this kind.`;
 }
 
-export const NOTHING_TO_MINE = 'These logs hold no graded run of wait, reflect, always, utd or steer.';
+export const NOTHING_TO_MINE =
+  'These logs hold no graded run of wait, reflect, always, utd or steer, and no thinking with its belief.';

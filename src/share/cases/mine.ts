@@ -79,8 +79,21 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
   return [...entries.values()];
 }
 
+const thinkingTokens = ({ thinking }: Result): number => thinking?.[0]?.tokens ?? 0;
+
+/** Whether a run could have been of a kind. α = 0 steers nothing, and could show nothing. */
+function isCandidate({ method, settings, result }: Entry, kind: CaseKind): boolean {
+  const { fits, settledWithin } = KIND_INFO[kind];
+  if (settledWithin && !(result.belief && thinkingTokens(result) > 0)) return false;
+  return !!fits(method) && (!method.steers || settings.alpha !== 0);
+}
+
 function isOfKind({ method, result }: Entry, kind: CaseKind): boolean {
-  const { before, after, fired } = KIND_INFO[kind];
+  const { before, after, fired, settledWithin } = KIND_INFO[kind];
+  if (settledWithin) {
+    const { settledAt = Infinity, endsRight } = result.belief!;
+    if (!endsRight || settledAt > settledWithin * thinkingTokens(result)) return false;
+  }
   const gateFits = !method.gated || result.fired === fired;
   return gateFits && verdictOf(result.initial) === before && verdictOf(result.grade) === after;
 }
@@ -96,6 +109,7 @@ function rankOf(entry: Entry, kind: CaseKind): [flaws: number, size: number] {
     (looping ? 4 : 0) + { parsed: 0, judged: 1, forced: 8, missing: 8 }[source] + (cutOff ? 1 : 0);
   const flaws = flawsOf(result.grade!) + flawsOf(result.initial!);
   if (kind === 'utd-misses') return [flaws, peakOf(entry)];
+  if (kind === 'settles-early') return [flaws, result.belief!.settledAt! - thinkingTokens(result)];
   if (!method.steers) return [flaws, result.tokens];
   return [flaws + (settings.alpha < 0 ? 3 : 0), Math.abs(settings.alpha)];
 }
@@ -110,6 +124,8 @@ function sentenceOf(entry: Entry, kind: CaseKind): string {
     `${grade.correct ? 'right' : 'wrong'}${grade.source === 'forced' ? ' if forced' : ''}${said(grade)}`;
   if (kind === 'utd-misses')
     return `The answer is ${verdict(result.grade!)}, yet the mean ${settings.signal} peaks at ${peakOf(entry).toFixed(2)}, and τ is ${settings.tau}.`;
+  if (kind === 'settles-early')
+    return `The answer is ${verdict(result.grade!)}, and leads for good from token ${result.belief!.settledAt}. The thinking takes ${thinkingTokens(result)}.`;
   const cause = method.steers
     ? `With α = ${settings.alpha} at ${describeLayers(settings)}`
     : `After ${method.waits ? '“Wait,”' : 'a review'}`;
@@ -159,11 +175,8 @@ export async function mineCases(
   const entries = entriesOf(logs);
   const { cases, tally }: Mined = { cases: [], tally: [] };
   for (const kind of CASE_KINDS) {
-    const { label, fits } = KIND_INFO[kind];
-    // α = 0 steers nothing, and could show nothing.
-    const pool = entries.filter(
-      ({ method, settings }) => fits(method) && (!method.steers || settings.alpha !== 0),
-    );
+    const { label } = KIND_INFO[kind];
+    const pool = entries.filter((entry) => isCandidate(entry, kind));
     const matches = pool.filter((entry) => isOfKind(entry, kind));
     const counts = { kind, runs: pool.length, matches: matches.length };
     if (pool.length > 0) tally.push(counts);
