@@ -78,9 +78,6 @@ export function begunHeader<Header>(
   );
 }
 
-export const processorBackend = ({ backend }: ModelInfo): ModelOptions['begunOn'] =>
-  backend === 'cpu' || backend === 'wasm' ? backend : undefined;
-
 /** Where no option says otherwise, a log goes on as it began, whatever the defaults are now. */
 export async function optionsToResume(
   log: string,
@@ -97,7 +94,7 @@ export async function optionsToResume(
     );
   return {
     // Later critiques need the log's drafts again, token for token, which another backend may not give.
-    begunOn: processorBackend(model),
+    begunOn: model.backend,
     options: given.options ?? settings.options,
     grading: given.grading ?? gradingOf(settings),
   };

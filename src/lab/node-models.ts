@@ -25,8 +25,8 @@ export interface ModelOptions {
   weights?: Weights;
   backend?: Backend;
   threads?: number;
-  /** Where a log was begun. Without a `backend` the model runs there, whichever is faster. */
-  begunOn?: 'cpu' | 'wasm';
+  /** Where a log was begun. Without a `backend`, the model stays on `cpu` or `wasm`, whichever is faster. */
+  begunOn?: ModelInfo['backend'];
 }
 
 export const DEFAULT_WEIGHTS = 'q8';

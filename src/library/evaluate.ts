@@ -76,7 +76,7 @@ async function runDesign(
       'A gated vote drafts greedily, so in this job --temperature is that of the samples alone.',
     );
   const lab = await prepareLab(host, { ...defaults, ...definedIn(given) }, sample, monitor);
-  if (begunOn && !host.options.backend && lab.engine.info.backend !== begunOn)
+  if (begunOn && lab.engine.info.backend !== begunOn)
     monitor.onNote?.(`${out} was begun on ${begunOn}, and goes on with ${lab.engine.info.backend}.`);
 
   const design = designFor(lab);

@@ -6,7 +6,7 @@ import { extendLog } from '../eval/evaluate.ts';
 import { readStudies } from '../eval/read.ts';
 import { diskStore, fileSource, regularFileSource } from '../io/disk-store.ts';
 import { withOutputFile, type Write } from '../io/output-file.ts';
-import { openLogs, processorBackend } from '../lab/node-logs.ts';
+import { openLogs } from '../lab/node-logs.ts';
 import { openLab } from '../lab/open.ts';
 import { questionsInFlight } from '../lab/server-options.ts';
 import { buildReport } from '../report/report.ts';
@@ -57,7 +57,7 @@ export async function measureSignals(
   const probe = options.probe === undefined ? undefined : await readProbe(await fileSource(options.probe));
 
   const { model } = study.header;
-  const host = context.host(processorBackend(model), model);
+  const host = context.host(model.backend, model);
   if (model.server && host.options.server === undefined)
     throw new UserError('bad-input', `${file} was made on a vLLM server. Name one with --server.`);
   const lab = await openLab(

@@ -58,6 +58,12 @@ test('the default backend is raced once for each shape, processor and number of 
   expect(await chosen(close, { device: '8 threads' })).toBe('wasm');
   // ONNX Runtime maps its weights, which can then be paged out.
   expect(await chosen(oursWin, { processor: 'C', memory: 4e9 })).toBe('cpu');
+
+  const lock = vi.spyOn(store, 'lock');
+  expect(await chosen(oursWin)).toBe('cpu');
+  expect(lock).not.toHaveBeenCalled();
+  for (const { path } of await store.list('prepared')) await store.write(path, Uint8Array.of(0));
+  expect(await chosen(theirsWin, { name: 'SmolLM2-360M' })).toBe('cpu');
 });
 
 test.each([4, 8])('the race at %i bits times both backends', async (bits) => {

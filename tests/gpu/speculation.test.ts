@@ -1,9 +1,12 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { loadEngine } from '../../src/gpu/load.ts';
+import { openTransformer } from '../../src/gpu/open-transformer.ts';
+import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
 import { guessNext } from '../../src/gpu/schedule/speculation.ts';
+import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
-import { engineOf } from '../support/tiny-engine.ts';
 import { generated } from './reference.ts';
 
 test.each([
@@ -49,9 +52,25 @@ test.each(['f32', 'q8'])(
   'at %s, guessing changes no bit of a text, its halt or what follows the halt',
   async (weights) => {
     const repository = await fixtureRepository('tiny-llama');
-    const [plain, guessing] = await Promise.all(
-      [0, 1].map(() => engineOf(repository, { backend: 'wasm', weights })),
-    );
+    // How much is guessed follows the clock, by which a guess here costs a tenth of a pass.
+    let now = 0;
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+    onTestFinished(() => clock.mockRestore());
+    const passes = { plain: 0, guessing: 0 };
+    async function counted(side) {
+      const runtime = await openNodeRuntime('wasm', 1);
+      const choice = { repository, weights, runtime, store: memoryStore(), skipCheck: true };
+      return loadEngine(choice, {}, async (...given) => {
+        const transformer = await openTransformer(...given);
+        const forward = (pass) => {
+          passes[side]++;
+          now += 1 + 0.1 * (pass.tokens.length - 1);
+          return transformer.forward(pass);
+        };
+        return { ...transformer, forward };
+      });
+    }
+    const [plain, guessing] = [await counted('plain'), await counted('guessing')];
     const call = fc.record({
       start: fc.array(fc.integer({ min: 10, max: 14 }), { minLength: 1, maxLength: 30 }),
       alpha: fc.constantFrom(0, 30, 100, 300, 1000),
@@ -60,7 +79,6 @@ test.each(['f32', 'q8'])(
       seed: fc.nat(),
       haltAfter: fc.integer({ min: 1, max: 45 }),
     });
-    let repeats = 0;
     await fc.assert(
       fc.asyncProperty(call, async ({ start, alpha, span, haltAfter, ...decode }) => {
         const vector = Float32Array.from({ length: plain.info.hiddenSize }, (_, at) => alpha * Math.sin(at));
@@ -74,11 +92,9 @@ test.each(['f32', 'q8'])(
         }
         const tokens = await written(plain, { ...decode, plain: true });
         expect(await written(guessing, decode)).toEqual(tokens);
-        const ids = tokens.map(({ id }) => id);
-        repeats += ids.filter((id, at) => guessNext(ids.slice(0, at), 0.6)[0] === id).length;
       }),
       { seed: 22, numRuns: 80 },
     );
-    expect(repeats).toBeGreaterThan(100);
+    expect(passes.guessing).toBeLessThan(passes.plain - 100);
   },
 );

@@ -205,7 +205,10 @@ test('a first load that is interrupted in its download, and then in its preparat
   const isSecondShard = () => written.at(-1)?.endsWith('shard-0.bin');
   await expect(loadUntil(isSecondShard)).rejects.toMatchObject(cancelled);
   expect(written.at(-1)).toMatch(/shard-0.bin$/);
+  const leftByAKill = written.at(-1)!.replace('shard-0.bin', '.half.tmp');
+  await kept.write(leftByAKill, Uint8Array.of(1));
   expect(await greedyError(await loadUntil(() => false), reference, 2)).toBeLessThan(1e-3);
+  expect(await kept.open(leftByAKill)).toBeUndefined();
 
   const ranges = hub
     .downloads()

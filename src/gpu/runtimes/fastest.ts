@@ -99,11 +99,19 @@ export async function fastestRuntime(
   const { hiddenSize, mlpSize, heads, kvHeads, headSize } = config;
   const shape = [hiddenSize, mlpSize, heads, kvHeads, headSize, bits];
   const file = `prepared/checked/fastest-${fingerprint([runtime.processor, ownKernels.device, shape])}`;
+  async function remembered(): Promise<Runtime | undefined> {
+    const source = await store.open(file);
+    const name = source && (await readText(source));
+    return [runtime, ownKernels!].find(({ backend }) => backend === name);
+  }
+  // A cache that knows the winner may be read-only, and is not locked.
+  const known = await remembered();
+  if (known) return known;
+  watch.onProgress?.({ label: 'Finding the fastest backend', unit: 'items', done: 0, total: 0 });
   const release = await store.lock(file, { wait: true, signal: watch.signal });
   try {
-    const remembered = await store.open(file);
-    if (remembered) return (await readText(remembered)) === runtime.backend ? runtime : ownKernels;
-    watch.onProgress?.({ label: 'Finding the fastest backend', unit: 'items', done: 0, total: 0 });
+    const racedMeanwhile = await remembered();
+    if (racedMeanwhile) return racedMeanwhile;
     const [ours, theirs] = await timed(config, bits, [ownKernels, runtime]);
     const fastest = ours! > MARGIN * theirs! ? runtime : ownKernels;
     await store.write(file, new TextEncoder().encode(fastest.backend));

@@ -93,6 +93,8 @@ async function writePrepared(choice: WeightChoice, groups: WeightPlan[][], watch
     if (kept && kept.size === manifest.shardBytes[index]) done += kept.size;
     else await store.write(path, watched(shardBytes(shards[index]!)));
   }
+  // A killed preparation leaves the shards that it was writing, under temporary names.
+  for (const { path } of await store.list(folder)) if (path.endsWith('.tmp')) await store.remove(path);
   await runJob(
     shards.map((_, index) => [index]),
     writeShard,
