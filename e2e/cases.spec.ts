@@ -9,7 +9,7 @@ const gallery = parseCases(readFileSync(`public/${GALLERY}`, 'utf8'), GALLERY);
 test('a speaker opens a steering case with no model, slides over its grid, and presents it', async ({
   page,
 }) => {
-  const at = gallery.findIndex(({ mined }) => mined!.kind === 'steering-breaks');
+  const at = gallery.findIndex(({ mined }) => mined?.kind === 'steering-breaks');
   const { title, note, snapshot } = gallery[at]!;
   const scene = unpackScene(snapshot);
   const { layer, alpha } = scene.settings;
@@ -19,11 +19,13 @@ test('a speaker opens a steering case with no model, slides over its grid, and p
   const steered = region(page, 'Steered');
   await page.goto('/');
   await openTab(page, 'Cases');
-  await expect(region(page, 'Gallery').getByText(/^Picked from \d+ runs/)).toHaveCount(gallery.length);
+  await expect(region(page, 'Gallery').getByText(/^Picked from \d+ runs|Of \d+ questions/)).toHaveCount(
+    gallery.length,
+  );
   await expectAccessible(page);
   await button(page, title).click();
   await expect(steered).toContainText('Wrong');
-  await expect(button(page, /^Run it here · up to \d+ MB$/)).toBeVisible();
+  await expect(button(page, /^Run it here · up to [\d.]+ [MG]B$/)).toBeVisible();
   await expectAccessible(page);
 
   await page.getByRole('slider', { name: 'Strength α' }).press('ArrowLeft');

@@ -152,7 +152,7 @@ test('Present shows each answer on a phone @long', async ({ page }) => {
   await page.goto('/');
   await openTab(page, 'Cases');
   for (const kind of ['steering-breaks', 'utd-fixes', 'wait-breaks']) {
-    await button(page, gallery.find(({ mined }) => mined.kind === kind).title).click();
+    await button(page, gallery.find(({ mined }) => mined?.kind === kind).title).click();
     await button(page, 'Present').click();
     const texts = page.getByRole('dialog').locator('.prose');
     await button(page, 'Next step').click();

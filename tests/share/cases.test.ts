@@ -5,6 +5,7 @@ import { methodsDesign, steeringDesign } from '../../src/eval/plans.ts';
 import { readStudies } from '../../src/eval/read.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import { bytesSource } from '../../src/io/source.ts';
+import { openDataset } from '../../src/lab/node-questions.ts';
 import { methodOf } from '../../src/methods/table.ts';
 import {
   caseId,
@@ -121,13 +122,30 @@ it('reads a file that an editor saved again, and refuses others by name', async 
   await expect(readCases({ name: 'big', size: MAX_CASES_BYTES + 1 })).rejects.toThrow(/over the limit/);
 });
 
-it('ships a gallery whose cases are of their kinds, on our own questions, with whole grids', () => {
-  const gallery = parseCases(readFileSync(`public/${GALLERY}`, 'utf8'), GALLERY);
+const gallery = parseCases(readFileSync(`public/${GALLERY}`, 'utf8'), GALLERY);
+
+it('keeps the ids by which released links name the gallery’s cases', () => {
+  const released = [
+    '4777b3111e92c680',
+    '8f3c374fe62f7761',
+    '7773ff8a058aa996',
+    'b07208e5f26f7624',
+    'f1719c1b1bcc03d0',
+  ];
+  expect(gallery.map(caseId)).toEqual(expect.arrayContaining(released));
+});
+
+it('ships a gallery whose cases are of their kinds, on our own questions, with whole grids', async () => {
+  const { questions } = await openDataset('scripts/gallery/questions.csv', {});
   expect(gallery.length).toBeGreaterThan(0);
   for (const { mined, snapshot } of gallery) {
     const scene = unpackScene(snapshot);
+    expect([...BUILT_IN_QUESTIONS, ...questions]).toContainEqual(scene.question);
+    if (!mined) {
+      expect([scene.runs[0].grade, scene.branches[0].grade].map(verdictOf)).toEqual(['right', 'wrong']);
+      continue;
+    }
     const { before, after, fits } = KIND_INFO[mined.kind];
-    expect(BUILT_IN_QUESTIONS).toContainEqual(scene.question);
     expect(fits(methodOf(scene.settings))).toBe(true);
     const { initialGrade, grade } = scene.runs[0];
     expect([initialGrade, grade].map(verdictOf)).toEqual([before, after]);

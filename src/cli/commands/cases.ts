@@ -51,7 +51,7 @@ async function readPicks(file: string): Promise<CasePick[]> {
 function describeCase({ note, mined, snapshot }: Case): string {
   const { question, runs } = unpackScene(snapshot);
   const run = runs[0]!;
-  const plain = runs.find(({ settings }) => methodOf(settings).baseline);
+  const plain = runs.slice(1).find(({ settings }) => methodOf(settings).baseline);
   const phases = [...(plain?.phases ?? []), wholeDraft(run)!, ...run.phases.slice(1)];
   return [
     `${mined!.kind} ${question.id}: ${question.question}`,

@@ -180,8 +180,8 @@ function CaseLists(): ReactNode {
           <div>
             <h2>When a second thought helps, and when it hurts</h2>
             <p>
-              Real runs on the built-in, {BUILT_IN_LABEL} questions, with no word changed. They need no model.
-              Each was picked to show that something can happen, not how often it does.
+              Real runs on {BUILT_IN_LABEL} questions, with no word changed. They need no model. Each was
+              picked to show that something can happen, not how often it does.
             </p>
           </div>
           <PresentAll cases={gallery} label="Present the gallery" />
