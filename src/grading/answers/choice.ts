@@ -47,7 +47,9 @@ function listed(mentions: Placed[]): Set<Placed> {
   for (const sequence of [mentions, mentions.filter(startsLine)]) {
     sequence.forEach((mention, index) => {
       const next = sequence[index + 1];
-      const opens = mention.choice === 0 || members.has(mention);
+      // "The answer is (A) iron, (B) zinc" gives several answers, and lists nothing.
+      const isAnswer = !startsLine(mention) && isAnnounced(mention);
+      const opens = (mention.choice === 0 && !isAnswer) || members.has(mention);
       if (opens && continuesList(mention, next)) members.add(mention).add(next!);
     });
   }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { choiceLetter } from '../../../src/core/question.ts';
-import { isCorrect, readAnswer } from '../../../src/grading/answers/read.ts';
+import { isCorrect, readAnswer, readReply } from '../../../src/grading/answers/read.ts';
 import { choice, fixture, METALS, SEEDED } from './questions.ts';
 
 test.each(fixture('choices'))('$kind', ({ question, choices, response, expected }) => {
@@ -199,4 +199,20 @@ test('the last of any run of announcements wins', () => {
     }),
     SEEDED,
   );
+});
+
+test.each([
+  'So the correct answer is (A) strawberry, (B) raspberry, and (D) blackberry.',
+  '[ANSWER] (A) strawberry, (B) raspberry, (D) blackberry [/ANSWER]',
+])('several options that are announced together choose none, whatever came before: %s', (ending) => {
+  const choices = ['strawberry', 'raspberry', 'banana', 'blackberry'];
+  const question = {
+    id: 'q',
+    kind: 'choice',
+    question: 'Which of these is a berry to a botanist?',
+    choices,
+    answer: 2,
+  };
+  const reply = `Bananas, on the other hand, are classified as berries by some botanists. ${ending}`;
+  expect(readReply(question, reply, 'shown')).toEqual({ answer: null, offOptions: true });
 });
