@@ -1,6 +1,6 @@
 /**
  * Branches each of the gallery's first questions once, as a click on a token does: at its answer's closest call, with
- * the runner-up. It prints, as a file of cases, those whose answer changes.
+ * the runner-up. It prints, as a file of cases, those that end on another answer.
  *
  *   npx tsx scripts/gallery/branch.ts [QUESTIONS]
  */
@@ -40,7 +40,7 @@ async function branched(question: Question): Promise<Case | undefined> {
   };
   const grown = await growBranch(lab, place, fork);
   const answers = [grade!.answer, grown.grade!.answer];
-  if (answers.includes(null) || answers[0] === answers[1]) return undefined;
+  if (grown.grade!.cutOff || answers.includes(null) || answers[0] === answers[1]) return undefined;
   const name = `“${other.text.trim()}”`;
   const branches = [{ id: question.id, name, root: rootKey({ run, index: 0 }), fork, ...grown }];
   return {
