@@ -25,7 +25,7 @@ test('a speaker opens a steering case with no model, slides over its grid, and p
   await expectAccessible(page);
   await button(page, title).click();
   await expect(steered).toContainText('Wrong');
-  await expect(button(page, /^Run it here · up to [\d.]+ [MG]B$/)).toBeVisible();
+  await expect(button(page, /^Run it here · up to 6\.2 GB$/)).toBeVisible();
   await expectAccessible(page);
 
   await page.getByRole('slider', { name: 'Strength α' }).press('ArrowLeft');

@@ -1,5 +1,6 @@
 /** A checkpoint that thinks in readable words. Its layers add nothing, so each token follows from the last alone. */
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import type { Page } from '@playwright/test';
 import { range } from 'd3-array';
 import { floatTensor, safetensorsParts } from '../../src/io/safetensors.ts';
@@ -16,10 +17,7 @@ const SWITCH = "{% if enable_thinking is false %}{{ '<think>\\n\\n</think>' }}{%
 export type Grammar = Record<string, string[]>;
 
 /** A reply opens with `<think>`, and forced text goes on as `<think>` does. */
-export function thinkerFiles(
-  grammar: Grammar,
-  layers = 2,
-): { name: string; mimeType: string; buffer: Buffer }[] {
+function thinkerFiles(grammar: Grammar, layers = 2): { name: string; mimeType: string; buffer: Buffer }[] {
   const words = [...new Set(['<think>', '</think>', ...Object.entries(grammar).flat(2)])];
   const vocabulary = BASE_VOCABULARY + words.length;
   const [config, tokenizer] = ['config.json', 'tokenizer.json'].map((name) => JSON.parse(tiny(name)));
@@ -73,6 +71,21 @@ export function thinkerFiles(
     mimeType: 'text/plain',
     buffer: Buffer.from(content),
   }));
+}
+
+/** Three paragraphs of thinking, of which one reflects, and then the answer 4. */
+export const THINKS_OF_FOUR: Grammar = {
+  '<think>': ['One.\n\n'],
+  'One.\n\n': ['Wait, two.\n\n'],
+  'Wait, two.\n\n': ['Three.\n\n'],
+  'Three.\n\n': ['</think>'],
+  '</think>': ['It is 4.'],
+};
+
+export function writeThinker(folder: string, grammar: Grammar, layers?: number): void {
+  mkdirSync(folder, { recursive: true });
+  for (const { name, buffer } of thinkerFiles(grammar, layers))
+    writeFileSync(path.join(folder, name), buffer);
 }
 
 export async function loadThinker(page: Page, grammar: Grammar): Promise<void> {

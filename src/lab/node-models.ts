@@ -25,7 +25,7 @@ export interface ModelOptions {
   weights?: Weights;
   backend?: Backend;
   threads?: number;
-  /** Where a log was begun. Without a `backend`, the model stays on `cpu` or `wasm`, whichever is faster. */
+  /** Where a log was begun. Without a `backend`, a log of `cpu` or `wasm` stays there, even if the other is faster. */
   begunOn?: ModelInfo['backend'];
 }
 

@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, it } from 'vitest';
-import { thinkerFiles } from '../../e2e/support/thinker.ts';
+import { writeThinker } from '../../e2e/support/thinker.ts';
 import type { BenchReport } from '../../src/benchmark/report.ts';
 import { cli } from '../support/cli.ts';
 
@@ -33,9 +33,7 @@ it('runs the workloads on the tiny model, and leaves no other weights behind', a
 
 it('runs those of the kernels on a model with a long context', async () => {
   const model = path.join(folder, 'long');
-  mkdirSync(model);
-  for (const { name, buffer } of thinkerFiles({ '<think>': ['on'], on: ['on'] }, 5))
-    writeFileSync(path.join(model, name), buffer);
+  writeThinker(model, { '<think>': ['on'], on: ['on'] }, 5);
   const only = ['--only', 'long-context,map,peak', '--rounds', '1'];
   const { code, stdout, stderr } = await bench('--model', model, ...only, '--threads', '1', '--json');
   expect(code, stderr).toBe(0);

@@ -1,12 +1,10 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { loadEngine } from '../../src/gpu/load.ts';
 import { openTransformer } from '../../src/gpu/open-transformer.ts';
-import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { createEngine } from '../../src/gpu/schedule/engine.ts';
 import { guessNext } from '../../src/gpu/schedule/speculation.ts';
-import { memoryStore } from '../../src/io/memory-store.ts';
 import { fixtureRepository } from '../support/fixtures.ts';
+import { engineOf } from '../support/tiny-engine.ts';
 import { generated } from './reference.ts';
 
 test.each([
@@ -57,10 +55,8 @@ test.each(['f32', 'q8'])(
     const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
     onTestFinished(() => clock.mockRestore());
     const passes = { plain: 0, guessing: 0 };
-    async function counted(side) {
-      const runtime = await openNodeRuntime('wasm', 1);
-      const choice = { repository, weights, runtime, store: memoryStore(), skipCheck: true };
-      return loadEngine(choice, {}, async (...given) => {
+    function counted(side) {
+      async function open(...given) {
         const transformer = await openTransformer(...given);
         const forward = (pass) => {
           passes[side]++;
@@ -68,7 +64,8 @@ test.each(['f32', 'q8'])(
           return transformer.forward(pass);
         };
         return { ...transformer, forward };
-      });
+      }
+      return engineOf(repository, { backend: 'wasm', weights, open });
     }
     const [plain, guessing] = [await counted('plain'), await counted('guessing')];
     const call = fc.record({

@@ -8,9 +8,9 @@ import { blocks, commandsOf, reader } from './reader.ts';
 const { at, type } = await reader();
 const howTo = (name: string) => `docs/how-to/${name}.md`;
 
-async function typeAll(lines: string[], model?: string) {
+async function typeAll(lines: string[]) {
   expect(lines).not.toEqual([]);
-  for (const line of lines) await type(line, model);
+  for (const line of lines) await type(line);
 }
 
 test('the tutorial', () => typeAll(commandsOf('docs/tutorial.md')));

@@ -1,8 +1,8 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { afterAll, expect } from 'vitest';
-import { thinkerFiles } from '../../e2e/support/thinker.ts';
+import { THINKS_OF_FOUR, writeThinker } from '../../e2e/support/thinker.ts';
 import { COMMANDS } from '../../src/cli/command-list.ts';
 import { shell } from '../support/cli.ts';
 import { startFakeTeacher } from '../support/fake-teacher.ts';
@@ -37,11 +37,8 @@ export async function reader() {
   const teacher = await startFakeTeacher();
   afterAll(() => teacher.close());
 
-  // It always says 4, and is deep enough for the layers that the manual names.
-  const words = ['<think>', 'One.\n\n', 'Wait, two.\n\n', 'Three.\n\n', '</think>', 'It is 4.'];
-  const grammar = Object.fromEntries(words.slice(0, -1).map((word, step) => [word, [words[step + 1]]]));
-  mkdirSync(at('model'));
-  for (const { name, buffer } of thinkerFiles(grammar, 24)) writeFileSync(at(`model/${name}`), buffer);
+  // It is deep enough for the layers that the manual names.
+  writeThinker(at('model'), THINKS_OF_FOUR, 24);
 
   // A probe needs ten right drafts and ten wrong ones.
   const sums = Array.from({ length: 24 }, (_, n) => `${n} + ${4 + (n % 2) - n}?,${4 + (n % 2)}`);

@@ -1,7 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
-import { thinkerFiles } from '../../e2e/support/thinker.ts';
+import { THINKS_OF_FOUR, writeThinker } from '../../e2e/support/thinker.ts';
 import { cli } from '../support/cli.ts';
 import { filled, kitchen } from './support.ts';
 
@@ -91,10 +91,7 @@ test('trigger-data-efficiency draws its curve', async () => {
 });
 
 function thinker() {
-  const words = ['<think>', 'One.\n\n', 'Wait, two.\n\n', 'Three.\n\n', '</think>', 'It is 4.'];
-  const grammar = Object.fromEntries(words.slice(0, -1).map((word, step) => [word, [words[step + 1]!]]));
-  mkdirSync(at('thinker'), { recursive: true });
-  for (const { name, buffer } of thinkerFiles(grammar)) writeFileSync(at(`thinker/${name}`), buffer);
+  writeThinker(at('thinker'), THINKS_OF_FOUR);
   return ['--model', at('thinker'), '--out', at('thoughts'), '--max-tokens', '8'];
 }
 

@@ -1,6 +1,7 @@
 import type { Weights } from '../../src/core/model-info.ts';
 import { openNodeRuntime } from '../../src/gpu/runtimes/node.ts';
 import { loadEngine } from '../../src/gpu/load.ts';
+import type { OpenTransformer } from '../../src/gpu/open-transformer.ts';
 import { memoryStore } from '../../src/io/memory-store.ts';
 import type { Repository } from '../../src/io/repository.ts';
 import { readFixture } from './fixtures.ts';
@@ -18,10 +19,12 @@ export async function engineOf(
     store = memoryStore(),
     backend = 'cpu' as 'cpu' | 'wasm',
     watch = {},
+    open = undefined as OpenTransformer | undefined,
   } = {},
 ) {
   return loadEngine(
     { repository, adapter, weights, store, skipCheck: true, runtime: await openNodeRuntime(backend, 1) },
     watch,
+    open,
   );
 }

@@ -1,6 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { thinkerFiles } from '../../e2e/support/thinker.ts';
+import { writeThinker } from '../../e2e/support/thinker.ts';
 import { openNodeRepository } from '../../src/io/node-repository.ts';
 import { kitchen } from '../recipes/support.ts';
 import { tinyStandInModel } from '../support/tiny-served.ts';
@@ -14,8 +13,7 @@ test('a recipe ends a model’s thinking on plain vLLM, by a budget and by belie
     'Two.\n\n': ['</think>'],
     '</think>': ['It is 4.'],
   };
-  mkdirSync(at('thinker'));
-  for (const { name, buffer } of thinkerFiles(grammar)) writeFileSync(at(`thinker/${name}`), buffer);
+  writeThinker(at('thinker'), grammar);
   const model = await tinyStandInModel(await openNodeRepository(at('thinker')));
   const server = await startStandIn({ ...model, name: 'thinker', states: undefined });
   onTestFinished(server.close);

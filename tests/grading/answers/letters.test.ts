@@ -206,13 +206,7 @@ test.each([
   '[ANSWER] (A) strawberry, (B) raspberry, (D) blackberry [/ANSWER]',
 ])('several options that are announced together choose none, whatever came before: %s', (ending) => {
   const choices = ['strawberry', 'raspberry', 'banana', 'blackberry'];
-  const question = {
-    id: 'q',
-    kind: 'choice',
-    question: 'Which of these is a berry to a botanist?',
-    choices,
-    answer: 2,
-  };
+  const question = choice(choices, 'Which of these is a berry to a botanist?');
   const reply = `Bananas, on the other hand, are classified as berries by some botanists. ${ending}`;
   expect(readReply(question, reply, 'shown')).toEqual({ answer: null, offOptions: true });
 });
