@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import type { Page } from '@playwright/test';
 import { blobSource } from '../src/io/source.ts';
 import { traceKey } from '../src/retrace/format.ts';
 import { readTraces } from '../src/retrace/read.ts';
@@ -42,6 +43,22 @@ const TRAINING_LOG = [
   .map((line) => `${JSON.stringify(line)}\n`)
   .join('');
 
+/** As on a slow disk: later writes wait behind a transaction that lasts until the page is left. */
+const stallReviewWrites = (page: Page) =>
+  page.evaluate(
+    () =>
+      new Promise<void>((stalled) => {
+        const opening = indexedDB.open('thinktwice');
+        opening.onsuccess = () => {
+          const store = opening.result.transaction('reviews', 'readwrite').objectStore('reviews');
+          const keepBusy = () => {
+            store.count().onsuccess = () => (stalled(), keepBusy());
+          };
+          keepBusy();
+        };
+      }),
+  );
+
 test('traces are browsed and reviewed, and a tuned model is loaded', async ({ page, hub }) => {
   const openTraining = async () => {
     await openTab(page, 'Train');
@@ -69,7 +86,9 @@ test('traces are browsed and reviewed, and a tuned model is loaded', async ({ pa
   await test.step('the seeded sample is reviewed by keyboard, across a reload', async () => {
     await button(page, 'Start reviewing').click();
     await expect(desk).toContainText(sample[0]!.critique);
-    for (const key of ['a', 'r', 'a', 'ArrowLeft', 'u']) await page.keyboard.press(key);
+    for (const key of 'ara') await page.keyboard.press(key);
+    await stallReviewWrites(page);
+    for (const key of ['ArrowLeft', 'u']) await page.keyboard.press(key);
     await expect(desk).toContainText('1 accepted, 1 rejected');
     await page.reload();
     await openTraining();

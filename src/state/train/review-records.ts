@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { newReview, type Review, reviewSchema } from '../../retrace/review.ts';
 import { database, type Schema } from '../database.ts';
-import { readKept } from '../kept.ts';
+import { readKept, writeKept } from '../kept.ts';
 
 type Stored = Schema['reviews'];
 
@@ -13,6 +13,28 @@ export const SAMPLE = 'sample';
 
 /** Where an earlier release kept all reviews as one text. */
 const EARLIER_KEY = 'thinktwice.reviews';
+
+const PENDING_KEY = 'thinktwice.pending-verdicts';
+
+const pendingSchema = z.array(
+  z.object({
+    key: z.tuple([z.string(), z.string()]),
+    value: z
+      .union([reviewSchema.shape.verdicts.valueType, reviewSchema.pick({ seed: true, size: true })])
+      .optional(),
+  }),
+);
+
+/** A reload aborts the database's unfinished writes, so the tab holds on to their records. */
+export function keepPending(records: Iterable<ReviewRecord>): void {
+  const kept = Array.from(records, ([key, value]) => ({ key, value }));
+  writeKept(PENDING_KEY, kept, 'sessionStorage');
+}
+
+export function readPending(): ReviewRecord[] {
+  const kept = pendingSchema.safeParse(readKept(PENDING_KEY, 'sessionStorage')).data ?? [];
+  return kept.map(({ key, value }) => [key, value]);
+}
 
 export function withRecords(reviews: Review[], records: Iterable<ReviewRecord>): Review[] {
   const byName = new Map(reviews.map((review) => [review.traces, structuredClone(review)]));

@@ -9,6 +9,8 @@ import { createTask } from '../task.ts';
 import { runJob } from '../worker-client.ts';
 import {
   joinReviews,
+  keepPending,
+  readPending,
   readReviews,
   type ReviewRecord,
   SAMPLE,
@@ -37,9 +39,23 @@ export const sampleTask = createTask();
 export const reviewsTask = createTask();
 
 /** Changes that are not stored yet. Each write tries them all again. */
-const pending = new Set<ReviewRecord>();
+const pending = new Set<ReviewRecord>(readPending());
+
+async function storePending(): Promise<void> {
+  const records = [...pending];
+  try {
+    await writeRecords(records);
+  } catch {
+    return useReviews.setState({ unsaved: true });
+  }
+  for (const written of records) pending.delete(written);
+  keepPending(pending);
+  useReviews.setState({ unsaved: false });
+  announce('reviews');
+}
 
 async function reread(): Promise<void> {
+  if (pending.size > 0) await storePending();
   const stored = await readReviews();
   useReviews.setState({ reviews: withRecords(stored, pending) });
 }
@@ -48,18 +64,10 @@ export const refreshReviews = (): Promise<void> => reviewsTask.start(reread);
 
 keepCurrent('reviews', refreshReviews);
 
-async function change(record: ReviewRecord): Promise<void> {
-  pending.add(record);
+function change(record: ReviewRecord): Promise<void> {
+  keepPending(pending.add(record));
   useReviews.setState(({ reviews }) => ({ reviews: withRecords(reviews, [record]) }));
-  const records = [...pending];
-  try {
-    await writeRecords(records);
-  } catch {
-    return useReviews.setState({ unsaved: true });
-  }
-  for (const written of records) pending.delete(written);
-  useReviews.setState({ unsaved: false });
-  announce('reviews');
+  return storePending();
 }
 
 /** The user's verdicts stand where the two differ. Counts the reviews that brought any. */
