@@ -1,8 +1,9 @@
-/** The three questions of docs/results.md, answered from one layer × α sweep that also runs `always` and `wait`. */
+/** Three claims of the two papers, answered from one layer × α sweep that also runs `always` and `wait`. */
 import { least } from 'd3-array';
 import { peakOf } from '../utd/replay.ts';
 import { crosses, tauForRate } from '../utd/threshold.ts';
 import { roundTau } from './caption.ts';
+import { type Claim, claimTable, overChance } from './claim-table.ts';
 import { PAIRED_NOTE } from './method-tables.ts';
 import {
   type ArmSummary,
@@ -13,17 +14,9 @@ import {
   type Summary,
 } from './metrics.ts';
 import { choose, difference, type Difference, finalScores, initialScores, splitQuestions } from './scores.ts';
-import {
-  differsFromZero,
-  type Gain,
-  jointVerdict,
-  LEAST_QUESTIONS,
-  type Verdict,
-  verdictOn,
-} from './stats/estimate.ts';
+import { differsFromZero, type Gain } from './stats/estimate.ts';
 import { gainOverRandom } from './stats/paired.ts';
 import {
-  ABSENT,
   describeFlips,
   differenceCell,
   estimateCell,
@@ -33,7 +26,6 @@ import {
   pCell,
   percent,
   type Row,
-  signed,
   type TableBody,
 } from './table.ts';
 import { separation } from './uncertainty.ts';
@@ -128,26 +120,6 @@ export function matchedTable({ id }: Summary, { steered, wait, choosing, heldOut
 
 const FIRING_RATE = 0.4;
 
-interface Comparison {
-  name: string;
-  gain?: Gain;
-  isAuroc?: boolean;
-}
-
-interface Claim {
-  name: string;
-  parts: Comparison[];
-  note: string;
-  /** The comparison is not the one that the claim is about, so nothing follows from it. */
-  isVoid?: boolean;
-}
-
-const shifted = ({ value, low, high, n }: Gain, by: number): Gain => ({
-  value: value + by,
-  low: low + by,
-  high: high + by,
-  n,
-});
 const negated = ({ value, low, high, n, p }: Gain): Gain => ({ value: -value, low: -high, high: -low, n, p });
 
 function uncertaintyClaim({ study, compared }: Summary, { results }: ArmSummary): Claim {
@@ -164,8 +136,9 @@ function uncertaintyClaim({ study, compared }: Summary, { results }: ArmSummary)
   const cutOff = among.filter((index) => results.get(index)!.initial!.cutOff).length;
   return {
     name: '1. Uncertainty',
+    question: 'Does uncertainty tell when to think twice?',
     parts: [
-      { name: `peak ${signal} − chance (AUROC)`, gain: found && shifted(found.peak, -0.5), isAuroc: true },
+      { name: `peak ${signal} − chance (AUROC)`, gain: found && overChance(found.peak), isAuroc: true },
       { name: `peak ${signal} − length (AUROC)`, gain: found?.difference, isAuroc: true },
       { name: 'UTD − firing at random', gain: gainOverRandom(gains, fired) },
     ],
@@ -181,6 +154,7 @@ function steeringClaim({ steered, rates: { changed, reflection, overReflection }
   const isVoid = changed.gap && differsFromZero(changed.gap);
   return {
     name: '2. Steering',
+    question: 'Does steering fix more and break fewer than “Wait,”?',
     parts: [
       { name: 'fixed: steering − “Wait,”', gain: reflection.gap },
       { name: 'broken: “Wait,” − steering', gain: overReflection.gap && negated(overReflection.gap) },
@@ -208,6 +182,7 @@ function controlsClaim(summary: Summary): Claim | undefined {
   const among = cells.length > 1 ? heldOut : compared;
   return {
     name: '3. Controls',
+    question: 'Does the real Δ do better than its controls?',
     parts: controlsOf(arm).map(({ settings, results }) => ({
       name: `${arm.settings.source} − ${settings.source}`,
       gain: difference(measure, among, finalScores(arm.results), finalScores(results)),
@@ -216,39 +191,9 @@ function controlsClaim(summary: Summary): Claim | undefined {
   };
 }
 
-function rowsOf({ name, parts, isVoid }: Claim): Row[] {
-  const verdicts = parts.map(({ gain }): Verdict => verdictOn(isVoid ? undefined : gain));
-  const threeDigits = (value: number): string => signed(value.toFixed(3));
-  return [
-    { labels: [name, 'all parts', jointVerdict(verdicts)], cells: [ABSENT, ABSENT, ABSENT] },
-    ...parts.map(({ name: part, gain, isAuroc }, at) => ({
-      labels: [name, part, verdicts[at]!],
-      cells: [
-        numberCell(gain?.n ?? 0, 0),
-        isAuroc ? estimateCell(gain, undefined, threeDigits) : differenceCell(gain),
-        pCell(gain?.p),
-      ],
-    })),
-  ];
-}
-
 export function claimsTable(summary: Summary, match: Match): TableBody | undefined {
   const always = summary.arms.find(({ method }) => method.critiques && !method.gated);
   const controls = controlsClaim(summary);
   if (!always || !controls) return undefined;
-  const claims = [uncertaintyClaim(summary, always), steeringClaim(match), controls];
-  return {
-    id: 'claims',
-    title: 'Three claims',
-    labels: ['Claim', 'Comparison', 'Verdict'],
-    columns: ['Questions', 'Gain', 'p'],
-    rows: claims.flatMap(rowsOf),
-    notes: [
-      'Gains are in points unless they are of AUROC, with 95% intervals and exact two-sided p. Supported: the ' +
-        'interval is above 0, with p below 0.05. Not supported: it is below 0 likewise, or ends below 5 points ' +
-        `(0.05 of AUROC) on at least ${LEAST_QUESTIONS} questions.`,
-      ...claims.map(({ note }, at) => `${at + 1}: ${note}`),
-    ],
-    claimNotes: claims.map(({ note }) => note),
-  };
+  return claimTable('Three claims', [uncertaintyClaim(summary, always), steeringClaim(match), controls]);
 }

@@ -157,7 +157,7 @@ function toJson({ studies, tables }: Report, withIds: boolean): string {
     tables: tables.map(({ labels, columns, rows, ...table }) => ({
       ...table,
       idle: undefined,
-      claimNotes: undefined,
+      claimCards: undefined,
       rows: rows.map((row) =>
         Object.fromEntries([
           ...labels.map((name, at) => [name, row.labels[at]]),

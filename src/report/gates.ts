@@ -6,7 +6,15 @@ import { methodOf } from '../methods/table.ts';
 import { type Gate, replayDrafts } from '../utd/replay.ts';
 import { MEASURE_NAMES, roundTau } from './caption.ts';
 import type { Summary } from './metrics.ts';
-import { choose, difference, finalScores, initialScores, splitQuestions } from './scores.ts';
+import {
+  choose,
+  difference,
+  type Difference,
+  finalScores,
+  initialScores,
+  type Measure,
+  splitQuestions,
+} from './scores.ts';
 import { ABSENT, differenceCell, estimateCell, numberCell, pCell, type TableBody } from './table.ts';
 import { spreadTaus, thresholdPoint, type ThresholdPoint } from './thresholds.ts';
 
@@ -63,6 +71,12 @@ export function chooseGates(summary: Summary, budget?: number): GateChoice[] {
   ).filter((choice) => choice !== undefined);
 }
 
+/** What a gate that has a threshold adds to the drafts' score, on the held-out half. */
+export function gateGain(measure: Measure, { study, heldOut, chosen }: GateChoice): Difference | undefined {
+  const { results } = replayDrafts(study, chosen!.threshold, heldOut);
+  return difference(measure, heldOut, finalScores(results), initialScores(results));
+}
+
 export function gatesTable(
   { id, measure }: Summary,
   choices: readonly GateChoice[],
@@ -77,7 +91,8 @@ export function gatesTable(
     'Tokens at random',
     'p',
   ];
-  const rows = choices.map(({ study, method, signal, heldOut, chosen }) => {
+  const rows = choices.map((choice) => {
+    const { study, method, signal, chosen } = choice;
     const labels = [
       secondThoughtOf(study, method),
       signal,
@@ -85,14 +100,13 @@ export function gatesTable(
     ];
     if (!chosen) return { labels, cells: columns.map(() => ABSENT) };
     const { threshold, fired, score, tokens, control } = chosen;
-    const { results } = replayDrafts(study, threshold, heldOut);
     const subject = { study: id, threshold };
     return {
       labels,
       cells: [
         estimateCell(fired, subject),
         estimateCell(score, subject),
-        differenceCell(difference(measure, heldOut, finalScores(results), initialScores(results)), subject),
+        differenceCell(gateGain(measure, choice), subject),
         numberCell(tokens, 1),
         estimateCell(control),
         numberCell(control?.tokens, 1),

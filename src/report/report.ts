@@ -7,6 +7,7 @@ import { signalOf } from '../utd/signals.ts';
 import { beliefTable } from './belief-table.ts';
 import { captionOf, nameStudies, type StudyNames } from './caption.ts';
 import { claimsTable, matchedTable, matchWait } from './claims.ts';
+import { gateClaimsTable } from './gate-claims.ts';
 import { chooseGates, type GateChoice, gatesTable } from './gates.ts';
 import { doseTable } from './dose.ts';
 import {
@@ -71,11 +72,14 @@ function analyse(summary: Summary, names: StudyNames, asked: Replay): Analysis {
   return { ...analysis, thresholds: thresholdSweep(replay, grid) };
 }
 
-function steeringTables(analysis: Analysis): TableBody[] {
-  const match = matchWait(analysis);
-  return [match && matchedTable(analysis, match), match && claimsTable(analysis, match)].filter(
-    (table) => table !== undefined,
-  );
+function verdictTables(analysis: Analysis): TableBody[] {
+  const { type } = analysis.study.header.plan;
+  const match = type === 'steering' ? matchWait(analysis) : undefined;
+  const tables =
+    type === 'methods'
+      ? [gateClaimsTable(analysis, analysis.signals, analysis.budget)]
+      : [match && matchedTable(analysis, match), match && claimsTable(analysis, match)];
+  return tables.filter((table) => table !== undefined);
 }
 
 function studyTables(analysis: Analysis): Table[] {
@@ -113,7 +117,7 @@ function studyTables(analysis: Analysis): Table[] {
       ? captioned(replay, thresholdsTable(replay, thresholds), thresholdChoiceTable(replay, thresholds))
       : []),
     ...(choosesCell ? captioned(analysis, cellChoiceTable(analysis, chosen, budget)) : []),
-    ...(type === 'steering' ? captioned(analysis, ...steeringTables(analysis)) : []),
+    ...captioned(analysis, ...verdictTables(analysis)),
     ...captioned(
       analysis,
       signalsTable(analysis, analysis.signals),

@@ -61,7 +61,8 @@ export function compareSignals({ study, compared }: Summary): SignalComparison |
   };
 }
 
-const sides = (drafts: Judged[]): [number[], number[]] =>
+/** The scores of the wrong drafts, and of the right ones. */
+export const sides = (drafts: Judged[]): [number[], number[]] =>
   [true, false].map((side) => drafts.filter(({ isWrong }) => isWrong === side).map(({ score }) => score)) as [
     number[],
     number[],

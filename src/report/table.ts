@@ -47,8 +47,9 @@ export const METHOD_TABLES = [
   'signals',
   'gates',
   'samples',
+  'claims',
 ] as const;
-export const SWEEP_TABLES = [...METHOD_TABLES, 'thresholds', 'choice', 'matched', 'claims'] as const;
+export const SWEEP_TABLES = [...METHOD_TABLES, 'thresholds', 'choice', 'matched'] as const;
 export const TABLES = [
   ...SWEEP_TABLES,
   'overview',
@@ -79,8 +80,8 @@ export interface Table {
   columns: string[];
   /** Columns that say nothing in this study. JSON and CSV keep them, for the programs that read them. */
   idle?: string[];
-  /** Of the claims: each one's note without its number, for the page's cards. */
-  claimNotes?: string[];
+  /** Of the claims: each one's question, and its note without its number, for the page's cards. */
+  claimCards?: { question: string; note: string }[];
   rows: Row[];
 }
 

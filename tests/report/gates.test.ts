@@ -90,6 +90,35 @@ describe('a log of second thoughts', () => {
     );
   });
 
+  test('gives verdicts on its signals and gates, within twice the drafts’ tokens unless told', async () => {
+    const { study } = await whole;
+    const rowsOf = (replay) => tableOf(study, 'claims', replay).rows;
+    const rowOf = (claim, part, replay) =>
+      rowsOf(replay).find(({ labels }) => labels[0] === claim && labels[1].startsWith(part));
+    const areas = valuesOf(tableOf(study, 'signals'));
+    expect(rowOf('1. Uncertainty', 'surprisal').cells[1].value).toBeCloseTo(areas.surprisal[0] - 0.5);
+    expect(rowOf('2. Signals', 'p-true').cells[1].value).toBeCloseTo(areas['p-true'][1]);
+    // Surprisal splits these drafts perfectly, so gates on it beat random firing, and 18 questions show no more.
+    const wholes = rowsOf().filter(({ labels }) => labels[1] === 'some part');
+    expect(wholes.map(({ labels }) => labels[2])).toEqual([
+      'too little data',
+      'too little data',
+      'supported',
+    ]);
+    expect(rowOf('2. Signals', 'draft length')).toBeUndefined();
+
+    expect(rowsOf()).toEqual(rowsOf({ budget: 32 }));
+    expect(rowOf('4. Gates', '“Wait,” on p-true')).toBeUndefined();
+    const wide = { budget: 1000 };
+    const gate = tableOf(study, 'gates', wide).rows.find(({ labels }) =>
+      labels.join().startsWith('“Wait,”,p-true'),
+    );
+    const [, score, gain, , atRandom] = gate.cells.map(({ value }) => value);
+    expect(rowOf('3. Second thoughts', '“Wait,” on p-true', wide).cells[1].value).toBe(gain);
+    expect(rowOf('4. Gates', '“Wait,” on p-true', wide).cells[1].value).toBeCloseTo(score - atRandom);
+    expect(tableOf((await logged(['vanilla', 'wait'])).study, 'claims')).toBeUndefined();
+  });
+
   test('is drawn as one chart, with each gate beside firing at random at its rate', async () => {
     const figures = reportFigures(buildReport([(await whole).study], { signal: 'p-true' }));
     const { data } = figures.find(({ id }) => id === 'cost');
@@ -113,7 +142,7 @@ describe('a log of second thoughts', () => {
     await store.write('bare', mergedLog(opened, true));
     const [bare] = await readStudies([await store.open('bare')]);
     for (const other of [opened.study, bare.study, (await regrade(opened, store, 'again')).study])
-      for (const id of ['signals', 'gates', 'samples', 'results'])
+      for (const id of ['signals', 'gates', 'samples', 'results', 'claims'])
         expect(valuesOf(tableOf(other, id))).toEqual(valuesOf(tableOf(study, id)));
     expect(bare.study.firsts.get(0).state).toBeUndefined();
   });

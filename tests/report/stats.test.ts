@@ -1,5 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { auroc, aurocDifference, meanScore, wilson } from '../../src/report/stats/estimate.ts';
+import {
+  auroc,
+  aurocDifference,
+  meanScore,
+  normalP,
+  someVerdict,
+  wilson,
+  Z95,
+} from '../../src/report/stats/estimate.ts';
 import { gainOverRandom, mcnemar, pairedBootstrap, randomFiring } from '../../src/report/stats/paired.ts';
 import scipy from '../fixtures/statistics.json';
 
@@ -46,6 +54,17 @@ describe('equal to SciPy and scikit-learn', () => {
     },
   );
 
+  // 2 * scipy.stats.norm.sf(abs(z))
+  test.each([
+    [0, 1],
+    [1, 0.31731050786291415],
+    [-2.5, 0.012419330651552265],
+    [5, 5.733031437583866e-7],
+    [40, 0],
+  ])('normal p of z = %f', (z, p) => {
+    expect(normalP({ value: z, low: z - Z95, high: z + Z95, n: 9 })).toBeCloseTo(p, 12);
+  });
+
   test.each(scipy.gainOverRandom)('gain over firing at random', ({ gains, fired, value, low, high, p }) => {
     // SciPy's interval and p come from resampling.
     expect(gainOverRandom(gains, fired.map(Boolean))).toMatchObject({
@@ -74,4 +93,14 @@ test('methods that never disagree have p = 1', () => {
 
 test('a perfect split of a few drafts claims no certainty', () => {
   expect(auroc([3, 4], [1, 2])).toEqual({ value: 1, low: 0, high: 1, n: 4 });
+});
+
+test('a claim about some of several gains needs a p that is small for their number', () => {
+  const lead = { value: 0.1, low: 0.02, high: 0.18, n: 100, p: 0.02 };
+  const none = { value: 0, low: -0.03, high: 0.03, n: 100, p: 1 };
+  const harm = { value: -0.2, low: -0.3, high: -0.1, n: 100, p: 0.0001 };
+  expect(someVerdict([lead, none])).toBe('supported');
+  expect(someVerdict([lead, none, none])).toBe('too little data');
+  expect(someVerdict([harm, none])).toBe('not supported');
+  expect(someVerdict([harm, undefined])).toBe('too little data');
 });

@@ -84,7 +84,17 @@ export function aurocDifference(first: Scores, second: Scores): Estimate | undef
   return estimate(gaps(0), gaps(1), -1);
 }
 
-/** The rule of docs/results.md, which turns an interval into a verdict. */
+/** The two-sided p of an estimate with a normal interval, against 0. */
+export function normalP({ value, low, high }: Estimate): number {
+  // An interval that was clipped at one end still has its width at the other.
+  const z = Math.min(8, (Z95 * Math.abs(value)) / Math.max(value - low, high - value));
+  // The mass between −z and z is 2φ(z) · (z + z³/3 + z⁵/15 + …).
+  let series = 0;
+  for (let term = z, odd = 3; term > 1e-17 * series; term *= z ** 2 / odd, odd += 2) series += term;
+  return Math.max(0, 1 - Math.sqrt(2 / Math.PI) * Math.exp(-(z ** 2) / 2) * series);
+}
+
+/** The rule of docs/protocol.md, which turns an interval into a verdict. */
 export type Verdict = 'supported' | 'not supported' | 'too little data';
 
 /** The least gain that matters: 5 points of a rate, or 0.05 of AUROC. */
@@ -110,4 +120,10 @@ export function verdictOn(gain: Gain | undefined): Verdict {
 export function jointVerdict(parts: readonly Verdict[]): Verdict {
   if (parts.includes('not supported')) return 'not supported';
   return parts.includes('too little data') ? 'too little data' : 'supported';
+}
+
+/** For a claim that needs one of its parts, whose p is then corrected for their number (Bonferroni). */
+export function someVerdict(gains: readonly (Gain | undefined)[]): Verdict {
+  if (gains.some((gain) => gain && gain.low > 0 && gain.p! * gains.length < LEVEL)) return 'supported';
+  return gains.every((gain) => verdictOn(gain) === 'not supported') ? 'not supported' : 'too little data';
 }

@@ -243,6 +243,7 @@ function SectionBody(props: Props): ReactNode {
   return {
     methods: (
       <>
+        {claims && <ClaimsCard table={claims} />}
         {cards((id) => id === 'results')}
         <div className="row figure-grid">
           <FigureCard draw={(look) => scoresFigure([analysis], look)} note="Bars are 95% intervals." />

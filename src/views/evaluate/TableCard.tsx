@@ -131,12 +131,8 @@ export const TableCard = memo(function TableCard({
 /** What follows "p" in a sentence: "= 0.030", or a bound such as "<0.001" as it is. */
 export const pRelation = ({ text }: Cell): string => (Number.isNaN(Number(text)) ? text : `=\u00a0${text}`);
 
-/** In the order of the table's claims. */
-const QUESTIONS = [
-  'Does uncertainty tell when to think twice?',
-  'Does steering fix more and break fewer than “Wait,”?',
-  'Does the real Δ do better than its controls?',
-];
+/** A claim's further parts are folded away. */
+const PARTS_SHOWN = 3;
 
 const LOOKS = {
   supported: { tone: 'good', Icon: Check },
@@ -168,6 +164,13 @@ function Comparison({ row: { labels, cells }, columns }: { row: Row; columns: st
 /** The `claims` table. A claim's first row has its verdict, and the table's first note is the rule. */
 export function ClaimsCard({ table }: { table: Table }): ReactNode {
   const [rule] = table.notes;
+  const list = (rows: Row[]): ReactNode => (
+    <ul>
+      {rows.map((row) => (
+        <Comparison key={row.labels[1]} row={row} columns={table.columns} />
+      ))}
+    </ul>
+  );
   return (
     <section className="card panel" aria-label={table.title}>
       <TableHead table={table} />
@@ -175,24 +178,29 @@ export function ClaimsCard({ table }: { table: Table }): ReactNode {
         {groups(table.rows, ({ labels }) => labels[0]!).map(([name, [whole, ...parts]], at) => {
           const verdict = whole!.labels[2] as Verdict;
           const { tone, Icon } = LOOKS[verdict];
+          const { question, note } = table.claimCards![at]!;
           return (
             <div key={name} className="claim" role="group" aria-label={name}>
               <p className="eyebrow">{name}</p>
-              <h4>{QUESTIONS[at]}</h4>
+              <h4>{question}</h4>
               <Badge tone={tone}>
                 <Icon aria-hidden /> {verdict}
               </Badge>
-              <ul>
-                {parts.map((row) => (
-                  <Comparison key={row.labels[1]} row={row} columns={table.columns} />
-                ))}
-              </ul>
-              <p className="hint">{table.claimNotes?.[at]}</p>
+              <div>
+                {list(parts.slice(0, PARTS_SHOWN))}
+                {parts.length > PARTS_SHOWN && (
+                  <details>
+                    <summary>{parts.length - PARTS_SHOWN} more</summary>
+                    {list(parts.slice(PARTS_SHOWN))}
+                  </details>
+                )}
+              </div>
+              <p className="hint">{note}</p>
             </div>
           );
         })}
       </div>
-      <p className="hint">A claim needs all of its gains to be above 0. {rule}</p>
+      <p className="hint">{rule}</p>
     </section>
   );
 }
