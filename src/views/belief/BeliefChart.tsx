@@ -92,7 +92,7 @@ function Bands({ bands, curve, span }: { bands: Band[]; curve: Curve; span: numb
   );
 }
 
-export interface BeliefProps {
+interface Props {
   run: Pick<Run, 'model' | 'question' | 'settings'>;
   stages: Stage[];
   /** What the curve is of: "the draft". */
@@ -119,7 +119,7 @@ export function BeliefChart({
   forkAt,
   brief,
   ...given
-}: BeliefProps): ReactNode {
+}: Props): ReactNode {
   const known = use(KnownAnswers);
   const [index, setIndex] = useState<number>();
   const curve = curveOf(stages.map(({ phase }) => phase));

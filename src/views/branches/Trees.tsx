@@ -12,7 +12,7 @@ import {
   rootKey,
   rootPhase,
 } from '../../branching/tree.ts';
-import { finalPhaseOf, type Grade, type Phase, type Run } from '../../core/run.ts';
+import { finalPhaseOf, type Grade, ownTokens, type Phase, type Run } from '../../core/run.ts';
 import { changeBranch } from '../../state/branches.ts';
 import { shownDocument, useDocument, useTask } from '../../state/document/store.ts';
 import { BeliefChart } from '../belief/BeliefChart.tsx';
@@ -136,7 +136,7 @@ function Tree({
   );
   const ticked = inTreeOrder(branches).filter(({ id }) => isTicked(id));
   return (
-    <section ref={section} className="stack tree" aria-label={`Branches of ${title}`}>
+    <section ref={section} className="stack" aria-label={`Branches of ${title}`}>
       <div className="card stack tree-list">
         <div className="row">
           <h2>Branches of {title}</h2>
@@ -161,7 +161,7 @@ function Tree({
                   draws.flatMap(({ samples }) => samples),
                   ({ tokens }) => tokens,
                 )
-              : rest.tokens.filter(({ forced }) => !forced).length;
+              : ownTokens(rest);
             return (
               <li
                 key={id}

@@ -1,7 +1,9 @@
 import './charts.css';
 import type { ReactNode } from 'react';
 import { CartesianGrid, Line, LineChart, XAxis, YAxis } from 'recharts';
-import { roundTicks, TICK } from './ticks.ts';
+import { roundTicks } from './ticks.ts';
+
+const TICK = { fill: 'var(--ink-faint)', fontSize: 11 };
 
 export interface ChartLine {
   colour: string;

@@ -9,7 +9,7 @@ function stretchLength(points: number): number {
 }
 
 /** The lowest and the highest point of each stretch, in their order, so that no peak is lost. */
-export function thinned<Point extends { y: number }>(points: Point[]): Point[] {
+function thinned<Point extends { y: number }>(points: Point[]): Point[] {
   const length = stretchLength(points.length);
   if (length <= 2) return points;
   const kept = new Set([0, points.length - 1]);

@@ -1,5 +1,3 @@
-export const TICK = { fill: 'var(--ink-faint)', fontSize: 11 };
-
 /** The multiples of a round step from 0 to `most`, no more than `count` steps. */
 export function roundTicks(most: number, count: number, least: number): number[] {
   const power = 10 ** Math.floor(Math.log10(most / count));

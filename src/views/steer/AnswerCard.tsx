@@ -8,7 +8,7 @@ import { GradeBadges } from '../runs/grades.tsx';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
 
 /** How hard the vector pushes, against the hidden state that it is added to. */
-export function Strength({ steering: { norm, hiddenNorm } }: { steering: Steering }): ReactNode {
+function Strength({ steering: { norm, hiddenNorm } }: { steering: Steering }): ReactNode {
   if (!hiddenNorm) return <span className="strength">‖α·Δ‖ is {norm.toFixed(1)}.</span>;
   return (
     <span className="strength number">

@@ -5,12 +5,9 @@ import type { Choices } from '../../state/document/preferences.ts';
 import { useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { availableLayers, directionAt } from '../../steering/control-vector.ts';
-import { Field } from '../controls/fields.tsx';
+import { type Explained, Field } from '../controls/fields.tsx';
 
-interface Props {
-  label: string;
-  hint?: ReactNode;
-  paper?: string;
+interface Props extends Explained {
   depth: number;
   onChange: (change: Choices) => void;
 }

@@ -34,7 +34,7 @@ function EncoderButton({ trigger: { place, card }, onLoaded }: EncoderButtonProp
   if (bytes === 0) return null;
   return (
     <div className="stack encoder-offer">
-      <p>The trigger reads the question with {card.encoder.name.split('/').at(-1)}, which downloads once.</p>
+      <p>The trigger reads the question with {shortName(card.encoder.name)}, which downloads once.</p>
       <FailureNotice failure={failure} />
       <TaskProgress task={encoderTask} label="Loading the encoder" />
       {!running && (
@@ -66,7 +66,7 @@ function MakeTrigger({ model }: { model: string }): ReactNode {
   );
 }
 
-interface FeedGapProps {
+interface Props {
   delta: DeltaSpec;
   /** Called once the missing encoder is stored. */
   onReady?: () => void;
@@ -79,7 +79,7 @@ export function MissingDelta({
   delta: { origin, file, trigger, vector },
   onReady,
   children,
-}: FeedGapProps): ReactNode {
+}: Props): ReactNode {
   const model = useRunner()?.name;
   const listing = listTask.useState((task) => task.running);
   const isStored = useTriggers((state) => trigger && state.missing[trigger.place] === 0);

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { describeLayers } from '../../core/layers.ts';
 import type { Run } from '../../core/run.ts';
 import type { Settings } from '../../core/settings.ts';
+import { sortedValues } from '../../core/values.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
 import { useDocument, useRunner } from '../../state/document/store.ts';
 import { chooseModel, useModel } from '../../state/model.ts';
@@ -61,9 +62,7 @@ function Dials(): ReactNode {
   const stops = (dial: 'layer' | 'alpha'): number[] | undefined =>
     loaded
       ? undefined
-      : steeredRuns(runs, settings, delta, 'layer', 'alpha')
-          .map((run) => run.settings[dial])
-          .sort((a, b) => a - b);
+      : sortedValues(steeredRuns(runs, settings, delta, 'layer', 'alpha').map((run) => run.settings[dial]));
   return (
     <section className="card stack steer-dials" aria-label="Steering">
       <Slider

@@ -1,3 +1,4 @@
+import { mean } from 'd3-array';
 import type { ReactNode } from 'react';
 import { describeLayers } from '../../core/layers.ts';
 import { type Run, signalValues, type Steering } from '../../core/run.ts';
@@ -38,14 +39,13 @@ export function Curves({ series, window: gates }: Props): ReactNode {
   const lines = series.flatMap(({ label: name, colour, run, finished }) => {
     const values = signalValues(run?.phases.at(-1)?.tokens ?? [], signal);
     if (values.length === 0) return [];
-    const mean = values.reduce((sum, value) => sum + value) / values.length;
     return [
       { colour, points: pointsOf(values), faint: true },
       {
         colour,
         points: pointsOf(windowMeans(values, window, finished)),
         label: name,
-        note: `mean ${mean.toFixed(2)}`,
+        note: `mean ${mean(values)!.toFixed(2)}`,
       },
     ];
   });

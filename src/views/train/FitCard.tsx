@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { Download, Sparkles } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
@@ -11,7 +12,6 @@ import { Button } from '../controls/elements.tsx';
 import { Segmented } from '../controls/fields.tsx';
 import { download } from '../controls/files.tsx';
 import { FailureNotice, TaskProgress } from '../controls/notices.tsx';
-import { totalOf } from './PairsCard.tsx';
 import { Step } from './Step.tsx';
 
 const ENCODERS = [
@@ -71,7 +71,7 @@ export function FitCard({ picked }: { picked: ListedPairs[] }): ReactNode {
   const making = pairsTask.useState((task) => task.running);
   const loading = loadTask.useState((task) => task.running);
   const [unsettled, setUnsettled] = useState(false);
-  const usable = totalOf(picked, (tally) => tally.usable);
+  const usable = sum(picked, ({ tally }) => tally.usable);
   const isEnough = usable >= MIN_PAIRS;
   // The hub is asked only once there is something to fit.
   useEffect(() => void (isEnough && !loading && chooseEncoder()), [isEnough, loading]);

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { Play, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatDuration } from '../../core/progress.ts';
@@ -7,7 +8,7 @@ import { TYPICAL, usePairSeconds } from '../../state/pace.ts';
 import { useSettings } from '../../state/settings.ts';
 import { makePairs, pairsTask, questionsDone, resumePairs } from '../../state/train/pairs.ts';
 import { useView } from '../../state/view.ts';
-import { isUsable, type PairsTally } from '../../steering/pairs/format.ts';
+import { isUsable } from '../../steering/pairs/format.ts';
 import { type Transition, type TransitionCounts, TRANSITIONS } from '../../steering/trigger/card.ts';
 import type { ListedPairs } from '../../worker/jobs/pairs.ts';
 import { Button } from '../controls/elements.tsx';
@@ -77,9 +78,6 @@ function Transitions({ counts }: { counts: TransitionCounts }): ReactNode {
   );
 }
 
-export const totalOf = (picked: ListedPairs[], count: (tally: PairsTally) => number): number =>
-  picked.reduce((sum, { tally }) => sum + count(tally), 0);
-
 function Unfinished({ pairs }: { pairs: ListedPairs }): ReactNode {
   const { folder, header, tally, planned, canResume, fault } = pairs;
   if (!header) return <FailureNotice failure={{ code: 'damaged-file', message: fault! }} />;
@@ -100,10 +98,10 @@ function Unfinished({ pairs }: { pairs: ListedPairs }): ReactNode {
 export function PairsCard({ picked }: { picked: ListedPairs[] }): ReactNode {
   const running = pairsTask.useState((task) => task.running);
   const counts = Object.fromEntries(
-    TRANSITIONS.map((kind) => [kind, totalOf(picked, ({ transitions }) => transitions[kind])]),
+    TRANSITIONS.map((kind) => [kind, sum(picked, ({ tally }) => tally.transitions[kind])]),
   ) as TransitionCounts;
-  const cutOff = totalOf(picked, (tally) => tally.cutOff);
-  const failed = totalOf(picked, (tally) => tally.failed);
+  const cutOff = sum(picked, ({ tally }) => tally.cutOff);
+  const failed = sum(picked, ({ tally }) => tally.failed);
   const names = new Set(picked.flatMap(({ header }) => header?.dataset.name ?? []));
   return (
     <Step step={1} title="Pairs" aside={<span className="hint push">{[...names].join(', ')}</span>}>

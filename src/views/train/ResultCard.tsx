@@ -1,4 +1,5 @@
 import { mean } from 'd3-array';
+import { chunk } from 'es-toolkit/array';
 import type { ReactNode } from 'react';
 import { shortName } from '../../state/model.ts';
 import { useTuning } from '../../state/train/tuning.ts';
@@ -20,10 +21,7 @@ function pointsOf(records: Loss[], part?: string): ChartLine['points'] {
     return typeof y === 'number' ? [{ x: step, y }] : [];
   });
   const run = Math.max(1, Math.ceil(points.length / MOST_POINTS));
-  return Array.from({ length: Math.ceil(points.length / run) }, (_, at) => {
-    const group = points.slice(at * run, (at + 1) * run);
-    return { x: group.at(-1)!.x, y: mean(group, ({ y }) => y)! };
-  });
+  return chunk(points, run).map((group) => ({ x: group.at(-1)!.x, y: mean(group, ({ y }) => y)! }));
 }
 
 function labelled(label: string, colour: string, points: ChartLine['points']): ChartLine[] {
