@@ -9,7 +9,7 @@ import { formatBytes } from '../core/progress.ts';
 import { hasCode, ifPresent, makeFolder, onDisk, realPlace } from './disk.ts';
 import { LOCK_SUFFIX, lockOnDisk } from './disk-lock.ts';
 import { type ByteSource, checkRange } from './source.ts';
-import { type Appender, fill, pathParts, type Store } from './store.ts';
+import { type Appender, fill, pathParts, type Store, TEMPORARY_SUFFIX } from './store.ts';
 
 const MOST_BYTES_PER_CALL = 2 ** 30;
 
@@ -134,7 +134,7 @@ export function diskStore(folder: string): Store {
     async write(file, content) {
       const target = locate(file);
       const place = await onDisk('write', target, () => placeToWrite(target));
-      const temporary = path.join(path.dirname(place), `.${randomUUID()}.tmp`);
+      const temporary = path.join(path.dirname(place), `.${randomUUID()}${TEMPORARY_SUFFIX}`);
       const appender = await openAppender(temporary, target);
       try {
         await fill(appender, content);

@@ -2,7 +2,7 @@
 import { retry } from 'es-toolkit/function/retry';
 import { UserError } from '../core/errors.ts';
 import { blobSource, type ByteSource, checkRange } from './source.ts';
-import { type Appender, fill, pathParts, type Store } from './store.ts';
+import { type Appender, fill, pathParts, type Store, TEMPORARY_SUFFIX } from './store.ts';
 
 /** What workers have beyond TypeScript's DOM library. */
 interface WorkerFileHandle extends FileSystemFileHandle {
@@ -151,7 +151,7 @@ export async function opfsStore(): Promise<Store> {
     open: (path) => ifFound(async () => sourceOf(await fileAt(path))),
     async write(path, content) {
       // The temporary name is fixed for each file, so that the next write reclaims what a closed tab left.
-      const temporary = `${path}.tmp`;
+      const temporary = path + TEMPORARY_SUFFIX;
       const release = await webLock(temporary, { wait: true });
       try {
         await store.remove(temporary);

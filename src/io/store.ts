@@ -35,6 +35,10 @@ export interface Store {
   lock(path: string, options?: { wait?: boolean; signal?: AbortSignal }): Promise<() => Promise<void>>;
 }
 
+/** Ends the name of a file that `write` has not finished. A killed process or a closed tab leaves it behind. */
+export const TEMPORARY_SUFFIX = '.tmp';
+export const isTemporary = (path: string): boolean => path.endsWith(TEMPORARY_SUFFIX);
+
 /** Appends all of `content` and flushes it. The file is closed whatever happens. */
 export async function fill(file: Appender, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
   try {

@@ -3,6 +3,7 @@ import { UserError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
 import { opfsStore } from '../io/opfs-store.ts';
 import { blobSource, type ByteSource, chunksOf } from '../io/source.ts';
+import { isTemporary, TEMPORARY_SUFFIX } from '../io/store.ts';
 import { hubEncoderOf, type TriggerCard } from '../steering/trigger/card.ts';
 import { openTriggerFile, type TriggerFile } from '../steering/trigger/file.ts';
 import { fetchPublic } from './public-file.ts';
@@ -59,10 +60,9 @@ export async function keepTrigger(source: ByteSource, watch: Watch): Promise<Lis
     );
   }
   const store = await opfsStore();
-  const [known] = (await store.list(`${TRIGGERS_FOLDER}/${hash}`)).filter(
-    ({ path }) => !path.endsWith('.tmp'),
-  );
-  const place = known?.path ?? `${TRIGGERS_FOLDER}/${hash}/${name.replace(/[\\/]|\.tmp$/g, '-')}`;
+  const [known] = (await store.list(`${TRIGGERS_FOLDER}/${hash}`)).filter(({ path }) => !isTemporary(path));
+  const lasting = isTemporary(name) ? `${name.slice(0, -TEMPORARY_SUFFIX.length)}-` : name;
+  const place = known?.path ?? `${TRIGGERS_FOLDER}/${hash}/${lasting.replace(/[\\/]/g, '-')}`;
   // Writing a known one again mends a damaged copy.
   await store.write(place, chunksOf(source));
   forgetTrigger(place);

@@ -6,7 +6,7 @@ import type { Watch } from '../../core/progress.ts';
 import { parseJson } from '../../core/validate.ts';
 import type { Repository } from '../../io/repository.ts';
 import { type ByteSource, readText } from '../../io/source.ts';
-import type { Store } from '../../io/store.ts';
+import { isTemporary, type Store } from '../../io/store.ts';
 import type { Tensors, WeightFiles } from '../../models/tensors.ts';
 import { layOut, shardBytes, type WeightPlan } from './layout.ts';
 import { type Manifest, MANIFEST_VERSION, manifestSchema, partEnd, shardName } from './manifest.ts';
@@ -94,7 +94,7 @@ async function writePrepared(choice: WeightChoice, groups: WeightPlan[][], watch
     else await store.write(path, watched(shardBytes(shards[index]!)));
   }
   // A killed preparation leaves the shards that it was writing, under temporary names.
-  for (const { path } of await store.list(folder)) if (path.endsWith('.tmp')) await store.remove(path);
+  for (const { path } of await store.list(folder)) if (isTemporary(path)) await store.remove(path);
   await runJob(
     shards.map((_, index) => [index]),
     writeShard,

@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource, sourceBlob } from '../../io/source.ts';
+import { isTemporary } from '../../io/store.ts';
 import { readTriggerCard } from '../../steering/trigger/file.ts';
 import { starterTriggerPath } from '../../steering/trigger/trigger.ts';
 import { encoderBytes, encoderOf, openEncoder } from '../encoders.ts';
@@ -43,7 +44,7 @@ export async function listTriggers(
   const store = await opfsStore();
   for (const { path, size } of await store.list(TRIGGERS_FOLDER)) {
     const [, hash, name] = path.split('/');
-    if (!hash || !name || name.endsWith('.tmp')) continue;
+    if (!hash || !name || isTemporary(name)) continue;
     await add(path, async () => {
       const card = await readTriggerCard((await store.open(path))!);
       return { name, hash, card, size, isStarter: false };

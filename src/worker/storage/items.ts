@@ -1,5 +1,5 @@
 import { group, sum } from 'd3-array';
-import type { Store } from '../../io/store.ts';
+import { isTemporary, type Store } from '../../io/store.ts';
 
 export interface StoredFile {
   path: string;
@@ -20,7 +20,7 @@ export function groupByItem<File extends StoredFile>(all: File[]): Item<File>[] 
 
 /** All but half-written and deleted files, and what can be downloaded or computed again. */
 export function isOwnData(path: string): boolean {
-  return !/^(hub|prepared|embeddings|tallies|deleted)(\/|$)|\.tmp$/.test(path);
+  return !/^(hub|prepared|embeddings|tallies|deleted)(\/|$)/.test(path) && !isTemporary(path);
 }
 
 export async function ownFiles(store: Store): Promise<StoredFile[]> {
