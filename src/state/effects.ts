@@ -7,7 +7,7 @@ import type { AskRequest } from '../worker/jobs/ask.ts';
 import { type DocumentStore, type PageDocument, runnerOf } from './document/store.ts';
 import { inputsFor, isCurrent, runWith } from './runs.ts';
 import { deltaOf } from './sources.ts';
-import { canSteer, REST_MILLISECONDS } from './steer.ts';
+import { canSteer, rest } from './steer.ts';
 import { runJob } from './worker-client.ts';
 
 type Cell = Pick<Effect, 'layer' | 'alpha'>;
@@ -71,8 +71,6 @@ async function weighAll(
     await weigh(document, cell, part, signal);
   }
 }
-
-const rest = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
 
 /** The shift of each vanilla token at the sliders' layer and α, and the next tokens in place of the one `at`. */
 export function measureTokens(document: DocumentStore, at: number): Promise<void> {

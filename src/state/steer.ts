@@ -2,6 +2,7 @@
 import { cross } from 'd3-array';
 import type { Run } from '../core/run.ts';
 import type { MethodSetting, Settings } from '../core/settings.ts';
+import { sleep } from '../io/sleep.ts';
 import { follows, isSameSubject } from '../methods/identity.ts';
 import { TRAIT_SETTINGS } from '../methods/table.ts';
 import { availableLayers, type ControlVector, nearestLayer } from '../steering/control-vector.ts';
@@ -23,7 +24,7 @@ import { fileOf, useTriggers } from './triggers.ts';
 import { useView } from './view.ts';
 
 /** A slider passes many values on its way, and only the one where it rests is worth a run. */
-export const REST_MILLISECONDS = 150;
+export const rest = (): Promise<void> => sleep(150);
 
 /** The methods that run beside the steered answer, by the role that finds their runs. */
 const BASELINES = [
@@ -82,7 +83,7 @@ function steer(document: DocumentStore, restFirst: boolean): void {
       task.cancel();
     else
       void task.start(async ({ signal }) => {
-        if (restFirst) await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
+        if (restFirst) await rest();
         await advised(document);
         const delta = deltaIn(document.getState());
         if (delta) await askSteered(document, delta, slot, signal);

@@ -1,4 +1,5 @@
 /** The triggers and control vectors in this browser, and the encoders that the triggers need. */
+import { differenceBy } from 'es-toolkit/array';
 import { create } from 'zustand';
 import type { ModelInfo } from '../core/model-info.ts';
 import type { DeltaFile } from '../methods/identity.ts';
@@ -55,9 +56,7 @@ export function refreshTriggers(): Promise<void> {
     ]);
     signal.throwIfAborted();
     // One that there was no room to keep lasts as long as the tab.
-    const unkept = useTriggers
-      .getState()
-      .vectors.filter(({ hash }) => !kept.some((other) => other.hash === hash));
+    const unkept = differenceBy(useTriggers.getState().vectors, kept, ({ hash }) => hash);
     useTriggers.setState({ ...list, vectors: [...unkept, ...kept], missing: {} });
     [ownDocument, useView.getState().opened].forEach(advise);
   });

@@ -76,7 +76,7 @@ function describe({ name, tau, score, tokens, fired }: Spot): string {
 
 export function costFigure(
   analysis: Analysis,
-  look: Look = {},
+  look: Look,
   signal = (analysis.replay.study.gate ?? ownGate(analysis.study)).signal,
 ): Figure | undefined {
   const { id, study, measure, arms, compared, chosenCell, gates } = analysis;

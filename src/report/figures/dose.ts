@@ -1,7 +1,17 @@
 import { captionOf, MEASURE_NAMES } from '../caption.ts';
 import { type Dose, doseResponse } from '../dose.ts';
 import type { Summary } from '../metrics.ts';
-import { band, columnsOf, describeEstimate, dot, plot, type Point, polyline, seriesKey } from './plot.ts';
+import {
+  band,
+  columnsOf,
+  curveStroke,
+  describeEstimate,
+  dot,
+  plot,
+  type Point,
+  polyline,
+  seriesKey,
+} from './plot.ts';
 import { dataOf, markOf } from './steering.ts';
 import { figure, type Figure, type Look } from './svg.ts';
 
@@ -13,7 +23,7 @@ export function doseFigure(
   summary: Summary,
   layer: number,
   metric: DoseMetric,
-  look: Look = {},
+  look: Look,
 ): Figure | undefined {
   const { unsteered, layers } = doseResponse(summary);
   const found = layers.find((each) => each.layer === layer);
@@ -32,15 +42,7 @@ export function doseFigure(
   }[metric];
 
   return figure(look, ({ theme, mark }) => {
-    const strokes = curves.map((_, at) =>
-      at === 0
-        ? { stroke: theme.accent, 'stroke-width': 2 }
-        : {
-            stroke: theme.others[(at - 1) % theme.others.length]!,
-            'stroke-width': 1.3,
-            'stroke-dasharray': '5 3',
-          },
-    );
+    const strokes = curves.map((_, at) => curveStroke(theme, at, '5 3'));
     const frame = plot(
       look,
       { label: 'Strength α', values: all.map(({ alpha }) => alpha) },

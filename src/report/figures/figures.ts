@@ -31,7 +31,7 @@ function ownFrontier(analysis: Analysis, look: Look): Figure | undefined {
 }
 
 /** Every figure that a study allows. */
-function studyFigures(analysis: Analysis, look: Look = {}): Figure[] {
+function studyFigures(analysis: Analysis, look: Look): Figure[] {
   const { thresholds, study } = analysis;
   const isGrid = study.header.plan.type === 'steering';
   const steered = steeredArms(analysis);

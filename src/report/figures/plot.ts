@@ -165,6 +165,17 @@ export function seriesKey(
   };
 }
 
+/** The first line of a chart is the one under test, and the others are thinner and dashed. */
+export function curveStroke(theme: Theme, at: number, dashes?: string): Attributes & { stroke: string } {
+  return at === 0
+    ? { stroke: theme.accent, 'stroke-width': 2 }
+    : {
+        stroke: theme.others[(at - 1) % theme.others.length]!,
+        'stroke-width': 1.3,
+        'stroke-dasharray': dashes,
+      };
+}
+
 export function dot([cx, cy]: Point, fill: string, theme: Theme, r = 3.5): string {
   return tag('circle', { cx, cy, r, fill, stroke: theme.background });
 }

@@ -10,7 +10,7 @@ const MOST_POINTS = 200;
 const DASHES = [undefined, '7 3', '2 2'];
 
 /** For each signal, the share of wrong drafts among those that it is surest of. */
-export function riskFigure(analysis: Analysis, look: Look = {}): Figure | undefined {
+export function riskFigure(analysis: Analysis, look: Look): Figure | undefined {
   if (!analysis.signals || analysis.signals.fault) return undefined;
   const { signals, among, wrong } = analysis.signals;
   const steps = Math.min(among.length, MOST_POINTS);

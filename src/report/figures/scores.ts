@@ -13,7 +13,7 @@ const STEP = 24;
 const PLOT_WIDTH = 400;
 
 /** Each method's score with its interval, for studies of one dataset: methods, models or triggers compared. */
-export function scoresFigure(studies: readonly Analysis[], look: Look = {}): Figure | undefined {
+export function scoresFigure(studies: readonly Analysis[], look: Look): Figure | undefined {
   const rows = studies.flatMap(({ id, system, arms }) =>
     arms.flatMap(({ name, score, noAnswer }) =>
       score

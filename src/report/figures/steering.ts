@@ -109,7 +109,7 @@ export function steeringHeatmap(
   analysis: Analysis,
   arms: readonly ArmSummary[],
   metric: HeatMetric,
-  look: Look = {},
+  look: Look,
 ): Figure | undefined {
   if (arms.every((arm) => valueOf(arm, metric) === undefined)) return undefined;
   const { source } = arms[0]!.settings;
@@ -131,7 +131,7 @@ export function steeringHeatmap(
 const HEADING = 38;
 
 /** The score heatmaps of several layer × α sweeps in a row, each for its first source of Δ. */
-export function sideBySideHeatmaps(studies: readonly Analysis[], look: Look = {}): Figure | undefined {
+export function sideBySideHeatmaps(studies: readonly Analysis[], look: Look): Figure | undefined {
   const grids = studies.flatMap((analysis) => {
     const [arms] = analysis.study.header.plan.type === 'steering' ? steeredArms(analysis) : [];
     return arms?.some(({ score }) => score) ? [{ analysis, arms }] : [];

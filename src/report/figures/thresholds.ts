@@ -50,11 +50,7 @@ function dataOf({ measure }: Summary, point: ThresholdPoint, name?: string): Dat
   };
 }
 
-export function thresholdHeatmap(
-  summary: Summary,
-  sweep: ThresholdSweep,
-  look: Look = {},
-): Figure | undefined {
+export function thresholdHeatmap(summary: Summary, sweep: ThresholdSweep, look: Look): Figure | undefined {
   const { points, among, chosen } = sweep;
   if (among.length === 0 || points.length === 0) return undefined;
   const name = MEASURE_NAMES[summary.measure];
@@ -91,8 +87,8 @@ export interface FrontierExtras {
 export function frontierFigure(
   summary: Summary,
   { window, among, never, points, always }: Frontier,
-  { current, budget }: FrontierExtras = {},
-  look: Look = {},
+  { current, budget }: FrontierExtras,
+  look: Look,
 ): Figure | undefined {
   const all = [never, ...points, always].filter(({ score }) => score);
   if (all.length < 2) return undefined;

@@ -4,7 +4,17 @@ import { captionOf } from '../caption.ts';
 import { type ArmSummary, type FlipRate, steeredArms, type Summary } from '../metrics.ts';
 import { describeFlips, flipsOf } from '../table.ts';
 import { labeller } from './labels.ts';
-import { describeEstimate, diamond, dot, isLine, plot, type Point, polyline, seriesKey } from './plot.ts';
+import {
+  curveStroke,
+  describeEstimate,
+  diamond,
+  dot,
+  isLine,
+  plot,
+  type Point,
+  polyline,
+  seriesKey,
+} from './plot.ts';
 import { dataOf, markOf } from './steering.ts';
 import { figure, type Figure, type Look, tag } from './svg.ts';
 
@@ -59,7 +69,7 @@ const DASHES = ['5 3', '2 2', '7 2 2 2', '9 3', '1 3'];
 const describe = (rate: FlipRate): string => `${describeEstimate(rate)} (${describeFlips(flipsOf(rate))})`;
 
 /** Reflection against over-reflection as α varies at one layer, beside the methods that only prompt. */
-export function tradeOffFigure(summary: Summary, layer: number, look: Look = {}): Figure | undefined {
+export function tradeOffFigure(summary: Summary, layer: number, look: Look): Figure | undefined {
   const hasRates = (arm: ArmSummary): unknown => arm.reflection && arm.overReflection;
   const curves = steeredArms(summary)
     .map((arms) => arms.filter((arm) => hasRates(arm) && arm.settings.layer === layer))
@@ -71,15 +81,7 @@ export function tradeOffFigure(summary: Summary, layer: number, look: Look = {})
   const hasLine = curves.map((arms) => isLine(arms.map(ratesOf)));
 
   return figure(look, ({ theme, mark }) => {
-    const strokes = curves.map((_, at) =>
-      at === 0
-        ? { stroke: theme.accent, 'stroke-width': 2 }
-        : {
-            stroke: theme.others[(at - 1) % theme.others.length]!,
-            'stroke-width': 1.3,
-            'stroke-dasharray': DASHES[at - 1],
-          },
-    );
+    const strokes = curves.map((_, at) => curveStroke(theme, at, DASHES[at - 1]));
     const radiusOf = (curve: number): number => (curve === 0 ? 4 : 3.5);
     const promptedMarker = (point: Point): string => diamond(point, theme.bad, theme);
     const values = (key: 'reflection' | 'overReflection'): number[] => [

@@ -6,6 +6,7 @@ import type { Analysis } from '../report.ts';
 import {
   band,
   columnsOf,
+  curveStroke,
   describeEstimate,
   dot,
   isLine,
@@ -48,7 +49,7 @@ export function shareSeries(studies: readonly Analysis[]): Analysis[][] {
 }
 
 /** The score against the share of training data, with a line for each source of Δ. `vanilla` stands at 0. */
-export function trainingShareFigure(series: readonly Analysis[], look: Look = {}): Figure | undefined {
+export function trainingShareFigure(series: readonly Analysis[], look: Look): Figure | undefined {
   const samples = series.flatMap((analysis) =>
     analysis.arms
       .filter(({ score }) => score)
@@ -65,14 +66,7 @@ export function trainingShareFigure(series: readonly Analysis[], look: Look = {}
   const all = [...start, ...steered];
 
   return figure(look, ({ theme, mark }) => {
-    const colours = curves.map((_, at) =>
-      at === 0 ? theme.accent : theme.others[(at - 1) % theme.others.length]!,
-    );
-    const strokes = colours.map((stroke, at) =>
-      at === 0
-        ? { stroke, 'stroke-width': 2 }
-        : { stroke, 'stroke-width': 1.3, 'stroke-dasharray': `${2 * at + 1} 3` },
-    );
+    const strokes = curves.map((_, at) => curveStroke(theme, at, `${2 * at + 1} 3`));
     const frame = plot(
       look,
       { label: 'Share of the training pairs (%)', share: true, values: [0, 1] },
@@ -87,7 +81,7 @@ export function trainingShareFigure(series: readonly Analysis[], look: Look = {}
             stroke: isLine([...start, ...points].map(({ share, arm }) => [share, arm.score!.value]))
               ? strokes[at]
               : undefined,
-            marker: (point) => dot(point, colours[at]!, theme),
+            marker: (point) => dot(point, strokes[at]!.stroke, theme),
           }),
         ),
         ...start.map(({ arm }) => seriesKey(arm.name, { marker: (point) => dot(point, theme.ink, theme) })),
@@ -115,7 +109,7 @@ export function trainingShareFigure(series: readonly Analysis[], look: Look = {}
           theme.accent,
         ),
         ...curves.map(([, points], at) => polyline([...start, ...points].map(place), strokes[at]!)),
-        ...curves.flatMap(([, points], at) => points.map((sample) => marked(sample, colours[at]!))),
+        ...curves.flatMap(([, points], at) => points.map((sample) => marked(sample, strokes[at]!.stroke))),
         ...start.map((sample) => marked(sample, theme.ink)),
       ],
       data: all.map(({ analysis, arm, share }) => ({

@@ -83,7 +83,7 @@ const outlined = (stroke: string): Attributes & { fill: string } => ({
 });
 
 /** A bar for each method: the answers that reflection kept, fixed and broke. */
-export function transitionsFigure(summary: Summary, look: Look = {}): Figure | undefined {
+export function transitionsFigure(summary: Summary, look: Look): Figure | undefined {
   const arms = summary.arms.filter(({ method, changed }) => !method.baseline && changed);
   if (arms.length === 0) return undefined;
   const split = arms.map(partsOf);

@@ -1,4 +1,5 @@
 /** The questions that the Evaluate tab runs on. */
+import { differenceBy } from 'es-toolkit/array';
 import { isEqual } from 'es-toolkit/predicate';
 import { create } from 'zustand';
 import { UserError } from '../../core/errors.ts';
@@ -46,7 +47,7 @@ export const dataTask = createTask();
 
 async function listFiles(): Promise<QuestionsFile[]> {
   const kept = await listRecent('questions');
-  const unkept = useData.getState().files.filter(({ hash }) => !kept.some((other) => other.hash === hash));
+  const unkept = differenceBy(useData.getState().files, kept, ({ hash }) => hash);
   useData.setState({ files: [...unkept, ...kept] });
   return useData.getState().files;
 }
@@ -69,11 +70,11 @@ async function originOf(
 }
 
 function read(choice: Preferences['data'], mayDownload = false): Promise<void> {
-  const { choice: before, files, sheets } = useData.getState();
+  const { choice: before, files } = useData.getState();
   const isReread = choice && choice.name === before?.name && choice.hash === before.hash;
   const options = choice?.options ?? {};
   // What is on screen stays while the same file is read with other options.
-  if (isReread) useData.setState({ choice, options, sheets, offer: undefined });
+  if (isReread) useData.setState({ choice, options, offer: undefined });
   else useData.setState({ choice, options, files, dataset: choice ? undefined : builtInDataset() }, true);
   return dataTask.start(async (watch) => {
     if (!choice) return;

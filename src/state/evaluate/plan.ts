@@ -93,7 +93,7 @@ export function listFault(document: PageDocument, name: ListName): string | unde
 export function typeList(name: ListName, text: string): void {
   const { plan, faultyLists } = shown().preferences;
   const list = readList(name, text);
-  const others = Object.fromEntries(Object.entries(faultyLists).filter(([other]) => other !== name));
+  const others = omit(faultyLists, [name]);
   changePreferences(
     'fault' in list
       ? { faultyLists: { ...others, [name]: text } }

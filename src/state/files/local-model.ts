@@ -2,7 +2,7 @@
 import { UserError } from '../../core/errors.ts';
 import type { CatalogAdapter } from '../../models/catalog.ts';
 import type { Origin } from '../../worker/model-files.ts';
-import { chooseModel, sizeTask } from '../model.ts';
+import { chooseModel, shortName, sizeTask } from '../model.ts';
 
 const ADAPTER_FILES = ['adapter_config.json', 'adapter_model.safetensors', 'thinktwice.json'];
 
@@ -26,5 +26,5 @@ export async function chooseStarter({ folder, base }: CatalogAdapter): Promise<v
     }
   });
   if (files.length === ADAPTER_FILES.length)
-    await chooseModel({ id: base, adapter: { id: folder.split('/').at(-1)!, files } });
+    await chooseModel({ id: base, adapter: { id: shortName(folder), files } });
 }
