@@ -6,7 +6,6 @@ import { type Backend, BACKENDS } from '../core/model-info.ts';
 import { formatBytes } from '../core/progress.ts';
 import { findFault } from '../gpu/check/check.ts';
 import { openNodeRuntime } from '../gpu/runtimes/node.ts';
-import { processorsHere } from '../gpu/simd/x64/native.ts';
 import { diskError } from '../io/disk.ts';
 import { hubSettings } from '../io/node-hub.ts';
 import { cacheFolder, packageRoot } from '../io/node-paths.ts';
@@ -22,9 +21,7 @@ async function backendFinding(backend: Backend): Promise<Finding> {
   try {
     const runtime = await openNodeRuntime(backend);
     const fault = await findFault(runtime, 'llama64');
-    const [best] =
-      runtime.simd && !runtime.simd.native && !process.env.THINKTWICE_KERNELS ? processorsHere() : [];
-    const slower = best ? `, but without ${best.name}, since the package koffi did not load` : '';
+    const slower = runtime.simd?.without ? `, but without ${runtime.simd.without}` : '';
     return { name, ok: !fault, detail: fault ?? `${runtime.device}; gives the known answers${slower}` };
   } catch (error) {
     return { name, ok: false, detail: messageOf(error) };

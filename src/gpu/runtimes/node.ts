@@ -82,7 +82,7 @@ function nativeRuntime(ort: typeof Ort, backend: Backend, threads: number): Runt
   };
 }
 
-const nodeThreads = (count: number): Threads => ({ count, start: startNodeThread, native: bestNative() });
+const nodeThreads = (count: number): Threads => ({ count, start: startNodeThread, ...bestNative() });
 
 function withOwnKernels(native: Runtime, simd: Threads): Runtime {
   const ownKernels: Runtime = {

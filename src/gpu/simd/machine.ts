@@ -31,6 +31,8 @@ export interface Threads {
   /** Starts a thread that calls the module's `follow`, and then ends. It imports `host.memory`, and any `entry` as `host.run`. */
   start(module: WebAssembly.Module, memory: WebAssembly.Memory, entry?: bigint): Promise<void>;
   native?: Native;
+  /** For people: the processor's instructions that could not be used, and why. */
+  without?: string;
 }
 
 /** A WebAssembly memory, and the threads that run kernels on it. */

@@ -6,7 +6,7 @@ import { UserError } from '../../../core/errors.ts';
 import { MAX_PAGES } from '../assembler.ts';
 import { WASM } from '../body.ts';
 import { int } from '../instructions.ts';
-import { type Native, PAGE_BYTES } from '../machine.ts';
+import { type Native, PAGE_BYTES, type Threads } from '../machine.ts';
 import { compile, type Processor } from './compile.ts';
 
 const require = createRequire(import.meta.url);
@@ -68,7 +68,8 @@ export function nativeFor(processor: Processor): Native {
 }
 
 /** For the best instructions that this processor has, or those that THINKTWICE_KERNELS names. None means WebAssembly. */
-export function bestNative(wanted = process.env.THINKTWICE_KERNELS): Native | undefined {
+export function bestNative(): Pick<Threads, 'native' | 'without'> {
+  const wanted = process.env.THINKTWICE_KERNELS;
   const targets = [...processorsHere(), WASM];
   const target = wanted
     ? targets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase())
@@ -78,10 +79,10 @@ export function bestNative(wanted = process.env.THINKTWICE_KERNELS): Native | un
     throw new UserError('bad-input', `THINKTWICE_KERNELS is "${wanted}". This machine has: ${names}.`);
   }
   try {
-    return target.isNative ? nativeFor(target as Processor) : undefined;
+    return { native: target.isNative ? nativeFor(target as Processor) : undefined };
   } catch (cause) {
     // The package is optional, and WebAssembly gives the same results.
-    if (!wanted) return undefined;
+    if (!wanted) return { without: `${target.name}, since the package koffi did not load` };
     throw new UserError(
       'backend-unavailable',
       `${target.name} needs the package koffi, which did not load.`,
