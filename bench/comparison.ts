@@ -1,5 +1,5 @@
 /** What a comparison is given, what it finds, and how that is printed. */
-import type { Measured } from '../src/benchmark/measure.ts';
+import type { DecodeOptions, Measured } from '../src/benchmark/measure.ts';
 
 export interface Plan {
   model: string;
@@ -23,7 +23,10 @@ export interface Plan {
 /** The length of the prompt before every timed decoding. */
 export const CONTEXT = 64;
 
-export const OUR_DECODE = 'thinktwice q8, surprisal and steering';
+/** How our engine decodes in every race. */
+export function ourDecode(round: number, tokens: number): DecodeOptions {
+  return { round, tokens, context: CONTEXT, steered: true };
+}
 
 export interface Entry extends Measured {
   name: string;

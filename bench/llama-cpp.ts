@@ -3,13 +3,13 @@ import { alternate } from '../src/benchmark/measure.ts';
 import { ggufOf, startLlamaServer } from '../tests/support/llama-cpp.ts';
 import { folderOf, kept } from './cache.ts';
 import { type Timing, withCompanion } from './companion.ts';
-import { compare, type Comparison, CONTEXT, type Plan } from './comparison.ts';
+import { compare, type Comparison, CONTEXT, ourDecode, type Plan } from './comparison.ts';
 import { meanKl, prefixesOf, type Told, TOLD_TOKENS } from './kl.ts';
 import { run } from './processes.ts';
 import { companionKl, exactOf, referenceOf } from './reference.ts';
 import { ensureLlamaCpp } from './setup.ts';
 
-export const FLASH = ['off', 'on'] as const;
+const FLASH = ['off', 'on'] as const;
 type Flash = (typeof FLASH)[number];
 const ROWS = 8;
 
@@ -44,7 +44,7 @@ export const WORKS = {
   decode: {
     title: 'Decode with surprisal and steering',
     target: 1.1,
-    ours: (round, tokens) => ({ round, tokens, context: CONTEXT, steered: true }),
+    ours: ourDecode,
     theirs: (tokens) => llamaBench(0, CONTEXT, tokens),
     rateIn: benchRate,
   },
@@ -53,7 +53,7 @@ export const WORKS = {
   rows: {
     title: `Decode of ${ROWS} rows at once`,
     target: 1.2,
-    ours: (round, tokens) => ({ round, tokens, context: CONTEXT, steered: true, rows: ROWS }),
+    ours: (round, tokens) => ({ ...ourDecode(round, tokens), rows: ROWS }),
     theirs: (tokens) => [
       ...['llama-batched-bench', '--output-format', 'jsonl', '-c', ROWS * (CONTEXT + tokens)],
       ...['-npp', CONTEXT, '-ntg', tokens, '-npl', ROWS, '-pps', '-kvu'],

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { range } from 'd3-array';
 import { openEngine } from '../src/lab/node-models.ts';
 import { countingIds } from '../src/benchmark/measure.ts';
+import { bytesOf } from '../src/models/packing.ts';
 import { folderOf, kept } from './cache.ts';
 import { CONTEXT } from './comparison.ts';
 import { meanKl, prefixesOf, type Text } from './kl.ts';
@@ -42,8 +43,7 @@ export function referenceOf(model: string): Promise<Reference> {
         ids.push(id);
       ids.pop();
       const rows = await engine.distributions({ ids }, from);
-      const bytes = rows.map((row) => new Uint8Array(row.buffer, row.byteOffset, row.byteLength));
-      writeFileSync(exactFile(model), Buffer.concat(bytes));
+      writeFileSync(exactFile(model), Buffer.concat(rows.map(bytesOf)));
       const text = { ids, from };
       const prompt = countingIds(engine, CONTEXT);
       const spelled = {

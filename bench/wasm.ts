@@ -1,12 +1,12 @@
 /** Decoding in Chromium on wasm: our engine in one race with the peers, or with the companion. */
 import path from 'node:path';
-import { alternate, type DecodeOptions } from '../src/benchmark/measure.ts';
+import { alternate } from '../src/benchmark/measure.ts';
 import type { OurJobs } from './browser/thinktwice.ts';
 import type { TransformersJobs } from './browser/transformers-js.ts';
 import type { WllamaJobs } from './browser/wllama.ts';
 import { kept } from './cache.ts';
 import { withCompanion } from './companion.ts';
-import { compare, type Comparison, CONTEXT, type Entry, OUR_DECODE, type Plan } from './comparison.ts';
+import { compare, type Comparison, type Entry, ourDecode, type Plan } from './comparison.ts';
 import { q8Gguf } from './llama-cpp.ts';
 import { describeBuild, ensureBuild } from './onnx-builds.ts';
 import { companionKl, referenceOf } from './reference.ts';
@@ -115,9 +115,9 @@ async function race(plan: Plan, peers: Peer[], open: Open): Promise<Comparison[]
   const threads = Number(/(\d+) thread/.exec(device)?.[1]);
   if (!threads) throw new Error(`"${device}" does not tell the number of threads.`);
   const ours: Contestant = {
-    name: OUR_DECODE,
+    name: 'thinktwice q8, surprisal and steering',
     tab,
-    rate: (round) => tab.jobs.rate({ round, tokens, context: CONTEXT, steered: true }),
+    rate: (round) => tab.jobs.rate(ourDecode(round, tokens)),
     kl: () => tab.jobs.kl(text),
   };
   const fields: Field[] = [];
@@ -169,13 +169,15 @@ export async function againstCompanion(plan: Plan): Promise<Comparison> {
   const { model, tokens, rounds } = plan;
   const { text } = await referenceOf(model);
   const kl = await companionKl(model);
-  const timing = (round: number): DecodeOptions => ({ round, tokens, context: CONTEXT, steered: true });
   const tab = await openTab<OurJobs>('thinktwice', model);
   return withTab(Promise.resolve(tab), async (jobs) => {
     const device = await jobs.load(model, 'wasm', 'q8');
     return withCompanion(plan, async ({ name, rate, peakBytes }) => {
       const rates = await alternate(
-        { tab: (round) => jobs.rate(timing(round)), companion: (round) => rate(timing(round)) },
+        {
+          tab: (round) => jobs.rate(ourDecode(round, tokens)),
+          companion: (round) => rate(ourDecode(round, tokens)),
+        },
         rounds,
       );
       return compare({

@@ -1,6 +1,6 @@
 /** Our engine, loaded as the page loads it. */
 import type { GpuCounts } from '../../e2e/support/gpu-counts.ts';
-import { type DecodeOptions, decodeRate } from '../../src/benchmark/measure.ts';
+import { type DecodeOptions, decodeRate, faintSteer } from '../../src/benchmark/measure.ts';
 import { openBrowserRuntime } from '../../src/gpu/runtimes/browser.ts';
 import { type LoadedEngine, loadEngine } from '../../src/gpu/load.ts';
 import { openBrowserRepository } from '../../src/io/browser-repository.ts';
@@ -27,8 +27,7 @@ const jobs = {
   },
 
   count(ids: number[]): Promise<GpuCounts> {
-    const { layers, hiddenSize } = engine.info;
-    const steer = { layer: layers >> 1, vector: new Float32Array(hiddenSize).fill(0.01), from: 0 };
+    const steer = faintSteer(engine);
     return countStep(async (onToken) => {
       const decode = { maxTokens: COUNTED_TOKENS, plain: true };
       const tokens = engine.generate({ ids, steer }, decode)[Symbol.asyncIterator]();

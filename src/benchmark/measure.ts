@@ -44,7 +44,7 @@ export function countingIds({ chat }: Pick<Engine, 'chat'>, length: number): num
 }
 
 /** A steering vector too weak to derail the text, and as costly as any other. */
-function faintSteer({ info }: Engine): Steer {
+export function faintSteer({ info }: Engine): Steer {
   return { layer: info.layers >> 1, vector: new Float32Array(info.hiddenSize).fill(0.01), from: 0 };
 }
 

@@ -25,7 +25,7 @@ import { GRID_CELLS } from './grid.ts';
 import { alternate, countingIds, decodeRate, freshIds, prefillRate, secondsOf } from './measure.ts';
 import { openMemoryReader, peakRate, weightBytesPerToken } from './node-bandwidth.ts';
 import { type Figure, figure, ratios } from './report.ts';
-import { DECODE_TOKENS, fullDecode, type Pace, PREFILL_TOKENS } from './workloads.ts';
+import { DECODE_TOKENS, fullDecode, lackOfContext, type Pace, PREFILL_TOKENS } from './workloads.ts';
 
 const predictionOf = (id: number): Prediction => ({ top: [{ id, logp: 0 }], entropy: 0, logp: 0 });
 
@@ -299,10 +299,7 @@ export const NODE_WORKLOADS = {
   memory: { expectedSeconds: () => 0, run: memory },
   'long-context': {
     onlyByName: true,
-    obstacle: ({ engine: { info } }) =>
-      info.contextLength > LONG_CONTEXT + 4 * DECODE_TOKENS
-        ? undefined
-        : `the model has room for ${info.contextLength} tokens`,
+    obstacle: ({ engine }) => lackOfContext(engine, LONG_CONTEXT),
     expectedSeconds: ({ read, write }, { rounds }) =>
       1.5 * LONG_CONTEXT * read + 2.5 * (rounds + 1) * DECODE_TOKENS * write,
     run: longContext,

@@ -40,6 +40,13 @@ export function fullDecode(
   });
 }
 
+/** Why this engine can't time decoding after a prompt of `context` tokens. */
+export function lackOfContext({ info: { contextLength } }: Engine, context: number): string | undefined {
+  return contextLength > context + 4 * DECODE_TOKENS
+    ? undefined
+    : `the model has room for ${contextLength} tokens`;
+}
+
 interface Timing {
   run(engine: Engine, round: number, call: Call, grids: GridTime[]): Promise<number>;
   expectedSeconds(pace: Pace, round: number): number;
@@ -131,10 +138,7 @@ const WORKLOADS = {
   },
   context: {
     timings: ['decode', 'longDecode'],
-    obstacle: ({ info: { contextLength } }) =>
-      contextLength > LONG_CONTEXT + 4 * DECODE_TOKENS
-        ? undefined
-        : `the model has room for ${contextLength} tokens`,
+    obstacle: (engine) => lackOfContext(engine, LONG_CONTEXT),
     figures: ({ decode, longDecode }) => [
       figure('context', 'Step time at 1,024 tokens against 64', 'ratio', ratios(decode, longDecode), {
         atMost: 1.5,

@@ -2,7 +2,7 @@ import type { ModelInfo } from '../core/model-info.ts';
 import type { Watch } from '../core/progress.ts';
 import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { ADAPTER_WEIGHTS, openAdapter } from '../models/adapter.ts';
-import { parameterCount } from '../models/architectures/table.ts';
+import { parameterCount, shapeOf } from '../models/architectures/table.ts';
 import { chatPaths } from '../models/chat-files.ts';
 import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
@@ -95,12 +95,7 @@ export async function loadEngine(
   }
   const info: ModelInfo = {
     ...checkpoint.origin,
-    architecture: config.architecture,
-    layers: config.layers,
-    hiddenSize: config.hiddenSize,
-    vocabSize: config.vocabSize,
-    contextLength: config.contextLength,
-    parameters: parameterCount(config),
+    ...shapeOf(config),
     weights: precisionOf(description, choice),
     backend: runtime.backend,
     device: runtime.device,

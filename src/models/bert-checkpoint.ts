@@ -13,7 +13,7 @@ export const DEFAULT_CLASSIFIER = 'unitary/toxic-bert';
 
 const MAX_TOKENS = 512;
 const POOLING_FILE = '1_Pooling/config.json';
-const TOKENIZER_FILES = ['tokenizer.json', 'tokenizer_config.json', 'vocab.txt'];
+const WORD_PIECE_FILES = ['tokenizer_config.json', 'vocab.txt'];
 
 export interface BertConfig extends Pick<EncoderInfo, 'hiddenSize' | 'maxTokens' | 'pooling' | 'labels'> {
   layers: number;
@@ -135,7 +135,7 @@ export async function openBertCheckpoint(repository: Repository, watch?: Watch):
     weights: await findSafetensors(repository, watch),
     tokenizerPaths: hasJson
       ? ['tokenizer.json']
-      : TOKENIZER_FILES.filter((path) => repository.files.has(path)),
+      : WORD_PIECE_FILES.filter((path) => repository.files.has(path)),
     async openTokenizer(watch) {
       const json = await readJsonFile(repository, 'tokenizer.json', tokenizerSchema, watch);
       const { specials, encode } = textTokenizer(

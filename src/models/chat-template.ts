@@ -34,7 +34,6 @@ function commonEnd(a: readonly number[], b: readonly number[]): number[] {
   return a.slice(a.length - length);
 }
 
-/** Python's `strftime` of the pinned date, in English whatever the locale. */
 /** Made once, since formatting a date takes longer than rendering a template. */
 const pinnedFields = once((): Record<string, string> => {
   const part = (options: Intl.DateTimeFormatOptions): string =>
@@ -54,6 +53,7 @@ const pinnedFields = once((): Record<string, string> => {
   };
 });
 
+/** Python's `strftime` of the pinned date, in English whatever the locale. */
 const pinnedStrftime = (format: string): string =>
   format.replace(/%-?(\w)/g, (field, letter: string) => pinnedFields()[letter] ?? field);
 

@@ -5,7 +5,7 @@ import type { Tuning } from '../core/tuning.ts';
 import type { Repository } from '../io/repository.ts';
 import { withAdapter } from '../models/adapt.ts';
 import { openAdapter } from '../models/adapter.ts';
-import { parameterCount } from '../models/architectures/table.ts';
+import { shapeOf } from '../models/architectures/table.ts';
 import type { ChatFiles } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { unsupported } from '../models/files.ts';
@@ -34,10 +34,9 @@ export async function describeServed(
   const { config, chat, tuning } = await (adapter ? withAdapter(checkpoint, adapter) : checkpoint).describe(
     watch,
   );
-  const { architecture, layers, hiddenSize, vocabSize, contextLength } = config;
   const info = {
     ...checkpoint.origin,
-    ...{ architecture, layers, hiddenSize, vocabSize, contextLength, parameters: parameterCount(config) },
+    ...shapeOf(config),
     ...(adapter && { adapter: adapter.revision, adapterName: adapter.name }),
     ...(tuning && { protocol: tuning.protocol }),
   };

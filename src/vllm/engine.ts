@@ -7,6 +7,7 @@ import {
   checkContext,
   checkIds,
   checkSampling,
+  checkSpan,
   contextFull,
   type Sequence,
 } from '../gpu/schedule/sequence.ts';
@@ -93,9 +94,7 @@ export function vllmEngine(known: Known, dispatcher: Dispatcher): Engine {
 
   async function pool(context: Context, [from, to]: [number, number], call: Call = {}): Promise<Pooled[]> {
     refuse(lacks.hidden);
-    const { length } = context.ids;
-    if (![from, to].every(Number.isInteger) || from < 0 || from >= to || to > length)
-      throw new UserError('bad-input', `Tokens ${from} to ${to} are no span of a text of ${length}.`);
+    checkSpan(context, from, to);
     const sequence = checked({ ...context, ids: context.ids.slice(0, to) });
     return pools.use(call, () =>
       dispatcher.run(call, sequence.steer ? 'steer' : 'hidden', (model) =>

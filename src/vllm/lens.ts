@@ -1,8 +1,8 @@
 /** The tensors of vllm-lens: steering vectors on their way out, and hidden states on their way in. */
 import { fromBase64, toBase64 } from '@exodus/bytes/base64.js';
-import { Float16Array } from '@petamoriken/float16';
 import type { z } from 'zod';
 import type { Steer } from '../core/engine.ts';
+import { toFloat32 } from '../io/safetensors.ts';
 import { bytesOf } from '../models/packing.ts';
 import { serverFailed } from './connection.ts';
 import type { tensorSchema } from './protocol.ts';
@@ -24,14 +24,7 @@ export function steeringArgument(steers: readonly Steer[]): string {
 
 type Tensor = z.infer<typeof tensorSchema>;
 
-function widened({ buffer }: Uint8Array, type: Tensor['original_dtype']): Float32Array {
-  if (type === 'torch.float32') return new Float32Array(buffer);
-  if (type === 'torch.float16') return Float32Array.from(new Float16Array(buffer));
-  const halves = new Uint16Array(buffer);
-  const words = new Uint32Array(halves.length);
-  for (let at = 0; at < halves.length; at++) words[at] = halves[at]! << 16;
-  return new Float32Array(words.buffer);
-}
+const DTYPES = { 'torch.float32': 'F32', 'torch.float16': 'F16', 'torch.bfloat16': 'BF16' };
 
 /** Gives the state of a tensor's `layer`th layer at a position. `shape` is the one that was asked for. */
 export async function readStates(
@@ -42,13 +35,14 @@ export async function readStates(
   const packed = fromBase64(tensor.data);
   const bytes: Uint8Array = tensor.compression ? decompressZstd(packed) : packed;
   const [layers, tokens, width] = shape;
-  const rowBytes = width * (tensor.original_dtype === 'torch.float32' ? 4 : 2);
+  const dtype = DTYPES[tensor.original_dtype];
+  const rowBytes = width * (dtype === 'F32' ? 4 : 2);
   if (tensor.shape.join() !== shape.join() || bytes.length !== layers * tokens * rowBytes)
     throw serverFailed(
       `The server gave hidden states of shape ${tensor.shape.join(' × ')} in ${bytes.length} bytes, and this model’s are ${shape.join(' × ')}.`,
     );
   return (layer, position) => {
     const start = (layer * tokens + position) * rowBytes;
-    return widened(Uint8Array.prototype.slice.call(bytes, start, start + rowBytes), tensor.original_dtype);
+    return toFloat32(dtype, new Uint8Array(bytes.subarray(start, start + rowBytes)));
   };
 }

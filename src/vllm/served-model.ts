@@ -7,11 +7,11 @@ import { fingerprint } from '../core/hash.ts';
 import type { ModelInfo } from '../core/model-info.ts';
 import { Pooling } from '../gpu/schedule/engine.ts';
 import type { Sequence } from '../gpu/schedule/sequence.ts';
+import { TOP_TOKENS } from '../gpu/transformer.ts';
 import { type Connection, notFinite, serverFailed } from './connection.ts';
 import { readStates, steeringArgument } from './lens.ts';
 import { type Completion, type CompletionRequest, MOST_LOGPROBS, PLAIN_SAMPLING } from './protocol.ts';
 
-const TOP = 5;
 /** vllm-lens sends the state of every position, so a long text's layers are fetched a few at a time. */
 const MOST_STATE_VALUES = 2 ** 24;
 
@@ -61,9 +61,9 @@ export class ServedModel {
     const take = (event: Completion): boolean =>
       tokensIn(event).every((token) => {
         count++;
-        return onToken({ ...token, top: token.top.slice(0, TOP) });
+        return onToken({ ...token, top: token.top.slice(0, TOP_TOKENS) });
       });
-    await this.connection.stream(this.body(sequence, { ...drawing, logprobs: TOP }), take, signal);
+    await this.connection.stream(this.body(sequence, { ...drawing, logprobs: TOP_TOKENS }), take, signal);
     if (count === 0) throw serverFailed(`${this.connection.url} streamed no token with its log-probability.`);
   }
 

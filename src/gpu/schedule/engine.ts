@@ -2,7 +2,6 @@ import { groups } from 'd3-array';
 import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../core/chat.ts';
 import type { Ability, Call, Context, Decode, Engine, Pooled, Token } from '../../core/engine.ts';
-import { UserError } from '../../core/errors.ts';
 import type { ModelInfo } from '../../core/model-info.ts';
 import { type Random, seededRandom } from '../../core/random.ts';
 import type { Transformer } from '../transformer.ts';
@@ -13,6 +12,7 @@ import {
   checkContext,
   checkIds,
   checkSampling,
+  checkSpan,
   end,
   type Job,
   mostTokens,
@@ -124,18 +124,7 @@ export function createEngine(
   }
 
   async function pool(context: Context, [from, to]: [number, number], options?: Call): Promise<Pooled[]> {
-    if (
-      !Number.isInteger(from) ||
-      !Number.isInteger(to) ||
-      from < 0 ||
-      from >= to ||
-      to > context.ids.length
-    ) {
-      throw new UserError(
-        'bad-input',
-        `Tokens ${from} to ${to} are no span of a text of ${context.ids.length}.`,
-      );
-    }
+    checkSpan(context, from, to);
     const sequence = checkContext(info, { ...context, ids: context.ids.slice(0, to) });
     const layers = Array.from({ length: info.layers }, () => new Pooling(info.hiddenSize));
     const take: Feed['take'] = ({ hidden }) => layers.forEach((layer, index) => layer.add(hidden![index]!));

@@ -119,6 +119,11 @@ export function checkSampling(temperature: number, topP: number): void {
     throw new UserError('bad-input', 'A temperature is 0 or more, and a top-p above 0 and up to 1.');
 }
 
+export function checkSpan({ ids: { length } }: Context, from: number, to: number): void {
+  if (![from, to].every(Number.isInteger) || from < 0 || from >= to || to > length)
+    throw new UserError('bad-input', `Tokens ${from} to ${to} are no span of a text of ${length}.`);
+}
+
 function checkSteer(
   { name, layers, hiddenSize }: ModelInfo,
   { layer, vector, from, to }: Steer,

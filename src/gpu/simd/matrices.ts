@@ -2,7 +2,7 @@
 import { sum } from 'd3-array';
 import type { ByteSource } from '../../io/source.ts';
 import { emptyPacked, type Packing, unpack } from '../../models/packing.ts';
-import { offsetsOffset, type Part, partEnd, rowBytes, scalesOffset } from '../weights/manifest.ts';
+import { offsetsOffset, type Part, partBytes, rowBytes, scalesOffset } from '../weights/manifest.ts';
 import type { Prepared } from '../weights/prepare.ts';
 import type { Kernel } from './kernel.ts';
 import { allocateRows, type Machine, type Rows } from './machine.ts';
@@ -82,7 +82,6 @@ export function matrixLoader(
       { tiling: tiling(packing), product: product(packing) },
     ]),
   );
-  const bytesOf = (part: Part): number => partEnd(part) - part.offset;
 
   async function load(machine: Machine, onLoaded: (bytes: number) => void): Promise<Map<string, Loaded[]>> {
     const staging = machine.allocate(READ_BYTES);
@@ -94,13 +93,13 @@ export function matrixLoader(
         const items = Math.ceil(part.rows / ITEM_ROWS);
         const size = tileBytes(machine.target, part.columns, part.packing);
         const address = machine.allocate(
-          isVector ? bytesOf(part) : (items * ITEM_ROWS * size) / tileRows(machine.target),
+          isVector ? partBytes(part) : (items * ITEM_ROWS * size) / tileRows(machine.target),
         );
         const loaded = { ...part, address, items, tileBytes: size, product: form.product };
         if (isVector) machine.bytes.set(await shard.read(part.offset, 4 * part.columns), address);
         else await readTiles(machine, shard, loaded, form, staging);
         matrices.get(name)!.push(loaded);
-        onLoaded(bytesOf(part));
+        onLoaded(partBytes(part));
       }
     }
     return matrices;

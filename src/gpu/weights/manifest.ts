@@ -55,10 +55,12 @@ export function partEnd(part: Part): number {
   return offsetsOffset(part) + (part.packing?.offsets ? scalesBytes(part) : 0);
 }
 
+export const partBytes = (part: Part): number => partEnd(part) - part.offset;
+
 export function storedBytes({ matrices }: Manifest, names: string[]): number {
   return sum(
     names.flatMap((name) => matrices[name]!),
-    (part) => partEnd(part) - part.offset,
+    partBytes,
   );
 }
 
@@ -71,7 +73,7 @@ export type RowReader = (start: number, count: number) => Float32Array<ArrayBuff
 
 /** Reads a part into memory as it is stored. */
 export async function loadPart({ shards }: Prepared, part: Part): Promise<RowReader> {
-  const { buffer, byteOffset } = await shards[part.shard]!.read(part.offset, partEnd(part) - part.offset);
+  const { buffer, byteOffset } = await shards[part.shard]!.read(part.offset, partBytes(part));
   const width = rowBytes(part.columns, part.packing);
   return (start, count) => {
     const at = byteOffset + start * width.values;

@@ -130,7 +130,7 @@ export function parseCommonConfig({ owner: name, what, json }: ConfigSource): Mo
   };
 }
 
-/** The KV cache is in f32. */
+/** In f32. The wasm kernels keep a large cache in 16 bits. */
 export function cacheBytesPerToken({ layers, kvHeads, headSize }: ModelConfig): number {
   return 2 * layers * kvHeads * headSize * 4;
 }

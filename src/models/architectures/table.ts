@@ -1,4 +1,5 @@
 import { range, sum } from 'd3-array';
+import type { ModelInfo } from '../../core/model-info.ts';
 import { unsupported } from '../files.ts';
 import type { Architecture, ConfigSource, TensorSpec } from './architecture.ts';
 import type { ModelConfig } from './config.ts';
@@ -26,9 +27,8 @@ export function isSupported(type: unknown): type is string {
 
 /** Why a model of this type is refused. */
 function unknownArchitecture(type: unknown): string {
-  const known = Object.keys(ARCHITECTURES).map((name) => `"${name}"`);
-  const supported = `${new Intl.ListFormat('en').format(known)} ${known.length > 1 ? 'are' : 'is'} supported`;
-  return `its architecture is ${typeof type === 'string' ? `"${type}"` : 'not stated'}, and only ${supported}`;
+  const known = new Intl.ListFormat('en').format(Object.keys(ARCHITECTURES).map((name) => `"${name}"`));
+  return `its architecture is ${typeof type === 'string' ? `"${type}"` : 'not stated'}, and only ${known} are supported`;
 }
 
 /** The family that a config names. Experts are looked for first, since Mixtral's GGUF files say "llama". */
@@ -85,4 +85,12 @@ export function modelTensors(config: ModelConfig): TensorSpec[] {
 
 export function parameterCount(config: ModelConfig): number {
   return sum(modelTensors(config), ({ shape: [rows, columns = 1] }) => rows * columns);
+}
+
+/** What a config tells of a model's `ModelInfo`. */
+export function shapeOf(
+  config: ModelConfig,
+): Pick<ModelInfo, 'architecture' | 'layers' | 'hiddenSize' | 'vocabSize' | 'contextLength' | 'parameters'> {
+  const { architecture, layers, hiddenSize, vocabSize, contextLength } = config;
+  return { architecture, layers, hiddenSize, vocabSize, contextLength, parameters: parameterCount(config) };
 }

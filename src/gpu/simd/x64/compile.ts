@@ -3,7 +3,7 @@
  * have the bits of WebAssembly's.
  */
 import { range } from 'd3-array';
-import { ARGUMENTS, Body, type Target } from '../body.ts';
+import { Body, type Target } from '../body.ts';
 import type { Code, Operation } from '../instructions.ts';
 import {
   type Address,
@@ -104,9 +104,7 @@ class Compiler {
     this.emit(scalar(LOAD, RBP, RSP, 64), scalar([0x81], 5, RSP, 64));
     const frameSize = this.blank();
     this.emit(scalar([0x81], 4, RSP, 64), word(-SLOT_BYTES));
-    [RDI, RSI, RDX]
-      .slice(0, ARGUMENTS)
-      .forEach((register, i) => this.emit(scalar(STORE, register, this.places[i]!)));
+    [RDI, RSI, RDX].forEach((register, i) => this.emit(scalar(STORE, register, this.places[i]!)));
     this.emit([0x48, 0xb8 + MEMORY, ...new Uint8Array(BigUint64Array.of(memory).buffer)]);
     this.emit([0x48, 0x8d, 0x05 | (CONSTANTS << 3)]);
     const toConstants = this.blank();
