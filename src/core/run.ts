@@ -74,7 +74,7 @@ export type Thinking = z.infer<typeof thinkingSchema>;
 const share = z.number().min(0).max(1);
 
 /** What the model would answer if it had to stop. A forced measurement, never a grade. */
-export const beliefSchema = z.object({
+const beliefSchema = z.object({
   /** How many of the phase's tokens it follows. */
   at: count,
   /** The options' probabilities, and how much of the model's whole distribution the options held. */

@@ -28,11 +28,6 @@ export interface BrowserRepositoryOptions {
   retryPolicy?: RetryPolicy;
 }
 
-/** Where a repository lies in the browser's store. Removing this folder forgets its revision too. */
-function storedFolder(id: string, kind: RepositoryKind = 'model'): string {
-  return `hub/${hubFolder({ kind, id })}`;
-}
-
 /**
  * Once a file is downloaded, a branch stays at that commit and opens without any request: a change on the
  * hub must not start a download by surprise, or break a model that was prepared for use offline.
@@ -50,7 +45,8 @@ export async function openBrowserRepository(
 ): Promise<Repository> {
   const hub = { id, kind, endpoint, retryPolicy };
   checkHubName(hub, revision);
-  const cache = { store, folder: storedFolder(id, kind) };
+  // Removing this folder forgets the revision too.
+  const cache = { store, folder: `hub/${hubFolder(hub)}` };
   const commit = (await readCommit(cache, revision)) ?? (await fetchCommit(hub, revision, signal));
   let stored = await readListing(cache, commit);
   const listing = stored ?? (await fetchListing(hub, commit, signal));

@@ -6,16 +6,26 @@ export async function hasherFor({ digest, size }: { digest: string; size: number
   return digest.length === 64 ? createSHA256() : (await createSHA1()).update(`blob ${size}\0`);
 }
 
-/** SHA-256, in hex, of a file of any size. */
-export async function hashSource(
+interface HashOptions {
+  signal?: AbortSignal;
+  onBytes?: (count: number) => void;
+}
+
+/** Adds all of a file to a hash. */
+export async function feed(
+  hasher: IHasher,
   source: ByteSource,
-  { signal, onBytes }: { signal?: AbortSignal; onBytes?: (count: number) => void } = {},
-): Promise<string> {
-  const hasher = await createSHA256();
+  { signal, onBytes }: HashOptions,
+): Promise<IHasher> {
   for await (const chunk of chunksOf(source)) {
     signal?.throwIfAborted();
     hasher.update(chunk);
     onBytes?.(chunk.length);
   }
-  return hasher.digest();
+  return hasher;
+}
+
+/** SHA-256, in hex, of a file of any size. */
+export async function hashSource(source: ByteSource, options: HashOptions = {}): Promise<string> {
+  return (await feed(await createSHA256(), source, options)).digest();
 }

@@ -1,11 +1,11 @@
 /** The one downloader: resumable, verified, and safe beside another process or tab. */
 import type { IHasher } from 'hash-wasm';
 import { UserError } from '../core/errors.ts';
-import { hasherFor } from './digest.ts';
+import { feed, hasherFor } from './digest.ts';
 import type { HttpResponse } from './http.ts';
 import { TransientError, type RetryPolicy, withRetries } from './retry.ts';
 import { sleep } from './sleep.ts';
-import { type ByteSource, chunksOf } from './source.ts';
+import type { ByteSource } from './source.ts';
 import type { Appender, Store } from './store.ts';
 
 export interface Download {
@@ -87,10 +87,7 @@ async function complete(store: Store, job: Download): Promise<boolean> {
   const earlier = await store.open(job.places.partial);
   const kept = earlier && earlier.size <= job.size ? earlier.size : 0;
   job.onBytes(kept);
-  for await (const chunk of earlier ? chunksOf(earlier, 0, kept) : []) {
-    job.signal?.throwIfAborted();
-    hasher.update(chunk);
-  }
+  if (earlier && kept > 0) await feed(hasher, earlier, { signal: job.signal });
   const file = await store.append(job.places.partial);
   try {
     await file.truncate(kept);

@@ -1,4 +1,5 @@
 /** A hub repository in the Hugging Face cache, laid out as Python's huggingface_hub reads and writes it. */
+import { sum } from 'd3-array';
 import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { isCommit } from '../core/model-info.ts';
@@ -119,8 +120,6 @@ export function hubRepository(
     return [...files.values()];
   }
 
-  const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
-
   return {
     name: hub.id,
     revision: commit,
@@ -128,7 +127,7 @@ export function hubRepository(
     listing,
     openCached,
     openPartial: (path) => store.open(placesOf(cache, fileAt(path).digest).partial),
-    missingBytes: async (paths) => sum((await missing(paths)).map(({ size, have }) => size - have)),
+    missingBytes: async (paths) => sum(await missing(paths), ({ size, have }) => size - have),
     async peek(path, length, signal) {
       const start = new Uint8Array(length);
       let have = 0;
@@ -145,13 +144,13 @@ export function hubRepository(
     async open(paths, { signal, onProgress } = {}) {
       signal?.throwIfAborted();
       const files = await missing(paths);
-      const total = sum(files.map(({ size }) => size));
+      const total = sum(files, ({ size }) => size);
       for (const file of files) {
         const { path, size, digest } = file;
         const onBytes = (have: number, waiting?: string): void => {
           file.have = have;
           const label = `Downloading ${hub.id}${waiting ? ` (${waiting})` : ''}`;
-          onProgress?.({ label, unit: 'bytes', done: sum(files.map((each) => each.have)), total });
+          onProgress?.({ label, unit: 'bytes', done: sum(files, (each) => each.have), total });
         };
         await download(store, {
           name: path,

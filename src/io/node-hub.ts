@@ -1,10 +1,9 @@
 /** A hub repository in the Hugging Face cache on disk, where a snapshot links each path to a blob. */
-import { readFile } from 'node:fs/promises';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { isCommit } from '../core/model-info.ts';
-import { hasherFor, hashSource } from './digest.ts';
+import { feed, hasherFor, hashSource } from './digest.ts';
 import { hasCode, onDisk } from './disk.ts';
 import { diskStore } from './disk-store.ts';
 import {
@@ -51,7 +50,7 @@ export async function hubSettings(env: NodeJS.ProcessEnv = process.env): Promise
     );
   }
   const saved = (): Promise<string> =>
-    readFile(expandHome(env.HF_TOKEN_PATH || path.join(hubHome(env), 'token')), 'utf8').catch(() => '');
+    fs.readFile(expandHome(env.HF_TOKEN_PATH || path.join(hubHome(env), 'token')), 'utf8').catch(() => '');
   const token = isOn(env.HF_HUB_DISABLE_IMPLICIT_TOKEN)
     ? ''
     : (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN || (await saved())).trim();
@@ -148,12 +147,7 @@ async function link(blob: string, file: string): Promise<void> {
 
 async function hasContentOf(source: ByteSource, file: HubFile, signal?: AbortSignal): Promise<boolean> {
   if (source.size !== file.size) return false;
-  const hasher = await hasherFor(file);
-  for await (const chunk of chunksOf(source)) {
-    signal?.throwIfAborted();
-    hasher.update(chunk);
-  }
-  return hasher.digest() === file.digest;
+  return (await feed(await hasherFor(file), source, { signal })).digest() === file.digest;
 }
 
 export async function openNodeHub(

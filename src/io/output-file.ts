@@ -27,12 +27,9 @@ export async function withOutputFile<T>(
       );
     });
   }
-  async function* stream(parts: readonly Uint8Array[]): AsyncGenerator<Uint8Array> {
-    yield* parts;
-  }
   const release = await store.lock(name);
   try {
-    return await work((parts) => store.write(name, stream(parts)));
+    return await work((parts) => store.write(name, parts));
   } finally {
     await release();
   }

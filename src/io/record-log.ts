@@ -4,7 +4,7 @@ import { formatBytes } from '../core/progress.ts';
 import { isRecord } from '../core/values.ts';
 import { type LogFormat, MAX_LINE_BYTES, type Place, readLog, type Visitor } from './record-log-read.ts';
 import type { ByteSource } from './source.ts';
-import type { Appender, Store } from './store.ts';
+import { type Appender, fill, type Store } from './store.ts';
 
 export interface LogWriter<Entry> {
   /** The length of an unfinished last record, which is cut off before the next one is written. */
@@ -36,16 +36,6 @@ export function encodeHeader(
 async function isTornHeader(source: ByteSource, headerLine: Uint8Array): Promise<boolean> {
   if (source.size >= headerLine.length) return false;
   return (await source.read(0, source.size)).every((byte, at) => byte === headerLine[at]);
-}
-
-async function endLine(store: Store, path: string): Promise<void> {
-  const file = await store.append(path);
-  try {
-    await file.append(new TextEncoder().encode('\n'));
-    await file.flush();
-  } finally {
-    await file.close();
-  }
 }
 
 /**
@@ -80,7 +70,7 @@ export async function openLog<Header extends object, Entry>(
       });
       wholeBytes = source.size - scan.tornBytes;
       tornBytes = scan.tornBytes;
-      if (scan.lacksLineEnd) await endLine(store, path);
+      if (scan.lacksLineEnd) await fill(await store.append(path), new TextEncoder().encode('\n'));
     } else {
       tornBytes = source?.size ?? 0;
     }

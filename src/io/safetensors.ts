@@ -167,7 +167,7 @@ export function safetensorsParts(
   return [head, ...tensors.map(({ data }) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength))];
 }
 
-/** The same pieces, as `Store.write` takes them. */
+/** The same pieces, as a stream. */
 export async function* safetensorsStream(
   ...content: Parameters<typeof safetensorsParts>
 ): AsyncGenerator<Uint8Array> {

@@ -51,12 +51,9 @@ export async function readText(source: ByteSource): Promise<string> {
   return new TextDecoder().decode(await source.read(0, source.size));
 }
 
-export async function* chunksOf(
-  source: ByteSource,
-  start = 0,
-  end = source.size,
-): AsyncGenerator<Uint8Array<ArrayBuffer>> {
-  for (let at = start; at < end; at += CHUNK_BYTES) yield source.read(at, Math.min(CHUNK_BYTES, end - at));
+export async function* chunksOf(source: ByteSource, start = 0): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+  const { size } = source;
+  for (let at = start; at < size; at += CHUNK_BYTES) yield source.read(at, Math.min(CHUNK_BYTES, size - at));
 }
 
 /** Collects chunks in a Blob to be saved, which the browser may keep out of memory. */

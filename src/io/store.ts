@@ -1,6 +1,9 @@
 import { UserError } from '../core/errors.ts';
 import type { ByteSource } from './source.ts';
 
+/** A file's bytes, whole or in pieces. */
+type Content = Uint8Array | readonly Uint8Array[] | AsyncIterable<Uint8Array>;
+
 /** A file open for adding to its end. */
 export interface Appender {
   /** Bytes in the file now. */
@@ -20,7 +23,7 @@ export interface Store {
   /** Undefined where there is no such file. */
   open(path: string): Promise<ByteSource | undefined>;
   /** Writes a temporary file and renames it, so that the file is whole or absent. */
-  write(path: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void>;
+  write(path: string, content: Content): Promise<void>;
   /** Creates the file if it is missing. */
   append(path: string): Promise<Appender>;
   rename(from: string, to: string): Promise<void>;
@@ -40,7 +43,7 @@ export const TEMPORARY_SUFFIX = '.tmp';
 export const isTemporary = (path: string): boolean => path.endsWith(TEMPORARY_SUFFIX);
 
 /** Appends all of `content` and flushes it. The file is closed whatever happens. */
-export async function fill(file: Appender, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+export async function fill(file: Appender, content: Content): Promise<void> {
   try {
     for await (const bytes of content instanceof Uint8Array ? [content] : content) await file.append(bytes);
     await file.flush();

@@ -31,7 +31,7 @@ export interface TraceStatistics {
 
 export async function traceStatistics(
   entries: AsyncIterable<TraceEntry> | Iterable<TraceEntry>,
-  { chat, onEntry }: { chat?: Pick<Chat, 'encode'>; onEntry?: () => void } = {},
+  { chat }: { chat?: Pick<Chat, 'encode'> } = {},
 ): Promise<TraceStatistics> {
   const found: TraceStatistics = {
     traces: 0,
@@ -43,7 +43,6 @@ export async function traceStatistics(
   };
   const sample = reservoir<Trace>(MOST_MEASURED);
   for await (const entry of entries) {
-    onEntry?.();
     found.usage.input += entry.usage?.input ?? 0;
     found.usage.output += entry.usage?.output ?? 0;
     if (isReject(entry)) {

@@ -19,7 +19,7 @@ import { hubSettings } from '../io/node-hub.ts';
 import { HUB_FILE, JUDGE_ROUTE, VLLM_ROUTE } from '../share/site.ts';
 import { HOST } from './address.ts';
 import { CONTENT_POLICY, ISOLATION_HEADERS } from './headers.ts';
-import { answerHub, type HubRouteOptions, sendJson } from './hub-routes.ts';
+import { answerHub, closeSignal, type HubRouteOptions, sendJson } from './hub-routes.ts';
 import { answerVllm, type LentServer } from './vllm-proxy.ts';
 
 /** Why a request is refused: the server holds the user's token, so no other site may use it. */
@@ -48,14 +48,13 @@ async function answerJudge(judge: Judge, request: IncomingMessage, response: Ser
     return sendJson(response, 413, {
       error: `A reply for the judge needs a stated length of at most ${MAX_BODY_BYTES} bytes.`,
     });
-  const hungUp = new AbortController();
-  response.on('close', () => hungUp.abort());
+  const signal = closeSignal(response);
   try {
     const what = 'The request';
     const reply = validate(judgedSchema, parseJson(await text(request), what), what);
-    sendJson(response, 200, { answer: await judge.read(reply, hungUp.signal) });
+    sendJson(response, 200, { answer: await judge.read(reply, signal) });
   } catch (error) {
-    if (hungUp.signal.aborted) return;
+    if (signal.aborted) return;
     if (!(error instanceof UserError)) throw error;
     sendJson(response, error.code === 'judge-failed' ? 502 : 400, { error: error.message });
   }

@@ -131,6 +131,13 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
   response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(value));
 }
 
+/** Aborts when the response ends, or the client hangs up. */
+export function closeSignal(response: ServerResponse): AbortSignal {
+  const closed = new AbortController();
+  response.on('close', () => closed.abort());
+  return closed.signal;
+}
+
 function treeOf({ files }: Listing): object[] {
   return [...files].map(([path, { size, digest, gitId }]) => ({
     type: 'file',
@@ -156,9 +163,7 @@ export async function answerHub(
   options: HubRouteOptions,
 ): Promise<void> {
   // The page's cancel stops the download, and keeps what has arrived.
-  const leaving = new AbortController();
-  const { signal } = leaving;
-  response.on('close', () => leaving.abort());
+  const signal = closeSignal(response);
   response.setHeader('Cache-Control', 'no-store');
   try {
     const parts = (API.exec(route) ?? FILE.exec(route))?.groups;

@@ -12,7 +12,7 @@ import { SERVED_MODEL_FILE } from '../share/site.ts';
 import type { Address } from '../vllm/connection.ts';
 import type { ServedDescription } from '../vllm/description.ts';
 import { completionRequestSchema, ROUTES, tokenizeRequestSchema } from '../vllm/protocol.ts';
-import { sendJson } from './hub-routes.ts';
+import { closeSignal, sendJson } from './hub-routes.ts';
 
 export interface LentServer {
   address: Address;
@@ -46,14 +46,12 @@ async function forward(
   body: string | undefined,
   response: ServerResponse,
 ): Promise<void> {
-  const hungUp = new AbortController();
-  response.on('close', () => hungUp.abort());
   const reply = await fetch(url + route, {
     method: body === undefined ? 'GET' : 'POST',
     headers: { 'Content-Type': 'application/json', ...(key && { Authorization: `Bearer ${key}` }) },
     body,
     redirect: 'error',
-    signal: hungUp.signal,
+    signal: closeSignal(response),
   });
   const isStream = reply.ok && reply.headers.get('content-type')?.startsWith('text/event-stream');
   response.writeHead(reply.status, {

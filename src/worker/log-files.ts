@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { UserError } from '../core/errors.ts';
 import { fingerprint } from '../core/hash.ts';
 import { EVAL_LOG, type Header } from '../eval/format.ts';
-import { peekHeader, readStudies } from '../eval/read.ts';
+import { type OpenedStudy, peekHeader, readStudies } from '../eval/read.ts';
 import { differences } from '../io/record-log.ts';
 import { type ByteSource, readJsonOrNothing, readText } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
@@ -78,7 +78,7 @@ export type LogTally = z.infer<typeof tallySchema>;
 export async function tallyOf(store: Store, { path, size }: StoredLog): Promise<LogTally> {
   const kept = tallySchema.safeParse(await readJsonOrNothing(await store.open(beside('tallies', path)))).data;
   if (kept?.size === size) return kept;
-  const { study } = (await readStudies([await logSource(store, path)]))[0]!;
+  const { study } = await studyIn(await logSource(store, path));
   const { done, failed, planned } = totalCounts([summarize(study, 0).counts, critiqueCounts(study)]);
   const tally = { size, finished: done + failed, planned };
   // With no room for it, it is counted again next time.
@@ -87,6 +87,9 @@ export async function tallyOf(store: Store, { path, size }: StoredLog): Promise<
     .catch(() => undefined);
   return tally;
 }
+
+/** For a log that holds one study. */
+export const studyIn = async (source: ByteSource): Promise<OpenedStudy> => (await readStudies([source]))[0]!;
 
 export async function logSource(store: Store, path: string): Promise<ByteSource> {
   const source = await store.open(path);

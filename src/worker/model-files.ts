@@ -7,8 +7,7 @@ import { fixedRepository, type Repository, type RepositoryKind } from '../io/rep
 import { blobSource } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
 import { openTagged } from '../models/gguf/choose.ts';
-import { HUB_FILE } from '../share/site.ts';
-import { fetchPublicText } from './public-file.ts';
+import { fetchOffers } from './public-file.ts';
 
 /** Where a model or an adapter comes from. */
 export interface Origin {
@@ -37,7 +36,7 @@ let endpoint: string | undefined;
 /** Where the site says that models come from. */
 async function hubEndpoint(): Promise<string> {
   try {
-    endpoint ??= (JSON.parse(await fetchPublicText(HUB_FILE, site)) as { endpoint: string }).endpoint;
+    endpoint ??= (await fetchOffers(site)).endpoint;
   } catch {
     // A stored model needs no hub, and for any other the error will name this site as out of reach.
   }

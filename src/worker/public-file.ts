@@ -16,7 +16,18 @@ export async function fetchPublicText(path: string, site: string): Promise<strin
   return (await fetchPublic(path, site)).text();
 }
 
+/** Where a site says that models come from, and the names of the judge and the model that it lends. */
+interface Offers {
+  endpoint: string;
+  judge?: string;
+  served?: string;
+}
+
+export async function fetchOffers(site: string): Promise<Offers> {
+  return (await (await fetchPublic(HUB_FILE, site)).json()) as Offers;
+}
+
 /** The model that `serve --server` lends this site. Undefined where it has none. */
 export async function servedModelName(site: string): Promise<string | undefined> {
-  return ((await (await fetchPublic(HUB_FILE, site)).json()) as { served?: string }).served;
+  return (await fetchOffers(site)).served;
 }

@@ -27,6 +27,7 @@ import {
   saveName,
   type StoredLog,
   storedLogs,
+  studyIn,
   tallyOf,
   timeOf,
 } from '../log-files.ts';
@@ -57,8 +58,8 @@ export async function renameLog({ path, name }: { path: string; name: string }):
 }
 
 export async function openLog(path: string): Promise<OpenLog> {
-  const [opened] = await readStudies([await logSource(await opfsStore(), path)]);
-  return { path, study: opened!.study };
+  const { study } = await studyIn(await logSource(await opfsStore(), path));
+  return { path, study };
 }
 
 const publicSource = async (path: string, site: string): Promise<ByteSource> =>
@@ -66,8 +67,7 @@ const publicSource = async (path: string, site: string): Promise<ByteSource> =>
 
 /** Reads one of the app's own files, and stores nothing. */
 export async function fetchLog({ path, site }: { path: string; site: string }): Promise<Study> {
-  const [opened] = await readStudies([await publicSource(path, site)]);
-  return opened!.study;
+  return (await studyIn(await publicSource(path, site))).study;
 }
 
 /** The stored log that a study is a copy, a part or a continuation of. It gains the runs that it lacks. */
@@ -78,12 +78,11 @@ async function joinStored(
 ): Promise<{ path: string; gained: number } | undefined> {
   const count = ({ study }: OpenedStudy): number =>
     sum(study.questions.keys(), (at) => resultsOf(study, at).length);
-  const read = async (source: ByteSource): Promise<OpenedStudy> => (await readStudies([source]))[0]!;
   for (const { path, header: stored } of await logsOfJob(store, header)) {
     if (stored!.model.backend !== header.model.backend) continue;
     const [kept, added] = [
-      await read(await logSource(store, path)).catch(() => undefined),
-      await read(given),
+      await studyIn(await logSource(store, path)).catch(() => undefined),
+      await studyIn(given),
     ];
     if (!kept) continue;
     const before = count(kept);
@@ -160,7 +159,7 @@ export async function exportTidyTable(
   const opened = [];
   for (const { name, path, site } of logs) {
     const source = await (site ? publicSource(path, site) : logSource(await opfsStore(), path));
-    opened.push({ name, ...(await readStudies([source]))[0]! });
+    opened.push({ name, ...(await studyIn(source)) });
   }
   return chunksBlob(tableFile(tidyTable(table, opened, signal), format));
 }

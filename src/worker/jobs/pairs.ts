@@ -5,7 +5,7 @@ import { peekHeader } from '../../eval/read.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
 import { differences } from '../../io/record-log.ts';
 import { readLog } from '../../io/record-log-read.ts';
-import { blobSource, type ByteSource, chunksOf, sourceBlob } from '../../io/source.ts';
+import { blobSource, type ByteSource, chunksOf } from '../../io/source.ts';
 import type { Store } from '../../io/store.ts';
 import {
   emptyTally,
@@ -105,11 +105,7 @@ export function makePairs(
 /** Whether the shorter of two logs is the start of the longer. */
 async function areOneLog(first: ByteSource, second: ByteSource): Promise<boolean> {
   const size = Math.min(first.size, second.size);
-  const [a, b] = await Promise.all(
-    [first, second].map(async (log) =>
-      hashSource(blobSource(log.name, (await sourceBlob(log)).slice(0, size))),
-    ),
-  );
+  const [a, b] = await Promise.all([first, second].map((log) => hashSource({ ...log, size })));
   return a === b;
 }
 

@@ -1,15 +1,14 @@
 import { UserError } from '../../core/errors.ts';
-import { readStudies } from '../../eval/read.ts';
 import { describeChanges, regrade as regradeLog } from '../../eval/regrade.ts';
 import type { Answer } from '../../grading/answers/read.ts';
 import type { Judge } from '../../grading/grade-text.ts';
 import { engineJudge } from '../../grading/judge.ts';
 import { opfsStore } from '../../io/opfs-store.ts';
-import { HUB_FILE, JUDGE_ROUTE } from '../../share/site.ts';
+import { JUDGE_ROUTE } from '../../share/site.ts';
 import { currentLab } from '../host.ts';
 import { inTurn, type JobContext } from '../job.ts';
-import { logPath, logSource } from '../log-files.ts';
-import { fetchPublic } from '../public-file.ts';
+import { logPath, logSource, studyIn } from '../log-files.ts';
+import { fetchOffers } from '../public-file.ts';
 
 /** The model in this page, or the judge that `serve` was started with. */
 export type JudgeChoice = 'none' | 'model' | 'companion';
@@ -18,7 +17,7 @@ const CONCURRENCY = 4;
 
 /** Undefined where the site lends none. */
 export async function companionJudgeName(site: string): Promise<string | undefined> {
-  return ((await (await fetchPublic(HUB_FILE, site)).json()) as { judge?: string }).judge;
+  return (await fetchOffers(site)).judge;
 }
 
 async function companionJudge(site: string): Promise<Judge> {
@@ -52,7 +51,7 @@ export function regrade(
   return inTurn(async () => {
     const store = await opfsStore();
     const source = await logSource(store, path);
-    const [opened] = await readStudies([source]);
+    const opened = await studyIn(source);
     const notes = new Set<string>();
     const judge =
       choice === 'companion'
@@ -61,8 +60,8 @@ export function regrade(
           ? engineJudge(currentLab().engine, (note) => notes.add(note))
           : undefined;
     const identity = { regraded: path, size: source.size, judge: judge?.name };
-    const out = await logPath(store, opened!.study.header.dataset.name, identity);
-    const { changes } = await regradeLog(opened!, store, out, { ...watch, judge, concurrency: CONCURRENCY });
+    const out = await logPath(store, opened.study.header.dataset.name, identity);
+    const { changes } = await regradeLog(opened, store, out, { ...watch, judge, concurrency: CONCURRENCY });
     watch.signal.throwIfAborted();
     return { path: out, notes: [`Regraded into a new log. ${describeChanges(changes).join(' ')}`, ...notes] };
   });

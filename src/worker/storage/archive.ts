@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { formatBytes, type Watch } from '../../core/progress.ts';
 import { parseJson, validateVersioned } from '../../core/validate.ts';
-import { blobSource, chunksOf } from '../../io/source.ts';
+import { blobSource, chunksBlob, chunksOf } from '../../io/source.ts';
 import { pathParts, staysInside, type Store } from '../../io/store.ts';
 import { BlobReader, BlobWriter, type FileEntry, TextReader, ZipReader, ZipWriter } from '../../io/zip.ts';
 import { checkReviewSize, readReview, type Review } from '../../retrace/review.ts';
@@ -128,10 +128,9 @@ export async function readArchive(file: File): Promise<ArchivedFile[]> {
   const folder = indexAt.slice(0, -ARCHIVE_INDEX.length);
   const index = entries.get(indexAt)!;
   if (index.uncompressedSize > ARCHIVE_LIMITS.indexBytes) throw damaged(name, 'its index is too large');
-  const parts = [];
-  for await (const chunk of contentOf(name, index)) parts.push(chunk as Uint8Array<ArrayBuffer>);
+  const content = await chunksBlob(contentOf(name, index));
   const what = `The index of ${name}`;
-  const json = parseJson(await new Blob(parts).text(), what);
+  const json = parseJson(await content.text(), what);
   const { files } = validateVersioned(indexSchema, ARCHIVE_VERSION, json, what);
   checkLimits(files, name, 'Export less at a time.');
 
@@ -159,9 +158,7 @@ export async function archivedReviews(archive: File): Promise<Review[]> {
   for (const file of (await readArchive(archive)).filter(isReview)) {
     const name = `${file.path} in ${archive.name}`;
     checkReviewSize({ name, size: file.size });
-    const parts = [];
-    for await (const chunk of file.chunks()) parts.push(chunk as Uint8Array<ArrayBuffer>);
-    reviews.push(await readReview(blobSource(name, new Blob(parts))));
+    reviews.push(await readReview(blobSource(name, await chunksBlob(file.chunks()))));
   }
   return reviews;
 }
