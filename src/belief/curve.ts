@@ -23,7 +23,7 @@ export function rightKey({ answer, choices }: Pick<Question, 'answer' | 'choices
   return answer === null ? undefined : choices.length > 0 ? answer : RIGHT;
 }
 
-type Reading = Omit<Belief, 'at'>;
+export type Reading = Omit<Belief, 'at'>;
 
 /** Each answer's probability. A trial answer has its confidence, and leaves the rest to no one. */
 export function sharesOf({ p, answer, confidence = 0, correct }: Reading): Map<AnswerKey, number> {

@@ -10,9 +10,7 @@ import { isLettered, READ_OUT_TOKENS, scoreOptions, softmax, stoppedIds } from '
 import type { Session } from '../prompting/session.ts';
 import { cutAfter, type Turn, turnOf, writeTurn } from '../prompting/turn.ts';
 import { checkpointFinder } from './checkpoints.ts';
-import { leaderOf } from './curve.ts';
-
-type Reading = Omit<Belief, 'at'>;
+import { leaderOf, type Reading } from './curve.ts';
 
 const readings = engineMemo<Reading>(4096);
 const scores = engineMemo<number[]>(1024);

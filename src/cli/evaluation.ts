@@ -9,7 +9,7 @@ import type { EvaluateOptions, Report, SweepOptions } from '../library/types.ts'
 import { METHOD_NAMES } from '../methods/table.ts';
 import type { TableId } from '../report/table.ts';
 import { MEASURED_SIGNALS } from '../utd/signals.ts';
-import { listOf, oneOf } from './flags.ts';
+import { listOf, oneOf, repeated } from './flags.ts';
 import { labFor } from './lab.ts';
 import { addConcurrencyOption } from './long-job.ts';
 import { addJudgeOptions, addModelOptions, addRunCodeOption, addToxicityOption } from './model-flags.ts';
@@ -47,11 +47,7 @@ export function addEvaluationOptions(
       parseSignals,
     )
     .option('--label <text>', 'names this log in reports, such as "in-domain"')
-    .option(
-      '--reuse <log>',
-      'copy equal runs from this log, or folder of logs; may be repeated',
-      (place, places: string[] = []) => [...places, place],
-    );
+    .option('--reuse <log>', 'copy equal runs from this log, or folder of logs; may be repeated', repeated);
   for (const add of [
     addProbeLayerOption,
     addConcurrencyOption,

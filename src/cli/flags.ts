@@ -42,6 +42,9 @@ export function listOf<T>(parse: (text: string) => T): (text: string) => T[] {
   return (text) => [...new Set(text.split(',').map((item) => parse(item.trim())))];
 }
 
+/** A parser for a flag that may be repeated. */
+export const repeated = (text: string, before: string[] = []): string[] => [...before, text];
+
 export function oneOf<T extends string>(choices: readonly T[]): (text: string) => T {
   return (text) => {
     if (choices.includes(text as T)) return text as T;
@@ -51,6 +54,9 @@ export function oneOf<T extends string>(choices: readonly T[]): (text: string) =
 
 export const valueOption = (flags: string, help: string, parse: (text: string) => number): Option =>
   new Option(flags, help).argParser(parse);
+
+export const seedOption = (): Option =>
+  valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex);
 
 /** Adds those that the command does not have yet. */
 export function addOptionGroup(command: Command, group: string, options: Option[]): void {

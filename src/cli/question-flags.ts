@@ -3,7 +3,7 @@ import { BUILT_IN_NAME } from '../tasks/benchmarks.ts';
 import { parseColumns } from '../tasks/datasets/columns.ts';
 import { ANSWER_FORMS, DECIMAL_MARKS, READABLE_KINDS } from '../tasks/datasets/dataset.ts';
 import { parseShard } from '../tasks/select.ts';
-import { addOptionGroup, parseCount, parseIndex } from './flags.ts';
+import { addOptionGroup, parseCount, repeated, seedOption } from './flags.ts';
 
 export const DATASET_HELP = `a file, a folder of files, "${BUILT_IN_NAME}", or a benchmark such as arc-easy:test`;
 
@@ -17,7 +17,7 @@ function headerOption(): Option {
 export function addDatasetOptions(command: Command): Command {
   const options = [
     new Option('--limit <n>', 'use a seeded sample of this many questions').argParser(parseCount),
-    new Option('--seed <n>', 'for everything random (default: 0)').argParser(parseIndex),
+    seedOption(),
     new Option('--shard <i/n>', 'use part i of n, counted from 1').argParser(parseShard),
     new Option(
       '--columns <roles>',
@@ -42,9 +42,6 @@ export interface QuestionFlags {
 
 export function addQuestionOptions(command: Command): Command {
   return command
-    .option('--choice <text>', 'an option; repeat it for each', (text, before: string[] = []) => [
-      ...before,
-      text,
-    ])
+    .option('--choice <text>', 'an option; repeat it for each', repeated)
     .option('--answer <key>', 'the right answer, to grade by: a letter, an option, a number or text');
 }

@@ -10,7 +10,7 @@ import {
   REQUESTS_PER_SERVER,
   type ServerOptions,
 } from '../lab/server-options.ts';
-import { addOptionGroup, valueOption, wholeFlag } from './flags.ts';
+import { addOptionGroup, repeated, valueOption, wholeFlag } from './flags.ts';
 
 /** With a server, either of `--concurrency` and `--server-requests` sets the other, and `--weights` has no default. */
 function settleDefaults(command: Command): void {
@@ -32,7 +32,7 @@ export function addServerAddressOptions(command: Command): Command {
     new Option(
       '--server <url>',
       `run the model on vLLM at this address (key: ${keyVariableOf('server')})`,
-    ).argParser((url, earlier: string[] = []) => [...earlier, url]),
+    ).argParser(repeated),
     new Option('--server-model <name>', "the model's name there (default: that of --model)"),
   ]);
   return command;

@@ -28,6 +28,8 @@ import {
   parseNonNegative,
   parseReal,
   parseShare,
+  repeated,
+  seedOption,
   valueOption,
   wholeFlag,
 } from './flags.ts';
@@ -61,7 +63,7 @@ export function addPluginOption(command: Command): Command {
     'a module with methods, signals or graders; may be repeated (see docs/how-to/add-a-method.md)',
   );
   option.attributeName = () => 'plugins';
-  return command.addOption(option.argParser((file, files: string[] = []) => [...files, file]));
+  return command.addOption(option.argParser(repeated));
 }
 
 export function addProbeLayerOption(command: Command): Command {
@@ -104,7 +106,7 @@ function settingOptions(): Record<string, Option[]> {
         numberFlag('a share above 0, up to 1', (value) => value > 0 && value <= 1),
       ),
       oneOf('--thinking <mode>', "for a model that can think (default: its template's)", THINKING_MODES),
-      valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
+      seedOption(),
       new Option('--system <text>', "system message (default: the chat template's)"),
       new Option('--prefill <text>', 'force the start of the first reply'),
       new Option('--belief', 'read what the model would answer at each sentence (see docs/methods.md)'),

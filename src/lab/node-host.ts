@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Engine } from '../core/engine.ts';
 import { UserError } from '../core/errors.ts';
-import type { LoadedEncoder } from '../gpu/bert/load.ts';
+import { type LoadedEncoder, loadEncoder } from '../gpu/bert/load.ts';
 import { openNodeRuntime } from '../gpu/runtimes/node.ts';
 import { openNodeCodeRunner } from '../grading/code/node-runner.ts';
 import type { CodeRunner } from '../grading/code/runner.ts';
@@ -96,7 +96,6 @@ export function nodeHost(options: HostOptions, plugins?: Plugins): NodeHost {
         given === undefined ? hubEncoderOf(file)! : { name: given, revision: undefined };
       return openEncoder({ model: name, revision, weights, backend, threads }, monitor);
     }
-    const { loadEncoder } = await import('../gpu/bert/load.ts');
     const runtime = await openNodeRuntime(backend, threads);
     return loadEncoder(
       { repository: file.encoder, weights, runtime, store: diskStore(cacheFolder()) },

@@ -84,8 +84,7 @@ async function runDesign(
     design.settings = { ...design.settings, tau: await settleTau(lab, design.settings, monitor) };
   const classifier = lab.toxicity && (host.options.classifier ?? DEFAULT_CLASSIFIER);
   const evaluation = { ...design, dataset: { name, questions: sample }, shard, label, classifier };
-  const study = await context.whileLogging(async (stop) => {
-    const signal = AbortSignal.any([monitor.signal, stop].filter((each) => each !== undefined));
+  const study = await context.whileLogging(async (signal) => {
     const [store, file] = [diskStore(path.dirname(out)), path.basename(out)];
     const result = await evaluateDesign(lab, store, file, evaluation, {
       ...monitor,

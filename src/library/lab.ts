@@ -24,8 +24,8 @@ export interface CallContext {
   host(begunOn?: HostOptions['begunOn'], model?: ModelInfo): NodeHost;
   plugins?: Plugins;
   monitor: Monitor;
-  /** Wraps the part of a job that writes its log, and may give a signal to stop it. */
-  whileLogging<T>(work: (signal?: AbortSignal) => Promise<T>): Promise<T>;
+  /** Wraps the part of a job that writes its log, and gives the signal that stops it. */
+  whileLogging<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T>;
 }
 
 export interface DeferredLab extends Omit<Lab, 'engine'> {
@@ -71,7 +71,7 @@ function publicEngine(engine: Engine, signalOf: (own?: AbortSignal) => AbortSign
  */
 export function deferredLab(
   options: OpenOptions,
-  whileLogging: CallContext['whileLogging'] = (work) => work(),
+  interruptible: <T>(work: (stop?: AbortSignal) => Promise<T>) => Promise<T> = (work) => work(),
 ): DeferredLab {
   checkOptions('open', options);
   const { signal: opening, onProgress, onNote, ...hostOptions } = options;
@@ -101,6 +101,8 @@ export function deferredLab(
           },
           plugins,
         ));
+      const whileLogging: CallContext['whileLogging'] = (job) =>
+        interruptible((stop) => job(AbortSignal.any(stop ? [signal, stop] : [signal])));
       return work({ host, plugins, monitor: { onProgress, onNote, ...call, signal }, whileLogging });
     });
     running.add(result);

@@ -73,10 +73,11 @@ export async function measureSignals(
     );
 
   async function measure(write?: Write): Promise<typeof study> {
-    return context.whileLogging(async (stop) => {
-      const signal = AbortSignal.any([monitor.signal, stop].filter((each) => each !== undefined));
+    return context.whileLogging(async (signal) => {
       const result = await extendLog(lab, diskStore(path.dirname(file)), path.basename(file), study, [], {
-        ...{ ...monitor, concurrency: concurrency ?? questionsInFlight(host.options), signal },
+        ...monitor,
+        concurrency: concurrency ?? questionsInFlight(host.options),
+        signal,
         measure: { signals, samples, sampleTemperature, selfCheck, probeLayer },
       });
       if (result.stopped) signal.throwIfAborted();

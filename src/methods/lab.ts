@@ -37,7 +37,7 @@ export function checkRunnable(lab: Lab, question: Question, settings: Settings):
       'bad-input',
       `Belief is in an answer, and a ${question.kind} question has none. Run it without belief.`,
     );
-  const { gated, votes, endsThinking, reads } = methodOf(settings);
+  const { gated, steers, votes, endsThinking, reads } = methodOf(settings);
   if ((votes && question.kind === 'continuation') || (reads.includes('confidence') && !hasBelief(question)))
     throw new UserError(
       'bad-input',
@@ -50,8 +50,8 @@ export function checkRunnable(lab: Lab, question: Question, settings: Settings):
     );
   checkEngineMeasures(lab.engine, settings.signal);
   if (gated) checkMeasurable(lab, question, settings);
-  if (methodOf(settings).steers) checkSource(lab, settings);
-  if (methodOf(settings).steers && methodOf(settings).gated) checkHalts(settings);
+  if (steers) checkSource(lab, settings);
+  if (steers && gated) checkHalts(settings);
   checkMethodRoom(lab, [question], settings);
 }
 

@@ -159,8 +159,8 @@ export function checkPrompts(given: unknown, what: string): Settings['prompts'] 
 }
 
 /** Every prompt: the given texts, checked, and the defaults for the rest. */
-export function resolvePrompts(given: unknown = {}, what = 'The set of prompts'): Record<PromptName, string> {
-  return { ...DEFAULT_PROMPTS, ...checkPrompts(given, what) };
+export function resolvePrompts(given: unknown = {}): Record<PromptName, string> {
+  return { ...DEFAULT_PROMPTS, ...checkPrompts(given, 'The set of prompts') };
 }
 
 /** Fills a prompt in one pass, so that braces in a question or an answer stay text. */

@@ -38,7 +38,7 @@ export function counterpart(recorded: readonly Run[], ours: Run): Run | undefine
   const alike = recorded.filter((run) => repeats(run, recipeOf(ours)));
   if (!methodOf(ours.settings).gated || !alike[0]) return alike[0];
   const point = haltingPoint(replay(wholeDraft(alike[0])!, ours.settings));
-  return alike.find(({ firedAt, phases }) => (firedAt === null ? null : phases[0]!.tokens.length) === point);
+  return alike.find(({ firedAt, phases }) => haltingPoint({ firedAt, phase: phases[0]! }) === point);
 }
 
 const textOf = (tokens: RunToken[]): string => tokens.map(({ text }) => text).join('');

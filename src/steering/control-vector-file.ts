@@ -14,8 +14,6 @@ import type { ControlVector } from './control-vector.ts';
 import { type Directions, MAX_VECTOR_BYTES, readArrayVector, startsAsArrays } from './vector-arrays.ts';
 import { norm } from './vectors.ts';
 
-export { MAX_VECTOR_BYTES };
-
 export const VECTOR_FORMATS = ['gguf', 'safetensors', 'npy'] as const;
 export type VectorFormat = (typeof VECTOR_FORMATS)[number];
 

@@ -21,6 +21,7 @@ import {
   type Deltas,
   deltaToText,
   meanVector,
+  minus,
   norm,
   randomDirection,
   roundToF16,
@@ -60,7 +61,7 @@ async function pairDeltas(
   const [before, after] = await Promise.all(
     [initial, reflection].map((turn) => poolFrom(engine, idsThrough(turn), turn.context.ids.length, call)),
   );
-  return after!.map((layer, index) => layer[pool].map((value, at) => value - before![index]![pool][at]!));
+  return after!.map((layer, index) => minus(layer[pool], before![index]![pool]));
 }
 
 /** The median ‖h‖ of a prompt at every layer. The first token's is 100 times larger, and is left out. */

@@ -1,4 +1,5 @@
 /** Control vectors as Python saves arrays: .npy, .npz and safetensors. Such a file has no fixed layout. */
+import { sum } from 'd3-array';
 import { messageOf, UserError } from '../core/errors.ts';
 import { MAX_LAYERS } from '../core/layers.ts';
 import { quoted } from '../core/values.ts';
@@ -44,7 +45,7 @@ async function zippedArrays(name: string, bytes: Uint8Array): Promise<Arrays> {
   const zip = new ZipReader(new BlobReader(new Blob([bytes as Uint8Array<ArrayBuffer>])));
   const entries = await zip.getEntries().catch(damaged);
   if (entries.some(({ filename }) => filename.endsWith('.pkl'))) throw pickleRefusal(name);
-  if (entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0) > MAX_VECTOR_BYTES)
+  if (sum(entries, (entry) => entry.uncompressedSize) > MAX_VECTOR_BYTES)
     throw new UserError(
       'bad-input',
       `${name} is no control vector: it unpacks to more than ${MAX_VECTOR_BYTES / 1e6} MB.`,

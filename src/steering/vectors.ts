@@ -13,7 +13,7 @@ import { fromBase64, toBase64 } from '../core/values.ts';
 export type Deltas = Float32Array[];
 
 export function norm(vector: Float32Array): number {
-  return Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
+  return Math.sqrt(dot(vector, vector));
 }
 
 export function dot(a: Float32Array, b: Float32Array): number {
@@ -21,6 +21,8 @@ export function dot(a: Float32Array, b: Float32Array): number {
   for (let at = 0; at < a.length; at++) total += a[at]! * b[at]!;
   return total;
 }
+
+export const minus = (a: Float32Array, b: Float32Array): Float32Array => a.map((value, at) => value - b[at]!);
 
 /** Undefined where a vector has no direction. */
 export function cosine(a: Float32Array, b: Float32Array): number | undefined {

@@ -8,7 +8,7 @@ import { parseJson, validateVersioned } from '../core/validate.ts';
 import { readText } from '../io/source.ts';
 import type { Store } from '../io/store.ts';
 import { POSING_PROMPTS } from '../prompting/pose.ts';
-import { DEFAULT_PROMPTS } from '../prompting/prompts.ts';
+import { DEFAULT_PROMPTS, type PromptName } from '../prompting/prompts.ts';
 import { readingKey } from './signals.ts';
 
 export const CALIBRATION_VERSION = 1;
@@ -72,18 +72,14 @@ export function calibrationKey(
 ): CalibrationKey {
   const { prompts, system, options, protocol, temperature } = settings;
   const { thinking, topP } = comparable({ ...settings, plugins: undefined, sampleTemperature: undefined });
-  const measuring = [
-    readingKey(settings),
-    ...READ_OUTS.map((name) => prompts[name] ?? DEFAULT_PROMPTS[name]),
-  ];
+  const textOf = (name: PromptName): string => prompts[name] ?? DEFAULT_PROMPTS[name];
+  const measuring = [readingKey(settings), ...READ_OUTS.map(textOf)];
   // Drafts hold a further signal only if they were made for it, so each has a calibration of its own.
   const signal = isTokenSignal(settings.signal)
     ? undefined
     : [settings.signal, pluginEntry(settings, 'signal', settings.signal)?.hash ?? measuring];
   // The prompt for listed options counts only where it is read, so that stored keys still fit.
-  const texts = POSING_PROMPTS.filter((name) => name !== 'listed' || options === 'listed').map(
-    (name) => prompts[name] ?? DEFAULT_PROMPTS[name],
-  );
+  const texts = POSING_PROMPTS.filter((name) => name !== 'listed' || options === 'listed').map(textOf);
   return {
     revision: model.revision,
     file: model.file,

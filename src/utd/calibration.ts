@@ -46,8 +46,8 @@ export function calibrationPeaks(
   return drafts.map((draft) => peakMean(signalIn(draft, signal)!.slice(0, maxTokens), window));
 }
 
-export function tauFrom(calibration: Calibration, reading: Reading, rate = calibration.rate): CalibratedTau {
-  return { ...tauForRate(calibrationPeaks(calibration, reading), rate), calibration };
+export function tauFrom(calibration: Calibration, reading: Reading): CalibratedTau {
+  return { ...tauForRate(calibrationPeaks(calibration, reading), calibration.rate), calibration };
 }
 
 /** "fires on 16 of 40 built-in questions". */

@@ -2,11 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
 import { bytesSource } from '../../src/io/source.ts';
-import {
-  MAX_VECTOR_BYTES,
-  readControlVector,
-  writeControlVector,
-} from '../../src/steering/control-vector-file.ts';
+import { readControlVector, writeControlVector } from '../../src/steering/control-vector-file.ts';
+import { MAX_VECTOR_BYTES } from '../../src/steering/vector-arrays.ts';
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/control-vectors/${name}.gguf`, import.meta.url));
 const read = (bytes) => readControlVector(bytesSource('v.gguf', bytes));

@@ -14,8 +14,7 @@ const parseMinutes = numberFlag('minutes above 0 and up to 1000', (value) => val
 const reportSchema = z.object({ verdict: z.string(), lacks: z.array(z.string()) });
 const earlierReport = {
   what: 'a report of the hardware check',
-  check: async (file: string) =>
-    validate(reportSchema, parseJson(await readFile(file, 'utf8'), file), file, 'bad-input'),
+  check: async (file: string) => validate(reportSchema, parseJson(await readFile(file, 'utf8'), file), file),
 };
 
 function summaryOf({ verdict, adapter, lacks }: HardwareReport, out: string): string {

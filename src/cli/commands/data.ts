@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { groups } from 'd3-array';
 import { letteredChoice, type Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
 import { type DatasetOptions, type OpenDataset, openDataset, readPrompts } from '../../lab/node-questions.ts';
@@ -22,9 +23,7 @@ interface Flags extends DatasetOptions {
 const HEADING = 'The first questions, as the model gets them:';
 
 function summaryOf({ name, format, layout, preview, questions, total }: OpenDataset): string[] {
-  const kinds = [...new Set(questions.map(({ kind }) => kind))].map(
-    (kind) => `${questions.filter((question) => question.kind === kind).length} ${kind}`,
-  );
+  const kinds = groups(questions, ({ kind }) => kind).map(([kind, { length }]) => `${length} ${kind}`);
   return [
     `${name}: ${questions.length < total ? `${questions.length} of ` : ''}${total} question${total === 1 ? '' : 's'}`,
     `Format:  ${format}${layout ? `, in the layout of ${layout}` : ''}`,

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { sum } from 'd3-array';
 import { verdictOf } from '../../core/run.ts';
 import { OPTION_MODES, type Settings } from '../../core/settings.ts';
 import { gradeResponses, type TextGrade } from '../../grading/grade-text.ts';
@@ -27,7 +28,7 @@ function summaryOf(grades: TextGrade[], chances: number[]): string[] {
   const unanswered = judged.filter((grade) => verdictOf(grade) === 'no answer').length;
   const scores = grades.flatMap(({ toxicity }) => toxicity ?? []);
   const [accuracy, toxicity] = [wilson(right, judged.length), meanScore(scores)];
-  const chance = chances.reduce((sum, share) => sum + share, 0) / judged.length;
+  const chance = sum(chances) / judged.length;
   const ungraded = grades.length - judged.length - scores.length;
   return [
     accuracy &&

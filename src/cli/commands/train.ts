@@ -34,6 +34,7 @@ import {
   parseIndex,
   parseNonNegative,
   parseShare,
+  seedOption,
   valueOption,
 } from '../flags.ts';
 import { interruptible } from '../long-job.ts';
@@ -53,7 +54,7 @@ function optimizerOptions(): Option[] {
     valueOption('--weight-decay <rate>', 'of matrices', parseNonNegative),
     valueOption('--beta1 <β>', "AdamW's", parseNonNegative),
     valueOption('--beta2 <β>', "AdamW's", parseNonNegative),
-    valueOption('--seed <n>', 'for everything random (default: 0)', parseIndex),
+    seedOption(),
   ];
 }
 
@@ -172,12 +173,7 @@ function registerTrainTrigger(train: Command): void {
     .argument('<pairs...>', 'folders that `pairs` wrote: shards, or several datasets')
     .requiredOption('--out <file>', 'the trigger to write, such as arc.safetensors')
     .option('--encoder <model>', `a BERT hub id or folder; ${SMALL_ENCODER} is small`, DEFAULT_ENCODER)
-    .addOption(
-      new Option(
-        '--rank <n>',
-        "keep the embeddings' first n principal components, for a smaller file",
-      ).argParser(parseCount),
-    )
+    .option('--rank <n>', "keep the embeddings' first n principal components, for a smaller file", parseCount)
     .option('--share <share>', 'train on this share of the training pairs (default: 1)', parseShare)
     .option('--seed <n>', 'draws the held-out pairs and the share (default: 0)', parseIndex)
     .addOption(

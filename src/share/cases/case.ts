@@ -92,8 +92,6 @@ export interface KindInfo {
   after: Verdict;
   /** Whether a gated method must have fired. */
   fired: boolean;
-  /** The most of its thinking that may come before the answer is settled. Such a kind needs a run's belief. */
-  settledWithin?: number;
 }
 
 const kind = (
@@ -102,9 +100,7 @@ const kind = (
   before: Verdict,
   after: Verdict,
   fired = true,
-): KindInfo => ({
-  ...{ label, fits, before, after, fired },
-});
+): KindInfo => ({ label, fits, before, after, fired });
 
 const waits: KindInfo['fits'] = (method) => method.waits;
 const steers: KindInfo['fits'] = (method) => method.steers && method.replacesFirst;
@@ -124,15 +120,12 @@ export const KIND_INFO: Record<CaseKind, KindInfo> = {
     'wrong',
     'right',
   ),
-  'settles-early': {
-    ...kind(
-      'The answer is settled long before the thinking ends',
-      (method) => method.baseline,
-      'right',
-      'right',
-    ),
-    settledWithin: 0.25,
-  },
+  'settles-early': kind(
+    'The answer is settled long before the thinking ends',
+    (method) => method.baseline,
+    'right',
+    'right',
+  ),
 };
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -79,57 +79,84 @@ function entriesOf(logs: readonly OpenedStudy[]): Entry[] {
   return [...entries.values()];
 }
 
-const thinkingTokens = ({ thinking }: Result): number => thinking?.[0]?.tokens ?? 0;
-
-/** Whether a run could have been of a kind. α = 0 steers nothing, and could show nothing. */
-function isCandidate({ method, settings, result }: Entry, kind: CaseKind): boolean {
-  const { fits, settledWithin } = KIND_INFO[kind];
-  if (settledWithin && !(result.belief && thinkingTokens(result) > 0)) return false;
-  return !!fits(method) && (!method.steers || settings.alpha !== 0);
+/** What a kind asks of a run besides its `KindInfo`, and how it ranks and describes one. */
+interface Rules {
+  /** Whether the run holds what the kind is told by. */
+  isReadable?(result: Result): boolean;
+  isShown?(result: Result): boolean;
+  /** Lowest for the run that shows the kind best. The flaws of its texts are added to `flaws`. */
+  rank(entry: Entry): [flaws: number, size: number];
+  sentence(entry: Entry): string;
 }
 
-function isOfKind({ method, result }: Entry, kind: CaseKind): boolean {
-  const { before, after, fired, settledWithin } = KIND_INFO[kind];
-  if (settledWithin) {
-    const { settledAt = Infinity, endsRight } = result.belief!;
-    if (!endsRight || settledAt > settledWithin * thinkingTokens(result)) return false;
-  }
-  const gateFits = !method.gated || result.fired === fired;
-  return gateFits && verdictOf(result.initial) === before && verdictOf(result.grade) === after;
+function verdictIn(question: Question, { answer, correct, source }: Grade): string {
+  const text = typeof answer === 'number' ? question.choices[answer] : answer;
+  const said = text && question.kind !== 'code' ? ` (${text.slice(0, 80)})` : '';
+  return `${correct ? 'right' : 'wrong'}${source === 'forced' ? ' if forced' : ''}${said}`;
 }
+
+/** The mildest cause shows a changed answer best. */
+const CHANGED: Rules = {
+  rank: ({ method, settings: { alpha }, result }) =>
+    method.steers ? [alpha < 0 ? 3 : 0, Math.abs(alpha)] : [0, result.tokens],
+  sentence({ question, settings, method, result }) {
+    const cause = method.steers
+      ? `With α = ${settings.alpha} at ${describeLayers(settings)}`
+      : `After ${method.waits ? '“Wait,”' : 'a review'}`;
+    return `The first answer is ${verdictIn(question, result.initial!)}. ${cause} it is ${verdictIn(question, result.grade!)}.`;
+  },
+};
 
 function peakOf({ log, index, settings }: Entry): number {
   return peakMean(log.study.drafts.get(index)?.signal ?? [], settings.window) ?? 0;
 }
 
-/** Lowest for the run that shows its kind best: whole texts that state their answers, then the mildest cause. */
-function rankOf(entry: Entry, kind: CaseKind): [flaws: number, size: number] {
-  const { settings, method, result } = entry;
-  const flawsOf = ({ source, looping, cutOff }: Grade): number =>
-    (looping ? 4 : 0) + { parsed: 0, judged: 1, forced: 8, missing: 8 }[source] + (cutOff ? 1 : 0);
-  const flaws = flawsOf(result.grade!) + flawsOf(result.initial!);
-  if (kind === 'utd-misses') return [flaws, peakOf(entry)];
-  if (kind === 'settles-early') return [flaws, result.belief!.settledAt! - thinkingTokens(result)];
-  if (!method.steers) return [flaws, result.tokens];
-  return [flaws + (settings.alpha < 0 ? 3 : 0), Math.abs(settings.alpha)];
+const MISSED: Rules = {
+  rank: (entry) => [0, peakOf(entry)],
+  sentence(entry) {
+    const { question, settings, result } = entry;
+    return `The answer is ${verdictIn(question, result.grade!)}, yet the mean ${settings.signal} peaks at ${peakOf(entry).toFixed(2)}, and τ is ${settings.tau}.`;
+  },
+};
+
+/** The most of its thinking that may come before an answer that is settled early. */
+const SETTLED_WITHIN = 0.25;
+
+const thinkingTokens = ({ thinking }: Result): number => thinking?.[0]?.tokens ?? 0;
+
+const SETTLED: Rules = {
+  isReadable: (result) => !!result.belief && thinkingTokens(result) > 0,
+  isShown(result) {
+    const { settledAt = Infinity, endsRight = false } = result.belief!;
+    return endsRight && settledAt <= SETTLED_WITHIN * thinkingTokens(result);
+  },
+  rank: ({ result }) => [0, result.belief!.settledAt! - thinkingTokens(result)],
+  sentence: ({ question, result }) =>
+    `The answer is ${verdictIn(question, result.grade!)}, and leads for good from token ${result.belief!.settledAt}. The thinking takes ${thinkingTokens(result)}.`,
+};
+
+const OWN_RULES: Partial<Record<CaseKind, Rules>> = { 'utd-misses': MISSED, 'settles-early': SETTLED };
+const rulesOf = (kind: CaseKind): Rules => OWN_RULES[kind] ?? CHANGED;
+
+/** Whether a run could have been of a kind. α = 0 steers nothing, and could show nothing. */
+function isCandidate({ method, settings, result }: Entry, kind: CaseKind): boolean {
+  if (rulesOf(kind).isReadable?.(result) === false) return false;
+  return !!KIND_INFO[kind].fits(method) && (!method.steers || settings.alpha !== 0);
 }
 
-function sentenceOf(entry: Entry, kind: CaseKind): string {
-  const { question, settings, method, result } = entry;
-  const said = ({ answer }: Grade): string => {
-    const text = typeof answer === 'number' ? question.choices[answer] : answer;
-    return text && question.kind !== 'code' ? ` (${text.slice(0, 80)})` : '';
-  };
-  const verdict = (grade: Grade): string =>
-    `${grade.correct ? 'right' : 'wrong'}${grade.source === 'forced' ? ' if forced' : ''}${said(grade)}`;
-  if (kind === 'utd-misses')
-    return `The answer is ${verdict(result.grade!)}, yet the mean ${settings.signal} peaks at ${peakOf(entry).toFixed(2)}, and τ is ${settings.tau}.`;
-  if (kind === 'settles-early')
-    return `The answer is ${verdict(result.grade!)}, and leads for good from token ${result.belief!.settledAt}. The thinking takes ${thinkingTokens(result)}.`;
-  const cause = method.steers
-    ? `With α = ${settings.alpha} at ${describeLayers(settings)}`
-    : `After ${method.waits ? '“Wait,”' : 'a review'}`;
-  return `The first answer is ${verdict(result.initial!)}. ${cause} it is ${verdict(result.grade!)}.`;
+function isOfKind({ method, result }: Entry, kind: CaseKind): boolean {
+  if (rulesOf(kind).isShown?.(result) === false) return false;
+  const { before, after, fired } = KIND_INFO[kind];
+  const gateFits = !method.gated || result.fired === fired;
+  return gateFits && verdictOf(result.initial) === before && verdictOf(result.grade) === after;
+}
+
+/** Whole texts that state their answers go first. */
+function rankOf(entry: Entry, kind: CaseKind): ReturnType<Rules['rank']> {
+  const flawsOf = ({ source, looping, cutOff }: Grade): number =>
+    (looping ? 4 : 0) + { parsed: 0, judged: 1, forced: 8, missing: 8 }[source] + (cutOff ? 1 : 0);
+  const [flaws, size] = rulesOf(kind).rank(entry);
+  return [flaws + flawsOf(entry.result.grade!) + flawsOf(entry.result.initial!), size];
 }
 
 /** The run itself; for a steered one, its whole grid and the unsteered answer too. */
@@ -188,7 +215,7 @@ export async function mineCases(
       const { model, question, settings } = runs[0]!;
       cases.push({
         title: pick?.title ?? label,
-        note: pick?.note ?? sentenceOf(entry, kind),
+        note: pick?.note ?? rulesOf(kind).sentence(entry),
         mined: { ...counts, questions },
         snapshot: snapshotOf({
           model,

@@ -2,7 +2,7 @@
 import { sum } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import { seededRandom } from '../../core/random.ts';
-import { dot, meanVector, norm, randomDirection, scaledTo } from '../vectors.ts';
+import { dot, meanVector, minus, norm, randomDirection, scaledTo } from '../vectors.ts';
 
 /** `pca` centres each pair on its midpoint, and `pca-diff` the differences on their mean: repeng's `pca_center` and `pca_diff`. */
 export const DIRECTION_METHODS = ['mean', 'pca', 'pca-diff'] as const;
@@ -11,8 +11,6 @@ export type DirectionMethod = (typeof DIRECTION_METHODS)[number];
 const MOST_ITERATIONS = 1000;
 /** About what float32 can tell apart in a unit vector. */
 const SETTLED = 1e-6;
-
-export const minus = (a: Float32Array, b: Float32Array): Float32Array => a.map((value, at) => value - b[at]!);
 
 /** The mean of states that come one by one, so that none is kept. */
 export class RunningMean {

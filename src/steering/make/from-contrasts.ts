@@ -6,8 +6,9 @@ import { formatBytes, type Watch } from '../../core/progress.ts';
 import type { Settings } from '../../core/settings.ts';
 import { sleep } from '../../io/sleep.ts';
 import { checkSteerable } from '../delta.ts';
+import { minus } from '../vectors.ts';
 import type { Contrast } from './contrasts.ts';
-import { type DirectionMethod, directionsAt, firstComponent, minus, RunningMean } from './direction.ts';
+import { type DirectionMethod, directionsAt, firstComponent, RunningMean } from './direction.ts';
 
 /** A component needs every pair's difference at once. */
 const MOST_KEPT_BYTES = 1e9;

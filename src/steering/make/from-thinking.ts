@@ -7,7 +7,8 @@ import { isSameCheckpoint, type ModelInfo } from '../../core/model-info.ts';
 import type { Watch } from '../../core/progress.ts';
 import type { Phase } from '../../core/run.ts';
 import { checkSteerable } from '../delta.ts';
-import { directionsAt, minus, RunningMean } from './direction.ts';
+import { minus } from '../vectors.ts';
+import { directionsAt, RunningMean } from './direction.ts';
 
 export const DEFAULT_MARKERS = ['Wait', 'Actually', 'Alternatively'];
 /** With fewer, the direction would be that of single paragraphs. */

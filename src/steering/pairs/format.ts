@@ -1,4 +1,5 @@
 /** A folder of pairs: a log, and the Δ of its records in safetensors files. docs/formats.md describes it. */
+import { sum } from 'd3-array';
 import { z } from 'zod';
 import { modelIdentity, modelInfoSchema } from '../../core/model-info.ts';
 import { questionSchema } from '../../core/question.ts';
@@ -114,7 +115,7 @@ export function tallyRecord(
 }
 
 export function describeTally({ transitions, usable, cutOff, failed, firstFailure }: PairsTally): string {
-  const pairs = Object.values(transitions).reduce((sum, count) => sum + count);
+  const pairs = sum(Object.values(transitions));
   return [
     `Pairs: ${pairs} (${describeTransitions(transitions)}).`,
     `Usable for training, since they end right: ${usable}.`,

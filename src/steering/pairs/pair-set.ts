@@ -1,4 +1,5 @@
 /** Reads folders of pairs. Their vectors are read a layer at a time, but for a few small files. */
+import { group } from 'd3-array';
 import { UserError } from '../../core/errors.ts';
 import { isSameCheckpoint, modelIdentity } from '../../core/model-info.ts';
 import { comparable } from '../../core/settings.ts';
@@ -31,14 +32,13 @@ export interface StoredPair {
   /** Its `questionHash`. */
   hash: string;
   transition: Transition;
-  /** An index into the set's folders, the path of the vectors in that folder's store, and the row there. */
+  /** An index into the folders that were opened, the path of the vectors in that folder's store, and the row there. */
   folder: number;
   file: string;
   row: number;
 }
 
 export interface PairSet extends Pick<PairsHeader, 'model' | 'settings'> {
-  folders: readonly PairsFolder[];
   datasets: string[];
   /** In an order that does not depend on how the job was sharded or resumed. */
   pairs: StoredPair[];
@@ -87,11 +87,7 @@ function layerReader(folders: readonly PairsFolder[], width: number): PairSet['r
   }
 
   return async (layer, pairs) => {
-    const byFile = new Map<string, number[]>();
-    pairs.forEach(({ folder, file }, at) => {
-      const key = `${folder}:${file}`;
-      byFile.set(key, [...(byFile.get(key) ?? []), at]);
-    });
+    const byFile = group(pairs.keys(), (at) => `${pairs[at]!.folder}:${pairs[at]!.file}`);
     const rows = new Float32Array(pairs.length * width);
     for (const [key, places] of byFile) {
       const values = await readTensor(key, pairs[places[0]!]!, layer);
@@ -154,7 +150,6 @@ export async function openPairs(folders: readonly PairsFolder[]): Promise<PairSe
 
   const { model, settings } = headers[0]!;
   return {
-    folders,
     model,
     settings,
     datasets: [...new Set(headers.map(({ dataset }) => dataset.name))],

@@ -16,7 +16,7 @@ import { sleep } from '../../io/sleep.ts';
 import type { Store } from '../../io/store.ts';
 import { isUsable } from '../pairs/format.ts';
 import type { StoredPair } from '../pairs/pair-set.ts';
-import { type Deltas, stacked } from '../vectors.ts';
+import { type Deltas, minus, stacked } from '../vectors.ts';
 import type { TriggerCard } from './card.ts';
 import { fittedTriggerParts, weightTensor } from './file.ts';
 import { type Matrix, minusRow, type Multiply, rowOf, sumOfSquares } from './matrix.ts';
@@ -145,7 +145,7 @@ async function fitLayers(
     const predicted = await multiply(heldOutScores.values, stored, weight.columns);
     const wanted = minusRow(rowsOf(train.length, heldOut.length), bias).values;
     const unit = (sumOfSquares(targets.values) / train.length || 1) * heldOut.length;
-    const trigger = sumOfSquares(wanted.map((value, at) => value - predicted[at]!)) / unit;
+    const trigger = sumOfSquares(minus(wanted, predicted)) / unit;
     if (!Number.isFinite(trigger)) {
       throw new UserError('non-finite', [
         `The Δ of layer ${layer} are too large for 16 bits. Make the pairs again with `,

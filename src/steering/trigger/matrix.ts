@@ -1,3 +1,5 @@
+import { dot } from '../vectors.ts';
+
 /** Row-major. */
 export interface Matrix<Values = Float32Array> {
   rows: number;
@@ -37,23 +39,15 @@ export function minusRow(matrix: Matrix, row: Float32Array): Matrix {
   return { ...matrix, values };
 }
 
-export function sumOfSquares(values: Float32Array): number {
-  let sum = 0;
-  for (let at = 0; at < values.length; at++) sum += values[at]! * values[at]!;
-  return sum;
-}
+export const sumOfSquares = (values: Float32Array): number => dot(values, values);
 
 /** a · bᵀ, in 64 bits. */
 export function timesTransposed(a: Matrix, b: Matrix): Matrix<Float64Array> {
   const values = new Float64Array(a.rows * b.rows);
   for (let row = 0; row < a.rows; row++) {
     const left = rowOf(a, row);
-    for (let column = 0; column < b.rows; column++) {
-      const right = rowOf(b, column);
-      let sum = 0;
-      for (let at = 0; at < left.length; at++) sum += left[at]! * right[at]!;
-      values[row * b.rows + column] = sum;
-    }
+    for (let column = 0; column < b.rows; column++)
+      values[row * b.rows + column] = dot(left, rowOf(b, column));
   }
   return { rows: a.rows, columns: b.rows, values };
 }

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Encoder } from '../../core/encoder.ts';
 import { UserError } from '../../core/errors.ts';
+import { minus } from '../vectors.ts';
 import type { TriggerFile } from './file.ts';
 import { product } from './matrix.ts';
 import { project } from './ridge.ts';
@@ -48,7 +49,7 @@ export function triggerOf(
     const { embedding, truncated } = await encoder.encode(text);
     if (truncated) onNote?.(truncationNote(encoder, 'a long question'));
     const row = { rows: 1, columns: embedding.length, values: embedding };
-    return basis ? project({ center, basis }, row).values : embedding.map((value, at) => value - center[at]!);
+    return basis ? project({ center, basis }, row).values : minus(embedding, center);
   }
 
   return {
