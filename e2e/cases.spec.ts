@@ -42,6 +42,13 @@ test('a speaker opens a steering case with no model, slides over its grid, and p
   await expect(steered).toContainText('Wrong');
   await expect(talk.getByText(note)).toBeInViewport();
   await expectAccessible(page);
+  await steered.locator('[data-index="2"]').click();
+  const branching = page.getByRole('dialog').filter({ hasText: 'Or write your own' });
+  await branching.click({ trial: true });
+  await page.keyboard.press('PageDown');
+  await page.keyboard.press('Escape');
+  await expect(talk.getByText(note)).toBeVisible();
+  await talk.focus();
   await page.keyboard.press('Space');
   await expect(talk).toContainText(gallery[at + 1]!.title);
   await page.keyboard.press('Escape');

@@ -39,6 +39,16 @@ test('the options editor follows its question, and the key its option @long', as
   await expect(key).toHaveValue('');
 });
 
+test('a whole number may have its thousands set apart', async ({ page }) => {
+  await page.goto('/');
+  for (const typed of ['2,000', '2.000', '2 000']) {
+    await setMaxTokens(page, 8);
+    await setMaxTokens(page, typed);
+    await page.getByLabel('Max tokens').blur();
+    await expect(page.getByLabel('Max tokens')).toHaveValue('2000');
+  }
+});
+
 test('a list that can’t be used stays as typed, and holds up the run', async ({ page, hub }) => {
   await loadModel(page);
   expect(hub.downloads()).not.toEqual([]);

@@ -26,6 +26,8 @@ const folder = await mkdtemp(path.join(tmpdir(), 'measure-replay-'));
 const log = path.join(folder, 'made-up.jsonl');
 await writeFile(log, madeUpLog(QUESTIONS));
 await page.getByLabel('Open logs').setInputFiles(log);
+await page.getByRole('region', { name: 'Results', exact: true }).waitFor();
+await page.getByRole('tab', { name: 'Thresholds' }).click();
 
 // The drafts' peaks lie in the upper half of τ's track, and only there does a move change who fires.
 for (const [name, from] of [

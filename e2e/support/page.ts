@@ -110,7 +110,7 @@ export async function loadModel(page: Page, id = TINY, backend: 'Auto' | 'WebGPU
   await expect(modelChip(page)).toContainText(/(wasm|webgpu) · q8/);
 }
 
-export async function setMaxTokens(page: Page, count: number) {
+export async function setMaxTokens(page: Page, count: number | string) {
   const field = page.getByLabel('Max tokens');
   if (!(await field.isVisible())) await page.getByText('Generation', { exact: true }).click();
   await fill(field, String(count));

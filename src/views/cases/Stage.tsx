@@ -22,9 +22,9 @@ import { Replies } from '../runs/Replies.tsx';
 import { SteeringStage } from './SteeringStage.tsx';
 
 function titleOf({ phases, settings }: Run, at: number): string {
-  const { waits, steers, votes } = methodOf(settings);
+  const { waits, steers, votes, gated } = methodOf(settings);
   const { kind } = phases[at]!;
-  if (votes) return `Sample ${at + 1}`;
+  if (votes && (at > 0 || !gated)) return `Sample ${gated ? at : at + 1}`;
   if (kind === 'critique') return 'Critique';
   if (at === 0) return phases.length > 1 ? 'First answer' : 'Answer';
   if (phases.filter((phase) => phase.kind !== 'critique').length > 2) return `Turn ${at + 1}`;

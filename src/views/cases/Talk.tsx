@@ -22,10 +22,14 @@ function toggleFullScreen(): void {
 
 /** A slider that was dragged keeps its arrows, but never the remote's keys. */
 function takeKey(event: KeyboardEvent<HTMLElement>): void {
-  const { key, altKey, ctrlKey, metaKey, target, currentTarget } = event;
-  const keeper =
-    key === ' ' ? 'button, input' : key.startsWith('Arrow') && 'input, [role=slider], .draft-text';
-  if (altKey || ctrlKey || metaKey || (keeper && (target as HTMLElement).matches(keeper))) return;
+  const { key, altKey, ctrlKey, metaKey, currentTarget } = event;
+  const target = event.target as HTMLElement;
+  // React also passes on the keys of a dialog that lies over the talk.
+  if (altKey || ctrlKey || metaKey || !currentTarget.contains(target)) return;
+  const keeper = key.startsWith('Arrow')
+    ? 'input, [role=slider], .draft-text'
+    : { ' ': 'button, input', f: 'input:not([type=range], [type=radio], [type=checkbox])' }[key];
+  if (keeper && target.matches(keeper)) return;
   if (key === 'f') toggleFullScreen();
   const by = STEP_KEYS[key];
   if (!by) return;

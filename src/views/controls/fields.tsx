@@ -64,6 +64,9 @@ export function isInRange(value: number, { min, max, whole }: NumberRange): bool
   return value >= min && value <= max && (!whole || Number.isInteger(value));
 }
 
+/** A whole number whose thousands are set apart, as in 8,000 or 8.000. */
+const GROUPED = /^[1-9]\d{0,2}([,.'\s]\d{3})+$/;
+
 /** Lets a text box edit a number: what is typed counts once it is in range, and is explained until then. */
 export function useNumberEntry(
   shown: string,
@@ -72,7 +75,8 @@ export function useNumberEntry(
 ): { input: ComponentProps<'input'>; error?: string } {
   const [typed, setTyped] = useState<string>();
   const read = (text: string): number | undefined => {
-    const value = text.trim() === '' ? NaN : Number(text.replace('−', '-').replace(',', '.'));
+    const digits = whole && GROUPED.test(text.trim()) ? text.replace(/\D/g, '') : text;
+    const value = text.trim() === '' ? NaN : Number(digits.replace('−', '-').replace(',', '.'));
     return isInRange(value, { min, max, whole }) ? value : undefined;
   };
   const unfinished = typed === undefined || /^-?$/.test(typed);

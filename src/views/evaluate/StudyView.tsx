@@ -174,7 +174,6 @@ function CostChart({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactN
   return (
     <FigureCard
       draw={draw}
-      className="cost-chart"
       note="Up and to the left is better. On the half of the questions that chose no threshold; bars are 95% intervals. A signal’s tokens are charged to its gate."
     >
       {analysis.gates.length > 0 && <GatePicker {...{ analysis, path }} only="signal" />}

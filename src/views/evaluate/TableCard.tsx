@@ -151,7 +151,7 @@ function Comparison({ row: { labels, cells }, columns }: { row: Row; columns: st
       </p>
       <p className="hint number">
         <span>
-          <span className={`verdict ${LOOKS[verdict as Verdict].tone}`}>{verdict}</span> · n&nbsp;=&nbsp;
+          <span className={`part-verdict ${LOOKS[verdict as Verdict].tone}`}>{verdict}</span> · n&nbsp;=&nbsp;
           {n!.text}
           {p !== ABSENT && <> · p&nbsp;{pRelation(p!)}</>}
         </span>
