@@ -4,12 +4,13 @@ import { diskStore } from '../io/disk-store.ts';
 import { defaultSettings } from '../methods/settings.ts';
 import { adapterNotes, withAdapter } from '../models/adapt.ts';
 import { openAdapter } from '../models/adapter.ts';
+import { buildChat } from '../models/chat-template.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { writeGguf } from '../models/gguf/write.ts';
 import { parameterCount } from '../models/architectures/table.ts';
 import { calibrationKey } from '../utd/calibration-store.ts';
 import { openCalibrations } from './node-host.ts';
-import { type ModelOptions, openModelFiles } from './node-models.ts';
+import { defaultsFor, type ModelOptions, openModelFiles } from './node-models.ts';
 import type { Monitor } from './open.ts';
 
 export const GGUF_TYPES = { q8: 'Q8_0', q4: 'Q4_0' } as const;
@@ -40,6 +41,7 @@ export async function packModel(options: PackOptions, monitor: Monitor): Promise
     ...config,
     parameters: parameterCount(config),
     protocol: tuning.protocol,
+    thinking: buildChat(repository.name, description.chat).thinking?.mode,
   });
   const key = calibrationKey({ ...checkpoint.origin, adapter: adapter?.revision, weights }, settings);
   const calibrations = (await openCalibrations().find(key, repository.name)).map((found) => ({
@@ -47,8 +49,10 @@ export async function packModel(options: PackOptions, monitor: Monitor): Promise
     questions: `${found.questions}, at ${weights} before packing`,
   }));
   if (calibrations.length === 0) {
+    // The catalog does not know the packed file, which therefore decodes greedily.
+    const greedy = (await defaultsFor(repository.name))?.temperature ? ' --temperature 0' : '';
     monitor.onNote?.(
-      `The file will hold no τ. To give it one, first run calibrate with the same model and --weights ${weights}.`,
+      `The file will hold no τ. To give it one, first run calibrate with the same model and --weights ${weights}${greedy}.`,
     );
   }
 

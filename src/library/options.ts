@@ -185,6 +185,8 @@ export const checkedFormat = (given: unknown): ReportFormat =>
 /** What a call asks for, without how it is watched. */
 export type Given<T> = Omit<T, keyof CallOptions | 'abortSignal'> & { signal?: string };
 
+const FILE_SETTINGS = ['prompts', 'shotsFrom', 'trigger', 'encoder', 'vector', 'probe'];
+
 /** Parts how a call is watched from what it asks for. `signal` is a setting unless it is an AbortSignal. */
 export function splitOptions<T extends Pick<RunOptions, 'signal' | 'abortSignal' | 'onProgress' | 'onNote'>>({
   signal,
@@ -194,8 +196,11 @@ export function splitOptions<T extends Pick<RunOptions, 'signal' | 'abortSignal'
   ...rest
 }: T): { call: CallOptions; given: Given<T> } {
   const signals = [signal, abortSignal].filter((each) => each instanceof AbortSignal);
+  const files = Object.entries(rest).flatMap(([name, value]) =>
+    FILE_SETTINGS.includes(name) && typeof value === 'string' ? [[name, expandHome(value)]] : [],
+  );
   return {
     call: definedIn({ signal: AbortSignal.any(signals), onProgress, onNote }),
-    given: { ...rest, signal: typeof signal === 'string' ? signal : undefined },
+    given: { ...rest, ...Object.fromEntries(files), signal: typeof signal === 'string' ? signal : undefined },
   };
 }

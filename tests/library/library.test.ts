@@ -1,5 +1,5 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { open, readLogs, report, RunError, UserError } from '../../src/library/index.ts';
@@ -250,6 +250,14 @@ test('closing ends the calls under way, frees their log, and refuses later ones'
     expect(await refusal(call())).toMatch(/lab is closed/);
   expect((await lab.evaluate(ROWS, job)).tables[0].counts.done).toBe(4);
 });
+
+test.each(['vector', 'probe', 'trigger', 'prompts', 'shotsFrom'])(
+  '%s may be a path under ~',
+  async (name) => {
+    const asking = lab.ask('Why?', { [name]: '~/no-such-file.json' });
+    await expect(asking).rejects.toThrow(path.join(homedir(), 'no-such-file.json'));
+  },
+);
 
 test('an abort stops a load', async () => {
   const signal = AbortSignal.abort();

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { THINKS_OF_FOUR, writeThinker } from '../../e2e/support/thinker.ts';
 import type { Engine } from '../../src/core/engine.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { modelNeeds } from '../../src/gpu/load.ts';
@@ -211,4 +212,14 @@ test('pack keeps the adapter and the calibration', async () => {
   expect(meanGap(cases[3].logps)).toBeLessThan(
     meanGap(await scores(await engineOf(await fixtureRepository('tiny-llama')))) / 10,
   );
+});
+
+test('pack keeps the calibration of a model that thinks', async () => {
+  const folder = mkdtempSync(path.join(tmpdir(), 'thinktwice-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [model, here] = [path.join(folder, 'thinker'), { THINKTWICE_CACHE: path.join(folder, 'here') }];
+  writeThinker(model, THINKS_OF_FOUR);
+  await cli(['calibrate', '--model', model, '--max-tokens', '2', '--threads', '1'], here);
+  const { code, stderr } = await cli(['pack', '--model', model, '--out', `${model}.gguf`], here);
+  expect([code, stderr]).toEqual([0, expect.not.stringContaining('no τ')]);
 });
