@@ -23,6 +23,8 @@ export interface StoredLog {
 
 const beside = (folder: string, path: string): string => `${folder}/${path.slice(FOLDER.length + 1)}.txt`;
 
+export const filesOfLog = (path: string): string[] => [path, beside('names', path), beside('tallies', path)];
+
 /** A name lies apart from its log, which is never rewritten for it. */
 export async function nameOf(store: Store, path: string): Promise<string | undefined> {
   const source = await store.open(beside('names', path));

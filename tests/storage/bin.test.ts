@@ -22,6 +22,7 @@ const FILES = { 'logs/a.jsonl': 'log', 'pairs/p/pairs.jsonl': 'pairs', 'pairs/p/
 test.each([
   ['logs/a.jsonl', 2],
   ['pairs/p', 1],
+  [['logs/a.jsonl', 'names/a.jsonl.txt', 'pairs/p'], 0],
 ])('%s leaves the user’s data, and comes back whole', async (path, left) => {
   const store = await storeOf(FILES);
   const bin = await discard(store, path);

@@ -25,6 +25,7 @@ import {
   type LogTally,
   nameOf,
   saveName,
+  filesOfLog,
   type StoredLog,
   storedLogs,
   studyIn,
@@ -167,7 +168,7 @@ export async function exportTidyTable(
 export async function removeLog(path: string): Promise<string> {
   const store = await opfsStore();
   const release = await store.lock(path);
-  return discard(store, path).finally(release);
+  return discard(store, filesOfLog(path)).finally(release);
 }
 
 /** The whole runs behind some results. `study` needs only its header and their questions. */

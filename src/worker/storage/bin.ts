@@ -17,10 +17,12 @@ async function move(from: Store, path: string, to: Store, place: string): Promis
   await from.remove(path);
 }
 
-/** Moves a file, or a folder, into a new bin, and gives the bin's name. */
-export async function discard(store: Store, path: string, now = Date.now()): Promise<string> {
+/** Moves files and folders into a new bin, and gives the bin's name. */
+export async function discard(store: Store, given: string | string[], now = Date.now()): Promise<string> {
   const bin = `${now}-${crypto.randomUUID()}`;
-  const files = (await store.open(path)) ? [{ path }] : await store.list(path);
+  const paths = [given].flat();
+  const files: { path: string }[] = [];
+  for (const path of paths) files.push(...((await store.open(path)) ? [{ path }] : await store.list(path)));
   for (const file of files) {
     const place = `${FOLDER}/${bin}/${file.path}`;
     await store.rename(file.path, place).catch((error: unknown) => {
@@ -29,7 +31,7 @@ export async function discard(store: Store, path: string, now = Date.now()): Pro
       throw error;
     });
   }
-  await store.remove(path);
+  for (const path of paths) await store.remove(path);
   return bin;
 }
 
