@@ -22,7 +22,7 @@ const pairs = Array.from({ length: PAIRS }, (_, row): StoredPair => {
 });
 const set: PairSet = {
   ...{ model, pairs, settings: defaultSettings(model), tally: emptyTally() },
-  ...{ folders: [], datasets: [], notes: [], readLayer: async () => deltas },
+  ...{ datasets: [], notes: [], readLayer: async () => deltas },
 };
 const hiddenSize = Number(process.argv[2] ?? 768);
 const encoder: Encoder = {

@@ -133,7 +133,8 @@ const WORKLOADS = {
   },
   batch: {
     timings: ['batch'],
-    obstacle: ({ can }) => (can.has('hidden') ? undefined : 'WebLLM runs one row at a time'),
+    obstacle: ({ can }) =>
+      can.has('hidden') ? undefined : 'its rows are steered, which this engine can’t do',
     figures: ({ batch }) => [figure('batch', `Decode of ${GRID_CELLS} rows at once`, 'tokens/s', batch)],
   },
   context: {
@@ -147,7 +148,7 @@ const WORKLOADS = {
   },
   grid: {
     timings: ['prefill', 'batch', 'grid'],
-    obstacle: ({ can }) => (can.has('steer') ? undefined : 'WebLLM cannot steer'),
+    obstacle: ({ can }) => (can.has('steer') ? undefined : 'this engine can’t steer'),
     figures: gridFigures,
   },
 } satisfies Record<string, Workload>;

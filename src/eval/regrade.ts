@@ -267,7 +267,10 @@ export async function regrade(
   try {
     await checkResumable(opened, study, options);
     const isDone = (index: number): boolean =>
-      study.questions.has(index) && resultsOf(study, index).length >= resultsOf(before, index).length;
+      study.questions.has(index) &&
+      resultsOf(study, index).length >= resultsOf(before, index).length &&
+      (!study.firsts.has(index) ||
+        measurementsOf(study, index).length >= measurementsOf(before, index).length);
     const indices = [...before.questions.keys()].sort((a, b) => a - b);
     const groups = indices.filter((index) => !isDone(index)).map((index) => [index]);
     const finished = indices.length - groups.length;

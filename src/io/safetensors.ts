@@ -166,10 +166,3 @@ export function safetensorsParts(
   head.set(json, 8);
   return [head, ...tensors.map(({ data }) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength))];
 }
-
-/** The same pieces, as a stream. */
-export async function* safetensorsStream(
-  ...content: Parameters<typeof safetensorsParts>
-): AsyncGenerator<Uint8Array> {
-  yield* safetensorsParts(...content);
-}

@@ -159,14 +159,15 @@ function overviewBody(
   const averageable = datasets.filter(({ measure }) => overview.id !== 'overview' || measure === 'accuracy');
   const averaged = datasets.map((dataset) => averageable.includes(dataset) && counted.includes(dataset));
   const row = (labels: string[], cells: Cell[]): Row => {
-    const values = cells.filter((_, at) => averaged[at]).map(({ value }) => value);
+    const parts = cells.filter((_, at) => averaged[at]);
+    const values = parts.map(({ value }) => value);
     // An average over fewer datasets would not compare with the other rows'.
     const value = averageable.length > 1 && !values.includes(undefined) ? mean(values)! : undefined;
     return {
       labels,
       cells: [
         ...cells,
-        value === undefined ? ABSENT : { text: overview.format(value), value, flips: totalFlips(cells) },
+        value === undefined ? ABSENT : { text: overview.format(value), value, flips: totalFlips(parts) },
       ],
     };
   };

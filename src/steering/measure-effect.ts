@@ -7,7 +7,7 @@ import type { Session } from '../prompting/session.ts';
 import { generatedIds, type Turn } from '../prompting/turn.ts';
 import { deltaFor, type SteeringLab } from './delta.ts';
 import type { Effect } from './effect.ts';
-import { randomDirection, scaledLike, steerOf } from './vectors.ts';
+import { randomDirection, roundToF16, scaledLike, steerOf } from './vectors.ts';
 
 const SHOWN_TOKENS = 6;
 /** A smaller change of probability is not worth a row. */
@@ -22,7 +22,7 @@ async function steerFor(session: Steered, turn: Turn, isRandom = false): Promise
   const { delta } = await deltaFor(session);
   const random = seededRandom('random', settings.seed, question.question);
   const used = isRandom
-    ? scaledLike(randomDirection(delta.length, random), delta, session.lab.engine.info.hiddenSize)
+    ? roundToF16(scaledLike(randomDirection(delta.length, random), delta, session.lab.engine.info.hiddenSize))
     : delta;
   const steer = steerOf(used, settings, turn.context.ids.length);
   if (settings.positions !== 'thinking') return steer;

@@ -6,6 +6,7 @@ import { mergedLog } from '../../src/eval/merge.ts';
 import { methodsDesign, thresholdsDesign } from '../../src/eval/plans.ts';
 import { readStudies } from '../../src/eval/read.ts';
 import { regrade } from '../../src/eval/regrade.ts';
+import { readText } from '../../src/io/source.ts';
 import { reportFigures } from '../../src/report/figures/figures.ts';
 import { buildReport } from '../../src/report/report.ts';
 import { splitQuestions } from '../../src/report/scores.ts';
@@ -145,6 +146,17 @@ describe('a log of second thoughts', () => {
       for (const id of ['signals', 'gates', 'samples', 'results', 'claims'])
         expect(valuesOf(tableOf(other, id))).toEqual(valuesOf(tableOf(study, id)));
     expect(bare.study.firsts.get(0).state).toBeUndefined();
+  });
+
+  test('gets its last signals when a regrading that was killed before them is resumed', async () => {
+    const { store } = await whole;
+    const [opened] = await readStudies([await store.open('log')]);
+    const { study } = await regrade(opened, store, 'killed');
+    const lines = (await readText(await store.open('killed'))).trimEnd().split('\n');
+    expect(JSON.parse(lines.at(-1)).type).toBe('signal');
+    await store.write('killed', [new TextEncoder().encode(`${lines.slice(0, -1).join('\n')}\n`)]);
+    const resumed = await regrade(opened, store, 'killed');
+    expect(valuesOf(tableOf(resumed.study, 'signals'))).toEqual(valuesOf(tableOf(study, 'signals')));
   });
 
   test('says how to get a gate that it lacks', async () => {

@@ -81,6 +81,9 @@ describe('complete logs stand side by side', () => {
     expect(average).toBeCloseTo((whole + few) / 2, 12);
     const [datasets, accuracy] = built.tables.find(({ id }) => id === 'summary').rows[0].cells;
     expect([datasets.value, accuracy.value]).toEqual([2, average]);
+    const rates = built.tables.find(({ id }) => id === 'overview-reflection').rows.at(-1).cells;
+    const [inSubset, inWhole, inFew, fixed] = rates.map(({ flips }) => flips.changedAnswer);
+    expect([inSubset > 0, fixed]).toEqual([true, inWhole + inFew]);
     expect(overview.notes).toContain('Of samples that share questions, only the largest is averaged.');
   });
 

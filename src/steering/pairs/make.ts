@@ -7,7 +7,7 @@ import type { Question } from '../../core/question.ts';
 import type { Settings } from '../../core/settings.ts';
 import { checkGradable, gradeTurn, type GradingLab } from '../../grading/grade-turn.ts';
 import { type LogWriter, openLog, tornNote } from '../../io/record-log.ts';
-import { floatTensor, safetensorsStream } from '../../io/safetensors.ts';
+import { floatTensor, safetensorsParts } from '../../io/safetensors.ts';
 import type { Store } from '../../io/store.ts';
 import { questionText } from '../../prompting/pose.ts';
 import { checkRoom } from '../../prompting/room.ts';
@@ -68,7 +68,7 @@ export function pairsWriter(
         stacked(batch.map(({ deltas }) => deltas[layer]!)),
       ),
     );
-    await store.write(`${folder}/${vectorsFile(part)}`, safetensorsStream(tensors));
+    await store.write(`${folder}/${vectorsFile(part)}`, safetensorsParts(tensors));
     await log.append(batch.map(({ record }, row) => ({ ...record, part, row })));
   }
 

@@ -8,7 +8,7 @@ import type { Runtime } from '../../gpu/runtimes/runtime.ts';
 import {
   floatTensor,
   openSafetensors,
-  safetensorsStream,
+  safetensorsParts,
   type TensorToWrite,
   toFloat32,
 } from '../../io/safetensors.ts';
@@ -66,7 +66,7 @@ async function embedTexts(
       }
       values = stacked(rows);
       await cache
-        .write(path, safetensorsStream([floatTensor(TENSOR, [batch.length, hiddenSize], values)]))
+        .write(path, safetensorsParts([floatTensor(TENSOR, [batch.length, hiddenSize], values)]))
         .catch((error: unknown) => {
           // The fit needs no cache to finish.
           if (!(error instanceof UserError && error.code === 'storage-full')) throw error;
