@@ -8,7 +8,7 @@ import { scriptedLab } from '../tests/support/scripted-study.ts';
 import { exportedReport, openLogs, openSection, scriptedLog } from './support/evaluate.ts';
 import { button, expect, openTab, region, test, typeValue } from './support/page.ts';
 
-const LOG = 'models/logs/three-questions.jsonl';
+const LOG = 'models/logs/smollm3-gates.jsonl';
 
 test('Evaluate opens on the log that ships, which gives way to the user’s', async ({ page, hub }) => {
   const file = await fileSource(`public/${LOG}`);
@@ -42,7 +42,8 @@ test('Evaluate opens on the log that ships, which gives way to the user’s', as
   for (const { labels, cells } of tables.find(({ id }) => id === 'claims')!.rows) {
     const [name, comparison, verdict] = labels;
     const claim = first.getByRole('group', { name });
-    if (comparison === 'all parts') await expect(claim.locator('.badge')).toHaveText(verdict!);
+    if (['all parts', 'some part'].includes(comparison))
+      await expect(claim.locator('.badge')).toHaveText(verdict!);
     else await expect(claim).toContainText(`${comparison}${cells[1]!.text}${verdict}`);
   }
 

@@ -154,7 +154,7 @@ export function exportTidyTable(
   return runJob('exportTidyTable', { logs: placed, table, format });
 }
 
-export const RECORDED_LOG = 'models/logs/three-questions.jsonl';
+export const RECORDED_LOG = 'models/logs/smollm3-gates.jsonl';
 
 /** A failure to fetch the shipped log is not shown, since the tab works without it. */
 const recordedTask = createTask();

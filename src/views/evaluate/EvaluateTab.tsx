@@ -50,8 +50,8 @@ function RecordedRun({ fallback }: { fallback: ReactNode }): ReactNode {
         <Notice action={<SetUpButton />}>
           <strong>This run ships with the app:</strong> {modelName(header)} on {header.dataset.questions}{' '}
           questions of {header.dataset.name}, saved without their text. Each grade is the answer that a reply
-          states. These questions had been run before, and the intervals are not widened for that. A model
-          this small tests none of the papers’ claims about 8B models.
+          states. The questions and the rules for a verdict were fixed beforehand. An untuned model of this
+          size tests none of the papers’ claims about 8B models.
         </Notice>
       </ReportView>
     </section>
