@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The three questions of docs/results.md, on ARC-Easy. One draft serves every method.
+# The three questions that docs/results.md puts to SmolLM2-360M, on ARC-Easy. One draft serves every method.
 source "$(dirname "$0")/common.sh"
 
 if [[ $trigger ]]; then
