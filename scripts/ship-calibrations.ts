@@ -21,11 +21,15 @@ const { engine, settings } = lab;
 const result = await calibrate({ engine }, settings, printing()).finally(host.dispose);
 
 const shipped = shippedSchema.parse(JSON.parse(readFileSync(SHIPPED_CALIBRATIONS_FILE, 'utf8')));
-// The model's calibrations for the other ways of putting options, and of thinking, stay, unless the prompts have changed.
+// The model's calibrations for the other ways of putting options, of thinking and of sampling stay, unless the prompts have changed.
 const { key: own } = result.calibration;
-const others = cross(OPTION_MODES, THINKING_MODES, (options, thinking) =>
-  fingerprint(calibrationKey(engine.info, { ...settings, options, thinking: settings.thinking && thinking })),
-).filter((key) => key !== fingerprint(own));
+const samplings = [{ temperature: 0 }, engine.info.defaults];
+const others = cross(OPTION_MODES, THINKING_MODES)
+  .flatMap(([options, thinking]) =>
+    samplings.map((sampling) => ({ ...settings, ...sampling, options, thinking: settings.thinking && thinking })),
+  )
+  .map((each) => fingerprint(calibrationKey(engine.info, each)))
+  .filter((key) => key !== fingerprint(own));
 const kept = shipped.calibrations.filter(
   ({ model, key }) =>
     model !== engine.info.name ||

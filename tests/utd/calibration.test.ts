@@ -100,8 +100,8 @@ it("ships calibrations for today's prompts, the default model's among them", asy
   for (const { key, model } of calibrations) {
     const protocol = key.adapter ? 'trained' : 'prompted';
     const { defaults } = catalog.find(({ id }) => id === model);
-    const keys = cross(OPTION_MODES, THINKING_MODES, (options, thinking) =>
-      calibrationKey(key, { ...settings(options, protocol), ...defaults, thinking }),
+    const keys = cross(OPTION_MODES, THINKING_MODES, [defaults, {}], (options, thinking, sampling) =>
+      calibrationKey(key, { ...settings(options, protocol), ...sampling, thinking }),
     );
     expect(keys).toContainEqual(key);
   }
