@@ -1,4 +1,4 @@
-/** Three claims of the two papers, answered from one layer × α sweep that also runs `always` and `wait`. */
+/** Up to three claims of the two papers, answered from one layer × α sweep that also runs `wait`. */
 import { least } from 'd3-array';
 import { peakOf } from '../utd/replay.ts';
 import { crosses, tauForRate } from '../utd/threshold.ts';
@@ -135,7 +135,7 @@ function uncertaintyClaim({ study, compared }: Summary, { results }: ArmSummary)
   const gains = among.map((index) => after(index)! - before(index)!);
   const cutOff = among.filter((index) => results.get(index)!.initial!.cutOff).length;
   return {
-    name: '1. Uncertainty',
+    name: 'Uncertainty',
     question: 'Does uncertainty tell when to think twice?',
     parts: [
       { name: `peak ${signal} − chance (AUROC)`, gain: found && overChance(found.peak), isAuroc: true },
@@ -153,7 +153,7 @@ function steeringClaim({ steered, rates: { changed, reflection, overReflection }
     rate ? ` ${name}: ${describeFlips(flipsOf(rate))}.` : '';
   const isVoid = changed.gap && differsFromZero(changed.gap);
   return {
-    name: '2. Steering',
+    name: 'Steering',
     question: 'Does steering fix more and break fewer than “Wait,”?',
     parts: [
       { name: 'fixed: steering − “Wait,”', gain: reflection.gap },
@@ -181,7 +181,7 @@ function controlsClaim(summary: Summary): Claim | undefined {
   if (!arm) return undefined;
   const among = cells.length > 1 ? heldOut : compared;
   return {
-    name: '3. Controls',
+    name: 'Controls',
     question: 'Does the real Δ do better than its controls?',
     parts: controlsOf(arm).map(({ settings, results }) => ({
       name: `${arm.settings.source} − ${settings.source}`,
@@ -191,9 +191,13 @@ function controlsClaim(summary: Summary): Claim | undefined {
   };
 }
 
-export function claimsTable(summary: Summary, match: Match): TableBody | undefined {
+const TITLES = ['One claim', 'Two claims', 'Three claims'];
+
+/** The first claim needs `always`, and the last needs controls. */
+export function claimsTable(summary: Summary, match: Match): TableBody {
   const always = summary.arms.find(({ method }) => method.critiques && !method.gated);
-  const controls = controlsClaim(summary);
-  if (!always || !controls) return undefined;
-  return claimTable('Three claims', [uncertaintyClaim(summary, always), steeringClaim(match), controls]);
+  const claims = [always && uncertaintyClaim(summary, always), steeringClaim(match), controlsClaim(summary)]
+    .filter((claim) => claim !== undefined)
+    .map((claim, at) => ({ ...claim, name: `${at + 1}. ${claim.name}` }));
+  return claimTable(TITLES[claims.length - 1]!, claims);
 }

@@ -136,3 +136,12 @@ test('the drafts of a layer × α sweep replay at another τ, and a budget alone
   expect(chosen(replayed)).toEqual([expect.stringContaining('w = 1')]);
   expect(chosen({ budget: 1000 })).toEqual([expect.stringContaining('steer')]);
 });
+
+test('a sweep without controls or `always` still gets its verdict on steering', async () => {
+  const change = { methods: ['vanilla', 'wait', 'steer'], sources: ['trigger'], controlAlphas: undefined };
+  expect(rowsOf(await swept(240, change), 'claims')).toMatchObject([
+    { Claim: '1. Steering', Verdict: 'supported' },
+    { Gain: figure(heldOutAt(3) / wrong, wrong) },
+    { Gain: figure(heldOutAt(10, 11) / right, right) },
+  ]);
+});
