@@ -60,11 +60,12 @@ export async function refuseOwnInput(logs: string[], out: string): Promise<void>
   }
 }
 
-type Kept = Pick<ModelOptions, 'begunOn'> & Pick<GivenSettings, 'options' | 'grading'>;
+type Kept = Pick<ModelOptions, 'begunOn'> & Pick<GivenSettings, 'options' | 'grading' | 'trigger'>;
 
 interface Begun {
   model: ModelInfo;
-  settings: Pick<Settings, 'options' | 'grading'>;
+  settings: Pick<Settings, 'options' | 'grading'> & Partial<Pick<Settings, 'source'>>;
+  inputs?: { trigger?: unknown };
 }
 
 /** Undefined where no such log has been begun. */
@@ -87,7 +88,8 @@ export async function optionsToResume(
 ): Promise<Kept> {
   const header = await begunHeader(log, format);
   if (!header) return {};
-  const { model, settings } = header;
+  const { model, settings, inputs } = header;
+  const hadNoTrigger = inputs && !inputs.trigger && settings.source !== 'trigger';
   if (!given.grading && !settings.grading)
     onNote?.(
       `${log} was graded by a forced read-out, and goes on so. Its grades may not be what its texts say.`,
@@ -97,5 +99,7 @@ export async function optionsToResume(
     begunOn: model.backend,
     options: given.options ?? settings.options,
     grading: given.grading ?? gradingOf(settings),
+    // A starter that has shipped since would change the default source of Δ.
+    ...(hadNoTrigger && { trigger: given.trigger ?? 'none' }),
   };
 }

@@ -73,6 +73,11 @@ export const STARTERS = [
     path: 'models/triggers/smollm2-360m.safetensors',
     hash: '6f741682d8897787b26ae8f814c163bf0cb53813cf704d43ba855860d9d53d4c',
   },
+  {
+    model: 'HuggingFaceTB/SmolLM3-3B',
+    path: 'models/triggers/smollm3-3b.safetensors',
+    hash: '97c31a9a1d1d9db94b7690d42a0dd3cc8733d7aa1b26e7db461192c7688ab572',
+  },
 ];
 
 export function starterTriggerPath(model: string): string | undefined {
