@@ -46,8 +46,8 @@ test('the recording shows belief and what Δ does, with no model', async ({ page
   await expect(page.getByRole('figure', { name: /^Belief through/ })).toHaveCount(3);
   const effect = region(page, 'What Δ does');
   await expect(effect).toContainText('made under Δ on purpose');
-  await effect.getByRole('button', { name: /^Layer 8, α −2:/ }).click();
-  await expect(region(page, 'Steered')).toContainText('−2 × Δ added at layer 8');
+  await effect.getByRole('button', { name: /^Layer 13, α −1:/ }).click();
+  await expect(region(page, 'Steered')).toContainText('−1 × Δ added at layer 13');
   await expect(effect.getByRole('group', { name: 'Promoted' }).getByRole('listitem')).not.toHaveCount(0);
   await expectAccessible(page);
   expect(hub.requests).toEqual([]);

@@ -9,6 +9,7 @@ import {
   button,
   expect,
   expectAccessible,
+  firstScreen,
   loadModel,
   openTab,
   question,
@@ -21,6 +22,7 @@ import {
 } from './support/page.ts';
 
 const gallery = parseCases(readFileSync(`public/${GALLERY}`, 'utf8'), GALLERY);
+const recordedTau = firstScreen().runs[0].settings.tau.toFixed(2);
 const tau = (page: Page) => page.getByLabel('Threshold τ, typed');
 
 async function writeOwn(page: Page) {
@@ -42,7 +44,7 @@ async function expectOwn(page: Page) {
   await expect(page.getByLabel('Critique', { exact: true }).and(page.locator('textarea'))).toHaveValue(
     'My own prompt.',
   );
-  await expect(tau(page)).toHaveValue('0.75');
+  await expect(tau(page)).toHaveValue(recordedTau);
 }
 
 test('a case, a logged answer and a link leave the user’s settings alone, until they take them', async ({
@@ -69,7 +71,7 @@ test('a case, a logged answer and a link leave the user’s settings alone, unti
     await expect(question(page)).toBeInViewport();
     await expectAccessible(page);
     await setUp(page);
-    await expect(region(page, 'Experiment')).toContainText('τ = 0.75');
+    await expect(region(page, 'Experiment')).toContainText(`τ = ${recordedTau}`);
     await openTab(page, 'Deliberate');
     await button(page, 'Back to my work').click();
     await expectOwn(page);
@@ -109,7 +111,7 @@ test('a reload pins nothing, and keeps the experiment, its file and a faulty lis
   await page.reload();
   await expect(page.getByRole('radio', { name: 'Trigger' })).toBeChecked();
   await openTab(page, 'Deliberate');
-  await expect(page.getByText('This τ follows the model’s calibration.')).toBeVisible();
+  await expect(page.getByText('This τ was picked for the recording.')).toBeVisible();
   await setUp(page);
   await expect(region(page, 'Experiment')).toContainText('of 2 questions from quiz.csv');
   await expect(page.getByLabel('Windows w')).toHaveValue('5, 0');

@@ -1,17 +1,24 @@
+import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
-import { cross, range } from 'd3-array';
+import { range } from 'd3-array';
 import { DEFAULT_PROMPTS } from '../src/prompting/prompts.ts';
-import { FIRST_SCREEN } from '../src/share/recording.ts';
+import { encodeLink } from '../src/share/link.ts';
+import { DEFAULT_MODELS_RECORDING, FIRST_SCREEN, parseRecording } from '../src/share/recording.ts';
+import { snapshotOf } from '../src/share/snapshot.ts';
 import { haltingPoint, replay, wholeDraft } from '../src/utd/replay.ts';
 import {
   button,
   expect,
   expectAccessible,
   firstScreen,
+  loadModel,
   modelChip,
   openTab,
+  receive,
   region,
+  setMaxTokens,
+  share,
   test,
   textOf,
   typeValue,
@@ -30,7 +37,7 @@ test('shows a labelled recording in under 300 kB of script, and asks for no mode
   await page.goto('/', { waitUntil: 'networkidle' });
   await expect(page.getByText('Recorded run', { exact: true })).toBeVisible();
   await expect(textOf(page, 'Draft')).toHaveText(wholeDraft(runs[0])!.text);
-  await expect(button(page, /^Load model and run · \d+ MB$/)).toBeVisible();
+  await expect(button(page, /^Load SmolLM2 360M and run · \d+ MB$/)).toBeVisible();
   expect(urls.filter((url) => /\/hub\/|\.wasm/.test(url))).toEqual([]);
   const bytes = (await Promise.all(scripts)).reduce((sum, body) => sum + gzipSync(body).length, 0);
   expect(bytes).toBeGreaterThan(0);
@@ -41,14 +48,25 @@ test('the recording was made with the default prompts', () => {
   expect(DEFAULT_PROMPTS).toMatchObject(runs[0].settings.prompts);
 });
 
-test('the recording has a critique for every w and τ', () => {
+test('the recording opens on a wrong draft that the critique mends', () => {
+  const { model, initialGrade, grade } = runs[0];
+  expect([model.name, initialGrade.correct, grade.correct]).toEqual([
+    'HuggingFaceTB/SmolLM3-3B',
+    false,
+    true,
+  ]);
+});
+
+test('the recording has a critique wherever w or τ alone is moved to', () => {
   const points = new Set(
     runs.filter(({ firedAt }) => firedAt !== null).map(({ phases }) => phases[0].tokens.length),
   );
   const draft = wholeDraft(runs[0]);
-  const reached = cross(range(1, 41), range(0, 3, 0.05), (window, tau) =>
-    haltingPoint(replay(draft, { ...runs[0].settings, window, tau: +tau.toFixed(2) })),
-  );
+  const moves = [
+    ...range(1, 41).map((window) => ({ window })),
+    ...range(301).map((tau) => ({ tau: tau / 100 })),
+  ];
+  const reached = moves.map((move) => haltingPoint(replay(draft, { ...runs[0].settings, ...move })));
   expect(new Set(reached.filter((point) => !points.has(point)))).toEqual(new Set([null]));
 });
 
@@ -57,12 +75,15 @@ test('τ replays the recording by pointer, keys and typing', async ({ page }) =>
   const draft = region(page, 'Draft');
   await expect(draft).toContainText(`Halted at token ${runs[0].firedAt! + 1}`);
 
+  await expect(draft).toContainText(/Wrong: \(A\) the pig\s*On second thought\s*Right: \(C\) the whale/);
+
   const plot = (await page.locator('.chart-plot').boundingBox())!;
   await tauLine(page).hover();
   await page.mouse.down();
   await page.mouse.move(plot.x + 50, plot.y, { steps: 4 });
   await expect(draft).toContainText('Never above τ');
   await expect(region(page, 'Critique')).toBeHidden();
+  await expect(draft).not.toContainText('On second thought');
   await page.mouse.up();
   await tauLine(page).press('Home');
   await expect(draft).toContainText('Halted at token 10');
@@ -83,7 +104,7 @@ test('τ replays the recording by pointer, keys and typing', async ({ page }) =>
   await typeValue(page, 'Threshold τ', 0);
   const unrecorded = range(41, 100).find((point) => halted.every(({ firedAt }) => firedAt !== point - 1));
   await typeValue(page, 'Window w', unrecorded);
-  await expect(button(page, /^Load model and critique · /)).toBeVisible();
+  await expect(button(page, /^Load SmolLM2 360M and critique · /)).toBeVisible();
   await page.getByRole('radio', { name: 'At the end' }).check();
   await expect(textOf(page, 'Critique')).toHaveText(
     runs.find(({ settings }) => settings.halt === 'end')!.phases[1]!.text,
@@ -110,8 +131,64 @@ test('the steering sliders snap to the recorded grid', async ({ page }) => {
   await openTab(page, 'Steer');
   await page.getByRole('slider', { name: 'Layer' }).press('ArrowLeft');
   await page.getByRole('slider', { name: 'Strength α' }).press('End');
-  const run = runs.find(({ settings }) => settings.layer === 8 && settings.alpha === 5)!;
+  const run = runs.find(({ settings }) => settings.layer === 13 && settings.alpha === 5)!;
   await expect(textOf(page, 'Steered')).toHaveText(run.phases[0]!.text);
+});
+
+test('the recording can be rerun on its own model, and hands settings over to another', async ({
+  page,
+  hub,
+}) => {
+  await expect(page.getByText('picked from 32 questions')).toBeVisible();
+  await button(page, 'Rerun it…').click();
+  await expect(button(page, 'Run it here · up to 6.2 GB')).toBeVisible();
+  await button(page, 'Back to my work').click();
+  expect(hub.requests).toEqual([]);
+
+  await setMaxTokens(page, 9);
+  await loadModel(page);
+  await expect(page.getByLabel('Max tokens')).toHaveValue('9');
+  await expect(page.getByText('The model changed after the run below')).toBeVisible();
+});
+
+test('a link without a result shows the recording of its model', async ({ page }) => {
+  await page.goto('/');
+  await expect(region(page, 'Draft')).toBeVisible();
+  await receive(page, await share(page, 'Link to the settings only'));
+  await expect(region(page, 'What you opened')).toBeVisible();
+  await expect(textOf(page, 'Critique')).toHaveText(runs[0].phases[1].text);
+
+  const [run] = parseRecording(readFileSync(`public/${DEFAULT_MODELS_RECORDING}`, 'utf8')).runs;
+  const snapshot = snapshotOf({ ...run, runs: [], signals: [] });
+  await receive(page, `/${await encodeLink({ tab: 'deliberate', snapshot })}`);
+  await expect(textOf(page, 'Critique')).toHaveText(run.phases[1].text);
+});
+
+test('a visitor of an earlier release sees this recording, unless they chose something for its model', async ({
+  page,
+}) => {
+  const [run] = parseRecording(readFileSync(`public/${DEFAULT_MODELS_RECORDING}`, 'utf8')).runs;
+  for (const [byModel, shown, tau] of [
+    [{}, runs[0], runs[0].settings.tau],
+    [{ [run.model.name]: { tau: 0.3 } }, run, 0.3],
+  ]) {
+    const kept = {
+      preferences: { general: {}, byModel, plan: {}, faultyLists: {} },
+      model: run.model,
+      advice: {},
+    };
+    await page.goto('/hub.json');
+    await page.evaluate(
+      (value) => {
+        sessionStorage.clear();
+        localStorage.setItem('thinktwice.preferences', JSON.stringify(value));
+      },
+      { state: kept, version: 1 },
+    );
+    await page.goto('/');
+    await expect(textOf(page, 'Draft')).toHaveText(wholeDraft(shown).text);
+    await expect(page.getByLabel('Threshold τ, typed')).toHaveValue(tau.toFixed(2));
+  }
 });
 
 test('markup in a model’s output stays text', async ({ page }) => {

@@ -97,7 +97,7 @@ test('the address follows the settings, through back and reload @long', async ({
   await expect(page.getByRole('alert')).toContainText('This link was cut short');
   await expect(region(page, 'Draft')).toBeVisible();
   await receive(page, link);
-  await expect(button(page, /^Run it here · up to \d+ MB$/)).toBeVisible();
+  await expect(button(page, /^Run it here · up to 6\.2 GB$/)).toBeVisible();
 });
 
 test('an evaluation is shared as its settings, or as a log to drop on the page', async ({ page }) => {

@@ -25,7 +25,7 @@ function replacedIn(before: string, after: string): number {
 /** The text that the options and the key were given for, as far as typing has added to it; and what it became. */
 let keyed: { text: string; typed: Question } | undefined;
 
-/** Other words drop the key, and another question its options too. Any edit of a built-in question drops both. */
+/** Other words drop the key, and another question its options too. Any edit of a built-in or recorded question drops both. */
 export function typeQuestion(question: string): void {
   const current = shown().question;
   const text = keyed?.typed === current ? keyed.text : current.question;
@@ -33,7 +33,8 @@ export function typeQuestion(question: string): void {
   const builtIn = BUILT_IN_QUESTIONS.some(
     (own) => own.id === current.id && own.question === current.question && own.answer === current.answer,
   );
-  const isNew = builtIn || 2 * replaced > text.length || (replaced > TYPO && current.choices.length === 0);
+  const isGiven = builtIn || !shown().preferences.question;
+  const isNew = isGiven || 2 * replaced > text.length || (replaced > TYPO && current.choices.length === 0);
   pickQuestion({ ...(isNew ? BLANK_QUESTION : current), ...(replaced > TYPO && { answer: null }), question });
   keyed = { text: replaced === 0 ? question : text, typed: shown().question };
 }

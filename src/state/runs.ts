@@ -39,7 +39,8 @@ export function changeSince(
   if (fingerprint(origin.question) !== fingerprint(question)) return 'question';
   const isOtherModel = model && !(isSameModel(origin.model, model) && origin.model.backend === model.backend);
   if (isOtherModel && !origin.recorded) return 'model';
-  return isSameSubject(origin, document) ? undefined : 'settings';
+  if (isSameSubject(origin, document)) return undefined;
+  return model && !isSameModel(origin.model, model) ? 'model' : 'settings';
 }
 
 /** Whether a new run would join the document's, instead of replacing them. */

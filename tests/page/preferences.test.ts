@@ -5,6 +5,7 @@ import { hashOf } from '../../src/core/hash.ts';
 import { DEFAULT_PROMPTS } from '../../src/prompting/prompts.ts';
 import {
   choicesFor,
+  handedOver,
   NO_PREFERENCES,
   settingsFrom,
   withChanges,
@@ -46,6 +47,24 @@ test('a model’s own choices wait for it, and the others outlast it', () => {
   });
   const both = withChoices(chosen, { tau: 0.2, maxTokens: 99 }, thinker);
   expect(settingsOf(both, small)).toMatchObject({ tau: 1.5, layer: 2, temperature: 1, maxTokens: 9 });
+});
+
+test('a stand-in has its recording’s settings, until thinking is turned on', () => {
+  const advice = { standIn: { thinking: 'off', temperature: 0, maxTokens: 256 } };
+  expect(settingsOf(NO_PREFERENCES, thinker, advice)).toMatchObject(advice.standIn);
+  expect(settingsOf(withChoices(NO_PREFERENCES, { thinking: 'on' }, thinker), thinker, advice)).toMatchObject(
+    {
+      temperature: 0.6,
+      maxTokens: 4096,
+    },
+  );
+});
+
+test('the first model takes over what was chosen on a stand-in, except its τ and layer', () => {
+  const choices = { tau: 1.5, layer: 2, temperature: 1, maxTokens: 9, options: 'hidden' };
+  const chosen = handedOver(withChoices(NO_PREFERENCES, choices, thinker), thinker, small);
+  const { tau, layer } = settingsOf(NO_PREFERENCES, small);
+  expect(settingsOf(chosen, small)).toMatchObject({ ...choices, tau, layer });
 });
 
 test('τ follows the advice until it is chosen, and another signal frees it', () => {

@@ -14,7 +14,7 @@ import { fixturePath } from '../support/fixtures.ts';
 import { scriptedRun } from '../support/scripted-run.ts';
 import { scriptedTrigger } from '../support/scripted-trigger.ts';
 
-const { runs: recorded } = JSON.parse(readFileSync('public/models/first-screen.json', 'utf8'));
+const { runs: recorded } = JSON.parse(readFileSync('public/models/recordings/smollm2-360m.json', 'utf8'));
 const sceneOf = (run) => ({ ...run, runs: [run], signals: [run.settings.signal] });
 const linkOf = (run) => encodeLink({ tab: 'deliberate', snapshot: snapshotOf(sceneOf(run)) });
 const received = async (link) => unpackScene((await decodeLink(link))!.snapshot);

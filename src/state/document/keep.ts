@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { modelInfoSchema } from '../../core/model-info.ts';
 import { readKept, writeKept } from '../kept.ts';
-import { NO_PREFERENCES, preferencesSchema, withChanges } from './preferences.ts';
+import { NO_PREFERENCES, preferencesSchema, standInSchema, withChanges } from './preferences.ts';
 import { onDocumentChange, ownDocument, type PageDocument, update } from './store.ts';
 
 const KEY = 'thinktwice.preferences';
@@ -13,6 +13,7 @@ export const keptSchema = z.object({
   advice: z.object({
     threshold: z.object({ signal: z.string(), tau: z.number() }).optional(),
     trigger: z.object({ name: z.string(), hash: z.string() }).optional(),
+    standIn: standInSchema.optional(),
   }),
 });
 type Kept = z.infer<typeof keptSchema>;

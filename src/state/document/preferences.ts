@@ -21,7 +21,7 @@ import { PAPER_PRESET } from '../../utd/threshold.ts';
 /** The page always has a τ line to draw. */
 export type PageSettings = Settings & { tau: number };
 
-/** The token limit of a model that can't think, short enough to watch. The first screen's recording has it too. */
+/** The token limit of a model that can't think, short enough to watch. The recordings have it too. */
 export const PAGE_MAX_TOKENS = 256;
 
 const fileSchema = steeringSchema.shape.file;
@@ -56,10 +56,20 @@ export type Preferences = z.infer<typeof preferencesSchema>;
 
 export const NO_PREFERENCES: Preferences = { general: {}, byModel: {}, plan: {}, faultyLists: {} };
 
+/** The settings in which the first screen's recording departs from its model's defaults. */
+export const standInSchema = changedSettingsSchema.pick({
+  thinking: true,
+  temperature: true,
+  maxTokens: true,
+  positions: true,
+});
+
 /** What a model's calibration and triggers advise. It is remembered while no model is loaded. */
 export interface Advice {
   threshold?: { signal: string; tau: number };
   trigger?: DeltaFile;
+  /** Present while the recording's model stands in for one that the user has yet to load. */
+  standIn?: z.infer<typeof standInSchema>;
 }
 
 /** A local model goes by its hash: loose files share one name, and a log has the name of their folder. */
@@ -68,7 +78,9 @@ export function ownerOf(model?: ModelInfo): string {
   return [isCommit(model.revision) ? model.name : model.revision, model.adapter].filter(Boolean).join(' + ');
 }
 
-const EVERY_MODELS_OWN = ['tau', 'probe', 'layer', 'layers', 'options', 'protocol', 'thinking'];
+/** The choices that are on one model's scale, or in its shape. */
+const UNTRANSFERABLE = ['tau', 'probe', 'layer', 'layers'] as const;
+const EVERY_MODELS_OWN: string[] = [...UNTRANSFERABLE, 'options', 'protocol', 'thinking'];
 
 function belongsTo(model: ModelInfo | undefined, name: string): boolean {
   return (
@@ -112,6 +124,11 @@ export function withChoices(preferences: Preferences, change: Choices, model?: M
   };
 }
 
+/** What was chosen before any model was loaded was meant for the first that is. */
+export function handedOver(preferences: Preferences, standIn: ModelInfo, model: ModelInfo): Preferences {
+  return withChoices(preferences, omit(preferences.byModel[ownerOf(standIn)] ?? {}, UNTRANSFERABLE), model);
+}
+
 /** Choices that can't hold under this model, or beside each other, give way without being forgotten. */
 export function settingsFrom(choices: Choices, model: ModelInfo | undefined, advice: Advice): PageSettings {
   const chosen = omit(choices, ['origin', 'trigger', 'vector', 'rival']);
@@ -123,6 +140,7 @@ export function settingsFrom(choices: Choices, model: ModelInfo | undefined, adv
     ...defaults,
     belief,
     maxTokens: Math.min(limit, model?.contextLength ?? limit),
+    ...(chosen.thinking !== 'on' && advice.standIn),
     ...chosen,
   };
   if (model && !model.thinking) delete settings.thinking;

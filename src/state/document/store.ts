@@ -21,6 +21,7 @@ import {
   type Advice,
   type Choices,
   choicesFor,
+  handedOver,
   NO_PREFERENCES,
   ownerOf,
   type PageSettings,
@@ -44,6 +45,8 @@ export interface Origin extends Subject {
   recorded: boolean;
   /** The signals that were kept, where the runs come from a link or a case. */
   signals?: readonly string[];
+  /** How many questions the first screen's was picked from. */
+  searched?: number;
 }
 
 /** Where a run streams to. Several run at once, and one method may run in several. */
@@ -203,8 +206,13 @@ export function useRunner(): ModelInfo | undefined {
 
 /** Another model has other layers, reads options differently, and needs its own τ and trigger. */
 export function fitTo(model: ModelInfo, document = shownDocument()): void {
-  const isOther = ownerOf(model) !== ownerOf(document.getState().model);
-  update(document, { model, ...(isOther && { advice: {}, calibration: undefined }) });
+  const { model: before, advice, preferences } = document.getState();
+  const isOther = advice.standIn ?? ownerOf(model) !== ownerOf(before);
+  update(document, {
+    model,
+    ...(isOther && { advice: {}, calibration: undefined }),
+    ...(advice.standIn && { preferences: handedOver(preferences, before!, model) }),
+  });
 }
 
 useModel.subscribe(({ info }, before) => info && info !== before.info && fitTo(info, ownDocument));

@@ -101,6 +101,7 @@ function Gated({ running }: { running: boolean }): ReactNode {
     <Replies replies={replies}>
       <DraftCard
         run={source}
+        finalGrade={(steers ? steered : stored)?.grade}
         {...{ draft, gated }}
         window={settings.window}
         tau={settings.tau}

@@ -97,9 +97,20 @@ interface Props {
   tau: number;
   onTau: (tau: number) => void;
   streaming: boolean;
+  /** That of the second thought at this halting point, which may be out of sight while τ is dragged. */
+  finalGrade?: Run['grade'];
 }
 
-export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: Props): ReactNode {
+export function DraftCard({
+  run,
+  finalGrade,
+  draft,
+  gated,
+  window,
+  tau,
+  onTau,
+  streaming,
+}: Props): ReactNode {
   const { name: signal, readAt } = useGateSignal();
   const { tokens, readings } = draft.phase;
   const means = useMemo(
@@ -130,6 +141,12 @@ export function DraftCard({ run, draft, gated, window, tau, onTau, streaming }: 
             <p className="row">
               <span className="hint">Whole draft</span>
               <GradeBadges grade={run.initialGrade} question={run.question} />
+              {finalGrade && (
+                <span className="row">
+                  <span className="hint">On second thought</span>
+                  <GradeBadges grade={finalGrade} question={run.question} />
+                </span>
+              )}
             </p>
           )}
           <HeatLegend />

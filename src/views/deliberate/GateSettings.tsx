@@ -18,6 +18,7 @@ function TauControl(): ReactNode {
   const { readAt } = signalOf({ signal });
   const pinned = useDocument(({ choices }) => choices.tau != null);
   const isAdvised = useDocument(({ advice }) => advice.threshold?.signal === signal);
+  const isRecordings = useDocument(({ advice }) => advice.standIn !== undefined);
   const ready = useRunner() !== undefined;
   const calibration = useDocument((document) => document.calibration);
   const lookUp = useTask('lookUp').useState();
@@ -29,14 +30,12 @@ function TauControl(): ReactNode {
     return calibration && { ...tauFrom(calibration, reading), peaks: calibrationPeaks(calibration, reading) };
   }, [calibration, signal, window, maxTokens]);
 
+  const advisedBy = isRecordings ? 'was picked for the recording' : 'follows the model’s calibration';
   const status = known
     ? `This τ fires on ${known.peaks.filter((peak) => crosses(peak, tau)).length} of ${known.total} ${known.calibration.questions}.`
     : ready && !lookUp.running
       ? `There is no calibration for this model and these prompts${pinned ? '' : ', so this τ is a guess'}.`
-      : !pinned &&
-        (isAdvised
-          ? 'This τ follows the model’s calibration.'
-          : 'This τ is a guess until a model is loaded.');
+      : !pinned && (isAdvised ? `This τ ${advisedBy}.` : 'This τ is a guess until a model is loaded.');
   return (
     <div className="field">
       <Slider

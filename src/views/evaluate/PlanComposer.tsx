@@ -35,7 +35,7 @@ function SettingsInUse(): ReactNode {
   const reads = (name: MethodSetting): boolean =>
     plan.type === 'methods' && planReads(plan, signal).includes(name);
   const delta = useDelta();
-  const isCalibrated = useDocument(({ advice }) => advice.threshold?.signal === signal);
+  const isCalibrated = useDocument(({ advice }) => !advice.standIn && advice.threshold?.signal === signal);
   const isPinned = useDocument(({ choices }) => choices.tau != null);
   const isBuiltIn = useData((data) => !data.choice);
   const parts = [

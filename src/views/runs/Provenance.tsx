@@ -2,8 +2,9 @@ import type { ReactNode } from 'react';
 import { type ModelInfo, modelLabel } from '../../core/model-info.ts';
 import { type Origin, useDocument, useRunner } from '../../state/document/store.ts';
 import { shortName } from '../../state/model.ts';
+import { openExample } from '../../state/recording.ts';
 import { changeSince } from '../../state/runs.ts';
-import { Badge } from '../controls/elements.tsx';
+import { Badge, Button } from '../controls/elements.tsx';
 import { Notice } from '../controls/notices.tsx';
 
 /** Whether runs are a recording, and the model that made them. It goes in a `.row`. */
@@ -52,6 +53,14 @@ export function Provenance({ children }: { children: ReactNode }): ReactNode {
       <div className="row provenance">
         <p className="row">
           <RunSource model={origin.model} recorded={origin.recorded} />
+          {origin.searched !== undefined && (
+            <>
+              <span className="hint">· picked from {origin.searched} questions</span>
+              <Button variant="quiet" small onClick={() => void openExample()}>
+                Rerun it…
+              </Button>
+            </>
+          )}
         </p>
         <p className="provenance-tip">{children}</p>
       </div>

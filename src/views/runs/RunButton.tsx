@@ -7,6 +7,7 @@ import {
   useDocument,
   useRunner,
 } from '../../state/document/store.ts';
+import { useModel } from '../../state/model.ts';
 import { useView } from '../../state/view.ts';
 import { Button } from '../controls/elements.tsx';
 import { LoadButton } from '../shell/LoadButton.tsx';
@@ -15,7 +16,7 @@ const LoadRecordedModel = lazy(() => import('../share/LoadRecordedModel.tsx'));
 
 interface Props {
   label: string;
-  /** What the click does while the model has yet to load. */
+  /** What the click does while the model has yet to load. Its word "model" gives way to a name where another made the runs on screen. */
   loadLabel: string;
   /** Whether it is the view's main button, also before the model has loaded. */
   main?: boolean;
@@ -27,6 +28,10 @@ interface Props {
 export function RunButton({ label, loadLabel, main, disabled, onRun }: Props): ReactNode {
   const document = useView(shownDocument);
   const recorded = useDocument(({ opening, model }) => opening && model);
+  const maker = useDocument(({ origin }) => origin?.model.name);
+  const other = useModel(({ catalog, choice }) =>
+    maker && maker !== choice.id ? catalog.find(({ id }) => id === choice.id)?.label : undefined,
+  );
   const run = (): void => void (isOpen(document) && onRun(document));
   const variant = main ? 'primary' : 'plain';
   if (useRunner()) {
@@ -36,7 +41,10 @@ export function RunButton({ label, loadLabel, main, disabled, onRun }: Props): R
       </Button>
     );
   }
-  if (!recorded) return <LoadButton {...{ variant }} label={loadLabel} onLoaded={run} />;
+  if (!recorded) {
+    const named = other ? loadLabel.replace(/(the )?model/, other) : loadLabel;
+    return <LoadButton {...{ variant }} label={named} onLoaded={run} />;
+  }
   return (
     <Suspense>
       <LoadRecordedModel
