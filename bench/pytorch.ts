@@ -7,7 +7,7 @@ import { ensurePython } from '../src/training/python.ts';
 import { UserError } from '../src/core/errors.ts';
 import type { Question } from '../src/core/question.ts';
 import type { Header } from '../src/eval/format.ts';
-import { starterTriggerPath } from '../src/steering/trigger/trigger.ts';
+import { starterTriggerPath } from '../src/steering/trigger/starters.ts';
 import { folderOf, ROOT } from './cache.ts';
 import { runEval, WARM_UP } from './companion.ts';
 import { compare, type Comparison, type Plan } from './comparison.ts';

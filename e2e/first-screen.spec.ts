@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
 import { range } from 'd3-array';
 import { DEFAULT_PROMPTS } from '../src/prompting/prompts.ts';
-import { encodeLink } from '../src/share/link.ts';
+import { decodeLink, encodeLink } from '../src/share/link.ts';
 import { DEFAULT_MODELS_RECORDING, FIRST_SCREEN, parseRecording } from '../src/share/recording.ts';
 import { snapshotOf } from '../src/share/snapshot.ts';
 import { haltingPoint, replay, wholeDraft } from '../src/utd/replay.ts';
@@ -15,6 +15,7 @@ import {
   loadModel,
   modelChip,
   openTab,
+  question,
   receive,
   region,
   setMaxTokens,
@@ -142,19 +143,33 @@ test('the recording can be rerun on its own model, and hands settings over to an
   await expect(page.getByText('picked from 32 questions')).toBeVisible();
   await button(page, 'Rerun it…').click();
   await expect(button(page, 'Run it here · up to 6.2 GB')).toBeVisible();
+  await expect(region(page, 'What you opened')).not.toContainText('you need');
+  await button(page, 'Back to my work').click();
+  await page.locator('.draft-text [data-index="11"]').click();
+  await button(page, 'Rerun it on SmolLM3-3B…').click();
   await button(page, 'Back to my work').click();
   expect(hub.requests).toEqual([]);
 
   await setMaxTokens(page, 9);
+  await openTab(page, 'Steer');
+  await openTab(page, 'Deliberate');
   await loadModel(page);
   await expect(page.getByLabel('Max tokens')).toHaveValue('9');
   await expect(page.getByText('The model changed after the run below')).toBeVisible();
+  await page.goBack();
+  await expect(region(page, 'Steering')).toBeVisible();
+  await expect(page.getByLabel('Max tokens')).toHaveValue('9');
 });
 
 test('a link without a result shows the recording of its model', async ({ page }) => {
   await page.goto('/');
   await expect(region(page, 'Draft')).toBeVisible();
-  await receive(page, await share(page, 'Link to the settings only'));
+  const asRecorded = await share(page, 'Link to the settings only');
+  await question(page).fill('My own question');
+  const own = await decodeLink(await share(page, 'Link to the settings only'));
+  expect([own.snapshot.model, own.snapshot.settings.tau]).toEqual([undefined, null]);
+
+  await receive(page, asRecorded);
   await expect(region(page, 'What you opened')).toBeVisible();
   await expect(textOf(page, 'Critique')).toHaveText(runs[0].phases[1].text);
 

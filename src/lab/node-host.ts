@@ -16,7 +16,7 @@ import type { Plugins } from '../methods/plugins.ts';
 import { DEFAULT_CLASSIFIER } from '../models/bert-checkpoint.ts';
 import { hubEncoderOf } from '../steering/trigger/card.ts';
 import { openTriggerFile, type TriggerFile } from '../steering/trigger/file.ts';
-import { starterTriggerPath } from '../steering/trigger/trigger.ts';
+import { starterTriggerPath } from '../steering/trigger/starters.ts';
 import { type Calibrations, calibrationStore, SHIPPED_CALIBRATIONS } from '../utd/calibration-store.ts';
 import { type ModelOptions, openEncoder, openEngine } from './node-models.ts';
 import { type GivenPlugin, loadPlugins } from './node-plugins.ts';

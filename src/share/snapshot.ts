@@ -47,6 +47,7 @@ import { methodOf } from '../methods/table.ts';
 import { type Effect, effectSchema, MAX_EFFECTS } from '../steering/effect.ts';
 import { replay, wholeDraft } from '../utd/replay.ts';
 import { tokenSignalFor, readsProbe } from '../utd/signals.ts';
+import { isStarter } from '../steering/trigger/starters.ts';
 
 export const MAX_SNAPSHOT_RUNS = 1000;
 /** Beyond this the page would stall on drawing a draft. */
@@ -312,10 +313,13 @@ export function localModelFiles({ name, revision, adapter, adapterName }: ModelI
   ];
 }
 
-/** What a rerun needs that neither the scene nor the hub has. */
+/** What a rerun needs that neither the scene, the app nor the hub has. */
 export function neededFiles({ model, runs, settings }: Scene): string[] {
   const lacksDelta = (run: Run): boolean =>
-    run.settings.layer === settings.layer && !!run.steering?.norm && !run.steering.delta;
+    run.settings.layer === settings.layer &&
+    !!run.steering?.norm &&
+    !run.steering.delta &&
+    !isStarter(run.steering.file?.hash);
   const file = { trigger: 'the trigger', vector: 'the control vector' }[settings.source as string];
   const plugins = new Set(settings.plugins?.map((entry) => `the plug-in ${entry.file} (hash ${entry.hash})`));
   return [

@@ -37,11 +37,10 @@ export async function recordingFor(scene: Scene): Promise<Scene | undefined> {
     : undefined;
 }
 
-/** A released page kept the default model for every visitor, also for one who never loaded it or chose a thing for it. */
+/** The default model is kept for most visitors, and counts only once it is loaded or something is asked or chosen for it. */
 function hasOwnModel({ model, preferences, advice }: PageDocument): boolean {
   if (model?.name !== DEFAULT_MODEL) return model !== undefined && !advice.standIn;
-  const { started, info } = useModel.getState();
-  return Boolean(started ?? info ?? preferences.question ?? preferences.byModel[ownerOf(model)]);
+  return Boolean(useModel.getState().info ?? preferences.question ?? preferences.byModel[ownerOf(model)]);
 }
 
 /** Leaves alone a document that has runs, or a question of its own. */

@@ -11,7 +11,7 @@ import {
   withChanges,
   withChoices,
 } from '../../src/state/document/preferences.ts';
-import { STARTERS } from '../../src/steering/trigger/trigger.ts';
+import { STARTERS } from '../../src/steering/trigger/starters.ts';
 
 const small = {
   name: 'lab/small',
@@ -62,9 +62,10 @@ test('a stand-in has its recording’s settings, until thinking is turned on', (
 
 test('the first model takes over what was chosen on a stand-in, except its τ and layer', () => {
   const choices = { tau: 1.5, layer: 2, temperature: 1, maxTokens: 9, options: 'hidden' };
-  const chosen = handedOver(withChoices(NO_PREFERENCES, choices, thinker), thinker, small);
+  const chosen = handedOver(withChoices(NO_PREFERENCES, choices), small);
   const { tau, layer } = settingsOf(NO_PREFERENCES, small);
   expect(settingsOf(chosen, small)).toMatchObject({ ...choices, tau, layer });
+  expect(settingsOf(chosen, thinker)).toEqual(settingsOf(NO_PREFERENCES, thinker));
 });
 
 test('τ follows the advice until it is chosen, and another signal frees it', () => {

@@ -5,7 +5,7 @@ import { fileSource } from '../../src/io/disk-store.ts';
 import { optionsToResume } from '../../src/lab/node-logs.ts';
 import { hubEncoderOf } from '../../src/steering/trigger/card.ts';
 import { openTriggerFile } from '../../src/steering/trigger/file.ts';
-import { STARTERS, starterTriggerPath } from '../../src/steering/trigger/trigger.ts';
+import { STARTERS, starterTriggerPath } from '../../src/steering/trigger/starters.ts';
 
 test.each(STARTERS)('$model ships a small trigger, made from at least 200 questions', async ({ model }) => {
   const source = await fileSource(path.join(import.meta.dirname, '../../public', starterTriggerPath(model)!));

@@ -1,5 +1,5 @@
 /** What a person has chosen, and the settings that follow from it. Whatever is not chosen follows the model. */
-import { omit, omitBy } from 'es-toolkit/object';
+import { omit, omitBy, pick } from 'es-toolkit/object';
 import { isEqual } from 'es-toolkit/predicate';
 import { z } from 'zod';
 import { withLayersSettled } from '../../core/layers.ts';
@@ -78,9 +78,7 @@ export function ownerOf(model?: ModelInfo): string {
   return [isCommit(model.revision) ? model.name : model.revision, model.adapter].filter(Boolean).join(' + ');
 }
 
-/** The choices that are on one model's scale, or in its shape. */
-const UNTRANSFERABLE = ['tau', 'probe', 'layer', 'layers'] as const;
-const EVERY_MODELS_OWN: string[] = [...UNTRANSFERABLE, 'options', 'protocol', 'thinking'];
+const EVERY_MODELS_OWN = ['tau', 'probe', 'layer', 'layers', 'options', 'protocol', 'thinking'];
 
 function belongsTo(model: ModelInfo | undefined, name: string): boolean {
   return (
@@ -124,9 +122,10 @@ export function withChoices(preferences: Preferences, change: Choices, model?: M
   };
 }
 
-/** What was chosen before any model was loaded was meant for the first that is. */
-export function handedOver(preferences: Preferences, standIn: ModelInfo, model: ModelInfo): Preferences {
-  return withChoices(preferences, omit(preferences.byModel[ownerOf(standIn)] ?? {}, UNTRANSFERABLE), model);
+/** What was chosen for no model goes to the first that loads, except what is on the stand-in's scale or in its shape. */
+export function handedOver(preferences: Preferences, model: ModelInfo): Preferences {
+  const { [ownerOf()]: unowned = {}, ...byModel } = preferences.byModel;
+  return withChoices({ ...preferences, byModel }, pick(unowned, ['options', 'protocol', 'thinking']), model);
 }
 
 /** Choices that can't hold under this model, or beside each other, give way without being forgotten. */

@@ -123,9 +123,12 @@ function sharing<Value extends object>(before: Value | undefined, after: Value):
   return Object.fromEntries(parts) as Value;
 }
 
+/** Choices that are made on a stand-in belong to no model. */
+const ownerIn = ({ model, advice }: Given): ModelInfo | undefined => (advice.standIn ? undefined : model);
+
 function completed(given: Given, before?: PageDocument): PageDocument {
   const { preferences, model } = given;
-  const choices = sharing(before?.choices, choicesFor(preferences, model));
+  const choices = sharing(before?.choices, choicesFor(preferences, ownerIn(given)));
   let { advice, calibration } = given;
   const reading = settingsFrom(choices, model, advice);
   // Until the next one is looked up, a calibration may be of another signal.
@@ -187,8 +190,8 @@ export function changePreferences(change: Partial<Preferences>, document = shown
 }
 
 export function choose(change: Choices, document = shownDocument()): void {
-  const { preferences, model } = document.getState();
-  update(document, { preferences: withChoices(preferences, change, model) });
+  const now = document.getState();
+  update(document, { preferences: withChoices(now.preferences, change, ownerIn(now)) });
 }
 
 /** The loaded model, unless the document was opened with another. */
@@ -211,7 +214,7 @@ export function fitTo(model: ModelInfo, document = shownDocument()): void {
   update(document, {
     model,
     ...(isOther && { advice: {}, calibration: undefined }),
-    ...(advice.standIn && { preferences: handedOver(preferences, before!, model) }),
+    ...(advice.standIn && { preferences: handedOver(preferences, model) }),
   });
 }
 

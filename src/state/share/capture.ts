@@ -11,7 +11,7 @@ import { MAX_SNAPSHOT_RUNS, type Scene, snapshotOf } from '../../share/snapshot.
 import { deltaKey } from '../../steering/effect.ts';
 import { haltingPoint, replay, wholeDraft } from '../../utd/replay.ts';
 import { draftingRun, hasSignal, isDeliberation, thinksAgainAt } from '../deliberate.ts';
-import { type Answers, type Opening, type PageDocument, shown } from '../document/store.ts';
+import { type Answers, createDocument, type Opening, type PageDocument, shown } from '../document/store.ts';
 import { deliberationMethod, steeringMethod } from '../settings.ts';
 import { deltaOf } from '../sources.ts';
 import { steeredRuns } from '../steer.ts';
@@ -35,8 +35,8 @@ function shownMethod(): string | undefined {
   return openCase()?.scene.settings.method;
 }
 
-function shownDelta(): Link['delta'] {
-  const { origin, file } = deltaOf(shown());
+function shownDelta(document = shown()): Link['delta'] {
+  const { origin, file } = deltaOf(document);
   return { origin, file: file?.hash ? file : undefined };
 }
 
@@ -52,17 +52,27 @@ async function evaluationParts(document: PageDocument): Promise<Pick<Link, 'plan
   };
 }
 
+/** Away from its recording, a stand-in is not the model that the sender would run, so their link names none. */
+function withoutStandIn(document: PageDocument, tab: string): PageDocument {
+  const { advice, origin, preferences, question } = document;
+  const showsRecording = ['deliberate', 'steer'].includes(tab) && origin && isSameSubject(origin, document);
+  if (!advice.standIn || showsRecording) return document;
+  return createDocument({ preferences: { ...preferences, question } }).getState();
+}
+
 /** Everything but the result. */
 export async function settingsLink(): Promise<Link> {
   const { tab } = useView.getState();
-  const document = shown();
-  const { model, question } = document;
+  const document = withoutStandIn(shown(), tab);
+  const { model, question, choices } = document;
   const settings = pluginScene()?.settings ?? {
     ...document.settings,
     method: shownMethod() ?? document.settings.method,
+    // Without a model, a τ that nobody chose is a guess, and the receiver's calibration is better.
+    ...(!model && { tau: choices.tau ?? null }),
   };
   const snapshot = snapshotOf({ model, question, settings, runs: [], signals: TOKEN_SIGNALS });
-  const link = { tab, snapshot, delta: shownDelta(), caseId: openCase()?.link.caseId };
+  const link = { tab, snapshot, delta: shownDelta(document), caseId: openCase()?.link.caseId };
   return tab === 'evaluate' ? { ...link, ...(await evaluationParts(document)) } : link;
 }
 

@@ -15,6 +15,7 @@ import {
 } from '../../share/snapshot.ts';
 import { keptPart, keptSchema } from '../document/keep.ts';
 import { answersIn, documentOf, preferencesIn, sceneOf } from '../document/open.ts';
+import { handedOver } from '../document/preferences.ts';
 import {
   type DocumentStore,
   NO_ANSWERS,
@@ -125,9 +126,11 @@ export function restoreRuns(document: DocumentStore, { made, branches }: Partial
 }
 
 /** The user's own settings stay fitted to the loaded model. */
-export function restoreOwn({ preferences, model, advice, ...answers }: Saved): void {
+export function restoreOwn({ preferences: kept, model, advice, ...answers }: Saved): void {
+  const { info } = useModel.getState();
+  const preferences = info && advice.standIn ? handedOver(kept, info) : kept;
   const isNew = !isEqual(preferences, ownDocument.getState().preferences);
-  update(ownDocument, { ...(isNew && { preferences }), ...(!useModel.getState().info && { model, advice }) });
+  update(ownDocument, { ...(isNew && { preferences }), ...(!info && { model, advice }) });
   restoreRuns(ownDocument, answers);
 }
 

@@ -2,11 +2,14 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { sentenceAround } from '../../belief/checkpoints.ts';
 import { hasBelief } from '../../belief/curve.ts';
 import { type Fork, pathTo, replyAlong, rootPhase } from '../../branching/tree.ts';
+import { isSameModel } from '../../core/model-info.ts';
 import { MAX_PREFILL_LENGTH, MAX_SAMPLES, withMethodDefaults } from '../../core/settings.ts';
 import { checkPrefill } from '../../methods/settings.ts';
 import { cutAfter } from '../../prompting/turn.ts';
 import { addBranch, addDraws, alternativesOf, type Spot } from '../../state/branches.ts';
 import { shownDocument, useDocument, useRunner } from '../../state/document/store.ts';
+import { shortName } from '../../state/model.ts';
+import { openExample } from '../../state/recording.ts';
 import { createTask } from '../../state/task.ts';
 import { type Failure, failureOf } from '../../worker/job.ts';
 import { Dialog } from '../controls/Dialog.tsx';
@@ -28,7 +31,9 @@ export default function BranchDialog({ spot, onClose }: { spot: Spot; onClose: (
   const branches = useDocument((document) => document.branches);
   const reply = replyAlong(rootPhase(root), pathTo(branches, parent));
   const { tokens } = reply;
-  const isReady = useRunner() !== undefined;
+  const runner = useRunner();
+  const isFirstScreen = useDocument(({ origin }) => origin?.searched !== undefined);
+  const isReady = isFirstScreen ? isSameModel(root.run.model, runner) : runner !== undefined;
   const [top, setTop] = useState(tokens[at]?.top);
   const [typed, setTyped] = useState('Wait,');
   const [count, setCount] = useState(DEFAULT_SAMPLES);
@@ -82,8 +87,14 @@ export default function BranchDialog({ spot, onClose }: { spot: Spot; onClose: (
       </p>
       {!isReady && (
         <div className="row">
-          <p className="hint">Branching needs the model.</p>
-          <RunButton label="Load" loadLabel="Load the model" onRun={() => {}} />
+          <p className="hint">Branching needs the model that wrote this text.</p>
+          {isFirstScreen ? (
+            <Button onClick={() => void openExample().then(onClose)}>
+              Rerun it on {shortName(root.run.model.name)}…
+            </Button>
+          ) : (
+            <RunButton label="Load" loadLabel="Load the model" onRun={() => {}} />
+          )}
         </div>
       )}
       <fieldset className="stack branch-ways" disabled={!isReady}>

@@ -55,7 +55,7 @@ export function Provenance({ children }: { children: ReactNode }): ReactNode {
           <RunSource model={origin.model} recorded={origin.recorded} />
           {origin.searched !== undefined && (
             <>
-              <span className="hint">· picked from {origin.searched} questions</span>
+              <span className="hint">(picked from {origin.searched} questions)</span>
               <Button variant="quiet" small onClick={() => void openExample()}>
                 Rerun it…
               </Button>

@@ -1,7 +1,7 @@
 import type { Source } from '../../core/settings.ts';
 import type { DeltaFile } from '../../methods/identity.ts';
 import type { DeltaSpec } from '../../state/sources.ts';
-import { STARTERS } from '../../steering/trigger/trigger.ts';
+import { isStarter } from '../../steering/trigger/starters.ts';
 
 export const SOURCE_LABELS: Record<Source, { label: string; short?: string; hint: string }> = {
   trigger: { label: 'Trigger', hint: 'A BERT encoder predicts Δ from the question, at no cost in tokens.' },
@@ -19,9 +19,7 @@ export const SOURCE_LABELS: Record<Source, { label: string; short?: string; hint
 };
 
 export function fileLabel({ name, hash }: DeltaFile): string {
-  return STARTERS.some((starter) => starter.hash === hash)
-    ? 'Starter trigger'
-    : name.replace(/\.safetensors$/, '');
+  return isStarter(hash) ? 'Starter trigger' : name.replace(/\.safetensors$/, '');
 }
 
 /** A trigger goes by its name, also where its file is not here. */

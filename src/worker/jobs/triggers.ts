@@ -3,7 +3,7 @@ import { opfsStore } from '../../io/opfs-store.ts';
 import { blobSource, sourceBlob } from '../../io/source.ts';
 import { isTemporary } from '../../io/store.ts';
 import { readTriggerCard } from '../../steering/trigger/file.ts';
-import { starterTriggerPath } from '../../steering/trigger/trigger.ts';
+import { starterTriggerPath } from '../../steering/trigger/starters.ts';
 import { encoderBytes, encoderOf, openEncoder } from '../encoders.ts';
 import type { JobContext } from '../job.ts';
 import { discard } from '../storage/bin.ts';
