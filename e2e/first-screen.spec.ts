@@ -156,6 +156,7 @@ test('the recording can be rerun on its own model, and hands settings over to an
   await loadModel(page);
   await expect(page.getByLabel('Max tokens')).toHaveValue('9');
   await expect(page.getByText('The model changed after the run below')).toBeVisible();
+  await expect(page.getByRole('radiogroup', { name: 'Thinking' })).toHaveCount(0);
   await page.goBack();
   await expect(region(page, 'Steering')).toBeVisible();
   await expect(page.getByLabel('Max tokens')).toHaveValue('9');

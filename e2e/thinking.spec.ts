@@ -33,8 +33,8 @@ test('a model thinks, is halted in its thinking, and its link shows that with no
   hub,
 }) => {
   const draft = region(page, 'Draft');
-  await expect(radio(page, 'On')).toHaveCount(0);
   await loadThinker(page, GRAMMAR);
+  await expect(radio(page, 'On')).toBeChecked();
   await typeValue(page, 'Window w', 1);
   await typeValue(page, 'Threshold τ', 0.5);
   await ask(page, 'Why?');

@@ -95,5 +95,5 @@ export async function loadThinker(page: Page, grammar: Grammar): Promise<void> {
     .getByRole('dialog')
     .getByRole('button', { name: /^Load (?!tiny).* · no download/ })
     .click();
-  await page.getByRole('radiogroup', { name: 'Thinking' }).waitFor();
+  await page.getByRole('button', { name: /^Model:.* (wasm|webgpu) · / }).waitFor();
 }
