@@ -56,6 +56,12 @@ test('Evaluate opens on the log that ships, which gives way to the user’s', as
   await expect(page.getByRole('dialog')).toContainText('saved without its questions and answers');
   await page.keyboard.press('Escape');
 
+  await openSection(page, 'Result');
+  await page.getByRole('radio', { name: 'Steering' }).click();
+  await expect(recorded).toContainText('Does steering fix more and break fewer than “Wait,”?');
+  await page.reload();
+  await expect(page.getByRole('radio', { name: 'Steering' })).toBeChecked();
+
   await openLogs(page, await scriptedLog('own.jsonl', methodsDesign(scriptedLab().settings, ['vanilla'])));
   await expect(button(page, 'vanilla · Accuracy %: 66.7')).toBeVisible();
   await expect(recorded).toBeHidden();

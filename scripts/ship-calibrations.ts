@@ -26,7 +26,12 @@ const { key: own } = result.calibration;
 const samplings = [{ temperature: 0 }, engine.info.defaults];
 const others = cross(OPTION_MODES, THINKING_MODES)
   .flatMap(([options, thinking]) =>
-    samplings.map((sampling) => ({ ...settings, ...sampling, options, thinking: settings.thinking && thinking })),
+    samplings.map((sampling) => ({
+      ...settings,
+      ...sampling,
+      options,
+      thinking: settings.thinking && thinking,
+    })),
   )
   .map((each) => fingerprint(calibrationKey(engine.info, each)))
   .filter((key) => key !== fingerprint(own));

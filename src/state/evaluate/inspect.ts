@@ -12,11 +12,11 @@ import { hasDraft, NEVER } from '../deliberate.ts';
 import { openScene } from '../document/open.ts';
 import { MOST_TAU } from '../settings.ts';
 import { runJob } from '../worker-client.ts';
-import { type Inspection, RECORDED_LOG, useLogs } from './logs.ts';
+import { type Inspection, useLogs } from './logs.ts';
 
 export function inspect(title: string, { study, ...trace }: Trace): void {
-  const { shown, studies } = useLogs.getState();
-  const path = shown.filter((candidate) => studies[candidate])[study] ?? RECORDED_LOG;
+  const { shown, studies, recordedPath } = useLogs.getState();
+  const path = shown.filter((candidate) => studies[candidate])[study] ?? recordedPath;
   useLogs.setState({ inspection: { ...trace, path, title } });
 }
 

@@ -29,8 +29,10 @@ interface LogsState {
   sliders: Record<string, Partial<Omit<Threshold, 'halt'>>>;
   /** The token budgets that were typed, by the paths of the logs that were on screen. */
   budgets: Record<string, number | undefined>;
-  /** The log that ships with the app, once it is read. */
-  recorded?: Study;
+  /** Which of the logs that ship with the app stands in for the user's. */
+  recordedPath: string;
+  /** Those of them that have been read, by path. */
+  recorded: Record<string, Study>;
   inspection?: Inspection;
   /** The path of the log that is being written. */
   live?: string;
@@ -44,10 +46,33 @@ export interface Inspection extends Omit<Trace, 'study'> {
   title: string;
 }
 
+/** The logs that ship with the app, by their paths below public/. */
+export const RECORDED_LOGS = [
+  { path: 'models/logs/smollm3-gates.jsonl', label: 'Signals and second thoughts' },
+  { path: 'models/logs/smollm3-steering.jsonl', label: 'Steering' },
+] as const;
+
+export const isRecordedLog = (path: string): boolean => RECORDED_LOGS.some((log) => log.path === path);
+
 export const useLogs = create<LogsState>()(
   persist(
-    (): LogsState => ({ listed: [], shown: [], studies: {}, notes: [], sliders: {}, budgets: {} }),
-    keptAs('thinktwice.logs', ({ shown, focus, sliders, budgets }) => ({ shown, focus, sliders, budgets })),
+    (): LogsState => ({
+      listed: [],
+      shown: [],
+      studies: {},
+      notes: [],
+      sliders: {},
+      budgets: {},
+      recordedPath: RECORDED_LOGS[0].path,
+      recorded: {},
+    }),
+    keptAs('thinktwice.logs', ({ shown, focus, sliders, budgets, recordedPath }) => ({
+      shown,
+      focus,
+      sliders,
+      budgets,
+      recordedPath,
+    })),
   ),
 );
 
@@ -150,19 +175,19 @@ export function exportTidyTable(
   table: TidyName,
   format: TableFormat,
 ): Promise<Blob> {
-  const placed = logs.map((log) => (log.path === RECORDED_LOG ? { ...log, site: document.baseURI } : log));
+  const placed = logs.map((log) => (isRecordedLog(log.path) ? { ...log, site: document.baseURI } : log));
   return runJob('exportTidyTable', { logs: placed, table, format });
 }
 
-export const RECORDED_LOG = 'models/logs/smollm3-gates.jsonl';
-
-/** A failure to fetch the shipped log is not shown, since the tab works without it. */
+/** A failure to fetch a shipped log is not shown, since the tab works without it. */
 const recordedTask = createTask();
 
-export function fetchRecorded(): Promise<void> {
+/** The log on screen stays until the one at `path` is read. */
+export function showRecorded(path = useLogs.getState().recordedPath): Promise<void> {
   return recordedTask.start(async ({ signal }) => {
-    if (useLogs.getState().recorded) return;
-    const recorded = await runJob('fetchLog', { path: RECORDED_LOG, site: document.baseURI }, { signal });
-    useLogs.setState({ recorded });
+    const study =
+      useLogs.getState().recorded[path] ??
+      (await runJob('fetchLog', { path, site: document.baseURI }, { signal }));
+    useLogs.setState(({ recorded }) => ({ recordedPath: path, recorded: { ...recorded, [path]: study } }));
   });
 }

@@ -3,12 +3,12 @@ import { memo, type ReactNode, useMemo } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { modelName } from '../../report/caption.ts';
 import {
-  fetchRecorded,
   logsTask,
-  RECORDED_LOG,
+  RECORDED_LOGS,
   refreshLogs,
   regradeTask,
   saveTask,
+  showRecorded,
   useLogs,
 } from '../../state/evaluate/logs.ts';
 import { evaluateTask } from '../../state/evaluate/run.ts';
@@ -16,6 +16,7 @@ import { importTask } from '../../state/files/drop.ts';
 import { useWorkerRead } from '../../state/model.ts';
 import { openSection, type Section, SECTIONS, useView } from '../../state/view.ts';
 import { Badge, Button } from '../controls/elements.tsx';
+import { Segmented } from '../controls/fields.tsx';
 import { Notice, TaskFailure, TaskProgress } from '../controls/notices.tsx';
 import { DataPicker } from './DataPicker.tsx';
 import { LogList } from './LogList.tsx';
@@ -35,18 +36,25 @@ const SECTION_LABELS: Record<Section, string> = {
   export: 'Export',
 };
 
-const RECORDED_PATHS = [RECORDED_LOG];
-
-/** The log that ships with the app. `fallback` stands until it is read, and if it can't be. */
+/** The logs that ship with the app. `fallback` stands until one is read, and if it can't be. */
 function RecordedRun({ fallback }: { fallback: ReactNode }): ReactNode {
-  const study = useLogs((logs) => logs.recorded);
-  useWorkerRead(fetchRecorded);
-  const studies = useMemo(() => study && [study], [study]);
-  if (!study || !studies) return fallback;
+  const path = useLogs((logs) => logs.recordedPath);
+  const study = useLogs((logs) => logs.recorded[path]);
+  useWorkerRead(showRecorded);
+  const shown = useMemo(() => study && { studies: [study], paths: [path] }, [study, path]);
+  if (!study || !shown) return fallback;
   const { header } = study;
   return (
     <section className="stack" aria-label="Recorded run">
-      <ReportView studies={studies} paths={RECORDED_PATHS} badge={<Badge tone="fire">Recorded run</Badge>}>
+      <div className="row">
+        <Segmented
+          label="Part of the study"
+          value={path}
+          options={RECORDED_LOGS.map(({ path: value, label }) => ({ value, label }))}
+          onChange={(chosen) => void showRecorded(chosen)}
+        />
+      </div>
+      <ReportView {...shown} badge={<Badge tone="fire">Recorded run</Badge>}>
         <Notice action={<SetUpButton />}>
           <strong>This run ships with the app:</strong> {modelName(header)} on {header.dataset.questions}{' '}
           questions of {header.dataset.name}, saved without their text. Each grade is the answer that a reply

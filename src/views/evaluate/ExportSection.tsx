@@ -3,7 +3,7 @@ import { type ReactNode, useMemo } from 'react';
 import { exportReport } from '../../report/export.ts';
 import { reportFigures } from '../../report/figures/figures.ts';
 import type { Report } from '../../report/report.ts';
-import { exportTidyTable, RECORDED_LOG } from '../../state/evaluate/logs.ts';
+import { exportTidyTable, isRecordedLog } from '../../state/evaluate/logs.ts';
 import { Button } from '../controls/elements.tsx';
 import { type Export, saveExport } from './ExportMenu.tsx';
 import { logExport } from './LogList.tsx';
@@ -72,7 +72,7 @@ export function ExportSection({ report, paths }: { report: Report; paths: string
         title="For a colleague"
         hint="The log itself, which opens when it is dropped on this page, and which the companion reads."
         exports={logs
-          .filter(({ path }) => path !== RECORDED_LOG)
+          .filter(({ path }) => !isRecordedLog(path))
           .map(({ name, path }) => logExport(path, name))}
       />
     </>

@@ -6,7 +6,7 @@ import { flipOf, type Result } from '../../eval/study.ts';
 import { modelName } from '../../report/caption.ts';
 import { kindOf } from '../../report/scores.ts';
 import { closeInspection, inspectedResults } from '../../state/evaluate/inspect.ts';
-import { type Inspection, RECORDED_LOG, useLogs } from '../../state/evaluate/logs.ts';
+import { type Inspection, useLogs } from '../../state/evaluate/logs.ts';
 import type { OpenLog } from '../../worker/jobs/logs.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Badge, Button } from '../controls/elements.tsx';
@@ -162,7 +162,7 @@ export function AllQuestions({ log }: { log: OpenLog }): ReactNode {
 export function QuestionsDialog(): ReactNode {
   const inspection = useLogs((logs) => logs.inspection);
   const own = useLogs((logs) => inspection && logs.studies[inspection.path]);
-  const recorded = useLogs((logs) => (inspection?.path === RECORDED_LOG ? logs.recorded : undefined));
+  const recorded = useLogs((logs) => inspection && logs.recorded[inspection.path]);
   const study = own ?? recorded;
   if (!inspection || !study) return null;
   const { length } = inspection.questions;
