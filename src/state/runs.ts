@@ -37,10 +37,11 @@ export function changeSince(
   const { origin, question } = document;
   if (!origin) return undefined;
   if (fingerprint(origin.question) !== fingerprint(question)) return 'question';
-  const isOtherModel = model && !(isSameModel(origin.model, model) && origin.model.backend === model.backend);
-  if (isOtherModel && !origin.recorded) return 'model';
+  const isOtherModel = model && !isSameModel(origin.model, model);
+  const isOtherBackend = model && origin.model.backend !== model.backend;
+  if (!origin.recorded && (isOtherModel || isOtherBackend)) return 'model';
   if (isSameSubject(origin, document)) return undefined;
-  return model && !isSameModel(origin.model, model) ? 'model' : 'settings';
+  return isOtherModel ? 'model' : 'settings';
 }
 
 /** Whether a new run would join the document's, instead of replacing them. */

@@ -209,12 +209,12 @@ export function useRunner(): ModelInfo | undefined {
 
 /** Another model has other layers, reads options differently, and needs its own τ and trigger. */
 export function fitTo(model: ModelInfo, document = shownDocument()): void {
-  const { model: before, advice, preferences } = document.getState();
-  const isOther = advice.standIn ?? ownerOf(model) !== ownerOf(before);
+  const now = document.getState();
+  const isOther = ownerOf(model) !== ownerOf(ownerIn(now));
   update(document, {
     model,
     ...(isOther && { advice: {}, calibration: undefined }),
-    ...(advice.standIn && { preferences: handedOver(preferences, model) }),
+    ...(now.advice.standIn && { preferences: handedOver(now.preferences, model) }),
   });
 }
 

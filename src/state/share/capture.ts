@@ -55,8 +55,9 @@ async function evaluationParts(document: PageDocument): Promise<Pick<Link, 'plan
 /** Away from its recording, a stand-in is not the model that the sender would run, so their link names none. */
 function withoutStandIn(document: PageDocument, tab: string): PageDocument {
   const { advice, origin, preferences, question } = document;
+  if (!advice.standIn) return document;
   const showsRecording = ['deliberate', 'steer'].includes(tab) && origin && isSameSubject(origin, document);
-  if (!advice.standIn || showsRecording) return document;
+  if (showsRecording) return document;
   return createDocument({ preferences: { ...preferences, question } }).getState();
 }
 
