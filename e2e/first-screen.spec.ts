@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
-import { range } from 'd3-array';
+import { cross, range } from 'd3-array';
 import { DEFAULT_PROMPTS } from '../src/prompting/prompts.ts';
 import { decodeLink, encodeLink } from '../src/share/link.ts';
 import { DEFAULT_MODELS_RECORDING, FIRST_SCREEN, parseRecording } from '../src/share/recording.ts';
@@ -26,6 +26,7 @@ import {
 } from './support/page.ts';
 
 const { runs } = firstScreen();
+const defaultModelsRuns = parseRecording(readFileSync(`public/${DEFAULT_MODELS_RECORDING}`, 'utf8')).runs;
 const tauLine = (page: Page) => page.getByRole('slider', { name: 'τ line' });
 
 test('shows a labelled recording in under 300 kB of script, and asks for no model', async ({ page }) => {
@@ -58,17 +59,27 @@ test('the recording opens on a wrong draft that the critique mends', () => {
   ]);
 });
 
-test('the recording has a critique wherever w or τ alone is moved to', () => {
+function expectCritiques(recorded: typeof runs, moves: { window?: number; tau?: number }[]) {
   const points = new Set(
-    runs.filter(({ firedAt }) => firedAt !== null).map(({ phases }) => phases[0].tokens.length),
+    recorded.filter(({ firedAt }) => firedAt !== null).map(({ phases }) => phases[0].tokens.length),
   );
-  const draft = wholeDraft(runs[0]);
-  const moves = [
+  const draft = wholeDraft(recorded[0]);
+  const reached = moves.map((move) => haltingPoint(replay(draft, { ...recorded[0].settings, ...move })));
+  expect(new Set(reached.filter((point) => !points.has(point)))).toEqual(new Set([null]));
+}
+
+test('the recording has a critique wherever w or τ alone is moved to', () => {
+  expectCritiques(runs, [
     ...range(1, 41).map((window) => ({ window })),
     ...range(301).map((tau) => ({ tau: tau / 100 })),
-  ];
-  const reached = moves.map((move) => haltingPoint(replay(draft, { ...runs[0].settings, ...move })));
-  expect(new Set(reached.filter((point) => !points.has(point)))).toEqual(new Set([null]));
+  ]);
+});
+
+test('the default model’s recording has a critique for every w and τ', () => {
+  expectCritiques(
+    defaultModelsRuns,
+    cross(range(1, 41), range(0, 3, 0.05), (window, tau) => ({ window, tau: +tau.toFixed(2) })),
+  );
 });
 
 test('τ replays the recording by pointer, keys and typing', async ({ page }) => {
@@ -174,7 +185,7 @@ test('a link without a result shows the recording of its model', async ({ page }
   await expect(region(page, 'What you opened')).toBeVisible();
   await expect(textOf(page, 'Critique')).toHaveText(runs[0].phases[1].text);
 
-  const [run] = parseRecording(readFileSync(`public/${DEFAULT_MODELS_RECORDING}`, 'utf8')).runs;
+  const [run] = defaultModelsRuns;
   const snapshot = snapshotOf({ ...run, runs: [], signals: [] });
   await receive(page, `/${await encodeLink({ tab: 'deliberate', snapshot })}`);
   await expect(textOf(page, 'Critique')).toHaveText(run.phases[1].text);
@@ -183,7 +194,7 @@ test('a link without a result shows the recording of its model', async ({ page }
 test('a visitor of an earlier release sees this recording, unless they chose something for its model', async ({
   page,
 }) => {
-  const [run] = parseRecording(readFileSync(`public/${DEFAULT_MODELS_RECORDING}`, 'utf8')).runs;
+  const [run] = defaultModelsRuns;
   for (const [byModel, shown, tau] of [
     [{}, runs[0], runs[0].settings.tau],
     [{ [run.model.name]: { tau: 0.3 } }, run, 0.3],

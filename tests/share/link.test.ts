@@ -6,6 +6,7 @@ import { UserError } from '../../src/core/errors.ts';
 import { seededRandom } from '../../src/core/random.ts';
 import { compareRuns, counterpart, setUpDifferences } from '../../src/share/compare.ts';
 import { decodeLink, encodeLink, MAX_UNPACKED_BYTES } from '../../src/share/link.ts';
+import { DEFAULT_MODELS_RECORDING } from '../../src/share/recording.ts';
 import { neededFiles, snapshotOf, unpackScene } from '../../src/share/snapshot.ts';
 import { carriedDelta, deltaToText, randomDirection, roundToF16 } from '../../src/steering/vectors.ts';
 import { replay } from '../../src/utd/replay.ts';
@@ -14,7 +15,7 @@ import { fixturePath } from '../support/fixtures.ts';
 import { scriptedRun } from '../support/scripted-run.ts';
 import { scriptedTrigger } from '../support/scripted-trigger.ts';
 
-const { runs: recorded } = JSON.parse(readFileSync('public/models/recordings/smollm2-360m.json', 'utf8'));
+const { runs: recorded } = JSON.parse(readFileSync(`public/${DEFAULT_MODELS_RECORDING}`, 'utf8'));
 const sceneOf = (run) => ({ ...run, runs: [run], signals: [run.settings.signal] });
 const linkOf = (run) => encodeLink({ tab: 'deliberate', snapshot: snapshotOf(sceneOf(run)) });
 const received = async (link) => unpackScene((await decodeLink(link))!.snapshot);
