@@ -4,6 +4,7 @@ import { UserError } from '../core/errors.ts';
 import { commandLineText } from '../core/message.ts';
 import { parseJson } from '../core/validate.ts';
 import { fileSource, isFileOrPipe, SPOOL_LIMITS } from '../io/disk-store.ts';
+import { parameterCount } from '../models/architectures/table.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
 import { linesSource, orcaSource, type PromptSource } from '../retrace/sources.ts';
@@ -37,21 +38,22 @@ export async function openPrompts(
   return { name: dataset.name, questions: () => dataset.questions };
 }
 
-export async function openMetaPrompt(file: string | undefined): Promise<MetaPrompt> {
-  if (file === undefined) return META_PROMPT;
+/** A log that is resumed keeps its own meta-prompts, whatever the defaults have become. */
+export async function openMetaPrompt(file: string | undefined, logged = META_PROMPT): Promise<MetaPrompt> {
+  if (file === undefined) return logged;
   const { text } = textOf(file, await contentOf(await fileSource(file)));
-  return resolveMetaPrompt(parseJson(text, file), file);
+  return resolveMetaPrompt(parseJson(text, file), file, logged);
 }
 
 /** The tokenizer serves only the statistics, so a default that can't be fetched does not hold up the job. */
 export async function openStudent(
   model: string | undefined,
   monitor: Monitor,
-): Promise<{ name: string; chat: Chat } | undefined> {
+): Promise<{ name: string; chat: Chat; parameters: number } | undefined> {
   const name = model ?? DEFAULT_MODEL;
   try {
     const checkpoint = await openCheckpoint((await openModelFiles({ model: name }, monitor)).repository);
-    return { name, chat: await checkpoint.openChat() };
+    return { name, chat: await checkpoint.openChat(), parameters: parameterCount(checkpoint.config) };
   } catch (error) {
     if (model !== undefined || !(error instanceof UserError)) throw error;
     monitor.onNote?.(`Going on without the student's tokenizer. ${error.message}`);

@@ -39,6 +39,9 @@ interface Loaded {
   plugins?: { entries: PluginEntry[] };
 }
 
+export const defaultOptions = ({ parameters }: Pick<Shape, 'parameters'>): Settings['options'] =>
+  parameters < READS_LETTERS_FROM ? 'listed' : 'shown';
+
 /** The schema's defaults, with those that depend on the model and the lab. */
 export function defaultSettings(
   model: Shape,
@@ -51,7 +54,7 @@ export function defaultSettings(
   return settingsSchema.parse({
     version: SETTINGS_VERSION,
     prompts: DEFAULT_PROMPTS,
-    options: model.parameters < READS_LETTERS_FROM ? 'listed' : 'shown',
+    options: defaultOptions(model),
     grading: 'text',
     protocol: model.protocol,
     source: vector ? 'vector' : trigger ? 'trigger' : 'pair',

@@ -6,6 +6,7 @@ import type { Completion } from '../io/chat-server/client.ts';
 import { objectsIn, withoutThinking } from '../io/chat-server/json-reply.ts';
 import { optionsOf } from '../prompting/pose.ts';
 import { normalised, partOf, type Reject, type RejectReason } from './format.ts';
+import type { Picks } from './teacher.ts';
 
 const PARTS = ['draft', 'critique', 'answer'] as const;
 export type Parts = Record<(typeof PARTS)[number], string>;
@@ -46,14 +47,15 @@ const FEWEST_WORDS = 4;
 
 const wordsOf = (text: string): string[] => normalised(text).match(WORD) ?? [];
 
+const isPieceOf = (whole: string, piece: string): boolean =>
+  ` ${wordsOf(whole).join(' ')} `.includes(` ${wordsOf(piece).join(' ')} `);
+
 /** Why a critique teaches nothing, if that can be told from its words alone. */
 export function lazinessOf(critique: string, draft: string): string | undefined {
   const words = wordsOf(critique);
   if (words.length < FEWEST_WORDS) return `It has fewer than ${FEWEST_WORDS} words.`;
   if (words.every((word) => STOCK_WORDS.has(word))) return 'It would fit any draft.';
-  return ` ${wordsOf(draft).join(' ')} `.includes(` ${words.join(' ')} `)
-    ? 'It only repeats the draft.'
-    : undefined;
+  return isPieceOf(draft, critique) ? 'It only repeats the draft.' : undefined;
 }
 
 export type Rejection = Pick<Reject, 'rejected' | 'detail'>;
@@ -64,6 +66,7 @@ export interface TraceRequest {
   /** The whole text that the teacher was sent. */
   request: string;
   sound: boolean;
+  picks?: Picks;
 }
 
 export type Checks = Pick<Graders, 'runCode' | 'options'>;
@@ -116,17 +119,21 @@ const gist = (text: string): string => normalised(text).replace(/[.!]$/, '');
 /** A reply's three parts, or the first reason to reject it. */
 export async function filterReply(
   reply: Completion,
-  { question, request, sound }: TraceRequest,
+  { question, request, sound, picks }: TraceRequest,
   checks: Checks,
 ): Promise<Parts | Rejection> {
   const parts = partsOf(reply, request);
   if ('rejected' in parts) return parts;
   const { draft, critique, answer } = parts;
+  if (isPieceOf(draft, question.question) && isPieceOf(request, draft))
+    return reject('malformed', 'The draft only repeats the request.');
   const laziness = lazinessOf(critique, draft);
   if (laziness) return reject('lazy-critique', laziness);
   if (!sound && gist(answer) === gist(draft)) return reject('unchanged', 'The critique changed nothing.');
   const wrongAnswer = await faultByKey(question, answer, checks);
   if (wrongAnswer) return reject('wrong-answer', wrongAnswer);
+  if (picks && (await gradeText(question, draft, checks)).correct)
+    return reject('unchanged', 'The draft picks the right option already.');
   const wrongDraft = sound && (await faultByKey(question, draft, checks));
   return wrongDraft ? reject('unsound-draft', wrongDraft) : parts;
 }

@@ -9,7 +9,7 @@ import { sampleOf, type Shard, shardOf } from '../tasks/select.ts';
 import type { Parts, TraceRequest } from './filter.ts';
 import { isReject, normalised, TRACE_LOG, type TraceEntry, type TraceHeader } from './format.ts';
 import type { PromptSource, Survey } from './sources.ts';
-import { fillMetaPrompt } from './teacher.ts';
+import { fillMetaPrompt, picksFor } from './teacher.ts';
 
 export interface RetracePlan {
   source: PromptSource;
@@ -97,8 +97,10 @@ export async function openWorklist(
         if (!isOpen[++row]) continue;
         const message = pose(question, wording).task;
         const sound = seededRandom('sound', settings.seed, row)() < settings.soundShare;
-        const request = fillMetaPrompt(settings.metaPrompt, message, sound);
-        yield { row, question, message, sound, request, isRepeat: wasSeen(questions, keyOf(message)) };
+        const picks = sound ? undefined : picksFor(question, settings);
+        const request = fillMetaPrompt(settings.metaPrompt, message, sound, picks);
+        const isRepeat = wasSeen(questions, keyOf(message));
+        yield { row, question, message, sound, picks, request, isRepeat };
       }
     },
     isCopy: (parts) => wasSeen(traces, partsKey(parts)),

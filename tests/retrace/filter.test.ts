@@ -91,16 +91,25 @@ test.each([
   ['kept', { answer: 'Element 18.' }, { question: choice, options: 'hidden' }],
   ['wrong-answer', { answer: 'The answer is neon.' }, { question: choice, options: 'hidden' }],
   ['wrong-answer', { answer: '```python\ndef f():\n  return 1\n```' }, { question: code }],
-])('%s: %j', async (outcome, changes, { question = free('Q'), sound = false, options = 'shown' } = {}) => {
-  const reply = { content: JSON.stringify({ ...GOOD, ...changes }) };
-  const runCode = async () => ({ passed: false, detail: 'AssertionError' });
-  const judged = await filterReply(reply, { question, sound, request: '' }, { options, runCode });
-  expect(judged.rejected ?? 'kept').toBe(outcome);
-});
+  ['malformed', { draft: 'What is 27 + 35?' }, { question: sum }],
+  ['kept', { draft: 'What is 27 + 35? It is 52.' }, { question: sum }],
+  ['kept', { draft: 'Neon', answer: 'Argon' }, { question: choice, picks: {} }],
+  ['unchanged', { draft: 'It is argon.', answer: 'Argon' }, { question: choice, picks: {} }],
+  ['kept', { draft: 'It is argon.', answer: 'Argon' }, { question: choice }],
+])(
+  '%s: %j',
+  async (outcome, changes, { question = free('Q'), sound = false, options = 'shown', picks } = {}) => {
+    const request = [question.question, ...question.choices].join('\n');
+    const reply = { content: JSON.stringify({ ...GOOD, ...changes }) };
+    const runCode = async () => ({ passed: false, detail: 'AssertionError' });
+    const judged = await filterReply(reply, { question, sound, request, picks }, { options, runCode });
+    expect(judged.rejected ?? 'kept').toBe(outcome);
+  },
+);
 
 test("a user's meta-prompt is checked, and a question in it stays text", () => {
   expect(() => resolveMetaPrompt({ flawed: 'Go.' }, 'p.json')).toThrow('needs {question}');
   expect(() => resolveMetaPrompt({ flaw: '{question}' }, 'p.json')).toThrow('flaw');
   const prompt = resolveMetaPrompt({ flawed: '<{question}>' }, 'p.json');
-  expect(fillMetaPrompt(prompt, "$& $' {question}", false)).toBe("<$& $' {question}>");
+  expect(fillMetaPrompt(prompt, "$& $' {question} {picks}", false)).toBe("<$& $' {question} {picks}>");
 });

@@ -121,3 +121,19 @@ test('an estimate covers what is left, and learns from the log', async () => {
     mostOutputTokens: 1800,
   });
 });
+
+test('only a flawed draft of a question with a key and visible options is told what to pick', async () => {
+  const choices = ['neon', 'argon', 'xenon'];
+  const questions = numbered(20).map((question) => ({ ...question, kind: 'choice', choices, answer: 1 }));
+  async function endings(plan, asked = questions) {
+    const job = await setUp(undefined, asked);
+    await job.run({ plan });
+    return job.seen.map(({ prompt }) => prompt.split('</request>')[1]);
+  }
+  const picked = (await endings()).map((text) => text.match(/"\w+"/g).join(' '));
+  expect(new Set(picked)).toEqual(new Set(['"neon" "argon"', '"xenon" "argon"']));
+  const blind = { flawed: '{question}</request>', sound: '{question}</request>' };
+  for (const plan of [{ soundShare: 1 }, { options: 'hidden' }, { metaPrompt: blind }])
+    expect(new Set(await endings(plan))).toEqual(new Set(['']));
+  expect(await endings({}, [{ ...questions[0], answer: null }, free('Why?')])).toEqual(['', '']);
+});

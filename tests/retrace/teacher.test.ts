@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readText } from '../../src/io/source.ts';
-import { baseUrlOf } from '../../src/io/chat-server/transport.ts';
+import { baseUrlOf, TIMEOUT_MS } from '../../src/io/chat-server/transport.ts';
 import { onlyModelOf, openChatServer } from '../../src/io/chat-server/client.ts';
 import { completion, failure, partsFor } from '../support/fake-teacher.ts';
 import { free, KEY, LOG, numbered, setUp } from './setup.ts';
@@ -270,4 +270,26 @@ test('addresses', () => {
   expect(baseUrlOf('http://127.0.0.1:8080/v1/chat/completions/', 'teacher')).toBe('http://127.0.0.1:8080/v1');
   expect(() => baseUrlOf('localhost:8080', 'teacher')).toThrow('http or https');
   expect(() => baseUrlOf('http://me:word@127.0.0.1/v1', 'teacher')).toThrow('no password');
+});
+
+test('a server that times out on many requests at once gets fewer, and no prompt is lost', async () => {
+  const { setTimeout } = globalThis;
+  const limits = [];
+  const timer = vi
+    .spyOn(globalThis, 'setTimeout')
+    .mockImplementation(
+      (run, wait, ...rest) => (wait === TIMEOUT_MS && limits.push(run), setTimeout(run, wait, ...rest)),
+    );
+  onTestFinished(() => timer.mockRestore());
+  // The first prompt goes alone. The next eight hang until their time is up.
+  const job = await setUp(({ number }) => {
+    if (number === 9) limits.forEach((expire) => expire());
+    return number > 1 && number <= 9 ? new Promise(() => {}) : undefined;
+  }, numbered(9));
+  expect(await job.run({ concurrency: 9 })).toBe('finished');
+  expect(await job.outcomes()).toEqual(Array(9).fill('kept'));
+  expect(job.notes).toEqual([
+    expect.stringContaining('now gets 4 at once'),
+    expect.stringContaining('no reply within 300 s'),
+  ]);
 });

@@ -9,6 +9,7 @@ import { diskStore } from '../../io/disk-store.ts';
 import { type CodeOptions, openCodeRunner } from '../../lab/node-host.ts';
 import type { DatasetOptions } from '../../lab/node-questions.ts';
 import { openMetaPrompt, openPrompts, openStudent } from '../../lab/retrace-inputs.ts';
+import { defaultOptions } from '../../methods/settings.ts';
 import { DEFAULT_MODEL } from '../../models/catalog.ts';
 import { oneLine } from '../../report/escape.ts';
 import { DEFAULT_VALIDATION_SHARE } from '../../retrace/format.ts';
@@ -63,18 +64,23 @@ async function runRetrace(file: string, flags: RetraceFlags): Promise<void> {
   const { out, concurrency, maxRequests, dryRun, json } = flags;
   const endpoint = { url: baseUrlOf(flags.teacher, 'teacher'), key: process.env[KEY_VARIABLE]?.trim() };
   const [store, name] = [diskStore(path.dirname(out)), path.basename(out)];
-  const metaPrompt = await openMetaPrompt(flags.prompts);
+  const begun = await store.open(name);
+  // A header that can't be read is mended or refused when the log is opened.
+  const logged = begun && (await readTraceHeader(begun).catch(() => undefined));
+  const metaPrompt = await openMetaPrompt(flags.prompts, logged?.job?.metaPrompt);
   const source = await openPrompts(file, flags, printing());
   printNote(`Reading ${source.name}`);
   const survey = await surveyOf(source);
   const student = await openStudent(flags.model, printing());
 
-  const loggedTeacher = async (): Promise<string> => {
-    const log = await store.open(name);
-    return (log && (await readTraceHeader(log)))?.teacher ?? '';
-  };
+  const studentOptions = student && defaultOptions(student);
+  if (survey.kinds.has('choice') && studentOptions && studentOptions !== options)
+    printNote(
+      `note: these traces have --options ${options}, but ${student.name} is asked with ${studentOptions} by default. Give both the same.`,
+    );
   const model =
-    flags.teacherModel ?? (await (dryRun ? loggedTeacher() : onlyModelOf({ ...endpoint, role: 'teacher' })));
+    flags.teacherModel ??
+    (dryRun ? (logged?.teacher ?? '') : await onlyModelOf({ ...endpoint, role: 'teacher' }));
   const settings = { metaPrompt, options, soundShare, validationShare, seed, temperature, maxTokens };
   const plan = { source, survey, teacher: model, settings, limit, shard };
   if (dryRun) {

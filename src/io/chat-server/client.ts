@@ -4,6 +4,7 @@ import { UserError } from '../../core/errors.ts';
 import { isRecord, quoted, someOf } from '../../core/values.ts';
 import { withRetries } from '../retry.ts';
 import { errorFor, RequestCapReached, TransientServerError, unreachable } from './errors.ts';
+import { throttle, TimedOut } from './throttle.ts';
 import {
   amend,
   type Dialect,
@@ -88,6 +89,10 @@ export function openChatServer(options: ChatServerOptions): ChatServer {
     noted.add(topic);
   }
 
+  const throttled = throttle(TIMEOUT_MS, (most) =>
+    noteOnce(`The ${role} is too slow for so many requests, and now gets ${most} at once.`),
+  );
+
   async function post(content: string, sent: Dialect, drop: AbortSignal): Promise<unknown> {
     // The client never removes its listener, so each request gets a signal of its own.
     const request = new AbortController();
@@ -102,6 +107,9 @@ export function openChatServer(options: ChatServerOptions): ChatServer {
         messages: [{ role: 'user' as const, content }],
       };
       return await client.chat.completions.create(body, { signal: request.signal });
+    } catch (error) {
+      if (!request.signal.aborted || drop.aborted) throw error;
+      throw new TimedOut(`no reply within ${TIMEOUT_MS / 1000} s`);
     } finally {
       clearTimeout(timer);
       drop.removeEventListener('abort', abort);
@@ -135,15 +143,18 @@ export function openChatServer(options: ChatServerOptions): ChatServer {
   }
 
   async function attempt(prompt: string, stop: AbortSignal, drop: AbortSignal): Promise<Completion> {
-    stop.throwIfAborted();
-    if (requests >= maxRequests) throw new RequestCapReached();
-    requests++;
     const sent = dialect;
     let body: unknown;
     try {
-      body = await post(prompt, sent, drop);
+      body = await throttled(() => {
+        stop.throwIfAborted();
+        if (requests >= maxRequests) throw new RequestCapReached();
+        requests++;
+        return post(prompt, sent, drop);
+      });
       throwFailureIn(body);
     } catch (error) {
+      if (error === stop.reason || error instanceof RequestCapReached) throw error;
       const failure = failureOf(error, key);
       const { status, complaint } = failure;
       // llama-cpp-python answers 500 to a parameter that it does not know.
