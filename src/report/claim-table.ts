@@ -4,7 +4,7 @@ import {
   jointVerdict,
   LEAST_QUESTIONS,
   someVerdict,
-  type Verdict,
+  verdictAbove,
   verdictOn,
 } from './stats/estimate.ts';
 import {
@@ -22,6 +22,8 @@ export interface Comparison {
   name: string;
   gain?: Gain;
   isAuroc?: boolean;
+  /** What the gain is claimed to be above, where that is not 0. */
+  bound?: number;
 }
 
 export interface Claim {
@@ -44,7 +46,9 @@ export const overChance = ({ value, low, high, n }: Gain): Gain => ({
 
 function rowsOf({ name, parts, needsOne, isVoid }: Claim): Row[] {
   const gains = parts.map(({ gain }) => (isVoid ? undefined : gain));
-  const verdicts: Verdict[] = gains.map(verdictOn);
+  const verdicts = parts.map(({ bound }, at) =>
+    bound === undefined ? verdictOn(gains[at]) : verdictAbove(bound, gains[at]),
+  );
   const threeDigits = (value: number): string => signed(value.toFixed(3));
   const whole = needsOne ? ['some part', someVerdict(gains)] : ['all parts', jointVerdict(verdicts)];
   return [
@@ -60,23 +64,26 @@ function rowsOf({ name, parts, needsOne, isVoid }: Claim): Row[] {
   ];
 }
 
-/** The first note is the rule. */
-export function claimTable(title: string, claims: readonly Claim[]): TableBody {
+function ruleAboveZero(claims: readonly Claim[]): string {
   const needs = claims.some(({ needsOne }) => needsOne)
     ? 'A claim about some of k parts needs one with p below 0.05 ÷ k; the parts’ own verdicts are not corrected.'
     : 'A claim needs all of its gains to be above 0.';
+  return (
+    'Gains are in points unless they are of AUROC, with 95% intervals and two-sided p. Supported: the ' +
+    'interval is above 0, with p below 0.05. Not supported: it is below 0 likewise, or ends below 5 points ' +
+    `(0.05 of AUROC) on at least ${LEAST_QUESTIONS} questions. ${needs}`
+  );
+}
+
+/** The first note is the rule. */
+export function claimTable(title: string, claims: readonly Claim[], rule = ruleAboveZero(claims)): TableBody {
   return {
     id: 'claims',
     title,
     labels: ['Claim', 'Comparison', 'Verdict'],
     columns: ['Questions', 'Gain', 'p'],
     rows: claims.flatMap(rowsOf),
-    notes: [
-      'Gains are in points unless they are of AUROC, with 95% intervals and two-sided p. Supported: the ' +
-        'interval is above 0, with p below 0.05. Not supported: it is below 0 likewise, or ends below 5 points ' +
-        `(0.05 of AUROC) on at least ${LEAST_QUESTIONS} questions. ${needs}`,
-      ...claims.map(({ note }, at) => `${at + 1}: ${note}`),
-    ],
+    notes: [rule, ...claims.map(({ note }, at) => `${at + 1}: ${note}`)],
     claimCards: claims.map(({ question, note }) => ({ question, note })),
   };
 }

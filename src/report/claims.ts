@@ -14,7 +14,7 @@ import {
   type Summary,
 } from './metrics.ts';
 import { choose, difference, type Difference, finalScores, initialScores, splitQuestions } from './scores.ts';
-import { differsFromZero, type Gain } from './stats/estimate.ts';
+import { differsFromZero, negated } from './stats/estimate.ts';
 import { gainOverRandom } from './stats/paired.ts';
 import {
   describeFlips,
@@ -119,8 +119,6 @@ export function matchedTable({ id }: Summary, { steered, wait, choosing, heldOut
 }
 
 const FIRING_RATE = 0.4;
-
-const negated = ({ value, low, high, n, p }: Gain): Gain => ({ value: -value, low: -high, high: -low, n, p });
 
 function uncertaintyClaim({ study, compared }: Summary, { results }: ArmSummary): Claim {
   const { window, signal } = study.header.settings;

@@ -5,7 +5,7 @@ import type { Thinking } from '../core/run.ts';
 import { MEASURE_NAMES } from './caption.ts';
 import { type ArmSummary, steeredArms, type Summary } from './metrics.ts';
 import type { Estimate } from './stats/estimate.ts';
-import { pairedBootstrap } from './stats/paired.ts';
+import { pairedBootstrap, relativeChange } from './stats/paired.ts';
 import {
   countCell,
   differenceCell,
@@ -80,13 +80,8 @@ export function doseResponse(summary: Summary): DoseResponse {
 
 /** The change of the mean length, as a share of the unsteered one, with its paired interval. */
 function lengthChange(summary: Summary, { arm }: Dose, unsteered?: Dose): Estimate | undefined {
-  if (!unsteered?.length?.value || arm === unsteered.arm) return undefined;
-  const before = perQuestion(summary, unsteered.arm, lengthOf);
-  const { value, low, high, n } = pairedBootstrap(
-    perQuestion(summary, arm, lengthOf).map((tokens, at) => tokens - before[at]!),
-  )!;
-  const base = unsteered.length.value;
-  return { value: value / base, low: low / base, high: high / base, n };
+  if (!unsteered || arm === unsteered.arm) return undefined;
+  return relativeChange(perQuestion(summary, arm, lengthOf), perQuestion(summary, unsteered.arm, lengthOf));
 }
 
 export function doseTable(summary: Summary): TableBody {

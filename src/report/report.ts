@@ -22,6 +22,7 @@ import {
 import { type ArmSummary, summarize, type Summary, totalCounts } from './metrics.ts';
 import { overviewTables } from './overview-tables.ts';
 import { samplesTable } from './samples.ts';
+import { savingClaimsTable } from './saving-claims.ts';
 import { compareSignals, type SignalComparison, signalsTable } from './signals.ts';
 import { chosenCell, cellChoiceTable, thresholdChoiceTable, thresholdsTable } from './sweep-tables.ts';
 import { type Table, type TableBody, withoutEmptyColumns } from './table.ts';
@@ -75,10 +76,10 @@ function analyse(summary: Summary, names: StudyNames, asked: Replay): Analysis {
 function verdictTables(analysis: Analysis): TableBody[] {
   const { type } = analysis.study.header.plan;
   const match = type === 'steering' ? matchWait(analysis) : undefined;
-  const tables =
-    type === 'methods'
-      ? [gateClaimsTable(analysis, analysis.signals, analysis.budget)]
-      : [match && matchedTable(analysis, match), match && claimsTable(analysis, match)];
+  const gated = type === 'methods' ? gateClaimsTable(analysis, analysis.signals, analysis.budget) : undefined;
+  const tables = match
+    ? [matchedTable(analysis, match), claimsTable(analysis, match)]
+    : [gated ?? savingClaimsTable(analysis)];
   return tables.filter((table) => table !== undefined);
 }
 

@@ -106,6 +106,14 @@ const LEVEL = 0.05;
 /** A gain that a claim says is above 0. `p` is two-sided, from an exact test, where there is one. */
 export type Gain = Estimate & { p?: number };
 
+export const negated = ({ value, low, high, n, p }: Gain): Gain => ({
+  value: -value,
+  low: -high,
+  high: -low,
+  n,
+  p,
+});
+
 export function differsFromZero({ low, high, p = 0 }: Gain): boolean {
   return (low > 0 || high < 0) && p < LEVEL;
 }
@@ -114,6 +122,16 @@ export function verdictOn(gain: Gain | undefined): Verdict {
   if (!gain) return 'too little data';
   if (differsFromZero(gain)) return gain.low > 0 ? 'supported' : 'not supported';
   return gain.high < LEAST_GAIN && gain.n >= LEAST_QUESTIONS ? 'not supported' : 'too little data';
+}
+
+/** With no disagreement in n questions, a share of 3 ÷ n is still likely enough, whatever the bootstrap says. */
+const RULE_OF_THREE = 3;
+
+/** For a claim that a gain is above a bound other than 0. */
+export function verdictAbove(bound: number, gain: Gain | undefined): Verdict {
+  if (!gain || (gain.low === gain.high && Math.abs(gain.value - bound) < RULE_OF_THREE / gain.n))
+    return 'too little data';
+  return gain.low > bound ? 'supported' : gain.high < bound ? 'not supported' : 'too little data';
 }
 
 /** For a claim that needs all of its parts. */

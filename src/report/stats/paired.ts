@@ -141,3 +141,15 @@ export function gainOverRandom(
   const below = 1 - randomFiring(gains, count, observed + 1).p;
   return { ...pairedBootstrap(terms)!, p: Math.min(1, 2 * Math.max(0, Math.min(above, below))) };
 }
+
+/**
+ * How far the mean of `after` lies above that of `before`, as a share of the latter. Both means are uncertain,
+ * so the ratio's linear terms are bootstrapped.
+ */
+export function relativeChange(after: readonly number[], before: readonly number[]): Estimate | undefined {
+  const base = mean(before);
+  if (!base) return undefined;
+  const ratio = mean(after)! / base;
+  const { low, high, n } = pairedBootstrap(after.map((value, at) => (value - ratio * before[at]!) / base))!;
+  return { value: ratio - 1, low: Math.max(-1, ratio - 1 + low), high: ratio - 1 + high, n };
+}
