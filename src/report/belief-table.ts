@@ -18,15 +18,23 @@ export function beliefTable(summary: Summary): TableBody {
       compared.filter((index) => beliefOf(index)?.[name] !== undefined);
     const rate = (name: keyof BeliefSummary): ReturnType<typeof share> =>
       share(having(name), (index) => beliefOf(index)![name] === true);
-    const settled = having('settledAt').filter((index) => beliefOf(index)!.tokens > 0);
-    const spent = meanScore(
-      settled.map((index) => 1 - beliefOf(index)!.settledAt! / beliefOf(index)!.tokens),
-    );
+    const shareAfterSettling = (tokensOf: (index: number) => number): Cell => {
+      const questions = having('settledAt').filter(tokensOf);
+      const spent = meanScore(
+        questions.map((index) => Math.max(0, 1 - beliefOf(index)!.settledAt! / tokensOf(index))),
+      );
+      return estimateCell(spent && { ...spent, questions }, subject);
+    };
+    const { baseline, replacesFirst } = arm.method;
+    // Only in a run of one phase is all the thinking at the start.
+    const thinkingOf = (index: number): number =>
+      baseline || replacesFirst ? (arm.results.get(index)!.thinking?.[0]?.tokens ?? 0) : 0;
     const [endsRight, mass] = [rate('endsRight'), mean(compared, (index) => beliefOf(index)?.mass)];
     if (endsRight && guess !== undefined && endsRight.low <= guess) atChance.push(arm.name);
     if (mass !== undefined && mass < LEAST_MASS) offOptions.push(arm.name);
     return [
-      estimateCell(spent && { ...spent, questions: settled }, subject),
+      shareAfterSettling((index) => beliefOf(index)!.tokens),
+      shareAfterSettling(thinkingOf),
       estimateCell(rate('settledAtStart'), subject),
       estimateCell(rate('leftRight'), subject),
       estimateCell(
@@ -47,6 +55,7 @@ export function beliefTable(summary: Summary): TableBody {
     labels: ['Method'],
     columns: [
       'Tokens after settling %',
+      'Thinking after settling %',
       'Settled before any token %',
       'Left a right answer %',
       'Left it for good %',

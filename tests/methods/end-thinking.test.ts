@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { tokenCost } from '../../src/core/run.ts';
-import { thinkingDesign } from '../../src/eval/plans.ts';
+import { methodsDesign, thinkingDesign } from '../../src/eval/plans.ts';
 import { readRun, readStudies } from '../../src/eval/read.ts';
 import { describeEnding } from '../../src/methods/ending-words.ts';
 import { resolveSettings } from '../../src/methods/settings.ts';
@@ -132,6 +132,19 @@ describe('a sweep of the thinking', () => {
         tokenCost(alone),
       ]);
     }
+  });
+
+  test('the thinking after the answer is settled is told apart from all tokens', async () => {
+    const engine = thinker();
+    const settings = resolveSettings({ prompts: TERSE_PROMPTS, belief: true }, engine.info);
+    const { study } = await scriptedStudy(
+      methodsDesign(settings, ['vanilla']),
+      { lab: { engine } },
+      { dataset },
+    );
+    const { rows } = buildReport([study]).tables.find(({ id }) => id === 'belief');
+    // B leads from token 19, after the tag and the first paragraph. The thinking has 41 tokens, and the answer 3.
+    expect(rows[0].cells.slice(0, 2).map(({ value }) => value)).toEqual([1 - 19 / 44, 1 - 19 / 41]);
   });
 
   test('its report says of each limit whether it saves enough', async () => {
