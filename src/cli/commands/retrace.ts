@@ -138,7 +138,10 @@ export function register(program: Command): void {
     .option('--temperature <t>', "the teacher's", parseNonNegative, 0.7)
     .option('--max-tokens <n>', 'for a whole reply, hidden reasoning included', parseCount, 2048)
     .addOption(new Option('--options <mode>', "a question's options").choices(OPTION_MODES).default('shown'))
-    .option('--prompts <file>', 'JSON with your own meta-prompts, "flawed" and "sound"')
+    .option(
+      '--prompts <file>',
+      'JSON with your own meta-prompts, "flawed" and "sound", around {question} and any {picks}',
+    )
     .option('--model <model>', `the student, whose tokenizer counts tokens (default: ${DEFAULT_MODEL})`)
     .option('--max-requests <n>', 'stop after this many requests, retries included', parseCount)
     .option('--dry-run', 'estimate requests and tokens, and send nothing')
