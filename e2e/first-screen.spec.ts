@@ -255,3 +255,19 @@ for (const [colorScheme, width] of [
     await expectAccessible(page);
   });
 }
+
+test('a rerun keeps the dragged τ, and jobs are not offered the recording’s thinking', async ({ page }) => {
+  await page.goto('/');
+  const thinking = page.getByRole('radiogroup', { name: 'Thinking' });
+  await tauLine(page).press('ArrowUp');
+  const dragged = await tauLine(page).getAttribute('aria-valuenow');
+  expect(Number(dragged)).toBeGreaterThan(0.6);
+  await button(page, 'Rerun it…').click();
+  await expect(region(page, 'What you opened')).toBeVisible();
+  await expect(tauLine(page)).toHaveAttribute('aria-valuenow', dragged!);
+  await button(page, 'Back to my work').click();
+  await expect(thinking).toBeVisible();
+  await openTab(page, 'Train');
+  await expect(page.getByText('Pairs in this browser')).toBeVisible();
+  await expect(thinking).toHaveCount(0);
+});

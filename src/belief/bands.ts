@@ -3,8 +3,11 @@ import { greatest, pairs } from 'd3-array';
 import { type Curve, sharesOf } from './curve.ts';
 import type { Answer } from './words.ts';
 
-/** Paul Tol's light scheme, which colour-blind readers can tell apart and dark text is legible on. */
-const COLOURS = ['#77aadd', '#ee8866', '#eedd88', '#44bb99', '#ffaabb', '#99ddff', '#bbcc33', '#aaaa00'];
+/**
+ * Paul Tol's light scheme, which colour-blind readers can tell apart and dark text is legible on. Its greens come
+ * last, since green marks a right grade.
+ */
+const COLOURS = ['#77aadd', '#ee8866', '#eedd88', '#ffaabb', '#99ddff', '#aaaa00', '#bbcc33', '#44bb99'];
 const FURTHER = '#cccccc';
 export const ON_ANSWER = '#14161a';
 

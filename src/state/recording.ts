@@ -1,4 +1,5 @@
 /** The recorded example, which fills the user's own document until they ask something. */
+import { pick } from 'es-toolkit/object';
 import { TOKEN_SIGNALS } from '../core/run.ts';
 import { isSameSubject } from '../methods/identity.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
@@ -7,7 +8,7 @@ import { deltaIn, type Scene } from '../share/snapshot.ts';
 import { fetchPublicText } from '../worker/public-file.ts';
 import { answersIn, openScene } from './document/open.ts';
 import { ownerOf, standInSchema } from './document/preferences.ts';
-import { ownDocument, type PageDocument, update } from './document/store.ts';
+import { choose, ownDocument, type PageDocument, update } from './document/store.ts';
 import { useModel } from './model.ts';
 import { createTask } from './task.ts';
 import { useView } from './view.ts';
@@ -63,7 +64,11 @@ export async function showRecording(): Promise<void> {
   update(ownDocument, { ...answers, origin: { ...origin!, searched }, branches: own().branches });
 }
 
-/** As a document of its own, which runs on the model that made it. */
+/** As a document of its own, which runs on the model that made it, with the dials where the first screen has them. */
 export function openExample(): Promise<void> {
-  return exampleTask.start(async () => openScene('example', useView.getState().tab, await fetchRecording()));
+  return exampleTask.start(async () => {
+    const { advice, choices } = ownDocument.getState();
+    openScene('example', useView.getState().tab, await fetchRecording());
+    if (advice.standIn) choose(pick(choices, ['signal', 'tau', 'window', 'halt', 'layer', 'alpha']));
+  });
 }

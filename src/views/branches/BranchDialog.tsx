@@ -33,7 +33,7 @@ export default function BranchDialog({ spot, onClose }: { spot: Spot; onClose: (
   const { tokens } = reply;
   const runner = useRunner();
   const isFirstScreen = useDocument(({ origin }) => origin?.searched !== undefined);
-  const isReady = isFirstScreen ? isSameModel(root.run.model, runner) : runner !== undefined;
+  const isReady = isSameModel(root.run.model, runner);
   const [top, setTop] = useState(tokens[at]?.top);
   const [typed, setTyped] = useState('Wait,');
   const [count, setCount] = useState(DEFAULT_SAMPLES);
@@ -92,6 +92,8 @@ export default function BranchDialog({ spot, onClose }: { spot: Spot; onClose: (
             <Button onClick={() => void openExample().then(onClose)}>
               Rerun it on {shortName(root.run.model.name)}…
             </Button>
+          ) : runner ? (
+            <p className="hint">Another is loaded: run the question, then pick a token again.</p>
           ) : (
             <RunButton label="Load" loadLabel="Load the model" onRun={() => {}} />
           )}

@@ -7,7 +7,7 @@ import { shownDocument, useDocument } from '../../state/document/store.ts';
 import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planReads, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
-import { useSettings, useThinkingMode } from '../../state/settings.ts';
+import { useJobThinkingMode, useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { useView } from '../../state/view.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
@@ -29,7 +29,7 @@ const EXPERIMENTS: Record<Plan['type'], string> = {
 /** The settings in the rail that this plan reads. */
 function SettingsInUse(): ReactNode {
   const plan = usePlan();
-  const thinking = useThinkingMode();
+  const thinking = useJobThinkingMode();
   const settings = withMethodDefaults(useSettings());
   const { maxTokens, temperature, signal, window, tau, layer, layers, alpha } = settings;
   const reads = (name: MethodSetting): boolean =>

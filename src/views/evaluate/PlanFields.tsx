@@ -15,7 +15,7 @@ import {
   usePlan,
 } from '../../state/evaluate/plan.ts';
 import { useModel } from '../../state/model.ts';
-import { useThinkingMode } from '../../state/settings.ts';
+import { useJobThinkingMode } from '../../state/settings.ts';
 import { defaultGrid } from '../../steering/grid.ts';
 import { MEASURED_SIGNALS, signalOf } from '../../utd/signals.ts';
 import { type Explained, Field, Segmented } from '../controls/fields.tsx';
@@ -154,7 +154,7 @@ const SECOND_THOUGHTS = GATED_METHODS.map((method) => ({ ...methodOf({ method })
 /** Methods by what they do: answer once, think again every time, or think again if the gate fires. */
 function MethodFields(): ReactNode {
   const { methods, signals } = usePlan();
-  const thinks = useThinkingMode() === 'on';
+  const thinks = useJobThinkingMode() === 'on';
   const optionOf = (
     value: string,
     label = methodOf({ method: value }).label,

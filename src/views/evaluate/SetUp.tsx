@@ -71,7 +71,7 @@ export const SetUpRail = memo(function SetUpRail(): ReactNode {
   const reads = plan.type === 'methods' ? planReads(plan) : [];
   return (
     <>
-      <ThinkingSwitch />
+      <ThinkingSwitch forJobs />
       <h2 className="eyebrow">The next run</h2>
       <BeliefSwitch value={plan.belief ?? false} onChange={(belief) => changePlan({ belief })} />
       <div className="rail-more">

@@ -13,7 +13,7 @@ import {
   type PromptSpec,
 } from '../../prompting/prompts.ts';
 import { choose, useDocument } from '../../state/document/store.ts';
-import { useSettings, useThinkingMode } from '../../state/settings.ts';
+import { useJobThinkingMode, useSettings, useThinkingMode } from '../../state/settings.ts';
 import { Button, Disclosure } from '../controls/elements.tsx';
 import { Field, NumberField, Segmented } from '../controls/fields.tsx';
 
@@ -21,8 +21,9 @@ import { Field, NumberField, Segmented } from '../controls/fields.tsx';
 const MOST_TOKENS = 8192;
 
 /** Only for a model that can think. */
-export const ThinkingSwitch = memo(function ThinkingSwitch(): ReactNode {
-  const mode = useThinkingMode();
+export const ThinkingSwitch = memo(function ThinkingSwitch({ forJobs }: { forJobs?: boolean }): ReactNode {
+  const [shown, ofJobs] = [useThinkingMode(), useJobThinkingMode()];
+  const mode = forJobs ? ofJobs : shown;
   if (!mode) return null;
   return (
     <Segmented

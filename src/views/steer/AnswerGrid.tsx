@@ -44,9 +44,11 @@ function Cell({ run, chosen, vanilla }: { run: Run; chosen: boolean; vanilla?: s
       <span className="grid-text">{text.slice(0, PREVIEW_CHARACTERS)}</span>
       <span className="grid-foot number">
         {verdictOf(grade) && <Icon role="img" aria-label={label} />}
-        {verdictOf(grade) && !tone && <span aria-hidden>{label} ·</span>}
-        {countTokens(tokens.length)}
-        {remark && `, ${remark}`}
+        <span>
+          {verdictOf(grade) && !tone && <span aria-hidden>{label} · </span>}
+          {countTokens(tokens.length)}
+          {remark && `, ${remark}`}
+        </span>
       </span>
     </button>
   );

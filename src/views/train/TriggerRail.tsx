@@ -94,7 +94,7 @@ export function TriggerRail(): ReactNode {
   const pool = useSettings((settings) => settings.pool);
   return (
     <aside className="rail" aria-label="Files and settings">
-      <ThinkingSwitch />
+      <ThinkingSwitch forJobs />
       <h2 className="eyebrow">Pairs in this browser</h2>
       <PairsList />
       <h2 className="eyebrow">Triggers in this browser</h2>
