@@ -25,10 +25,10 @@ export function beliefTable(summary: Summary): TableBody {
       );
       return estimateCell(spent && { ...spent, questions }, subject);
     };
-    const { baseline, replacesFirst } = arm.method;
-    // Only in a run of one phase is all the thinking at the start.
+    const { baseline, replacesFirst, endsThinking } = arm.method;
+    // Only in one phase with nothing forced into it are the thinking's tokens the run's first.
     const thinkingOf = (index: number): number =>
-      baseline || replacesFirst ? (arm.results.get(index)!.thinking?.[0]?.tokens ?? 0) : 0;
+      baseline || (replacesFirst && !endsThinking) ? (arm.results.get(index)!.thinking?.[0]?.tokens ?? 0) : 0;
     const [endsRight, mass] = [rate('endsRight'), mean(compared, (index) => beliefOf(index)?.mass)];
     if (endsRight && guess !== undefined && endsRight.low <= guess) atChance.push(arm.name);
     if (mass !== undefined && mass < LEAST_MASS) offOptions.push(arm.name);
@@ -65,7 +65,7 @@ export function beliefTable(summary: Summary): TableBody {
     rows,
     notes: [
       'Belief is what the model would answer if it were stopped and made to. It is a forced measurement, and no grade.',
-      'A run is settled once its last leading answer has the lead for good. The share of tokens after that is a mean over questions.',
+      'A run is settled once its last leading answer has the lead for good. The shares of its tokens and of its thinking after that are means over questions.',
       'Leaving is counted among the runs in which the right answer ever led. Brackets hold 95% intervals.',
       ...(study.header.settings.options !== 'shown' && guess !== undefined
         ? ['Options without letters start even, so none of them can be settled before any token.']

@@ -76,11 +76,11 @@ function analyse(summary: Summary, names: StudyNames, asked: Replay): Analysis {
 function verdictTables(analysis: Analysis): TableBody[] {
   const { type } = analysis.study.header.plan;
   const match = type === 'steering' ? matchWait(analysis) : undefined;
-  const gated = type === 'methods' ? gateClaimsTable(analysis, analysis.signals, analysis.budget) : undefined;
-  const tables = match
-    ? [matchedTable(analysis, match), claimsTable(analysis, match)]
-    : [gated ?? savingClaimsTable(analysis)];
-  return tables.filter((table) => table !== undefined);
+  const claims =
+    type === 'methods'
+      ? [gateClaimsTable(analysis, analysis.signals, analysis.budget)]
+      : [match && matchedTable(analysis, match), match && claimsTable(analysis, match)];
+  return [...claims, savingClaimsTable(analysis)].filter((table) => table !== undefined);
 }
 
 function studyTables(analysis: Analysis): Table[] {

@@ -48,6 +48,7 @@ export const METHOD_TABLES = [
   'gates',
   'samples',
   'claims',
+  'saving',
 ] as const;
 export const SWEEP_TABLES = [...METHOD_TABLES, 'thresholds', 'choice', 'matched'] as const;
 export const TABLES = [

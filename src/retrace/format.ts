@@ -32,7 +32,7 @@ export const REJECT_REASONS = {
   malformed: 'Malformed',
   duplicate: 'Duplicate',
   'lazy-critique': 'Lazy critique',
-  unchanged: 'Refined answer equals the draft',
+  unchanged: 'Same answer as the draft',
   'wrong-answer': 'Wrong refined answer',
   'unsound-draft': 'Wrong draft where a sound one was asked for',
 } as const;

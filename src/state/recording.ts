@@ -2,6 +2,7 @@
 import { pick } from 'es-toolkit/object';
 import { TOKEN_SIGNALS } from '../core/run.ts';
 import { isSameSubject } from '../methods/identity.ts';
+import { TRAIT_SETTINGS } from '../methods/table.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { DEFAULT_MODELS_RECORDING, FIRST_SCREEN, parseRecording } from '../share/recording.ts';
 import { deltaIn, type Scene } from '../share/snapshot.ts';
@@ -69,6 +70,7 @@ export function openExample(): Promise<void> {
   return exampleTask.start(async () => {
     const { advice, choices } = ownDocument.getState();
     openScene('example', useView.getState().tab, await fetchRecording());
-    if (advice.standIn) choose(pick(choices, ['signal', 'tau', 'window', 'halt', 'layer', 'alpha']));
+    if (advice.standIn)
+      choose(pick(choices, ['method', 'signal', ...TRAIT_SETTINGS.gated, 'layer', 'alpha', 'positions']));
   });
 }

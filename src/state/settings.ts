@@ -4,7 +4,6 @@ import type { Settings } from '../core/settings.ts';
 import { methodOf } from '../methods/table.ts';
 import type { PageSettings } from './document/preferences.ts';
 import { useDocument } from './document/store.ts';
-import { useModel } from './model.ts';
 
 /** The highest τ that a control takes. No token comes near it. */
 export const MOST_TAU = 20;
@@ -20,13 +19,9 @@ export function useSettings(select = (settings: PageSettings): unknown => settin
 /** Undefined where the document's model can't think. */
 export const useThinkingMode = (): ThinkingMode | undefined => useSettings(({ thinking }) => thinking);
 
-/** The same for a job, which runs on the chosen model and not on the first screen's stand-in. */
-export function useJobThinkingMode(): ThinkingMode | undefined {
-  const chosen = useModel(({ choice }) => choice.id);
-  return useDocument(({ settings, advice, model }) =>
-    advice.standIn && model?.name !== chosen ? undefined : settings.thinking,
-  );
-}
+/** The same for a job, which takes nothing from the first screen's stand-in. */
+export const useJobThinkingMode = (): ThinkingMode | undefined =>
+  useDocument(({ settings, advice }) => (advice.standIn ? undefined : settings.thinking));
 
 /** Deliberate and Steer share the one method that is gated and steers, and otherwise each runs its own. */
 export function steersIfUnsure(settings: Settings): boolean {

@@ -149,7 +149,7 @@ describe('a sweep of the thinking', () => {
 
   test('its report says of each limit whether it saves enough', async () => {
     const { study } = await sweep({ thinkMaxes: [4], confidences: [0.6] });
-    const { rows } = buildReport([study]).tables.find(({ id }) => id === 'claims');
+    const { rows } = buildReport([study]).tables.find(({ id }) => id === 'saving');
     expect([...new Set(rows.map(({ labels }) => labels[0]))]).toEqual(['1. budget 4', '2. early-exit 0.6']);
   });
 

@@ -26,9 +26,11 @@ test('a relative change has the interval of a plain bootstrap of the ratio', () 
 });
 
 test.each([
-  [-0.01, 0.05, 60, 'supported'],
-  [-0.02, 0.05, 60, 'too little data'],
+  [0, 0.1, 60, 'supported'],
+  [-0.02, 0.12, 60, 'too little data'],
   [-0.2, -0.03, 60, 'not supported'],
+  [0, 0.05, 60, 'too little data'],
+  [0, 1, 3, 'too little data'],
   [0, 0, 149, 'too little data'],
   [0, 0, 151, 'supported'],
 ])('against a bound of −2 points, [%f, %f] on %i questions: %s', (low, high, n, verdict) => {
@@ -49,7 +51,7 @@ test('each way to shorten the thinking gets a verdict, and a control or a longer
     layers: [2],
     alphas: [-3, -2, -1, 1],
     controlAlphas: [-2],
-    methods: ['vanilla', 'steer'],
+    methods: ['vanilla', 'wait', 'steer'],
     sources: ['vector', 'random'],
   });
   const questions = range(160).map((at) => ({
@@ -60,7 +62,7 @@ test('each way to shorten the thinking gets a verdict, and a control or a longer
     answer: '4',
   }));
   const { study } = await scriptedStudy(design, { lab }, { dataset: { name: 'fours', questions } });
-  const { rows } = buildReport([study]).tables.find(({ id }) => id === 'claims');
+  const { rows } = buildReport([study]).tables.find(({ id }) => id === 'saving');
   expect(rows.map(({ labels, cells }) => [...labels.slice(1), cells[1].text].join(': '))).toEqual([
     'all parts: not supported: –',
     'tokens saved: supported: +90.0',

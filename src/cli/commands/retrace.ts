@@ -76,7 +76,7 @@ async function runRetrace(file: string, flags: RetraceFlags): Promise<void> {
   const studentOptions = student && defaultOptions(student);
   if (survey.kinds.has('choice') && studentOptions && studentOptions !== options)
     printNote(
-      `note: these traces have --options ${options}, but ${student.name} is asked with ${studentOptions} by default. Give both the same.`,
+      `note: these traces have --options ${options}, but ${student.name} is asked with ${studentOptions} by default. Evaluate it with --options ${options}, or write a new log with --options ${studentOptions}.`,
     );
   const model =
     flags.teacherModel ??

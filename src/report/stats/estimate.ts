@@ -124,13 +124,12 @@ export function verdictOn(gain: Gain | undefined): Verdict {
   return gain.high < LEAST_GAIN && gain.n >= LEAST_QUESTIONS ? 'not supported' : 'too little data';
 }
 
-/** With no disagreement in n questions, a share of 3 ÷ n is still likely enough, whatever the bootstrap says. */
+/** What none of n questions showed may still hold for 3 ÷ n of all, which the bootstrap can't know. */
 const RULE_OF_THREE = 3;
 
 /** For a claim that a gain is above a bound other than 0. */
 export function verdictAbove(bound: number, gain: Gain | undefined): Verdict {
-  if (!gain || (gain.low === gain.high && Math.abs(gain.value - bound) < RULE_OF_THREE / gain.n))
-    return 'too little data';
+  if (!gain || Math.abs(gain.value - bound) <= RULE_OF_THREE / gain.n) return 'too little data';
   return gain.low > bound ? 'supported' : gain.high < bound ? 'not supported' : 'too little data';
 }
 

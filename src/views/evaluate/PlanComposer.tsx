@@ -35,14 +35,18 @@ function SettingsInUse(): ReactNode {
   const reads = (name: MethodSetting): boolean =>
     plan.type === 'methods' && planReads(plan, signal).includes(name);
   const delta = useDelta();
+  const isStandIn = useDocument(({ advice }) => advice.standIn !== undefined);
   const isCalibrated = useDocument(({ advice }) => !advice.standIn && advice.threshold?.signal === signal);
   const isPinned = useDocument(({ choices }) => choices.tau != null);
   const isBuiltIn = useData((data) => !data.choice);
   const parts = [
     isBuiltIn && `The built-in questions are ${BUILT_IN_LABEL}`,
-    `up to ${maxTokens} tokens a phase`,
+    isStandIn
+      ? 'length, thinking and sampling follow the model once it is loaded, unless you set them'
+      : `up to ${maxTokens} tokens a phase`,
     thinking && `thinking ${thinking}`,
-    temperature > 0 &&
+    !isStandIn &&
+      temperature > 0 &&
       (plan.type === 'thresholds' ? 'greedy, as every (w, τ) sweep is' : `temperature ${temperature}`),
     planUses(plan, 'gated') &&
       `UTD at ${signalOf(settings).readAt ? signal : `w = ${window}`}, τ = ${tau.toFixed(2)}${isCalibrated || isPinned ? '' : ' (a guess)'}`,

@@ -181,6 +181,7 @@ function CostChart({ analysis, path }: Pick<Props, 'analysis' | 'path'>): ReactN
   );
 }
 
+const VERDICT_TABLES: TableId[] = ['claims', 'saving'];
 const THRESHOLD_TABLES: TableId[] = ['signals', 'gates', 'thresholds', 'separation', 'control'];
 
 function SectionBody(props: Props): ReactNode {
@@ -190,7 +191,9 @@ function SectionBody(props: Props): ReactNode {
   const log = useMemo(() => ({ path, study }), [path, study]);
   const cards = (keep: (id: TableId) => boolean): ReactNode =>
     tables.filter(({ id }) => keep(id)).map((table) => <TableCard key={table.id} table={table} />);
-  const claims = tables.find(({ id }) => id === 'claims');
+  const claims = tables
+    .filter(({ id }) => VERDICT_TABLES.includes(id))
+    .map((table) => <ClaimsCard key={table.id} table={table} />);
   const transitions = (
     <FigureCard
       draw={(look) => transitionsFigure(analysis, look)}
@@ -227,7 +230,7 @@ function SectionBody(props: Props): ReactNode {
   if (section === 'details') {
     const elsewhere = [
       ...THRESHOLD_TABLES,
-      'claims',
+      ...VERDICT_TABLES,
       'choice',
       type === 'methods' || type === 'thinking' ? 'results' : 'dose',
     ];
@@ -242,7 +245,7 @@ function SectionBody(props: Props): ReactNode {
   return {
     methods: (
       <>
-        {claims && <ClaimsCard table={claims} />}
+        {claims}
         {cards((id) => id === 'results')}
         <div className="row figure-grid">
           <FigureCard draw={(look) => scoresFigure([analysis], look)} note="Bars are 95% intervals." />
@@ -254,6 +257,7 @@ function SectionBody(props: Props): ReactNode {
     ),
     thinking: (
       <>
+        {claims}
         <Chosen {...props} />
         <CostChart {...{ analysis, path }} />
         {cards((id) => id === 'results')}
@@ -267,7 +271,7 @@ function SectionBody(props: Props): ReactNode {
     ),
     steering: (
       <>
-        {claims && <ClaimsCard table={claims} />}
+        {claims}
         <DoseCard analysis={analysis} />
         {cards((id) => id === 'dose')}
         <Chosen {...props} />

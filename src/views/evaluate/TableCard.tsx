@@ -153,7 +153,7 @@ function Comparison({ row: { labels, cells }, columns }: { row: Row; columns: st
         <span>
           <span className={`part-verdict ${LOOKS[verdict as Verdict].tone}`}>{verdict}</span> · n&nbsp;=&nbsp;
           {n!.text}
-          {p !== ABSENT && <> · p&nbsp;{pRelation(p!)}</>}
+          {p && p !== ABSENT && <> · p&nbsp;{pRelation(p!)}</>}
         </span>
         <span>{gain!.interval}</span>
       </p>
@@ -161,7 +161,7 @@ function Comparison({ row: { labels, cells }, columns }: { row: Row; columns: st
   );
 }
 
-/** The `claims` table. A claim's first row has its verdict, and the table's first note is the rule. */
+/** A table of verdicts. A claim's first row has its verdict, and the table's first note is the rule. */
 export function ClaimsCard({ table }: { table: Table }): ReactNode {
   const [rule] = table.notes;
   const list = (rows: Row[]): ReactNode => (
