@@ -59,6 +59,7 @@ test('Evaluate opens on the log that ships, which gives way to the user’s', as
   await openSection(page, 'Result');
   await page.getByRole('radio', { name: 'Steering' }).click();
   await expect(recorded).toContainText('Does steering fix more and break fewer than “Wait,”?');
+  await expect(recorded).toContainText('Does the real Δ do better than its controls?');
   await page.reload();
   await expect(page.getByRole('radio', { name: 'Steering' })).toBeChecked();
 

@@ -2,8 +2,10 @@
 import type { Chat } from '../core/chat.ts';
 import { UserError } from '../core/errors.ts';
 import { commandLineText } from '../core/message.ts';
+import type { Settings } from '../core/settings.ts';
 import { parseJson } from '../core/validate.ts';
 import { fileSource, isFileOrPipe, SPOOL_LIMITS } from '../io/disk-store.ts';
+import { defaultOptions } from '../methods/settings.ts';
 import { parameterCount } from '../models/architectures/table.ts';
 import { DEFAULT_MODEL } from '../models/catalog.ts';
 import { openCheckpoint } from '../models/checkpoint.ts';
@@ -49,11 +51,13 @@ export async function openMetaPrompt(file: string | undefined, logged = META_PRO
 export async function openStudent(
   model: string | undefined,
   monitor: Monitor,
-): Promise<{ name: string; chat: Chat; parameters: number } | undefined> {
+): Promise<{ name: string; chat: Chat; options?: Settings['options'] } | undefined> {
   const name = model ?? DEFAULT_MODEL;
   try {
     const checkpoint = await openCheckpoint((await openModelFiles({ model: name }, monitor)).repository);
-    return { name, chat: await checkpoint.openChat(), parameters: parameterCount(checkpoint.config) };
+    const { config } = checkpoint;
+    const options = config && defaultOptions({ parameters: parameterCount(config) });
+    return { name, chat: await checkpoint.openChat(), options };
   } catch (error) {
     if (model !== undefined || !(error instanceof UserError)) throw error;
     monitor.onNote?.(`Going on without the student's tokenizer. ${error.message}`);

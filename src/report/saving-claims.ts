@@ -15,7 +15,7 @@ const RULE =
 
 const shortens = ({ method, settings }: ArmSummary): boolean =>
   method.endsThinking
-    ? !(method.reads.includes('waits') && settings.waits > 0)
+    ? !(method.reads.includes('waits') && settings.waits)
     : Boolean(method.steers && method.replacesFirst) && settings.source === 'vector' && settings.alpha < 0;
 
 export function savingClaimsTable({ arms, compared, measure }: Summary): TableBody | undefined {

@@ -9,7 +9,6 @@ import { diskStore } from '../../io/disk-store.ts';
 import { type CodeOptions, openCodeRunner } from '../../lab/node-host.ts';
 import type { DatasetOptions } from '../../lab/node-questions.ts';
 import { openMetaPrompt, openPrompts, openStudent } from '../../lab/retrace-inputs.ts';
-import { defaultOptions } from '../../methods/settings.ts';
 import { DEFAULT_MODEL } from '../../models/catalog.ts';
 import { oneLine } from '../../report/escape.ts';
 import { DEFAULT_VALIDATION_SHARE } from '../../retrace/format.ts';
@@ -73,10 +72,9 @@ async function runRetrace(file: string, flags: RetraceFlags): Promise<void> {
   const survey = await surveyOf(source);
   const student = await openStudent(flags.model, printing());
 
-  const studentOptions = student && defaultOptions(student);
-  if (survey.kinds.has('choice') && studentOptions && studentOptions !== options)
+  if (survey.kinds.has('choice') && student?.options && student.options !== options)
     printNote(
-      `note: these traces have --options ${options}, but ${student.name} is asked with ${studentOptions} by default. Evaluate it with --options ${options}, or write a new log with --options ${studentOptions}.`,
+      `note: these traces have --options ${options}, but ${student.name} is asked with ${student.options} by default. Evaluate it with --options ${options}, or write a new log with --options ${student.options}.`,
     );
   const model =
     flags.teacherModel ??

@@ -10,8 +10,9 @@ const THINKING_TAG = new RegExp(
     String.raw`<(?:seed:)?${THINKING}>|\[(?:think|thinking)\]|◁think▷|<\|(?:begin_of_thought|start_thinking|think)\|>|<\|channel\|>analysis`,
   'gi',
 );
+/** A model that was tuned on traces opens any reply with the marker of a draft, which is its answer. */
 const WRAPPER =
-  /<\|(?:(?:begin|end)_of_(?:solution|box)|(?:start|end)_response)\|>|<\/?(?:output|response|solution)>/gi;
+  /<\|(?:(?:begin|end)_of_(?:solution|box)|(?:start|end)_response)\|>|<\/?(?:output|response|solution)>|\[THOUGHT\]/gi;
 
 /** What follows a reply's thinking, and nothing where it is cut off inside it. A template may have opened the thinking. */
 export function afterThinking(reply: string): string {

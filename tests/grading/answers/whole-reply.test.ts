@@ -131,3 +131,10 @@ test.each(fixture('replies'))(
     expect(await judge(asked, response)).toBe(correct);
   },
 );
+
+test('the marker with which a tuned model opens a plain reply is no part of its answer', () => {
+  const question = choice(['tin', 'zinc'], 'Which metal coats a bucket?');
+  for (const reply of ['zinc', 'Zinc. It resists rust.', 'Zinc is the metal that coats a bucket.'])
+    expect(readAnswer(question, `[THOUGHT]${reply}`, 'listed')).toBe(1);
+  expect(readAnswer(CAPITAL, `[THOUGHT]${CAPITAL.answer}`)).toBe(CAPITAL.answer);
+});
