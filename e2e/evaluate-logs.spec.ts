@@ -1,9 +1,11 @@
-import { methodsDesign, steeringDesign, thresholdsDesign } from '../src/eval/plans.ts';
+import { methodsDesign, steeringDesign, thinkingDesign, thresholdsDesign } from '../src/eval/plans.ts';
 import { readStudies } from '../src/eval/read.ts';
 import { reportFigures } from '../src/report/figures/figures.ts';
 import { exportReport } from '../src/report/export.ts';
 import { buildReport } from '../src/report/report.ts';
 import { bytesSource } from '../src/io/source.ts';
+import { resolveSettings } from '../src/methods/settings.ts';
+import { TEMPLATES, thinkingEngine } from '../tests/support/thinking-engine.ts';
 import { scriptedLab } from '../tests/support/scripted-study.ts';
 import { exported, exportedReport, openLogs, openSection, scriptedLog } from './support/evaluate.ts';
 import { downloaded, fileOf } from './support/files.ts';
@@ -166,4 +168,17 @@ test('a layer × α cell opens its answers, shards merge, and logs stand side by
     await scriptedLog('b.jsonl', { ...grid, settings: { ...settings, seed: 1 } }),
   );
   await expect(region(page, 'Scores by layer and α').getByRole('button', { name: /^steer / })).toHaveCount(8);
+});
+
+test('a sweep of the thinking opens on whether each limit saves enough', async ({ page }) => {
+  const engine = thinkingEngine(TEMPLATES.keeps, (prompt) =>
+    prompt.endsWith('</think>') ? '7' : '«Let me add these two numbers up, one digit at a time.»7',
+  );
+  const design = thinkingDesign(resolveSettings({}, engine.info), { thinkMaxes: [4], confidences: [] });
+  await openLogs(page, await scriptedLog('thinking.jsonl', design, {}, { lab: { engine } }));
+  const claim = region(page, 'Shorter thinking').getByRole('group', { name: '1. budget 4' });
+  await expect(claim.getByRole('listitem')).toHaveText([
+    /^tokens saved.*supported · n\s=\s12\[/,
+    /^accuracy − vanilla.*too little data/,
+  ]);
 });

@@ -10,8 +10,9 @@ export async function scriptedLog(
   name: string,
   design: Design,
   more: Parameters<typeof scriptedStudy>[2] = {},
+  given: Parameters<typeof scriptedStudy>[1] = {},
 ) {
-  const { store } = await scriptedStudy(design, {}, more);
+  const { store } = await scriptedStudy(design, given, more);
   return fileOf(name, await readText((await store.open('log'))!));
 }
 
