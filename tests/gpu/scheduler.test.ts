@@ -173,6 +173,29 @@ test('a sequence that outgrew the budget is not fed again for the calls that fol
   expect([...live].map(({ capacity }) => capacity)).toEqual([4]);
 });
 
+test.each([1, 3])(
+  'a read-out of %i tokens forks from a reply at once, though the batch is full',
+  async (added) => {
+    const { engine, ids, passes } = fake(1e6, { maxRows: 2 });
+    const prompt = range(10);
+    const reply = engine.generate({ ids: prompt }, { maxTokens: 12 })[Symbol.asyncIterator]();
+    const first = reply.next();
+    const others = [20, 40].map((from) => ids({ ids: range(10, from) }, { maxTokens: 12 }));
+    await first;
+    while (passes.at(-1).kind !== 'step') await new Promise(setImmediate);
+    const before = passes.length;
+    await engine.score({ ids: [...prompt, ...range(added, 60)] }, [[1]]);
+    expect(
+      passes
+        .slice(before)
+        .map(({ kind, tokens }) => [kind, tokens.length])
+        .filter(([kind]) => kind === 'chunk'),
+    ).toEqual([['chunk', added]]);
+    expect(passes.length - before).toBeLessThanOrEqual(3);
+    await Promise.all([reply.return(), ...others]);
+  },
+);
+
 test('a chunk is shorter where its scores would not fit', async () => {
   const { ids, passes } = fake(1e6, { maxScores: 100 });
   await ids({ ids: range(12) }, { maxTokens: 1 });

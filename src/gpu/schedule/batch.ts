@@ -23,7 +23,12 @@ export class Batch {
 
   /** Whether one row alone takes more than the budget. */
   get isOverBudget(): boolean {
-    return this.members.length > 0 && this.neededCapacity(0) * this.transformer.bytesPerToken > this.budget;
+    return this.members.length > 0 && !this.holdsRowOf(0);
+  }
+
+  /** Whether the budget holds one row that is long enough for the members, and for these tokens. */
+  holdsRowOf(tokens: number): boolean {
+    return this.neededCapacity(tokens) * this.transformer.bytesPerToken <= this.budget;
   }
 
   /** Takes a job with the KV cache that it alone holds, and moves its keys and values into the next row. */

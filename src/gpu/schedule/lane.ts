@@ -67,7 +67,7 @@ export class Lane {
   /** Runs one pass, after `admit`. */
   async advance(): Promise<void> {
     const { prefilling, batch } = this;
-    if (prefilling && !this.readyToStep(prefilling)) {
+    if (prefilling && (prefilling.sequence.onlyReads || !this.readyToStep(prefilling))) {
       const { sequence: job, length, cache } = prefilling;
       const { maxChunk, maxScores = Infinity } = this.transformer;
       const most = Math.min(maxChunk, Math.max(1, Math.floor(maxScores / (cache.capacity + 1))));
@@ -132,14 +132,21 @@ export class Lane {
         this.batch.add(this.prefilling);
         this.prefilling = undefined;
       }
-      const job = this.waiting[0];
-      if (!job || !this.batch.fits(1, job.ids.length + 1)) return;
+      const job = this.nextToStart();
+      if (!job) return;
       const start = this.prefixes.longest(job, job.firstWanted, live());
       const cache = this.transformer.allocate(1, capacityFor(this.transformer, job.ids.length));
       if (start) cache.copyRow(0, start.cache, start.row, start.length);
       this.prefilling = { sequence: job, length: start?.length ?? 0, cache, row: 0 };
-      this.waiting.shift();
+      this.waiting.splice(this.waiting.indexOf(job), 1);
     }
+  }
+
+  /** A read-out passes the jobs that wait for a row. Later, the text that it forks from would be gone, and fed again. */
+  private nextToStart(): Job | undefined {
+    const [first] = this.waiting;
+    if (!first || this.batch.fits(1, first.ids.length + 1)) return first;
+    return this.waiting.find(({ onlyReads, ids }) => onlyReads && this.batch.holdsRowOf(ids.length + 1));
   }
 
   private requeue(running: Running): void {
