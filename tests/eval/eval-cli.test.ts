@@ -46,8 +46,8 @@ test('Ctrl-C stops a long job, and leaves a whole log', async () => {
 });
 
 test.each([
-  ['sweep', 'results,chioce', 'samples, claims, thresholds, choice, matched.'],
-  ['eval', 'choice', 'gates, samples, claims.'],
+  ['sweep', 'results,chioce', 'samples, claims, saving, thresholds, choice, matched.'],
+  ['eval', 'choice', 'gates, samples, claims, saving.'],
 ])('%s refuses --table %s before it looks for the model', async (command, tables, lastChoices) => {
   const flags = ['--model', './absent', '--out', path.join(folder, 'unwritten'), '--table', tables];
   const { stderr, code } = await cli([command, 'built-in', ...flags], env);
