@@ -178,7 +178,7 @@ test('a sweep of the thinking opens on whether each limit saves enough', async (
   await openLogs(page, await scriptedLog('thinking.jsonl', design, {}, { lab: { engine } }));
   const claim = region(page, 'Shorter thinking').getByRole('group', { name: '1. budget 4' });
   await expect(claim.getByRole('listitem')).toHaveText([
-    /^tokens saved.*supported · n\s=\s12\[/,
+    /^tokens saved.*(?<!not )supported · n\s=\s12\[/,
     /^accuracy − vanilla.*too little data/,
   ]);
 });

@@ -19,7 +19,10 @@ export function useSettings(select = (settings: PageSettings): unknown => settin
 /** Undefined where the document's model can't think. */
 export const useThinkingMode = (): ThinkingMode | undefined => useSettings(({ thinking }) => thinking);
 
-/** The same for a job, which takes nothing from the first screen's stand-in. */
+/** Whether the first screen's model stands in for one that has yet to load. */
+export const useIsStandIn = (): boolean => useDocument(({ advice }) => advice.standIn !== undefined);
+
+/** The thinking mode of a job, which takes nothing from the first screen's stand-in. */
 export const useJobThinkingMode = (): ThinkingMode | undefined =>
   useDocument(({ settings, advice }) => (advice.standIn ? undefined : settings.thinking));
 

@@ -99,8 +99,10 @@ export type Verdict = 'supported' | 'not supported' | 'too little data';
 
 /** The least gain that matters: 5 points of a rate, or 0.05 of AUROC. */
 export const LEAST_GAIN = 0.05;
-/** With no disagreement in fewer questions, a share of `LEAST_GAIN` is still likely enough (the rule of three). */
-export const LEAST_QUESTIONS = 60;
+/** What none of n questions showed may still hold for 3 ÷ n of all, which the bootstrap can't know. */
+const RULE_OF_THREE = 3;
+/** With no disagreement in fewer questions, a share of `LEAST_GAIN` is still likely enough. */
+export const LEAST_QUESTIONS = Math.round(RULE_OF_THREE / LEAST_GAIN);
 const LEVEL = 0.05;
 
 /** A gain that a claim says is above 0. `p` is two-sided, from an exact test, where there is one. */
@@ -123,9 +125,6 @@ export function verdictOn(gain: Gain | undefined): Verdict {
   if (differsFromZero(gain)) return gain.low > 0 ? 'supported' : 'not supported';
   return gain.high < LEAST_GAIN && gain.n >= LEAST_QUESTIONS ? 'not supported' : 'too little data';
 }
-
-/** What none of n questions showed may still hold for 3 ÷ n of all, which the bootstrap can't know. */
-const RULE_OF_THREE = 3;
 
 /** For a claim that a gain is above a bound other than 0. */
 export function verdictAbove(bound: number, gain: Gain | undefined): Verdict {

@@ -3,7 +3,7 @@ import { isMeasuredBy, isTokenSignal, TOKEN_SIGNALS } from '../../core/run.ts';
 import { methodOf } from '../../methods/table.ts';
 import { calibrate } from '../../state/calibration.ts';
 import { choose, useDocument, useRunner, useTask } from '../../state/document/store.ts';
-import { MOST_TAU, useSettings, useThinkingMode } from '../../state/settings.ts';
+import { MOST_TAU, useIsStandIn, useSettings, useThinkingMode } from '../../state/settings.ts';
 import { calibrationPeaks, tauFrom } from '../../utd/calibration.ts';
 import { SIGNAL_NAMES, signalOf, readsProbe } from '../../utd/signals.ts';
 import { crosses, PAPER_PRESET } from '../../utd/threshold.ts';
@@ -18,7 +18,7 @@ function TauControl(): ReactNode {
   const { readAt } = signalOf({ signal });
   const pinned = useDocument(({ choices }) => choices.tau != null);
   const isAdvised = useDocument(({ advice }) => advice.threshold?.signal === signal);
-  const isRecordings = useDocument(({ advice }) => advice.standIn !== undefined);
+  const isRecordings = useIsStandIn();
   const ready = useRunner() !== undefined;
   const calibration = useDocument((document) => document.calibration);
   const lookUp = useTask('lookUp').useState();

@@ -7,7 +7,7 @@ import { shownDocument, useDocument } from '../../state/document/store.ts';
 import { useData } from '../../state/evaluate/data.ts';
 import { changePlan, planReads, planUses, usePlan } from '../../state/evaluate/plan.ts';
 import { evaluateTask, runEvaluation } from '../../state/evaluate/run.ts';
-import { useJobThinkingMode, useSettings } from '../../state/settings.ts';
+import { useIsStandIn, useJobThinkingMode, useSettings } from '../../state/settings.ts';
 import { useDelta } from '../../state/sources.ts';
 import { useView } from '../../state/view.ts';
 import { BUILT_IN_LABEL } from '../../tasks/built-in.ts';
@@ -35,7 +35,7 @@ function SettingsInUse(): ReactNode {
   const reads = (name: MethodSetting): boolean =>
     plan.type === 'methods' && planReads(plan, signal).includes(name);
   const delta = useDelta();
-  const isStandIn = useDocument(({ advice }) => advice.standIn !== undefined);
+  const isStandIn = useIsStandIn();
   const isCalibrated = useDocument(({ advice }) => !advice.standIn && advice.threshold?.signal === signal);
   const isPinned = useDocument(({ choices }) => choices.tau != null);
   const isBuiltIn = useData((data) => !data.choice);
