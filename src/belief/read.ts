@@ -53,6 +53,7 @@ async function byTrial({ lab, chat, question, settings, call }: Session, ids: nu
     {
       ...call,
       maxTokens: READ_OUT_TOKENS,
+      isReadOut: true,
       onToken: ({ text, forced = '' }) => /\S.*\n/.test(text.slice(forced.length)),
     },
   );

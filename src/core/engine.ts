@@ -52,6 +52,8 @@ export interface Decode extends Call {
   drawn?: number;
   /** Guesses no tokens ahead, so that a timing does not depend on how much the text repeats. The tokens are the same. */
   plain?: boolean;
+  /** A few tokens that fork from a running text. They do not wait for a row of the batch. */
+  isReadOut?: boolean;
 }
 
 /** One layer's output over a span of tokens, before any norm. */

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { bandsOf } from '../../src/belief/bands.ts';
 import { isCheckpoint, sentenceAround } from '../../src/belief/checkpoints.ts';
 import { curveOf, doubtAbout, largestMove, summarizeBelief } from '../../src/belief/curve.ts';
@@ -173,7 +173,9 @@ test('an open question gets a trial answer, with the geometric mean of its proba
           : ' 8',
   });
   const question = { id: 'n', kind: 'number', question: '3 + 4?', choices: [], answer: '7' };
+  const generate = vi.spyOn(engine, 'generate');
   const { belief } = (await run({ engine }, question)).phases[0];
+  expect(generate.mock.calls.filter(([, { isReadOut }]) => isReadOut)).toHaveLength(belief.length);
   expect(belief.map(({ at, trial, correct }) => [at, trial, correct])).toEqual([
     [0, '8', false],
     [9, '7.0', true],

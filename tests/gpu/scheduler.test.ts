@@ -110,6 +110,7 @@ test('any mix of calls, budgets and cancellations gives each call its own result
     priority: fc.constantFrom('interactive' as const, 'background' as const),
     delay: fc.nat(12),
     scores: fc.boolean(),
+    isReadOut: fc.boolean(),
   });
   await fc.assert(
     fc.asyncProperty(
@@ -196,6 +197,23 @@ test.each([1, 3])(
   },
 );
 
+test('a read-out in words is written at once, though the batch is full', async () => {
+  const { engine, ids, passes } = fake(1e6, { maxRows: 2 });
+  const prompt = range(10);
+  const reply = engine.generate({ ids: prompt }, { maxTokens: 12 })[Symbol.asyncIterator]();
+  const first = reply.next();
+  const others = [20, 40].map((from) => ids({ ids: range(10, from) }, { maxTokens: 12 }));
+  await first;
+  while (passes.at(-1).kind !== 'step') await new Promise(setImmediate);
+  const before = passes.length;
+  const fork = { ids: [...prompt, 60, 62] };
+  expect(await ids(fork, { maxTokens: 6, isReadOut: true })).toEqual(expected(fork, 6));
+  const chunks = passes.slice(before).filter(({ kind }) => kind === 'chunk');
+  expect(chunks.map(({ tokens }) => tokens.length)).toEqual([2, 1, 1, 1, 1, 1]);
+  expect(passes.length - before).toBeLessThanOrEqual(8);
+  await Promise.all([reply.return(), ...others]);
+});
+
 test('a chunk is shorter where its scores would not fit', async () => {
   const { ids, passes } = fake(1e6, { maxScores: 100 });
   await ids({ ids: range(12) }, { maxTokens: 1 });
@@ -211,6 +229,7 @@ test('calls that each fit the backend’s limit all finish within it, however ma
     maxTokens: fc.integer({ min: 1, max: 28 }),
     priority: fc.constantFrom('interactive' as const, 'background' as const),
     delay: fc.nat(40),
+    isReadOut: fc.boolean(),
   });
   await fc.assert(
     fc.asyncProperty(fc.array(call, { maxLength: 8, size: 'max' }), async (calls) => {

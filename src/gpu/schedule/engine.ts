@@ -89,7 +89,7 @@ export function createEngine(
         if (error === undefined) resolve();
         else reject(error);
       };
-      const job: Job = { ...how, ids: [...ids], steer, priority, onlyReads: true, ended: false, onEnd };
+      const job: Job = { ...how, ids: [...ids], steer, priority, readsTo: ids.length, ended: false, onEnd };
       signal?.addEventListener('abort', onAbort);
       scheduler.submit(job);
     });

@@ -80,6 +80,12 @@ export class Generation {
     return Math.min(wanted, this.model.info.contextLength - this.length) - 1;
   }
 
+  private get readsTo(): number | undefined {
+    const readers = [...this.readers];
+    if (!readers.every(({ isReadOut }) => isReadOut)) return undefined;
+    return this.sequence.ids.length + Math.max(...readers.map(({ maxTokens }) => maxTokens)) - 1;
+  }
+
   /** Starts, stops or moves the job to match the demand. A new job finds the old one's cache. */
   private adjust(): void {
     const priority = this.demand;
@@ -94,6 +100,7 @@ export class Generation {
       priority,
       wants: this.choose === greedy ? 'prediction' : 'distribution',
       firstWanted: this.length - 1,
+      readsTo: this.readsTo,
       ended: false,
       mostGuesses: () => this.mostGuesses,
       take: ({ prediction }) => {

@@ -17,6 +17,8 @@ function inputToken(job: Job, position: number, isLast: boolean, isStep = false)
   return { id: job.ids[position]!, position, steer: job.steer, target, text: isGiven ? job.ids : undefined };
 }
 
+const isReadingOut = ({ ids, readsTo = 0 }: Job): boolean => ids.length <= readsTo;
+
 /** The jobs of one priority. Each waits, has its prompt fed in chunks, and then steps with the others. */
 export class Lane {
   private waiting: Job[] = [];
@@ -67,7 +69,7 @@ export class Lane {
   /** Runs one pass, after `admit`. */
   async advance(): Promise<void> {
     const { prefilling, batch } = this;
-    if (prefilling && (prefilling.sequence.onlyReads || !this.readyToStep(prefilling))) {
+    if (prefilling && (isReadingOut(prefilling.sequence) || !this.readyToStep(prefilling))) {
       const { sequence: job, length, cache } = prefilling;
       const { maxChunk, maxScores = Infinity } = this.transformer;
       const most = Math.min(maxChunk, Math.max(1, Math.floor(maxScores / (cache.capacity + 1))));
@@ -135,7 +137,8 @@ export class Lane {
       const job = this.nextToStart();
       if (!job) return;
       const start = this.prefixes.longest(job, job.firstWanted, live());
-      const cache = this.transformer.allocate(1, capacityFor(this.transformer, job.ids.length));
+      const tokens = Math.min(Math.max(job.ids.length, job.readsTo ?? 0), mostTokens(this.transformer));
+      const cache = this.transformer.allocate(1, capacityFor(this.transformer, tokens));
       if (start) cache.copyRow(0, start.cache, start.row, start.length);
       this.prefilling = { sequence: job, length: start?.length ?? 0, cache, row: 0 };
       this.waiting.splice(this.waiting.indexOf(job), 1);
@@ -146,7 +149,7 @@ export class Lane {
   private nextToStart(): Job | undefined {
     const [first] = this.waiting;
     if (!first || this.batch.fits(1, first.ids.length + 1)) return first;
-    return this.waiting.find(({ onlyReads, ids }) => onlyReads && this.batch.holdsRowOf(ids.length + 1));
+    return this.waiting.find((job) => isReadingOut(job) && this.batch.holdsRowOf(job.readsTo! + 1));
   }
 
   private requeue(running: Running): void {

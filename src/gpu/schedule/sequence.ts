@@ -84,8 +84,8 @@ export interface Job extends Sequence {
   firstWanted: number;
   /** The id whose log-probability is wanted after a position. */
   targetAt?(position: number): number;
-  /** Its ids are all given, so it can end in its own cache, without a row of the batch. */
-  onlyReads?: boolean;
+  /** A read-out has at most so many ids. It is brief, so it may end in its own cache, without a row of the batch. */
+  readsTo?: number;
   /** How many more tokens may be guessed after the next one. */
   mostGuesses?(): number;
   take(output: Output): void;
