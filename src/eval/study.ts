@@ -49,6 +49,8 @@ export interface Result {
   /** Of each phase that has any. */
   thinking?: Thinking[];
   belief?: BeliefSummary;
+  /** Of a trigger's Δ with its mean. */
+  meanCosine?: number;
   /** The record behind it; `file` is an index into the study's files. */
   place: Place & { file: number };
 }
@@ -114,6 +116,7 @@ function resultOf({ outcome }: OutcomeRecord, place: Result['place']): Result {
     fired: firedAt !== null,
     ...(thinking.length > 0 && { thinking }),
     ...(belief && { belief }),
+    ...(steering?.meanCosine !== undefined && { meanCosine: steering.meanCosine }),
     ...(signalTokens && { signalTokens }),
     ...(votes && {
       votes: votes.map(({ phase, group, surprisal, grade }) => ({

@@ -1,5 +1,5 @@
 /** Up to three claims of the two papers, answered from one layer × α sweep that also runs `wait`. */
-import { least } from 'd3-array';
+import { least, median } from 'd3-array';
 import { peakOf } from '../utd/replay.ts';
 import { crosses, tauForRate } from '../utd/threshold.ts';
 import { roundTau } from './caption.ts';
@@ -178,6 +178,7 @@ function controlsClaim(summary: Summary): Claim | undefined {
   const arm = choose(study, cells, ({ results }) => results, choosing);
   if (!arm) return undefined;
   const among = cells.length > 1 ? heldOut : compared;
+  const cosine = median(arm.results.values(), ({ meanCosine }) => meanCosine);
   return {
     name: 'Controls',
     question: 'Does the real Δ do better than its controls?',
@@ -185,7 +186,9 @@ function controlsClaim(summary: Summary): Claim | undefined {
       name: `${arm.settings.source} − ${settings.source}`,
       gain: difference(measure, among, finalScores(arm.results), finalScores(results)),
     })),
-    note: `${arm.name}, on ${cells.length > 1 ? 'the held-out half, after the other chose it' : 'all questions'}.`,
+    note:
+      `${arm.name}, on ${cells.length > 1 ? 'the held-out half, after the other chose it' : 'all questions'}.` +
+      (cosine === undefined ? '' : ` Its Δ has a median cosine of ${cosine.toFixed(3)} with its mean.`),
   };
 }
 

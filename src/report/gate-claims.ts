@@ -1,5 +1,5 @@
 /** Questions 1 and 2 of docs/protocol.md, answered from a log of second thoughts whose signals were measured. */
-import { descending, greatest, mean, sort } from 'd3-array';
+import { descending, greatest, max, mean, sort } from 'd3-array';
 import { replayDrafts } from '../utd/replay.ts';
 import { type Claim, claimTable, type Comparison, overChance } from './claim-table.ts';
 import { chooseGates, type GateChoice, gateGain, secondThoughtOf } from './gates.ts';
@@ -8,7 +8,7 @@ import { scoreOf } from './scores.ts';
 import { LENGTH, sides, type SignalComparison } from './signals.ts';
 import { auroc, aurocDifference, type Gain, normalP } from './stats/estimate.ts';
 import { gainOverRandom } from './stats/paired.ts';
-import type { TableBody } from './table.ts';
+import { percent, type TableBody } from './table.ts';
 
 /** Without a budget of the user's, a gate may cost this many times what the drafts do. */
 const DRAFTS_IN_BUDGET = 2;
@@ -50,17 +50,27 @@ function signalClaims({ signals, among, wrong }: SignalComparison): Claim[] {
   ];
 }
 
-function overRandomFiring({ study, heldOut, chosen }: GateChoice): Gain | undefined {
+/** On the held-out half: what the second thought adds to each draft's score, and whether the gate fires. */
+function firings({ study, heldOut, chosen }: GateChoice): { gains: number[]; fired: boolean[] } {
   const { results } = replayDrafts(study, chosen!.threshold, heldOut);
   const graded = heldOut.filter((index) => scoreOf(results.get(index)!.grade) !== undefined);
   const gains = graded.map((index) => {
     const { unfired, critiques } = study.drafts.get(index)!;
     return scoreOf(critiques.get('end')!.grade)! - scoreOf(unfired.grade)!;
   });
-  return gainOverRandom(
-    gains,
-    graded.map((index) => Boolean(results.get(index)!.fired)),
-  );
+  return { gains, fired: graded.map((index) => Boolean(results.get(index)!.fired)) };
+}
+
+function overRandomFiring(gate: GateChoice): Gain | undefined {
+  const { gains, fired } = firings(gate);
+  return gainOverRandom(gains, fired);
+}
+
+/** The lead over random firing of a gate that fires just where the gain is above the mean. */
+function perfectLead(gate: GateChoice): number | undefined {
+  const { gains } = firings(gate);
+  const average = mean(gains)!;
+  return mean(gains, (gain) => Math.max(0, gain - average));
 }
 
 function gateClaims(summary: Summary, budget: number): Claim[] {
@@ -87,7 +97,9 @@ function gateClaims(summary: Summary, budget: number): Claim[] {
       question: 'Does any gate beat firing at random?',
       parts: parts(overRandomFiring),
       needsOne: true,
-      note: 'The same gates, each against as many second thoughts on questions picked blindly.',
+      note:
+        'The same gates, each against as many second thoughts on questions picked blindly. ' +
+        `One that knew the grades would lead by at most ${percent(max(gates, perfectLead) ?? 0)} points.`,
     },
   ];
 }

@@ -122,7 +122,7 @@ export function gatesTable(
     rows,
     among: choices[0]?.heldOut,
     notes: [
-      `Each τ is the best of up to ${TAUS} on half of the questions${budget === undefined ? '' : `, within ${budget} tokens per question`}. The figures are of the other half, and drafts end before they are judged.`,
+      `Each τ is the best of up to ${TAUS} on half of the questions${budget === undefined ? ', at any cost in tokens' : `, within ${budget} tokens per question`}. The figures are of the other half, and drafts end before they are judged.`,
       'Tokens include the signal’s own. Firing at random has as many second thoughts and reads no signal; p is the share of its picks that do at least as well, and is not corrected for the number of rows.',
     ],
   };

@@ -86,6 +86,10 @@ test('each claim has its gains and its verdict', () => {
   ]);
 });
 
+test('the controls’ note says how near Δ is to its mean', () => {
+  expect(exportReport(buildReport([study]), 'markdown')).toContain('median cosine of 1.000 with its mean');
+});
+
 test('a grid that cannot match "Wait," gives no verdict on it', async () => {
   const rows = rowsOf(await swept(240, { alphas: [1.5], controlAlphas: [1.5] }), 'claims');
   expect(rows.slice(4, 7).map(({ Verdict }) => Verdict)).toEqual(Array(3).fill('too little data'));

@@ -120,6 +120,21 @@ describe('a log of second thoughts', () => {
     expect(tableOf((await logged(['vanilla', 'wait'])).study, 'claims')).toBeUndefined();
   });
 
+  test('says how far a gate that knew the grades would lead firing at random', async () => {
+    const { study } = await whole;
+    const { heldOut } = splitQuestions(study, [...study.questions.keys()]);
+    const leads = ['always', 'wait', 'vote'].flatMap((method) => {
+      const gain = (at) => study.results.get(method).get(at).grade.correct - Number(at % 12 >= 4);
+      return [0, 1].map((least) => {
+        const fires = (at) => gain(at) >= least;
+        return mean(heldOut, (at) => fires(at) * gain(at)) - mean(heldOut, fires) * mean(heldOut, gain);
+      });
+    });
+    expect(tableOf(study, 'claims', { budget: 1000 }).notes.at(-1)).toContain(
+      `at most ${(100 * Math.max(...leads)).toFixed(1)} points`,
+    );
+  });
+
   test('is drawn as one chart, with each gate beside firing at random at its rate', async () => {
     const figures = reportFigures(buildReport([(await whole).study], { signal: 'p-true' }));
     const { data } = figures.find(({ id }) => id === 'cost');
