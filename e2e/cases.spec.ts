@@ -22,6 +22,10 @@ test('a speaker opens a steering case with no model, slides over its grid, and p
   await expect(region(page, 'Gallery').getByText(/^Picked from \d+ runs|Of \d+ questions/)).toHaveCount(
     gallery.length,
   );
+  await expect(region(page, 'Gallery').getByText('Its prompts were edited.')).toHaveCount(4);
+  await expect(
+    region(page, 'Gallery').getByRole('listitem').filter({ hasText: 'One other word' }),
+  ).toContainText(/Right: \(C\) 5\s*Wrong: \(B\) 4/);
   await expectAccessible(page);
   await button(page, title).click();
   await expect(steered).toContainText('Wrong');

@@ -12,7 +12,7 @@ import {
   type Case,
   CASE_KINDS,
   checkCasesSize,
-  describeMining,
+  describeOrigin,
   NOTHING_TO_MINE,
   writeCases,
 } from '../../share/cases/case.ts';
@@ -49,13 +49,13 @@ async function readPicks(file: string): Promise<CasePick[]> {
 }
 
 function describeCase({ note, mined, snapshot }: Case): string {
-  const { question, runs } = unpackScene(snapshot);
+  const { question, settings, runs } = unpackScene(snapshot);
   const run = runs[0]!;
   const plain = runs.slice(1).find(({ settings }) => methodOf(settings).baseline);
   const phases = [...(plain?.phases ?? []), wholeDraft(run)!, ...run.phases.slice(1)];
   return [
     `${mined!.kind} ${question.id}: ${question.question}`,
-    `${note} ${describeMining(mined!)}`,
+    `${note} ${describeOrigin(mined, settings)}`,
     ...phases.map(({ text }, at) => `  ${at + 1}. ${text.trim().replace(/\n+/g, '\n     ')}`),
   ].join('\n');
 }

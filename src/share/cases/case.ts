@@ -3,8 +3,10 @@ import { z } from 'zod';
 import { UserError } from '../../core/errors.ts';
 import { fingerprint } from '../../core/hash.ts';
 import type { Verdict } from '../../core/run.ts';
+import type { Settings } from '../../core/settings.ts';
 import { parseJson, validateVersioned } from '../../core/validate.ts';
 import type { MethodInfo } from '../../methods/table.ts';
+import { DEFAULT_PROMPTS, type PromptName } from '../../prompting/prompts.ts';
 import { snapshotSchema } from '../snapshot.ts';
 
 const CASES_VERSION = 1;
@@ -131,9 +133,16 @@ export const KIND_INFO: Record<CaseKind, KindInfo> = {
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Out of how many runs a case was picked. */
-export function describeMining({ matches, runs, questions }: NonNullable<Caption['mined']>): string {
-  const verb = matches === 1 ? 'was' : 'were';
-  return `Picked from ${counted(runs, 'run')} on ${counted(questions, 'question')}; ${matches} ${verb} of this kind.`;
+/** How a case came about: the search that found it, and any prompts of its own. */
+export function describeOrigin(mined: Caption['mined'], { prompts }: Pick<Settings, 'prompts'>): string {
+  const isEdited = Object.entries(prompts).some(
+    ([name, text]) => text !== DEFAULT_PROMPTS[name as PromptName],
+  );
+  const search =
+    mined &&
+    `Picked from ${counted(mined.runs, 'run')} on ${counted(mined.questions, 'question')}; ` +
+      `${mined.matches} ${mined.matches === 1 ? 'was' : 'were'} of this kind.`;
+  return [search, isEdited && 'Its prompts were edited.'].filter(Boolean).join(' ');
 }
 
 export const NOTHING_TO_MINE =

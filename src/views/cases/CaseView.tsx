@@ -5,7 +5,7 @@ import { methodOf } from '../../methods/table.ts';
 import {
   type Caption,
   type Case,
-  describeMining,
+  describeOrigin,
   MAX_NOTE_LENGTH,
   MAX_TITLE_LENGTH,
   writeCases,
@@ -202,7 +202,7 @@ export function CaseView({ opening }: { opening: Opening }): ReactNode {
       </header>
       <div className="row provenance">
         <StageSource scene={scene} />
-        {caption.mined && <p className="hint">{describeMining(caption.mined)}</p>}
+        <p className="hint">{describeOrigin(caption.mined, scene.settings)}</p>
       </div>
       {!refusal && <Comparison scene={scene} />}
       <Stage scene={scene} />

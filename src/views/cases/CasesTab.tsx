@@ -1,7 +1,7 @@
 import { ArrowRight, BookmarkPlus, Download, Pickaxe, Presentation } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo } from 'react';
 import { methodOf } from '../../methods/table.ts';
-import { describeMining, KIND_INFO, NOTHING_TO_MINE, writeCases } from '../../share/cases/case.ts';
+import { describeOrigin, KIND_INFO, NOTHING_TO_MINE, writeCases } from '../../share/cases/case.ts';
 import type { StoredCase } from '../../share/cases/store.ts';
 import { unpackScene } from '../../share/snapshot.ts';
 import {
@@ -34,7 +34,10 @@ function CaseCard({ entry }: { entry: StoredCase }): ReactNode {
   const { title, note, mined, snapshot } = entry.item;
   const scene = useMemo(() => unpackScene(snapshot), [snapshot]);
   const { model, question, settings } = scene;
-  const { grade, initialGrade } = mainRun(scene);
+  const run = mainRun(scene);
+  const branched = scene.branches?.length === 1 && scene.branches[0]!.grade;
+  const [initialGrade, grade] = branched ? [run.grade, branched] : [run.initialGrade, run.grade];
+  const origin = describeOrigin(mined, settings);
   return (
     <li className="card case-card">
       <p className="eyebrow">
@@ -56,7 +59,7 @@ function CaseCard({ entry }: { entry: StoredCase }): ReactNode {
         )}
         <GradeBadges grade={grade} question={question} />
       </p>
-      {mined && <p className="hint">{describeMining(mined)}</p>}
+      {origin && <p className="hint">{origin}</p>}
     </li>
   );
 }
@@ -180,8 +183,8 @@ function CaseLists(): ReactNode {
           <div>
             <h2>When a second thought helps, and when it hurts</h2>
             <p>
-              Real runs on {BUILT_IN_LABEL} questions, with no word changed. They need no model. Each was
-              picked to show that something can happen, not how often it does.
+              Real runs on {BUILT_IN_LABEL} questions, with no word of a reply changed. They need no model.
+              Each was picked to show that something can happen, not how often it does.
             </p>
           </div>
           <PresentAll cases={gallery} label="Present the gallery" />

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, Maximize, X } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
-import { type Caption, describeMining } from '../../share/cases/case.ts';
+import { type Caption, describeOrigin } from '../../share/cases/case.ts';
 import { endTalk, stepTalk, talkSteps } from '../../state/cases/talk.ts';
 import type { Opening } from '../../state/document/store.ts';
 import { Button } from '../controls/elements.tsx';
@@ -89,7 +89,7 @@ export function Talk({
           </div>
           <div className="talk-foot row">
             <StageSource scene={scene} />
-            {caption.mined && <span className="hint">{describeMining(caption.mined)}</span>}
+            <span className="hint">{describeOrigin(caption.mined, scene.settings)}</span>
             <span className="hint number push" role="status">
               Step {step + 1} of {steps.length}
             </span>
