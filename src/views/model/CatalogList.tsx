@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { formatBytes } from '../../core/progress.ts';
-import { type CatalogEntry, listedNeeds } from '../../models/catalog.ts';
+import { type CatalogEntry, DEFAULT_MODEL, listedNeeds } from '../../models/catalog.ts';
 import { memoryNeed, misfits } from '../../models/needs.ts';
 import { prebuiltOf, withoutFloat16 } from '../../models/model-id.ts';
 import { isQuantizedFile, roomOf } from '../../state/model-fit.ts';
@@ -33,6 +33,9 @@ function Entry({ entry }: { entry: CatalogEntry }): ReactNode {
           <Badge tone="fire">Too large here{!isQuantizedFile(id) && ` at ${choice.weights}`}</Badge>
         )}
         {gpu?.hardware && recommendedOnGpu && <Badge tone="accent">Recommended for your GPU</Badge>}
+        {!gpu?.hardware && id === DEFAULT_MODEL && (
+          <Badge tone="accent">Suits this device: no GPU found</Badge>
+        )}
         <span className="hint push">
           {isStored(model, { id, weights: choice.weights })
             ? 'Stored'
