@@ -28,7 +28,14 @@ const GRAMMAR = {
 };
 
 test('the recording shows belief and what Δ does, with no model', async ({ page, hub }) => {
+  await page.setViewportSize({ width: 1366, height: 768 });
+  const whole = page.getByRole('figure', { name: 'Belief through the whole run' });
+  await expect(whole).toContainText('on “(C) the whale”');
+  await expect(whole.getByRole('slider')).toBeInViewport({ ratio: 1 });
+  await expect(region(page, 'Draft').getByText('Right: (C) the whale')).toBeInViewport({ ratio: 1 });
+  await button(page, 'Show the draft alone').click();
   const belief = page.getByRole('figure', { name: 'Belief through the draft' });
+  await expect(belief).toContainText('Moved most, toward “(A) the pig”, by');
   await expect(belief).toContainText('forced, and not the grade');
   await expect(belief).toContainText(/Settled (at token \d+ of|before the first of) \d+/);
   const plot = belief.getByRole('slider');

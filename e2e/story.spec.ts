@@ -29,7 +29,7 @@ test('a newcomer loads a real model, sees it think twice, branches, and steers i
   await expect(textOf(page, 'Refined answer')).toContainText(/\w+ \w+/);
   const draft = (await textOf(page, 'Draft').textContent())!;
 
-  await expect(page.getByRole('figure', { name: 'Belief through the draft' })).toContainText(/settled/i);
+  await expect(page.getByRole('figure', { name: 'Belief through the whole run' })).toContainText(/settled/i);
   await region(page, 'Draft').locator('[data-index="3"]').click();
   await button(page, 'Carry on').click();
   await expect(region(page, '“Wait,”')).toContainText(/settled/i);

@@ -90,6 +90,12 @@ export function largestMove({ points }: Curve): [Point, Point] | undefined {
   return found && moved(found) >= LEAST_MOVE ? found : undefined;
 }
 
+/** The answer whose probability rose most. */
+export function gainerOf([before, after]: [Reading, Reading]): AnswerKey | undefined {
+  const earlier = sharesOf(before);
+  return greatest(sharesOf(after), ([key, share]) => share - (earlier.get(key) ?? 0))?.[0];
+}
+
 /** What a report counts of one run. */
 export interface BeliefSummary {
   tokens: number;

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { bandsOf } from '../../src/belief/bands.ts';
 import { isCheckpoint, sentenceAround } from '../../src/belief/checkpoints.ts';
-import { curveOf, doubtAbout, largestMove, summarizeBelief } from '../../src/belief/curve.ts';
+import { curveOf, doubtAbout, gainerOf, largestMove, summarizeBelief } from '../../src/belief/curve.ts';
 import { answersIn, describeSettling } from '../../src/belief/words.ts';
 import { mergedLog } from '../../src/eval/merge.ts';
 import { methodsDesign } from '../../src/eval/plans.ts';
@@ -94,6 +94,7 @@ describe('with letters', async () => {
       endsRight: false,
     });
     expect(largestMove(curve).map(({ x }) => x)).toEqual([21, 25]);
+    expect(gainerOf(largestMove(curve))).toBe(PLANETS.choices.indexOf('Venus'));
     expect(describeSettling(curve, PLANETS).join('')).toBe(
       'Settled at token 25 of 36, on “(B) Venus”. The 11 tokens after it (31%) did not change the lead. The right answer last led at token 21.',
     );

@@ -14,6 +14,7 @@ import {
   type Curve,
   curveOf,
   doubtAbout,
+  gainerOf,
   largestMove,
   type Point,
   settlingPoint,
@@ -107,6 +108,8 @@ interface Props {
   forkAt?: number;
   /** Leaves the explanation to a tooltip. */
   brief?: boolean;
+  /** Further buttons of the caption. */
+  children?: ReactNode;
 }
 
 /** Stacked bands of what the model would answer at each checkpoint. Nothing for phases without belief. */
@@ -118,6 +121,7 @@ export function BeliefChart({
   ghostFrom,
   forkAt,
   brief,
+  children,
   ...given
 }: Props): ReactNode {
   const known = use(KnownAnswers);
@@ -161,6 +165,7 @@ export function BeliefChart({
       `At the start of ${stages[point.phase]!.title}${forced ? `, after the forced “${forced}”` : ''}.`;
   const reading = bands.map(({ key, label }) => `${label} ${formatPercent(shares.get(key) ?? 0)}`).join(', ');
   const [headline, rest] = describeSettling(curve, run.question);
+  const gainer = move && answers.find(({ key }) => key === gainerOf(move));
   const doubt = !unfinished && doubtAbout(curve, run);
   return (
     <figure className="belief" aria-label={`Belief through ${subject}`}>
@@ -182,6 +187,7 @@ export function BeliefChart({
         >
           <Download aria-hidden />
         </Button>
+        {children}
       </figcaption>
       <div
         className={`belief-frame hint number ${stages.length > 1 || forkAt !== undefined ? 'staged' : ''}`}
@@ -256,7 +262,8 @@ export function BeliefChart({
         {place ??
           (move && (
             <>
-              <i className="key-moved" /> Moved most by “{sentenceOf(stages, move)}”
+              <i className="key-moved" /> Moved most{gainer && `, toward “${gainer.label}”,`} by “
+              {sentenceOf(stages, move)}”
             </>
           ))}
         {point?.trial !== undefined && point.trial !== point.answer && ` It would say “${point.trial}”`}

@@ -16,7 +16,7 @@ import { countTokens } from '../runs/format.ts';
 import { Replies } from '../runs/Replies.tsx';
 import { RunButton } from '../runs/RunButton.tsx';
 import { DraftCard } from './DraftCard.tsx';
-import { NoSecondThoughtYet, SecondThoughts } from './SecondThoughts.tsx';
+import { NoSecondThoughtYet, SecondThoughts, stagesOf } from './SecondThoughts.tsx';
 
 const SteeredThoughts = lazy(() => import('../steer/SteeredThoughts.tsx'));
 const EndedThinking = lazy(() => import('./EndedThinking.tsx'));
@@ -81,6 +81,10 @@ function Gated({ running }: { running: boolean }): ReactNode {
     ? runs.find((run) => steersAfter(run, point) && repeats(run, { settings, file }))
     : undefined;
   const Second = method.votes ? VotedThoughts : SecondThoughts;
+  const wholeRun =
+    !steers && !method.votes && second?.phases[1]?.belief
+      ? { run: second, stages: stagesOf(second, draft.phase), unfinished: !stored }
+      : undefined;
   const replies = [
     { title: 'the draft', run: source, index: 0 },
     ...(steers
@@ -102,7 +106,7 @@ function Gated({ running }: { running: boolean }): ReactNode {
       <DraftCard
         run={source}
         finalGrade={(steers ? steered : stored)?.grade}
-        {...{ draft, gated }}
+        {...{ draft, gated, wholeRun }}
         window={settings.window}
         tau={settings.tau}
         onTau={(tau) => choose({ tau })}

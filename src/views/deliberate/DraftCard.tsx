@@ -1,10 +1,13 @@
 import { max, maxIndex } from 'd3-array';
-import { memo, type ReactNode, useMemo } from 'react';
+import { ZoomIn, ZoomOut } from 'lucide-react';
+import { memo, type ReactNode, useMemo, useState } from 'react';
+import type { Stage } from '../../belief/words.ts';
 import { type Run, type RunToken, seriesOf, signalValues } from '../../core/run.ts';
 import type { Draft } from '../../state/deliberate.ts';
 import type { Gated } from '../../utd/replay.ts';
 import { windowMeans } from '../../utd/threshold.ts';
 import { BeliefChart } from '../belief/BeliefChart.tsx';
+import { Button } from '../controls/elements.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { PhaseHead } from '../runs/phases.tsx';
 import { formatPercent, tokenLabel } from '../runs/format.ts';
@@ -76,7 +79,7 @@ function Verdict({
     <p className="verdict number">
       {peak === undefined ? (
         readAt ? (
-          'The signal has not been read.'
+          'The signal has not been read. The model can measure it, below.'
         ) : (
           'There is no full window to judge.'
         )
@@ -99,11 +102,55 @@ interface Props {
   streaming: boolean;
   /** That of the second thought at this halting point, which may be out of sight while τ is dragged. */
   finalGrade?: Run['grade'];
+  /** The draft with its second thought, whose belief shows whether the model changed its mind. */
+  wholeRun?: { run: Run; stages: Stage[]; unfinished: boolean };
+}
+
+/** Through the whole run where there is one, or else through the draft, on the token axis of the signal. */
+function DraftBelief({
+  run,
+  draft: { phase, ended },
+  gated,
+  streaming,
+  wholeRun,
+}: Pick<Props, 'run' | 'draft' | 'gated' | 'streaming' | 'wholeRun'>): ReactNode {
+  const [isZoomed, setZoomed] = useState(false);
+  const [kept, count] = [gated.phase.tokens.length, phase.tokens.length];
+  const action = isZoomed ? 'Show the whole run' : 'Show the draft alone';
+  const showsWhole = wholeRun && !isZoomed;
+  const curve = showsWhole
+    ? { ...wholeRun, subject: 'the whole run' }
+    : {
+        run,
+        stages: [{ title: 'the draft', phase }],
+        subject: 'the draft',
+        span: axisSpan(count, streaming),
+        ghostFrom: kept < count ? kept : undefined,
+        unfinished: !ended,
+      };
+  return (
+    <div className={showsWhole ? 'second' : undefined}>
+      <BeliefChart {...curve}>
+        {wholeRun && (
+          <Button
+            variant="quiet"
+            small
+            aria-label={action}
+            title={action}
+            onClick={() => setZoomed(!isZoomed)}
+          >
+            {isZoomed ? <ZoomOut aria-hidden /> : <ZoomIn aria-hidden />}
+          </Button>
+        )}
+      </BeliefChart>
+    </div>
+  );
 }
 
 export function DraftCard({
   run,
   finalGrade,
+  wholeRun,
   draft,
   gated,
   window,
@@ -135,33 +182,26 @@ export function DraftCard({
         />
         <DraftText {...marks} ended={draft.ended} />
         <div className="phase-foot draft-foot">
-          <Alternatives tokens={tokens} />
           <Verdict {...{ gated, means }} ended={draft.ended} />
           {run.initialGrade && (
             <p className="row">
               <span className="hint">Whole draft</span>
               <GradeBadges grade={run.initialGrade} question={run.question} />
               {finalGrade && (
-                <span className="row">
+                <span className="row second">
                   <span className="hint">On second thought</span>
                   <GradeBadges grade={finalGrade} question={run.question} />
                 </span>
               )}
             </p>
           )}
+          <Alternatives tokens={tokens} />
           <HeatLegend />
         </div>
       </div>
       <div className="phase">
         <SignalChart {...marks} {...{ means, tau, onTau }} />
-        <BeliefChart
-          run={run}
-          stages={[{ title: 'the draft', phase: draft.phase }]}
-          subject="the draft"
-          span={axisSpan(tokens.length, streaming)}
-          ghostFrom={kept < tokens.length ? kept : undefined}
-          unfinished={!draft.ended}
-        />
+        <DraftBelief {...{ run, draft, gated, streaming, wholeRun }} />
       </div>
     </section>
   );

@@ -41,7 +41,7 @@ function TauControl(): ReactNode {
       <Slider
         label="Threshold τ"
         hint={`The model reconsiders once the ${readAt ? 'signal' : 'window’s mean'} is above this.`}
-        paper={readAt ? undefined : `${PAPER_PRESET.tau}, which small models rarely reach`}
+        paper={readAt ? undefined : `${PAPER_PRESET.tau}, never reached in our runs`}
         value={tau}
         min={0}
         max={signalOf({ signal }).mostTau}

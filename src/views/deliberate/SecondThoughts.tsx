@@ -1,8 +1,8 @@
 import { memo, type ReactNode } from 'react';
+import type { Stage } from '../../belief/words.ts';
 import type { Phase, Run } from '../../core/run.ts';
 import { methodOf } from '../../methods/table.ts';
 import { deliberate } from '../../state/deliberate.ts';
-import { BeliefChart } from '../belief/BeliefChart.tsx';
 import { GradeBadges } from '../runs/grades.tsx';
 import { countTokens } from '../runs/format.ts';
 import { PhaseBody, PhaseHead } from '../runs/phases.tsx';
@@ -58,6 +58,17 @@ export interface SecondThoughtProps {
   signalTokens: number;
 }
 
+const answerTitle = (run: Run): string => (methodOf(run.settings).waits ? '“Wait,”' : 'Refined answer');
+
+/** A run's phases under the titles of their cards. The draft has the tokens on screen, which a curve lights. */
+export function stagesOf(run: Run, wholeDraft: Phase): Stage[] {
+  const [draft, ...rest] = run.phases;
+  return [
+    { title: 'Draft', phase: { ...draft!, tokens: wholeDraft.tokens.slice(0, draft!.tokens.length) } },
+    ...rest.map((phase) => ({ title: phase.kind === 'critique' ? 'Critique' : answerTitle(run), phase })),
+  ];
+}
+
 /** What follows one halting point: a critique and the refined answer, or the turn after “Wait,”. */
 export const SecondThoughts = memo(function SecondThoughts({
   run,
@@ -68,9 +79,9 @@ export const SecondThoughts = memo(function SecondThoughts({
   signalTokens,
 }: SecondThoughtProps): ReactNode {
   const { waits } = methodOf(run.settings);
-  const [draft, ...rest] = run.phases;
+  const rest = run.phases.slice(1);
   const [critique, answer] = waits ? [undefined, rest[0]] : rest;
-  const title = waits ? '“Wait,”' : 'Refined answer';
+  const title = answerTitle(run);
   const isStopped = !finished && !streaming;
   return (
     <>
@@ -100,24 +111,6 @@ export const SecondThoughts = memo(function SecondThoughts({
           )}
         </section>
       </div>
-      {rest[0]?.belief && (
-        <div className="card belief-card">
-          <BeliefChart
-            run={run}
-            stages={[
-              // The tokens on screen are the whole draft's, which the curve lights.
-              {
-                title: 'Draft',
-                phase: { ...draft!, tokens: wholeDraft.tokens.slice(0, draft!.tokens.length) },
-              },
-              ...(critique ? [{ title: 'Critique', phase: critique }] : []),
-              ...(answer ? [{ title, phase: answer }] : []),
-            ]}
-            subject="the whole run"
-            unfinished={!finished}
-          />
-        </div>
-      )}
       {!isStopped && (
         <CostBar
           costs={run.phases.map(({ tokens }) => tokens.length)}
