@@ -271,3 +271,11 @@ test('a rerun keeps the dragged τ, and jobs are not offered the recording’s t
   await expect(page.getByText('Pairs in this browser')).toBeVisible();
   await expect(thinking).toHaveCount(0);
 });
+
+test('a visitor is told which model suits the device, and that thinking needs another', async ({ page }) => {
+  await page.goto('/');
+  await page.getByRole('radiogroup', { name: 'Thinking' }).getByRole('radio', { name: 'On' }).check();
+  await expect(page.getByText('first choose a model that thinks')).toBeVisible();
+  await modelChip(page).click();
+  await expect(page.getByRole('radio', { name: /Suits this device/ })).toHaveAccessibleName(/^SmolLM2 360M/);
+});

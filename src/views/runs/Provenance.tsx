@@ -4,6 +4,7 @@ import { type Origin, useDocument, useRunner } from '../../state/document/store.
 import { shortName } from '../../state/model.ts';
 import { openExample } from '../../state/recording.ts';
 import { changeSince } from '../../state/runs.ts';
+import { useIsStandIn, useThinkingMode } from '../../state/settings.ts';
 import { Badge, Button } from '../controls/elements.tsx';
 import { Notice } from '../controls/notices.tsx';
 
@@ -28,6 +29,7 @@ const opening = (text: string): string => text.replace(/^(.{160}).{2,}$/su, '$1â
 function Outdated({ origin }: { origin: Origin }): ReactNode {
   const model = useRunner();
   const change = useDocument((document) => changeSince(document, model));
+  const [isStandIn, mode] = [useIsStandIn(), useThinkingMode()];
   if (!change) return null;
   return (
     <Notice>
@@ -39,6 +41,9 @@ function Outdated({ origin }: { origin: Origin }): ReactNode {
         <>The {change} changed after the run below.</>
       )}{' '}
       Run to replace it.
+      {isStandIn &&
+        mode === 'on' &&
+        ' For thinking, first choose a model that thinks, at the top of the page.'}
     </Notice>
   );
 }
