@@ -47,7 +47,10 @@ function runIdentity(header: Header, arm: Arm): string {
 
 /** The results of `other` that stand for an arm of `study`, by the questions' indices in `study`. */
 function equalRuns(study: Study, arm: Arm, other: Study): [number, Result][] {
-  const identity = runIdentity(study.header, arm);
+  // Belief changes no token, so runs that have it also serve a job that does not ask for it.
+  const { header } = study;
+  const belief = other.header.settings.belief || header.settings.belief;
+  const identity = runIdentity({ ...header, settings: { ...header.settings, belief } }, arm);
   const twin = other.header.arms.find((each) => runIdentity(other.header, each) === identity);
   if (!twin || !isSameModel(study.header.model, other.header.model)) return [];
   const byHash = new Map(

@@ -64,6 +64,16 @@ test.each<[Settings['method'], Partial<Settings>, boolean]>([
   expect(asked).toHaveLength(isReused ? 0 : 6);
 });
 
+test('runs with belief serve a job without it, but not the other way round', async () => {
+  const [plain, withBelief] = [false, true].map((belief) =>
+    methodsDesign({ ...settings, belief }, ['vanilla']),
+  );
+  const read = await reusing(smaller, withBelief, { dataset: odd });
+  expect(read.asked).toHaveLength(6);
+  const source = await read.store.open('log');
+  expect((await reusing(source, plain, { dataset: odd })).asked).toEqual([]);
+});
+
 test.each([{ revision: 'other' }, { weights: 'q4' }, { adapter: 'abc' }])(
   'a model with %o reuses nothing',
   async (info) => {
