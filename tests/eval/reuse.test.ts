@@ -72,6 +72,10 @@ test('runs with belief serve a job without it, but not the other way round', asy
   expect(read.asked).toHaveLength(6);
   const source = await read.store.open('log');
   expect((await reusing(source, plain, { dataset: odd })).asked).toEqual([]);
+
+  const { study } = await reusing(source, methodsDesign(settings, ['vanilla', 'cot']), { dataset: odd });
+  const { rows } = buildReport([study]).tables.find(({ id }) => id === 'belief');
+  expect(rows.map(({ labels }) => labels)).toEqual([['vanilla']]);
 });
 
 test.each([{ revision: 'other' }, { weights: 'q4' }, { adapter: 'abc' }])(
