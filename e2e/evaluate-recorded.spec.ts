@@ -57,6 +57,8 @@ test('Evaluate opens on the log that ships, which gives way to the user’s', as
   await page.keyboard.press('Escape');
 
   await openSection(page, 'Result');
+  await page.getByRole('radio', { name: 'Shorter thinking' }).click();
+  await expect(recorded.getByText('Does it save 40% of the tokens, and lose under 2 points?')).toHaveCount(2);
   await page.getByRole('radio', { name: 'Steering' }).click();
   await expect(recorded).toContainText('Does steering fix more and break fewer than “Wait,”?');
   await expect(recorded).toContainText('Does the real Δ do better than its controls?');

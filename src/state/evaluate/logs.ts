@@ -50,6 +50,7 @@ export interface Inspection extends Omit<Trace, 'study'> {
 export const RECORDED_LOGS = [
   { path: 'models/logs/smollm3-gates.jsonl', label: 'Signals and second thoughts' },
   { path: 'models/logs/smollm3-steering.jsonl', label: 'Steering' },
+  { path: 'models/logs/smollm3-thinking.jsonl', label: 'Shorter thinking' },
 ] as const;
 
 export const isRecordedLog = (path: string): boolean => RECORDED_LOGS.some((log) => log.path === path);
