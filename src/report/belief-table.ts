@@ -46,9 +46,12 @@ export function beliefTable(summary: Summary): TableBody {
     ];
   }
 
-  // A job without belief may have copied all of a method's runs from one with it.
-  const hasBelief = ({ results }: ArmSummary): boolean =>
-    compared.length > 0 && compared.every((index) => results.get(index)!.belief);
+  // A job without belief may have copied a method's runs from one with it. A method's own read-outs are no whole curve.
+  const hasBelief = ({ method, results }: ArmSummary): boolean =>
+    !method.endsThinking &&
+    !method.gated &&
+    compared.length > 0 &&
+    compared.every((index) => results.get(index)!.belief);
   const rows = armRows(summary, cells, (arm) => study.header.settings.belief || hasBelief(arm));
   const doubt = (names: string[], reason: string): string[] =>
     names.length > 0 ? [`These figures mean little for ${names.join(', ')}: ${reason}.`] : [];

@@ -1,7 +1,7 @@
 import { mean, quantile, range } from 'd3-array';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../src/core/random.ts';
-import { steeringDesign } from '../../src/eval/plans.ts';
+import { methodsDesign, steeringDesign } from '../../src/eval/plans.ts';
 import { resolveSettings } from '../../src/methods/settings.ts';
 import { buildReport } from '../../src/report/report.ts';
 import { verdictAbove } from '../../src/report/stats/estimate.ts';
@@ -74,4 +74,17 @@ test('each way to shorten the thinking gets a verdict, and a control or a longer
     'tokens saved: not supported: +20.0',
     'accuracy − vanilla: supported: 0.0',
   ]);
+});
+
+test('early exit’s own read-outs make no table of belief', async () => {
+  const engine = thinkingEngine(TEMPLATES.drops, () => '«hm»4');
+  const design = methodsDesign(resolveSettings({}, engine.info, { engine }), ['vanilla', 'early-exit']);
+  const questions = [{ ...FREE, kind: 'number', answer: '4' }];
+  const { study } = await scriptedStudy(
+    design,
+    { lab: { engine } },
+    { dataset: { name: 'four', questions } },
+  );
+  expect(study.results.get('early-exit').get(0).belief).toBeDefined();
+  expect(buildReport([study]).tables.map(({ id }) => id)).not.toContain('belief');
 });

@@ -132,7 +132,6 @@ export const KIND_INFO: Record<CaseKind, KindInfo> = {
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** Out of how many runs a case was picked. */
 /** How a case came about: the search that found it, and any prompts of its own. */
 export function describeOrigin(mined: Caption['mined'], { prompts }: Pick<Settings, 'prompts'>): string {
   const isEdited = Object.entries(prompts).some(
