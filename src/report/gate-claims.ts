@@ -61,14 +61,8 @@ function firings({ study, heldOut, chosen }: GateChoice): { gains: number[]; fir
   return { gains, fired: graded.map((index) => Boolean(results.get(index)!.fired)) };
 }
 
-function overRandomFiring(gate: GateChoice): Gain | undefined {
-  const { gains, fired } = firings(gate);
-  return gainOverRandom(gains, fired);
-}
-
 /** The lead over random firing of a gate that fires just where the gain is above the mean. */
-function perfectLead(gate: GateChoice): number | undefined {
-  const { gains } = firings(gate);
+function perfectLead(gains: readonly number[]): number | undefined {
   const average = mean(gains)!;
   return mean(gains, (gain) => Math.max(0, gain - average));
 }
@@ -77,9 +71,10 @@ function gateClaims(summary: Summary, budget: number): Claim[] {
   const all = chooseGates(summary, budget);
   const gates = all.filter(({ chosen }) => chosen);
   if (gates.length === 0) return [];
-  const parts = (gainOf: (gate: GateChoice) => Gain | undefined): Comparison[] =>
+  const replayed = gates.map((gate) => ({ ...gate, ...firings(gate) }));
+  const parts = (gainOf: (gate: (typeof replayed)[number]) => Gain | undefined): Comparison[] =>
     bestFirst(
-      gates.map((gate) => ({
+      replayed.map((gate) => ({
         name: `${secondThoughtOf(gate.study, gate.method)} on ${gate.signal}`,
         gain: gainOf(gate),
       })),
@@ -95,11 +90,11 @@ function gateClaims(summary: Summary, budget: number): Claim[] {
     {
       name: '4. Gates',
       question: 'Does any gate beat firing at random?',
-      parts: parts(overRandomFiring),
+      parts: parts(({ gains, fired }) => gainOverRandom(gains, fired)),
       needsOne: true,
       note:
         'The same gates, each against as many second thoughts on questions picked blindly. ' +
-        `One that knew the grades would lead by at most ${percent(max(gates, perfectLead) ?? 0)} points.`,
+        `One that knew the grades would lead by at most ${percent(max(replayed, ({ gains }) => perfectLead(gains)) ?? 0)} points.`,
     },
   ];
 }

@@ -174,16 +174,22 @@ test('a sequence that outgrew the budget is not fed again for the calls that fol
   expect([...live].map(({ capacity }) => capacity)).toEqual([4]);
 });
 
+/** The reply to `prompt` steps in a full batch, and another reply waits for a row. */
+async function withFullBatch() {
+  const { engine, ids, passes } = fake(1e6, { maxRows: 2 });
+  const prompt = range(10);
+  const reply = engine.generate({ ids: prompt }, { maxTokens: 12 })[Symbol.asyncIterator]();
+  const first = reply.next();
+  const others = [20, 40].map((from) => ids({ ids: range(10, from) }, { maxTokens: 12 }));
+  await first;
+  while (passes.at(-1).kind !== 'step') await new Promise(setImmediate);
+  return { engine, ids, passes, prompt, finish: () => Promise.all([reply.return(), ...others]) };
+}
+
 test.each([1, 3])(
   'a read-out of %i tokens forks from a reply at once, though the batch is full',
   async (added) => {
-    const { engine, ids, passes } = fake(1e6, { maxRows: 2 });
-    const prompt = range(10);
-    const reply = engine.generate({ ids: prompt }, { maxTokens: 12 })[Symbol.asyncIterator]();
-    const first = reply.next();
-    const others = [20, 40].map((from) => ids({ ids: range(10, from) }, { maxTokens: 12 }));
-    await first;
-    while (passes.at(-1).kind !== 'step') await new Promise(setImmediate);
+    const { engine, passes, prompt, finish } = await withFullBatch();
     const before = passes.length;
     await engine.score({ ids: [...prompt, ...range(added, 60)] }, [[1]]);
     expect(
@@ -193,25 +199,19 @@ test.each([1, 3])(
         .filter(([kind]) => kind === 'chunk'),
     ).toEqual([['chunk', added]]);
     expect(passes.length - before).toBeLessThanOrEqual(3);
-    await Promise.all([reply.return(), ...others]);
+    await finish();
   },
 );
 
 test('a read-out in words is written at once, though the batch is full', async () => {
-  const { engine, ids, passes } = fake(1e6, { maxRows: 2 });
-  const prompt = range(10);
-  const reply = engine.generate({ ids: prompt }, { maxTokens: 12 })[Symbol.asyncIterator]();
-  const first = reply.next();
-  const others = [20, 40].map((from) => ids({ ids: range(10, from) }, { maxTokens: 12 }));
-  await first;
-  while (passes.at(-1).kind !== 'step') await new Promise(setImmediate);
+  const { ids, passes, prompt, finish } = await withFullBatch();
   const before = passes.length;
   const fork = { ids: [...prompt, 60, 62] };
   expect(await ids(fork, { maxTokens: 6, isReadOut: true })).toEqual(expected(fork, 6));
   const chunks = passes.slice(before).filter(({ kind }) => kind === 'chunk');
   expect(chunks.map(({ tokens }) => tokens.length)).toEqual([2, 1, 1, 1, 1, 1]);
   expect(passes.length - before).toBeLessThanOrEqual(8);
-  await Promise.all([reply.return(), ...others]);
+  await finish();
 });
 
 test('a chunk is shorter where its scores would not fit', async () => {
